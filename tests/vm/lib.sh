@@ -59,6 +59,11 @@ fill_cache() {
 	mv -T "$dir.partial" "$dir"
 }
 
+# A short hash of stdin, to name a cache directory after what it was made from.
+digest() {
+	sha256sum | cut -c -8
+}
+
 # mirror SUFFIX: where this machine gets its own suite with that suffix, if anywhere.
 mirror() {
 	# shellcheck disable=SC2016
