@@ -1,0 +1,312 @@
+/* SPDX-License-Identifier: GPL-2.0 WITH Linux-syscall-note */
+/*
+ * The lockmod generic netlink protocol.
+ *
+ * The module is a log of numbered windows and keeps nothing about its readers.
+ * There is one request, LOCKMOD_CMD_READ, always with NLM_F_DUMP. It needs
+ * CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace, works in any
+ * network namespace, and is refused only with an extack text.
+ *
+ * Looking a family up by name takes the global genl mutex, which a hung machine
+ * often holds, so the id is also in /sys/module/lockmod/parameters/family_id.
+ *
+ * A reply is a series of records, one to a message, with the kind of record in
+ * genlmsghdr.cmd:
+ *
+ *	STATUS TOTAL*
+ *	( WINDOW ( STACK | THREAD | PROCESS | ROW )* COMMIT? )*
+ *	CALLER* STALL* WAIT*
+ *
+ * A SYMBOL may come anywhere after STATUS.
+ *
+ * Cursors. A window covers the sequence numbers FIRST to LAST; old windows are
+ * merged, so the range can be wide. A reply holds, in order, the windows that
+ * lie wholly after the request's CURSOR and wholly up to the LAST of its own
+ * STATUS. That LAST is the cursor for the next request. A window that was merged
+ * across either bound is left out, so nothing arrives twice; the hole shows in
+ * the sequence numbers, and the TOTAL records say what it held. A window with no
+ * COMMIT was rewritten while it was being sent and must be discarded. A change
+ * of INSTANCE means that the module was reloaded, and cursors start again at 0.
+ *
+ * Compatibility. Record kinds, attributes, enum values and array elements are
+ * only ever added, and a reader skips those it does not know. It sets only the
+ * LOCKMOD_READ_* bits that FEATURES lists; an empty request is always valid.
+ *
+ * Integers are in host order. Times and durations are nanoseconds, on
+ * CLOCK_MONOTONIC of the initial time namespace unless called WALL. Pids are
+ * those of the initial pid namespace unless called NS. An integer attribute
+ * that is absent is 0. Task and cgroup names are arbitrary bytes.
+ */
+#ifndef _UAPI_LOCKMOD_H
+#define _UAPI_LOCKMOD_H
+
+#define LOCKMOD_GENL_NAME	"lockmod"
+#define LOCKMOD_GENL_VERSION	1
+
+enum lockmod_cmd {
+	LOCKMOD_CMD_UNSPEC,
+	LOCKMOD_CMD_READ,
+};
+
+enum lockmod_request_attr {
+	LOCKMOD_REQ_UNSPEC,
+	LOCKMOD_REQ_FLAGS,		/* u32: LOCKMOD_READ_* */
+	LOCKMOD_REQ_CURSOR,		/* u64: windows up to this number are not wanted */
+	LOCKMOD_REQ_STALL_CURSOR,	/* u64: nor are stalls up to this SERIAL */
+
+	__LOCKMOD_REQ_MAX,
+	LOCKMOD_REQ_MAX = __LOCKMOD_REQ_MAX - 1
+};
+
+/* First close the current window, so that the reply covers all waits ended by now. */
+#define LOCKMOD_READ_DRAIN	(1U << 0)
+#define LOCKMOD_READ_WINDOWS	(1U << 1)
+#define LOCKMOD_READ_CALLERS	(1U << 2)
+#define LOCKMOD_READ_STALLS	(1U << 3)
+#define LOCKMOD_READ_WAITS	(1U << 4)
+/*
+ * Add kernel addresses. They are silently left out without CAP_SYSLOG, with
+ * kptr_restrict=2 and under confidentiality lockdown.
+ */
+#define LOCKMOD_READ_ADDRESSES	(1U << 5)
+
+/**
+ * enum lockmod_record - the kinds of record in a reply, with their attributes
+ * @LOCKMOD_REC_UNSPEC: unused
+ * @LOCKMOD_REC_STATUS: VERSION, FEATURES, INSTANCE, START (the load), END (the
+ *	last drain), NOW, WALL (at NOW), LAST, SERIAL (of the newest stall),
+ *	COUNTERS (from START to END), STACK_DEPTH, SAMPLE_HZ, STALL_MIN, READER,
+ *	HIDDEN, LATE. The SYMBOLs marked ANCHOR follow.
+ * @LOCKMOD_REC_TOTAL: all waits of one TYPE in windows 1 to LAST: TYPE and the
+ *	statistics, which are COUNT, TIME, MIN, MAX, SPIN, ABORTED and HISTOGRAM.
+ * @LOCKMOD_REC_SYMBOL: what a frame or lock is: ID, and where known NAME, OFFSET,
+ *	SIZE, MODULE, ADDRESS, UNLOADED, ANCHOR. Every frame is defined before its
+ *	first use in a reply. So is a lock that has a NAME. A definition replaces
+ *	any earlier one of the same ID and lasts to the end of the reply.
+ * @LOCKMOD_REC_WINDOW: FIRST, LAST, START, END, WALL (at END), COUNTERS. No window
+ *	is kept for a time in which nothing happened.
+ * @LOCKMOD_REC_STACK: REF, FRAMES
+ * @LOCKMOD_REC_THREAD: REF, TASK
+ * @LOCKMOD_REC_PROCESS: REF, PROCESS
+ * @LOCKMOD_REC_ROW: ROW_KIND, TYPE, the statistics, and those dimensions that the
+ *	kind has: STACK_REF, PROCESS_REF, THREAD_REF, the lock (LOCK, ADDRESS, CLASS),
+ *	CPU, the holder (REASON, HOLDER_REF, HOLDER_STACK_REF). A REF is defined
+ *	earlier in the same window. A stack that could not be taken has no REF.
+ * @LOCKMOD_REC_COMMIT: the window is whole
+ * @LOCKMOD_REC_CALLER: counters that do not decrease while START stays the same:
+ *	START, TYPE, FRAMES (the first few), COUNT, TIME. A bounded set, from which
+ *	a monitor derives its series. Several records may share a calling function.
+ * @LOCKMOD_REC_STALL: a long wait that has ended: SERIAL, START, END, WALL (at END),
+ *	TYPE, the lock, CPU, TASK, PROCESS, FRAMES, ABORTED, and the holder that it
+ *	waited for longest: REASON, HOLDER, HOLDER_FRAMES, HOLDER_TIME. Stalls come in
+ *	no order, and one may come twice. Serials are consecutive from 1.
+ * @LOCKMOD_REC_WAIT: a wait in progress: START, END (when it was seen), WALL, TYPE,
+ *	the lock, CPU, TASK, STATE, PROCESS, FRAMES, BEFORE_LOAD, and the present
+ *	holder: REASON, HOLDER, HOLDER_STATE, HOLDER_FRAMES. A task can have several,
+ *	nested. Each is consistent, but they are not taken at one instant.
+ */
+enum lockmod_record {
+	LOCKMOD_REC_UNSPEC,
+	LOCKMOD_REC_STATUS,
+	LOCKMOD_REC_TOTAL,
+	LOCKMOD_REC_SYMBOL,
+	LOCKMOD_REC_WINDOW,
+	LOCKMOD_REC_STACK,
+	LOCKMOD_REC_THREAD,
+	LOCKMOD_REC_PROCESS,
+	LOCKMOD_REC_ROW,
+	LOCKMOD_REC_COMMIT,
+	LOCKMOD_REC_CALLER,
+	LOCKMOD_REC_STALL,
+	LOCKMOD_REC_WAIT,
+};
+
+enum lockmod_attr {
+	LOCKMOD_A_UNSPEC,
+	LOCKMOD_A_PAD,
+
+	LOCKMOD_A_VERSION,	/* string: the module's release */
+	LOCKMOD_A_FEATURES,	/* u32: the LOCKMOD_READ_* bits that it knows */
+	LOCKMOD_A_INSTANCE,	/* u64: random, new at each load */
+	LOCKMOD_A_NOW,		/* u64 */
+	LOCKMOD_A_STACK_DEPTH,	/* u32: frames promised, counting from the caller */
+	LOCKMOD_A_SAMPLE_HZ,	/* u32: 0 if holders are not sampled */
+	LOCKMOD_A_STALL_MIN,	/* u64: shorter waits are not kept as stalls */
+	LOCKMOD_A_READER,	/* u32: the tgid of the process that asked */
+	LOCKMOD_A_HIDDEN,	/* flag: this reply has no addresses */
+	LOCKMOD_A_LATE,		/* flag: a CPU held up the drain; ask again */
+
+	LOCKMOD_A_FIRST,	/* u64 */
+	LOCKMOD_A_LAST,		/* u64 */
+	LOCKMOD_A_SERIAL,	/* u64 */
+	LOCKMOD_A_START,	/* u64 */
+	LOCKMOD_A_END,		/* u64 */
+	LOCKMOD_A_WALL,		/* u64: CLOCK_REALTIME */
+	LOCKMOD_A_COUNTERS,	/* u64[]: by enum lockmod_counter */
+
+	LOCKMOD_A_ID,		/* u64: opaque, not 0, and stable for one INSTANCE */
+	LOCKMOD_A_NAME,		/* string */
+	LOCKMOD_A_OFFSET,	/* u64: into NAME */
+	LOCKMOD_A_SIZE,		/* u64: of NAME */
+	LOCKMOD_A_MODULE,	/* string */
+	LOCKMOD_A_ADDRESS,	/* u64 */
+	LOCKMOD_A_UNLOADED,	/* flag: the code or data is gone, and has no ADDRESS */
+	LOCKMOD_A_ANCHOR,	/* flag: a kernel symbol, sent for finding the KASLR slide */
+
+	LOCKMOD_A_REF,		/* u32: not 0 */
+	/*
+	 * u64[]: the IDs of return addresses, innermost first. The locking and
+	 * scheduling functions are included, and the reader drops them by name.
+	 */
+	LOCKMOD_A_FRAMES,
+	LOCKMOD_A_TASK,		/* nest: enum lockmod_task_attr, for a thread */
+	LOCKMOD_A_PROCESS,	/* nest: enum lockmod_task_attr, for a process */
+	LOCKMOD_A_STATE,	/* u8: the letter that ps shows */
+	LOCKMOD_A_BEFORE_LOAD,	/* flag: the wait is older than START, which is the load */
+
+	LOCKMOD_A_ROW_KIND,	/* u8: enum lockmod_row_kind */
+	LOCKMOD_A_TYPE,		/* u8: enum lockmod_type */
+	LOCKMOD_A_LOCK,		/* u64: an ID; absent if the lock is not known */
+	LOCKMOD_A_CLASS,	/* u8: enum lockmod_class */
+	LOCKMOD_A_CPU,		/* u32: where the wait began */
+	LOCKMOD_A_STACK_REF,	/* u32 */
+	LOCKMOD_A_PROCESS_REF,	/* u32 */
+	LOCKMOD_A_THREAD_REF,	/* u32 */
+
+	LOCKMOD_A_REASON,	/* u8: enum lockmod_reason */
+	LOCKMOD_A_HOLDER_REF,	/* u32: a THREAD */
+	LOCKMOD_A_HOLDER_STACK_REF, /* u32 */
+	LOCKMOD_A_HOLDER,	/* nest: as TASK */
+	LOCKMOD_A_HOLDER_STATE,	/* u8 */
+	LOCKMOD_A_HOLDER_FRAMES, /* u64[] */
+	LOCKMOD_A_HOLDER_TIME,	/* u64: the sampled part of the wait behind HOLDER */
+
+	LOCKMOD_A_COUNT,	/* u64 */
+	LOCKMOD_A_TIME,		/* u64: saturates */
+	LOCKMOD_A_MIN,		/* u64 */
+	LOCKMOD_A_MAX,		/* u64 */
+	LOCKMOD_A_SPIN,		/* u64: the part of TIME spent spinning */
+	LOCKMOD_A_ABORTED,	/* u64: waits that ended without the lock */
+	LOCKMOD_A_SAMPLES,	/* u64: blame rows only */
+	LOCKMOD_A_HISTOGRAM,	/* u64[]: counts, from the bucket of MIN to that of MAX */
+
+	__LOCKMOD_A_MAX,
+	LOCKMOD_A_MAX = __LOCKMOD_A_MAX - 1
+};
+
+enum lockmod_task_attr {
+	LOCKMOD_TASK_UNSPEC,
+	LOCKMOD_TASK_PAD,
+	LOCKMOD_TASK_TID,	/* u32: for a process, its tgid */
+	LOCKMOD_TASK_TGID,	/* u32 */
+	LOCKMOD_TASK_START,	/* u64: tells reused pids apart */
+	LOCKMOD_TASK_COMM,	/* string */
+	LOCKMOD_TASK_PID_NS,	/* u32: its inode number; absent for the initial one */
+	LOCKMOD_TASK_NS_TID,	/* u32 */
+	LOCKMOD_TASK_NS_TGID,	/* u32 */
+
+	/* A process only. */
+	LOCKMOD_TASK_CGROUP_ID,	/* u64: of the waiting thread, in cgroup v2 */
+	LOCKMOD_TASK_CGROUP,	/* string: its path, ending in "..." if it was cut */
+	/*
+	 * u32[]: the tgids of the nearest ancestors that are child subreapers.
+	 * A reader that makes itself one finds its tgid here for all of its
+	 * descendants, orphans included.
+	 */
+	LOCKMOD_TASK_REAPERS,
+
+	__LOCKMOD_TASK_MAX,
+	LOCKMOD_TASK_MAX = __LOCKMOD_TASK_MAX - 1
+};
+
+#define LOCKMOD_MAX_REAPERS	4
+
+/*
+ * A wait is booked, when it ends, either in one FULL row or, when space is short,
+ * in one row of each of the three projections. So FULL rows plus any one
+ * projection add up to all waits. A projection's own overflow is its OTHER kind.
+ * A wait nested in another is booked as well.
+ *
+ * Blame is sampled waiter-time, charged to whoever held the lock while it passed,
+ * and is booked as it passes. Its three kinds add up. COUNT is the number of times
+ * that a waiter was first seen behind the holder, and so can be 0; MIN is the
+ * smallest charge and MAX the longest stretch of one waiter; there is no histogram.
+ * Only the types that can have a holder are sampled: mutex, rwsem and the RT ones.
+ */
+enum lockmod_row_kind {
+	LOCKMOD_ROW_FULL,	/* stack, process, thread, lock, CPU, first holder */
+	LOCKMOD_ROW_STACK,	/* stack, process */
+	LOCKMOD_ROW_THREAD,	/* process, thread */
+	LOCKMOD_ROW_LOCK,	/* lock */
+	LOCKMOD_ROW_STACK_OTHER,
+	LOCKMOD_ROW_THREAD_OTHER,
+	LOCKMOD_ROW_LOCK_OTHER,
+	LOCKMOD_ROW_BLAME,	/* as FULL, with the present holder and its stack */
+	LOCKMOD_ROW_BLAME_HOLDER, /* holder, its stack */
+	LOCKMOD_ROW_BLAME_OTHER,
+
+	LOCKMOD_NR_ROW_KINDS
+};
+
+enum lockmod_type {
+	LOCKMOD_TYPE_UNKNOWN,
+	LOCKMOD_TYPE_SEMAPHORE,
+	LOCKMOD_TYPE_SPINLOCK,
+	LOCKMOD_TYPE_RWLOCK_READ,
+	LOCKMOD_TYPE_RWLOCK_WRITE,
+	LOCKMOD_TYPE_PERCPU_READ,
+	LOCKMOD_TYPE_PERCPU_WRITE,
+	LOCKMOD_TYPE_MUTEX,
+	LOCKMOD_TYPE_RWSEM_READ,
+	LOCKMOD_TYPE_RWSEM_WRITE,
+	LOCKMOD_TYPE_RT_MUTEX,		/* on PREEMPT_RT also mutex and spinlock_t */
+	LOCKMOD_TYPE_RT_READ,		/* on PREEMPT_RT, rwsem and rwlock_t */
+	LOCKMOD_TYPE_RT_WRITE,
+
+	LOCKMOD_NR_TYPES
+};
+
+/* Locks that have no symbol but are recognised. */
+enum lockmod_class {
+	LOCKMOD_CLASS_NONE,
+	LOCKMOD_CLASS_MMAP_LOCK,
+	LOCKMOD_CLASS_SIGLOCK,
+	LOCKMOD_CLASS_ZONE_LOCK,
+};
+
+/* Who held the lock. */
+enum lockmod_reason {
+	LOCKMOD_REASON_NO_OWNER,	/* this type of lock does not record it */
+	LOCKMOD_REASON_TASK,		/* the holder that is given */
+	LOCKMOD_REASON_READERS,
+	LOCKMOD_REASON_HANDOVER,	/* nobody: the next holder had not run yet */
+	LOCKMOD_REASON_UNKNOWN,		/* such as a task that exited with the lock */
+
+	LOCKMOD_NR_REASONS
+};
+
+/* SEEN is the waits in the rows plus UNMATCHED. */
+enum lockmod_counter {
+	LOCKMOD_COUNTER_SEEN,		/* waits that ended */
+	LOCKMOD_COUNTER_UNMATCHED,	/* lost: begun before the load, or as below */
+	LOCKMOD_COUNTER_NO_SLOT,	/* begins that found no room among the open waits */
+	LOCKMOD_COUNTER_NO_STACK,	/* waits whose stack could not be taken */
+	LOCKMOD_COUNTER_ESTIMATED,	/* waits whose histogram bucket is an estimate */
+	LOCKMOD_COUNTER_LOST_STALLS,	/* stalls that could not be stored */
+	LOCKMOD_COUNTER_LATE_DRAINS,	/* drains put off because a CPU stayed in a probe */
+	LOCKMOD_COUNTER_UNWINDS,	/* waiters' stacks taken */
+	LOCKMOD_COUNTER_SLOW_UNWINDS,	/* those that needed the kernel's unwinder */
+	LOCKMOD_COUNTER_CHECKED_UNWINDS, /* cached ones compared with it */
+	LOCKMOD_COUNTER_WRONG_UNWINDS,	/* those that differed */
+
+	LOCKMOD_NR_COUNTERS
+};
+
+/*
+ * Bucket 0 holds waits below 2^LOCKMOD_BUCKET_SHIFT ns. Each later one ends at
+ * twice the bound of the one before, and the last has no end.
+ */
+#define LOCKMOD_BUCKET_SHIFT	7
+#define LOCKMOD_NR_BUCKETS	32
+
+#endif /* _UAPI_LOCKMOD_H */

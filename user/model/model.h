@@ -1,0 +1,184 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The capture model. Every source produces it and every view consumes it, so a
+ * view cannot tell the module from a file.
+ *
+ * Symbols and stacks are interned: equal ones are the same pointer, and they live
+ * until the program ends. An origin lives as long as its source. Everything else
+ * belongs to one batch, so a consumer copies what it keeps.
+ *
+ * Names are raw bytes here; each format escapes them. Times are nanoseconds.
+ */
+#ifndef LOCKMOD_MODEL_H
+#define LOCKMOD_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "lockmod.h"
+
+#define COMM_SIZE 16
+
+struct source_line {
+	const char *function, *file;
+	unsigned int line;
+};
+
+/* A return address, or the place of a static lock. */
+struct symbol {
+	const char *name;		/* NULL if unknown */
+	const char *module;		/* NULL for the kernel itself */
+	const char *build_id;		/* of the module, in hex; NULL if unknown */
+	uint64_t offset, size;
+	uint64_t address;		/* 0 if hidden or unloaded */
+	bool unloaded;
+	/* Innermost first: inlined functions, then the function itself. */
+	const struct source_line *lines;
+	size_t nr_lines;
+};
+
+/* Innermost first, with the locking and scheduling functions still on top. */
+struct stack {
+	size_t nr;
+	const struct symbol *const *frames;
+};
+
+struct task {
+	uint32_t tid, tgid;		/* on the host */
+	uint32_t pid_ns;		/* 0 for the host's */
+	uint32_t ns_tid, ns_tgid;	/* in pid_ns */
+	uint64_t start;
+	char comm[COMM_SIZE];		/* terminated */
+};
+
+struct process {
+	struct task leader;
+	uint64_t cgroup_id;
+	const char *cgroup;
+	bool in_command;		/* COMMAND or one of its descendants */
+};
+
+struct lock {
+	uint64_t id;			/* opaque, and unique within an origin's instance */
+	uint64_t address;		/* 0 if hidden */
+	const struct symbol *symbol;	/* NULL unless it is static */
+	const char *class;		/* mmap_lock, siglock, rq_lock, zone_lock or NULL */
+};
+
+struct holder {
+	enum lockmod_reason reason;
+	const struct task *task;	/* for LOCKMOD_REASON_TASK */
+	const struct stack *stack;	/* NULL if it was not sampled */
+};
+
+struct stats {
+	uint64_t count, time, min, max, spin, aborted;
+	uint64_t samples;		/* blame only */
+	uint64_t buckets[LOCKMOD_NR_BUCKETS];
+};
+
+/* Who waited, where and for what. What is not known is NULL. */
+struct subject {
+	enum lockmod_type type;
+	const struct stack *stack;
+	const struct process *process;
+	const struct task *thread;
+	const struct lock *lock;
+	uint32_t cpu;
+	struct holder holder;
+};
+
+/* The kind says which parts of the subject were kept. */
+struct row {
+	enum lockmod_row_kind kind;
+	struct subject subject;
+	struct stats stats;
+};
+
+/* One wait: in progress, or ended and kept as a stall. */
+struct wait {
+	struct subject subject;
+	uint64_t start, end;		/* monotonic; for an open wait, end is when it was seen */
+	uint64_t wall;			/* at end */
+
+	/* Open waits. */
+	char state, holder_state;	/* as in ps; 0 if unknown */
+	bool before_load;		/* it is older than start */
+	bool deadlocked;		/* on a cycle that a second look confirmed */
+
+	/* Stalls. */
+	uint64_t serial;
+	uint64_t holder_time;
+	bool aborted;
+};
+
+/* See LOCKMOD_REC_CALLER. */
+struct caller_total {
+	enum lockmod_type type;
+	const struct stack *stack;
+	uint64_t epoch, count, time;
+};
+
+/* What a machine cannot see. */
+enum blind_spot {
+	BLIND_FIRST_SPINNER	= 1 << 0,	/* the first waiter on a native spinlock */
+	BLIND_SPINLOCKS		= 1 << 1,	/* all spinlocks, under virt_spin_lock() */
+	BLIND_RWSEM_SPIN	= 1 << 2,	/* optimistic spinning on an rwsem */
+};
+
+/* The machine, and the load of the module, that a capture comes from. */
+struct origin {
+	const char *host, *boot_id, *release, *arch;	/* never NULL, maybe empty */
+	const char *build_id;		/* the kernel's, likewise */
+	uint64_t instance;
+	uint32_t pid_ns;		/* the reader's, in which -p counts; 0 for the host's */
+	uint32_t stack_depth, sample_hz;
+	uint64_t stall_min;
+	unsigned int blind_spots;
+	bool hidden;			/* it has no addresses */
+	bool redacted;
+	bool has_command;		/* a report covers only in_command unless told otherwise */
+	const struct stack *anchors;	/* kernel symbols that give the KASLR slide, or NULL */
+};
+
+/* The waits that ended in a span of time. A window without rows marks time passing. */
+struct window {
+	uint64_t first, last;		/* the module's sequence numbers; 0 if it has none */
+	uint64_t start, end;		/* monotonic */
+	uint64_t wall;			/* at end */
+	uint64_t counters[LOCKMOD_NR_COUNTERS];
+	const struct row *rows;
+	size_t nr_rows;
+};
+
+/* The state at one moment. Its waits and callers replace those of earlier snapshots. */
+struct snapshot {
+	uint64_t now, wall;
+	const struct wait *waits;
+	size_t nr_waits;
+	const struct wait *stalls;	/* those that no earlier snapshot had */
+	size_t nr_stalls;
+	const struct caller_total *callers;
+	size_t nr_callers;
+};
+
+/* Exactly one of window and snapshot is set. */
+struct batch {
+	const struct origin *origin;
+	const struct window *window;
+	const struct snapshot *snapshot;
+};
+
+/* Batches in order of time. */
+struct source {
+	/*
+	 * Returns 1 with a batch that is valid until the next call, 0 at the end,
+	 * or -1 with the cause in error.
+	 */
+	int (*next)(struct source *source, struct batch *batch);
+	void (*close)(struct source *source);
+	char error[512];
+};
+
+#endif
