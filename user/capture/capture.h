@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Capture files, and the sources that combine and redact them. See docs/capture.md. */
+#ifndef LOCKMOD_CAPTURE_H
+#define LOCKMOD_CAPTURE_H
+
+#include <stdio.h>
+
+#include "model/model.h"
+
+/*
+ * Reads @path, or standard input for "-", plain or gzip. Never NULL: errors come
+ * from next(). Each batch is delivered as soon as it is whole, unless @need_end
+ * asks for the capture's last wall time first, in @end_wall (0 if it has none).
+ */
+struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall);
+
+/*
+ * Merges by wall time. Windows and stalls of one module instance that arrive
+ * twice count once. The result owns the sources, but not the array.
+ */
+struct source *capture_merge(struct source **sources, size_t nr);
+
+/* Removes addresses and identifying names. The result owns @source. */
+struct source *redact_source(struct source *source);
+
+struct capture_writer;
+
+/* Never NULL. The caller still owns @out, and closes it after the writer. */
+struct capture_writer *capture_writer_open(FILE *out, bool gzip);
+
+/* Writes and flushes a batch. Returns 0 or -errno; an error is final. */
+int capture_write(struct capture_writer *writer, const struct batch *batch);
+
+/* Writes the end record and frees @writer. Returns 0, or the first -errno. */
+int capture_writer_close(struct capture_writer *writer);
+
+#endif
