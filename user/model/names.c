@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "model/names.h"
+#include "util/macros.h"
+
+static const char *const types[LOCKMOD_NR_TYPES] = {
+	[LOCKMOD_TYPE_UNKNOWN]		= "unknown",
+	[LOCKMOD_TYPE_SEMAPHORE]	= "semaphore",
+	[LOCKMOD_TYPE_SPINLOCK]		= "spinlock",
+	[LOCKMOD_TYPE_RWLOCK_READ]	= "rwlock:R",
+	[LOCKMOD_TYPE_RWLOCK_WRITE]	= "rwlock:W",
+	[LOCKMOD_TYPE_PERCPU_READ]	= "pcpu-sem:R",
+	[LOCKMOD_TYPE_PERCPU_WRITE]	= "pcpu-sem:W",
+	[LOCKMOD_TYPE_MUTEX]		= "mutex",
+	[LOCKMOD_TYPE_RWSEM_READ]	= "rwsem:R",
+	[LOCKMOD_TYPE_RWSEM_WRITE]	= "rwsem:W",
+	[LOCKMOD_TYPE_RT_MUTEX]		= "rt-mutex",
+	[LOCKMOD_TYPE_RT_READ]		= "rwlock-rt:R",
+	[LOCKMOD_TYPE_RT_WRITE]		= "rwlock-rt:W",
+};
+
+/* The first entry that covers a type names its family. */
+static const struct {
+	const char *name;
+	unsigned int types;
+} spellings[] = {
+	{ "rwlock", BIT(LOCKMOD_TYPE_RWLOCK_READ) | BIT(LOCKMOD_TYPE_RWLOCK_WRITE) },
+	{ "rwsem", BIT(LOCKMOD_TYPE_RWSEM_READ) | BIT(LOCKMOD_TYPE_RWSEM_WRITE) },
+	{ "rwlock-rt", BIT(LOCKMOD_TYPE_RT_READ) | BIT(LOCKMOD_TYPE_RT_WRITE) },
+	{ "percpu-rwsem", BIT(LOCKMOD_TYPE_PERCPU_READ) | BIT(LOCKMOD_TYPE_PERCPU_WRITE) },
+	{ "pcpu-sem", BIT(LOCKMOD_TYPE_PERCPU_READ) | BIT(LOCKMOD_TYPE_PERCPU_WRITE) },
+	{ "percpu-rwsem:R", BIT(LOCKMOD_TYPE_PERCPU_READ) },
+	{ "percpu-rwsem:W", BIT(LOCKMOD_TYPE_PERCPU_WRITE) },
+	{ "rt-mutex", BIT(LOCKMOD_TYPE_RT_MUTEX) },
+	{ "rtmutex", BIT(LOCKMOD_TYPE_RT_MUTEX) },
+	/* Every mutex wait begins with the spinning flag, which is what perf matches. */
+	{ "mutex", BIT(LOCKMOD_TYPE_MUTEX) },
+	{ "mutex:spin", BIT(LOCKMOD_TYPE_MUTEX) },
+	{ "mutex-spin", BIT(LOCKMOD_TYPE_MUTEX) },
+};
+
+static const char *const row_kinds[LOCKMOD_NR_ROW_KINDS] = {
+	[LOCKMOD_ROW_FULL]		= "full",
+	[LOCKMOD_ROW_STACK]		= "stack",
+	[LOCKMOD_ROW_THREAD]		= "thread",
+	[LOCKMOD_ROW_LOCK]		= "lock",
+	[LOCKMOD_ROW_STACK_OTHER]	= "stack_other",
+	[LOCKMOD_ROW_THREAD_OTHER]	= "thread_other",
+	[LOCKMOD_ROW_LOCK_OTHER]	= "lock_other",
+	[LOCKMOD_ROW_BLAME]		= "blame",
+	[LOCKMOD_ROW_BLAME_HOLDER]	= "blame_holder",
+	[LOCKMOD_ROW_BLAME_OTHER]	= "blame_other",
+};
+
+static const char *const reasons[LOCKMOD_NR_REASONS] = {
+	[LOCKMOD_REASON_NO_OWNER]	= "no_owner",
+	[LOCKMOD_REASON_TASK]		= "task",
+	[LOCKMOD_REASON_READERS]	= "readers",
+	[LOCKMOD_REASON_HANDOVER]	= "handover",
+	[LOCKMOD_REASON_UNKNOWN]	= "unknown",
+};
+
+static const char *const counters[LOCKMOD_NR_COUNTERS] = {
+	[LOCKMOD_COUNTER_SEEN]			= "seen",
+	[LOCKMOD_COUNTER_UNMATCHED]		= "unmatched",
+	[LOCKMOD_COUNTER_NO_SLOT]		= "no_slot",
+	[LOCKMOD_COUNTER_NO_STACK]		= "no_stack",
+	[LOCKMOD_COUNTER_ESTIMATED]		= "estimated",
+	[LOCKMOD_COUNTER_LOST_STALLS]		= "lost_stalls",
+	[LOCKMOD_COUNTER_LATE_DRAINS]		= "late_drains",
+	[LOCKMOD_COUNTER_UNWINDS]		= "unwinds",
+	[LOCKMOD_COUNTER_SLOW_UNWINDS]		= "slow_unwinds",
+	[LOCKMOD_COUNTER_CHECKED_UNWINDS]	= "checked_unwinds",
+	[LOCKMOD_COUNTER_WRONG_UNWINDS]		= "wrong_unwinds",
+};
+
+/* By the number of the bit. */
+static const char *const blind_spots[NR_BLIND_SPOTS] = {
+	"first_spinner", "spinlocks", "rwsem_spin",
+};
+
+static const char *name_of(const char *const *names, size_t nr, size_t value)
+{
+	return value < nr && names[value] ? names[value] : "unknown";
+}
+
+static int value_of(const char *const *names, size_t nr, const char *name)
+{
+	for (size_t i = 0; i < nr; i++)
+		if (names[i] && !strcmp(names[i], name))
+			return i;
+	return -1;
+}
+
+const char *type_name(enum lockmod_type type)
+{
+	return name_of(types, ARRAY_SIZE(types), type);
+}
+
+int type_parse(const char *name)
+{
+	return value_of(types, ARRAY_SIZE(types), name);
+}
+
+const char *type_family(enum lockmod_type type)
+{
+	for (size_t i = 0; type < LOCKMOD_NR_TYPES && i < ARRAY_SIZE(spellings); i++)
+		if (spellings[i].types & BIT(type))
+			return spellings[i].name;
+	return type_name(type);
+}
+
+unsigned int type_mask_parse(const char *name)
+{
+	int type = type_parse(name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
+		if (!strcmp(spellings[i].name, name))
+			return spellings[i].types;
+	return type < 0 ? 0 : BIT(type);
+}
+
+const char *row_kind_name(enum lockmod_row_kind kind)
+{
+	return name_of(row_kinds, ARRAY_SIZE(row_kinds), kind);
+}
+
+int row_kind_parse(const char *name)
+{
+	return value_of(row_kinds, ARRAY_SIZE(row_kinds), name);
+}
+
+const char *reason_name(enum lockmod_reason reason)
+{
+	return name_of(reasons, ARRAY_SIZE(reasons), reason);
+}
+
+int reason_parse(const char *name)
+{
+	return value_of(reasons, ARRAY_SIZE(reasons), name);
+}
+
+const char *counter_name(enum lockmod_counter counter)
+{
+	return name_of(counters, ARRAY_SIZE(counters), counter);
+}
+
+int counter_parse(const char *name)
+{
+	return value_of(counters, ARRAY_SIZE(counters), name);
+}
+
+const char *blind_spot_name(enum blind_spot spot)
+{
+	return name_of(blind_spots, ARRAY_SIZE(blind_spots), ffs(spot) - 1);
+}
+
+int blind_spot_parse(const char *name)
+{
+	int bit = value_of(blind_spots, ARRAY_SIZE(blind_spots), name);
+
+	return bit < 0 ? -1 : 1 << bit;
+}

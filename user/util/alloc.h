@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Allocation that ends the program when memory runs out. */
+#ifndef LOCKMOD_ALLOC_H
+#define LOCKMOD_ALLOC_H
+
+#include <stddef.h>
+
+#include "util/macros.h"
+
+void *xmalloc(size_t size);
+void *xcalloc(size_t nr, size_t size);
+void *xrealloc(void *old, size_t size);
+void *xreallocarray(void *old, size_t nr, size_t size);
+char *xstrdup(const char *string);
+__printf(1, 2) char *xasprintf(const char *format, ...);
+
+/* Makes room for element @nr of an array that only ever grew through this function. */
+void *array_grow(void *array, size_t nr, size_t size);
+
+/* Appends to a malloc()ed array that began as NULL and 0. Yields the new, unset element. */
+#define array_push(array, nr) \
+	((array) = array_grow(array, nr, sizeof(*(array))), &(array)[(nr)++])
+
+/* Memory that is freed all at once. All zeroes is an empty arena. */
+struct arena {
+	struct arena_block *block;
+	size_t used;
+};
+
+/* Returns zeroed memory, aligned for pointers and 64-bit integers. */
+void *arena_alloc(struct arena *arena, size_t size);
+void *arena_memdup(struct arena *arena, const void *data, size_t size);
+char *arena_strdup(struct arena *arena, const char *string);
+/* Frees every allocation, and keeps a block for the next ones. */
+void arena_reset(struct arena *arena);
+void arena_free(struct arena *arena);
+
+#endif

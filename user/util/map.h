@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A hash map from strings of bytes to pointers. Keys are copied, and compared as
+ * bytes, so a struct used as one must have its padding cleared. All zeroes is an
+ * empty map. Entries cannot be removed one by one, and never move.
+ */
+#ifndef LOCKMOD_MAP_H
+#define LOCKMOD_MAP_H
+
+#include "util/alloc.h"
+
+struct map_entry {
+	void *value;
+	struct map_entry *next;		/* in order of insertion */
+	size_t size;
+	_Alignas(uint64_t) char key[];
+};
+
+struct map {
+	size_t nr;
+	struct map_entry *first, *last;
+	struct map_bucket *buckets;
+	size_t nr_buckets;
+	/* Holds the entries. Values that should end with the map may be put here too. */
+	struct arena arena;
+};
+
+#define map_for_each(entry, map) \
+	for (struct map_entry *entry = (map)->first; entry; entry = entry->next)
+
+/* Returns the value for @key, or NULL. */
+void *map_get(const struct map *map, const void *key, size_t size);
+
+/* Finds the entry for @key, or adds one with the value NULL. */
+struct map_entry *map_entry(struct map *map, const void *key, size_t size);
+
+/* Finds the value for @key, or adds @value_size zeroed bytes that end with the map. */
+void *map_value(struct map *map, const void *key, size_t size, size_t value_size);
+
+/* Both leave an empty map; map_clear() keeps some memory for the next entries. */
+void map_clear(struct map *map);
+void map_free(struct map *map);
+
+#endif

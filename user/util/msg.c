@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/escape.h"
+#include "util/msg.h"
+
+#define MESSAGE_SIZE 1024
+
+static int progress_width;
+
+void progress_clear(void)
+{
+	if (progress_width)
+		fprintf(stderr, "\r%*s\r", progress_width, "");
+	progress_width = 0;
+}
+
+/* Allocates nothing, because it reports the lack of memory too. Returns the length. */
+__printf(1, 0) static int say(const char *format, va_list args, const char *end)
+{
+	char raw[MESSAGE_SIZE], text[MESSAGE_SIZE * ESCAPE_GROWTH];
+
+	vsnprintf(raw, sizeof(raw), format, args);
+	progress_clear();
+	return fprintf(stderr, "lockmod-read: %s%s", escape_text(text, sizeof(text), raw), end);
+}
+
+void note(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args, "\n");
+	va_end(args);
+}
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args, "\n");
+	va_end(args);
+	exit(EXIT_FAILURE);
+}
+
+void misuse(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	say(format, args, "\n");
+	va_end(args);
+	exit(EXIT_MISUSE);
+}
+
+void progress(const char *format, ...)
+{
+	va_list args;
+
+	/* A job in the background must not write over the shell's prompt. */
+	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+	va_start(args, format);
+	progress_width = say(format, args, "");
+	va_end(args);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Messages on stderr: one line each, after the program's name. Control characters
+ * and invalid UTF-8 are escaped, so the arguments may be arbitrary bytes.
+ */
+#ifndef LOCKMOD_MSG_H
+#define LOCKMOD_MSG_H
+
+#include "util/macros.h"
+
+#define EXIT_MISUSE 2
+
+__printf(1, 2) void note(const char *format, ...);
+__printf(1, 2) __noreturn void die(const char *format, ...);
+__printf(1, 2) __noreturn void misuse(const char *format, ...);
+
+/* A line that the next message replaces. Shown only if stderr is a terminal. */
+__printf(1, 2) void progress(const char *format, ...);
+void progress_clear(void);
+
+#endif

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+#include "util/msg.h"
+#include "util/output.h"
+
+#define MAX_LINKS 40
+
+static const char *name;
+static char *target;
+static char temporary[PATH_MAX];
+
+void output_fail(int error)
+{
+	die("cannot write %s: %s", name, strerror(error));
+}
+
+static void remove_temporary(void)
+{
+	if (*temporary)
+		unlink(temporary);
+}
+
+static void on_fatal_signal(int number)
+{
+	remove_temporary();
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void on_write_signal(int number)
+{
+}
+
+/* Unlike ignoring a signal, catching it does not pass on to COMMAND. */
+static void catch_if_default(int number, void (*handler)(int))
+{
+	struct sigaction action;
+
+	if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_DFL)
+		signal(number, handler);
+}
+
+static int directory_length(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 - path : 0;
+}
+
+/*
+ * Returns the file that @path leads to, which need not exist, or NULL if it is
+ * reached through a descriptor, as /dev/stdout is, and so must not be replaced.
+ */
+static char *follow_links(const char *path)
+{
+	char *file = xstrdup(path), link[PATH_MAX];
+	struct stat proc, info;
+	bool has_proc = !stat("/proc/self", &proc);
+
+	for (int i = 0; i < MAX_LINKS && !lstat(file, &info) && S_ISLNK(info.st_mode); i++) {
+		ssize_t length = readlink(file, link, sizeof(link) - 1);
+		char *next = NULL;
+
+		if (length > 0 && !(has_proc && info.st_dev == proc.st_dev))
+			next = xasprintf("%.*s%.*s", *link == '/' ? 0 : directory_length(file), file,
+					 (int)length, link);
+		free(file);
+		file = next;
+		if (!file)
+			break;
+	}
+	return file;
+}
+
+static int open_temporary(mode_t mode, const struct stat *old)
+{
+	mode_t mask = umask(0);
+	int fd;
+
+	umask(mask);
+	if (old && access(target, W_OK))
+		return -1;
+	atexit(remove_temporary);
+	catch_if_default(SIGHUP, on_fatal_signal);
+	catch_if_default(SIGINT, on_fatal_signal);
+	catch_if_default(SIGQUIT, on_fatal_signal);
+	catch_if_default(SIGTERM, on_fatal_signal);
+
+	snprintf(temporary, sizeof(temporary), "%.*s.lockmod-XXXXXX",
+		 directory_length(target), target);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0) {
+		*temporary = '\0';
+		return -1;
+	}
+	/* Some file systems have no permissions, and the file is private already. */
+	fchmod(fd, mode & (old ? old->st_mode : ~mask));
+	return fd;
+}
+
+FILE *output_open(const char *path, mode_t mode, bool in_place)
+{
+	struct stat old;
+	bool exists;
+	FILE *out;
+	int fd;
+
+	catch_if_default(SIGPIPE, on_write_signal);
+	catch_if_default(SIGXFSZ, on_write_signal);
+	if (!path || !strcmp(path, "-")) {
+		name = "standard output";
+		return stdout;
+	}
+
+	name = path;
+	exists = !stat(path, &old);
+	if (!exists && (errno != ENOENT || !*path))
+		output_fail(errno);
+	target = follow_links(path);
+	if (!target)
+		fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+	else if (in_place || (exists && !S_ISREG(old.st_mode)))
+		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+	else
+		fd = open_temporary(mode, exists ? &old : NULL);
+	out = fd < 0 ? NULL : fdopen(fd, "w");
+	if (!out)
+		output_fail(errno);
+	return out;
+}
+
+void output_flush(FILE *out)
+{
+	/* After an earlier failure, errno is still that write's unless this one fails too. */
+	if (fflush(out) || ferror(out))
+		output_fail(errno ?: EIO);
+}
+
+void output_close(FILE *out)
+{
+	output_flush(out);
+	if (out == stdout)
+		return;
+	/* No fsync(): on a sick machine it could wait for ever. */
+	if (fclose(out) || (*temporary && rename(temporary, target)))
+		output_fail(errno);
+	*temporary = '\0';
+	free(target);
+	target = NULL;
+}
