@@ -190,8 +190,8 @@ enum lockmod_attr {
 	LOCKMOD_A_SAMPLES,	/* u64: blame rows only */
 	LOCKMOD_A_HISTOGRAM,	/* u64[]: counts, from the bucket of MIN to that of MAX */
 
-	__LOCKMOD_A_MAX,
-	LOCKMOD_A_MAX = __LOCKMOD_A_MAX - 1
+	__LOCKMOD_ATTR_MAX,
+	LOCKMOD_ATTR_MAX = __LOCKMOD_ATTR_MAX - 1
 };
 
 enum lockmod_task_attr {
