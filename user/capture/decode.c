@@ -1,0 +1,433 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/check.h"
+#include "capture/decode.h"
+#include "model/intern.h"
+#include "model/names.h"
+
+#define HEX_DIGITS "0123456789abcdef"
+
+union entry {
+	struct symbol symbol;
+	struct stack stack;
+	struct task task;
+	struct process process;
+	struct lock lock;
+	struct row row;
+	struct wait wait;
+	struct caller_total caller;
+};
+
+static int decode_entry(struct decoder *decoder, json_object *json, enum list id,
+			union entry *entry);
+
+int decode_fail(struct decoder *decoder, const char *format, ...)
+{
+	char message[sizeof(decoder->error)];
+	va_list args;
+
+	/* The old error may be an argument. */
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	memcpy(decoder->error, message, strlen(message) + 1);
+	return -1;
+}
+
+static unsigned int digit_value(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	c |= 'a' - 'A';
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : 16;
+}
+
+const char *scan_u64(const char *text, unsigned int base, uint64_t *value)
+{
+	const char *at = text;
+	unsigned int digit;
+	uint64_t sum = 0;
+
+	for (; (digit = digit_value(*at)) < base; at++)
+		if (__builtin_mul_overflow(sum, base, &sum) ||
+		    __builtin_add_overflow(sum, digit, &sum))
+			return NULL;
+	*value = sum;
+	return at == text ? NULL : at;
+}
+
+static const char *get_string(struct decoder *decoder, json_object *json)
+{
+	const char *text;
+
+	if (!json_object_is_type(json, json_type_string)) {
+		decode_fail(decoder, "not a string");
+		return NULL;
+	}
+	text = json_object_get_string(json);
+	if (strlen(text) != (size_t)json_object_get_string_len(json)) {
+		decode_fail(decoder, "it has a NUL byte");
+		return NULL;
+	}
+	return text;
+}
+
+static int get_u64(struct decoder *decoder, json_object *json, uint64_t *value)
+{
+	const char *text;
+
+	if (json_object_is_type(json, json_type_int)) {
+		*value = json_object_get_int64(json);
+		if (*value > CAPTURE_MAX_NUMBER)
+			return decode_fail(decoder, "negative, or too large for a JSON number");
+		return 0;
+	}
+	text = get_string(decoder, json);
+	if (text && text[0] == '0' && text[1] == 'x')
+		text = scan_u64(text + 2, 16, value);
+	else if (text)
+		text = scan_u64(text, 10, value);
+	return text && !*text ? 0 : decode_fail(decoder, "not an unsigned 64-bit integer");
+}
+
+int decode_integer(struct decoder *decoder, json_object *object, const char *key, uint64_t *value)
+{
+	json_object *json = json_object_object_get(object, key);
+
+	*value = 0;
+	if (json && get_u64(decoder, json, value))
+		return decode_fail(decoder, "%s: %s", key, decoder->error);
+	return 0;
+}
+
+/* @name has room for @limit bytes and a NUL. */
+static int get_name(struct decoder *decoder, json_object *json, char *name, size_t limit)
+{
+	const char *text = get_string(decoder, json);
+	size_t len = 0;
+
+	if (!text)
+		return -1;
+	for (; *text; text++) {
+		unsigned char c = *text;
+
+		if (c == '%') {
+			if (digit_value(text[1]) > 15 || digit_value(text[2]) > 15)
+				return decode_fail(decoder, "no two hexadecimal digits after a %%");
+			c = digit_value(text[1]) << 4 | digit_value(text[2]);
+			text += 2;
+		}
+		if (!c)
+			return decode_fail(decoder, "it has a NUL byte");
+		if (len == limit)
+			return decode_fail(decoder, "longer than the limit of %zu bytes", limit);
+		name[len++] = c;
+	}
+	name[len] = '\0';
+	return 0;
+}
+
+static int get_text(struct decoder *decoder, json_object *json, enum field_type type,
+		    const char **text)
+{
+	char name[CAPTURE_MAX_NAME + 1];
+
+	if (get_name(decoder, json, name,
+		     type == FIELD_BUILD_ID ? CAPTURE_MAX_BUILD_ID : CAPTURE_MAX_NAME))
+		return -1;
+	if (type == FIELD_BUILD_ID && name[strspn(name, HEX_DIGITS)])
+		return decode_fail(decoder, "not lower-case hexadecimal");
+	*text = type == FIELD_PATH ? arena_strdup(&decoder->arena, name) : string_intern(name);
+	return 0;
+}
+
+static int get_state(struct decoder *decoder, json_object *json, char *state)
+{
+	char name[2];
+
+	if (get_name(decoder, json, name, 1))
+		return -1;
+	if (name[0] <= ' ' || name[0] > '~')
+		return decode_fail(decoder, "not a printable character");
+	*state = name[0];
+	return 0;
+}
+
+/* A word from a later version gives @unknown. */
+static int get_word(struct decoder *decoder, json_object *json, int (*parse)(const char *),
+		    int unknown)
+{
+	const char *word = get_string(decoder, json);
+	int value;
+
+	if (!word)
+		return -1;
+	value = parse(word);
+	return value < 0 ? unknown : value;
+}
+
+/* Returns the length of an array. */
+static int get_length(struct decoder *decoder, json_object *json, int limit)
+{
+	if (!json_object_is_type(json, json_type_array))
+		return decode_fail(decoder, "not an array");
+	if (json_object_array_length(json) > (size_t)limit)
+		return decode_fail(decoder, "more than the limit of %d", limit);
+	return json_object_array_length(json);
+}
+
+static int get_blind_spots(struct decoder *decoder, json_object *json, unsigned int *spots)
+{
+	int nr = get_length(decoder, json, CAPTURE_MAX_ENTRIES);
+
+	for (int i = 0; i < nr; i++) {
+		int spot = get_word(decoder, json_object_array_get_idx(json, i), blind_spot_parse, 0);
+
+		if (spot < 0)
+			return -1;
+		*spots |= spot;
+	}
+	return nr < 0 ? -1 : 0;
+}
+
+static int get_counters(struct decoder *decoder, json_object *json, uint64_t *counters)
+{
+	if (!json_object_is_type(json, json_type_object))
+		return decode_fail(decoder, "not an object");
+	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
+		if (decode_integer(decoder, json, counter_name(i), &counters[i]))
+			return -1;
+	return 0;
+}
+
+int decode_ref(struct decoder *decoder, enum list id, uint64_t number, const void **entry)
+{
+	const struct decoded_list *list = &decoder->lists[id];
+
+	if (number > list->nr)
+		return decode_fail(decoder, "it refers to number %" PRIu64 " of %zu %s", number,
+				   list->nr, schema_lists[id].name);
+	*entry = number ? ((const void **)list->items)[number - 1] : NULL;
+	return 0;
+}
+
+static int get_ref(struct decoder *decoder, json_object *json, enum list id, const void **entry)
+{
+	uint64_t number;
+
+	return get_u64(decoder, json, &number) ?: decode_ref(decoder, id, number, entry);
+}
+
+static const struct stack *get_frames(struct decoder *decoder, json_object *json, bool in_place)
+{
+	const struct symbol *frames[CAPTURE_MAX_FRAMES];
+	int nr = get_length(decoder, json, CAPTURE_MAX_FRAMES);
+
+	for (int i = 0; i < nr; i++) {
+		json_object *item = json_object_array_get_idx(json, i);
+		const void *frame = NULL;
+		union entry entry;
+
+		if (in_place ? decode_entry(decoder, item, LIST_SYMBOLS, &entry) :
+			       get_ref(decoder, item, LIST_SYMBOLS, &frame))
+			return NULL;
+		frames[i] = in_place ? symbol_intern(&entry.symbol) : frame;
+		if (!frames[i]) {
+			decode_fail(decoder, "there is no symbol 0");
+			return NULL;
+		}
+	}
+	return nr < 0 ? NULL : stack_intern(frames, nr);
+}
+
+static int get_lines(struct decoder *decoder, json_object *json, struct symbol *symbol)
+{
+	int nr = get_length(decoder, json, CAPTURE_MAX_LINES);
+	struct source_line *lines;
+
+	if (nr < 0)
+		return -1;
+	lines = arena_alloc(&decoder->arena, nr * sizeof(*lines));
+	for (int i = 0; i < nr; i++)
+		if (decode_fields(decoder, json_object_array_get_idx(json, i), schema_line, &lines[i]))
+			return -1;
+	symbol->lines = lines;
+	symbol->nr_lines = nr;
+	return 0;
+}
+
+static int get_field(struct decoder *decoder, json_object *json, const struct field *field,
+		     void *member)
+{
+	const struct stack *stack;
+	uint64_t number;
+	int word;
+
+	switch (field->type) {
+	case FIELD_U32:
+		if (get_u64(decoder, json, &number))
+			return -1;
+		*(uint32_t *)member = number;
+		return number > UINT32_MAX ? decode_fail(decoder, "wider than 32 bits") : 0;
+	case FIELD_COUNT:
+	case FIELD_U64:
+	case FIELD_HEX:
+		return get_u64(decoder, json, member);
+	case FIELD_BOOL:
+		if (!json_object_is_type(json, json_type_boolean))
+			return decode_fail(decoder, "neither true nor false");
+		*(bool *)member = json_object_get_boolean(json);
+		return 0;
+	case FIELD_STATE:
+		return get_state(decoder, json, member);
+	case FIELD_COMM:
+		return get_name(decoder, json, member, COMM_SIZE - 1);
+	case FIELD_NAME:
+	case FIELD_PATH:
+	case FIELD_BUILD_ID:
+		return get_text(decoder, json, field->type, member);
+	case FIELD_TYPE:
+		word = get_word(decoder, json, type_parse, LOCKMOD_TYPE_UNKNOWN);
+		*(enum lockmod_type *)member = word;
+		return word < 0 ? -1 : 0;
+	case FIELD_REASON:
+		word = get_word(decoder, json, reason_parse, LOCKMOD_REASON_UNKNOWN);
+		*(enum lockmod_reason *)member = word;
+		return word < 0 ? -1 : 0;
+	case FIELD_BLIND_SPOTS:
+		return get_blind_spots(decoder, json, member);
+	case FIELD_COUNTERS:
+		return get_counters(decoder, json, member);
+	case FIELD_REF:
+		return get_ref(decoder, json, field->list, member);
+	case FIELD_FRAMES:
+		stack = get_frames(decoder, json, false);
+		if (stack)
+			*(struct stack *)member = *stack;
+		return stack ? 0 : -1;
+	case FIELD_ANCHORS:
+		stack = get_frames(decoder, json, true);
+		*(const struct stack **)member = stack;
+		return stack ? 0 : -1;
+	case FIELD_LINES:
+		return get_lines(decoder, json, member);
+	}
+	return 0;
+}
+
+int decode_fields(struct decoder *decoder, json_object *object, const struct field *fields,
+		  void *out)
+{
+	if (!json_object_is_type(object, json_type_object))
+		return decode_fail(decoder, "not an object");
+	json_object_object_foreach(object, key, json) {
+		const struct field *field = fields;
+
+		while (field->key && strcmp(field->key, key))
+			field++;
+		if (field->key && json && get_field(decoder, json, field, (char *)out + field->offset))
+			return decode_fail(decoder, "%s: %s", key, decoder->error);
+	}
+	return 0;
+}
+
+static int decode_entry(struct decoder *decoder, json_object *json, enum list id,
+			union entry *entry)
+{
+	const char *problem;
+	int status;
+
+	memset(entry, 0, schema_lists[id].size);
+	if (id == LIST_ROWS) {
+		const char *text = get_string(decoder, json);
+
+		status = text ? decode_row(decoder, text, &entry->row) : -1;
+	} else {
+		status = decode_fields(decoder, json, schema_lists[id].fields, entry);
+	}
+	if (status)
+		return status;
+	problem = check_entry(id, entry);
+	return problem ? decode_fail(decoder, "%s", problem) : 0;
+}
+
+static void append(struct decoded_list *list, const void *item, size_t size)
+{
+	if (list->nr == list->capacity) {
+		list->capacity = 2 * list->capacity ?: 16;
+		list->items = xreallocarray(list->items, list->capacity, size);
+	}
+	memcpy((char *)list->items + list->nr++ * size, item, size);
+}
+
+static void keep_entry(struct decoder *decoder, enum list id, const union entry *entry)
+{
+	static const struct symbol *const no_frames[1];
+	size_t size = schema_lists[id].size;
+	const void *kept;
+
+	if (id >= LIST_ROWS) {
+		append(&decoder->lists[id], entry, size);
+		return;
+	}
+	if (id == LIST_SYMBOLS)
+		kept = symbol_intern(&entry->symbol);
+	else if (id == LIST_STACKS)
+		kept = stack_intern(entry->stack.frames ?: no_frames, entry->stack.nr);
+	else
+		kept = arena_memdup(&decoder->arena, entry, size);
+	append(&decoder->lists[id], &kept, sizeof(kept));
+}
+
+int decode_list(struct decoder *decoder, json_object *record, enum list id)
+{
+	json_object *array = json_object_object_get(record, "list");
+	int nr = get_length(decoder, array, CAPTURE_MAX_ENTRIES);
+	struct decoded_list *list = &decoder->lists[id];
+	size_t next = list->nr + list->nr_skipped + 1;
+	const char *name = schema_lists[id].name;
+	uint64_t from;
+
+	if (nr < 0 || decode_integer(decoder, record, "from", &from))
+		return decode_fail(decoder, "%s: %s", name, decoder->error);
+	if (from != next)
+		return decode_fail(decoder, "%s go on from %" PRIu64 ", not %zu: a line is missing or repeated",
+				   name, from, next);
+	if (next - 1 + nr > CAPTURE_MAX_ENTRIES)
+		return decode_fail(decoder, "more %s than the limit of %d", name, CAPTURE_MAX_ENTRIES);
+
+	for (int i = 0; i < nr; i++) {
+		union entry entry;
+		int status = decode_entry(decoder, json_object_array_get_idx(array, i), id, &entry);
+
+		if (status < 0)
+			return decode_fail(decoder, "entry %zu of %s: %s", next + i, name,
+					   decoder->error);
+		if (status)
+			list->nr_skipped++;
+		else
+			keep_entry(decoder, id, &entry);
+	}
+	return 0;
+}
+
+void decoder_reset(struct decoder *decoder, enum list first)
+{
+	for (enum list id = first; id < NR_LISTS; id++) {
+		decoder->lists[id].nr = 0;
+		decoder->lists[id].nr_skipped = 0;
+	}
+	arena_reset(&decoder->arena);
+}
+
+void decoder_free(struct decoder *decoder)
+{
+	for (enum list id = 0; id < NR_LISTS; id++)
+		free(decoder->lists[id].items);
+	arena_free(&decoder->arena);
+}

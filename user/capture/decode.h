@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns the JSON values of a capture into the model. Failure is -1, with error set. */
+#ifndef LOCKMOD_CAPTURE_DECODE_H
+#define LOCKMOD_CAPTURE_DECODE_H
+
+#include <json.h>
+
+#include "capture/schema.h"
+#include "util/alloc.h"
+
+/* Holds pointers if entries can be referred to, and otherwise the entries themselves. */
+struct decoded_list {
+	void *items;
+	size_t nr, capacity;
+	size_t nr_skipped;	/* entries of kinds that this version does not know */
+};
+
+/* All zeroes is a new decoder. */
+struct decoder {
+	struct decoded_list lists[NR_LISTS];
+	struct arena arena;	/* what belongs to the batch */
+	char error[256];
+};
+
+__printf(2, 3) int decode_fail(struct decoder *decoder, const char *format, ...);
+
+/* An absent key gives 0. */
+int decode_integer(struct decoder *decoder, json_object *object, const char *key, uint64_t *value);
+
+/* Sets the @fields of @out that @object has. */
+int decode_fields(struct decoder *decoder, json_object *object, const struct field *fields,
+		  void *out);
+
+/* Appends the entries of a record to its list. */
+int decode_list(struct decoder *decoder, json_object *record, enum list id);
+
+/* Finds an entry by its number, or NULL for 0. */
+int decode_ref(struct decoder *decoder, enum list id, uint64_t number, const void **entry);
+
+/* Returns 1 for a row of a kind that this version does not know. */
+int decode_row(struct decoder *decoder, const char *text, struct row *row);
+
+/* Reads digits, and returns what follows them; or NULL if there are none, or too many. */
+const char *scan_u64(const char *text, unsigned int base, uint64_t *value);
+
+/* Empties the batch, and the lists from @first on. */
+void decoder_reset(struct decoder *decoder, enum list first);
+void decoder_free(struct decoder *decoder);
+
+#endif

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A row is one string, because a JSON value for each column makes reading several times slower. */
+#include <string.h>
+
+#include "capture/check.h"
+#include "capture/decode.h"
+#include "model/names.h"
+
+/* Each scan_*() returns what follows its column, or NULL. */
+static const char *scan_word(const char *text, int (*parse)(const char *), int unknown,
+			     uint64_t *value)
+{
+	size_t len = strchrnul(text, ' ') - text;
+	char word[32] = "";
+	int found;
+
+	if (len < sizeof(word))
+		memcpy(word, text, len);
+	found = parse(word);
+	*value = found < 0 ? unknown : found;
+	return len ? text + len : NULL;
+}
+
+static const char *scan_histogram(const char *text, uint64_t min, uint64_t *buckets)
+{
+	for (unsigned int i = schema_bucket(min); i < LOCKMOD_NR_BUCKETS; i++) {
+		text = scan_u64(text, 10, &buckets[i]);
+		if (!text || *text != ',')
+			return text;
+		text++;
+	}
+	return NULL;
+}
+
+static int set_subject(struct decoder *decoder, const uint64_t *columns, struct subject *subject)
+{
+	const void *stack, *process, *thread, *lock, *holder, *holder_stack;
+
+	if (decode_ref(decoder, LIST_STACKS, columns[COLUMN_STACK], &stack) ||
+	    decode_ref(decoder, LIST_PROCESSES, columns[COLUMN_PROCESS], &process) ||
+	    decode_ref(decoder, LIST_THREADS, columns[COLUMN_THREAD], &thread) ||
+	    decode_ref(decoder, LIST_LOCKS, columns[COLUMN_LOCK], &lock) ||
+	    decode_ref(decoder, LIST_THREADS, columns[COLUMN_HOLDER], &holder) ||
+	    decode_ref(decoder, LIST_STACKS, columns[COLUMN_HOLDER_STACK], &holder_stack))
+		return -1;
+	*subject = (struct subject){
+		.type = columns[COLUMN_TYPE],
+		.stack = stack,
+		.process = process,
+		.thread = thread,
+		.lock = lock,
+		.cpu = min_u64(columns[COLUMN_CPU], UINT32_MAX),
+		.holder = { columns[COLUMN_REASON], holder, holder_stack },
+	};
+	return 0;
+}
+
+int decode_row(struct decoder *decoder, const char *text, struct row *row)
+{
+	uint64_t columns[NR_COLUMNS] = { [COLUMN_COUNT] = 1 };
+	struct stats *stats = &row->stats;
+	bool has_histogram = false;
+	enum column nr;
+
+	for (nr = 0; nr < NR_COLUMNS && *text; nr++) {
+		uint64_t *value = &columns[nr];
+
+		if (nr == COLUMN_KIND) {
+			text = scan_word(text, row_kind_parse, LOCKMOD_NR_ROW_KINDS, value);
+			if (text && *value == LOCKMOD_NR_ROW_KINDS)
+				return 1;
+		} else if (nr == COLUMN_TYPE) {
+			text = scan_word(text, type_parse, LOCKMOD_TYPE_UNKNOWN, value);
+		} else if (nr == COLUMN_REASON) {
+			text = scan_word(text, reason_parse, LOCKMOD_REASON_UNKNOWN, value);
+		} else if (nr == COLUMN_HISTOGRAM) {
+			has_histogram = *text != '-';
+			text = has_histogram ? scan_histogram(text, columns[COLUMN_MIN], stats->buckets) :
+					       text + 1;
+		} else {
+			text = scan_u64(text, 10, value);
+		}
+		if (!text || (*text && *text++ != ' '))
+			return decode_fail(decoder, "column %d is malformed", nr + 1);
+	}
+	if (nr <= COLUMN_TIME)
+		return decode_fail(decoder, "it has %d columns, and needs %d", nr, COLUMN_TIME + 1);
+	if (set_subject(decoder, columns, &row->subject))
+		return -1;
+
+	row->kind = columns[COLUMN_KIND];
+	stats->time = columns[COLUMN_TIME];
+	stats->spin = columns[COLUMN_SPIN];
+	stats->count = columns[COLUMN_COUNT];
+	stats->min = columns[nr > COLUMN_MIN ? COLUMN_MIN : COLUMN_TIME];
+	stats->max = columns[nr > COLUMN_MAX ? COLUMN_MAX : COLUMN_TIME];
+	stats->aborted = columns[COLUMN_ABORTED];
+	stats->samples = columns[COLUMN_SAMPLES];
+	if (!has_histogram)
+		stats->buckets[schema_bucket(stats->min)] = stats->count;
+	row_trim(row);
+	return 0;
+}

@@ -1,0 +1,453 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <string.h>
+
+#include "capture/check.h"
+#include "capture/encode.h"
+#include "capture/origin.h"
+#include "model/names.h"
+#include "util/msg.h"
+
+/* A list goes on in a new line once its line is this long. */
+#define LINE_TARGET 4096
+
+static void put_fields(struct encoder *encoder, struct buffer *out, const struct field *fields,
+		       const void *object);
+
+static void refuse(struct encoder *encoder, const char *what, const char *problem)
+{
+	if (problem && !encoder->error) {
+		note("cannot save %s: %s", what, problem);
+		encoder->error = -EINVAL;
+	}
+}
+
+static void put_comma(struct buffer *out)
+{
+	char last = out->data[out->len - 1];
+
+	if (last != '{' && last != '[')
+		buffer_putc(out, ',');
+}
+
+static void put_word(struct buffer *out, const char *word)
+{
+	buffer_putc(out, '"');
+	buffer_puts(out, word);
+	buffer_putc(out, '"');
+}
+
+static void put_key(struct buffer *out, const char *key)
+{
+	put_comma(out);
+	put_word(out, key);
+	buffer_putc(out, ':');
+}
+
+static void put_record(struct buffer *out, const char *kind)
+{
+	buffer_puts(out, "{\"record\":");
+	put_word(out, kind);
+}
+
+static void put_integer(struct buffer *out, const char *key, uint64_t value, enum field_type type)
+{
+	if (!value)
+		return;
+	put_key(out, key);
+	if (type == FIELD_COUNT && value <= CAPTURE_MAX_NUMBER) {
+		buffer_put_number(out, value, 10);
+		return;
+	}
+	buffer_puts(out, type == FIELD_HEX ? "\"0x" : "\"");
+	buffer_put_number(out, value, type == FIELD_HEX ? 16 : 10);
+	buffer_putc(out, '"');
+}
+
+static void put_name(struct buffer *out, const char *key, const char *name, size_t limit)
+{
+	if (!name)
+		return;
+	put_key(out, key);
+	buffer_putc(out, '"');
+	for (size_t i = 0; i < limit && name[i]; i++) {
+		unsigned char c = name[i];
+
+		if (c < ' ' || c > '~' || c == '%') {
+			buffer_puts(out, c < 0x10 ? "%0" : "%");
+			buffer_put_number(out, c, 16);
+			continue;
+		}
+		if (c == '"' || c == '\\')
+			buffer_putc(out, '\\');
+		buffer_putc(out, c);
+	}
+	buffer_putc(out, '"');
+}
+
+static void end_line(struct encoded_list *list)
+{
+	if (list->text.len > list->line)
+		buffer_puts(&list->text, "]}\n");
+	list->line = list->text.len;
+}
+
+/* Adds the entry that was last encoded to its list. */
+static void append_entry(struct encoder *encoder, enum list id)
+{
+	struct encoded_list *list = &encoder->lists[id];
+
+	if (++list->nr > CAPTURE_MAX_ENTRIES || list->entry.len > CAPTURE_MAX_LINE - 2 * LINE_TARGET)
+		refuse(encoder, schema_lists[id].name, "they are too large for the format");
+	if (list->text.len == list->line) {
+		put_record(&list->text, schema_lists[id].name);
+		put_integer(&list->text, "from", list->nr, FIELD_COUNT);
+		buffer_puts(&list->text, ",\"list\":[");
+	}
+	put_comma(&list->text);
+	buffer_add(&list->text, list->entry.data, list->entry.len);
+	if (list->text.len - list->line >= LINE_TARGET)
+		end_line(list);
+}
+
+static void put_object(struct encoder *encoder, struct buffer *out, const struct field *fields,
+		       const void *object)
+{
+	buffer_putc(out, '{');
+	put_fields(encoder, out, fields, object);
+	buffer_putc(out, '}');
+}
+
+static void encode_entry(struct encoder *encoder, enum list id, const void *object)
+{
+	struct buffer *out = &encoder->lists[id].entry;
+
+	refuse(encoder, schema_lists[id].name, check_entry(id, object));
+	out->len = 0;
+	put_object(encoder, out, schema_lists[id].fields, object);
+}
+
+/* Defines @object if it is new. Symbols and stacks are interned; the rest go by their text. */
+static size_t number_of(struct encoder *encoder, enum list id, const void *object)
+{
+	struct encoded_list *list = &encoder->lists[id];
+	struct map_entry *known;
+
+	if (!object)
+		return 0;
+	if (id < FIRST_BATCH_LIST) {
+		known = map_entry(&list->numbers, &object, sizeof(object));
+		if (!known->value)
+			encode_entry(encoder, id, object);
+	} else {
+		encode_entry(encoder, id, object);
+		known = map_entry(&list->numbers, list->entry.data, list->entry.len);
+	}
+	if (!known->value) {
+		append_entry(encoder, id);
+		known->value = (void *)list->nr;
+	}
+	return (size_t)known->value;
+}
+
+static void put_frames(struct encoder *encoder, struct buffer *out, const struct field *field,
+		       const struct stack *stack)
+{
+	if (!stack)
+		return;
+	if (stack->nr > CAPTURE_MAX_FRAMES)
+		refuse(encoder, "a stack", "it has too many frames");
+	put_key(out, field->key);
+	buffer_putc(out, '[');
+	for (size_t i = 0; i < stack->nr; i++) {
+		const struct symbol *frame = stack->frames[i];
+
+		put_comma(out);
+		if (field->type == FIELD_ANCHORS)
+			put_object(encoder, out, schema_lists[LIST_SYMBOLS].fields, frame);
+		else
+			buffer_put_number(out, number_of(encoder, LIST_SYMBOLS, frame), 10);
+	}
+	buffer_putc(out, ']');
+}
+
+static void put_lines(struct encoder *encoder, struct buffer *out, const char *key,
+		      const struct symbol *symbol)
+{
+	if (!symbol->nr_lines)
+		return;
+	put_key(out, key);
+	buffer_putc(out, '[');
+	for (size_t i = 0; i < symbol->nr_lines; i++) {
+		put_comma(out);
+		put_object(encoder, out, schema_line, &symbol->lines[i]);
+	}
+	buffer_putc(out, ']');
+}
+
+static void put_blind_spots(struct buffer *out, const char *key, unsigned int spots)
+{
+	put_key(out, key);
+	buffer_putc(out, '[');
+	for (int i = 0; i < NR_BLIND_SPOTS; i++) {
+		if (spots & BIT(i)) {
+			put_comma(out);
+			put_word(out, blind_spot_name(BIT(i)));
+		}
+	}
+	buffer_putc(out, ']');
+}
+
+static void put_counters(struct buffer *out, const char *key, const uint64_t *counters)
+{
+	put_key(out, key);
+	buffer_putc(out, '{');
+	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
+		put_integer(out, counter_name(i), counters[i], FIELD_U64);
+	buffer_putc(out, '}');
+}
+
+static void put_field(struct encoder *encoder, struct buffer *out, const struct field *field,
+		      const void *member)
+{
+	const char *key = field->key;
+
+	switch (field->type) {
+	case FIELD_U32:
+		put_integer(out, key, *(const uint32_t *)member, FIELD_COUNT);
+		break;
+	case FIELD_COUNT:
+	case FIELD_U64:
+	case FIELD_HEX:
+		put_integer(out, key, *(const uint64_t *)member, field->type);
+		break;
+	case FIELD_BOOL:
+		if (*(const bool *)member) {
+			put_key(out, key);
+			buffer_puts(out, "true");
+		}
+		break;
+	case FIELD_STATE:
+		put_name(out, key, *(const char *)member ? member : NULL, 1);
+		break;
+	case FIELD_COMM:
+		put_name(out, key, member, COMM_SIZE - 1);
+		break;
+	case FIELD_NAME:
+	case FIELD_PATH:
+		put_name(out, key, *(const char *const *)member, CAPTURE_MAX_NAME);
+		break;
+	case FIELD_BUILD_ID:
+		put_name(out, key, *(const char *const *)member, CAPTURE_MAX_BUILD_ID);
+		break;
+	case FIELD_TYPE:
+		put_key(out, key);
+		put_word(out, type_name(*(const enum lockmod_type *)member));
+		break;
+	case FIELD_REASON:
+		put_key(out, key);
+		put_word(out, reason_name(*(const enum lockmod_reason *)member));
+		break;
+	case FIELD_BLIND_SPOTS:
+		put_blind_spots(out, key, *(const unsigned int *)member);
+		break;
+	case FIELD_COUNTERS:
+		put_counters(out, key, member);
+		break;
+	case FIELD_REF:
+		put_integer(out, key, number_of(encoder, field->list, *(const void *const *)member),
+			    FIELD_COUNT);
+		break;
+	case FIELD_FRAMES:
+		put_frames(encoder, out, field, member);
+		break;
+	case FIELD_ANCHORS:
+		put_frames(encoder, out, field, *(const struct stack *const *)member);
+		break;
+	case FIELD_LINES:
+		put_lines(encoder, out, key, member);
+		break;
+	}
+}
+
+static void put_fields(struct encoder *encoder, struct buffer *out, const struct field *fields,
+		       const void *object)
+{
+	for (const struct field *field = fields; field->key; field++)
+		put_field(encoder, out, field, (const char *)object + field->offset);
+}
+
+static void put_histogram(struct buffer *out, const struct stats *stats)
+{
+	unsigned int first = schema_bucket(stats->min), end = LOCKMOD_NR_BUCKETS;
+
+	while (end > first && !stats->buckets[end - 1])
+		end--;
+	if (end <= first + 1) {
+		buffer_putc(out, '-');
+		return;
+	}
+	for (unsigned int i = first; i < end; i++) {
+		if (i > first)
+			buffer_putc(out, ',');
+		buffer_put_number(out, stats->buckets[i], 10);
+	}
+}
+
+/* Those after it have the values that a reader assumes. */
+static enum column last_column(const struct stats *stats)
+{
+	if (stats->samples)
+		return COLUMN_SAMPLES;
+	if (stats->aborted)
+		return COLUMN_ABORTED;
+	if (stats->count != 1 || stats->min != stats->time || stats->max != stats->time)
+		return COLUMN_HISTOGRAM;
+	return stats->spin ? COLUMN_SPIN : COLUMN_TIME;
+}
+
+static void encode_row(struct encoder *encoder, const struct row *row)
+{
+	struct buffer *out = &encoder->lists[LIST_ROWS].entry;
+	const struct subject *subject = &row->subject;
+	const char *words[NR_COLUMNS] = {
+		[COLUMN_KIND] = row_kind_name(row->kind),
+		[COLUMN_TYPE] = type_name(subject->type),
+		[COLUMN_REASON] = reason_name(subject->holder.reason),
+	};
+	uint64_t numbers[NR_COLUMNS] = {
+		[COLUMN_CPU] = subject->cpu,
+		[COLUMN_TIME] = row->stats.time,
+		[COLUMN_SPIN] = row->stats.spin,
+		[COLUMN_COUNT] = row->stats.count,
+		[COLUMN_MIN] = row->stats.min,
+		[COLUMN_MAX] = row->stats.max,
+		[COLUMN_ABORTED] = row->stats.aborted,
+		[COLUMN_SAMPLES] = row->stats.samples,
+	};
+	enum column last = last_column(&row->stats);
+
+	refuse(encoder, "a row", check_entry(LIST_ROWS, row));
+	numbers[COLUMN_STACK] = number_of(encoder, LIST_STACKS, subject->stack);
+	numbers[COLUMN_PROCESS] = number_of(encoder, LIST_PROCESSES, subject->process);
+	numbers[COLUMN_THREAD] = number_of(encoder, LIST_THREADS, subject->thread);
+	numbers[COLUMN_LOCK] = number_of(encoder, LIST_LOCKS, subject->lock);
+	numbers[COLUMN_HOLDER] = number_of(encoder, LIST_THREADS, subject->holder.task);
+	numbers[COLUMN_HOLDER_STACK] = number_of(encoder, LIST_STACKS, subject->holder.stack);
+
+	out->len = 0;
+	for (enum column column = 0; column <= last; column++) {
+		buffer_putc(out, column ? ' ' : '"');
+		if (words[column])
+			buffer_puts(out, words[column]);
+		else if (column == COLUMN_HISTOGRAM)
+			put_histogram(out, &row->stats);
+		else
+			buffer_put_number(out, numbers[column], 10);
+	}
+	buffer_putc(out, '"');
+}
+
+static void encode_list(struct encoder *encoder, enum list id, const void *entries, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		const void *entry = (const char *)entries + i * schema_lists[id].size;
+
+		if (id == LIST_ROWS)
+			encode_row(encoder, entry);
+		else
+			encode_entry(encoder, id, entry);
+		append_entry(encoder, id);
+	}
+}
+
+static void forget_lists(struct encoder *encoder, enum list first)
+{
+	for (enum list id = first; id < NR_LISTS; id++) {
+		map_clear(&encoder->lists[id].numbers);
+		encoder->lists[id].nr = 0;
+	}
+}
+
+static void encode_header(struct encoder *encoder, const struct origin *origin)
+{
+	struct buffer *out = &encoder->text;
+
+	encoder->origin = origin;
+	forget_lists(encoder, 0);
+	put_record(out, "header");
+	put_name(out, "format", CAPTURE_FORMAT, CAPTURE_MAX_NAME);
+	put_integer(out, "version", CAPTURE_VERSION, FIELD_COUNT);
+	put_fields(encoder, out, schema_origin, origin);
+	buffer_puts(out, ",\"bucket_bounds\":[");
+	for (int i = 0; i < LOCKMOD_NR_BUCKETS - 1; i++) {
+		put_comma(out);
+		buffer_put_number(out, schema_bucket_bound(i), 10);
+	}
+	buffer_puts(out, "]}\n");
+}
+
+static void encode_commit(struct encoder *encoder)
+{
+	struct buffer *out = &encoder->text;
+
+	for (enum list id = 0; id < NR_LISTS; id++) {
+		struct encoded_list *list = &encoder->lists[id];
+
+		end_line(list);
+		buffer_add(out, list->text.data, list->text.len);
+		list->text.len = 0;
+		list->line = 0;
+	}
+	put_record(out, "commit");
+	for (enum list id = FIRST_BATCH_LIST; id < NR_LISTS; id++)
+		put_integer(out, schema_lists[id].name, encoder->lists[id].nr, FIELD_COUNT);
+	buffer_puts(out, "}\n");
+	forget_lists(encoder, FIRST_BATCH_LIST);
+}
+
+void encode_batch(struct encoder *encoder, const struct batch *batch)
+{
+	const struct origin *origin = origin_intern(batch->origin);
+	const struct snapshot *snapshot = batch->snapshot;
+	const struct window *window = batch->window;
+	struct buffer *out = &encoder->text;
+
+	if (origin != encoder->origin) {
+		if (encoder->origin)
+			encode_end(encoder);
+		encode_header(encoder, origin);
+	}
+	if (window) {
+		refuse(encoder, "a window", check_window(window));
+		put_record(out, "window");
+		put_fields(encoder, out, schema_window, window);
+		encode_list(encoder, LIST_ROWS, window->rows, window->nr_rows);
+	} else {
+		put_record(out, "snapshot");
+		put_fields(encoder, out, schema_snapshot, snapshot);
+		encode_list(encoder, LIST_WAITS, snapshot->waits, snapshot->nr_waits);
+		encode_list(encoder, LIST_STALLS, snapshot->stalls, snapshot->nr_stalls);
+		encode_list(encoder, LIST_CALLERS, snapshot->callers, snapshot->nr_callers);
+	}
+	buffer_puts(out, "}\n");
+	encode_commit(encoder);
+}
+
+void encode_end(struct encoder *encoder)
+{
+	if (!encoder->origin)
+		encode_header(encoder, origin_intern(&(struct origin){}));
+	put_record(&encoder->text, "end");
+	buffer_puts(&encoder->text, "}\n");
+}
+
+void encoder_free(struct encoder *encoder)
+{
+	for (enum list id = 0; id < NR_LISTS; id++) {
+		buffer_free(&encoder->lists[id].text);
+		buffer_free(&encoder->lists[id].entry);
+		map_free(&encoder->lists[id].numbers);
+	}
+	buffer_free(&encoder->text);
+}

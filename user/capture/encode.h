@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns the model into the lines of a capture. */
+#ifndef LOCKMOD_CAPTURE_ENCODE_H
+#define LOCKMOD_CAPTURE_ENCODE_H
+
+#include "capture/buffer.h"
+#include "capture/schema.h"
+#include "util/map.h"
+
+struct encoded_list {
+	struct buffer text;	/* lines that are not in the output yet */
+	size_t line;		/* where the last of them starts */
+	struct buffer entry;	/* the one being encoded */
+	struct map numbers;	/* of the entries that can be referred to */
+	size_t nr;
+};
+
+/* All zeroes is a new encoder. Its functions append to text, which the caller empties. */
+struct encoder {
+	struct buffer text;
+	int error;		/* -errno once something could not be represented */
+	const struct origin *origin;
+	struct encoded_list lists[NR_LISTS];
+};
+
+void encode_batch(struct encoder *encoder, const struct batch *batch);
+void encode_end(struct encoder *encoder);
+void encoder_free(struct encoder *encoder);
+
+#endif

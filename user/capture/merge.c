@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/capture.h"
+#include "model/intern.h"
+#include "util/map.h"
+#include "util/msg.h"
+
+struct range {
+	uint64_t first, last;
+};
+
+/* Sorted, and neither overlapping nor adjacent. */
+struct range_set {
+	struct range *ranges;
+	size_t nr;
+};
+
+/* What has been delivered from one load of the module. */
+struct instance {
+	struct range_set windows, stalls;
+	struct range unnumbered;	/* the times of the last window that had rows but no numbers */
+};
+
+struct input {
+	struct source *source;
+	struct instance *instance;	/* of batch; NULL while the next one has to be read */
+	struct batch batch;
+	bool done;
+};
+
+struct merge {
+	struct source source;
+	struct input *inputs;
+	size_t nr_inputs;
+	struct map instances;
+	struct snapshot snapshot;
+	struct wait *stalls;
+	uint64_t repeated_windows, repeated_stalls, overlapping_windows;
+};
+
+/* The index of the first range that does not end before @number. */
+static size_t range_find(const struct range_set *set, uint64_t number)
+{
+	size_t low = 0, high = set->nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (set->ranges[middle].last < number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static const struct range *range_overlap(const struct range_set *set, uint64_t first, uint64_t last)
+{
+	size_t at = range_find(set, first);
+
+	return at < set->nr && set->ranges[at].first <= last ? &set->ranges[at] : NULL;
+}
+
+/* The range must overlap none in the set. */
+static void range_add(struct range_set *set, uint64_t first, uint64_t last)
+{
+	size_t from = range_find(set, first), to = from;
+
+	if (from && set->ranges[from - 1].last + 1 == first)
+		first = set->ranges[--from].first;
+	if (to < set->nr && set->ranges[to].first == last + 1)
+		last = set->ranges[to++].last;
+	if (from == to)
+		set->ranges = array_grow(set->ranges, set->nr, sizeof(*set->ranges));
+	memmove(set->ranges + from + 1, set->ranges + to, (set->nr - to) * sizeof(*set->ranges));
+	set->ranges[from] = (struct range){ first, last };
+	set->nr = set->nr + 1 + from - to;
+}
+
+static struct instance *instance_of(struct merge *merge, const struct origin *origin)
+{
+	uint64_t key[] = {
+		origin->instance,
+		(uintptr_t)string_intern(origin->host),
+		(uintptr_t)string_intern(origin->boot_id),
+	};
+
+	return map_value(&merge->instances, key, sizeof(key), sizeof(struct instance));
+}
+
+static uint64_t wall_of(const struct batch *batch)
+{
+	return batch->window ? batch->window->wall : batch->snapshot->wall;
+}
+
+/*
+ * A later capture can hold as one what an earlier one holds as several windows. Part of
+ * a window cannot be taken, so only the wide one keeps the totals whole. It ends no
+ * sooner than its parts, so it is at the head of its input when they come up.
+ */
+static bool wider_one_follows(const struct merge *merge, const struct input *input)
+{
+	const struct window *window = input->batch.window;
+
+	for (size_t i = 0; i < merge->nr_inputs; i++) {
+		const struct window *other = merge->inputs[i].batch.window;
+
+		if (merge->inputs[i].instance == input->instance && other && other->first &&
+		    other->first <= window->first && other->last >= window->last &&
+		    other->last - other->first > window->last - window->first &&
+		    !range_overlap(&input->instance->windows, other->first, other->last))
+			return true;
+	}
+	return false;
+}
+
+static bool take_unnumbered(struct merge *merge, struct range *last, const struct window *window)
+{
+	if (!window->nr_rows)
+		return true;
+	if (window->end && last->first == window->start && last->last == window->end) {
+		merge->repeated_windows++;
+		return false;
+	}
+	*last = (struct range){ window->start, window->end };
+	return true;
+}
+
+static bool take_window(struct merge *merge, const struct input *input)
+{
+	const struct window *window = input->batch.window;
+	struct range_set *taken = &input->instance->windows;
+	const struct range *overlap;
+
+	if (!window->first)
+		return take_unnumbered(merge, &input->instance->unnumbered, window);
+	overlap = range_overlap(taken, window->first, window->last);
+	if (overlap && (overlap->first > window->first || overlap->last < window->last)) {
+		merge->overlapping_windows++;
+		return false;
+	}
+	if (overlap || wider_one_follows(merge, input)) {
+		merge->repeated_windows++;
+		return false;
+	}
+	range_add(taken, window->first, window->last);
+	return true;
+}
+
+static const struct snapshot *take_snapshot(struct merge *merge, const struct input *input)
+{
+	const struct snapshot *snapshot = input->batch.snapshot;
+	struct range_set *taken = &input->instance->stalls;
+
+	merge->stalls = xreallocarray(merge->stalls, snapshot->nr_stalls + 1, sizeof(*merge->stalls));
+	merge->snapshot = *snapshot;
+	merge->snapshot.stalls = merge->stalls;
+	merge->snapshot.nr_stalls = 0;
+	for (size_t i = 0; i < snapshot->nr_stalls; i++) {
+		uint64_t serial = snapshot->stalls[i].serial;
+
+		if (range_overlap(taken, serial, serial)) {
+			merge->repeated_stalls++;
+			continue;
+		}
+		if (serial)
+			range_add(taken, serial, serial);
+		merge->stalls[merge->snapshot.nr_stalls++] = snapshot->stalls[i];
+	}
+	return &merge->snapshot;
+}
+
+static void note_overlaps(struct merge *merge)
+{
+	if (merge->repeated_windows || merge->repeated_stalls)
+		note("the captures overlap: %" PRIu64 " windows and %" PRIu64 " stalls came twice, and count once",
+		     merge->repeated_windows, merge->repeated_stalls);
+	if (merge->overlapping_windows)
+		note("warning: left out %" PRIu64 " windows that partly repeat others, so totals are too low",
+		     merge->overlapping_windows);
+	merge->repeated_windows = 0;
+	merge->repeated_stalls = 0;
+	merge->overlapping_windows = 0;
+}
+
+/* An input is read only when its last batch is no longer needed, so that one pipe streams. */
+static int find_earliest(struct merge *merge, struct input **earliest)
+{
+	*earliest = NULL;
+	for (size_t i = 0; i < merge->nr_inputs; i++) {
+		struct input *input = &merge->inputs[i];
+
+		if (!input->instance && !input->done) {
+			int status = input->source->next(input->source, &input->batch);
+
+			if (status < 0) {
+				memcpy(merge->source.error, input->source->error,
+				       sizeof(merge->source.error));
+				return -1;
+			}
+			input->done = !status;
+			if (status)
+				input->instance = instance_of(merge, input->batch.origin);
+		}
+		if (input->instance &&
+		    (!*earliest || wall_of(&input->batch) < wall_of(&(*earliest)->batch)))
+			*earliest = input;
+	}
+	return 0;
+}
+
+static int merge_next(struct source *source, struct batch *batch)
+{
+	struct merge *merge = container_of(source, struct merge, source);
+	struct input *input;
+	bool taken;
+
+	do {
+		if (find_earliest(merge, &input))
+			return -1;
+		if (!input) {
+			note_overlaps(merge);
+			return 0;
+		}
+		*batch = input->batch;
+		if (batch->snapshot)
+			batch->snapshot = take_snapshot(merge, input);
+		taken = batch->snapshot || take_window(merge, input);
+		input->instance = NULL;
+	} while (!taken);
+	return 1;
+}
+
+static void merge_close(struct source *source)
+{
+	struct merge *merge = container_of(source, struct merge, source);
+
+	for (size_t i = 0; i < merge->nr_inputs; i++)
+		merge->inputs[i].source->close(merge->inputs[i].source);
+	map_for_each(entry, &merge->instances) {
+		struct instance *instance = entry->value;
+
+		free(instance->windows.ranges);
+		free(instance->stalls.ranges);
+	}
+	map_free(&merge->instances);
+	free(merge->stalls);
+	free(merge->inputs);
+	free(merge);
+}
+
+struct source *capture_merge(struct source **sources, size_t nr)
+{
+	struct merge *merge = xcalloc(1, sizeof(*merge));
+
+	merge->source.next = merge_next;
+	merge->source.close = merge_close;
+	merge->inputs = xcalloc(nr, sizeof(*merge->inputs));
+	merge->nr_inputs = nr;
+	for (size_t i = 0; i < nr; i++)
+		merge->inputs[i].source = sources[i];
+	return &merge->source;
+}

@@ -1,0 +1,356 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads a capture: the order of its records, and what to do when it is cut or damaged. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/capture.h"
+#include "capture/check.h"
+#include "capture/decode.h"
+#include "capture/lines.h"
+#include "capture/origin.h"
+#include "util/msg.h"
+
+#define NOT_A_CAPTURE "this is not a lockmod capture; 'lockmod-read record' makes one"
+
+enum place {
+	AT_START,
+	BETWEEN_BATCHES,
+	IN_WINDOW,
+	IN_SNAPSHOT,
+	AFTER_END,
+};
+
+struct reader {
+	struct source source;
+	char *name;
+	bool done;
+	enum place place;
+	struct lines lines;
+	json_tokener *tokener;
+	struct decoder decoder;
+	const struct origin *origin;
+	struct window window;
+	struct snapshot snapshot;
+	size_t nr_skipped_rows;
+};
+
+static int fail(struct reader *reader, const char *message)
+{
+	char *error = reader->source.error;
+	size_t size = sizeof(reader->source.error);
+	/* A long path loses its start, so that the line and the cause always fit. */
+	const char *name = reader->name + sub_sat(strlen(reader->name), 200);
+
+	if (reader->lines.number)
+		snprintf(error, size, "%.200s:%lu: %.256s", name, reader->lines.number, message);
+	else
+		snprintf(error, size, "%.200s: %.256s", name, message);
+	return -1;
+}
+
+static json_object *parse_line(struct reader *reader, const char *line, size_t len)
+{
+	enum json_tokener_error error;
+	json_object *record;
+
+	json_tokener_reset(reader->tokener);
+	record = json_tokener_parse_ex(reader->tokener, line, len);
+	error = json_tokener_get_error(reader->tokener);
+	if (error == json_tokener_error_depth)
+		decode_fail(&reader->decoder, "nested deeper than the limit of %d", CAPTURE_MAX_DEPTH);
+	else if (error == json_tokener_continue)
+		decode_fail(&reader->decoder, "damaged: the line stops in the middle of its record");
+	else if (error != json_tokener_success)
+		decode_fail(&reader->decoder, "damaged JSON at byte %zu: %s",
+			    json_tokener_get_parse_end(reader->tokener) + 1,
+			    json_tokener_error_desc(error));
+	else if (json_tokener_get_parse_end(reader->tokener) != len)
+		decode_fail(&reader->decoder, "damaged: something follows the record");
+	else if (!json_object_is_type(json_object_object_get(record, "record"), json_type_string))
+		decode_fail(&reader->decoder, "damaged: not an object with a \"record\"");
+	else
+		return record;
+	json_object_put(record);
+	return NULL;
+}
+
+static bool has_string(json_object *record, const char *key, const char *value)
+{
+	return !strcmp(json_object_get_string(json_object_object_get(record, key)) ?: "", value);
+}
+
+static bool has_our_buckets(json_object *header)
+{
+	json_object *bounds = json_object_object_get(header, "bucket_bounds");
+
+	if (!json_object_is_type(bounds, json_type_array) ||
+	    json_object_array_length(bounds) != LOCKMOD_NR_BUCKETS - 1)
+		return false;
+	for (int i = 0; i < LOCKMOD_NR_BUCKETS - 1; i++)
+		if (json_object_get_uint64(json_object_array_get_idx(bounds, i)) !=
+		    schema_bucket_bound(i))
+			return false;
+	return true;
+}
+
+static void warn_cut(const struct reader *reader)
+{
+	note("%s:%lu: warning: the capture is cut short; only its whole windows are used",
+	     reader->name, reader->lines.number);
+}
+
+static int read_header(struct reader *reader, json_object *record)
+{
+	struct decoder *decoder = &reader->decoder;
+	struct origin origin = {};
+	uint64_t version;
+
+	if (!has_string(record, "format", CAPTURE_FORMAT))
+		return decode_fail(decoder, NOT_A_CAPTURE);
+	if (decode_integer(decoder, record, "version", &version))
+		return -1;
+	if (!version)
+		return decode_fail(decoder, "the header has no version");
+	if (version > CAPTURE_VERSION)
+		return decode_fail(decoder, "capture format version %" PRIu64 " needs a newer lockmod-read; this one reads version %d",
+				   version, CAPTURE_VERSION);
+	if (!has_our_buckets(record))
+		return decode_fail(decoder, "bucket_bounds: not those of format version 1");
+	if (reader->place != AT_START && reader->place != AFTER_END)
+		warn_cut(reader);
+
+	decoder_reset(decoder, 0);
+	if (decode_fields(decoder, record, schema_origin, &origin))
+		return -1;
+	reader->origin = origin_intern(&origin);
+	reader->place = BETWEEN_BATCHES;
+	return 0;
+}
+
+static int read_window(struct reader *reader, json_object *record)
+{
+	const char *problem;
+
+	reader->place = IN_WINDOW;
+	reader->window = (struct window){};
+	if (decode_fields(&reader->decoder, record, schema_window, &reader->window))
+		return -1;
+	problem = check_window(&reader->window);
+	return problem ? decode_fail(&reader->decoder, "window: %s", problem) : 0;
+}
+
+static int read_snapshot(struct reader *reader, json_object *record)
+{
+	reader->place = IN_SNAPSHOT;
+	reader->snapshot = (struct snapshot){};
+	return decode_fields(&reader->decoder, record, schema_snapshot, &reader->snapshot);
+}
+
+static int read_commit(struct reader *reader, json_object *record, struct batch *batch)
+{
+	struct decoder *decoder = &reader->decoder;
+	const struct decoded_list *lists = decoder->lists;
+
+	for (enum list id = FIRST_BATCH_LIST; id < NR_LISTS; id++) {
+		size_t found = lists[id].nr + lists[id].nr_skipped;
+		uint64_t promised;
+
+		if (decode_integer(decoder, record, schema_lists[id].name, &promised))
+			return -1;
+		if (promised != found)
+			return decode_fail(decoder, "the commit counts %" PRIu64 " %s, but %zu came: a line is missing",
+					   promised, schema_lists[id].name, found);
+	}
+
+	*batch = (struct batch){ .origin = reader->origin };
+	if (reader->place == IN_WINDOW) {
+		reader->window.rows = lists[LIST_ROWS].items;
+		reader->window.nr_rows = lists[LIST_ROWS].nr;
+		reader->nr_skipped_rows += lists[LIST_ROWS].nr_skipped;
+		batch->window = &reader->window;
+	} else {
+		reader->snapshot.waits = lists[LIST_WAITS].items;
+		reader->snapshot.nr_waits = lists[LIST_WAITS].nr;
+		reader->snapshot.stalls = lists[LIST_STALLS].items;
+		reader->snapshot.nr_stalls = lists[LIST_STALLS].nr;
+		reader->snapshot.callers = lists[LIST_CALLERS].items;
+		reader->snapshot.nr_callers = lists[LIST_CALLERS].nr;
+		batch->snapshot = &reader->snapshot;
+	}
+	reader->place = BETWEEN_BATCHES;
+	return 1;
+}
+
+static bool list_fits(enum list id, enum place place)
+{
+	if (id < FIRST_BATCH_LIST)
+		return place != AFTER_END;
+	if (id < LIST_ROWS)
+		return place == IN_WINDOW || place == IN_SNAPSHOT;
+	return place == (id == LIST_ROWS ? IN_WINDOW : IN_SNAPSHOT);
+}
+
+static int out_of_place(struct reader *reader, const char *kind)
+{
+	return decode_fail(&reader->decoder, "\"%s\" is out of place: a line is missing or repeated",
+			   kind);
+}
+
+/* Returns 1 if the record completes @batch. */
+static int read_record(struct reader *reader, json_object *record, struct batch *batch)
+{
+	const char *kind = json_object_get_string(json_object_object_get(record, "record"));
+	bool in_batch = reader->place == IN_WINDOW || reader->place == IN_SNAPSHOT;
+	bool between = reader->place == BETWEEN_BATCHES;
+
+	if (!strcmp(kind, "header"))
+		return read_header(reader, record);
+	if (reader->place == AT_START)
+		return decode_fail(&reader->decoder, "the capture's header is missing");
+	if (!strcmp(kind, "window"))
+		return between ? read_window(reader, record) : out_of_place(reader, kind);
+	if (!strcmp(kind, "snapshot"))
+		return between ? read_snapshot(reader, record) : out_of_place(reader, kind);
+	if (!strcmp(kind, "commit"))
+		return in_batch ? read_commit(reader, record, batch) : out_of_place(reader, kind);
+	if (!strcmp(kind, "end")) {
+		reader->place = AFTER_END;
+		return between ? 0 : out_of_place(reader, kind);
+	}
+	for (enum list id = 0; id < NR_LISTS; id++)
+		if (!strcmp(kind, schema_lists[id].name))
+			return list_fits(id, reader->place) ? decode_list(&reader->decoder, record, id) :
+							      out_of_place(reader, kind);
+	return 0;
+}
+
+static int finish(struct reader *reader, bool cut)
+{
+	if (reader->place == AT_START)
+		return fail(reader, cut ? "the capture is cut short inside its header" :
+					  "it is empty, so it is not a lockmod capture");
+	if (cut || reader->place != AFTER_END)
+		warn_cut(reader);
+	if (reader->nr_skipped_rows)
+		note("%s: warning: left out %zu rows of a kind that needs a newer lockmod-read",
+		     reader->name, reader->nr_skipped_rows);
+	reader->done = true;
+	return 0;
+}
+
+static int bad_line(struct reader *reader, const char *line, size_t len)
+{
+	static const char start[] = "{\"record\":\"header\"";
+
+	if (reader->place == AT_START && memcmp(line, start, min_u64(len, strlen(start))))
+		return fail(reader, NOT_A_CAPTURE);
+	if (reader->lines.unterminated &&
+	    json_tokener_get_error(reader->tokener) != json_tokener_error_depth)
+		return finish(reader, true);
+	return fail(reader, reader->decoder.error);
+}
+
+static int reader_next(struct source *source, struct batch *batch)
+{
+	struct reader *reader = container_of(source, struct reader, source);
+	int status;
+
+	if (source->error[0])
+		return -1;
+	if (reader->done)
+		return 0;
+	decoder_reset(&reader->decoder, FIRST_BATCH_LIST);
+	do {
+		json_object *record;
+		const char *line;
+		size_t len;
+
+		status = lines_next(&reader->lines, &line, &len);
+		if (status < 0)
+			return fail(reader, reader->lines.error);
+		if (!status)
+			return finish(reader, reader->lines.cut);
+		record = parse_line(reader, line, len);
+		if (!record)
+			return bad_line(reader, line, len);
+		status = read_record(reader, record, batch);
+		json_object_put(record);
+	} while (!status);
+	return status < 0 ? fail(reader, reader->decoder.error) : 1;
+}
+
+static bool mentions(const char *line, size_t len, const char *text)
+{
+	return memmem(line, len, text, strlen(text));
+}
+
+/* Parses only the lines that can matter. Damage is left for the real pass to report. */
+static uint64_t find_end(struct reader *reader)
+{
+	uint64_t end = 0, wall = 0;
+	const char *line;
+	size_t len;
+
+	while (lines_next(&reader->lines, &line, &len) > 0) {
+		json_object *record;
+
+		if (reader->lines.number == 1 && !mentions(line, len, CAPTURE_FORMAT))
+			break;
+		if (!mentions(line, len, "\"wall\"") && !mentions(line, len, "\"commit\""))
+			continue;
+		record = parse_line(reader, line, len);
+		if (has_string(record, "record", "commit"))
+			end = max_u64(end, wall);
+		else if (has_string(record, "record", "window") ||
+			 has_string(record, "record", "snapshot"))
+			decode_integer(&reader->decoder, record, "wall", &wall);
+		json_object_put(record);
+	}
+	return end;
+}
+
+static void reader_close(struct source *source)
+{
+	struct reader *reader = container_of(source, struct reader, source);
+
+	if (reader->tokener)
+		json_tokener_free(reader->tokener);
+	decoder_free(&reader->decoder);
+	lines_uninit(&reader->lines);
+	free(reader->name);
+	free(reader);
+}
+
+struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
+{
+	struct reader *reader = xcalloc(1, sizeof(*reader));
+	bool is_stdin = !strcmp(path, "-");
+	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+	int error = fd < 0 ? errno : 0;
+
+	reader->source.next = reader_next;
+	reader->source.close = reader_close;
+	reader->name = xstrdup(is_stdin ? "standard input" : path);
+	reader->tokener = json_tokener_new_ex(CAPTURE_MAX_DEPTH);
+	lines_init(&reader->lines, fd);
+	if (need_end)
+		*end_wall = 0;
+	if (error || !reader->tokener) {
+		fail(reader, strerror(error ?: ENOMEM));
+		return &reader->source;
+	}
+	json_tokener_set_flags(reader->tokener, JSON_TOKENER_STRICT);
+
+	if (need_end) {
+		error = lines_keep(&reader->lines);
+		if (!error)
+			*end_wall = find_end(reader);
+		if (error || lines_rewind(&reader->lines))
+			fail(reader, reader->lines.error);
+	}
+	return &reader->source;
+}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Placeholders are numbered as they appear: a hash of a name could be guessed. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/buffer.h"
+#include "capture/capture.h"
+#include "capture/rewrite.h"
+#include "model/intern.h"
+
+struct redactor {
+	struct rewriter rewriter;
+	struct map hosts, boots, comms, cgroups;
+};
+
+static struct redactor *redactor_of(struct rewriter *rewriter)
+{
+	return container_of(rewriter, struct redactor, rewriter);
+}
+
+static unsigned int number_of(struct map *map, const char *name, size_t len)
+{
+	struct map_entry *entry = map_entry(map, name, len);
+
+	if (!entry->value)
+		entry->value = (void *)map->nr;
+	return (uintptr_t)entry->value;
+}
+
+/* The instance is random, and keeps hosts apart when redacted captures are merged. */
+static const char *placeholder(struct map *map, const char *kind, const char *name,
+			       uint64_t instance)
+{
+	struct map_entry *entry = map_entry(map, name, strlen(name));
+
+	if (!entry->value) {
+		char text[64];
+
+		snprintf(text, sizeof(text), "%s-%zu-%06" PRIx64, kind, map->nr, instance & 0xffffff);
+		entry->value = (void *)string_intern(text);
+	}
+	return entry->value;
+}
+
+static int redact_origin(struct rewriter *rewriter, struct origin *origin)
+{
+	struct redactor *redactor = redactor_of(rewriter);
+
+	origin->host = placeholder(&redactor->hosts, "host", origin->host, origin->instance);
+	origin->boot_id = placeholder(&redactor->boots, "boot", origin->boot_id, origin->instance);
+	origin->anchors = NULL;
+	origin->hidden = true;
+	origin->redacted = true;
+	return 0;
+}
+
+/* A file outside the kernel's tree has an absolute path, which can name a user. */
+static void redact_symbol(struct rewriter *rewriter, struct symbol *symbol)
+{
+	struct source_line *lines;
+
+	lines = arena_memdup(&rewriter->arena, symbol->lines, symbol->nr_lines * sizeof(*lines));
+	for (size_t i = 0; i < symbol->nr_lines; i++)
+		if (lines[i].file[0] == '/')
+			lines[i].file = strrchr(lines[i].file, '/') + 1;
+	symbol->lines = lines;
+	symbol->address = 0;
+}
+
+static void redact_lock(struct rewriter *rewriter, struct lock *lock)
+{
+	lock->address = 0;
+	if (lock->symbol) {
+		struct symbol symbol = *lock->symbol;
+
+		redact_symbol(rewriter, &symbol);
+		lock->symbol = symbol_intern(&symbol);
+	}
+}
+
+static void redact_task(struct rewriter *rewriter, struct task *task)
+{
+	unsigned int number = number_of(&redactor_of(rewriter)->comms, task->comm, strlen(task->comm));
+
+	memset(task->comm, 0, sizeof(task->comm));
+	snprintf(task->comm, sizeof(task->comm), "task-%u", number);
+}
+
+/* The shape of the hierarchy stays, so that -G still covers descendants. */
+static void redact_process(struct rewriter *rewriter, struct process *process)
+{
+	struct map *cgroups = &redactor_of(rewriter)->cgroups;
+	const char *path = process->cgroup;
+	struct buffer text = {};
+
+	redact_task(rewriter, &process->leader);
+	if (!path)
+		return;
+	for (const char *at = path; *at;) {
+		if (*at == '/') {
+			buffer_putc(&text, *at++);
+			continue;
+		}
+		at = strchrnul(at, '/');
+		buffer_puts(&text, "cgroup-");
+		buffer_put_number(&text, number_of(cgroups, path, at - path), 10);
+	}
+	buffer_putc(&text, '\0');
+	process->cgroup = arena_strdup(&rewriter->arena, text.data);
+	buffer_free(&text);
+}
+
+static void redactor_free(struct rewriter *rewriter)
+{
+	struct redactor *redactor = redactor_of(rewriter);
+
+	map_free(&redactor->hosts);
+	map_free(&redactor->boots);
+	map_free(&redactor->comms);
+	map_free(&redactor->cgroups);
+	free(redactor);
+}
+
+struct source *redact_source(struct source *source)
+{
+	static const struct rewrite_ops ops = {
+		.origin = redact_origin,
+		.frame = redact_symbol,
+		.lock = redact_lock,
+		.task = redact_task,
+		.process = redact_process,
+		.free = redactor_free,
+	};
+	struct redactor *redactor = xcalloc(1, sizeof(*redactor));
+
+	return rewriter_init(&redactor->rewriter, source, &ops);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A source that delivers changed copies of another's batches. */
+#ifndef LOCKMOD_CAPTURE_REWRITE_H
+#define LOCKMOD_CAPTURE_REWRITE_H
+
+#include "model/model.h"
+#include "util/map.h"
+
+struct rewriter;
+
+/* Each one changes a copy in place. */
+struct rewrite_ops {
+	/* First, for every batch. To fail, it sets source.error and returns -1. */
+	int (*origin)(struct rewriter *rewriter, struct origin *origin);
+	/* Once for each distinct frame of an origin. */
+	void (*frame)(struct rewriter *rewriter, struct symbol *frame);
+	void (*lock)(struct rewriter *rewriter, struct lock *lock);
+	/* Optional. */
+	void (*task)(struct rewriter *rewriter, struct task *task);
+	void (*process)(struct rewriter *rewriter, struct process *process);
+	/* Frees whatever holds the rewriter. */
+	void (*free)(struct rewriter *rewriter);
+};
+
+struct rewriter {
+	struct source source;
+	struct source *inner;
+	const struct rewrite_ops *ops;
+	const struct origin *origin;	/* of the present batch, as it came; interned */
+	struct arena arena;		/* lasts as long as the batch */
+	struct map frames, stacks;
+	struct window window;
+	struct snapshot snapshot;
+};
+
+/* The result owns @inner. */
+struct source *rewriter_init(struct rewriter *rewriter, struct source *inner,
+			     const struct rewrite_ops *ops);
+
+#endif

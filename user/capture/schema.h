@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The vocabulary of the capture format, which the writer and the reader share.
+ * Every name here is promised for ever: add, but never rename or remove.
+ */
+#ifndef LOCKMOD_CAPTURE_SCHEMA_H
+#define LOCKMOD_CAPTURE_SCHEMA_H
+
+#include "model/model.h"
+#include "util/macros.h"
+
+#define CAPTURE_FORMAT		"lockmod-capture"
+#define CAPTURE_VERSION		1
+
+#define CAPTURE_MAX_LINE	(1 << 20)
+#define CAPTURE_MAX_DEPTH	16
+#define CAPTURE_MAX_NAME	4096
+#define CAPTURE_MAX_BUILD_ID	128
+#define CAPTURE_MAX_FRAMES	1024
+#define CAPTURE_MAX_LINES	64
+#define CAPTURE_MAX_ENTRIES	(1 << 22)
+#define CAPTURE_MAX_CPU		65535
+/* The largest integer that survives a tool which holds JSON numbers as doubles. */
+#define CAPTURE_MAX_NUMBER	((1ULL << 53) - 1)
+
+/* An entry refers only to lists that come before its own. */
+enum list {
+	LIST_SYMBOLS,
+	LIST_STACKS,
+	LIST_THREADS,
+	LIST_PROCESSES,
+	LIST_LOCKS,
+	LIST_ROWS,
+	LIST_WAITS,
+	LIST_STALLS,
+	LIST_CALLERS,
+
+	NR_LISTS,
+	/* Those before it last until the next header, and the rest for one batch. */
+	FIRST_BATCH_LIST = LIST_THREADS
+};
+
+enum field_type {
+	FIELD_U32,
+	FIELD_COUNT,		/* uint64_t: a number while that is exact */
+	FIELD_U64,		/* uint64_t: a decimal string */
+	FIELD_HEX,		/* uint64_t: a hexadecimal string */
+	FIELD_BOOL,
+	FIELD_STATE,		/* char */
+	FIELD_COMM,		/* char[COMM_SIZE] */
+	FIELD_NAME,		/* const char *, which lives until the program ends */
+	FIELD_PATH,		/* const char *, which lives as long as the batch */
+	FIELD_BUILD_ID,		/* as FIELD_NAME; it becomes part of a file name */
+	FIELD_TYPE,
+	FIELD_REASON,
+	FIELD_BLIND_SPOTS,
+	FIELD_COUNTERS,
+	FIELD_REF,		/* a pointer to an entry of a list */
+	FIELD_FRAMES,		/* a whole struct stack */
+	FIELD_ANCHORS,		/* const struct stack *, with its symbols in place */
+	FIELD_LINES,		/* the lines of a whole struct symbol */
+};
+
+/* A field that is zero, false or NULL is left out. Arrays of fields end with no key. */
+struct field {
+	const char *key;
+	enum field_type type;
+	size_t offset;
+	enum list list;		/* for FIELD_REF */
+};
+
+/* A row is a string of these columns, and may stop anywhere after its time. */
+enum column {
+	COLUMN_KIND,
+	COLUMN_TYPE,
+	COLUMN_STACK,
+	COLUMN_PROCESS,
+	COLUMN_THREAD,
+	COLUMN_LOCK,
+	COLUMN_CPU,
+	COLUMN_REASON,
+	COLUMN_HOLDER,
+	COLUMN_HOLDER_STACK,
+	COLUMN_TIME,
+	COLUMN_SPIN,
+	COLUMN_COUNT,
+	COLUMN_MIN,
+	COLUMN_MAX,
+	COLUMN_HISTOGRAM,
+	COLUMN_ABORTED,
+	COLUMN_SAMPLES,
+
+	NR_COLUMNS
+};
+
+struct list_schema {
+	const char *name;
+	const struct field *fields;	/* NULL for rows, which are strings */
+	size_t size;
+};
+
+extern const struct list_schema schema_lists[NR_LISTS];
+extern const struct field schema_origin[], schema_window[], schema_snapshot[], schema_line[];
+
+/* The lowest wait that is too long for @bucket. */
+static inline uint64_t schema_bucket_bound(unsigned int bucket)
+{
+	return 1ULL << (LOCKMOD_BUCKET_SHIFT + bucket);
+}
+
+static inline unsigned int schema_bucket(uint64_t time)
+{
+	uint64_t high = time >> LOCKMOD_BUCKET_SHIFT;
+
+	return high ? min_u64(64 - __builtin_clzll(high), LOCKMOD_NR_BUCKETS - 1) : 0;
+}
+
+#endif
