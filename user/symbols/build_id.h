@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKMOD_SYMBOLS_BUILD_ID_H
+#define LOCKMOD_SYMBOLS_BUILD_ID_H
+
+#include <stddef.h>
+
+/* The build id among ELF notes that are in host order: interned hex, or NULL. */
+const char *build_id_in_notes(const void *notes, size_t size);
+
+#endif

@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "symbols/debuginfo.h"
+#include "symbols/error.h"
+
+#ifdef HAVE_LIBDW
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "model/intern.h"
+
+#define MAX_NESTING 256
+
+struct unit_range {
+	Dwarf_Addr start, end;
+	Dwarf_Die unit;
+};
+
+struct debuginfo {
+	Dwfl *dwfl;
+	struct table table;
+	struct unit_range *ranges;
+	size_t nr_ranges;
+};
+
+/* The functions that an address is in, outermost first. */
+struct scopes {
+	Dwarf_Die dies[DEBUGINFO_MAX_LINES + 1];
+	size_t nr;
+};
+
+/* libdwfl's own would also ask debuginfod servers. */
+static int find_nothing_else(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			     const char *file, const char *link, GElf_Word crc, char **found)
+{
+	return -1;
+}
+
+/* libdw's own look-up needs .debug_aranges, which clang does not write. */
+static void index_units(struct debuginfo *info, Dwarf *dwarf)
+{
+	struct unit_range range;
+	Dwarf_CU *cu = NULL;
+
+	while (!dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &range.unit, NULL)) {
+		ptrdiff_t at = 0;
+		Dwarf_Addr base;
+
+		if (!range.unit.addr)
+			continue;
+		while ((at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0)
+			*array_push(info->ranges, info->nr_ranges) = range;
+	}
+}
+
+/* libdwfl gives a module's sections addresses, and relocates its DWARF to match. */
+struct debuginfo *debuginfo_open(const struct image *image, char *error)
+{
+	static const Dwfl_Callbacks callbacks = {
+		.find_debuginfo = find_nothing_else,
+		.section_address = dwfl_offline_section_address,
+	};
+	struct debuginfo *info = xcalloc(1, sizeof(*info));
+	int fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
+	Dwfl_Module *module = NULL;
+	Dwarf_Addr bias;
+	Dwarf *dwarf;
+
+	info->dwfl = dwfl_begin(&callbacks);
+	if (info->dwfl && fd >= 0) {
+		module = dwfl_report_offline(info->dwfl, "", "", fd);
+		dwfl_report_end(info->dwfl, NULL, NULL);
+	}
+	if (!module && fd >= 0)
+		close(fd);
+	dwarf = dwfl_module_getdwarf(module, &bias);
+	if (!dwarf) {
+		symbols_fail(error, "its DWARF cannot be read: %s", dwfl_errmsg(-1));
+		debuginfo_close(info);
+		return NULL;
+	}
+	elf_read_symbols(dwarf_getelf(dwarf), &info->table);
+	index_units(info, dwarf);
+	return info;
+}
+
+void debuginfo_close(struct debuginfo *info)
+{
+	if (!info)
+		return;
+	dwfl_end(info->dwfl);
+	table_free(&info->table);
+	free(info->ranges);
+	free(info);
+}
+
+const struct table *debuginfo_table(const struct debuginfo *info)
+{
+	return &info->table;
+}
+
+static void find_scopes(Dwarf_Die *parent, Dwarf_Addr address, struct scopes *scopes, int depth)
+{
+	size_t nr = scopes->nr;
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || nr == ARRAY_SIZE(scopes->dies) || dwarf_child(parent, &die))
+		return;
+	do {
+		int tag = dwarf_tag(&die);
+		bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+
+		if (is_function && dwarf_haspc(&die, address) > 0) {
+			scopes->dies[scopes->nr++] = die;
+			find_scopes(&die, address, scopes, depth + 1);
+		} else if (tag == DW_TAG_lexical_block || tag == DW_TAG_namespace) {
+			find_scopes(&die, address, scopes, depth + 1);
+		}
+	} while (scopes->nr == nr && !dwarf_siblingof(&die, &die));
+}
+
+/* Relative to the directory of the build, where it is below that. */
+static const char *short_path(Dwarf_Die *unit, const char *path)
+{
+	Dwarf_Attribute attribute;
+	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	size_t len = dir ? strlen(dir) : 0;
+
+	while (len && !strncmp(path, dir, len) && path[len] == '/')
+		path += len + 1;
+	while (!strncmp(path, "./", 2))
+		path += 2;
+	return string_intern(path);
+}
+
+static void call_site(Dwarf_Die *unit, Dwarf_Die *inlined, const char **file, int *line)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word index, number;
+	Dwarf_Files *files;
+
+	*file = NULL;
+	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &index) ||
+	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number) ||
+	    dwarf_getsrcfiles(unit, &files, NULL))
+		return;
+	*file = dwarf_filesrc(files, index, NULL, NULL);
+	*line = number;
+}
+
+static size_t lines_in_unit(Dwarf_Die *unit, Dwarf_Addr address, struct source_line *lines)
+{
+	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+	const char *file = dwarf_linesrc(row, NULL, NULL);
+	struct scopes scopes = {};
+	size_t nr = 0;
+	int line;
+
+	if (dwarf_lineno(row, &line))
+		return 0;
+	find_scopes(unit, address, &scopes, 0);
+	if (scopes.nr > DEBUGINFO_MAX_LINES)
+		call_site(unit, &scopes.dies[--scopes.nr], &file, &line);
+	/* Assembly has lines, but need not have functions. */
+	do {
+		Dwarf_Die *scope = scopes.nr ? &scopes.dies[--scopes.nr] : NULL;
+
+		if (!file)
+			return 0;
+		lines[nr++] = (struct source_line){
+			.function = scope ? dwarf_diename(scope) : NULL,
+			.file = short_path(unit, file),
+			.line = line,
+		};
+		if (scopes.nr)
+			call_site(unit, scope, &file, &line);
+	} while (scopes.nr);
+	return nr;
+}
+
+size_t debuginfo_lines(struct debuginfo *info, uint64_t address, struct source_line *lines)
+{
+	for (size_t i = 0; i < info->nr_ranges; i++)
+		if (address >= info->ranges[i].start && address < info->ranges[i].end)
+			return lines_in_unit(&info->ranges[i].unit, address, lines);
+	return 0;
+}
+
+#else
+
+struct debuginfo *debuginfo_open(const struct image *image, char *error)
+{
+	symbols_fail(error, "this lockmod-read was built without libdw");
+	return NULL;
+}
+
+void debuginfo_close(struct debuginfo *info)
+{
+}
+
+const struct table *debuginfo_table(const struct debuginfo *info)
+{
+	return NULL;
+}
+
+size_t debuginfo_lines(struct debuginfo *info, uint64_t address, struct source_line *lines)
+{
+	return 0;
+}
+
+#endif

@@ -1,0 +1,213 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/rewrite.h"
+#include "model/intern.h"
+#include "symbols/annotate.h"
+#include "symbols/error.h"
+#include "symbols/kallsyms.h"
+#include "symbols/symbols.h"
+#include "util/msg.h"
+
+/* A file that the user gave to name the kernel's addresses. */
+struct name_file {
+	const char *path;
+	struct table table;
+	bool placed;		/* slide holds for the present origin */
+	uint64_t slide;
+};
+
+struct symbolizer {
+	struct rewriter rewriter;
+	struct name_file vmlinux, kallsyms;
+	struct image *image;	/* of vmlinux */
+	bool same_build;	/* as the present origin */
+	const struct origin *checked;
+	bool noted_hidden;
+	bool wants_lines;
+	struct annotator annotator;
+};
+
+static struct symbolizer *symbolizer_of(struct rewriter *rewriter)
+{
+	return container_of(rewriter, struct symbolizer, rewriter);
+}
+
+static struct image *read_vmlinux(const char *path, struct table *table, char *error)
+{
+	struct image *image = image_open(path, error);
+
+	if (!image)
+		return NULL;
+	elf_read_symbols(image->elf, table);
+	if (table->nr)
+		return image;
+	symbols_fail(error, "%s has no symbol table: it is stripped or damaged", path);
+	image_close(image);
+	return NULL;
+}
+
+static int place(struct name_file *file, const struct origin *origin, char *error)
+{
+	file->placed = false;
+	if (!file->path || origin->hidden)
+		return 0;
+	switch (table_slide(&file->table, origin->anchors, &file->slide)) {
+	case SLIDE_TOO_FEW_ANCHORS:
+		return symbols_fail(error, "%s cannot be matched to the kernel %s: it and the capture share fewer than two anchor symbols",
+				    file->path, origin->release);
+	case SLIDE_DISAGREES:
+		return symbols_fail(error, "%s is not from the kernel %s: its symbols are laid out differently",
+				    file->path, origin->release);
+	default:
+		file->placed = true;
+		return 0;
+	}
+}
+
+static int check_origin(struct rewriter *rewriter, struct origin *origin)
+{
+	struct symbolizer *symbolizer = symbolizer_of(rewriter);
+	const char *build_id = symbolizer->image ? symbolizer->image->build_id : NULL;
+	char *error = rewriter->source.error;
+
+	if (symbolizer->checked == rewriter->origin)
+		return 0;
+	symbolizer->checked = rewriter->origin;
+	symbolizer->same_build = build_id && origin->build_id[0];
+	if (symbolizer->same_build && strcmp(build_id, origin->build_id))
+		return symbols_fail(error, "%s has build id %s, but the kernel %s has %s",
+				    symbolizer->vmlinux.path, build_id, origin->release,
+				    origin->build_id);
+	if (place(&symbolizer->vmlinux, origin, error) || place(&symbolizer->kallsyms, origin, error))
+		return -1;
+
+	if (origin->hidden && !symbolizer->noted_hidden &&
+	    (symbolizer->kallsyms.path || (symbolizer->vmlinux.path && !symbolizer->wants_lines))) {
+		note("addresses are hidden, so names come from the kernel and not from %s",
+		     symbolizer->kallsyms.path ?: symbolizer->vmlinux.path);
+		symbolizer->noted_hidden = true;
+	}
+	return 0;
+}
+
+static bool name_from(const struct name_file *file, bool is_code, struct symbol *symbol)
+{
+	uint64_t address = symbol->address - file->slide;
+	/* A call can be a function's last instruction; an interrupt can come before its first. */
+	bool after_call = is_code && (symbol->offset || !symbol->name);
+	const struct table_symbol *found;
+
+	if (!file->placed)
+		return false;
+	found = table_by_address(&file->table, address - after_call, symbol->name);
+	if (!found || found->is_code != is_code)
+		return false;
+	if (!symbol->name || strcmp(symbol->name, found->name) ||
+	    symbol->offset != address - found->address) {
+		symbol->name = found->name;
+		symbol->offset = address - found->address;
+		symbol->size = found->size;
+	}
+	return true;
+}
+
+/* A file cannot say which module was at an address at the time, so those keep their names. */
+static bool name_address(const struct symbolizer *symbolizer, bool is_code, struct symbol *symbol)
+{
+	if (!symbol->address || symbol->module || symbol->unloaded)
+		return false;
+	/* Of the two, only ELF has exact sizes. */
+	return name_from(symbolizer->image ? &symbolizer->vmlinux : &symbolizer->kallsyms, is_code,
+			 symbol);
+}
+
+static void name_frame(struct rewriter *rewriter, struct symbol *frame)
+{
+	struct symbolizer *symbolizer = symbolizer_of(rewriter);
+	bool trusted = symbolizer->same_build || symbolizer->vmlinux.placed;
+
+	name_address(symbolizer, true, frame);
+	if (symbolizer->wants_lines)
+		annotate(&symbolizer->annotator, rewriter->origin, trusted ? symbolizer->image : NULL,
+			 frame);
+}
+
+static void name_lock(struct rewriter *rewriter, struct lock *lock)
+{
+	struct symbol symbol = lock->symbol ? *lock->symbol : (struct symbol){};
+
+	symbol.address = lock->address ?: symbol.address;
+	if (name_address(symbolizer_of(rewriter), false, &symbol))
+		lock->symbol = symbol_intern(&symbol);
+}
+
+static void symbolizer_free(struct rewriter *rewriter)
+{
+	struct symbolizer *symbolizer = symbolizer_of(rewriter);
+
+	annotator_uninit(&symbolizer->annotator);
+	image_close(symbolizer->image);
+	table_free(&symbolizer->vmlinux.table);
+	table_free(&symbolizer->kallsyms.table);
+	free(symbolizer);
+}
+
+static void symbolizer_load(struct symbolizer *symbolizer, const struct symbol_options *options)
+{
+	char *error = symbolizer->rewriter.source.error;
+
+	symbolizer->wants_lines = options->source;
+	symbolizer->kallsyms.path = options->kallsyms;
+	symbolizer->vmlinux.path = options->vmlinux;
+	if (options->source && annotator_init(&symbolizer->annotator, options, error))
+		return;
+	if (options->kallsyms && kallsyms_read(options->kallsyms, &symbolizer->kallsyms.table, error))
+		return;
+	if (options->vmlinux)
+		symbolizer->image = read_vmlinux(options->vmlinux, &symbolizer->vmlinux.table, error);
+}
+
+struct source *symbols_source(struct source *source, const struct symbol_options *options)
+{
+	static const struct rewrite_ops ops = {
+		.origin = check_origin,
+		.frame = name_frame,
+		.lock = name_lock,
+		.free = symbolizer_free,
+	};
+	struct symbolizer *symbolizer;
+
+	if (!options->kallsyms && !options->vmlinux && !options->source)
+		return source;
+	symbolizer = xcalloc(1, sizeof(*symbolizer));
+	source = rewriter_init(&symbolizer->rewriter, source, &ops);
+	symbolizer_load(symbolizer, options);
+	return source;
+}
+
+static int vmlinux_has(const char *path, const char *name, char *error)
+{
+	struct table table = {};
+	struct image *image = read_vmlinux(path, &table, error);
+	int found = image ? !!table_by_name(&table, name) : -1;
+
+	image_close(image);
+	table_free(&table);
+	return found;
+}
+
+bool symbols_exists(const struct symbol_options *options, const char *name)
+{
+	char error[SYMBOLS_ERROR_SIZE];
+	int found = 0;
+
+	if (options->vmlinux)
+		found = vmlinux_has(options->vmlinux, name, error);
+	if (!found && (options->kallsyms || !options->vmlinux))
+		found = kallsyms_has(options->kallsyms ?: "/proc/kallsyms", name, error);
+	if (found < 0)
+		note("%s", error);
+	return found > 0;
+}

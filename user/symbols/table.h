@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The symbols of one file, by address and by name. */
+#ifndef LOCKMOD_SYMBOLS_TABLE_H
+#define LOCKMOD_SYMBOLS_TABLE_H
+
+#include "model/model.h"
+#include "util/map.h"
+
+struct table_symbol {
+	const char *name;
+	uint64_t address;
+	uint64_t size;		/* 0 for a mere label */
+	bool is_code;
+	bool is_function;	/* declared as one, and so certain to be in kallsyms */
+	bool sized;		/* the file gave the size; otherwise it reaches the next symbol */
+	unsigned int section;
+	const struct table_symbol *namesake;	/* the next one of the same name */
+};
+
+/* All zeroes is an empty table. */
+struct table {
+	struct table_symbol *symbols;
+	size_t nr;
+	struct map names;
+};
+
+void table_add(struct table *table, const struct table_symbol *symbol);
+/* Comes between the last table_add() and the first look-up. */
+void table_finish(struct table *table);
+void table_free(struct table *table);
+
+/* The first of the symbols called @name, or NULL. */
+const struct table_symbol *table_by_name(const struct table *table, const char *name);
+
+/* The symbol that @address is inside, or NULL. Of several aliases, @prefer wins. */
+const struct table_symbol *table_by_address(const struct table *table, uint64_t address,
+					    const char *prefer);
+
+/*
+ * The function that @frame is in, going by its name and size. If several fit, @slide
+ * and its address decide; without those, the result is NULL.
+ */
+const struct table_symbol *table_by_frame(const struct table *table, const struct symbol *frame,
+					  const uint64_t *slide);
+
+enum slide_result {
+	SLIDE_FOUND,
+	SLIDE_TOO_FEW_ANCHORS,
+	SLIDE_DISAGREES,
+};
+
+/* Finds what KASLR added to the table's addresses. */
+enum slide_result table_slide(const struct table *table, const struct stack *anchors,
+			      uint64_t *slide);
+
+#endif
