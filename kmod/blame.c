@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Charges waiter-time to whoever holds the lock while it passes.
+ *
+ * A visit charges the time since the wait's last one. The first charges a whole round,
+ * which makes up for the waits that end unseen. A holder that sleeps is unwound on the
+ * spot. For one that runs, the charge is set aside until its CPU has sent the stack.
+ *
+ * Unless it says otherwise, everything here runs in the sampler's timer, which is the
+ * only writer of blame rows in the current shared table.
+ */
+#include <linux/ktime.h>
+#include <linux/vmalloc.h>
+
+#include "blame.h"
+#include "busy.h"
+#include "modules.h"
+#include "owner.h"
+#include "task.h"
+#include "waits.h"
+
+#define UNWINDS_PER_TICK	8
+#define MAX_DEFERRED		256
+/* How long a CPU has to answer. With interrupts off, it may never. */
+#define PATIENCE_NS		(50 * NSEC_PER_MSEC)
+
+/* What the visits to one wait have found. Only note_size bytes are allocated. */
+struct note {
+	unsigned int seq;	/* odd while wait_seq or main changes */
+	unsigned int wait_seq;
+	u64 last_visit;
+	u64 holder, stretch;	/* who was seen last, and for how long in a row */
+	unsigned long code_generation;
+	struct lm_holder main;	/* the one with the longest stretch */
+};
+
+struct charge {
+	u64 time, stretch;
+	bool first;		/* of its stretch */
+};
+
+struct deferred {
+	struct lm_row *row;	/* the one that it goes to if no stack comes */
+	struct charge charge;
+	struct lm_receipt receipt;
+	u64 asked_at;
+	unsigned int slot, wait_seq;
+};
+
+/* Each list belongs to the shared table of its generation, and goes to the drain with it. */
+static struct deferrals {
+	unsigned int nr;
+	struct deferred list[MAX_DEFERRED];
+	struct lm_stack scratch;
+} deferrals[2];
+
+/* The sleeping holders of this tick, so that each is unwound once. */
+static struct {
+	struct task_struct *task;
+	unsigned long switches;
+	struct lm_stack stack;
+} unwound[UNWINDS_PER_TICK];
+
+static struct lm_stack waiter_stack;
+static void *notes;
+static size_t note_size;
+
+static struct note *note_at(unsigned int slot)
+{
+	return notes + slot * note_size;
+}
+
+static void note_change_begin(struct note *note)
+{
+	WRITE_ONCE(note->seq, note->seq + 1);
+	/* Pairs with the barrier in lm_blame_main_holder(). */
+	smp_wmb();
+}
+
+static void note_change_end(struct note *note)
+{
+	/* Pairs with the acquire in lm_blame_main_holder(). */
+	smp_store_release(&note->seq, note->seq + 1);
+}
+
+static void note_set_stack(struct note *note, const struct lm_stack *stack)
+{
+	if (stack && stack->rec.digest) {
+		lm_stack_copy(&note->main.stack, stack);
+		note->code_generation = READ_ONCE(lm_code_generation);
+	}
+}
+
+static struct charge note_visit(struct note *note, struct lm_tick *tick, unsigned int wait_seq,
+				u64 age, const struct lm_key *key)
+{
+	u64 holder = key->holder ? key->holder->rec.digest : key->traits.reason;
+	struct lm_holder *main = &note->main;
+	struct charge charge;
+
+	note_change_begin(note);
+	if (note->wait_seq == wait_seq) {
+		charge.time = max_t(s64, tick->now - note->last_visit, 1);
+	} else {
+		/* After a late tick, a young wait must not answer for all of the gap. */
+		charge.time = min(tick->round, age + NSEC_PER_SEC / lm_params.sample_hz);
+		note->wait_seq = wait_seq;
+		note->holder = LOCKMOD_REASON_NO_OWNER;
+		main->reason = LOCKMOD_REASON_NO_OWNER;
+		main->time = 0;
+	}
+	charge.first = holder != note->holder;
+	charge.stretch = charge.time + (charge.first ? 0 : note->stretch);
+	note->last_visit = tick->now;
+	note->holder = holder;
+	note->stretch = charge.stretch;
+
+	if (charge.stretch > main->time) {
+		if (main->reason != key->traits.reason ||
+		    (key->holder && main->thread.rec.digest != holder)) {
+			main->reason = key->traits.reason;
+			if (key->holder)
+				main->thread = *key->holder;
+			lm_stack_seal(&main->stack, 0);
+		}
+		main->time = charge.stretch;
+		note_set_stack(note, key->holder_stack);
+	}
+	note_change_end(note);
+	return charge;
+}
+
+/* Probe context, at the end of @wait. Returns false if it was never sampled. */
+bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder)
+{
+	struct note *note = note_at(wait->slot);
+	unsigned int attempt, seq;
+	bool ours, stale;
+
+	for (attempt = 0; lm_type_has_owner(wait->traits.type) && attempt < 64; attempt++) {
+		/* Pairs with note_change_end(). */
+		seq = smp_load_acquire(&note->seq);
+		ours = data_race(note->wait_seq) == wait->seq;
+		stale = data_race(note->code_generation) != READ_ONCE(lm_code_generation);
+		data_race(memcpy(holder, &note->main, note_size - offsetof(struct note, main)));
+		/* Pairs with note_change_begin(). */
+		smp_rmb();
+		if (seq & 1 || READ_ONCE(note->seq) != seq)
+			continue;
+		if (stale)
+			lm_stack_seal(&holder->stack, 0);
+		return ours;
+	}
+	return false;
+}
+
+static void book(struct lm_row *row, const struct charge *charge)
+{
+	lm_stats_merge(&row->stats, &(struct lm_stats){
+		.count = charge->first,
+		.time = charge->time,
+		.min = charge->time,
+		.max = charge->stretch,
+		.samples = 1,
+	});
+}
+
+/* Books a deferred charge, with the stack if it has come. Leaves that in @stack. */
+static void settle(struct lm_table *table, const struct deferred *deferred, struct lm_stack *stack)
+{
+	struct lm_key key;
+
+	lm_busy_stack(&deferred->receipt, stack);
+	lm_row_key(table->base, deferred->row, &key);
+	key.holder_stack = stack;
+	book(lm_table_get_blame(table, deferred->row->rec.kind, &key), &deferred->charge);
+}
+
+void lm_blame_start(struct lm_tick *tick, unsigned long generation)
+{
+	struct deferrals *ours = &deferrals[generation & 1];
+	struct lm_table *table = lm_shared_table(generation);
+	unsigned int kept = 0, i;
+
+	*tick = (struct lm_tick){ .generation = generation, .now = ktime_get_mono_fast_ns() };
+
+	for (i = 0; i < ours->nr; i++) {
+		struct deferred *deferred = &ours->list[i];
+		struct note *note = note_at(deferred->slot);
+
+		if (!lm_busy_answered(&deferred->receipt) &&
+		    tick->now - deferred->asked_at < PATIENCE_NS) {
+			ours->list[kept++] = *deferred;
+			continue;
+		}
+		settle(table, deferred, &ours->scratch);
+		if (note->wait_seq == deferred->wait_seq &&
+		    note->main.time == deferred->charge.stretch) {
+			note_change_begin(note);
+			note_set_stack(note, &ours->scratch);
+			note_change_end(note);
+		}
+	}
+	ours->nr = kept;
+}
+
+void lm_blame_finish(struct lm_tick *tick)
+{
+	lm_busy_send();
+	tick->unsettled = deferrals[tick->generation & 1].nr;
+}
+
+/* For the drain, once every section has left @generation. */
+void lm_blame_collect(unsigned long generation)
+{
+	struct deferrals *old = &deferrals[generation & 1];
+
+	for (; old->nr; old->nr--)
+		settle(lm_shared_table(generation), &old->list[old->nr - 1], &old->scratch);
+}
+
+/*
+ * The stack of a holder that is switched out, if it stayed so since before it was seen
+ * to hold the lock. The tick has room for one more.
+ */
+static const struct lm_stack *sleeping_stack(struct lm_tick *tick, const struct lm_key *key,
+					     struct task_struct *owner)
+{
+	unsigned long switches = lm_task_switches(owner);
+	struct task_struct *again;
+	unsigned int i;
+
+	for (i = 0; i < tick->unwound; i++)
+		if (unwound[i].task == owner && unwound[i].switches == switches)
+			break;
+	if (i == tick->unwound) {
+		tick->unwound++;
+		unwound[i].task = owner;
+		unwound[i].switches = switches;
+		lm_stack_save_task(&unwound[i].stack, owner, switches);
+	}
+	lm_owner_find(key->traits.type, key->lock, &again);
+	return again == owner && lm_task_stayed_out(owner, switches) ? &unwound[i].stack : NULL;
+}
+
+enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
+{
+	struct deferrals *ours = &deferrals[tick->generation & 1];
+	unsigned int seq = lm_wait_read_begin(wait);
+	struct lm_thread thread, holder;
+	struct lm_key key = { .stack = &waiter_stack, .thread = &thread };
+	struct deferred deferred;
+	struct task_struct *owner;
+	u64 start;
+
+	if (tick->unwound == UNWINDS_PER_TICK)
+		return LM_VISIT_LATER;
+
+	/* A slot that is claimed and not open may be about to be, so it stays watched. */
+	if (!seq)
+		return LM_VISIT_DONE;
+	key.lock = data_race(wait->lock);
+	key.traits = data_race(wait->traits);
+	key.task = data_race(wait->task);
+	start = data_race(wait->start);
+	if (!lm_wait_still_open(wait, seq))
+		return LM_VISIT_DONE;
+	if (!lm_type_has_owner(key.traits.type))
+		return LM_VISIT_NO_OWNER;
+
+	lm_stack_copy(&waiter_stack, &wait->stack);
+	key.traits.reason = lm_owner_blocking(key.task, key.traits.type, key.lock, &owner);
+	if (!lm_wait_still_open(wait, seq))
+		return LM_VISIT_DONE;
+
+	lm_waiter_describe(&thread, key.task);
+	if (owner) {
+		lm_holder_describe(&holder, owner);
+		key.holder = &holder;
+		if (!lm_task_on_cpu(owner))
+			key.holder_stack = sleeping_stack(tick, &key, owner);
+	}
+
+	deferred = (struct deferred){
+		.row = lm_table_get_blame(lm_shared_table(tick->generation), LOCKMOD_ROW_BLAME, &key),
+		.charge = note_visit(note_at(wait->slot), tick, seq,
+				     max_t(s64, tick->now - start, 0), &key),
+		.asked_at = tick->now,
+		.slot = wait->slot,
+		.wait_seq = seq,
+	};
+	if (owner && !key.holder_stack && ours->nr < MAX_DEFERRED &&
+	    lm_busy_ask(owner, key.traits.type, key.lock, &deferred.receipt))
+		ours->list[ours->nr++] = deferred;
+	else
+		book(deferred.row, &deferred.charge);
+	return LM_VISIT_DONE;
+}
+
+int lm_blame_init(void)
+{
+	note_size = offsetof(struct note, main.stack) + lm_stack_room();
+	notes = lm_alloc(lm_params.max_waits * note_size, NUMA_NO_NODE);
+	return notes ? 0 : -ENOMEM;
+}
+
+void lm_blame_uninit(void)
+{
+	vfree(notes);
+}

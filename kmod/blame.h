@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LM_BLAME_H
+#define LM_BLAME_H
+
+#include "detail.h"
+
+struct lm_wait;
+
+/* One run of the sampler's timer, inside a section. */
+struct lm_tick {
+	unsigned long generation;
+	u64 now;
+	u64 round;		/* how long it takes to visit every wait once */
+	unsigned int unwound;	/* sleeping holders */
+	bool unsettled;		/* some charges still await a stack */
+};
+
+enum lm_visit {
+	LM_VISIT_DONE,
+	LM_VISIT_NO_OWNER,	/* this wait need not be watched */
+	LM_VISIT_LATER,		/* the tick has unwound enough */
+};
+
+void lm_blame_start(struct lm_tick *tick, unsigned long generation);
+enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait);
+void lm_blame_finish(struct lm_tick *tick);
+
+bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder);
+void lm_blame_collect(unsigned long generation);
+
+int lm_blame_init(void);
+void lm_blame_uninit(void);
+
+#endif

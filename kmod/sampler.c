@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The timer that visits open waits for blame.c. It runs only while a wait for a lock
+ * with an owner is open, and is jittered so that it cannot fall into step with a holder.
+ */
+#include <linux/bitmap.h>
+#include <linux/irq_work.h>
+#include <linux/sched/isolation.h>
+#include <linux/vmalloc.h>
+#include <linux/workqueue.h>
+
+#include "blame.h"
+#include "busy.h"
+#include "compat.h"
+#include "sampler.h"
+#include "waits.h"
+
+/* The most that one tick does. A round of all the waits then takes several. */
+#define WAITS_PER_TICK	64
+#define GROUPS_PER_TICK	64
+
+unsigned long *lm_watched __read_mostly;
+
+static unsigned int nr_groups;
+static u64 period;
+static unsigned long running;
+static struct hrtimer timer;
+
+/* The timer's own. */
+static unsigned int cursor;
+static u64 round_start, round_length;
+
+static u64 random_below(u64 limit)
+{
+	return mul_u64_u64_shr(lm_mix(ktime_get_mono_fast_ns(), 0), limit, 64);
+}
+
+/* Starting at a random phase gives a wait of any length its fair chance to be seen. */
+static void start_timer(void)
+{
+	hrtimer_start(&timer, random_below(period), HRTIMER_MODE_REL_HARD);
+}
+
+static void start_from_work(struct work_struct *work)
+{
+	start_timer();
+}
+
+static DECLARE_WORK(housekeeping_work, start_from_work);
+
+static void start_from_irq(struct irq_work *work)
+{
+	if (!lm_cpu_isolated(smp_processor_id())) {
+		start_timer();
+		return;
+	}
+	rcu_read_lock();
+	schedule_work_on(housekeeping_any_cpu(HK_TYPE_DOMAIN), &housekeeping_work);
+	rcu_read_unlock();
+}
+
+static struct irq_work start_work = IRQ_WORK_INIT_HARD(start_from_irq);
+
+/* Probe context. */
+void __lm_sampler_watch(unsigned int group)
+{
+	/* Both are full barriers, and pair with the one in should_stop(). */
+	if (!test_and_set_bit(group, lm_watched) && !test_and_set_bit(0, &running))
+		irq_work_queue(&start_work);
+}
+
+static bool should_stop(void)
+{
+	if (!bitmap_empty(lm_watched, nr_groups))
+		return false;
+	round_start = 0;
+	round_length = period;
+	clear_bit_unlock(0, &running);
+	/* Pairs with __lm_sampler_watch(): it starts the timer, or we see its group. */
+	smp_mb__after_atomic();
+	return data_race(bitmap_empty(lm_watched, nr_groups)) || test_and_set_bit(0, &running);
+}
+
+/* Visits the rest of the cursor's group. Returns false if the tick has done enough. */
+static bool visit_group(struct lm_tick *tick, unsigned int *budget)
+{
+	unsigned int group = cursor / LM_SLOTS_PER_GROUP, end = (group + 1) * LM_SLOTS_PER_GROUP;
+	bool whole = cursor % LM_SLOTS_PER_GROUP == 0, wanted = false;
+
+	if (whole) {
+		clear_bit(group, lm_watched);
+		/* Pairs with lm_waits_claim(): it sets the bit again, or we see its slot. */
+		smp_mb__after_atomic();
+	}
+	for (; cursor < end; cursor++) {
+		enum lm_visit visit;
+
+		if (!READ_ONCE(lm_waits.slots[cursor].task))
+			continue;
+		visit = *budget ? lm_blame_visit(tick, lm_wait_at(cursor)) : LM_VISIT_LATER;
+		wanted |= visit != LM_VISIT_NO_OWNER;
+		if (visit == LM_VISIT_LATER)
+			break;
+		--*budget;
+	}
+	if (wanted)
+		set_bit(group, lm_watched);
+	return cursor == end;
+}
+
+static void visit_waits(struct lm_tick *tick)
+{
+	unsigned int budget = WAITS_PER_TICK, groups, group;
+
+	if (!cursor) {
+		if (round_start)
+			round_length = tick->now - round_start;
+		round_start = tick->now;
+	}
+	tick->round = round_length;
+
+	for (groups = 0; groups < GROUPS_PER_TICK; groups++) {
+		group = data_race(find_next_bit(lm_watched, nr_groups, cursor / LM_SLOTS_PER_GROUP));
+		if (group == nr_groups) {
+			cursor = 0;
+			return;
+		}
+		cursor = max(cursor, group * LM_SLOTS_PER_GROUP);
+		if (!visit_group(tick, &budget))
+			return;
+	}
+	if (cursor == lm_params.max_waits)
+		cursor = 0;
+}
+
+static enum hrtimer_restart on_tick(struct hrtimer *unused)
+{
+	struct lm_section s;
+	struct lm_tick tick;
+
+	if (lm_section_enter(&s)) {
+		lm_blame_start(&tick, s.generation);
+		visit_waits(&tick);
+		lm_blame_finish(&tick);
+		lm_section_exit(&s);
+		if (!tick.unsettled && !cursor && should_stop())
+			return HRTIMER_NORESTART;
+	}
+	hrtimer_set_expires(&timer, ktime_get() + period / 2 + random_below(period));
+	return HRTIMER_RESTART;
+}
+
+int lm_sampler_init(void)
+{
+	int err;
+
+	nr_groups = lm_params.max_waits / LM_SLOTS_PER_GROUP;
+	lm_watched = lm_alloc(BITS_TO_LONGS(nr_groups) * sizeof(long), NUMA_NO_NODE);
+	if (!lm_watched)
+		return -ENOMEM;
+	err = lm_blame_init();
+	if (err) {
+		vfree(lm_watched);
+		return err;
+	}
+
+	/* With every group marked already, no probe ever starts the timer. */
+	if (!lm_params.sample_hz)
+		bitmap_fill(lm_watched, nr_groups);
+	period = NSEC_PER_SEC / (lm_params.sample_hz ?: 1);
+	round_length = period;
+	hrtimer_setup(&timer, on_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	return 0;
+}
+
+/* The probes are gone. Each step can be started only by those before it. */
+void lm_sampler_uninit(void)
+{
+	irq_work_sync(&start_work);
+	cancel_work_sync(&housekeeping_work);
+	hrtimer_cancel(&timer);
+	lm_busy_uninit();
+	lm_blame_uninit();
+	vfree(lm_watched);
+}

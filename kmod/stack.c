@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes the stack of a waiter, of a running holder and of a task that is switched out. */
+#include <linux/hardirq.h>
+#include <linux/stacktrace.h>
+
+#include "compat.h"
+#include "stack.h"
+
+/* Whether @ip is in the entry code of an interrupt, an exception or a softirq. */
+bool lm_ip_is_entry(unsigned long ip)
+{
+	unsigned long ips[] = { ip, 0 };
+
+	return filter_irq_stacks(ips, ARRAY_SIZE(ips)) == 1;
+}
+
+/*
+ * Probe context. The stack starts at @first_ip, where the probe will return to. In an
+ * interrupt it ends at the entry, so that whatever was interrupted adds no keys.
+ */
+void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
+{
+	unsigned int nr = stack_trace_save(stack->ips, lm_params.frames + LM_OWN_FRAMES, 0);
+	unsigned long *ips = stack->ips;
+	unsigned int own = 0, i;
+
+	while (own < nr && ips[own] != first_ip)
+		own++;
+	nr = min(nr - own, lm_params.frames);
+	memmove(ips, ips + own, nr * sizeof(*ips));
+
+	if (!in_task())
+		nr = filter_irq_stacks(ips, nr);
+	else if (LM_EXACT_IP_AFTER_ENTRY)
+		for (i = 0; (i += filter_irq_stacks(ips + i, nr - i)) < nr;)
+			ips[i]++;
+	lm_stack_seal(stack, nr);
+}
+
+/*
+ * Hard interrupt context: the stack of current, without the interrupt and without a
+ * softirq that it interrupted. @trace is scratch space of LM_IRQ_TRACE_FRAMES.
+ */
+void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
+{
+	unsigned int nr = stack_trace_save(trace, LM_IRQ_TRACE_FRAMES, 0);
+	unsigned int skip = filter_irq_stacks(trace, nr), more;
+	int exact;
+
+	/* On PREEMPT_RT a softirq is a holder like any other. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && in_serving_softirq()) {
+		while ((more = filter_irq_stacks(trace + skip, nr - skip)) < nr - skip)
+			skip += more;
+		exact = LM_EXACT_IP_AFTER_ENTRY ? skip : -1;
+	} else {
+		exact = lm_arch_interrupted(trace, skip, nr);
+	}
+	if (exact >= 0 && exact < nr) {
+		skip = exact;
+		trace[skip]++;
+	}
+	nr = min(nr - skip, lm_params.frames);
+	memcpy(stack->ips, trace + skip, nr * sizeof(*trace));
+	lm_stack_seal(stack, nr);
+}
+
+/* Any context, in an RCU section. Succeeds only if lm_task_stayed_out(). */
+bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches)
+{
+	unsigned int nr = 0;
+
+	if (!lm_task_on_cpu(task) && READ_ONCE(task->stack))
+		nr = lm_arch_unwind_task(task, stack->ips, lm_params.frames);
+	if (!lm_task_stayed_out(task, switches))
+		nr = 0;
+	lm_stack_seal(stack, nr);
+	return nr;
+}

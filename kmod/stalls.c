@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Long waits, kept whole: a ring of the latest, and a set of the longest.
+ *
+ * In the set, a stall counts half as much for every LM_LONG_AGO windows of age. All
+ * decay alike, so each has a fixed rank: the logarithm of its length plus the time at
+ * which it ended. The waiters of one incident get only a few places between them.
+ */
+#include <linux/delay.h>
+#include <linux/ktime.h>
+#include <linux/vmalloc.h>
+
+#include "blame.h"
+#include "stalls.h"
+#include "task.h"
+#include "waits.h"
+
+#define PLACES_PER_INCIDENT	4
+/* A doubling of the length adds 1 << RANK_SHIFT to the rank. */
+#define RANK_SHIFT		10
+#define ATTEMPTS		4
+
+struct stall {
+	unsigned int seq;	/* odd while someone is writing it */
+	struct lm_detail detail;
+};
+
+/* What choosing a place in the set needs, apart so that it spans few cache lines. */
+static struct place {
+	u64 rank, end;
+	unsigned long lock;
+} places[LM_LONGEST_STALLS];
+
+static struct stall *stalls;
+static atomic64_t last_serial;
+
+static bool claim(struct stall *stall)
+{
+	unsigned int seq = READ_ONCE(stall->seq);
+
+	/* Fully ordered, which pairs with the barrier in lm_stalls_read(). */
+	return !(seq & 1) && cmpxchg(&stall->seq, seq, seq + 1) == seq;
+}
+
+static void release(struct stall *stall)
+{
+	/* Pairs with the acquire in lm_stalls_read(), and with the next claim(). */
+	smp_store_release(&stall->seq, READ_ONCE(stall->seq) + 1);
+}
+
+static u64 rank_of(u64 time, u64 end)
+{
+	unsigned int order = __fls(time);
+	u64 length = ((u64)order << RANK_SHIFT) + (time >> (order - RANK_SHIFT));
+
+	return length + end / (LM_LONG_AGO * lm_params.window_ns >> RANK_SHIFT);
+}
+
+/* The lowest place, or the lowest of this incident's if it has enough of them. */
+static unsigned int weakest_place(const struct lm_detail *detail)
+{
+	u64 lowest = U64_MAX, lowest_peer = U64_MAX;
+	unsigned int weakest = 0, weakest_peer = 0, peers = 0, i;
+
+	for (i = 0; i < LM_LONGEST_STALLS; i++) {
+		u64 rank = READ_ONCE(places[i].rank);
+
+		if (rank < lowest) {
+			lowest = rank;
+			weakest = i;
+		}
+		if (READ_ONCE(places[i].lock) != detail->lock ||
+		    READ_ONCE(places[i].end) < detail->start)
+			continue;
+		peers++;
+		if (rank < lowest_peer) {
+			lowest_peer = rank;
+			weakest_peer = i;
+		}
+	}
+	return peers >= PLACES_PER_INCIDENT ? weakest_peer : weakest;
+}
+
+/*
+ * A place is won by raising its rank, which sends other CPUs on to the next weakest.
+ * Returns false if the stall deserved a place and could not get one.
+ */
+static bool keep_if_long(const struct lm_detail *detail)
+{
+	u64 rank = rank_of(detail->end - detail->start, detail->end);
+	unsigned int attempt;
+
+	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
+		unsigned int i = weakest_place(detail);
+		struct stall *stall = &stalls[LM_RECENT_STALLS + i];
+		u64 old = READ_ONCE(places[i].rank);
+
+		if (old >= rank)
+			return true;
+		if (!claim(stall))
+			continue;
+		if (READ_ONCE(places[i].rank) != old) {
+			release(stall);
+			continue;
+		}
+		WRITE_ONCE(places[i].rank, rank);
+		WRITE_ONCE(places[i].end, detail->end);
+		WRITE_ONCE(places[i].lock, detail->lock);
+		stall->detail = *detail;
+		release(stall);
+		return true;
+	}
+	return false;
+}
+
+static void describe(struct lm_detail *detail, struct lm_wait *wait, u64 time)
+{
+	detail->start = wait->start;
+	detail->end = wait->start + time;
+	detail->wall = ktime_get_real_fast_ns();
+	detail->lock = wait->lock;
+	detail->traits = wait->traits;
+	lm_waiter_describe(&detail->thread, current);
+	lm_process_describe(&detail->process, sizeof(detail->process), current);
+	lm_stack_copy(&detail->stack, &wait->stack);
+
+	if (lm_blame_main_holder(wait, &detail->holder)) {
+		detail->holder.time = min(detail->holder.time, time);
+		return;
+	}
+	detail->holder.reason = wait->traits.reason;
+	detail->holder.time = 0;
+	detail->holder.thread = wait->holder;
+	lm_stack_seal(&detail->holder.stack, 0);
+}
+
+/* Probe context: current's @wait is ending, after at least a millisecond. */
+void lm_stalls_add(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, bool aborted)
+{
+	unsigned int attempt;
+
+	/* A slot that is busy costs its serial, and the next one is tried. */
+	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
+		u64 serial = atomic64_inc_return(&last_serial);
+		struct stall *stall = &stalls[serial % LM_RECENT_STALLS];
+		bool kept;
+
+		if (!claim(stall))
+			continue;
+		WRITE_ONCE(stall->detail.serial, serial);
+		stall->detail.aborted = aborted;
+		describe(&stall->detail, wait, time);
+		kept = keep_if_long(&stall->detail);
+		release(stall);
+		if (kept)
+			return;
+		break;
+	}
+	lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
+}
+
+/* The newest serial up to which no stall is still being written. */
+u64 lm_stalls_serial(void)
+{
+	u64 last = atomic64_read(&last_serial);
+	u64 serial = last - min_t(u64, last, LM_RECENT_STALLS);
+
+	for (; serial < last; serial++)
+		if (READ_ONCE(stalls[(serial + 1) % LM_RECENT_STALLS].seq) & 1)
+			break;
+	return serial;
+}
+
+/* Returns false unless there is a stall at @index whose serial is above @after. */
+bool lm_stalls_read(unsigned int index, u64 after, struct lm_detail *detail)
+{
+	struct stall *stall = &stalls[index];
+	/* Pairs with release(). */
+	unsigned int seq = smp_load_acquire(&stall->seq);
+
+	if (seq & 1 || data_race(stall->detail.serial) <= after)
+		return false;
+	data_race(*detail = stall->detail);
+	/* Pairs with claim(). */
+	smp_rmb();
+	return READ_ONCE(stall->seq) == seq;
+}
+
+/* Process context. */
+void lm_stalls_rewrite(void (*rewrite)(struct lm_detail *detail, void *arg), void *arg)
+{
+	struct stall *stall;
+
+	for (stall = stalls; stall < stalls + LM_STALLS; stall++) {
+		preempt_disable();
+		while (!claim(stall)) {
+			preempt_enable();
+			usleep_range(50, 100);
+			preempt_disable();
+		}
+		if (stall->detail.serial)
+			rewrite(&stall->detail, arg);
+		release(stall);
+		preempt_enable();
+	}
+}
+
+int lm_stalls_init(void)
+{
+	stalls = lm_alloc(LM_STALLS * sizeof(*stalls), NUMA_NO_NODE);
+	return stalls ? 0 : -ENOMEM;
+}
+
+void lm_stalls_uninit(void)
+{
+	vfree(stalls);
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Copies what identifies a task, without locks, so that it outlives the task. */
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+
+#include "task.h"
+
+#define MAX_ANCESTORS	256
+#define CGROUP_OFFSET	offsetof(struct lm_process, cgroup)
+
+static u32 innermost_pid(struct pid *pid)
+{
+	return pid ? pid->numbers[pid->level].nr : 0;
+}
+
+/* Once a task is released, its pointers to other tasks are no longer kept valid. */
+static struct task_struct *leader_of(struct task_struct *task)
+{
+	return READ_ONCE(task->thread_pid) ? READ_ONCE(task->group_leader) : task;
+}
+
+static void identify(struct lm_task *id, struct task_struct *task)
+{
+	struct pid *pid = READ_ONCE(task->thread_pid);
+
+	*id = (struct lm_task){
+		.start = data_race(task->start_time),
+		.tid = data_race(task->pid),
+		.tgid = task->tgid,
+	};
+	data_race(memcpy(id->comm, task->comm, sizeof(id->comm)));
+	if (pid && pid->level) {
+		id->pid_ns = pid->numbers[pid->level].ns->ns.inum;
+		id->ns_tid = innermost_pid(pid);
+		id->ns_tgid = innermost_pid(READ_ONCE(leader_of(task)->thread_pid));
+	}
+}
+
+static void describe_thread(struct lm_thread *thread, struct task_struct *task, u64 cgroup)
+{
+	struct lm_task *id = &thread->task;
+
+	identify(id, task);
+	thread->rec = (struct lm_rec){
+		.digest = lm_identity_digest(id->start, id->tid, id->comm_words[0],
+					     id->comm_words[1], cgroup),
+		.size = sizeof(*thread),
+		.kind = LM_REC_THREAD,
+	};
+}
+
+void lm_waiter_describe(struct lm_thread *thread, struct task_struct *task)
+{
+	describe_thread(thread, task, lm_cgroup_id(lm_task_cgroup(task)));
+}
+
+void lm_holder_describe(struct lm_thread *thread, struct task_struct *task)
+{
+	describe_thread(thread, task, 0);
+}
+
+u64 lm_process_digest(struct task_struct *task)
+{
+	struct task_struct *leader = leader_of(task);
+	u64 comm[2];
+
+	data_race(memcpy(comm, leader->comm, sizeof(comm)));
+	return ~lm_identity_digest(data_race(leader->start_time), task->tgid, comm[0], comm[1],
+				   lm_cgroup_id(lm_task_cgroup(task)));
+}
+
+/* Returns the length of the path, or at least @size if it is longer. @path may be NULL. */
+static size_t cgroup_path_of(struct cgroup *cgroup, char *path, size_t size)
+{
+	const char *name;
+	size_t len = 0, n;
+	int level;
+
+	for (level = 1; len < size && (name = lm_cgroup_name(cgroup, level)); level++) {
+		n = strnlen(name, size - len - 1);
+		if (path) {
+			path[len] = '/';
+			memcpy(path + len + 1, name, n);
+		}
+		len += n + 1;
+	}
+	return len;
+}
+
+size_t lm_process_size(struct task_struct *task)
+{
+	size_t len = cgroup_path_of(lm_task_cgroup(task), NULL, LM_CGROUP_SIZE - 1);
+
+	return CGROUP_OFFSET + ALIGN(len + 1, 8);
+}
+
+static void find_reapers(u32 *reapers, struct task_struct *task)
+{
+	unsigned int found = 0, i;
+
+	for (i = 0; i < MAX_ANCESTORS && found < LOCKMOD_MAX_REAPERS; i++) {
+		if (!READ_ONCE(task->thread_pid) || !data_race(+task->signal->has_child_subreaper))
+			break;
+		task = rcu_dereference_raw(task->real_parent);
+		if (data_race(+task->signal->is_child_subreaper))
+			reapers[found++] = task->tgid;
+	}
+}
+
+/* Writes @size bytes, which is lm_process_size() or the size of the whole struct. */
+void lm_process_describe(struct lm_process *process, size_t size, struct task_struct *task)
+{
+	struct cgroup *cgroup = lm_task_cgroup(task);
+	size_t room = size - CGROUP_OFFSET;
+
+	memset(process, 0, size);
+	process->rec.digest = lm_process_digest(task);
+	process->rec.size = size;
+	process->rec.kind = LM_REC_PROCESS;
+	identify(&process->leader, leader_of(task));
+	process->leader.tid = task->tgid;
+	find_reapers(process->reapers, task);
+
+	process->cgroup_id = lm_cgroup_id(cgroup);
+	process->cgroup[0] = '/';
+	if (cgroup_path_of(cgroup, process->cgroup, room) >= room)
+		memcpy(process->cgroup + room - sizeof("..."), "...", sizeof("..."));
+}
