@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * lockmod_test makes contention on real locks, and measures the true answer without
+ * the tracepoints. A line written to /dev/lockmod_test runs in the writing task, and
+ * reading the same descriptor afterwards gives its result as "name=value ...".
+ *
+ * pair KIND [rounds=1] [hold_us=0] [lock=0]
+ *	The writer waits once a round, in lmt_pair_wait(), behind a kernel thread in
+ *	lmt_pair_hold(). The hold starts once the writer is really waiting. Spinning
+ *	kinds need three CPUs. Gives count and time.
+ *
+ * take KIND [site=a|b|c] [rounds=1] [hold_us=0] [busy=1] [gap_us=0] [lock=0] ...
+ *	Takes the lock in lmt_site_a(), _b() or _c(), and holds it there, asleep or
+ *	busy. rounds=-1 and hold_us=-1 last until a signal; waits are killable where
+ *	the kind allows. Gives count and time. Further options:
+ *	then=N		after hold_us, also takes lock N, in lmt_site_inner()
+ *	address=0xX	takes the kernel's mutex at that address instead
+ *	mmap=1		takes the writer's mmap_lock instead
+ *	irqs_off=1	holds a raw spinlock with interrupts off
+ *	heap=1		takes a shared mutex that is freed when its last user leaves
+ *	leak=1		returns with the lock held; "reset" makes it usable again
+ *
+ * blame
+ *	Gives a, b, c and none: the waiter-time of "take" on lock 0, by the site that
+ *	held it. Reading starts the count again.
+ *
+ * poke [rounds=1] [locks=1] [paths=1] [first=0] [hold_us=0]
+ *	Gives up on an unavailable semaphore once a round, in lmt_poke(): one real wait
+ *	each, at little cost. Goes round so many distinct locks and call paths, from
+ *	number "first". Gives count and time.
+ *
+ * irqs [rounds=1] [hold_us=0]
+ *	All CPUs at once fight over spinlocks in lmt_in_hardirq(), lmt_in_softirq()
+ *	and, on x86, lmt_in_nmi().
+ *
+ * KIND is one of lmt_kind_names[]. The locks are lmt_locks[0] to [7].
+ */
+#ifndef LMT_H
+#define LMT_H
+
+#include <linux/mutex.h>
+#include <linux/percpu-rwsem.h>
+#include <linux/rtmutex.h>
+#include <linux/rwsem.h>
+#include <linux/semaphore.h>
+#include <linux/spinlock.h>
+
+#define LMT_LOCKS	8
+#define LMT_RESULT	128
+
+enum lmt_kind {
+	LMT_MUTEX,
+	LMT_RWSEM_READ,
+	LMT_RWSEM_WRITE,
+	LMT_SEMAPHORE,
+	LMT_PERCPU_READ,
+	LMT_PERCPU_WRITE,
+	LMT_RT_MUTEX,
+	LMT_SPINLOCK,		/* these three sleep on PREEMPT_RT */
+	LMT_RWLOCK_READ,
+	LMT_RWLOCK_WRITE,
+	LMT_RAW_SPINLOCK,
+	LMT_NR_KINDS
+};
+
+struct lmt_locks {
+	struct mutex mutex;		/* these protect nothing */
+	struct rw_semaphore rwsem;
+	struct semaphore semaphore;
+	struct percpu_rw_semaphore percpu;
+	struct rt_mutex rt_mutex;
+	spinlock_t spinlock;		/* nor does this */
+	rwlock_t rwlock;
+	raw_spinlock_t raw_spinlock;
+};
+
+struct lmt_command {
+	enum lmt_kind kind;
+	char site;
+	long rounds, hold_us, gap_us, lock, then, locks, paths, first;
+	long busy, mmap, irqs_off, heap, leak;
+	unsigned long address;
+	char *result;
+};
+
+extern const char *const lmt_kind_names[LMT_NR_KINDS];
+extern struct lmt_locks lmt_locks[LMT_LOCKS];
+
+static inline bool lmt_kind_spins(enum lmt_kind kind)
+{
+	return kind >= (IS_ENABLED(CONFIG_PREEMPT_RT) ? LMT_RAW_SPINLOCK : LMT_SPINLOCK);
+}
+
+static inline bool lmt_kind_may_sleep_holding(enum lmt_kind kind)
+{
+	return kind < LMT_SPINLOCK;
+}
+
+/*
+ * The lock of @kind in @locks. These are inlined, so that the function that uses them is
+ * the one that takes the lock; sparse cannot follow the switch.
+ */
+static inline void *lmt_lock_of(struct lmt_locks *locks, enum lmt_kind kind)
+{
+	void *const all[LMT_NR_KINDS] = {
+		&locks->mutex, &locks->rwsem, &locks->rwsem, &locks->semaphore, &locks->percpu,
+		&locks->percpu, &locks->rt_mutex, &locks->spinlock, &locks->rwlock, &locks->rwlock,
+		&locks->raw_spinlock,
+	};
+
+	return all[kind];
+}
+
+#ifdef __CHECKER__
+int lmt_lock(enum lmt_kind kind, void *lock, bool killable);
+void lmt_unlock(enum lmt_kind kind, void *lock);
+#else
+static __always_inline int lmt_lock(enum lmt_kind kind, void *lock, bool killable)
+{
+	switch (kind) {
+	case LMT_MUTEX:
+		if (killable)
+			return mutex_lock_killable(lock);
+		mutex_lock(lock);
+		break;
+	case LMT_RWSEM_READ:
+		if (killable)
+			return down_read_killable(lock);
+		down_read(lock);
+		break;
+	case LMT_RWSEM_WRITE:
+		if (killable)
+			return down_write_killable(lock);
+		down_write(lock);
+		break;
+	case LMT_SEMAPHORE:
+		if (killable)
+			return down_killable(lock);
+		down(lock);
+		break;
+	case LMT_PERCPU_READ:
+		percpu_down_read(lock);
+		break;
+	case LMT_PERCPU_WRITE:
+		percpu_down_write(lock);
+		break;
+	case LMT_RT_MUTEX:
+		if (killable)
+			return rt_mutex_lock_interruptible(lock);
+		rt_mutex_lock(lock);
+		break;
+	case LMT_SPINLOCK:
+		spin_lock(lock);
+		break;
+	case LMT_RWLOCK_READ:
+		read_lock((rwlock_t *)lock);
+		break;
+	case LMT_RWLOCK_WRITE:
+		write_lock((rwlock_t *)lock);
+		break;
+	default:
+		raw_spin_lock((raw_spinlock_t *)lock);
+	}
+	return 0;
+}
+
+static __always_inline void lmt_unlock(enum lmt_kind kind, void *lock)
+{
+	switch (kind) {
+	case LMT_MUTEX:
+		mutex_unlock(lock);
+		break;
+	case LMT_RWSEM_READ:
+		up_read(lock);
+		break;
+	case LMT_RWSEM_WRITE:
+		up_write(lock);
+		break;
+	case LMT_SEMAPHORE:
+		up(lock);
+		break;
+	case LMT_PERCPU_READ:
+		percpu_up_read(lock);
+		break;
+	case LMT_PERCPU_WRITE:
+		percpu_up_write(lock);
+		break;
+	case LMT_RT_MUTEX:
+		rt_mutex_unlock(lock);
+		break;
+	case LMT_SPINLOCK:
+		spin_unlock(lock);
+		break;
+	case LMT_RWLOCK_READ:
+		read_unlock((rwlock_t *)lock);
+		break;
+	case LMT_RWLOCK_WRITE:
+		write_unlock((rwlock_t *)lock);
+		break;
+	default:
+		raw_spin_unlock((raw_spinlock_t *)lock);
+	}
+}
+#endif
+
+/* By the clock, since a delay loop runs long on a virtual CPU. */
+static __always_inline void lmt_spin_us(long us)
+{
+	u64 end = ktime_get_mono_fast_ns() + us * NSEC_PER_USEC;
+
+	while (ktime_get_mono_fast_ns() < end)
+		cpu_relax();
+}
+
+void lmt_report(const struct lmt_command *command, u64 count, u64 time);
+
+int lmt_pair(const struct lmt_command *command);
+int lmt_take(const struct lmt_command *command);
+int lmt_blame(const struct lmt_command *command);
+int lmt_pokes(const struct lmt_command *command);
+int lmt_irqs(const struct lmt_command *command);
+int lmt_reset(const struct lmt_command *command);
+
+int lmt_locks_init(void);
+void lmt_locks_uninit(void);
+int lmt_poke_init(void);
+void lmt_poke_uninit(void);
+int lmt_irqs_init(void);
+void lmt_irqs_uninit(void);
+
+#endif

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0
+/* "take" and "blame": tasks that contend freely, and a record of who made whom wait. */
+#include <linux/delay.h>
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "lmt.h"
+
+#define NOBODY 3
+
+static struct {
+	raw_spinlock_t lock;
+	unsigned int waiters, holder;
+	u64 since, time[NOBODY + 1];
+} truth = { .lock = __RAW_SPIN_LOCK_UNLOCKED(truth.lock), .holder = NOBODY };
+
+static struct heap_mutex {
+	struct mutex mutex;	/* protects nothing */
+	unsigned int users;
+} *heap_mutex;
+static DEFINE_SPINLOCK(heap_lock);
+
+/* @holder is a site, NOBODY, or -1 for no change. */
+static void record(const struct lmt_command *command, int more_waiters, int holder)
+{
+	u64 now;
+
+	if (command->lock || command->heap || !lmt_kind_may_sleep_holding(command->kind))
+		return;
+	raw_spin_lock(&truth.lock);
+	now = ktime_get_mono_fast_ns();
+	truth.time[truth.holder] += truth.waiters * (now - truth.since);
+	truth.since = now;
+	truth.waiters += more_waiters;
+	if (holder >= 0)
+		truth.holder = holder;
+	raw_spin_unlock(&truth.lock);
+}
+
+int lmt_blame(const struct lmt_command *command)
+{
+	record(command, 0, -1);
+	raw_spin_lock(&truth.lock);
+	snprintf(command->result, LMT_RESULT, "a=%llu b=%llu c=%llu none=%llu\n", truth.time[0],
+		 truth.time[1], truth.time[2], truth.time[NOBODY]);
+	memset(truth.time, 0, sizeof(truth.time));
+	raw_spin_unlock(&truth.lock);
+	return 0;
+}
+
+static __always_inline void hold(const struct lmt_command *command)
+{
+	if (command->busy || !lmt_kind_may_sleep_holding(command->kind)) {
+		do
+			lmt_spin_us(command->hold_us < 0 ? 100 : command->hold_us);
+		while (command->hold_us < 0 && !signal_pending(current));
+	} else if (command->hold_us >= 0) {
+		if (command->hold_us)
+			usleep_range(command->hold_us, command->hold_us);
+	} else {
+		while (!signal_pending(current))
+			schedule_timeout_interruptible(MAX_SCHEDULE_TIMEOUT);
+	}
+}
+
+static noinline void lmt_site_inner(const struct lmt_command *command)
+{
+	void *lock = lmt_lock_of(&lmt_locks[command->then], command->kind);
+
+	if (!lmt_lock(command->kind, lock, true))
+		lmt_unlock(command->kind, lock);
+}
+
+/* Returns how long it took to get the lock. */
+static __always_inline u64 take_once(const struct lmt_command *command, void *lock, int site)
+{
+	u64 start, time;
+	int err;
+
+	if (command->irqs_off)
+		local_irq_disable();
+	record(command, 1, -1);
+	start = ktime_get_mono_fast_ns();
+	err = lmt_lock(command->kind, lock, true);
+	time = ktime_get_mono_fast_ns() - start;
+	record(command, -1, err ? -1 : site);
+	if (!err) {
+		hold(command);
+		if (command->then >= 0)
+			lmt_site_inner(command);
+		record(command, 0, NOBODY);
+		if (!command->leak)
+			lmt_unlock(command->kind, lock);
+	}
+	if (command->irqs_off)
+		local_irq_enable();
+	return time;
+}
+
+static noinline u64 lmt_site_a(const struct lmt_command *command, void *lock)
+{
+	return take_once(command, lock, 0);
+}
+
+static noinline u64 lmt_site_b(const struct lmt_command *command, void *lock)
+{
+	return take_once(command, lock, 1);
+}
+
+static noinline u64 lmt_site_c(const struct lmt_command *command, void *lock)
+{
+	return take_once(command, lock, 2);
+}
+
+/* Shares the current mutex with at most one other task, so that each is soon freed. */
+static struct heap_mutex *get_heap_mutex(void)
+{
+	struct heap_mutex *fresh = kmalloc(sizeof(*fresh), GFP_KERNEL | __GFP_NOFAIL), *ours;
+
+	mutex_init(&fresh->mutex);
+	fresh->users = 0;
+	spin_lock(&heap_lock);
+	ours = heap_mutex ?: fresh;
+	heap_mutex = ours == fresh ? fresh : NULL;
+	ours->users++;
+	spin_unlock(&heap_lock);
+	if (ours != fresh)
+		kfree(fresh);
+	return ours;
+}
+
+static void put_heap_mutex(struct heap_mutex *ours)
+{
+	bool last;
+
+	spin_lock(&heap_lock);
+	last = !--ours->users;
+	if (last && heap_mutex == ours)
+		heap_mutex = NULL;
+	spin_unlock(&heap_lock);
+	if (last)
+		kfree(ours);
+}
+
+static void *choose_lock(const struct lmt_command *command)
+{
+	if (command->address)
+		return (void *)command->address;
+	if (command->mmap)
+		return &current->mm->mmap_lock;
+	if (command->heap)
+		return get_heap_mutex();
+	return lmt_lock_of(&lmt_locks[command->lock], command->kind);
+}
+
+int lmt_take(const struct lmt_command *command)
+{
+	u64 time = 0;
+	long round;
+
+	if (((command->address || command->heap) && command->kind != LMT_MUTEX) ||
+	    (command->mmap && command->kind != LMT_RWSEM_READ && command->kind != LMT_RWSEM_WRITE) ||
+	    (command->irqs_off && command->kind != LMT_RAW_SPINLOCK))
+		return -EINVAL;
+
+	for (round = 0; round != command->rounds && !signal_pending(current); round++) {
+		void *lock = choose_lock(command);
+
+		if (command->site == 'a')
+			time += lmt_site_a(command, lock);
+		else if (command->site == 'b')
+			time += lmt_site_b(command, lock);
+		else
+			time += lmt_site_c(command, lock);
+		if (command->heap)
+			put_heap_mutex(lock);
+		if (command->gap_us)
+			usleep_range(command->gap_us, command->gap_us);
+		cond_resched();
+	}
+	lmt_report(command, round, time);
+	return 0;
+}
