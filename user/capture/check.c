@@ -2,58 +2,36 @@
 #include <string.h>
 
 #include "capture/check.h"
-#include "util/macros.h"
-
-enum part {
-	STACK		= BIT(0),
-	PROCESS		= BIT(1),
-	THREAD		= BIT(2),
-	LOCK		= BIT(3),
-	CPU		= BIT(4),
-	HOLDER		= BIT(5),
-	HISTOGRAM	= BIT(6),
-	SUBJECT		= STACK | PROCESS | THREAD | LOCK | CPU | HOLDER,
-};
-
-static const unsigned int kind_parts[LOCKMOD_NR_ROW_KINDS] = {
-	[LOCKMOD_ROW_FULL]		= HISTOGRAM | SUBJECT,
-	[LOCKMOD_ROW_STACK]		= HISTOGRAM | STACK | PROCESS,
-	[LOCKMOD_ROW_THREAD]		= HISTOGRAM | PROCESS | THREAD,
-	[LOCKMOD_ROW_LOCK]		= HISTOGRAM | LOCK,
-	[LOCKMOD_ROW_STACK_OTHER]	= HISTOGRAM,
-	[LOCKMOD_ROW_THREAD_OTHER]	= HISTOGRAM,
-	[LOCKMOD_ROW_LOCK_OTHER]	= HISTOGRAM,
-	[LOCKMOD_ROW_BLAME]		= SUBJECT,
-	[LOCKMOD_ROW_BLAME_HOLDER]	= HOLDER,
-};
+#include "model/stats.h"
+#include "model/subject.h"
 
 void row_trim(struct row *row)
 {
-	unsigned int parts = kind_parts[row->kind];
+	unsigned int dimensions = row_dimensions(row->kind);
 	struct subject *subject = &row->subject;
 
-	if (!(parts & STACK))
+	if (!(dimensions & DIM_STACK))
 		subject->stack = NULL;
-	if (!(parts & PROCESS))
+	if (!(dimensions & DIM_PROCESS))
 		subject->process = NULL;
-	if (!(parts & THREAD))
+	if (!(dimensions & DIM_THREAD))
 		subject->thread = NULL;
-	if (!(parts & LOCK))
+	if (!(dimensions & DIM_LOCK))
 		subject->lock = NULL;
-	if (!(parts & CPU))
+	if (!(dimensions & DIM_CPU))
 		subject->cpu = 0;
-	if (!(parts & HOLDER))
+	if (!(dimensions & DIM_HOLDER))
 		subject->holder = (struct holder){};
-	if (!(parts & HISTOGRAM))
+	if (row_is_blame(row->kind))
 		memset(row->stats.buckets, 0, sizeof(row->stats.buckets));
 }
 
 /* A stack or a lock can always be unknown. */
-static const char *check_subject(const struct subject *subject, unsigned int parts)
+static const char *check_subject(const struct subject *subject, unsigned int dimensions)
 {
-	if ((parts & PROCESS) && !subject->process)
+	if ((dimensions & DIM_PROCESS) && !subject->process)
 		return "it has no process";
-	if ((parts & THREAD) && !subject->thread)
+	if ((dimensions & DIM_THREAD) && !subject->thread)
 		return "it has no thread";
 	if (subject->holder.reason == LOCKMOD_REASON_TASK && !subject->holder.task)
 		return "it is behind a task, but has no holder";
@@ -64,7 +42,7 @@ static const char *check_subject(const struct subject *subject, unsigned int par
 
 static const char *check_stats(const struct stats *stats)
 {
-	unsigned int first = schema_bucket(stats->min), last = schema_bucket(stats->max);
+	unsigned int first = bucket_of(stats->min), last = bucket_of(stats->max);
 	uint64_t sum = 0;
 
 	if (!stats->count)
@@ -86,20 +64,17 @@ static const char *check_stats(const struct stats *stats)
 /* Blame is booked as it passes, so its max can be longer than its time in one window. */
 static const char *check_row(const struct row *row)
 {
-	unsigned int parts;
-
 	if (row->kind >= LOCKMOD_NR_ROW_KINDS)
 		return "its kind is out of range";
-	parts = kind_parts[row->kind];
-	return check_subject(&row->subject, parts) ?:
-	       parts & HISTOGRAM ? check_stats(&row->stats) : NULL;
+	return check_subject(&row->subject, row_dimensions(row->kind)) ?:
+	       row_is_blame(row->kind) ? NULL : check_stats(&row->stats);
 }
 
 static const char *check_wait(const struct wait *wait)
 {
 	if (wait->start > wait->end)
 		return "it ends before it starts";
-	return check_subject(&wait->subject, SUBJECT);
+	return check_subject(&wait->subject, DIM_ALL);
 }
 
 static const char *check_symbol(const struct symbol *symbol)

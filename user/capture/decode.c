@@ -10,7 +10,8 @@
 #include "model/intern.h"
 #include "model/names.h"
 
-#define HEX_DIGITS "0123456789abcdef"
+#define HEX_DIGITS	"0123456789abcdef"
+#define NOT_AN_INTEGER	"not an unsigned 64-bit integer"
 
 union entry {
 	struct symbol symbol;
@@ -61,6 +62,13 @@ const char *scan_u64(const char *text, unsigned int base, uint64_t *value)
 	return at == text ? NULL : at;
 }
 
+static const char *scan_integer(const char *text, uint64_t *value)
+{
+	if (text[0] == '0' && text[1] == 'x')
+		return scan_u64(text + 2, 16, value);
+	return scan_u64(text, 10, value);
+}
+
 static const char *get_string(struct decoder *decoder, json_object *json)
 {
 	const char *text;
@@ -88,11 +96,9 @@ static int get_u64(struct decoder *decoder, json_object *json, uint64_t *value)
 		return 0;
 	}
 	text = get_string(decoder, json);
-	if (text && text[0] == '0' && text[1] == 'x')
-		text = scan_u64(text + 2, 16, value);
-	else if (text)
-		text = scan_u64(text, 10, value);
-	return text && !*text ? 0 : decode_fail(decoder, "not an unsigned 64-bit integer");
+	if (text)
+		text = scan_integer(text, value);
+	return text && !*text ? 0 : decode_fail(decoder, NOT_AN_INTEGER);
 }
 
 int decode_integer(struct decoder *decoder, json_object *object, const char *key, uint64_t *value)
@@ -106,14 +112,12 @@ int decode_integer(struct decoder *decoder, json_object *object, const char *key
 }
 
 /* @name has room for @limit bytes and a NUL. */
-static int get_name(struct decoder *decoder, json_object *json, char *name, size_t limit)
+static int unescape(struct decoder *decoder, const char *text, const char *end, char *name,
+		    size_t limit)
 {
-	const char *text = get_string(decoder, json);
 	size_t len = 0;
 
-	if (!text)
-		return -1;
-	for (; *text; text++) {
+	for (; text < end; text++) {
 		unsigned char c = *text;
 
 		if (c == '%') {
@@ -132,25 +136,26 @@ static int get_name(struct decoder *decoder, json_object *json, char *name, size
 	return 0;
 }
 
-static int get_text(struct decoder *decoder, json_object *json, enum field_type type,
-		    const char **text)
+static int keep_name(struct decoder *decoder, const char *text, const char *end,
+		     enum field_type type, const char **kept)
 {
 	char name[CAPTURE_MAX_NAME + 1];
 
-	if (get_name(decoder, json, name,
+	if (unescape(decoder, text, end, name,
 		     type == FIELD_BUILD_ID ? CAPTURE_MAX_BUILD_ID : CAPTURE_MAX_NAME))
 		return -1;
 	if (type == FIELD_BUILD_ID && name[strspn(name, HEX_DIGITS)])
 		return decode_fail(decoder, "not lower-case hexadecimal");
-	*text = type == FIELD_PATH ? arena_strdup(&decoder->arena, name) : string_intern(name);
+	*kept = type == FIELD_PATH ? arena_strdup(&decoder->arena, name) : string_intern(name);
 	return 0;
 }
 
 static int get_state(struct decoder *decoder, json_object *json, char *state)
 {
+	const char *text = get_string(decoder, json);
 	char name[2];
 
-	if (get_name(decoder, json, name, 1))
+	if (!text || unescape(decoder, text, strchr(text, '\0'), name, 1))
 		return -1;
 	if (name[0] <= ' ' || name[0] > '~')
 		return decode_fail(decoder, "not a printable character");
@@ -261,23 +266,39 @@ static int get_lines(struct decoder *decoder, json_object *json, struct symbol *
 	return 0;
 }
 
+static int set_integer(struct decoder *decoder, uint64_t number, const struct field *field,
+		       void *member)
+{
+	switch (field->type) {
+	case FIELD_BOOL:
+		*(bool *)member = number;
+		return number > 1 ? decode_fail(decoder, "neither 0 nor 1") : 0;
+	case FIELD_U32:
+		*(uint32_t *)member = number;
+		return number > UINT32_MAX ? decode_fail(decoder, "wider than 32 bits") : 0;
+	case FIELD_REF:
+		return decode_ref(decoder, field->list, number, member);
+	default:
+		*(uint64_t *)member = number;
+		return 0;
+	}
+}
+
 static int get_field(struct decoder *decoder, json_object *json, const struct field *field,
 		     void *member)
 {
 	const struct stack *stack;
+	const char *text;
 	uint64_t number;
 	int word;
 
 	switch (field->type) {
 	case FIELD_U32:
-		if (get_u64(decoder, json, &number))
-			return -1;
-		*(uint32_t *)member = number;
-		return number > UINT32_MAX ? decode_fail(decoder, "wider than 32 bits") : 0;
 	case FIELD_COUNT:
 	case FIELD_U64:
 	case FIELD_HEX:
-		return get_u64(decoder, json, member);
+	case FIELD_REF:
+		return get_u64(decoder, json, &number) ?: set_integer(decoder, number, field, member);
 	case FIELD_BOOL:
 		if (!json_object_is_type(json, json_type_boolean))
 			return decode_fail(decoder, "neither true nor false");
@@ -285,12 +306,10 @@ static int get_field(struct decoder *decoder, json_object *json, const struct fi
 		return 0;
 	case FIELD_STATE:
 		return get_state(decoder, json, member);
-	case FIELD_COMM:
-		return get_name(decoder, json, member, COMM_SIZE - 1);
 	case FIELD_NAME:
-	case FIELD_PATH:
 	case FIELD_BUILD_ID:
-		return get_text(decoder, json, field->type, member);
+		text = get_string(decoder, json);
+		return text ? keep_name(decoder, text, strchr(text, '\0'), field->type, member) : -1;
 	case FIELD_TYPE:
 		word = get_word(decoder, json, type_parse, LOCKMOD_TYPE_UNKNOWN);
 		*(enum lockmod_type *)member = word;
@@ -303,8 +322,6 @@ static int get_field(struct decoder *decoder, json_object *json, const struct fi
 		return get_blind_spots(decoder, json, member);
 	case FIELD_COUNTERS:
 		return get_counters(decoder, json, member);
-	case FIELD_REF:
-		return get_ref(decoder, json, field->list, member);
 	case FIELD_FRAMES:
 		stack = get_frames(decoder, json, false);
 		if (stack)
@@ -316,6 +333,43 @@ static int get_field(struct decoder *decoder, json_object *json, const struct fi
 		return stack ? 0 : -1;
 	case FIELD_LINES:
 		return get_lines(decoder, json, member);
+	case FIELD_COMM:
+	case FIELD_PATH:
+		/* Only packed entries have these. */
+		break;
+	}
+	return 0;
+}
+
+/* The column ends at @end. */
+static int get_column(struct decoder *decoder, const char *text, const char *end,
+		      const struct field *field, void *member)
+{
+	uint64_t number;
+
+	if (field->type == FIELD_COMM)
+		return unescape(decoder, text, end, member, COMM_SIZE - 1);
+	if (field->type == FIELD_NAME || field->type == FIELD_PATH)
+		return keep_name(decoder, text, end, field->type, member);
+	if (scan_integer(text, &number) != end)
+		return decode_fail(decoder, NOT_AN_INTEGER);
+	return set_integer(decoder, number, field, member);
+}
+
+static int decode_packed(struct decoder *decoder, const char *text, const struct field *fields,
+			 void *out)
+{
+	if (!*text)
+		return 0;
+	for (const struct field *field = fields; field->key; field++) {
+		const char *end = strchrnul(text, ' ');
+		bool absent = text[0] == '-' && end == text + 1;
+
+		if (!absent && get_column(decoder, text, end, field, (char *)out + field->offset))
+			return decode_fail(decoder, "%s: %s", field->key, decoder->error);
+		if (!*end)
+			break;
+		text = end + 1;
 	}
 	return 0;
 }
@@ -330,7 +384,8 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct fie
 
 		while (field->key && strcmp(field->key, key))
 			field++;
-		if (field->key && json && get_field(decoder, json, field, (char *)out + field->offset))
+		if (field->key && json &&
+		    get_field(decoder, json, field, (char *)out + field->offset))
 			return decode_fail(decoder, "%s: %s", key, decoder->error);
 	}
 	return 0;
@@ -339,17 +394,20 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct fie
 static int decode_entry(struct decoder *decoder, json_object *json, enum list id,
 			union entry *entry)
 {
+	const struct list_schema *schema = &schema_lists[id];
+	const char *text = schema->packed ? get_string(decoder, json) : "";
 	const char *problem;
 	int status;
 
-	memset(entry, 0, schema_lists[id].size);
-	if (id == LIST_ROWS) {
-		const char *text = get_string(decoder, json);
-
-		status = text ? decode_row(decoder, text, &entry->row) : -1;
-	} else {
-		status = decode_fields(decoder, json, schema_lists[id].fields, entry);
-	}
+	if (!text)
+		return -1;
+	memset(entry, 0, schema->size);
+	if (id == LIST_ROWS)
+		status = decode_row(decoder, text, &entry->row);
+	else if (schema->packed)
+		status = decode_packed(decoder, text, schema->fields, entry);
+	else
+		status = decode_fields(decoder, json, schema->fields, entry);
 	if (status)
 		return status;
 	problem = check_entry(id, entry);

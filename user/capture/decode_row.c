@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A row is one string, because a JSON value for each column makes reading several times slower. */
+/* The columns of a row. */
 #include <string.h>
 
 #include "capture/check.h"
 #include "capture/decode.h"
 #include "model/names.h"
+#include "model/stats.h"
 
 /* Each scan_*() returns what follows its column, or NULL. */
 static const char *scan_word(const char *text, int (*parse)(const char *), int unknown,
@@ -23,7 +24,7 @@ static const char *scan_word(const char *text, int (*parse)(const char *), int u
 
 static const char *scan_histogram(const char *text, uint64_t min, uint64_t *buckets)
 {
-	for (unsigned int i = schema_bucket(min); i < LOCKMOD_NR_BUCKETS; i++) {
+	for (unsigned int i = bucket_of(min); i < LOCKMOD_NR_BUCKETS; i++) {
 		text = scan_u64(text, 10, &buckets[i]);
 		if (!text || *text != ',')
 			return text;
@@ -97,7 +98,7 @@ int decode_row(struct decoder *decoder, const char *text, struct row *row)
 	stats->aborted = columns[COLUMN_ABORTED];
 	stats->samples = columns[COLUMN_SAMPLES];
 	if (!has_histogram)
-		stats->buckets[schema_bucket(stats->min)] = stats->count;
+		stats->buckets[bucket_of(stats->min)] = stats->count;
 	row_trim(row);
 	return 0;
 }

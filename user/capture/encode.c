@@ -6,12 +6,15 @@
 #include "capture/encode.h"
 #include "capture/origin.h"
 #include "model/names.h"
+#include "model/stats.h"
 #include "util/msg.h"
 
 /* A list goes on in a new line once its line is this long. */
 #define LINE_TARGET 4096
 
 static void put_fields(struct encoder *encoder, struct buffer *out, const struct field *fields,
+		       const void *object);
+static void put_packed(struct encoder *encoder, struct buffer *out, const struct field *fields,
 		       const void *object);
 
 static void refuse(struct encoder *encoder, const char *what, const char *problem)
@@ -50,6 +53,12 @@ static void put_record(struct buffer *out, const char *kind)
 	put_word(out, kind);
 }
 
+static void put_digits(struct buffer *out, uint64_t value, enum field_type type)
+{
+	buffer_puts(out, type == FIELD_HEX ? "0x" : "");
+	buffer_put_number(out, value, type == FIELD_HEX ? 16 : 10);
+}
+
 static void put_integer(struct buffer *out, const char *key, uint64_t value, enum field_type type)
 {
 	if (!value)
@@ -59,21 +68,17 @@ static void put_integer(struct buffer *out, const char *key, uint64_t value, enu
 		buffer_put_number(out, value, 10);
 		return;
 	}
-	buffer_puts(out, type == FIELD_HEX ? "\"0x" : "\"");
-	buffer_put_number(out, value, type == FIELD_HEX ? 16 : 10);
+	buffer_putc(out, '"');
+	put_digits(out, value, type);
 	buffer_putc(out, '"');
 }
 
-static void put_name(struct buffer *out, const char *key, const char *name, size_t limit)
+static void put_bytes(struct buffer *out, const char *name, size_t limit)
 {
-	if (!name)
-		return;
-	put_key(out, key);
-	buffer_putc(out, '"');
 	for (size_t i = 0; i < limit && name[i]; i++) {
 		unsigned char c = name[i];
 
-		if (c < ' ' || c > '~' || c == '%') {
+		if (c <= ' ' || c > '~' || c == '%') {
 			buffer_puts(out, c < 0x10 ? "%0" : "%");
 			buffer_put_number(out, c, 16);
 			continue;
@@ -82,6 +87,15 @@ static void put_name(struct buffer *out, const char *key, const char *name, size
 			buffer_putc(out, '\\');
 		buffer_putc(out, c);
 	}
+}
+
+static void put_name(struct buffer *out, const char *key, const char *name, size_t limit)
+{
+	if (!name)
+		return;
+	put_key(out, key);
+	buffer_putc(out, '"');
+	put_bytes(out, name, limit);
 	buffer_putc(out, '"');
 }
 
@@ -124,7 +138,10 @@ static void encode_entry(struct encoder *encoder, enum list id, const void *obje
 
 	refuse(encoder, schema_lists[id].name, check_entry(id, object));
 	out->len = 0;
-	put_object(encoder, out, schema_lists[id].fields, object);
+	if (schema_lists[id].packed)
+		put_packed(encoder, out, schema_lists[id].fields, object);
+	else
+		put_object(encoder, out, schema_lists[id].fields, object);
 }
 
 /* Defines @object if it is new. Symbols and stacks are interned; the rest go by their text. */
@@ -230,11 +247,7 @@ static void put_field(struct encoder *encoder, struct buffer *out, const struct 
 	case FIELD_STATE:
 		put_name(out, key, *(const char *)member ? member : NULL, 1);
 		break;
-	case FIELD_COMM:
-		put_name(out, key, member, COMM_SIZE - 1);
-		break;
 	case FIELD_NAME:
-	case FIELD_PATH:
 		put_name(out, key, *(const char *const *)member, CAPTURE_MAX_NAME);
 		break;
 	case FIELD_BUILD_ID:
@@ -267,6 +280,10 @@ static void put_field(struct encoder *encoder, struct buffer *out, const struct 
 	case FIELD_LINES:
 		put_lines(encoder, out, key, member);
 		break;
+	case FIELD_COMM:
+	case FIELD_PATH:
+		/* Only packed entries have these. */
+		break;
 	}
 }
 
@@ -277,9 +294,54 @@ static void put_fields(struct encoder *encoder, struct buffer *out, const struct
 		put_field(encoder, out, field, (const char *)object + field->offset);
 }
 
+/* Returns false, and writes nothing, for a field that is zero, false or NULL. */
+static bool put_column(struct encoder *encoder, struct buffer *out, const struct field *field,
+		       const void *member)
+{
+	const char *name = NULL;
+	uint64_t number = 0;
+
+	if (field->type == FIELD_COMM)
+		name = *(const char *)member ? member : NULL;
+	else if (field->type == FIELD_NAME || field->type == FIELD_PATH)
+		name = *(const char *const *)member;
+	else if (field->type == FIELD_REF)
+		number = number_of(encoder, field->list, *(const void *const *)member);
+	else if (field->type == FIELD_BOOL)
+		number = *(const bool *)member;
+	else if (field->type == FIELD_U32)
+		number = *(const uint32_t *)member;
+	else
+		number = *(const uint64_t *)member;
+
+	if (name && !strcmp(name, "-"))
+		buffer_puts(out, "%2d");
+	else if (name)
+		put_bytes(out, name, field->type == FIELD_COMM ? COMM_SIZE - 1 : CAPTURE_MAX_NAME);
+	else if (number)
+		put_digits(out, number, field->type);
+	return name || number;
+}
+
+static void put_packed(struct encoder *encoder, struct buffer *out, const struct field *fields,
+		       const void *object)
+{
+	size_t end = out->len + 1;
+
+	for (const struct field *field = fields; field->key; field++) {
+		buffer_putc(out, field == fields ? '"' : ' ');
+		if (put_column(encoder, out, field, (const char *)object + field->offset))
+			end = out->len;
+		else
+			buffer_putc(out, '-');
+	}
+	out->len = end;
+	buffer_putc(out, '"');
+}
+
 static void put_histogram(struct buffer *out, const struct stats *stats)
 {
-	unsigned int first = schema_bucket(stats->min), end = LOCKMOD_NR_BUCKETS;
+	unsigned int first = bucket_of(stats->min), end = LOCKMOD_NR_BUCKETS;
 
 	while (end > first && !stats->buckets[end - 1])
 		end--;
@@ -382,7 +444,7 @@ static void encode_header(struct encoder *encoder, const struct origin *origin)
 	buffer_puts(out, ",\"bucket_bounds\":[");
 	for (int i = 0; i < LOCKMOD_NR_BUCKETS - 1; i++) {
 		put_comma(out);
-		buffer_put_number(out, schema_bucket_bound(i), 10);
+		buffer_put_number(out, bucket_end(i), 10);
 	}
 	buffer_puts(out, "]}\n");
 }

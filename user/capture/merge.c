@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 #include "model/intern.h"
 #include "util/map.h"
 #include "util/msg.h"
+#include "util/units.h"
 
 struct range {
 	uint64_t first, last;
@@ -175,12 +175,15 @@ static const struct snapshot *take_snapshot(struct merge *merge, const struct in
 
 static void note_overlaps(struct merge *merge)
 {
+	struct arena *arena = &merge->instances.arena;
+
 	if (merge->repeated_windows || merge->repeated_stalls)
-		note("the captures overlap: %" PRIu64 " windows and %" PRIu64 " stalls came twice, and count once",
-		     merge->repeated_windows, merge->repeated_stalls);
+		note("the captures overlap: %s and %s came twice, and count once",
+		     count_text(arena, merge->repeated_windows, "window"),
+		     count_text(arena, merge->repeated_stalls, "stall"));
 	if (merge->overlapping_windows)
-		note("warning: left out %" PRIu64 " windows that partly repeat others, so totals are too low",
-		     merge->overlapping_windows);
+		note("warning: left out %s that only partly came twice, so totals are too low",
+		     count_text(arena, merge->overlapping_windows, "window"));
 	merge->repeated_windows = 0;
 	merge->repeated_stalls = 0;
 	merge->overlapping_windows = 0;

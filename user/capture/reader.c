@@ -12,7 +12,9 @@
 #include "capture/decode.h"
 #include "capture/lines.h"
 #include "capture/origin.h"
+#include "model/stats.h"
 #include "util/msg.h"
+#include "util/units.h"
 
 #define NOT_A_CAPTURE "this is not a lockmod capture; 'lockmod-read record' makes one"
 
@@ -91,8 +93,7 @@ static bool has_our_buckets(json_object *header)
 	    json_object_array_length(bounds) != LOCKMOD_NR_BUCKETS - 1)
 		return false;
 	for (int i = 0; i < LOCKMOD_NR_BUCKETS - 1; i++)
-		if (json_object_get_uint64(json_object_array_get_idx(bounds, i)) !=
-		    schema_bucket_bound(i))
+		if (json_object_get_uint64(json_object_array_get_idx(bounds, i)) != bucket_end(i))
 			return false;
 	return true;
 }
@@ -236,8 +237,9 @@ static int finish(struct reader *reader, bool cut)
 	if (cut || reader->place != AFTER_END)
 		warn_cut(reader);
 	if (reader->nr_skipped_rows)
-		note("%s: warning: left out %zu rows of a kind that needs a newer lockmod-read",
-		     reader->name, reader->nr_skipped_rows);
+		note("%s: warning: left out %s of a kind that needs a newer lockmod-read",
+		     reader->name,
+		     count_text(&reader->decoder.arena, reader->nr_skipped_rows, "row"));
 	reader->done = true;
 	return 0;
 }

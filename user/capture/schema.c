@@ -81,12 +81,12 @@ static const struct field process_fields[] = {
 	FIELD("tgid", FIELD_U32, struct process, leader.tgid),
 	FIELD("comm", FIELD_COMM, struct process, leader.comm),
 	FIELD("start", FIELD_U64, struct process, leader.start),
-	FIELD("pid_ns", FIELD_U32, struct process, leader.pid_ns),
-	FIELD("ns_tid", FIELD_U32, struct process, leader.ns_tid),
-	FIELD("ns_tgid", FIELD_U32, struct process, leader.ns_tgid),
 	FIELD("cgroup_id", FIELD_U64, struct process, cgroup_id),
 	FIELD("cgroup", FIELD_PATH, struct process, cgroup),
 	FIELD("in_command", FIELD_BOOL, struct process, in_command),
+	FIELD("pid_ns", FIELD_U32, struct process, leader.pid_ns),
+	FIELD("ns_tid", FIELD_U32, struct process, leader.ns_tid),
+	FIELD("ns_tgid", FIELD_U32, struct process, leader.ns_tgid),
 	{}
 };
 
@@ -131,13 +131,13 @@ static const struct field caller_fields[] = {
 };
 
 const struct list_schema schema_lists[NR_LISTS] = {
-	[LIST_SYMBOLS] = { "symbols", symbol_fields, sizeof(struct symbol) },
-	[LIST_STACKS] = { "stacks", stack_fields, sizeof(struct stack) },
-	[LIST_THREADS] = { "threads", thread_fields, sizeof(struct task) },
-	[LIST_PROCESSES] = { "processes", process_fields, sizeof(struct process) },
-	[LIST_LOCKS] = { "locks", lock_fields, sizeof(struct lock) },
-	[LIST_ROWS] = { "rows", NULL, sizeof(struct row) },
-	[LIST_WAITS] = { "waits", wait_fields, sizeof(struct wait) },
-	[LIST_STALLS] = { "stalls", wait_fields, sizeof(struct wait) },
-	[LIST_CALLERS] = { "callers", caller_fields, sizeof(struct caller_total) },
+	[LIST_SYMBOLS] = { "symbols", symbol_fields, sizeof(struct symbol), false },
+	[LIST_STACKS] = { "stacks", stack_fields, sizeof(struct stack), false },
+	[LIST_THREADS] = { "threads", thread_fields, sizeof(struct task), true },
+	[LIST_PROCESSES] = { "processes", process_fields, sizeof(struct process), true },
+	[LIST_LOCKS] = { "locks", lock_fields, sizeof(struct lock), true },
+	[LIST_ROWS] = { "rows", NULL, sizeof(struct row), true },
+	[LIST_WAITS] = { "waits", wait_fields, sizeof(struct wait), false },
+	[LIST_STALLS] = { "stalls", wait_fields, sizeof(struct wait), false },
+	[LIST_CALLERS] = { "callers", caller_fields, sizeof(struct caller_total), false },
 };

@@ -7,7 +7,6 @@
 #define LOCKMOD_CAPTURE_SCHEMA_H
 
 #include "model/model.h"
-#include "util/macros.h"
 
 #define CAPTURE_FORMAT		"lockmod-capture"
 #define CAPTURE_VERSION		1
@@ -95,24 +94,16 @@ enum column {
 
 struct list_schema {
 	const char *name;
-	const struct field *fields;	/* NULL for rows, which are strings */
+	const struct field *fields;	/* NULL for rows, which have enum column */
 	size_t size;
+	/*
+	 * Each entry is one string of columns, so the order of the fields is fixed. A JSON
+	 * value for each column would make reading three times slower.
+	 */
+	bool packed;
 };
 
 extern const struct list_schema schema_lists[NR_LISTS];
 extern const struct field schema_origin[], schema_window[], schema_snapshot[], schema_line[];
-
-/* The lowest wait that is too long for @bucket. */
-static inline uint64_t schema_bucket_bound(unsigned int bucket)
-{
-	return 1ULL << (LOCKMOD_BUCKET_SHIFT + bucket);
-}
-
-static inline unsigned int schema_bucket(uint64_t time)
-{
-	uint64_t high = time >> LOCKMOD_BUCKET_SHIFT;
-
-	return high ? min_u64(64 - __builtin_clzll(high), LOCKMOD_NR_BUCKETS - 1) : 0;
-}
 
 #endif
