@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
+#include "describe.h"
+#include "model/names.h"
+
+/* Members that are zero are left out. */
+#define NUMBER(owner, member)	number(out, " " #member "=%" PRIu64, (owner)->member)
+#define HEX(owner, member)	number(out, " " #member "=%#" PRIx64, (owner)->member)
+#define TEXT(owner, member)	text(out, " " #member "=", (owner)->member)
+
+static void number(FILE *out, const char *format, uint64_t value)
+{
+	if (value)
+		fprintf(out, format, value);
+}
+
+static void text(FILE *out, const char *label, const char *value)
+{
+	if (!value)
+		return;
+	fputs(label, out);
+	for (const unsigned char *c = (const unsigned char *)value; *c; c++)
+		fprintf(out, *c < ' ' || *c > '~' || *c == '<' ? "<%02x>" : "%c", *c);
+}
+
+static void describe_symbol(FILE *out, const char *label, const struct symbol *symbol)
+{
+	text(out, label, symbol->name ?: "?");
+	fprintf(out, "+%#" PRIx64 "/%#" PRIx64, symbol->offset, symbol->size);
+	TEXT(symbol, module);
+	TEXT(symbol, build_id);
+	HEX(symbol, address);
+	NUMBER(symbol, unloaded);
+	for (size_t i = 0; i < symbol->nr_lines; i++) {
+		text(out, " (", symbol->lines[i].function);
+		text(out, " ", symbol->lines[i].file);
+		fprintf(out, ":%u)", symbol->lines[i].line);
+	}
+	fputc('\n', out);
+}
+
+static void describe_stack(FILE *out, const char *label, const struct stack *stack)
+{
+	if (stack && !stack->nr)
+		fprintf(out, "%s(none)\n", label);
+	for (size_t i = 0; stack && i < stack->nr; i++)
+		describe_symbol(out, label, stack->frames[i]);
+}
+
+static void describe_task(FILE *out, const char *label, const struct task *task,
+			  const struct process *process)
+{
+	if (!task)
+		return;
+	fprintf(out, "    %s %u/%u", label, task->tgid, task->tid);
+	TEXT(task, comm);
+	NUMBER(task, start);
+	NUMBER(task, pid_ns);
+	NUMBER(task, ns_tid);
+	NUMBER(task, ns_tgid);
+	if (process) {
+		NUMBER(process, cgroup_id);
+		TEXT(process, cgroup);
+		NUMBER(process, in_command);
+	}
+	fputc('\n', out);
+}
+
+static void describe_subject(FILE *out, const struct subject *subject)
+{
+	fprintf(out, " type=%s cpu=%u reason=%s\n", type_name(subject->type), subject->cpu,
+		reason_name(subject->holder.reason));
+	describe_stack(out, "    frame ", subject->stack);
+	if (subject->process)
+		describe_task(out, "process", &subject->process->leader, subject->process);
+	describe_task(out, "thread", subject->thread, NULL);
+	if (subject->lock) {
+		fputs("    lock", out);
+		HEX(subject->lock, id);
+		HEX(subject->lock, address);
+		TEXT(subject->lock, class);
+		if (subject->lock->symbol)
+			describe_symbol(out, " symbol=", subject->lock->symbol);
+		else
+			fputc('\n', out);
+	}
+	describe_task(out, "holder", subject->holder.task, NULL);
+	describe_stack(out, "    holder's frame ", subject->holder.stack);
+}
+
+static void describe_row(FILE *out, const struct row *row)
+{
+	const struct stats *stats = &row->stats;
+
+	fprintf(out, "  row %s", row_kind_name(row->kind));
+	NUMBER(stats, count);
+	NUMBER(stats, time);
+	NUMBER(stats, min);
+	NUMBER(stats, max);
+	NUMBER(stats, spin);
+	NUMBER(stats, aborted);
+	NUMBER(stats, samples);
+	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++)
+		if (stats->buckets[i])
+			fprintf(out, " [%d]=%" PRIu64, i, stats->buckets[i]);
+	describe_subject(out, &row->subject);
+}
+
+static void describe_window(FILE *out, const struct window *window)
+{
+	fprintf(out, "window %" PRIu64 "-%" PRIu64, window->first, window->last);
+	NUMBER(window, start);
+	NUMBER(window, end);
+	NUMBER(window, wall);
+	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
+		if (window->counters[i])
+			fprintf(out, " %s=%" PRIu64, counter_name(i), window->counters[i]);
+	fputc('\n', out);
+	for (size_t i = 0; i < window->nr_rows; i++)
+		describe_row(out, &window->rows[i]);
+}
+
+static void describe_waits(FILE *out, const char *label, const struct wait *waits, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		const struct wait *wait = &waits[i];
+
+		fprintf(out, "  %s", label);
+		NUMBER(wait, serial);
+		NUMBER(wait, start);
+		NUMBER(wait, end);
+		NUMBER(wait, wall);
+		if (wait->state || wait->holder_state)
+			fprintf(out, " states=%c%c", wait->state ?: '-', wait->holder_state ?: '-');
+		NUMBER(wait, before_load);
+		NUMBER(wait, deadlocked);
+		NUMBER(wait, holder_time);
+		NUMBER(wait, aborted);
+		describe_subject(out, &wait->subject);
+	}
+}
+
+static void describe_snapshot(FILE *out, const struct snapshot *snapshot)
+{
+	fputs("snapshot", out);
+	NUMBER(snapshot, now);
+	NUMBER(snapshot, wall);
+	fputc('\n', out);
+	describe_waits(out, "wait", snapshot->waits, snapshot->nr_waits);
+	describe_waits(out, "stall", snapshot->stalls, snapshot->nr_stalls);
+	for (size_t i = 0; i < snapshot->nr_callers; i++) {
+		const struct caller_total *caller = &snapshot->callers[i];
+
+		fprintf(out, "  caller type=%s", type_name(caller->type));
+		NUMBER(caller, epoch);
+		NUMBER(caller, count);
+		NUMBER(caller, time);
+		fputc('\n', out);
+		describe_stack(out, "    frame ", caller->stack);
+	}
+}
+
+void describe_origin(FILE *out, const struct origin *origin)
+{
+	fputs("origin", out);
+	TEXT(origin, host);
+	TEXT(origin, boot_id);
+	TEXT(origin, release);
+	TEXT(origin, arch);
+	TEXT(origin, build_id);
+	HEX(origin, instance);
+	NUMBER(origin, pid_ns);
+	NUMBER(origin, stack_depth);
+	NUMBER(origin, sample_hz);
+	NUMBER(origin, stall_min);
+	NUMBER(origin, blind_spots);
+	NUMBER(origin, hidden);
+	NUMBER(origin, redacted);
+	NUMBER(origin, has_command);
+	fputc('\n', out);
+	describe_stack(out, "  anchor ", origin->anchors);
+}
+
+void describe_batch(FILE *out, const struct batch *batch)
+{
+	if (batch->window)
+		describe_window(out, batch->window);
+	else
+		describe_snapshot(out, batch->snapshot);
+}
