@@ -47,7 +47,7 @@ struct deferred {
 	unsigned int slot, wait_seq;
 };
 
-/* Each list belongs to the shared table of its generation, and goes to the drain with it. */
+/* Each list belongs to one shared table, and goes to the drain with it. */
 static struct deferrals {
 	unsigned int nr;
 	struct deferred list[MAX_DEFERRED];
@@ -64,6 +64,11 @@ static struct {
 static struct lm_stack waiter_stack;
 static void *notes;
 static size_t note_size;
+
+static struct deferrals *deferrals_of(struct lm_table *table)
+{
+	return &deferrals[table - lm_shared_tables];
+}
 
 static struct note *note_at(unsigned int slot)
 {
@@ -176,13 +181,12 @@ static void settle(struct lm_table *table, const struct deferred *deferred, stru
 	book(lm_table_get_blame(table, deferred->row->rec.kind, &key), &deferred->charge);
 }
 
-void lm_blame_start(struct lm_tick *tick, unsigned long generation)
+void lm_blame_start(struct lm_tick *tick, struct lm_table *table)
 {
-	struct deferrals *ours = &deferrals[generation & 1];
-	struct lm_table *table = lm_shared_table(generation);
+	struct deferrals *ours = deferrals_of(table);
 	unsigned int kept = 0, i;
 
-	*tick = (struct lm_tick){ .generation = generation, .now = ktime_get_mono_fast_ns() };
+	*tick = (struct lm_tick){ .table = table, .now = ktime_get_mono_fast_ns() };
 
 	for (i = 0; i < ours->nr; i++) {
 		struct deferred *deferred = &ours->list[i];
@@ -207,16 +211,16 @@ void lm_blame_start(struct lm_tick *tick, unsigned long generation)
 void lm_blame_finish(struct lm_tick *tick)
 {
 	lm_busy_send();
-	tick->unsettled = deferrals[tick->generation & 1].nr;
+	tick->unsettled = deferrals_of(tick->table)->nr;
 }
 
-/* For the drain, once every section has left @generation. */
-void lm_blame_collect(unsigned long generation)
+/* For the drain, once every section has left @table. */
+void lm_blame_collect(struct lm_table *table)
 {
-	struct deferrals *old = &deferrals[generation & 1];
+	struct deferrals *old = deferrals_of(table);
 
 	for (; old->nr; old->nr--)
-		settle(lm_shared_table(generation), &old->list[old->nr - 1], &old->scratch);
+		settle(table, &old->list[old->nr - 1], &old->scratch);
 }
 
 /*
@@ -245,7 +249,7 @@ static const struct lm_stack *sleeping_stack(struct lm_tick *tick, const struct 
 
 enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 {
-	struct deferrals *ours = &deferrals[tick->generation & 1];
+	struct deferrals *ours = deferrals_of(tick->table);
 	unsigned int seq = lm_wait_read_begin(wait);
 	struct lm_thread thread, holder;
 	struct lm_key key = { .stack = &waiter_stack, .thread = &thread };
@@ -282,7 +286,7 @@ enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 	}
 
 	deferred = (struct deferred){
-		.row = lm_table_get_blame(lm_shared_table(tick->generation), LOCKMOD_ROW_BLAME, &key),
+		.row = lm_table_get_blame(tick->table, LOCKMOD_ROW_BLAME, &key),
 		.charge = note_visit(note_at(wait->slot), tick, seq,
 				     max_t(s64, tick->now - start, 0), &key),
 		.asked_at = tick->now,

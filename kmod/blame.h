@@ -4,11 +4,12 @@
 
 #include "detail.h"
 
+struct lm_table;
 struct lm_wait;
 
 /* One run of the sampler's timer, inside a section. */
 struct lm_tick {
-	unsigned long generation;
+	struct lm_table *table;	/* the shared one in use */
 	u64 now;
 	u64 round;		/* how long it takes to visit every wait once */
 	unsigned int unwound;	/* sleeping holders */
@@ -21,12 +22,12 @@ enum lm_visit {
 	LM_VISIT_LATER,		/* the tick has unwound enough */
 };
 
-void lm_blame_start(struct lm_tick *tick, unsigned long generation);
+void lm_blame_start(struct lm_tick *tick, struct lm_table *table);
 enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait);
 void lm_blame_finish(struct lm_tick *tick);
 
 bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder);
-void lm_blame_collect(unsigned long generation);
+void lm_blame_collect(struct lm_table *table);
 
 int lm_blame_init(void);
 void lm_blame_uninit(void);

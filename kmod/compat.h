@@ -16,6 +16,7 @@
 
 #include <linux/cgroup.h>
 #include <linux/hrtimer.h>
+#include <linux/mm.h>
 #include <linux/mutex.h>
 #include <linux/rtmutex.h>
 #include <linux/rwbase_rt.h>
@@ -23,6 +24,12 @@
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 #include <asm/irq_regs.h>
+
+#if __has_include(<linux/unaligned.h>)
+#include <linux/unaligned.h>
+#else
+#include <asm/unaligned.h>
+#endif
 
 #ifndef LM_HAVE_HRTIMER_SETUP
 static inline void hrtimer_setup(struct hrtimer *timer,
@@ -40,6 +47,12 @@ static inline bool lm_peek(unsigned long *word, unsigned long address)
 	return !copy_from_kernel_nofault(word, (void *)address, sizeof(*word));
 }
 
+/* Where tasks are allocated. Unlike virt_addr_valid(), this does not promise a mapping. */
+static __always_inline bool lm_in_direct_map(const void *address)
+{
+	return (unsigned long)address >= PAGE_OFFSET && address < high_memory;
+}
+
 /* The flags in the locks' words, which the kernel keeps private. */
 #define LM_MUTEX_WAITERS	0x1UL
 #define LM_MUTEX_PICKUP		0x4UL
@@ -49,6 +62,12 @@ static inline bool lm_peek(unsigned long *word, unsigned long address)
 #define LM_RWSEM_WAITERS	0x2UL
 #define LM_RWSEM_READERS	(~0xffUL)
 #define LM_RT_MUTEX_FLAGS	0x1UL
+
+/* From the owner word. A successor that has been chosen and has not run yet is nobody. */
+static __always_inline unsigned long lm_mutex_holder(unsigned long word)
+{
+	return word & LM_MUTEX_PICKUP ? 0 : word & ~LM_MUTEX_FLAGS;
+}
 
 /* Both struct mutex_waiter and struct rwsem_waiter start like this. */
 struct lm_waiter_head {

@@ -10,10 +10,9 @@
 #include "waits.h"
 
 DEFINE_PER_CPU_READ_MOSTLY(struct lm_cpu *, lm_cpus);
-unsigned long lm_generation __read_mostly;
+unsigned int lm_half __read_mostly;
 struct lm_table lm_shared_tables[2];
 
-static atomic64_t last_ticket;
 static atomic64_t unprepared_waits;
 static int hotplug_state;
 
@@ -33,14 +32,14 @@ void lm_cpus_count_unprepared(void)
 	atomic64_inc(&unprepared_waits);
 }
 
-/* The bytes booked in the current generation so far. */
+/* The bytes booked since the last flip. */
 size_t lm_cpus_used(void)
 {
-	size_t used = lm_table_used(lm_shared_table(lm_generation));
+	size_t used = lm_table_used(&lm_shared_tables[lm_half]);
 	struct lm_cpu *cpu;
 
 	lm_for_each_cpu(cpu)
-		used += lm_table_used(&cpu->buffers[lm_generation & 1].table);
+		used += lm_table_used(&cpu->buffers[lm_half].table);
 	return used;
 }
 
@@ -49,30 +48,30 @@ void lm_cpus_flip(void)
 	struct lm_cpu *cpu;
 
 	/* Pairs with the acquire in lm_section_enter(). */
-	smp_store_release(&lm_generation, lm_generation + 1);
+	smp_store_release(&lm_half, !lm_half);
 	/* Pairs with lm_section_enter(): it sees the flip, or we see it inside. */
 	smp_mb();
 	lm_for_each_cpu(cpu)
-		cpu->sections_at_flip = atomic_read(&cpu->sections);
+		cpu->awaited = true;
 }
 
 /* Whether every section that may have missed the flip has ended. */
 bool lm_cpus_left(void)
 {
 	struct lm_cpu *cpu;
+	bool left = true;
 
 	lm_for_each_cpu(cpu) {
 		/* Pairs with the release in lm_section_exit(). */
-		unsigned int now = atomic_read_acquire(&cpu->sections);
-
-		if (cpu->sections_at_flip & LM_SECTION_DEPTH && now & LM_SECTION_DEPTH &&
-		    (now ^ cpu->sections_at_flip) < LM_SECTION_EXIT)
-			return false;
+		if (cpu->awaited && atomic_read_acquire(&cpu->sections))
+			left = false;
+		else
+			cpu->awaited = false;
 	}
-	return true;
+	return left;
 }
 
-static void collect_buffer(struct lm_buffer *buffer, struct lm_table *into, u64 *counters)
+static void collect_buffer(struct lm_buffer *buffer, u64 *counters)
 {
 	struct lm_table *table = &buffer->table;
 	struct lm_rec *rec;
@@ -86,13 +85,12 @@ static void collect_buffer(struct lm_buffer *buffer, struct lm_table *into, u64 
 		return;
 	lm_table_for_each(rec, table)
 		if (lm_rec_row(rec))
-			lm_table_absorb(into, table->base, lm_rec_row(rec));
+			lm_table_absorb(buffer->shared, table->base, lm_rec_row(rec));
 	lm_table_reset(table);
-	buffer->ticket = atomic64_inc_return(&last_ticket);
 }
 
-/* Moves the previous generation out of the CPUs' buffers, once lm_cpus_left(). */
-void lm_cpus_collect(struct lm_table *into, u64 *counters)
+/* Empties the CPUs' old buffers into the retired table, once lm_cpus_left(). */
+void lm_cpus_collect(u64 *counters)
 {
 	u64 lost = atomic64_xchg(&unprepared_waits, 0);
 	struct lm_cpu *cpu;
@@ -100,7 +98,7 @@ void lm_cpus_collect(struct lm_table *into, u64 *counters)
 	counters[LOCKMOD_COUNTER_SEEN] += lost;
 	counters[LOCKMOD_COUNTER_UNMATCHED] += lost;
 	lm_for_each_cpu(cpu) {
-		collect_buffer(&cpu->buffers[~lm_generation & 1], into, counters);
+		collect_buffer(&cpu->buffers[!lm_half], counters);
 		cond_resched();
 	}
 }
@@ -126,7 +124,8 @@ static struct lm_cpu *alloc_cpu(unsigned int id)
 	for (i = 0; i < 2; i++) {
 		lm_table_init(&cpu->buffers[i].table, cpu->spin_waits + waits + i * table, arena,
 			      false);
-		cpu->buffers[i].ticket = atomic64_inc_return(&last_ticket);
+		cpu->buffers[i].shared = &lm_shared_tables[i];
+		cpu->halves[i] = &cpu->buffers[i];
 	}
 	return cpu;
 }

@@ -2,11 +2,11 @@
 /*
  * Where waits are booked, and how the drain takes that away from the probes.
  *
- * There are two of every table, and the low bit of the generation says which is in
- * use. Whoever books does so inside a section: with interrupts off, and counted in
- * the CPU's state. After a flip, the old tables are free once each CPU has been seen
- * outside a section or in a later one. That needs no grace period and no IPI, so a
- * CPU that is stuck anywhere else holds nothing up.
+ * There are two of every table, and lm_half says which is in use. Whoever books does
+ * so inside a section: with interrupts off, and counted in the CPU's state. After a
+ * flip, the old tables are free once each CPU has been seen outside a section. That
+ * needs no grace period and no IPI, so a CPU that is stuck anywhere else holds
+ * nothing up.
  *
  * A section is also an RCU read-side section. Only an NMI can nest a second one, and
  * that leaves the CPU's own table alone.
@@ -23,65 +23,67 @@
 /* Four contexts, each in a qrwlock and then its qspinlock. */
 #define LM_SPIN_WAITS		8
 
-#define LM_SECTION_DEPTH	0xff
-#define LM_SECTION_EXIT		0x100
-
 struct lm_buffer {
-	u64 ticket;	/* new at each reset and never 0: rows found under it are still there */
-	local_t counters[LOCKMOD_NR_COUNTERS];
 	struct lm_table table;
+	struct lm_table *shared;	/* of the same half */
+	local_t counters[LOCKMOD_NR_COUNTERS];
 };
 
 struct lm_cpu {
-	atomic_t sections;	/* their depth, and above it a count of exits */
+	atomic_t sections;
 	unsigned int id;
 	unsigned int spin_depth;
 	void *spin_waits;
 	unsigned long irq_stack, irq_stack_end;	/* for unwind.c */
+	unsigned int unwinds;			/* likewise */
+	struct lm_buffer *halves[2];		/* spares the probes a multiplication */
 	struct lm_buffer buffers[2];
 	struct lm_mailbox *mailbox;
-	unsigned int sections_at_flip;
+	bool awaited;				/* the drain's own */
 };
 
 struct lm_section {
 	struct lm_cpu *cpu;
 	struct lm_buffer *buffer;
-	unsigned long generation, irq_flags;
-	unsigned int sections;
+	unsigned long irq_flags;
 };
 
 DECLARE_PER_CPU_READ_MOSTLY(struct lm_cpu *, lm_cpus);
-extern unsigned long lm_generation;
+extern unsigned int lm_half;
 extern struct lm_table lm_shared_tables[2];
 
-/* Any context. Fails on a CPU that came online when there was no memory for it. */
-static __always_inline bool lm_section_enter(struct lm_section *s)
+/*
+ * Any context. On a CPU that came online when there was no memory for it, this enters
+ * nothing, and the section's cpu is NULL.
+ */
+static __always_inline struct lm_section lm_section_enter(void)
 {
-	raw_local_irq_save(s->irq_flags);
-	s->cpu = raw_cpu_read(lm_cpus);
-	if (unlikely(!s->cpu)) {
-		raw_local_irq_restore(s->irq_flags);
-		return false;
+	unsigned long irq_flags;
+	struct lm_cpu *cpu;
+
+	raw_local_irq_save(irq_flags);
+	cpu = raw_cpu_read(lm_cpus);
+	if (unlikely(!cpu)) {
+		raw_local_irq_restore(irq_flags);
+		return (struct lm_section){};
 	}
-	/* A full barrier, which pairs with the one in lm_cpus_flip(). */
-	s->sections = atomic_fetch_inc(&s->cpu->sections);
+	atomic_inc(&cpu->sections);
+	/* Pairs with the barrier in lm_cpus_flip(). */
+	smp_mb__after_atomic();
 	/* Pairs with the release in lm_cpus_flip(): the tables have been reset. */
-	s->generation = smp_load_acquire(&lm_generation);
-	s->buffer = &s->cpu->buffers[s->generation & 1];
-	return true;
+	return (struct lm_section){ cpu, cpu->halves[smp_load_acquire(&lm_half)], irq_flags };
 }
 
-static __always_inline bool lm_section_nested(const struct lm_section *s)
+static __always_inline bool lm_section_nested(struct lm_cpu *cpu)
 {
-	return s->sections & LM_SECTION_DEPTH;
+	return atomic_read(&cpu->sections) > 1;
 }
 
-static __always_inline void lm_section_exit(const struct lm_section *s)
+static __always_inline void lm_section_exit(struct lm_section s)
 {
-	/* Pairs with the acquire in lm_cpus_left(). */
-	atomic_set_release(&s->cpu->sections,
-			   s->sections + (lm_section_nested(s) ? 0 : LM_SECTION_EXIT));
-	raw_local_irq_restore(s->irq_flags);
+	/* Pairs with the acquire in lm_cpus_left(). An NMI leaves the count as it was. */
+	atomic_set_release(&s.cpu->sections, atomic_read(&s.cpu->sections) - 1);
+	raw_local_irq_restore(s.irq_flags);
 }
 
 static __always_inline void lm_count(struct lm_buffer *buffer, enum lockmod_counter counter)
@@ -89,9 +91,10 @@ static __always_inline void lm_count(struct lm_buffer *buffer, enum lockmod_coun
 	local_inc(&buffer->counters[counter]);
 }
 
-static inline struct lm_table *lm_shared_table(unsigned long generation)
+/* For the drain: the shared table that the probes have been, or are being, flipped away from. */
+static inline struct lm_table *lm_retired_table(void)
 {
-	return &lm_shared_tables[generation & 1];
+	return &lm_shared_tables[!lm_half];
 }
 
 /* NULL for a CPU that has never been online. */
@@ -111,7 +114,7 @@ void lm_cpus_count_unprepared(void);
 size_t lm_cpus_used(void);
 void lm_cpus_flip(void);
 bool lm_cpus_left(void);
-void lm_cpus_collect(struct lm_table *into, u64 *counters);
+void lm_cpus_collect(u64 *counters);
 
 int lm_cpus_init(void);
 void lm_cpus_uninit(void);

@@ -75,15 +75,14 @@ static void add_to_lifetime(struct lm_table *table)
 
 static bool collect(void)
 {
-	unsigned long generation = lm_generation - 1;
-	struct lm_table *table = lm_shared_table(generation);
+	struct lm_table *table = lm_retired_table();
 
 	if (!wait_for_cpus()) {
 		closing.counters[LOCKMOD_COUNTER_LATE_DRAINS]++;
 		return false;
 	}
-	lm_blame_collect(generation);
-	lm_cpus_collect(table, closing.counters);
+	lm_blame_collect(table);
+	lm_cpus_collect(closing.counters);
 
 	if (!lm_table_empty(table) || memchr_inv(closing.counters, 0, sizeof(closing.counters))) {
 		add_to_lifetime(table);
@@ -111,7 +110,7 @@ bool lm_drain(void)
 		return false;
 
 	/* The shared table that is not in use is empty, and free to merge in. */
-	lm_ageing_make_room(lm_shared_table(lm_generation + 1), lm_cpus_used());
+	lm_ageing_make_room(lm_retired_table(), lm_cpus_used());
 
 	closing = (struct lm_span){
 		.start = lm_lifetime.span.end,

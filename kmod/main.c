@@ -8,10 +8,10 @@
 #include "modules.h"
 #include "netlink.h"
 #include "probes.h"
+#include "rules.h"
 #include "sampler.h"
 #include "stalls.h"
 #include "symbols.h"
-#include "unwind.h"
 #include "waits.h"
 
 /*
@@ -49,7 +49,7 @@ static int __init lockmod_init(void)
 	err = lm_params_init();
 	if (err)
 		return err;
-	lm_unwind_init();
+	lm_rules_init();
 
 	for (nr = 0; nr < ARRAY_SIZE(parts); nr++) {
 		err = parts[nr].init();

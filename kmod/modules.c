@@ -10,10 +10,10 @@
 #include "callers.h"
 #include "drain.h"
 #include "modules.h"
+#include "rules.h"
 #include "stalls.h"
 #include "symbols.h"
 #include "table.h"
-#include "unwind.h"
 
 unsigned long lm_code_generation __read_mostly;
 
@@ -96,7 +96,7 @@ static int on_module_change(struct notifier_block *block, unsigned long state, v
 	retire_all(&change);
 	/* Again, for replies and samples that began while the mutex was dropped. */
 	WRITE_ONCE(lm_code_generation, lm_code_generation + 1);
-	lm_unwind_flush();
+	lm_rules_flush();
 	mutex_unlock(&lm_mutex);
 	return NOTIFY_OK;
 }

@@ -4,7 +4,6 @@
  * and an owner may have exited with the lock held, so nothing here can fault. A stray
  * pointer could lead to a device's registers, so only those into RAM are followed.
  */
-#include <linux/mm.h>
 #include <linux/pid_namespace.h>
 
 #include "compat.h"
@@ -19,8 +18,7 @@ static enum lockmod_reason confirm(unsigned long address, struct task_struct **o
 
 	if (!task)
 		return LOCKMOD_REASON_HANDOVER;
-	if (!virt_addr_valid(task) || copy_from_kernel_nofault(&tid, &task->pid, sizeof(tid)) ||
-	    tid <= 0)
+	if (!lm_in_direct_map(task) || copy_from_kernel_nofault(&tid, &task->pid, sizeof(tid)))
 		return LOCKMOD_REASON_UNKNOWN;
 	rcu_read_lock();
 	alive = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID) == task;
@@ -37,9 +35,7 @@ static enum lockmod_reason owner_of_mutex(unsigned long lock, struct task_struct
 
 	if (!lm_peek(&word, lock + LM_MUTEX_OWNER))
 		return LOCKMOD_REASON_UNKNOWN;
-	if (word & LM_MUTEX_PICKUP)
-		return LOCKMOD_REASON_HANDOVER;
-	return confirm(word & ~LM_MUTEX_FLAGS, owner);
+	return confirm(lm_mutex_holder(word), owner);
 }
 
 /* Readers leave their name behind, so the owner counts only while a writer has the lock. */
@@ -111,6 +107,6 @@ bool lm_lock_is_mmap_lock(unsigned int type, unsigned long lock, struct task_str
 	if (mm == (unsigned long)READ_ONCE(waiter->mm))
 		return true;
 	owner = lm_mm_owner(mm);
-	return owner && virt_addr_valid((void *)owner) &&
+	return lm_in_direct_map((void *)owner) &&
 	       lm_peek(&back, owner + offsetof(struct task_struct, mm)) && back == mm;
 }

@@ -63,10 +63,9 @@ static __always_inline unsigned int class_of(unsigned int type, unsigned long lo
 }
 
 /* Finds room for a wait of current: in this CPU's table, or else folded in the shared one. */
-static noinline void place(struct lm_wait *wait, struct lm_buffer *buffer, unsigned long generation,
-			   bool nested)
+static noinline void place(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait)
 {
-	struct lm_table *shared = lm_shared_table(generation), *own = &buffer->table;
+	struct lm_table *own = &buffer->table;
 	struct lm_thread thread;
 	struct lm_key key = {
 		.lock = wait->lock,
@@ -78,203 +77,229 @@ static noinline void place(struct lm_wait *wait, struct lm_buffer *buffer, unsig
 	};
 
 	lm_waiter_describe(&thread, current);
-	wait->rows[0] = nested ? NULL : lm_table_get_own(own, &key);
+	wait->rows[0] = lm_section_nested(cpu) ? NULL : lm_table_get_own(own, &key);
 	if (wait->rows[0]) {
-		wait->ticket = buffer->ticket;
-		wait->folded = false;
-		if (lm_table_used(own) > own->size / 2)
-			lm_drain_hurry();
-		return;
+		wait->ticket = own->ticket;
+	} else {
+		lm_table_get_folded(buffer->shared, &key, wait->rows);
+		wait->ticket = buffer->shared->ticket;
 	}
-	lm_table_get_folded(shared, &key, wait->rows);
-	wait->ticket = 0;
-	wait->folded = true;
-	wait->fold_generation = generation;
-	if (!nested)
+	if (lm_table_used(own) > own->size / 2)
 		lm_drain_hurry();
 }
 
-/* For a wait that is folded, has migrated or has outlasted a flip. */
-static noinline void book_slowly(struct lm_wait *wait, struct lm_buffer *buffer,
-				 unsigned long generation, bool nested, u64 time, bool aborted)
+/* The steady state: this CPU has a row for the wait, with all that it needs. */
+static __always_inline struct lm_row *known_row(struct lm_section s, struct lm_wait *wait,
+						u64 holder)
 {
-	unsigned int i;
+	u64 digest = lm_row_digest(LOCKMOD_ROW_FULL, wait->traits, wait->lock,
+				   wait->stack.rec.digest, lm_waiter_digest(current), holder, 0);
+	struct lm_row *row = lm_table_find(&s.buffer->table, LOCKMOD_ROW_FULL, digest);
 
-	if (!wait->folded || wait->fold_generation != generation)
-		place(wait, buffer, generation, nested);
-	if (!wait->folded) {
-		lm_row_book(&buffer->table, wait->rows[0], time, wait->spin, aborted);
-		return;
-	}
-	for (i = 0; i < LM_NR_PROJECTIONS; i++)
-		lm_row_book_shared(lm_shared_table(generation), wait->rows[i], time, wait->spin,
-				   aborted);
+	if (unlikely(!row || !row->histogram || lm_section_nested(s.cpu)))
+		return NULL;
+	wait->rows[0] = row;
+	wait->ticket = s.buffer->table.ticket;
+	return row;
 }
 
-static __always_inline void begin_wait(struct lm_section *s, struct lm_wait *wait, u64 holder)
+/*
+ * Mutexes are contended far more often than they are slept on, so they get a short cut:
+ * an owner who matches a known row was confirmed to be a task when that row was made.
+ */
+static __always_inline bool known_mutex_row(struct lm_section s, struct lm_wait *wait)
 {
-	long unwinds = local_inc_return(&s->buffer->counters[LOCKMOD_COUNTER_UNWINDS]);
+	unsigned long *word = (void *)wait->lock + LM_MUTEX_OWNER;
+	struct task_struct *owner = (void *)lm_mutex_holder(READ_ONCE_NOCHECK(*word));
 	struct lm_row *row;
 
-	if (unlikely(!lm_unwind(s, &wait->stack, unwinds))) {
-		lm_count(s->buffer, LOCKMOD_COUNTER_SLOW_UNWINDS);
-		if (!wait->stack.rec.digest)
-			lm_count(s->buffer, LOCKMOD_COUNTER_NO_STACK);
-	}
+	wait->traits.reason = owner ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_HANDOVER;
+	row = known_row(s, wait, owner ? lm_holder_digest_nofault(owner) : 0);
+	if (row && owner)
+		wait->holder = *(struct lm_thread *)(s.buffer->table.base + row->holder);
+	return row;
+}
 
-	row = lm_table_find(&s->buffer->table, LOCKMOD_ROW_FULL,
-			    lm_row_digest(LOCKMOD_ROW_FULL, wait->traits, wait->lock,
-					  wait->stack.rec.digest, lm_waiter_digest(current), holder,
-					  0));
-	if (likely(row && row->histogram && !lm_section_nested(s))) {
-		wait->rows[0] = row;
-		wait->ticket = s->buffer->ticket;
-		wait->folded = false;
-	} else {
-		place(wait, s->buffer, s->generation, lm_section_nested(s));
-	}
+static noinline void place_with_holder(struct lm_cpu *cpu, struct lm_buffer *buffer,
+				       struct lm_wait *wait)
+{
+	struct task_struct *owner;
 
+	wait->traits.reason = lm_owner_blocking(current, wait->traits.type, wait->lock, &owner);
+	if (owner)
+		lm_holder_describe(&wait->holder, owner);
+	place(cpu, buffer, wait);
+}
+
+static __always_inline void open_wait(struct lm_wait *wait)
+{
 	wait->task = current;
 	wait->start = ktime_get_mono_fast_ns();
 	lm_wait_open(wait);
 }
 
-static noinline void change_phase(struct lm_wait *wait, bool spinning)
+static __always_inline void describe_wait(struct lm_section s, struct lm_wait *wait,
+					  unsigned int type, unsigned long lock)
 {
-	u64 now = ktime_get_mono_fast_ns();
-
-	if (wait->spinning)
-		wait->spin += elapsed(wait->start + wait->spin_start, now);
-	wait->spinning = spinning;
-	wait->spin_start = elapsed(wait->start, now);
-}
-
-static noinline u64 find_holder(struct lm_wait *wait)
-{
-	struct task_struct *owner;
-
-	wait->traits.reason = lm_owner_blocking(current, wait->traits.type, wait->lock, &owner);
-	lm_sampler_watch(wait->slot);
-	if (!owner)
-		return 0;
-	lm_holder_describe(&wait->holder, owner);
-	return wait->holder.rec.digest;
-}
-
-static void probe_begin(void *data, void *address, unsigned int flags)
-{
-	unsigned long lock = (unsigned long)address;
-	unsigned int type = type_of(flags), home, depth;
-	struct lm_section s;
-	struct lm_wait *wait;
-	u64 holder = 0;
-
-	if (!lm_section_enter(&s))
-		return;
-
-	if ((flags & (LCB_F_SPIN | LCB_F_MUTEX)) == LCB_F_SPIN) {
-		/* An NMI's waits are balanced, so it leaves the depth as it found it. */
-		depth = s.cpu->spin_depth;
-		WRITE_ONCE(s.cpu->spin_depth, depth + 1);
-		barrier();
-		if (unlikely(depth >= LM_SPIN_WAITS))
-			goto no_slot;
-		wait = lm_spin_wait(s.cpu, depth);
-	} else {
-		home = lm_waits_home(current);
-		wait = lm_waits_find(home, lock);
-		if (wait) {
-			change_phase(wait, flags & LCB_F_SPIN);
-			goto out;
-		}
-		wait = lm_waits_claim(home);
-		if (unlikely(!wait))
-			goto no_slot;
-		wait->spinning = flags & LCB_F_SPIN;
-		wait->spin = 0;
-		wait->spin_start = 0;
-	}
-
 	wait->lock = lock;
 	wait->traits = (union lm_traits){
 		.type = type, .class = class_of(type, lock), .cpu = s.cpu->id
 	};
-	if (lm_type_has_owner(type))
-		holder = find_holder(wait);
-	begin_wait(&s, wait, holder);
-out:
-	lm_section_exit(&s);
-	return;
-no_slot:
-	lm_count(s.buffer, LOCKMOD_COUNTER_NO_SLOT);
-	goto out;
+	lm_unwind(s.cpu, s.buffer, &wait->stack);
 }
 
-static __always_inline void end_wait(struct lm_section *s, struct lm_wait *wait, bool spun,
-				     bool aborted)
+static __always_inline void begin_spinning(struct lm_section s, unsigned long lock,
+					   unsigned int flags)
+{
+	/* An NMI's waits are balanced, so it leaves the depth as it found it. */
+	unsigned int depth = s.cpu->spin_depth;
+	struct lm_wait *wait = lm_spin_wait(s.cpu, depth);
+
+	WRITE_ONCE(s.cpu->spin_depth, depth + 1);
+	barrier();
+	if (unlikely(depth >= LM_SPIN_WAITS)) {
+		lm_count(s.buffer, LOCKMOD_COUNTER_NO_SLOT);
+		return;
+	}
+	describe_wait(s, wait, type_of(flags), lock);
+	if (!known_row(s, wait, 0))
+		place(s.cpu, s.buffer, wait);
+	open_wait(wait);
+}
+
+static noinline void change_phase(struct lm_wait *wait, bool spinning)
+{
+	u64 age = elapsed(wait->start, ktime_get_mono_fast_ns());
+
+	if (wait->spinning)
+		wait->spin += elapsed(wait->spin_start, age);
+	wait->spinning = spinning;
+	wait->spin_start = age;
+}
+
+static __always_inline void begin_sleeping(struct lm_section s, unsigned long lock,
+					   unsigned int flags)
+{
+	unsigned int home = lm_waits_home(current), type = type_of(flags);
+	struct lm_wait *wait = lm_waits_find(home, lock);
+
+	if (wait) {
+		change_phase(wait, flags & LCB_F_SPIN);
+		return;
+	}
+	wait = lm_waits_claim(home);
+	if (unlikely(!wait)) {
+		lm_count(s.buffer, LOCKMOD_COUNTER_NO_SLOT);
+		return;
+	}
+	wait->spinning = flags & LCB_F_SPIN;
+	wait->spin = 0;
+	wait->spin_start = 0;
+	if (lm_type_has_owner(type))
+		lm_sampler_watch(wait->slot);
+
+	describe_wait(s, wait, type, lock);
+	if (wait->traits.type != LOCKMOD_TYPE_MUTEX || !known_mutex_row(s, wait))
+		place_with_holder(s.cpu, s.buffer, wait);
+	open_wait(wait);
+}
+
+static void probe_begin(void *data, void *lock, unsigned int flags)
+{
+	struct lm_section s = lm_section_enter();
+
+	if (unlikely(!s.cpu))
+		return;
+	if ((flags & (LCB_F_SPIN | LCB_F_MUTEX)) == LCB_F_SPIN)
+		begin_spinning(s, (unsigned long)lock, flags);
+	else
+		begin_sleeping(s, (unsigned long)lock, flags);
+	lm_section_exit(s);
+}
+
+/* For a wait that is folded, has migrated, has outlasted a flip, was given up or is a stall. */
+static noinline void book_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
+				 u64 time, u64 spin, int ret)
+{
+	unsigned int i;
+
+	if (wait->ticket != buffer->table.ticket && wait->ticket != buffer->shared->ticket)
+		place(cpu, buffer, wait);
+	if (wait->ticket == buffer->table.ticket) {
+		lm_row_book(&buffer->table, wait->rows[0], time, spin);
+		wait->rows[0]->stats.aborted += !!ret;
+	} else {
+		for (i = 0; i < LM_NR_PROJECTIONS; i++)
+			lm_row_book_shared(buffer->shared, wait->rows[i], time, spin, ret);
+	}
+	if (time >= lm_params.stall_ns)
+		lm_stalls_add(buffer, wait, time, ret);
+}
+
+static __always_inline void end_wait(struct lm_section s, struct lm_wait *wait, bool spun, int ret)
 {
 	u64 time = elapsed(wait->start, ktime_get_mono_fast_ns()), spin = time;
 
-	if (!spun) {
-		spin = wait->spin + (wait->spinning ? time - wait->spin_start : 0);
-		spin = min(spin, time);
-	}
-	/* A wait that began in a nested section ends in one, and has no ticket. */
-	if (likely(wait->ticket == s->buffer->ticket)) {
-		lm_row_book(&s->buffer->table, wait->rows[0], time, spin, aborted);
-	} else {
-		wait->spin = spin;
-		book_slowly(wait, s->buffer, s->generation, lm_section_nested(s), time, aborted);
-	}
-	if (unlikely(time >= lm_params.stall_ns))
-		lm_stalls_add(s->buffer, wait, time, aborted);
+	if (!spun)
+		spin = min(time, wait->spin + (wait->spinning ? time - wait->spin_start : 0));
+	/* A wait that began in a nested section ends in one, and never has this ticket. */
+	if (likely(wait->ticket == s.buffer->table.ticket && !ret && time < lm_params.stall_ns))
+		lm_row_book(&s.buffer->table, wait->rows[0], time, spin);
+	else
+		book_slowly(s.cpu, s.buffer, wait, time, spin, ret);
 	lm_wait_close(wait);
+}
+
+/* Returns false if the wait is not one that spins. */
+static __always_inline bool end_spinning(struct lm_section s, unsigned long lock, int ret)
+{
+	unsigned int depth = s.cpu->spin_depth - 1;
+	struct lm_wait *wait = lm_spin_wait(s.cpu, depth);
+
+	if (likely(depth < LM_SPIN_WAITS)) {
+		if (unlikely(wait->lock != lock))
+			return false;
+		end_wait(s, wait, true, ret);
+	} else if (depth == UINT_MAX) {
+		return false;
+	} else {
+		lm_count(s.buffer, LOCKMOD_COUNTER_UNMATCHED);
+	}
+	barrier();
+	WRITE_ONCE(s.cpu->spin_depth, s.cpu->spin_depth - 1);
+	return true;
+}
+
+static noinline void end_sleeping(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long lock,
+				  int ret)
+{
+	unsigned int home = lm_waits_home(current);
+	struct lm_wait *wait = lm_waits_find(home, lock);
+
+	if (unlikely(!wait)) {
+		lm_count(buffer, LOCKMOD_COUNTER_UNMATCHED);
+		return;
+	}
+	end_wait((struct lm_section){ cpu, buffer }, wait, false, ret);
+	lm_waits_free(home, wait);
 }
 
 /*
  * The spin stack goes first: the spinlock inside a semaphore or an rt_mutex has the
  * same address as the lock around it.
  */
-static void probe_end(void *data, void *address, int ret)
+static void probe_end(void *data, void *lock, int ret)
 {
-	unsigned long lock = (unsigned long)address;
-	unsigned int depth, home;
-	struct lm_section s;
-	struct lm_wait *wait;
+	struct lm_section s = lm_section_enter();
 
-	if (!lm_section_enter(&s)) {
+	if (unlikely(!s.cpu)) {
 		lm_cpus_count_unprepared();
 		return;
 	}
 	lm_count(s.buffer, LOCKMOD_COUNTER_SEEN);
-
-	depth = s.cpu->spin_depth;
-	if (depth) {
-		if (unlikely(depth > LM_SPIN_WAITS)) {
-			WRITE_ONCE(s.cpu->spin_depth, depth - 1);
-			goto unmatched;
-		}
-		wait = lm_spin_wait(s.cpu, depth - 1);
-		if (likely(wait->lock == lock)) {
-			end_wait(&s, wait, true, ret);
-			barrier();
-			WRITE_ONCE(s.cpu->spin_depth, depth - 1);
-			goto out;
-		}
-	}
-
-	home = lm_waits_home(current);
-	wait = lm_waits_find(home, lock);
-	if (unlikely(!wait))
-		goto unmatched;
-	end_wait(&s, wait, false, ret);
-	lm_waits_free(home, wait);
-out:
-	lm_section_exit(&s);
-	return;
-unmatched:
-	lm_count(s.buffer, LOCKMOD_COUNTER_UNMATCHED);
-	goto out;
+	if (!end_spinning(s, (unsigned long)lock, ret))
+		end_sleeping(s.cpu, s.buffer, (unsigned long)lock, ret);
+	lm_section_exit(s);
 }
 
 static struct tracepoint *begin_tracepoint, *end_tracepoint;

@@ -35,7 +35,7 @@ struct lm_rec {
 };
 
 /* The kernel's unwinder starts with our own frames. */
-#define LM_OWN_FRAMES	4
+#define LM_OWN_FRAMES	5
 #define LM_MAX_FRAMES	(LM_MAX_DEPTH + LM_LOCK_FRAMES + LM_OWN_FRAMES)
 
 /*

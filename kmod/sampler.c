@@ -135,14 +135,14 @@ static void visit_waits(struct lm_tick *tick)
 
 static enum hrtimer_restart on_tick(struct hrtimer *unused)
 {
-	struct lm_section s;
+	struct lm_section s = lm_section_enter();
 	struct lm_tick tick;
 
-	if (lm_section_enter(&s)) {
-		lm_blame_start(&tick, s.generation);
+	if (s.cpu) {
+		lm_blame_start(&tick, s.buffer->shared);
 		visit_waits(&tick);
 		lm_blame_finish(&tick);
-		lm_section_exit(&s);
+		lm_section_exit(s);
 		if (!tick.unsettled && !cursor && should_stop())
 			return HRTIMER_NORESTART;
 	}

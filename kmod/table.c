@@ -409,8 +409,10 @@ bool lm_table_empty(struct lm_table *table)
 
 void lm_table_reset(struct lm_table *table)
 {
+	static atomic64_t last_ticket;
 	unsigned int i, type;
 
+	table->ticket = atomic64_inc_return(&last_ticket);
 	memset(table->index, 0, (table->index_mask + 1) * sizeof(table->index[0]));
 	memset(table->rows, 0, sizeof(table->rows));
 	atomic_set(&table->used, FIRST_REF);

@@ -25,6 +25,7 @@
 struct task_struct;
 
 struct lm_table {
+	u64 ticket;	/* unique to this table until its next reset: rows stay while it holds */
 	void *base;
 	u32 *index;
 	u32 index_mask;
@@ -68,7 +69,7 @@ static __always_inline void *lm_table_find(struct lm_table *table, unsigned int 
 
 /* Books a wait in a row of this CPU's table, which the caller has to itself. */
 static __always_inline void lm_row_book(struct lm_table *table, struct lm_row *row, u64 time,
-					u64 spin, bool aborted)
+					u64 spin)
 {
 	struct lm_histogram *histogram = table->base + row->histogram;
 	struct lm_stats *stats = &row->stats;
@@ -80,8 +81,6 @@ static __always_inline void lm_row_book(struct lm_table *table, struct lm_row *r
 		stats->min = time;
 	if (unlikely(time > stats->max))
 		stats->max = time;
-	if (unlikely(aborted))
-		stats->aborted++;
 	if (likely(row->histogram))
 		histogram->buckets[lm_bucket(time)]++;
 }

@@ -62,11 +62,8 @@ void lm_holder_describe(struct lm_thread *thread, struct task_struct *task)
 u64 lm_process_digest(struct task_struct *task)
 {
 	struct task_struct *leader = leader_of(task);
-	u64 comm[2];
 
-	data_race(memcpy(comm, leader->comm, sizeof(comm)));
-	return ~lm_identity_digest(data_race(leader->start_time), task->tgid, comm[0], comm[1],
-				   lm_cgroup_id(lm_task_cgroup(task)));
+	return ~lm_task_digest(leader, task->tgid, lm_cgroup_id(lm_task_cgroup(task)));
 }
 
 /* Returns the length of the path, or at least @size if it is longer. @path may be NULL. */

@@ -1,126 +1,169 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Learns and checks the rules of the cached unwinder.
+ * The cached ORC unwinder. All of it runs in probe context.
  *
- * The ORC tables are not exported, but unwind_next_frame() is. A rule is read off by
- * running it on a made-up stack in which each word holds its own address plus a
- * constant, with sp and bp far apart. Where the new sp lands tells which register it
- * came from, and the new bp tells which word it was loaded from.
+ * Every frame of every stack is looked up in the cache of rules, so a result is exact.
+ * A stack with a frame that the cache does not know goes to the kernel's unwinder.
  */
-#include <linux/module.h>
-#include <linux/sched/signal.h>
-#include <linux/sizes.h>
+#include <linux/overflow.h>
 
 #include "compat.h"
+#include "rules.h"
 #include "unwind.h"
 
-/* Offsets into the ruler. No frame is as large as the first gap. */
-#define RULER_BP	(SZ_32K + SZ_1K)
-#define RULER_SWITCH	(SZ_32K + SZ_8K)
-#define RULER_SIZE	(SZ_32K + SZ_16K)
+/* Set by the first wrong answer, for good. */
+static bool distrusted __read_mostly;
 
-#define MAX_MODULES	4096
+struct walk {
+	unsigned long ip, sp;
+	unsigned long top;		/* of the stack that sp is on */
+	unsigned long *out, *end;	/* for ip, and for one too many */
+	u64 digest;			/* of the frames before ip */
+	/* Few frames need bp, so it is not tracked: this is its value at an earlier one. */
+	unsigned long bp, *bp_frame;
+};
 
-u64 lm_rules[LM_RULES] __read_mostly;
-bool lm_unwind_trusted __read_mostly;
+enum step { STEP_FAILED, STEP_DONE, STEP_ON };
 
-static unsigned long ruler[RULER_SIZE / sizeof(long)];
-
-/* Trampolines and BPF programs come and go with no notice, so their rules would go stale. */
-static bool is_lasting_code(unsigned long ip)
+static __always_inline unsigned long stack_word(unsigned long address)
 {
-	struct list_head *node = &THIS_MODULE->list;
-	unsigned int i;
+	return *(unsigned long *)address;
+}
 
-	if (ip < MODULES_VADDR)
-		return true;
-	for (i = 0; i < MAX_MODULES; i++) {
-		struct module *mod = list_entry(node, struct module, list);
+/*
+ * Records frames for as long as their rules only add to sp. Returns true when there are
+ * enough, and false with the frame that needs more recorded, and not yet stepped over.
+ */
+static __always_inline bool walk_plain_frames(struct walk *w)
+{
+	unsigned long limit = min(w->top + 1, w->sp + LM_RULES), offset = w->sp - limit;
+	const char *returns = (void *)limit - sizeof(long);
+	long n = w->out - w->end;
 
-		/* The head of the list is not a module, and lies in the kernel's own data. */
-		if ((unsigned long)node >= MODULES_VADDR && data_race(within_module(ip, mod)))
-			return true;
-		node = rcu_dereference_raw(list_next_rcu(node));
-		if (node == &THIS_MODULE->list)
+	do {
+		unsigned long size = READ_ONCE(*(u32 *)&lm_rules[w->ip % LM_RULES]) ^ (u32)w->ip;
+
+		w->end[n] = w->ip;
+		w->digest = lm_mix_frame(w->digest, w->ip);
+		if (unlikely(check_add_overflow(offset, size, &offset))) {
+			/* Or the compiler keeps the old offset, at a cost to every frame. */
+			OPTIMIZER_HIDE_VAR(offset);
+			w->out = w->end + n + 1;
+			w->sp = limit + offset - size;
+			return false;
+		}
+		w->ip = *(unsigned long *)(returns + offset);
+	} while (++n);
+	w->out = w->end;
+	return true;
+}
+
+/* Brings bp up to the last frame recorded. All frames since bp_frame are LM_RULE_SP. */
+static __always_inline bool recover_bp(struct walk *w)
+{
+	unsigned long sp = w->sp, *frame = w->out - 1;
+
+	while (frame > w->bp_frame) {
+		u64 rule = lm_rule_find(*--frame);
+
+		if (unlikely(FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP))
+			return false;
+		if (rule & LM_RULE_BP_SLOT) {
+			w->bp = stack_word(sp - FIELD_GET(LM_RULE_BP_SLOT, rule));
 			break;
+		}
+		sp -= rule & LM_RULE_SIZE;
 	}
-	return false;
+	return true;
 }
 
-static u64 make_rule(enum lm_rule_kind kind, unsigned long size)
+static __always_inline enum step step_through_regs(struct walk *w, u64 rule)
 {
-	return FIELD_PREP(LM_RULE_KIND, kind) | FIELD_PREP(LM_RULE_SIZE, size);
+	struct pt_regs *regs = (struct pt_regs *)(w->sp + (rule & LM_RULE_SIZE));
+	unsigned long sp;
+
+	if ((unsigned long)(regs + 1) > w->top)
+		return STEP_FAILED;
+	if (stack_word((unsigned long)&regs->cs) & 3 || !stack_word((unsigned long)&regs->ip))
+		return STEP_DONE;
+	sp = stack_word((unsigned long)&regs->sp);
+	if (!(rule & LM_RULE_ENTRY) || sp <= w->sp || sp > w->top)
+		return STEP_FAILED;
+	w->ip = stack_word((unsigned long)&regs->ip) + 1;
+	w->sp = sp;
+	w->bp = stack_word((unsigned long)&regs->bp);
+	w->bp_frame = w->out;
+	return STEP_ON;
 }
 
-/* Returns the rule for @ip without its tag, or 0 for one that the walk cannot follow. */
-static u64 measure(unsigned long ip)
+/* Steps over the last frame recorded, whatever its rule. */
+static __always_inline enum step step(struct walk *w)
 {
-	unsigned long base = (unsigned long)ruler, offset, bp_slot;
-	struct unwind_state state = {
-		.stack_info = { STACK_TYPE_TASK, ruler, ruler + ARRAY_SIZE(ruler) },
-		/* The unwinder complains only about current. */
-		.task = current == &init_task ? next_task(&init_task) : &init_task,
-		.ip = ip,
-		.sp = base,
-		.bp = base + RULER_BP,
+	u64 rule = lm_rule_find(w->ip);
+	unsigned int kind = FIELD_GET(LM_RULE_KIND, rule);
+	unsigned long size = rule & LM_RULE_SIZE, bp_slot = FIELD_GET(LM_RULE_BP_SLOT, rule), base;
+
+	if (unlikely(kind <= LM_RULE_UNUSABLE))
+		return STEP_FAILED;
+	if (kind == LM_RULE_END || w->out == w->end || (rule & LM_RULE_ENTRY && !in_task()))
+		return STEP_DONE;
+	if (kind == LM_RULE_REGS)
+		return step_through_regs(w, rule);
+
+	base = w->sp;
+	if (kind != LM_RULE_SP && !recover_bp(w))
+		return STEP_FAILED;
+	if (kind == LM_RULE_BP) {
+		base = w->bp;
+	} else if (kind == LM_RULE_SWITCH) {
+		if (w->sp >= w->top)
+			return STEP_FAILED;
+		base = stack_word(w->sp);
+		w->sp = (unsigned long)current->stack;
+		w->top = w->sp + THREAD_SIZE;
+	}
+	/* The return address and the saved bp lie within the frame. */
+	if (unlikely(!size || base < w->sp || base > w->top - size))
+		return STEP_FAILED;
+	w->sp = base + size;
+	w->ip = stack_word(w->sp - 8);
+	if (kind != LM_RULE_SP) {
+		if (bp_slot)
+			w->bp = stack_word(w->sp - bp_slot);
+		w->bp_frame = w->out;
+	}
+	return STEP_ON;
+}
+
+/* Reads nothing outside the stack that it is on. Returns false if the cache is not enough. */
+static __always_inline bool walk(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
+{
+	struct walk w = {
+		.ip = stack_word(frame + 8),
+		.sp = frame + 16,
+		.top = (unsigned long)current->stack + THREAD_SIZE,
+		.out = stack->ips,
+		.end = stack->ips + lm_params.frames,
+		.bp = stack_word(frame),
+		.bp_frame = stack->ips,
 	};
-	u64 rule;
+	enum step result = STEP_ON;
 
-	if (!unwind_next_frame(&state))
-		return state.error ? 0 : make_rule(LM_RULE_END, 0);
-	if (state.error || state.signal != !!state.regs)
-		return 0;
-	if (state.regs) {
-		offset = (unsigned long)state.regs - base;
-		if (!state.full_regs || offset >= SZ_32K ||
-		    state.bp != (unsigned long)&state.regs->bp + RULER_SWITCH)
-			return 0;
-		return make_rule(LM_RULE_REGS, offset);
+	if (unlikely(w.top - frame > THREAD_SIZE)) {
+		if (frame < cpu->irq_stack || frame >= cpu->irq_stack_end)
+			return false;
+		w.top = cpu->irq_stack_end;
 	}
+	while (result == STEP_ON && !walk_plain_frames(&w))
+		result = step(&w);
 
-	offset = state.sp - base;
-	if (offset < SZ_32K)
-		rule = make_rule(LM_RULE_SP, offset);
-	else if (offset >= RULER_BP && offset < RULER_SWITCH)
-		rule = make_rule(LM_RULE_BP, offset - RULER_BP);
-	else if (offset >= RULER_SWITCH && offset <= RULER_SIZE)
-		rule = make_rule(LM_RULE_SWITCH, offset - RULER_SWITCH);
-	else
-		return 0;
-
-	if (state.bp == base + RULER_BP)
-		return rule;
-	/* It must have been saved in this frame, relative to the same register. */
-	bp_slot = (state.sp - (state.bp - RULER_SWITCH)) / 8;
-	if (!bp_slot || bp_slot * 8 > FIELD_GET(LM_RULE_SIZE, rule) +
-				      (FIELD_GET(LM_RULE_KIND, rule) == LM_RULE_SP ? 0 : SZ_512))
-		return 0;
-	return rule | FIELD_PREP(LM_RULE_BP_SLOT, bp_slot);
+	stack->rec.digest = w.digest;
+	stack->rec.size = (void *)w.out - (void *)stack;
+	stack->rec.kind = LM_REC_STACK;
+	return result != STEP_FAILED;
 }
 
-/* A rule that cannot be used is kept too, so that it is not measured again. */
-static void learn(unsigned long ip, bool coin)
-{
-	u64 *first = &lm_rules[ip % LM_RULES], *second = &lm_rules[ip % LM_RULES ^ 1];
-	u64 rule;
-
-	if (lm_rule_find(ip) || !is_lasting_code(ip))
-		return;
-	rule = measure(ip);
-	if (lm_ip_is_entry(ip))
-		rule |= LM_RULE_ENTRY;
-	rule |= (u32)ip & ~LM_RULE_PLAIN;
-	if ((rule & (LM_RULE_KIND | LM_RULE_ENTRY)) == make_rule(LM_RULE_SP, 0))
-		rule |= LM_RULE_PLAIN;
-
-	/* Rules are never moved, which could bring one back after a flush. */
-	if (READ_ONCE(*first) && (!READ_ONCE(*second) || coin))
-		WRITE_ONCE(*second, rule);
-	else
-		WRITE_ONCE(*first, rule);
-}
-
-static void learn_irq_stack(struct lm_cpu *cpu)
+static noinline void learn_irq_stack(struct lm_cpu *cpu)
 {
 	struct unwind_state state;
 
@@ -131,25 +174,18 @@ static void learn_irq_stack(struct lm_cpu *cpu)
 	}
 }
 
-/*
- * Probe context. Only addresses that the kernel's unwinder reports are learnt. So the
- * trampolines that tracers put in place of return addresses never get a rule, and a
- * stack that has one always ends up here.
- */
-void lm_unwind_miss(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
+static noinline void miss(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stack *stack,
+			  unsigned long frame)
 {
-	u64 coins = lm_mix(ktime_get_mono_fast_ns(), 0);
-	unsigned int i;
-
-	lm_stack_save_waiter(stack, lm_stack_word(frame + 8));
+	lm_unwind_slowly(buffer, stack, stack_word(frame + 8));
+	if (!lm_params.unwind_cache || READ_ONCE(distrusted))
+		return;
 	if (!cpu->irq_stack && !in_task() && !in_nmi())
 		learn_irq_stack(cpu);
-	for (i = 0; i < lm_stack_depth(stack); i++)
-		learn(stack->ips[i], coins >> i % 64 & 1);
+	lm_rules_learn(stack->ips, lm_stack_depth(stack));
 }
 
-/* Probe context. One wrong answer turns the cache off for good. */
-void lm_unwind_check(struct lm_buffer *buffer, struct lm_stack *stack)
+static noinline void check(struct lm_buffer *buffer, struct lm_stack *stack)
 {
 	struct lm_stack truth;
 
@@ -159,25 +195,16 @@ void lm_unwind_check(struct lm_buffer *buffer, struct lm_stack *stack)
 	    !memcmp(truth.ips, stack->ips, lm_stack_depth(stack) * sizeof(truth.ips[0])))
 		return;
 	lm_count(buffer, LOCKMOD_COUNTER_WRONG_UNWINDS);
-	WRITE_ONCE(lm_unwind_trusted, false);
+	WRITE_ONCE(distrusted, true);
 	lm_stack_copy(stack, &truth);
 }
 
-/* For code that is about to be freed. It is on no stack, so nobody is learning its rules. */
-void lm_unwind_flush(void)
+/* @frame is the probe's frame pointer. With the cache off, there are no rules to find. */
+void lm_unwind_from(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stack *stack,
+		    unsigned long frame)
 {
-	unsigned int i;
-
-	for (i = 0; i < LM_RULES; i++)
-		if (((u32)READ_ONCE(lm_rules[i]) | LM_RULE_PLAIN) >= (u32)MODULES_VADDR)
-			WRITE_ONCE(lm_rules[i], 0);
-}
-
-void lm_unwind_init(void)
-{
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(ruler); i++)
-		ruler[i] = (unsigned long)&ruler[i] + RULER_SWITCH;
-	lm_unwind_trusted = lm_params.unwind_cache;
+	if (unlikely(READ_ONCE(distrusted) || !walk(cpu, stack, frame)))
+		miss(cpu, buffer, stack, frame);
+	else if (unlikely(!(--cpu->unwinds & (lm_params.unwind_check - 1))))
+		check(buffer, stack);
 }

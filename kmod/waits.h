@@ -32,10 +32,8 @@ struct lm_wait {
 	u64 spin_start;		/* of this phase, counted from start */
 	bool spinning;
 
-	/* Where to book it: rows[0] while the ticket holds, or all while the generation does. */
-	bool folded;
+	/* Where to book it: one row of a CPU's table, or all in a shared one. */
 	u64 ticket;
-	unsigned long fold_generation;
 	struct lm_row *rows[LM_NR_PROJECTIONS];
 
 	struct lm_thread holder;	/* the first one, for LOCKMOD_REASON_TASK */
