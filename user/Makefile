@@ -38,7 +38,7 @@ libraries := $(shell $(PKG_CONFIG) $(if $(filter 1,$(STATIC)),--static) --libs $
 endif
 
 cflags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes \
-	-Wno-unused-parameter $(library_cflags)
+	-Wno-unused-parameter -Wno-missing-field-initializers $(library_cflags)
 ldflags :=
 ifneq ($(WERROR),0)
 cflags += -Werror
@@ -58,7 +58,7 @@ cflags += $(CPPFLAGS) $(CFLAGS)
 ldflags += $(LDFLAGS)
 
 Q := $(if $(filter 1,$(V)),,@)
-say = $(if $(Q),@printf '  %-4s %s\n' $1 $2)
+say = $(if $(Q),$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,@printf '  %-4s %s\n' $1 $2))
 
 all: $(program) $(archive)
 

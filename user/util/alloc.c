@@ -66,6 +66,12 @@ void *array_grow(void *array, size_t nr, size_t size)
 	return nr & (nr - 1) ? array : xreallocarray(array, nr ? 2 * nr : 1, size);
 }
 
+void array_sort(void *array, size_t nr, size_t size, int (*compare)(const void *, const void *))
+{
+	if (nr)
+		qsort(array, nr, size, compare);
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
 	struct arena_block *block = arena->block;
@@ -100,6 +106,22 @@ void *arena_memdup(struct arena *arena, const void *data, size_t size)
 char *arena_strdup(struct arena *arena, const char *string)
 {
 	return arena_memdup(arena, string, strlen(string) + 1);
+}
+
+char *arena_printf(struct arena *arena, const char *format, ...)
+{
+	va_list args;
+	char *string;
+	size_t size;
+
+	va_start(args, format);
+	size = vsnprintf(NULL, 0, format, args) + 1;
+	va_end(args);
+	string = arena_alloc(arena, size ?: 1);
+	va_start(args, format);
+	vsnprintf(string, size, format, args);
+	va_end(args);
+	return string;
 }
 
 void arena_reset(struct arena *arena)

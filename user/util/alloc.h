@@ -21,6 +21,9 @@ void *array_grow(void *array, size_t nr, size_t size);
 #define array_push(array, nr) \
 	((array) = array_grow(array, nr, sizeof(*(array))), &(array)[(nr)++])
 
+/* qsort(), which may not be given NULL even with nothing to sort. */
+void array_sort(void *array, size_t nr, size_t size, int (*compare)(const void *, const void *));
+
 /* Memory that is freed all at once. All zeroes is an empty arena. */
 struct arena {
 	struct arena_block *block;
@@ -31,6 +34,7 @@ struct arena {
 void *arena_alloc(struct arena *arena, size_t size);
 void *arena_memdup(struct arena *arena, const void *data, size_t size);
 char *arena_strdup(struct arena *arena, const char *string);
+__printf(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
 /* Frees every allocation, and keeps a block for the next ones. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

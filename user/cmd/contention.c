@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/print.h"
+#include "format/prose.h"
+#include "report/interval.h"
+#include "util/msg.h"
+
+static void print_and_restart(struct options *options, struct report *report)
+{
+	struct printer *printer = &options->printer;
+
+	report_sort(report);
+	options->format->contention(printer, report);
+	print_flush(printer);
+	if (printer->quiet && undecided_sentence(&printer->scratch, report))
+		note("%s", undecided_sentence(&printer->scratch, report));
+	report_free(report);
+	report_init(report, &options->view);
+}
+
+static void run(struct options *options)
+{
+	struct intervals intervals = { .length = options->interval };
+	struct source *source;
+	struct report report;
+	struct batch batch;
+
+	print_begin(options, options->format->contention);
+	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS |
+				     LOCKMOD_READ_WAITS | options->format->parts);
+	report_init(&report, &options->view);
+	while (input_next(source, &batch)) {
+		if (intervals_advance(&intervals, &batch) && report.coverage.has_span)
+			print_and_restart(options, &report);
+		report_add(&report, &batch);
+		if (intervals_complete(&intervals, &batch) && report.coverage.has_span)
+			print_and_restart(options, &report);
+	}
+	if (!options->printer.nr_printed || report.coverage.has_span || open_waits_count(&report.open))
+		print_and_restart(options, &report);
+	print_end(&options->printer);
+
+	report_free(&report);
+	intervals_free(&intervals);
+	source->close(source);
+}
+
+const struct subcommand contention_command = {
+	.name = "contention",
+	.operands = "[[--] COMMAND...]",
+	.summary = "where the kernel waited (the default)",
+	.examples =
+		"  lockmod-read --since 10m         where it waited in the last ten minutes\n"
+		"  lockmod-read -a -- sleep 5       the whole machine, for five seconds\n"
+		"  lockmod-read -l -- make -j8      the locks that a build waits for\n"
+		"  lockmod-read -o -L mmap_lock     the functions that held mmap_lock\n",
+	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_TABLE | OPTIONS_PRINT |
+		  OPTIONS_SYMBOLS,
+	.run = run,
+};

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The source that the options ask for. */
+#ifndef LOCKMOD_INPUT_H
+#define LOCKMOD_INPUT_H
+
+#include "cmd/options.h"
+
+/*
+ * Opens the captures or the module, with the symbols and within the time that
+ * @options give. @parts are the LOCKMOD_READ_* bits to ask the module for. Afterwards
+ * options->until is a MOMENT_WALL. A name in -L or -G that turns out not to exist
+ * ends the program.
+ */
+struct source *input_open(struct options *options, uint32_t parts);
+
+/* As next(), but an error ends the program. */
+bool input_next(struct source *source, struct batch *batch);
+
+#endif

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "cmd/option_table.h"
+
+#define HELP_COLUMN 32
+
+const struct option_info option_table[] = {
+	{ OPTIONS_TIME, OPT_SINCE, 0, "since", "TIME",
+	  "from this long ago (10m), or from a clock time\n(14:05, 2025-03-01 14:05:30, @1740837930)" },
+	{ OPTIONS_TIME, OPT_UNTIL, 0, "until", "TIME", "up to then" },
+	{ OPTIONS_TIME, 'd', 'd', "duration", "TIME", "from now, for that long (ns us ms s m h d)" },
+	{ OPTIONS_TIME, 'b', 'b', "use-bpf", NULL, "from now until Ctrl-C; no BPF is involved" },
+	{ OPTIONS_TIME, 'I', 'I', "interval", "TIME", "a result for each interval" },
+	{ OPTIONS_TIME, 'i', 'i', "input", "FILE", "a capture, or - for stdin; repeat to merge" },
+
+	{ OPTIONS_TARGET, 'a', 'a', "all-cpus", NULL, "the whole machine" },
+	{ OPTIONS_TARGET, 'C', 'C', "cpu", "LIST", "waits that began on these CPUs (0,2-3)" },
+	{ OPTIONS_TARGET, 'p', 'p', "pid", "LIST", "these processes" },
+	{ OPTIONS_TARGET, OPT_TID, 0, "tid", "LIST", "these threads" },
+	{ OPTIONS_TARGET, 'G', 'G', "cgroup-filter", "LIST", "these cgroups and their descendants" },
+
+	{ OPTIONS_FILTER, 'Y', 'Y', "type-filter", "LIST",
+	  "spinlock, rwlock, mutex, rwsem, semaphore,\npercpu-rwsem, rt-mutex, rwlock-rt; add :R or :W" },
+	{ OPTIONS_FILTER, 'L', 'L', "lock-filter", "LIST",
+	  "symbols, addresses, ids, mmap_lock, siglock,\nrq_lock, zone_lock" },
+	{ OPTIONS_FILTER, 'S', 'S', "callstack-filter", "LIST",
+	  "stacks with any of these in a function's name" },
+
+	{ OPTIONS_TABLE, 't', 't', "threads", NULL, "a row for each thread" },
+	{ OPTIONS_TABLE, 'l', 'l', "lock-addr", NULL, "a row for each lock" },
+	{ OPTIONS_TABLE, OPT_LOCK_CGROUP, 0, "lock-cgroup", NULL, "a row for each cgroup" },
+	{ OPTIONS_TABLE, 'o', 'o', "lock-owner", NULL,
+	  "blame the holders: by function, with -t by task" },
+	{ OPTIONS_TABLE, OPT_BY, 0, "by", "LIST",
+	  "caller, stack, lock, type, thread, nspid,\nprocess, comm, cgroup, cpu, blocker, host" },
+	{ OPTIONS_TABLE, 'F', 'F', "field", "LIST",
+	  "contended, wait_total, wait_max, wait_min,\navg_wait, p50, p90, p99, share, spin, aborted" },
+	{ OPTIONS_TABLE, 'k', 'k', "key", "FIELD", "sort by this field (wait_total)" },
+	{ OPTIONS_TABLE, OPT_HISTOGRAM, 0, "histogram", NULL, "the distribution under each row" },
+	{ OPTIONS_TABLE, 'M', 'M', "map-nr-entries", "N", "accepted from perf, and not needed" },
+	{ OPTIONS_TABLE, OPT_STACK_SKIP, 0, "stack-skip", "N", "likewise" },
+	{ OPTIONS_TABLE, 'f', 'f', "force", NULL, "likewise" },
+	{ OPTIONS_TABLE, 'J', 'J', "inject-delay", "DELAY", NULL },
+
+	{ OPTIONS_WAITS, OPT_THRESHOLD, 0, "threshold", "TIME", "only waits at least this long" },
+	{ OPTIONS_FOLLOW, OPT_FOLLOW, 'f', "follow", NULL,
+	  "print each wait as it passes the threshold\n(100ms), also one that never ends" },
+
+	{ OPTIONS_RECORD, OPT_OUTPUT, 'o', "output", "FILE", "where to save, or - (lockmod.data)" },
+	{ OPTIONS_RECORD, 'z', 'z', "gzip", NULL, "compress; implied by a name that ends in .gz" },
+	{ OPTIONS_RECORD, OPT_REDACT, 0, "redact", NULL, "no addresses, host name or task names" },
+
+	{ OPTIONS_PRINT, 'E', 'E', "entries", "N", "print only the first N" },
+	{ OPTIONS_PRINT, 'v', 'v', "verbose", NULL, "stacks in a table; elsewhere, more detail" },
+	{ OPTIONS_PRINT, OPT_MAX_STACK, 0, "max-stack", "N", "frames to keep, from the caller on" },
+	{ OPTIONS_PRINT, 'x', 'x', "field-separator", "SEP", "CSV" },
+	{ OPTIONS_PRINT, OPT_FORMAT, 0, "format", "NAME", "one of:" },
+	{ OPTIONS_PRINT, OPT_OUTPUT, 0, "output", "FILE", "write there instead of to stdout" },
+
+	{ OPTIONS_SYMBOLS, OPT_SOURCE, 0, "source", NULL, "add file:line and inlined functions" },
+	{ OPTIONS_SYMBOLS, OPT_VMLINUX, 0, "vmlinux", "FILE", "the kernel's ELF file" },
+	{ OPTIONS_SYMBOLS, OPT_KALLSYMS, 0, "kallsyms", "FILE", "a saved kallsyms, or a System.map" },
+	{ OPTIONS_SYMBOLS, OPT_DEBUG_DIR, 0, "debug-dir", "DIR", "look for debug files here too" },
+
+	{ OPTIONS_GENERAL, 'q', 'q', "quiet", NULL, "only the result: no header, footer or progress" },
+	{ OPTIONS_GENERAL, 'h', 'h', "help", NULL, "this text" },
+	{ OPTIONS_GENERAL, 'V', 'V', "version", NULL, "the version" },
+	{}
+};
+
+static const char *heading(enum option_group group)
+{
+	switch (group) {
+	case OPTIONS_TIME:
+		return "Which time (without any of these or a COMMAND: the module's history)";
+	case OPTIONS_TARGET:
+		return "Whose waits (with any of these, COMMAND is only a timer)";
+	case OPTIONS_FILTER:
+		return "Which waits";
+	case OPTIONS_TABLE:
+		return "The table";
+	case OPTIONS_WAITS:
+		return "Single waits";
+	case OPTIONS_RECORD:
+		return "The capture";
+	case OPTIONS_PRINT:
+		return "Output";
+	case OPTIONS_SYMBOLS:
+		return "Symbols";
+	case OPTIONS_GENERAL:
+		return "General";
+	default:
+		return NULL;
+	}
+}
+
+static void print_option(FILE *out, const struct option_info *option)
+{
+	int column = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "%6s", "");
+
+	column += fprintf(out, "--%s %s", option->name, option->argument ?: "");
+	fprintf(out, "%*s", HELP_COLUMN - column, "");
+	for (const char *at = option->help; *at; at++)
+		fprintf(out, "%c%*s", *at, *at == '\n' ? HELP_COLUMN : 0, "");
+	for (size_t i = 0; option->id == OPT_FORMAT && formats[i]; i++)
+		fprintf(out, " %s", formats[i]->name);
+	putc('\n', out);
+}
+
+void print_help(FILE *out, const struct subcommand *const *subcommands,
+		const struct subcommand *subcommand)
+{
+	bool is_default = subcommand == subcommands[0];
+	unsigned int begun = 0;
+
+	fprintf(out, "usage: lockmod-read %s%s%s [OPTION...]%s%s\n\n", is_default ? "[" : "",
+		subcommand->name, is_default ? "]" : "", subcommand->operands ? " " : "",
+		subcommand->operands ?: "");
+	for (size_t i = 0; subcommands[i]; i++)
+		if (is_default || subcommands[i] == subcommand)
+			fprintf(out, "  %-12s%s\n", subcommands[i]->name, subcommands[i]->summary);
+
+	for (const struct option_info *option = option_table; option->name; option++) {
+		if (!(option->group & (subcommand->groups | OPTIONS_GENERAL)) || !option->help)
+			continue;
+		if (!(begun & option->group) && heading(option->group))
+			fprintf(out, "\n%s:\n", heading(option->group));
+		begun |= option->group;
+		print_option(out, option);
+	}
+	fprintf(out, "\nExamples:\n%s\nSee lockmod-read(8)%s.\n", subcommand->examples,
+		is_default ? ", and lockmod-read SUBCOMMAND --help" : "");
+}

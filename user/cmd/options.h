@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The command line. */
+#ifndef LOCKMOD_OPTIONS_H
+#define LOCKMOD_OPTIONS_H
+
+#include "format/format.h"
+#include "symbols/symbols.h"
+#include "util/units.h"
+
+/* A subcommand takes whole groups of options. */
+enum option_group {
+	OPTIONS_TIME	= BIT(0),	/* with COMMAND */
+	OPTIONS_TARGET	= BIT(1),
+	OPTIONS_FILTER	= BIT(2),
+	OPTIONS_TABLE	= BIT(3),
+	OPTIONS_WAITS	= BIT(4),
+	OPTIONS_FOLLOW	= BIT(5),
+	OPTIONS_RECORD	= BIT(6),
+	OPTIONS_PRINT	= BIT(7),
+	OPTIONS_SYMBOLS	= BIT(8),
+	OPTIONS_GENERAL	= BIT(9),
+};
+
+struct options {
+	/* Which time. */
+	const char **inputs;
+	size_t nr_inputs;
+	struct moment since, until;
+	uint64_t duration, interval;
+	bool from_now, follow;
+	char **operands;		/* COMMAND, ending with NULL; or NULL */
+
+	/* Which question. */
+	struct filter filter;
+	struct view view;
+	struct symbol_options symbols;
+	const char **debug_dirs;
+
+	/* Which form. */
+	const struct format *format;
+	struct printer printer;
+	const char *output;
+	bool gzip, redact;
+};
+
+struct subcommand {
+	const char *name;
+	const char *operands;		/* for the usage line; NULL if it takes none */
+	const char *summary, *examples;
+	unsigned int groups;
+	void (*run)(struct options *options);
+};
+
+/* @subcommands ends with NULL, and its first is the default. An unknown name gives NULL. */
+const struct subcommand *subcommand_find(const struct subcommand *const *subcommands,
+					 const char *name);
+
+/* Ends the program on misuse, and after --help and --version. @argv[0] is skipped. */
+void options_parse(struct options *options, const struct subcommand *const *subcommands,
+		   const struct subcommand *subcommand, int argc, char **argv);
+void options_free(struct options *options);
+
+#endif

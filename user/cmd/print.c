@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cmd/print.h"
+#include "util/msg.h"
+#include "util/output.h"
+
+void print_begin(struct options *options, bool supported)
+{
+	struct printer *printer = &options->printer;
+
+	if (!supported)
+		misuse("--format %s cannot show this kind of result", options->format->name);
+	printer->out = output_open(options->output, 0666,
+				   options->from_now && (options->interval || options->follow));
+	printer->colour = isatty(fileno(printer->out)) && !*(getenv("NO_COLOR") ?: "") &&
+			  strcmp(getenv("TERM") ?: "dumb", "dumb");
+}
+
+void print_flush(struct printer *printer)
+{
+	output_flush(printer->out);
+	arena_reset(&printer->scratch);
+	printer->nr_printed++;
+}
+
+void print_end(struct printer *printer)
+{
+	output_close(printer->out);
+}

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/print.h"
+#include "report/follow.h"
+#include "util/msg.h"
+
+#define DEFAULT_THRESHOLD	(100 * NSEC_PER_MSEC)
+#define SHORTEST_POLL		(10 * NSEC_PER_MSEC)
+#define LONGEST_POLL		(100 * NSEC_PER_MSEC)
+
+static void print_events(struct options *options, const struct wait_list *list, bool ended)
+{
+	for (size_t i = 0; i < list->nr; i++) {
+		options->format->event(&options->printer, &list->waits[i], ended);
+		print_flush(&options->printer);
+	}
+}
+
+static void follow(struct options *options)
+{
+	uint64_t wanted = options->view.threshold;
+	struct follower follower = {};
+	struct source *source;
+	struct batch batch;
+
+	print_begin(options, options->format->event);
+	options->interval = min_u64(max_u64((wanted ?: DEFAULT_THRESHOLD) / 4, SHORTEST_POLL),
+				    LONGEST_POLL);
+	source = input_open(options, LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS);
+	while (input_next(source, &batch)) {
+		uint64_t least = batch.origin->stall_min;
+
+		if (wanted && wanted < least)
+			misuse("--threshold cannot be below %s, the shortest stall that the module keeps; lower its parameter stall_ms",
+			       duration_text(&options->printer.scratch, least, false));
+		if (!batch.snapshot)
+			continue;
+		options->view.threshold = wanted ?: max_u64(DEFAULT_THRESHOLD, least);
+		follower_update(&follower, &options->view, &batch);
+		print_events(options, &follower.ended, true);
+		print_events(options, &follower.open, false);
+	}
+	follower_free(&follower);
+	source->close(source);
+}
+
+static void print_and_restart(struct options *options, const struct coverage *coverage,
+			      struct wait_list *stalls)
+{
+	wait_list_sort(stalls);
+	options->format->stalls(&options->printer, coverage, stalls);
+	print_flush(&options->printer);
+	wait_list_free(stalls);
+}
+
+static void list(struct options *options)
+{
+	struct coverage coverage = {};
+	struct wait_list stalls = {};
+	struct source *source;
+	struct batch batch;
+
+	print_begin(options, options->format->stalls);
+	source = input_open(options, LOCKMOD_READ_STALLS);
+	while (input_next(source, &batch)) {
+		if (!batch.snapshot)
+			continue;
+		coverage_add(&coverage, &batch);
+		stalls_add(&stalls, &options->view, &batch);
+		if (options->interval)
+			print_and_restart(options, &coverage, &stalls);
+	}
+	if (!options->printer.nr_printed)
+		print_and_restart(options, &coverage, &stalls);
+	coverage_free(&coverage);
+	source->close(source);
+}
+
+static void run(struct options *options)
+{
+	if (options->follow)
+		follow(options);
+	else
+		list(options);
+	print_end(&options->printer);
+}
+
+const struct subcommand stalls_command = {
+	.name = "stalls",
+	.operands = "[[--] COMMAND...]",
+	.summary = "the longest single waits, and when",
+	.examples =
+		"  lockmod-read stalls --since 1h                   the last hour's\n"
+		"  lockmod-read stalls --follow --threshold 100ms   each one as it happens\n",
+	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_WAITS | OPTIONS_FOLLOW |
+		  OPTIONS_PRINT | OPTIONS_SYMBOLS,
+	.run = run,
+};

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/print.h"
+
+static void print(struct options *options, const struct coverage *coverage,
+		  const struct open_waits *open)
+{
+	struct chains chains;
+
+	chains_build(&chains, open);
+	options->format->waiters(&options->printer, coverage, &chains);
+	print_flush(&options->printer);
+	chains_free(&chains);
+}
+
+static void run(struct options *options)
+{
+	struct coverage coverage = {};
+	struct open_waits open = {};
+	struct source *source;
+	struct batch batch;
+
+	print_begin(options, options->format->waiters);
+	source = input_open(options, LOCKMOD_READ_WAITS);
+	while (input_next(source, &batch)) {
+		/* A snapshot from after --until serves only where there is none from before. */
+		if (!batch.snapshot ||
+		    (batch.snapshot->wall > options->until.ns && open_waits_has(&open, batch.origin)))
+			continue;
+		coverage_add(&coverage, &batch);
+		open_waits_update(&open, &options->view, &batch, true);
+		if (options->interval)
+			print(options, &coverage, &open);
+	}
+	if (!options->printer.nr_printed)
+		print(options, &coverage, &open);
+	print_end(&options->printer);
+
+	open_waits_free(&open);
+	coverage_free(&coverage);
+	source->close(source);
+}
+
+const struct subcommand waiters_command = {
+	.name = "waiters",
+	.operands = "[[--] COMMAND...]",
+	.summary = "who is stuck right now, and behind whom",
+	.examples =
+		"  lockmod-read waiters                  every wait in progress\n"
+		"  lockmod-read waiters -p 812           what process 812 is stuck behind\n"
+		"  lockmod-read waiters --threshold 1s   leave out the passing waits\n",
+	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_WAITS | OPTIONS_PRINT |
+		  OPTIONS_SYMBOLS,
+	.run = run,
+};

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0
+/* perf's CSV: nothing is quoted, and a space follows each separator. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "format/cells.h"
+#include "format/format.h"
+#include "format/prose.h"
+#include "model/label.h"
+#include "model/names.h"
+#include "model/stats.h"
+#include "util/escape.h"
+#include "util/units.h"
+
+/* A spreadsheet may split at these whatever the separator is, and computes after those. */
+#define DELIMITERS	",;\""
+#define FORMULA_STARTS	"=+-@ "
+
+struct line {
+	struct printer *printer;
+	const char *unsafe;
+	bool begun;
+};
+
+static struct line begin_line(struct printer *printer, const char *prefix)
+{
+	fputs(prefix, printer->out);
+	return (struct line){
+		.printer = printer,
+		.unsafe = arena_printf(&printer->scratch, "%s" DELIMITERS, printer->separator),
+	};
+}
+
+static void end_line(struct line *line)
+{
+	putc('\n', line->printer->out);
+	arena_reset(&line->printer->scratch);
+}
+
+static FILE *next_cell(struct line *line)
+{
+	if (line->begun)
+		fprintf(line->printer->out, "%s ", line->printer->separator);
+	line->begun = true;
+	return line->printer->out;
+}
+
+/* For text that the program made itself. */
+static void put_word(struct line *line, const char *word)
+{
+	fputs(word, next_cell(line));
+}
+
+static void put_number(struct line *line, uint64_t number)
+{
+	fprintf(next_cell(line), "%" PRIu64, number);
+}
+
+static void put_name(struct line *line, const char *name)
+{
+	FILE *out = next_cell(line);
+
+	if (*name && strchr(FORMULA_STARTS, *name))
+		fprintf(out, "\\x%02x", *name++);
+	put_escaped(out, name, line->unsafe);
+}
+
+static void put_stack(struct line *line, const struct stack *stack)
+{
+	FILE *out = next_cell(line);
+
+	for (size_t i = 0; stack && i < stack->nr; i++) {
+		const struct symbol *frame = stack->frames[i];
+
+		put_escaped(out, arena_printf(&line->printer->scratch, "%s%#" PRIx64 " %s",
+					      i ? ": " : "", frame->address,
+					      symbol_label(&line->printer->scratch, frame)),
+			    line->unsafe);
+	}
+}
+
+/* A comment is kept to one cell, or a name in it could begin a formula. */
+static void print_comment(struct printer *printer, const char *label, const char *text)
+{
+	char *cell = arena_alloc(&printer->scratch, strlen(text) + 1), *end = cell;
+
+	for (; *text; text++)
+		if (*text == ' ' || !(strchr(DELIMITERS, *text) || strchr(printer->separator, *text)))
+			*end++ = *text;
+	fprintf(printer->out, "# %s", label);
+	put_escaped(printer->out, cell, "");
+	putc('\n', printer->out);
+}
+
+/* A NULL @group is the header. */
+static void print_group(struct printer *printer, const struct report *report,
+			const struct group *group)
+{
+	bool has_stack = view_has_key(&report->view, KEY_STACK);
+	struct line line = begin_line(printer, group ? "" : "# output: ");
+	struct cells cells;
+
+	for (size_t i = 0; i < printer->nr_fields; i++) {
+		enum field field = printer->fields[i];
+
+		if (!group)
+			put_word(&line, fields[field].header);
+		else if (fields[field].unit == UNIT_SHARE)
+			fprintf(next_cell(&line), "%.2f", 100 * report_share(report, &group->stats));
+		else
+			put_number(&line, field_value(field, &group->stats));
+	}
+	cells_of(&cells, &printer->scratch, &report->view, group, true);
+	for (size_t i = 0; i < cells.nr; i++)
+		(cells.cell[i].width || !group ? put_word : put_name)(&line, cells.cell[i].text);
+
+	if (has_stack && group)
+		put_stack(&line, group->stack);
+	else if (has_stack)
+		put_word(&line, "stacktrace");
+	if (printer->source && (has_stack || view_has_key(&report->view, KEY_CALLER)))
+		put_name(&line, !group ? "source" : !group->stack ? "" :
+				source_label(&printer->scratch, group->stack->frames[0]));
+	end_line(&line);
+}
+
+static void print_histogram(struct printer *printer, const struct stats *stats)
+{
+	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++) {
+		struct line line;
+
+		if (!stats->buckets[i])
+			continue;
+		line = begin_line(printer, "# histogram: ");
+		put_number(&line, bucket_start(i));
+		put_number(&line, bucket_end(i));
+		put_number(&line, stats->buckets[i]);
+		end_line(&line);
+	}
+}
+
+static void print_groups(struct printer *printer, const struct report *report, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++) {
+		print_group(printer, report, report->groups.all[i]);
+		if (printer->histogram)
+			print_histogram(printer, &report->groups.all[i]->stats);
+	}
+}
+
+static void print_footer(struct printer *printer, const struct report *report)
+{
+	struct failures failures = report_failures(report);
+	const char *separator = printer->separator;
+	struct arena *arena = &printer->scratch;
+	struct chains chains;
+	struct notes notes;
+
+	chains_build(&chains, &report->open);
+	for (size_t i = 0; i < chains.nr_queues; i++)
+		print_comment(printer, "still waiting: ", queue_sentence(arena, chains.queues[i]));
+	chains_free(&chains);
+	print_comment(printer, "", span_sentence(arena, report));
+	report_notes(arena, report, &notes);
+	for (size_t i = 0; i < notes.nr; i++)
+		print_comment(printer, "", notes.lines[i]);
+	if (printer->verbose && failures.total)
+		fprintf(printer->out, "# debug: total=%" PRIu64 "%s bad=%" PRIu64 "%s bad_task=%" PRIu64 "%s bad_stack=%" PRIu64 "%s bad_time=0%s bad_data=0\n",
+			failures.total, separator, failures.bad, separator, failures.task, separator,
+			failures.stack, separator, separator);
+}
+
+static void csv_contention(struct printer *printer, const struct report *report)
+{
+	const struct report *first = report->waiters ?: report;
+
+	if (!printer->quiet)
+		print_group(printer, first, NULL);
+	print_groups(printer, first, printer_limit(printer, first->groups.nr));
+	if (report->waiters) {
+		fputs("# owner stack trace:\n", printer->out);
+		print_groups(printer, report, report->groups.nr);
+	}
+	if (!printer->quiet)
+		print_footer(printer, report);
+}
+
+static void print_wait_header(struct printer *printer)
+{
+	static const char *const headers[] = {
+		"start", "wait", "status", "type", "address", "symbol", "pid", "comm", "caller",
+		"owner pid", "owner", "owner caller", "host", "stacktrace", "owner stacktrace",
+	};
+	struct line line;
+
+	if (printer->quiet || printer->nr_printed)
+		return;
+	line = begin_line(printer, "# output: ");
+	for (size_t i = 0; i < ARRAY_SIZE(headers) - (printer->verbose ? 0 : 2); i++)
+		put_word(&line, headers[i]);
+	end_line(&line);
+}
+
+static void put_party(struct line *line, const struct task *task, const struct stack *stack,
+		      enum lockmod_reason reason)
+{
+	struct arena *arena = &line->printer->scratch;
+
+	put_word(line, task ? arena_printf(arena, "%u", task->tid) : "-1");
+	put_name(line, task ? task->comm : reason_label(reason));
+	put_name(line, stack ? caller_label(arena, stack) : "");
+}
+
+static void print_wait(struct printer *printer, const struct kept_wait *kept, bool ended)
+{
+	const struct subject *subject = &kept->wait.subject;
+	struct line line = begin_line(printer, "");
+	struct arena *arena = &printer->scratch;
+
+	put_number(&line, span_start_wall(&kept->wait));
+	put_number(&line, span_length(&kept->wait));
+	put_word(&line, wait_status(&kept->wait, ended));
+	put_word(&line, type_name(subject->type));
+	fprintf(next_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
+	put_name(&line, lock_name(arena, subject->lock) ?: "");
+	put_party(&line, subject->thread, subject->stack, LOCKMOD_REASON_UNKNOWN);
+	put_party(&line, subject->holder.task, subject->holder.stack, subject->holder.reason);
+	put_name(&line, kept->origin->host);
+	if (printer->verbose) {
+		put_stack(&line, subject->stack);
+		put_stack(&line, subject->holder.stack);
+	}
+	end_line(&line);
+}
+
+static void csv_waiters(struct printer *printer, const struct coverage *coverage,
+			const struct chains *chains)
+{
+	print_wait_header(printer);
+	for (size_t i = 0; i < printer_limit(printer, chains->nr); i++)
+		for (size_t j = 0; j < chains->chains[i].nr_waits; j++)
+			print_wait(printer, chains->chains[i].waits[j], false);
+}
+
+static void csv_stalls(struct printer *printer, const struct coverage *coverage,
+		       const struct wait_list *stalls)
+{
+	print_wait_header(printer);
+	for (size_t i = 0; i < printer_limit(printer, stalls->nr); i++)
+		print_wait(printer, &stalls->waits[i], true);
+}
+
+static void csv_event(struct printer *printer, const struct kept_wait *wait, bool ended)
+{
+	print_wait_header(printer);
+	print_wait(printer, wait, ended);
+}
+
+const struct format csv_format = {
+	.name = "csv",
+	.contention = csv_contention,
+	.waiters = csv_waiters,
+	.stalls = csv_stalls,
+	.event = csv_event,
+};

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes JSON as it goes, on one line. A @name is NULL inside an array and at the top. */
+#ifndef LOCKMOD_JSON_WRITER_H
+#define LOCKMOD_JSON_WRITER_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+struct json_writer {
+	FILE *out;
+	bool needs_comma;
+};
+
+/* The bracket is one of { and [, or of } and ]. */
+void jw_open(struct json_writer *json, const char *name, char bracket);
+void jw_close(struct json_writer *json, char bracket);
+
+void jw_null(struct json_writer *json, const char *name);
+void jw_bool(struct json_writer *json, const char *name, bool value);
+void jw_number(struct json_writer *json, const char *name, uint64_t value);
+void jw_fraction(struct json_writer *json, const char *name, double value);
+
+/* NULL is null. */
+void jw_string(struct json_writer *json, const char *name, const char *raw);
+
+/* As a string, since it may not fit a double. 0 is null. */
+void jw_hex(struct json_writer *json, const char *name, uint64_t value);
+
+/* Opens an object if @present, and writes null otherwise. Returns @present. */
+bool jw_object_or_null(struct json_writer *json, const char *name, bool present);
+
+#endif

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sentences that go with a result in every format. They are raw bytes, in the arena. */
+#ifndef LOCKMOD_PROSE_H
+#define LOCKMOD_PROSE_H
+
+#include "report/chains.h"
+#include "report/report.h"
+
+#define MAX_NOTES 16
+
+struct notes {
+	const char *lines[MAX_NOTES];
+	size_t nr;
+};
+
+/* What the report covers, in time and in scope. */
+const char *span_sentence(struct arena *arena, const struct report *report);
+
+/* What was folded, lost, estimated or invisible. */
+void report_notes(struct arena *arena, const struct report *report, struct notes *notes);
+
+/* The one among them without which the rows mislead, or NULL. */
+const char *undecided_sentence(struct arena *arena, const struct report *report);
+
+/* How many wait for the lock, for how long, where, and who holds it. */
+const char *queue_sentence(struct arena *arena, const struct queue *queue);
+
+/* About the longest stall of a report. */
+const char *stall_sentence(struct arena *arena, const struct wait *stall);
+
+const char *chain_sentence(struct arena *arena, const struct chain *chain);
+
+/* About the first chain, or that there is none. */
+const char *chains_sentence(struct arena *arena, const struct chains *chains);
+
+/* "1.20 s", or "more than 1.20 s" for a wait that is older than the module. */
+const char *age_phrase(struct arena *arena, const struct wait *wait);
+
+/* "mmap_lock (rwsem)" */
+const char *queue_label(struct arena *arena, const struct queue *queue);
+
+/* "held by backup (pid 812)", "held by readers" */
+const char *holder_phrase(struct arena *arena, const struct holder *holder);
+
+/* "cat (pid 5) waited 1.20 s for ... in ..., held by ... in ..." */
+const char *wait_sentence(struct arena *arena, const struct wait *wait, bool ended);
+
+#endif

@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The contention report as text. The table is laid out as perf's. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "format/cells.h"
+#include "format/prose.h"
+#include "format/text.h"
+#include "model/label.h"
+#include "model/stats.h"
+#include "util/escape.h"
+#include "util/units.h"
+
+#define MAX_PADDING	48
+#define BAR_WIDTH	40
+#define MAX_OPEN_LOCKS	10
+
+static int field_width(enum field field)
+{
+	return fields[field].unit == UNIT_TIME ? 12 : 10;
+}
+
+static const char *field_text(struct arena *arena, const struct report *report, enum field field,
+			      const struct stats *stats)
+{
+	if (fields[field].unit == UNIT_SHARE)
+		return arena_printf(arena, "%.2f%%", 100 * report_share(report, stats));
+	if (fields[field].unit == UNIT_TIME)
+		return duration_text(arena, field_value(field, stats), true);
+	return arena_printf(arena, "%" PRIu64, field_value(field, stats));
+}
+
+static const char *cell_text(struct arena *arena, const struct cell *cell)
+{
+	const char *raw = arena_printf(arena, "%s%s", cell->text, cell->remark);
+	size_t size = (strlen(raw) + 1) * ESCAPE_GROWTH;
+
+	return escape_text(arena_alloc(arena, size), size, raw);
+}
+
+static int characters(const char *text)
+{
+	int count = 0;
+
+	for (; *text; text++)
+		count += (*text & 0xc0) != 0x80;
+	return count;
+}
+
+/* A name needs padding only if another column follows it. */
+static void measure(struct printer *printer, const struct report *report, size_t nr, int *widths)
+{
+	struct cells cells;
+
+	for (size_t row = 0; row <= nr; row++) {
+		cells_of(&cells, &printer->scratch, &report->view,
+			 row ? report->groups.all[row - 1] : NULL, false);
+		for (size_t i = 0; i + 1 < cells.nr; i++) {
+			int width = characters(cell_text(&printer->scratch, &cells.cell[i]));
+
+			widths[i] = max_u64(widths[i], min_u64(width, MAX_PADDING));
+		}
+		arena_reset(&printer->scratch);
+	}
+}
+
+/* A NULL @group is the header. */
+static void print_line(struct printer *printer, const struct report *report,
+		       const struct group *group, const int *widths)
+{
+	struct arena *arena = &printer->scratch;
+	struct cells cells;
+
+	for (size_t i = 0; i < printer->nr_fields; i++) {
+		enum field field = printer->fields[i];
+
+		fprintf(printer->out, "%*s ", field_width(field),
+			group ? field_text(arena, report, field, &group->stats) : fields[field].header);
+	}
+	cells_of(&cells, arena, &report->view, group, false);
+	for (size_t i = 0; i < cells.nr; i++) {
+		const char *text = cell_text(arena, &cells.cell[i]);
+		int width = cells.cell[i].width;
+
+		fprintf(printer->out, "%s%*s%*s", i ? "   " : "  ", width, text,
+			width ? 0 : (int)sub_sat(widths[i], characters(text)), "");
+	}
+}
+
+static void print_histogram(struct printer *printer, const struct stats *stats)
+{
+	static const char bar[BAR_WIDTH + 1] = "########################################";
+	struct arena *arena = &printer->scratch;
+	int first = LOCKMOD_NR_BUCKETS, last = -1;
+	uint64_t most = 0;
+
+	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++) {
+		if (stats->buckets[i]) {
+			first = i < first ? i : first;
+			last = i;
+			most = max_u64(most, stats->buckets[i]);
+		}
+	}
+	for (int i = first; i <= last; i++) {
+		int length = (double)stats->buckets[i] / most * (BAR_WIDTH - 1) + !!stats->buckets[i];
+
+		fprintf(printer->out, "%10s %s - %12s %10" PRIu64 " |%.*s\n", "",
+			duration_text(arena, bucket_start(i), true),
+			i + 1 < LOCKMOD_NR_BUCKETS ? duration_text(arena, bucket_end(i), true) : "",
+			stats->buckets[i], length, bar);
+	}
+}
+
+static void print_table(struct printer *printer, const struct report *report, size_t nr,
+			bool header)
+{
+	int widths[MAX_CELLS] = {};
+
+	measure(printer, report, nr, widths);
+	if (header && !printer->quiet) {
+		fputs(printer->colour ? "\033[1m" : "", printer->out);
+		print_line(printer, report, NULL, widths);
+		fputs(printer->colour ? "\033[m\n\n" : "\n\n", printer->out);
+	}
+	for (size_t i = 0; i < nr; i++) {
+		const struct group *group = report->groups.all[i];
+
+		print_line(printer, report, group, widths);
+		putc('\n', printer->out);
+		if (view_has_key(&report->view, KEY_STACK))
+			text_stack(printer, "\t\t\t", group->stack, true);
+		if (printer->histogram)
+			print_histogram(printer, &group->stats);
+		arena_reset(&printer->scratch);
+	}
+}
+
+static void print_open_waits(struct printer *printer, const struct report *report)
+{
+	struct arena *arena = &printer->scratch;
+	struct chains chains;
+
+	chains_build(&chains, &report->open);
+	if (chains.nr)
+		fputs("\nStill waiting, and not in the table (see lockmod-read waiters):\n",
+		      printer->out);
+	for (size_t i = 0; i < min_u64(chains.nr_queues, MAX_OPEN_LOCKS); i++)
+		text_line(printer, 2, "%s", queue_sentence(arena, chains.queues[i]));
+	if (chains.nr_queues > MAX_OPEN_LOCKS)
+		text_line(printer, 2, "and %s",
+			  count_text(arena, chains.nr_queues - MAX_OPEN_LOCKS, "more lock"));
+	chains_free(&chains);
+}
+
+static void print_failures(struct printer *printer, const struct report *report)
+{
+	struct failures failures = report_failures(report);
+
+	if (!failures.total)
+		return;
+	fprintf(printer->out, "\n=== output for debug ===\n\nbad: %" PRIu64 ", total: %" PRIu64 "\n",
+		failures.bad, failures.total);
+	fprintf(printer->out, "bad rate: %.2f %%\nhistogram of failure reasons\n",
+		100.0 * failures.bad / failures.total);
+	fprintf(printer->out, "%11s: %" PRIu64 "\n%11s: %" PRIu64 "\n%11s: 0\n%11s: 0\n",
+		"task", failures.task, "stack", failures.stack, "time", "data");
+}
+
+static void print_footer(struct printer *printer, const struct report *report)
+{
+	struct arena *arena = &printer->scratch;
+	struct notes notes;
+
+	print_open_waits(printer, report);
+	putc('\n', printer->out);
+	text_line(printer, 0, "%s", span_sentence(arena, report));
+	if (report->longest_stall.nr)
+		text_line(printer, 0, "%s", stall_sentence(arena, &report->longest_stall.waits->wait));
+	report_notes(arena, report, &notes);
+	for (size_t i = 0; i < notes.nr; i++)
+		text_line(printer, 0, "%s", notes.lines[i]);
+	if (printer->verbose)
+		print_failures(printer, report);
+}
+
+void text_contention(struct printer *printer, const struct report *report)
+{
+	const struct report *first = report->waiters ?: report;
+
+	text_separate(printer);
+	print_table(printer, first, printer_limit(printer, first->groups.nr), true);
+	if (report->waiters) {
+		fputs("\n=== owner stack trace ===\n\n", printer->out);
+		print_table(printer, report, report->groups.nr, false);
+	}
+	if (!printer->quiet)
+		print_footer(printer, report);
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Wait chains and stalls as text. */
+#include <stdlib.h>
+
+#include "format/prose.h"
+#include "format/text.h"
+#include "model/label.h"
+#include "model/names.h"
+#include "util/units.h"
+
+#define MAX_NAMED_WAITERS	4
+#define MAX_INDENTED_DEPTH	8
+#define DEFAULT_STALLS		10
+
+static void print_stack(struct printer *printer, int indent, const struct stack *stack)
+{
+	const char *prefix = arena_printf(&printer->scratch, "%*s", indent, "");
+
+	text_stack(printer, prefix, stack, printer->verbose);
+	if (!stack)
+		text_line(printer, indent, "(no stack)");
+}
+
+static const char *state_phrase(struct arena *arena, char state)
+{
+	return state ? arena_printf(arena, ", state %c", state) : "";
+}
+
+static const char *host_phrase(struct arena *arena, const struct coverage *coverage,
+			       const struct origin *origin)
+{
+	return coverage && coverage_has_many_hosts(coverage) ?
+	       arena_printf(arena, "%s: ", origin->host) : "";
+}
+
+static void print_crowd(struct printer *printer, int indent, const struct crowd *crowd)
+{
+	size_t named = printer->verbose ? crowd->nr : min_u64(crowd->nr, MAX_NAMED_WAITERS);
+	const struct subject *subject = &crowd->waits[0]->wait.subject;
+	struct arena *arena = &printer->scratch;
+
+	text_line(printer, indent, "%s (%s):", count_text(arena, crowd->nr, "waiter"),
+		  type_name(subject->type));
+	for (size_t i = 0; i < named; i++) {
+		const struct wait *wait = &crowd->waits[i]->wait;
+
+		text_line(printer, indent + 2, "%s%s, for %s%s",
+			  task_label(arena, wait->subject.thread), state_phrase(arena, wait->state),
+			  age_phrase(arena, wait),
+			  wait->before_load ? ", since before the module was loaded" : "");
+	}
+	if (named < crowd->nr)
+		text_line(printer, indent + 2, "and %zu more", crowd->nr - named);
+	print_stack(printer, indent + 4, subject->stack);
+}
+
+static void print_queue(struct printer *printer, const struct chain *chain,
+			const struct queue *queue)
+{
+	const struct queue *behind = queue->behind ?: chain->closes;
+	const struct holder *holder = &queue->witness->subject.holder;
+	int indent = 2 + 4 * min_u64(queue->depth, MAX_INDENTED_DEPTH);
+	struct arena *arena = &printer->scratch;
+
+	putc('\n', printer->out);
+	text_line(printer, indent, "%s: %s, the longest for %s", queue_label(arena, queue),
+		  count_text(arena, queue->nr_waits, "waiter"), age_phrase(arena, &queue->oldest->wait));
+	text_line(printer, indent + 2, "%s%s%s%s%s", holder_phrase(arena, holder),
+		  state_phrase(arena, holder->task ? queue->witness->holder_state : 0),
+		  behind ? ", which waits for " : "", behind ? queue_label(arena, behind) : "",
+		  behind && !queue->behind && !chain->deadlock ?
+		  " (a cycle, but not a confirmed one)" : "");
+	/* The stack of a holder that waits is shown where it waits. */
+	if (holder->task && !behind)
+		print_stack(printer, indent + 6, holder->stack);
+	for (size_t i = 0; i < queue->nr_crowds; i++)
+		print_crowd(printer, indent + 2, &queue->crowds[i]);
+}
+
+static void print_moments(struct printer *printer, const struct open_waits *open)
+{
+	for (size_t i = 0; i < open->nr_machines; i++) {
+		const char *host = open->machines[i].origin->host;
+
+		text_line(printer, 0, "Seen at %s%s%s.",
+			  wall_text(&printer->scratch, open->machines[i].wall), *host ? " on " : "",
+			  host);
+	}
+}
+
+void text_waiters(struct printer *printer, const struct coverage *coverage,
+		  const struct chains *chains)
+{
+	size_t nr = printer_limit(printer, chains->nr);
+	struct arena *arena = &printer->scratch;
+
+	text_separate(printer);
+	if (!nr && !printer->quiet)
+		text_line(printer, 0, "%s", chains_sentence(arena, chains));
+	for (size_t i = 0; i < nr; i++) {
+		const struct chain *chain = &chains->chains[i];
+
+		text_headline(printer, arena_printf(arena, "%s%s",
+						    host_phrase(arena, coverage, chain->oldest->origin),
+						    chain_sentence(arena, chain)), chain->deadlock);
+		for (size_t j = 0; !printer->quiet && j < chain->nr_queues; j++) {
+			print_queue(printer, chain, chain->queues[j]);
+			arena_reset(arena);
+		}
+		if (!printer->quiet)
+			putc('\n', printer->out);
+	}
+	if (printer->quiet)
+		return;
+	if (nr < chains->nr)
+		text_line(printer, 0, "%s not shown.", count_text(arena, chains->nr - nr, "more chain"));
+	print_moments(printer, chains->open);
+}
+
+static void print_wait(struct printer *printer, const struct coverage *coverage,
+		       const struct kept_wait *kept, bool ended)
+{
+	const struct wait *wait = &kept->wait;
+	const struct holder *holder = &wait->subject.holder;
+	struct arena *arena = &printer->scratch;
+
+	text_headline(printer, arena_printf(arena, "%s  %s%s%s", wall_text(arena, span_start_wall(wait)),
+					    host_phrase(arena, coverage, kept->origin),
+					    wait_sentence(arena, wait, ended),
+					    wait->deadlocked ? ": deadlock" : ""), wait->deadlocked);
+	if (!printer->quiet) {
+		text_line(printer, 4, "waiter (%s)%s:", type_name(wait->subject.type),
+			  state_phrase(arena, wait->state));
+		print_stack(printer, 8, wait->subject.stack);
+		if (holder->task && wait->holder_time)
+			text_line(printer, 4, "holder, for about %s of the wait:",
+				  duration_text(arena, wait->holder_time, false));
+		else if (holder->task)
+			text_line(printer, 4, "holder%s:", state_phrase(arena, wait->holder_state));
+		if (holder->task)
+			print_stack(printer, 8, holder->stack);
+		putc('\n', printer->out);
+	}
+	arena_reset(arena);
+}
+
+void text_stalls(struct printer *printer, const struct coverage *coverage,
+		 const struct wait_list *stalls)
+{
+	size_t nr = min_u64(stalls->nr, printer->entries ?: printer->quiet ? SIZE_MAX : DEFAULT_STALLS);
+	struct arena *arena = &printer->scratch;
+
+	for (size_t i = 0; i < nr; i++)
+		print_wait(printer, coverage, &stalls->waits[i], true);
+	if (printer->quiet)
+		return;
+	if (nr < stalls->nr)
+		text_line(printer, 0, "These are the %zu longest of %zu stalls; -E shows more.", nr,
+			  stalls->nr);
+	if (!stalls->nr && coverage->nr_origins)
+		text_line(printer, 0, "No stalls. The module keeps waits of %s and longer, once they end.",
+			  duration_text(arena, coverage->origins[0]->stall_min, false));
+	else if (!stalls->nr)
+		text_line(printer, 0, "No stalls were recorded for this time.");
+}
+
+void text_event(struct printer *printer, const struct kept_wait *wait, bool ended)
+{
+	print_wait(printer, NULL, wait, ended);
+}

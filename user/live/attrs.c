@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <netlink/attr.h>
+#include <string.h>
+
+#include "live/attrs.h"
+#include "util/macros.h"
+
+_Static_assert(__LOCKMOD_ATTR_MAX <= NR_ATTRS, "NR_ATTRS is too small");
+
+void attrs_parse(struct attrs *attrs, const void *data, size_t size, bool *malformed)
+{
+	struct nlattr *attr;
+	int rest;
+
+	*attrs = (struct attrs){ .malformed = malformed };
+	nla_for_each_attr(attr, (struct nlattr *)data, (int)size, rest)
+		if (nla_type(attr) < NR_ATTRS)
+			attrs->by_type[nla_type(attr)] = attr;
+	if (rest > 0)
+		*malformed = true;
+}
+
+bool attrs_nested(struct attrs *inner, const struct attrs *outer, int type)
+{
+	const struct nlattr *nest = outer->by_type[type];
+
+	if (nest)
+		attrs_parse(inner, nla_data(nest), nla_len(nest), outer->malformed);
+	return nest;
+}
+
+size_t attr_array(const struct attrs *attrs, int type, void *array, size_t max, size_t size)
+{
+	const struct nlattr *attr = attrs->by_type[type];
+	size_t length = attr ? nla_len(attr) : 0;
+
+	if (length % size) {
+		*attrs->malformed = true;
+		return 0;
+	}
+	if (length && max)
+		memcpy(array, nla_data(attr), min_u64(length, max * size));
+	return length / size;
+}
+
+static void read_scalar(const struct attrs *attrs, int type, void *value, size_t size)
+{
+	if (attr_present(attrs, type) && attr_array(attrs, type, value, 1, size) != 1)
+		*attrs->malformed = true;
+}
+
+uint8_t attr_u8(const struct attrs *attrs, int type)
+{
+	uint8_t value = 0;
+
+	read_scalar(attrs, type, &value, sizeof(value));
+	return value;
+}
+
+uint32_t attr_u32(const struct attrs *attrs, int type)
+{
+	uint32_t value = 0;
+
+	read_scalar(attrs, type, &value, sizeof(value));
+	return value;
+}
+
+uint64_t attr_u64(const struct attrs *attrs, int type)
+{
+	uint64_t value = 0;
+
+	read_scalar(attrs, type, &value, sizeof(value));
+	return value;
+}
+
+const char *attr_string(const struct attrs *attrs, int type)
+{
+	const struct nlattr *attr = attrs->by_type[type];
+
+	if (!attr)
+		return NULL;
+	if (memchr(nla_data(attr), '\0', nla_len(attr)))
+		return nla_data(attr);
+	*attrs->malformed = true;
+	return NULL;
+}

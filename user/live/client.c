@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <netlink/genl/ctrl.h>
+#include <netlink/genl/genl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "live/client.h"
+#include "live/host.h"
+#include "util/units.h"
+
+/* The kernel fills at most 32 KiB at a time. */
+#define BUFFER_SIZE (64 * 1024)
+
+/* The second is the kernel's answer while the module is on its way out. */
+static bool is_unloaded(int error)
+{
+	return error == ENOENT || error == EPROTONOSUPPORT;
+}
+
+static int open_socket(struct client *client)
+{
+	int on = 1, error;
+
+	client->socket = nl_socket_alloc();
+	if (!client->socket)
+		return -NLE_NOMEM;
+	client->buffer = xmalloc(BUFFER_SIZE);
+	nl_socket_disable_auto_ack(client->socket);
+	error = genl_connect(client->socket);
+	if (!error)
+		setsockopt(nl_socket_get_fd(client->socket), SOL_NETLINK, NETLINK_EXT_ACK, &on,
+			   sizeof(on));
+	return error;
+}
+
+/* Returns the id, or 0 if the module is not loaded, or -errno. */
+static int find_family(struct client *client)
+{
+	char text[16];
+	uint64_t id;
+	int family, error;
+
+	if (read_line("/sys/module/" LOCKMOD_GENL_NAME "/parameters/family_id", text, sizeof(text)))
+		return parse_number(text, 10, &id) && id <= UINT16_MAX ? id : 0;
+	error = errno;
+	if (!access("/sys/module", X_OK))
+		return error == ENOENT || error == ENODEV ? 0 : -error;
+	/* This takes the genl mutex, so it is the last resort. */
+	family = genl_ctrl_resolve(client->socket, LOCKMOD_GENL_NAME);
+	return family < 0 ? 0 : family;
+}
+
+static int send_request(struct client *client, const struct request *request)
+{
+	struct nl_msg *message = nlmsg_alloc();
+	int error = -NLE_NOMEM;
+
+	if (message &&
+	    genlmsg_put(message, NL_AUTO_PORT, NL_AUTO_SEQ, client->family, 0, NLM_F_DUMP,
+			LOCKMOD_CMD_READ, LOCKMOD_GENL_VERSION) &&
+	    !nla_put_u32(message, LOCKMOD_REQ_FLAGS, request->flags) &&
+	    !nla_put_u64(message, LOCKMOD_REQ_CURSOR, request->cursor) &&
+	    !nla_put_u64(message, LOCKMOD_REQ_STALL_CURSOR, request->stall_cursor))
+		error = nl_send_auto(client->socket, message);
+	nlmsg_free(message);
+	return error < 0 ? error : 0;
+}
+
+static enum reply_event receive(struct client *client, struct reply *reply)
+{
+	enum reply_event event;
+
+	while ((event = reply_parse(reply, &client->data, &client->size)) == REPLY_MORE) {
+		struct sockaddr_nl sender = {};
+		socklen_t length = sizeof(sender);
+		ssize_t size = recvfrom(nl_socket_get_fd(client->socket), client->buffer,
+					BUFFER_SIZE, MSG_TRUNC, (struct sockaddr *)&sender, &length);
+
+		if (size < 0 && errno != EINTR)
+			return reply_fail(reply, errno, "");
+		if (size < 0 || sender.nl_pid)
+			continue;
+		if (size > BUFFER_SIZE)
+			return reply_fail(reply, EMSGSIZE, "");
+		client->data = client->buffer;
+		client->size = size;
+	}
+	return event;
+}
+
+enum reply_event client_next(struct client *client, struct reply *reply)
+{
+	enum reply_event event = receive(client, reply);
+
+	client->in_reply = event != REPLY_DONE;
+	return event;
+}
+
+static enum reply_event try_request(struct client *client, const struct request *request,
+				    struct reply *reply)
+{
+	int error = 0;
+
+	/* Closing the socket is the only way to end a dump early. */
+	if (client->in_reply)
+		client_close(client);
+	client->in_reply = true;
+	reply_begin(reply);
+	if (!client->socket)
+		error = open_socket(client);
+	if (!error && !client->family)
+		client->family = find_family(client);
+	if (!error && client->family <= 0)
+		return reply_fail(reply, -client->family ?: ENOENT, "");
+	if (!error)
+		error = send_request(client, request);
+	return error ? reply_fail(reply, EIO, nl_geterror(error)) : client_next(client, reply);
+}
+
+enum reply_event client_request(struct client *client, const struct request *request,
+				struct reply *reply)
+{
+	enum reply_event event = try_request(client, request, reply);
+
+	/* After a reload the family has a new id. */
+	if (event == REPLY_ERROR && client->family > 0 && is_unloaded(reply->error))
+		event = try_request(client, request, reply);
+	if (event == REPLY_ERROR && is_unloaded(reply->error))
+		reply->error = ENOENT;
+	return event;
+}
+
+bool client_ask(struct client *client, const struct request *request, struct reply *reply)
+{
+	enum reply_event event = client_request(client, request, reply);
+
+	while (event != REPLY_DONE && event != REPLY_ERROR)
+		event = client_next(client, reply);
+	return event == REPLY_DONE;
+}
+
+void client_close(struct client *client)
+{
+	nl_socket_free(client->socket);
+	free(client->buffer);
+	*client = (struct client){};
+}
+
+void client_explain(const struct reply *reply, char *text, size_t size)
+{
+	const char *cause = *reply->error_text ? reply->error_text : strerror(reply->error);
+
+	if (reply->error == ENOENT)
+		snprintf(text, size, "the lockmod module is not loaded, so there is no history; load it with: sudo modprobe lockmod");
+	else if (reply->error == EPERM || reply->error == EACCES)
+		snprintf(text, size, "permission denied: %s; run it with sudo, outside any user namespace",
+			 cause);
+	else
+		snprintf(text, size, "cannot read from the lockmod module: %s", cause);
+}

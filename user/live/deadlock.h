@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Open waits are not read at one instant, so a cycle among them proves nothing. It is
+ * a deadlock only if a second look finds every link unchanged.
+ */
+#ifndef LOCKMOD_DEADLOCK_H
+#define LOCKMOD_DEADLOCK_H
+
+#include "live/reply.h"
+
+#define DEADLOCK_DELAY (100 * NSEC_PER_MSEC)
+
+bool deadlock_suspected(const struct reply *first);
+
+/* Sets deadlocked in the waits of @second. */
+void deadlock_confirm(const struct reply *first, struct reply *second);
+
+#endif

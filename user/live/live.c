@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "live/client.h"
+#include "live/deadlock.h"
+#include "live/host.h"
+#include "live/ledger.h"
+#include "live/live.h"
+#include "live/schedule.h"
+#include "live/spawn.h"
+#include "model/intern.h"
+#include "symbols/symbols.h"
+#include "util/msg.h"
+#include "util/stop.h"
+#include "util/units.h"
+
+#define LATE_PATIENCE	NSEC_PER_SEC
+#define LATE_RETRY	(5 * NSEC_PER_MSEC)
+
+#define SNAPSHOT_PARTS	(LOCKMOD_READ_CALLERS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS)
+
+struct live;
+
+/* One piece of the work. It sets the next stage, and maybe a batch; false is a failure. */
+typedef bool stage_t(struct live *live, struct batch *batch);
+
+struct live {
+	struct source source;
+	struct live_options options;
+	stage_t *stage;			/* NULL at the end */
+	enum step step;
+
+	struct client client;
+	struct reply reply, second_look;
+	struct schedule schedule;
+	struct ledger ledger;
+	struct origin *origin;		/* of the instance being read */
+	struct arena origins;
+	bool unloaded;
+
+	uint64_t stall_cursor;
+	uint64_t covered;		/* windows have been delivered up to this time */
+	struct window quiet;
+	struct snapshot snapshot;
+};
+
+static stage_t stage_wait, stage_read;
+
+static bool fail(struct live *live, const struct reply *reply)
+{
+	client_explain(reply, live->source.error, sizeof(live->source.error));
+	return false;
+}
+
+/* A signal must not shorten these pauses. */
+static void pause_for(uint64_t ns)
+{
+	uint64_t end = clock_ns(CLOCK_MONOTONIC) + ns;
+
+	for (; ns; ns = sub_sat(end, clock_ns(CLOCK_MONOTONIC)))
+		stop_sleep(ns);
+}
+
+/* Closes the module's current window, and leaves the status in the reply. */
+static bool drain(struct live *live)
+{
+	struct request request = { .flags = LOCKMOD_READ_ADDRESSES };
+	uint64_t limit = clock_ns(CLOCK_MONOTONIC) + LATE_PATIENCE;
+
+	if (live->options.parts & LOCKMOD_READ_WINDOWS)
+		request.flags |= LOCKMOD_READ_DRAIN;
+	while (client_ask(&live->client, &request, &live->reply)) {
+		if (!live->reply.status.late)
+			return true;
+		if (clock_ns(CLOCK_MONOTONIC) >= limit) {
+			note("a CPU has been stuck in a probe for a second, so the newest waits are missing");
+			return true;
+		}
+		pause_for(LATE_RETRY);
+	}
+	return false;
+}
+
+/* Starts to read the instance that sent the last, whole reply. */
+static void adopt(struct live *live, bool from_load)
+{
+	const struct status *status = &live->reply.status;
+	struct origin *origin = arena_alloc(&live->origins, sizeof(*origin));
+
+	host_describe(origin);
+	origin->instance = status->instance;
+	origin->stack_depth = status->stack_depth;
+	origin->sample_hz = status->sample_hz;
+	origin->stall_min = status->stall_min;
+	origin->hidden = status->hidden;
+	origin->has_command = live->options.command && live->options.command_is_scope;
+	if (status->nr_anchors)
+		origin->anchors = stack_intern(status->anchors, status->nr_anchors);
+
+	live->origin = origin;
+	ledger_open(&live->ledger, status, from_load);
+	live->covered = live->ledger.end;
+	live->stall_cursor = from_load ? 0 : status->serial;
+}
+
+static bool stage_start(struct live *live, struct batch *batch)
+{
+	const struct live_options *options = &live->options;
+	const struct status *status = &live->reply.status;
+	bool reached = drain(live);
+
+	if (!reached && live->reply.error == ENOENT && options->from_now) {
+		if (!modprobe(live->source.error, sizeof(live->source.error)))
+			return false;
+		reached = drain(live);
+		if (reached)
+			note("loaded the lockmod module, which collects until you run: sudo modprobe -r lockmod");
+	}
+	if (!reached)
+		return fail(live, &live->reply);
+
+	adopt(live, !options->from_now);
+	live->stage = stage_wait;
+	if (!options->from_now)
+		return true;
+	stop_catch(SIGINT);
+	stop_catch(SIGTERM);
+	schedule_start(&live->schedule, options, options->parts & LOCKMOD_READ_WINDOWS ?
+						 sub_sat(status->now, status->end) : 0);
+	return !options->command || command_start(options->command, options->command_to_stderr,
+						  live->source.error, sizeof(live->source.error));
+}
+
+static bool send_request(struct live *live)
+{
+	uint32_t flags = live->options.parts | LOCKMOD_READ_ADDRESSES;
+
+	if (live->step < STEP_SNAPSHOT)
+		flags &= ~SNAPSHOT_PARTS;
+	if (live->step == STEP_DRAIN && (flags & LOCKMOD_READ_WINDOWS))
+		flags |= LOCKMOD_READ_DRAIN;
+
+	for (;;) {
+		struct request request = { flags, live->ledger.cursor, live->stall_cursor };
+
+		if (client_request(&live->client, &request, &live->reply) != REPLY_STATUS)
+			return false;
+		if (live->reply.status.instance == live->origin->instance)
+			return true;
+		if (!drain(live))
+			return false;
+		note("the module was loaded anew; waits from around that time are missing");
+		adopt(live, true);
+	}
+}
+
+static bool stage_wait(struct live *live, struct batch *batch)
+{
+	bool collecting = live->options.from_now, has_windows;
+
+	has_windows = live->options.parts & LOCKMOD_READ_WINDOWS;
+	live->step = collecting ? schedule_wait(&live->schedule) : STEP_LAST;
+	if (live->step < STEP_SNAPSHOT && !has_windows)
+		return true;
+
+	if ((!collecting || !has_windows || live->step < STEP_SNAPSHOT || drain(live)) &&
+	    send_request(live)) {
+		live->unloaded = false;
+		live->stage = stage_read;
+		return true;
+	}
+	if (live->reply.error != ENOENT || !collecting)
+		return fail(live, &live->reply);
+
+	if (!live->unloaded)
+		note("the module was unloaded; nothing is collected until it is loaded again");
+	live->unloaded = true;
+	if (live->step == STEP_LAST)
+		live->stage = NULL;
+	return true;
+}
+
+static int compare_serials(const void *a, const void *b)
+{
+	return compare_u64(((const struct wait *)a)->serial, ((const struct wait *)b)->serial);
+}
+
+/* Keeps each new stall once. Those newer than the status come with the next reply. */
+static void take_stalls(struct live *live)
+{
+	uint64_t newest = live->reply.status.serial, last = live->stall_cursor, missed;
+	struct wait *stalls = live->reply.stalls;
+	size_t nr = 0;
+
+	array_sort(stalls, live->reply.nr_stalls, sizeof(*stalls), compare_serials);
+	for (size_t i = 0; i < live->reply.nr_stalls; i++) {
+		if (stalls[i].serial > last && stalls[i].serial <= newest) {
+			last = stalls[i].serial;
+			stalls[nr++] = stalls[i];
+		}
+	}
+	missed = sub_sat(newest, live->stall_cursor + nr);
+	if (missed && live->options.note_missed_stalls)
+		note("missed %" PRIu64 " of the stalls %" PRIu64 " to %" PRIu64 ", which the module did not keep; a higher stall_ms makes room",
+		     missed, live->stall_cursor + 1, newest);
+	live->stall_cursor = newest;
+	live->snapshot.stalls = stalls;
+	live->snapshot.nr_stalls = nr;
+}
+
+static const struct reply *confirmed_waits(struct live *live)
+{
+	struct request request = { .flags = LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES };
+
+	if (!deadlock_suspected(&live->reply))
+		return &live->reply;
+	pause_for(DEADLOCK_DELAY);
+	if (!client_ask(&live->client, &request, &live->second_look) ||
+	    live->second_look.status.instance != live->origin->instance)
+		return &live->reply;
+	deadlock_confirm(&live->reply, &live->second_look);
+	return &live->second_look;
+}
+
+static bool stage_snapshot(struct live *live, struct batch *batch)
+{
+	const struct reply *look;
+
+	live->stage = live->step == STEP_LAST ? NULL : stage_wait;
+	if (live->step < STEP_SNAPSHOT)
+		return true;
+	look = confirmed_waits(live);
+	live->snapshot = (struct snapshot){
+		.now = look->status.now,
+		.wall = look->status.wall,
+		.waits = look->waits,
+		.nr_waits = look->nr_waits,
+		.callers = live->reply.callers,
+		.nr_callers = live->reply.nr_callers,
+	};
+	if (live->options.parts & LOCKMOD_READ_STALLS)
+		take_stalls(live);
+	batch->snapshot = &live->snapshot;
+	return true;
+}
+
+/* The module keeps no window for a time in which nothing happened. */
+static void cover_until(struct live *live, uint64_t end, struct batch *batch)
+{
+	if (end <= live->covered)
+		return;
+	live->quiet = (struct window){
+		.start = live->covered,
+		.end = end,
+		.wall = status_wall_at(&live->reply.status, end),
+	};
+	live->covered = end;
+	batch->window = &live->quiet;
+}
+
+static bool stage_cover(struct live *live, struct batch *batch)
+{
+	cover_until(live, live->reply.status.end, batch);
+	live->stage = stage_snapshot;
+	return true;
+}
+
+static bool stage_window(struct live *live, struct batch *batch)
+{
+	batch->window = &live->reply.window;
+	ledger_add(&live->ledger, batch->window);
+	live->covered = max_u64(live->covered, batch->window->end);
+	live->stage = stage_read;
+	return true;
+}
+
+static bool stage_read(struct live *live, struct batch *batch)
+{
+	enum reply_event event = client_next(&live->client, &live->reply);
+
+	if (event == REPLY_ERROR)
+		return fail(live, &live->reply);
+	if (event == REPLY_WINDOW) {
+		cover_until(live, live->reply.window.start, batch);
+		live->stage = stage_window;
+	} else if (live->options.parts & LOCKMOD_READ_WINDOWS) {
+		batch->window = ledger_settle(&live->ledger, &live->reply.status);
+		if (batch->window)
+			note("the module merged part of its history before it was read; those waits count as (other), without blame, and a larger history_kb avoids that");
+		live->stage = stage_cover;
+	} else {
+		live->stage = stage_snapshot;
+	}
+	return true;
+}
+
+static int live_next(struct source *source, struct batch *batch)
+{
+	struct live *live = container_of(source, struct live, source);
+
+	*batch = (struct batch){};
+	while (!batch->window && !batch->snapshot) {
+		if (!live->stage) {
+			command_stop();
+			return 0;
+		}
+		if (!live->stage(live, batch))
+			return -1;
+	}
+	batch->origin = live->origin;
+	return 1;
+}
+
+static void live_close(struct source *source)
+{
+	struct live *live = container_of(source, struct live, source);
+
+	command_stop();
+	client_close(&live->client);
+	reply_free(&live->reply);
+	reply_free(&live->second_look);
+	arena_free(&live->origins);
+	free(live);
+}
+
+struct source *live_open(const struct live_options *options)
+{
+	struct live *live = xcalloc(1, sizeof(*live));
+
+	live->source.next = live_next;
+	live->source.close = live_close;
+	live->options = *options;
+	live->stage = stage_start;
+	live->reply.module_build_id = module_build_id;
+	live->reply.has_command = options->command;
+	live->second_look = live->reply;
+	return &live->source;
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The running kernel's module, as a source. */
+#ifndef LOCKMOD_LIVE_H
+#define LOCKMOD_LIVE_H
+
+#include "model/model.h"
+
+struct live_options {
+	/* LOCKMOD_READ_WINDOWS, _CALLERS, _STALLS and _WAITS: the parts to deliver. */
+	uint32_t parts;
+
+	/*
+	 * Without from_now, the source gives the module's history and ends. With it, it
+	 * loads the module if need be, and goes on until SIGINT or SIGTERM, the end of
+	 * the duration, or the end of the command.
+	 */
+	bool from_now;
+	uint64_t duration;		/* 0 for no limit */
+	uint64_t interval;		/* between snapshots; 0 for only the last one */
+	char *const *command;		/* or NULL */
+	bool command_is_scope;		/* and not only a timer */
+	bool command_to_stderr;
+	bool progress;
+	bool note_missed_stalls;
+};
+
+/* Never NULL, and does nothing until next(). The last batch is a snapshot. */
+struct source *live_open(const struct live_options *options);
+
+#endif

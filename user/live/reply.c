@@ -1,0 +1,477 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <linux/genetlink.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "live/attrs.h"
+#include "live/reply.h"
+#include "model/frames.h"
+#include "model/intern.h"
+#include "model/stats.h"
+#include "model/subject.h"
+
+#define MAX_FRAMES 256
+
+static const char *const classes[] = {
+	[LOCKMOD_CLASS_MMAP_LOCK]	= "mmap_lock",
+	[LOCKMOD_CLASS_SIGLOCK]		= "siglock",
+	[LOCKMOD_CLASS_ZONE_LOCK]	= "zone_lock",
+};
+
+static const struct symbol *find_symbol(const struct reply *reply, uint64_t id)
+{
+	return map_get(&reply->symbols, &id, sizeof(id));
+}
+
+static const char *find_build_id(struct reply *reply, const char *module)
+{
+	struct map_entry *entry = map_entry(&reply->build_ids, module, strlen(module));
+
+	if (!entry->value)
+		entry->value = (void *)string_intern(reply->module_build_id(module) ?: "");
+	return *(const char *)entry->value ? entry->value : NULL;
+}
+
+static void read_symbol(struct reply *reply, const struct attrs *attrs)
+{
+	uint64_t id = attr_u64(attrs, LOCKMOD_A_ID);
+	struct symbol symbol = {
+		.name = attr_string(attrs, LOCKMOD_A_NAME),
+		.module = attr_string(attrs, LOCKMOD_A_MODULE),
+		.offset = attr_u64(attrs, LOCKMOD_A_OFFSET),
+		.size = attr_u64(attrs, LOCKMOD_A_SIZE),
+		.address = attr_u64(attrs, LOCKMOD_A_ADDRESS),
+		.unloaded = attr_present(attrs, LOCKMOD_A_UNLOADED),
+	};
+	const struct symbol *interned;
+
+	if (symbol.module && !symbol.unloaded && reply->module_build_id)
+		symbol.build_id = find_build_id(reply, symbol.module);
+	interned = symbol_intern(&symbol);
+	map_entry(&reply->symbols, &id, sizeof(id))->value = (void *)interned;
+	if (attr_present(attrs, LOCKMOD_A_ANCHOR))
+		*array_push(reply->status.anchors, reply->status.nr_anchors) = interned;
+}
+
+static const struct stack *read_frames(struct reply *reply, const struct attrs *attrs, int type)
+{
+	const struct symbol *frames[MAX_FRAMES];
+	uint64_t ids[MAX_FRAMES];
+	size_t nr = min_u64(attr_array(attrs, type, ids, MAX_FRAMES, sizeof(*ids)), MAX_FRAMES);
+
+	for (size_t i = 0; i < nr; i++)
+		frames[i] = find_symbol(reply, ids[i]) ?: symbol_intern(&(struct symbol){});
+	return nr ? stack_intern(frames, nr) : NULL;
+}
+
+static void fill_task(struct task *task, const struct attrs *attrs)
+{
+	task->tid = attr_u32(attrs, LOCKMOD_TASK_TID);
+	task->tgid = attr_u32(attrs, LOCKMOD_TASK_TGID);
+	task->start = attr_u64(attrs, LOCKMOD_TASK_START);
+	task->pid_ns = attr_u32(attrs, LOCKMOD_TASK_PID_NS);
+	task->ns_tid = attr_u32(attrs, LOCKMOD_TASK_NS_TID);
+	task->ns_tgid = attr_u32(attrs, LOCKMOD_TASK_NS_TGID);
+	snprintf(task->comm, sizeof(task->comm), "%s", attr_string(attrs, LOCKMOD_TASK_COMM) ?: "");
+}
+
+static struct task *read_task(struct arena *arena, const struct attrs *outer, int type)
+{
+	struct attrs attrs;
+	struct task *task;
+
+	if (!attrs_nested(&attrs, outer, type))
+		return NULL;
+	task = arena_alloc(arena, sizeof(*task));
+	fill_task(task, &attrs);
+	return task;
+}
+
+static struct process *read_process(const struct reply *reply, struct arena *arena,
+				    const struct attrs *outer)
+{
+	uint32_t reapers[4 * LOCKMOD_MAX_REAPERS] = {};
+	struct process *process;
+	struct attrs attrs;
+	const char *cgroup;
+
+	if (!attrs_nested(&attrs, outer, LOCKMOD_A_PROCESS))
+		return NULL;
+	process = arena_alloc(arena, sizeof(*process));
+	fill_task(&process->leader, &attrs);
+	process->cgroup_id = attr_u64(&attrs, LOCKMOD_TASK_CGROUP_ID);
+	cgroup = attr_string(&attrs, LOCKMOD_TASK_CGROUP);
+	process->cgroup = cgroup ? arena_strdup(arena, cgroup) : NULL;
+
+	attr_array(&attrs, LOCKMOD_TASK_REAPERS, reapers, ARRAY_SIZE(reapers), sizeof(*reapers));
+	for (size_t i = 0; reply->has_command && i < ARRAY_SIZE(reapers) && reapers[i]; i++)
+		process->in_command |= reapers[i] == reply->status.reader;
+	return process;
+}
+
+static enum lockmod_type read_type(const struct attrs *attrs)
+{
+	uint8_t type = attr_u8(attrs, LOCKMOD_A_TYPE);
+
+	return type < LOCKMOD_NR_TYPES ? type : LOCKMOD_TYPE_UNKNOWN;
+}
+
+static void read_stats(struct stats *stats, const struct attrs *attrs)
+{
+	unsigned int first;
+
+	*stats = (struct stats){
+		.count = attr_u64(attrs, LOCKMOD_A_COUNT),
+		.time = attr_u64(attrs, LOCKMOD_A_TIME),
+		.min = attr_u64(attrs, LOCKMOD_A_MIN),
+		.max = attr_u64(attrs, LOCKMOD_A_MAX),
+		.spin = attr_u64(attrs, LOCKMOD_A_SPIN),
+		.aborted = attr_u64(attrs, LOCKMOD_A_ABORTED),
+		.samples = attr_u64(attrs, LOCKMOD_A_SAMPLES),
+	};
+	first = bucket_of(stats->min);
+	attr_array(attrs, LOCKMOD_A_HISTOGRAM, stats->buckets + first, LOCKMOD_NR_BUCKETS - first,
+		   sizeof(*stats->buckets));
+}
+
+/* Reads the parts that rows and waits send alike. The stack and the holder are set already. */
+static void read_subject(struct reply *reply, struct arena *arena, struct subject *subject,
+			 const struct attrs *attrs)
+{
+	uint8_t class = attr_u8(attrs, LOCKMOD_A_CLASS), reason = attr_u8(attrs, LOCKMOD_A_REASON);
+	struct lock lock = {
+		.id = attr_u64(attrs, LOCKMOD_A_LOCK),
+		.address = attr_u64(attrs, LOCKMOD_A_ADDRESS),
+		.class = class < ARRAY_SIZE(classes) ? classes[class] : NULL,
+	};
+
+	subject->type = read_type(attrs);
+	subject->cpu = attr_u32(attrs, LOCKMOD_A_CPU);
+	if (reason >= LOCKMOD_NR_REASONS || (reason == LOCKMOD_REASON_TASK && !subject->holder.task))
+		reason = LOCKMOD_REASON_UNKNOWN;
+	subject->holder.reason = reason;
+	if (reason != LOCKMOD_REASON_TASK)
+		subject->holder = (struct holder){ .reason = reason };
+	if (!lock.id)
+		return;
+
+	lock.symbol = find_symbol(reply, lock.id);
+	if (lock.symbol && !lock.symbol->name)
+		lock.symbol = NULL;
+	subject->lock = arena_memdup(arena, &lock, sizeof(lock));
+	if (subject->type == LOCKMOD_TYPE_SPINLOCK && subject->stack &&
+	    stack_takes_rq_lock(subject->stack))
+		map_entry(&reply->rq_locks, &lock.id, sizeof(lock.id))->value = "rq_lock";
+}
+
+/* The lock is the reply's own, so it may be changed. */
+static void name_lock(const struct lock *lock, const struct map *names)
+{
+	if (lock && !lock->class)
+		((struct lock *)lock)->class = map_get(names, &lock->id, sizeof(lock->id));
+}
+
+static struct map_entry *ref_entry(struct reply *reply, enum lockmod_record kind, uint32_t ref)
+{
+	uint32_t key[] = { kind, ref };
+
+	return map_entry(&reply->refs, key, sizeof(key));
+}
+
+static void define_ref(struct reply *reply, enum lockmod_record kind, const struct attrs *attrs,
+		       const void *value)
+{
+	ref_entry(reply, kind, attr_u32(attrs, LOCKMOD_A_REF))->value = (void *)value;
+}
+
+static const void *use_ref(struct reply *reply, enum lockmod_record kind,
+			   const struct attrs *attrs, int type)
+{
+	uint32_t ref = attr_u32(attrs, type);
+
+	return ref ? ref_entry(reply, kind, ref)->value : NULL;
+}
+
+static void read_row(struct reply *reply, const struct attrs *attrs)
+{
+	uint8_t kind = attr_u8(attrs, LOCKMOD_A_ROW_KIND);
+	struct row *row;
+
+	if (!reply->in_window || kind >= LOCKMOD_NR_ROW_KINDS)
+		return;
+	row = array_push(reply->rows, reply->window.nr_rows);
+	row->kind = kind;
+	row->subject = (struct subject){
+		.stack = use_ref(reply, LOCKMOD_REC_STACK, attrs, LOCKMOD_A_STACK_REF),
+		.process = use_ref(reply, LOCKMOD_REC_PROCESS, attrs, LOCKMOD_A_PROCESS_REF),
+		.thread = use_ref(reply, LOCKMOD_REC_THREAD, attrs, LOCKMOD_A_THREAD_REF),
+		.holder.task = use_ref(reply, LOCKMOD_REC_THREAD, attrs, LOCKMOD_A_HOLDER_REF),
+		.holder.stack = use_ref(reply, LOCKMOD_REC_STACK, attrs, LOCKMOD_A_HOLDER_STACK_REF),
+	};
+	read_subject(reply, &reply->refs.arena, &row->subject, attrs);
+	read_stats(&row->stats, attrs);
+}
+
+static char read_state(const struct attrs *attrs, int type)
+{
+	uint8_t state = attr_u8(attrs, type);
+
+	return state > ' ' && state <= '~' ? state : 0;
+}
+
+static void read_wait(struct reply *reply, struct wait *wait, const struct attrs *attrs)
+{
+	*wait = (struct wait){
+		.subject.stack = read_frames(reply, attrs, LOCKMOD_A_FRAMES),
+		.subject.process = read_process(reply, &reply->arena, attrs),
+		.subject.thread = read_task(&reply->arena, attrs, LOCKMOD_A_TASK),
+		.subject.holder.task = read_task(&reply->arena, attrs, LOCKMOD_A_HOLDER),
+		.subject.holder.stack = read_frames(reply, attrs, LOCKMOD_A_HOLDER_FRAMES),
+		.start = attr_u64(attrs, LOCKMOD_A_START),
+		.end = attr_u64(attrs, LOCKMOD_A_END),
+		.wall = attr_u64(attrs, LOCKMOD_A_WALL),
+		.state = read_state(attrs, LOCKMOD_A_STATE),
+		.holder_state = read_state(attrs, LOCKMOD_A_HOLDER_STATE),
+		.before_load = attr_present(attrs, LOCKMOD_A_BEFORE_LOAD),
+		.serial = attr_u64(attrs, LOCKMOD_A_SERIAL),
+		.holder_time = attr_u64(attrs, LOCKMOD_A_HOLDER_TIME),
+		.aborted = attr_u64(attrs, LOCKMOD_A_ABORTED),
+	};
+	wait->end = max_u64(wait->end, wait->start);
+	read_subject(reply, &reply->arena, &wait->subject, attrs);
+}
+
+static void read_status(struct reply *reply, const struct attrs *attrs)
+{
+	struct status *status = &reply->status;
+	uint64_t instance = attr_u64(attrs, LOCKMOD_A_INSTANCE);
+
+	if (instance != status->instance)
+		map_clear(&reply->rq_locks);
+	status->instance = instance;
+	status->start = attr_u64(attrs, LOCKMOD_A_START);
+	status->end = attr_u64(attrs, LOCKMOD_A_END);
+	status->now = attr_u64(attrs, LOCKMOD_A_NOW);
+	status->wall = attr_u64(attrs, LOCKMOD_A_WALL);
+	status->last = attr_u64(attrs, LOCKMOD_A_LAST);
+	status->serial = attr_u64(attrs, LOCKMOD_A_SERIAL);
+	status->stall_min = attr_u64(attrs, LOCKMOD_A_STALL_MIN);
+	status->stack_depth = attr_u32(attrs, LOCKMOD_A_STACK_DEPTH);
+	status->sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);
+	status->reader = attr_u32(attrs, LOCKMOD_A_READER);
+	status->hidden = attr_present(attrs, LOCKMOD_A_HIDDEN);
+	status->late = attr_present(attrs, LOCKMOD_A_LATE);
+	attr_array(attrs, LOCKMOD_A_COUNTERS, status->counters, LOCKMOD_NR_COUNTERS,
+		   sizeof(*status->counters));
+	reply->has_status = true;
+}
+
+static void read_total(struct reply *reply, const struct attrs *attrs)
+{
+	struct stats stats;
+
+	read_stats(&stats, attrs);
+	stats_add(&reply->status.totals[read_type(attrs)], &stats);
+}
+
+static void begin_window(struct reply *reply, const struct attrs *attrs)
+{
+	struct window *window = &reply->window;
+
+	map_clear(&reply->refs);
+	*window = (struct window){
+		.first = attr_u64(attrs, LOCKMOD_A_FIRST),
+		.last = attr_u64(attrs, LOCKMOD_A_LAST),
+		.start = attr_u64(attrs, LOCKMOD_A_START),
+		.end = attr_u64(attrs, LOCKMOD_A_END),
+		.wall = attr_u64(attrs, LOCKMOD_A_WALL),
+	};
+	attr_array(attrs, LOCKMOD_A_COUNTERS, window->counters, LOCKMOD_NR_COUNTERS,
+		   sizeof(*window->counters));
+	if (window->first > window->last || window->start > window->end)
+		*attrs->malformed = true;
+	reply->in_window = true;
+}
+
+static enum reply_event commit_window(struct reply *reply)
+{
+	if (!reply->in_window)
+		return REPLY_MORE;
+	reply->in_window = false;
+	reply->window.rows = reply->rows;
+	for (size_t i = 0; i < reply->window.nr_rows; i++)
+		name_lock(reply->rows[i].subject.lock, &reply->rq_locks);
+	return REPLY_WINDOW;
+}
+
+static enum reply_event read_record(struct reply *reply, uint8_t kind, const struct attrs *attrs)
+{
+	switch (kind) {
+	case LOCKMOD_REC_STATUS:
+		read_status(reply, attrs);
+		return REPLY_STATUS;
+	case LOCKMOD_REC_TOTAL:
+		read_total(reply, attrs);
+		break;
+	case LOCKMOD_REC_SYMBOL:
+		read_symbol(reply, attrs);
+		break;
+	case LOCKMOD_REC_WINDOW:
+		begin_window(reply, attrs);
+		break;
+	case LOCKMOD_REC_STACK:
+		define_ref(reply, kind, attrs, read_frames(reply, attrs, LOCKMOD_A_FRAMES));
+		break;
+	case LOCKMOD_REC_THREAD:
+		define_ref(reply, kind, attrs, read_task(&reply->refs.arena, attrs, LOCKMOD_A_TASK));
+		break;
+	case LOCKMOD_REC_PROCESS:
+		define_ref(reply, kind, attrs, read_process(reply, &reply->refs.arena, attrs));
+		break;
+	case LOCKMOD_REC_ROW:
+		read_row(reply, attrs);
+		break;
+	case LOCKMOD_REC_COMMIT:
+		return commit_window(reply);
+	case LOCKMOD_REC_CALLER:
+		*array_push(reply->callers, reply->nr_callers) = (struct caller_total){
+			.type = read_type(attrs),
+			.stack = read_frames(reply, attrs, LOCKMOD_A_FRAMES),
+			.epoch = attr_u64(attrs, LOCKMOD_A_START),
+			.count = attr_u64(attrs, LOCKMOD_A_COUNT),
+			.time = attr_u64(attrs, LOCKMOD_A_TIME),
+		};
+		break;
+	case LOCKMOD_REC_STALL:
+		read_wait(reply, array_push(reply->stalls, reply->nr_stalls), attrs);
+		break;
+	case LOCKMOD_REC_WAIT:
+		read_wait(reply, array_push(reply->waits, reply->nr_waits), attrs);
+		break;
+	}
+	return REPLY_MORE;
+}
+
+/* Only a process's own threads can tell that a lock is its mmap_lock. */
+static void share_lock_names(struct reply *reply)
+{
+	struct map names = {};
+
+	for (size_t i = 0; i < reply->nr_waits; i++) {
+		const struct lock *lock = reply->waits[i].subject.lock;
+
+		name_lock(lock, &reply->rq_locks);
+		if (lock && lock->class)
+			map_entry(&names, &lock->id, sizeof(lock->id))->value = (void *)lock->class;
+	}
+	for (size_t i = 0; i < reply->nr_waits; i++)
+		name_lock(reply->waits[i].subject.lock, &names);
+	for (size_t i = 0; i < reply->nr_stalls; i++)
+		name_lock(reply->stalls[i].subject.lock, &reply->rq_locks);
+	map_free(&names);
+}
+
+enum reply_event reply_fail(struct reply *reply, int error, const char *text)
+{
+	reply->error = error;
+	snprintf(reply->error_text, sizeof(reply->error_text), "%s", text ?: "");
+	return REPLY_ERROR;
+}
+
+/* Both kinds of last message hold a code, and then maybe attributes with a text. */
+static enum reply_event read_end(struct reply *reply, const struct nlmsghdr *header)
+{
+	size_t size = header->nlmsg_len - NLMSG_HDRLEN, fixed = sizeof(int);
+	const struct nlmsgerr *end = NLMSG_DATA(header);
+	bool malformed = false;
+	struct attrs attrs;
+
+	if (header->nlmsg_type == NLMSG_ERROR)
+		fixed = sizeof(*end);
+	if (size < fixed)
+		return reply_fail(reply, EPROTO, "the end of the reply is cut short");
+	if (header->nlmsg_type == NLMSG_DONE && !*(const int *)end) {
+		if (!reply->has_status)
+			return reply_fail(reply, EPROTO, "the reply has no status");
+		share_lock_names(reply);
+		return REPLY_DONE;
+	}
+
+	if (header->nlmsg_type == NLMSG_ERROR && !(header->nlmsg_flags & NLM_F_CAPPED))
+		fixed = sizeof(int) + NLMSG_ALIGN(max_u64(end->msg.nlmsg_len, NLMSG_HDRLEN));
+	if (!(header->nlmsg_flags & NLM_F_ACK_TLVS) || fixed > size)
+		fixed = size;
+	attrs_parse(&attrs, (const char *)end + fixed, size - fixed, &malformed);
+	return reply_fail(reply, end->error < 0 && end->error > -4096 ? -end->error : EPROTO,
+			  attr_string(&attrs, NLMSGERR_ATTR_MSG));
+}
+
+static enum reply_event read_message(struct reply *reply, const struct nlmsghdr *header)
+{
+	const struct genlmsghdr *record = NLMSG_DATA(header);
+	bool malformed = false;
+	enum reply_event event;
+	struct attrs attrs;
+
+	if (header->nlmsg_type == NLMSG_DONE || header->nlmsg_type == NLMSG_ERROR)
+		return read_end(reply, header);
+	if (header->nlmsg_type < NLMSG_MIN_TYPE)
+		return REPLY_MORE;
+	if (header->nlmsg_len < NLMSG_LENGTH(GENL_HDRLEN))
+		return reply_fail(reply, EPROTO, "a record has no header");
+	if (reply->has_status == (record->cmd == LOCKMOD_REC_STATUS))
+		return reply_fail(reply, EPROTO, "the reply does not begin with its one status");
+
+	attrs_parse(&attrs, record + 1, header->nlmsg_len - NLMSG_LENGTH(GENL_HDRLEN), &malformed);
+	event = read_record(reply, record->cmd, &attrs);
+	return malformed ? reply_fail(reply, EPROTO, "a record is malformed") : event;
+}
+
+enum reply_event reply_parse(struct reply *reply, const void **data, size_t *size)
+{
+	enum reply_event event = REPLY_MORE;
+
+	while (*size && event == REPLY_MORE) {
+		const struct nlmsghdr *header = *data;
+		size_t length;
+
+		if (*size < sizeof(*header) || header->nlmsg_len < sizeof(*header) ||
+		    header->nlmsg_len > min_u64(*size, INT32_MAX))
+			return reply_fail(reply, EPROTO, "a message is cut short");
+		length = min_u64(NLMSG_ALIGN(header->nlmsg_len), *size);
+		*data = (const char *)header + length;
+		*size -= length;
+		event = read_message(reply, header);
+	}
+	return event;
+}
+
+void reply_begin(struct reply *reply)
+{
+	free(reply->status.anchors);
+	reply->status = (struct status){ .instance = reply->status.instance };
+	reply->nr_waits = 0;
+	reply->nr_stalls = 0;
+	reply->nr_callers = 0;
+	reply->has_status = false;
+	reply->in_window = false;
+	map_clear(&reply->symbols);
+	map_clear(&reply->build_ids);
+	arena_reset(&reply->arena);
+}
+
+void reply_free(struct reply *reply)
+{
+	free(reply->status.anchors);
+	free(reply->waits);
+	free(reply->stalls);
+	free(reply->callers);
+	free(reply->rows);
+	map_free(&reply->symbols);
+	map_free(&reply->build_ids);
+	map_free(&reply->refs);
+	map_free(&reply->rq_locks);
+	arena_free(&reply->arena);
+}

@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Turns the bytes of the module's reply into the model. It does no I/O. */
+#ifndef LOCKMOD_REPLY_H
+#define LOCKMOD_REPLY_H
+
+#include "model/model.h"
+#include "util/map.h"
+
+enum reply_event {
+	REPLY_MORE,	/* the bytes are used up */
+	REPLY_STATUS,	/* status is set, though not yet its totals and anchors */
+	REPLY_WINDOW,	/* window is set, until the next call */
+	REPLY_DONE,	/* the waits, stalls and callers are set */
+	REPLY_ERROR,	/* error and error_text are set */
+};
+
+struct status {
+	uint64_t instance, start, end, now, wall, last, serial, stall_min;
+	uint32_t stack_depth, sample_hz, reader;
+	bool hidden, late;
+	uint64_t counters[LOCKMOD_NR_COUNTERS];
+	struct stats totals[LOCKMOD_NR_TYPES];
+	const struct symbol **anchors;
+	size_t nr_anchors;
+};
+
+/* Begins as all zeroes. */
+struct reply {
+	/* Set by the user. */
+	const char *(*module_build_id)(const char *module);
+	bool has_command;		/* the reader's descendants are in_command */
+
+	struct status status;
+	struct window window;
+	struct wait *waits, *stalls;	/* stalls are as they came: unsorted, maybe repeated */
+	struct caller_total *callers;
+	size_t nr_waits, nr_stalls, nr_callers;
+	int error;			/* an errno value */
+	char error_text[256];		/* may be empty */
+
+	/* Private. */
+	bool has_status, in_window;
+	struct row *rows;
+	struct map symbols, build_ids;
+	struct map refs;		/* its arena holds the window's parts */
+	struct arena arena;		/* the parts of waits and stalls */
+	struct map rq_locks;		/* learnt from stacks, and kept across replies */
+};
+
+/* Forgets the last reply. */
+void reply_begin(struct reply *reply);
+
+/* Consumes whole netlink messages from the aligned *@data until something happens. */
+enum reply_event reply_parse(struct reply *reply, const void **data, size_t *size);
+
+/* Records an error, and returns REPLY_ERROR. */
+enum reply_event reply_fail(struct reply *reply, int error, const char *text);
+
+void reply_free(struct reply *reply);
+
+#endif

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
+#include "live/schedule.h"
+#include "live/spawn.h"
+#include "util/msg.h"
+#include "util/stop.h"
+#include "util/units.h"
+
+#define POLL_PERIOD	(100 * NSEC_PER_MSEC)
+#define DRAIN_PERIOD	NSEC_PER_SEC
+
+/* Counting from the start, so that delays do not add up. A period of 0 never comes. */
+static uint64_t next_multiple(const struct schedule *schedule, uint64_t period, uint64_t now)
+{
+	return period ? add_sat(now - (now - schedule->start) % period, period) : UINT64_MAX;
+}
+
+static void plan(struct schedule *schedule, uint64_t now)
+{
+	schedule->next_drain = next_multiple(schedule, DRAIN_PERIOD, now);
+	schedule->next_snapshot = next_multiple(schedule, schedule->options->interval, now);
+}
+
+void schedule_start(struct schedule *schedule, const struct live_options *options,
+		    uint64_t elapsed)
+{
+	schedule->options = options;
+	schedule->start = sub_sat(clock_ns(CLOCK_MONOTONIC), elapsed);
+	schedule->end = options->duration ? schedule->start + options->duration : UINT64_MAX;
+	plan(schedule, schedule->start);
+}
+
+static bool is_over(const struct schedule *schedule, uint64_t now)
+{
+	return (schedule->options->command && !command_running()) || stop_requested() ||
+	       now >= schedule->end;
+}
+
+enum step schedule_wait(struct schedule *schedule)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t due = min_u64(min_u64(now + POLL_PERIOD, schedule->end),
+			       min_u64(schedule->next_drain, schedule->next_snapshot));
+	enum step step = STEP_POLL;
+
+	for (; !is_over(schedule, now) && now < due; now = clock_ns(CLOCK_MONOTONIC))
+		stop_sleep(due - now);
+	if (is_over(schedule, now)) {
+		progress_clear();
+		return STEP_LAST;
+	}
+
+	if (now >= schedule->next_snapshot)
+		step = STEP_SNAPSHOT;
+	else if (now >= schedule->next_drain)
+		step = STEP_DRAIN;
+	if (step == STEP_DRAIN && schedule->options->progress)
+		progress("collecting for %" PRIu64 " s; Ctrl-C stops and keeps the result",
+			 (now - schedule->start) / NSEC_PER_SEC);
+	plan(schedule, now);
+	return step;
+}

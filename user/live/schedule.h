@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* When a collection next asks the module, and for what. */
+#ifndef LOCKMOD_SCHEDULE_H
+#define LOCKMOD_SCHEDULE_H
+
+#include "live/live.h"
+
+enum step {
+	STEP_POLL,	/* the windows that the module has closed by itself */
+	STEP_DRAIN,	/* all up to now */
+	STEP_SNAPSHOT,	/* and a snapshot: an interval ends */
+	STEP_LAST,
+};
+
+/* Its times are on the reader's own monotonic clock. */
+struct schedule {
+	const struct live_options *options;
+	uint64_t start, next_drain, next_snapshot, end;
+};
+
+/* The collection began @elapsed ago. */
+void schedule_start(struct schedule *schedule, const struct live_options *options,
+		    uint64_t elapsed);
+
+/* Sleeps until the next step is due. */
+enum step schedule_wait(struct schedule *schedule);
+
+#endif

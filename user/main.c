@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "cmd/commands.h"
+#include "util/msg.h"
+
+/* The first is the default. */
+static const struct subcommand *const subcommands[] = {
+	&contention_command,
+	&waiters_command,
+	&stalls_command,
+	&record_command,
+	NULL
+};
+
+int main(int argc, char **argv)
+{
+	/* Static, so that what it holds is not a leak when the program ends early. */
+	static struct options options;
+	const struct subcommand *subcommand = subcommands[0];
+
+	if (argc > 1 && argv[1][0] != '-') {
+		subcommand = subcommand_find(subcommands, argv[1]);
+		if (!subcommand)
+			misuse("unknown subcommand '%s'; see lockmod-read --help, or put -- before a program to run",
+			       argv[1]);
+		argc--;
+		argv++;
+	}
+	options_parse(&options, subcommands, subcommand, argc, argv);
+	subcommand->run(&options);
+	options_free(&options);
+	return EXIT_SUCCESS;
+}

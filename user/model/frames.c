@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/frames.h"
+#include "model/intern.h"
+#include "util/map.h"
+
+enum frame_kind {
+	FRAME_OTHER,
+	FRAME_PROBE,
+	FRAME_SCHEDULER,
+	FRAME_LOCK,
+	FRAME_RQ_LOCK,
+	FRAME_HELPER,
+};
+
+/* Functions of the kernel image. A final * stands for any ending. */
+static const char *const lock_functions[] = {
+	"__traceiter_*", "trace_contention_*", "__trace_contention_*", "__do_trace_contention_*",
+
+	"queued_spin_lock*", "native_queued_spin_lock_slowpath", "__pv_queued_spin_lock_slowpath",
+	"pv_queued_spin_lock_slowpath", "__cna_queued_spin_lock_slowpath", "pv_wait_node",
+	"pv_wait_head_or_lock", "resilient_queued_spin_lock_slowpath", "resilient_tas_spin_lock",
+	"queued_read_lock*", "queued_write_lock*",
+	"do_raw_spin_lock", "do_raw_read_lock", "do_raw_write_lock",
+	"_raw_spin_lock*", "_raw_read_lock*", "_raw_write_lock*",
+	"__raw_spin_lock*", "__raw_read_lock*", "__raw_write_lock*",
+	"spin_lock", "spin_lock_bh", "spin_lock_irq",
+	"_atomic_dec_and_lock*", "_atomic_dec_and_raw_lock*", "atomic_dec_and_lock",
+	"atomic_dec_and_raw_lock", "atomic_dec_and_mutex_lock", "refcount_dec_and_lock*",
+	"refcount_dec_and_mutex_lock",
+
+	"mutex_lock", "mutex_lock_nested", "mutex_lock_interruptible*", "mutex_lock_killable*",
+	"mutex_lock_io", "mutex_lock_io_nested", "_mutex_lock_*", "__mutex_lock*",
+	"ww_mutex_lock*", "__ww_mutex_lock*", "mutex_optimistic_spin", "mutex_spin_on_owner",
+	"osq_lock",
+
+	"down_read", "down_read_interruptible", "down_read_killable*", "down_read_nested",
+	"down_read_non_owner", "down_write", "down_write_killable*", "down_write_nested",
+	"_down_write_nest_lock", "__down_read*", "__down_write*", "rwsem_down_read_slowpath",
+	"rwsem_down_write_slowpath", "rwsem_optimistic_spin", "rwsem_spin_on_owner",
+
+	"down", "down_interruptible", "down_killable", "down_timeout", "__down", "__down_common",
+	"___down_common", "__down_interruptible", "__down_killable", "__down_timeout",
+
+	"percpu_down_read*", "__percpu_down_read", "percpu_down_write", "percpu_rwsem_wait",
+
+	"rt_mutex_lock*", "_rt_mutex_lock_nest_lock", "__rt_mutex_lock*", "rt_mutex_slowlock*",
+	"__rt_mutex_slowlock*", "__ww_rt_mutex_lock", "rtmutex_spin_on_owner",
+	"rt_spin_lock", "rt_spin_lock_nested", "rt_spin_lock_nest_lock", "__rt_spin_lock",
+	"rt_read_lock", "rt_write_lock*", "rtlock_lock", "rtlock_slowlock*", "rwbase_read_lock",
+	"__rwbase_read_lock", "rwbase_write_lock", "rwbase_rtmutex_lock_state",
+	"rwbase_rtmutex_slowlock_locked",
+	NULL
+};
+
+static const char *const rq_lock_functions[] = {
+	"raw_spin_rq_lock*", "_raw_spin_rq_lock_irqsave", "rq_lock", "rq_lock_irq",
+	"rq_lock_irqsave",
+	NULL
+};
+
+/* What is on top of any task that is off its CPU. */
+static const char *const scheduler_functions[] = {
+	"__switch_to", "__switch_to_asm", "context_switch", "finish_task_switch", "__schedule",
+	"__schedule_loop", "schedule", "schedule_preempt_disabled", "schedule_rtlock",
+	"rt_mutex_schedule", "schedule_timeout*", "preempt_schedule*",
+	NULL
+};
+
+/* What says how a holder passes its time, but not on whose behalf. */
+static const char *const helper_functions[] = {
+	"io_schedule*", "schedule_hrtimeout*", "yield", "do_sched_yield", "__cond_resched*",
+	"_cond_resched", "dynamic_cond_resched", "dynamic_might_resched",
+	"dynamic_preempt_schedule*", "__might_resched", "__might_sleep", "rcu_all_qs",
+	"preempt_count_add", "preempt_count_sub", "migrate_disable", "migrate_enable",
+
+	"msleep", "msleep_interruptible", "ssleep", "fsleep", "usleep_range*", "do_nanosleep",
+	"hrtimer_nanosleep", "wait_for_completion*", "wait_for_common*", "__wait_for_common",
+	"do_wait_for_common", "wait_woken", "bit_wait*", "__wait_on_bit*",
+	"out_of_line_wait_on_bit*",
+
+	"__delay", "__udelay", "__ndelay", "__const_udelay", "delay_tsc", "delay_loop",
+	"delay_halt*", "cpu_relax", "kvm_wait", "pv_native_safe_halt", "native_safe_halt",
+
+	"ktime_get*", "timekeeping_get_ns", "sched_clock", "sched_clock_cpu",
+	"sched_clock_noinstr", "native_sched_clock", "local_clock", "local_clock_noinstr",
+	"read_tsc", "read_hpet", "acpi_pm_read*", "jiffies_read", "kvm_clock_get_cycles",
+	"kvm_clock_read", "kvm_sched_clock_read", "pvclock_clocksource_read*",
+	"xen_clocksource_get_cycles", "xen_clocksource_read", "read_hv_clock_tsc*",
+	"arch_counter_read", "arch_counter_get_cnt*",
+
+	"__x86_indirect_*", "__x86_return_thunk", "srso_*", "retbleed_return_thunk",
+	"its_return_thunk", "__fentry__", "__SCT__*", "__pfx_*",
+
+	"asm_sysvec_*", "sysvec_*", "__sysvec_*", "instr_sysvec_*", "asm_common_interrupt",
+	"common_interrupt", "__common_interrupt", "irqentry_*", "raw_irqentry_exit_cond_resched",
+	"dynamic_irqentry_exit_cond_resched", "irq_exit_rcu", "__irq_exit_rcu",
+	"asm_fred_entrypoint_kernel", "fred_entry_from_kernel", "fred_extint",
+	"el1h_64_irq*", "el1_interrupt", "__el1_irq", "arm64_preempt_schedule_irq",
+	"arm64_exit_to_kernel_mode", "exit_to_kernel_mode", "do_interrupt_handler",
+	"call_on_irq_stack",
+
+	"mutex_unlock", "__mutex_unlock_slowpath", "up_write", "rwsem_wake", "rt_mutex_unlock",
+	"rt_mutex_slowunlock", "rt_spin_unlock", "_raw_spin_unlock*", "lock_acquire",
+	"lock_release", "lock_acquired", "lock_is_held_type",
+	NULL
+};
+
+static const char *const *const functions[] = {
+	[FRAME_SCHEDULER]	= scheduler_functions,
+	[FRAME_LOCK]		= lock_functions,
+	[FRAME_RQ_LOCK]		= rq_lock_functions,
+	[FRAME_HELPER]		= helper_functions,
+};
+
+/* The compiler's suffixes, such as .isra.0 and .llvm.123, all begin with a dot. */
+static bool listed(const char *const *list, const char *name)
+{
+	size_t length = strcspn(name, ".");
+
+	for (; *list; list++) {
+		size_t fixed = strcspn(*list, "*");
+
+		if (!strncmp(name, *list, fixed) && ((*list)[fixed] || fixed == length))
+			return true;
+	}
+	return false;
+}
+
+static enum frame_kind frame_kind(const struct symbol *frame)
+{
+	static struct map kinds;
+	struct map_entry *entry;
+	enum frame_kind kind;
+
+	if (frame->module)
+		return strcmp(frame->module, LOCKMOD_GENL_NAME) ? FRAME_OTHER : FRAME_PROBE;
+	if (!frame->name)
+		return FRAME_OTHER;
+
+	entry = map_entry(&kinds, &frame->name, sizeof(frame->name));
+	if (!entry->value) {
+		for (kind = FRAME_HELPER; kind != FRAME_OTHER; kind--)
+			if (functions[kind] && listed(functions[kind], frame->name))
+				break;
+		entry->value = arena_memdup(&kinds.arena, &kind, sizeof(kind));
+	}
+	return *(enum frame_kind *)entry->value;
+}
+
+/* Returns the first index from @i on whose frame is of none of the @kinds. */
+static size_t skip(const struct stack *stack, size_t i, unsigned int kinds)
+{
+	while (i < stack->nr && (kinds & BIT(frame_kind(stack->frames[i]))))
+		i++;
+	return i;
+}
+
+/* The module's functions are a probe only if locking code called them. */
+static size_t skip_probe(const struct stack *stack, size_t i)
+{
+	size_t end = skip(stack, i, BIT(FRAME_PROBE));
+
+	return end < stack->nr && frame_kind(stack->frames[end]) == FRAME_LOCK ? end : i;
+}
+
+static size_t find_caller(const struct stack *stack, enum stack_role role)
+{
+	unsigned int kinds = BIT(FRAME_LOCK) | BIT(FRAME_RQ_LOCK);
+	size_t i;
+
+	/* Below a locking function, the scheduler is a waiter like any other. */
+	if (role == STACK_HOLDER) {
+		kinds |= BIT(FRAME_SCHEDULER) | BIT(FRAME_HELPER);
+		i = skip(stack, 0, kinds);
+	} else {
+		i = skip(stack, 0, BIT(FRAME_SCHEDULER));
+	}
+	return skip(stack, skip_probe(stack, i), kinds);
+}
+
+static const struct symbol *identity(const struct symbol *frame)
+{
+	return symbol_intern(&(struct symbol){
+		.name = frame->name,
+		.module = frame->module,
+		.offset = frame->offset,
+		.address = frame->name ? 0 : frame->address,
+	});
+}
+
+static void trim(struct trimmed_stack *trimmed, const struct stack *stack, enum stack_role role,
+		 unsigned int depth)
+{
+	size_t first = find_caller(stack, role);
+	size_t nr = min_u64(stack->nr - first, depth ?: SIZE_MAX);
+	const struct symbol **frames;
+
+	if (!nr)
+		return;
+	frames = xcalloc(nr, sizeof(*frames));
+	for (size_t i = 0; i < nr; i++)
+		frames[i] = identity(stack->frames[first + i]);
+	trimmed->stack = stack_intern(stack->frames + first, nr);
+	trimmed->identity = stack_intern(frames, nr);
+	trimmed->caller_identity = frames[0];
+	free(frames);
+}
+
+const struct trimmed_stack *stack_trim(const struct stack *stack, enum stack_role role,
+				       unsigned int depth)
+{
+	static struct map cache;
+	uint64_t key[] = { (uintptr_t)stack, (uint64_t)role << 32 | depth };
+	struct map_entry *entry = map_entry(&cache, key, sizeof(key));
+
+	if (!entry->value) {
+		entry->value = arena_alloc(&cache.arena, sizeof(struct trimmed_stack));
+		if (stack)
+			trim(entry->value, stack, role, depth);
+	}
+	return entry->value;
+}
+
+bool stack_takes_rq_lock(const struct stack *stack)
+{
+	size_t i = skip(stack, skip_probe(stack, 0), BIT(FRAME_LOCK));
+
+	return i < stack->nr && frame_kind(stack->frames[i]) == FRAME_RQ_LOCK;
+}

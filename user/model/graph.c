@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "model/graph.h"
+#include "util/map.h"
+
+/* Of a task's nested waits, the innermost one with a known holder leads furthest. */
+static bool leads_further(const struct wait *a, const struct wait *b)
+{
+	if (!a->subject.holder.task != !b->subject.holder.task)
+		return a->subject.holder.task;
+	return a->start > b->start;
+}
+
+static struct map_entry *task_entry(struct map *map, const struct task *task)
+{
+	uint64_t key[] = { task->tid, task->start };
+
+	return map_entry(map, key, sizeof(key));
+}
+
+size_t *graph_of_waits(const struct wait *waits, size_t nr)
+{
+	size_t *next = xcalloc(nr, sizeof(*next));
+	struct map stuck_in = {};
+
+	for (size_t i = 0; i < nr; i++) {
+		const struct task *thread = waits[i].subject.thread;
+		struct map_entry *entry;
+
+		/* Idle tasks share the id 0. */
+		if (!thread || !thread->tid)
+			continue;
+		entry = task_entry(&stuck_in, thread);
+		if (!entry->value || leads_further(&waits[i], entry->value))
+			entry->value = (void *)&waits[i];
+	}
+	for (size_t i = 0; i < nr; i++) {
+		const struct task *holder = waits[i].subject.holder.task;
+		const struct wait *wait = holder ? task_entry(&stuck_in, holder)->value : NULL;
+
+		next[i] = wait ? (size_t)(wait - waits) : NO_NODE;
+	}
+	map_free(&stuck_in);
+	return next;
+}
+
+size_t *graph_cycles(const size_t *next, size_t nr, size_t *nr_cycles)
+{
+	size_t *walk = xcalloc(nr, sizeof(*walk)), *cycles = NULL;
+
+	*nr_cycles = 0;
+	for (size_t first = 0; first < nr; first++) {
+		size_t node = first;
+
+		for (; node != NO_NODE && !walk[node]; node = next[node])
+			walk[node] = first + 1;
+		if (node != NO_NODE && walk[node] == first + 1)
+			*array_push(cycles, *nr_cycles) = node;
+	}
+	free(walk);
+	return cycles;
+}

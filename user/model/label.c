@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
+#include "model/label.h"
+#include "model/names.h"
+
+const char *symbol_label(struct arena *arena, const struct symbol *symbol)
+{
+	if (symbol->name && symbol->offset)
+		return arena_printf(arena, "%s+%#" PRIx64, symbol->name, symbol->offset);
+	if (symbol->name)
+		return symbol->name;
+	if (symbol->address)
+		return arena_printf(arena, "%#" PRIx64, symbol->address);
+	return symbol->unloaded ? "(unloaded)" : "(unknown)";
+}
+
+const char *caller_label(struct arena *arena, const struct stack *stack)
+{
+	return stack ? symbol_label(arena, stack->frames[0]) : "(no stack)";
+}
+
+const char *lock_name(struct arena *arena, const struct lock *lock)
+{
+	if (!lock)
+		return NULL;
+	if (!lock->class && lock->symbol && lock->symbol->name)
+		return symbol_label(arena, lock->symbol);
+	return lock->class;
+}
+
+const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmod_type type)
+{
+	const char *family = type == LOCKMOD_TYPE_UNKNOWN ? "lock" : type_family(type);
+	const char *name = lock_name(arena, lock);
+
+	if (name)
+		return arena_printf(arena, "%s (%s)", name, type_family(type));
+	if (lock)
+		return arena_printf(arena, "%s %016" PRIx64, family, lock_number(lock));
+	return arena_printf(arena, "an unidentified %s", family);
+}
+
+const char *task_label(struct arena *arena, const struct task *task)
+{
+	if (!task)
+		return "an unknown task";
+	if (task->pid_ns)
+		return arena_printf(arena, "%s (pid %u, ns pid %u)", task->comm, task->tid,
+				    task->ns_tid);
+	return arena_printf(arena, "%s (pid %u)", task->comm, task->tid);
+}
+
+const char *reason_label(enum lockmod_reason reason)
+{
+	switch (reason) {
+	case LOCKMOD_REASON_NO_OWNER:
+		return "(no owner)";
+	case LOCKMOD_REASON_READERS:
+		return "(readers)";
+	case LOCKMOD_REASON_HANDOVER:
+		return "(handover)";
+	default:
+		return "(unknown)";
+	}
+}
+
+const char *holder_label(struct arena *arena, const struct holder *holder)
+{
+	return holder->task ? task_label(arena, holder->task) : reason_label(holder->reason);
+}
+
+const char *cgroup_label(struct arena *arena, const struct process *process)
+{
+	if (!process)
+		return "(unknown)";
+	if (process->cgroup && *process->cgroup)
+		return process->cgroup;
+	return arena_printf(arena, "cgroup:%" PRIu64, process->cgroup_id);
+}
+
+const char *wait_status(const struct wait *wait, bool ended)
+{
+	if (ended)
+		return wait->aborted ? "aborted" : "acquired";
+	return wait->deadlocked ? "deadlocked" : "waiting";
+}

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What things are called in a report. The results are raw bytes, constant or in the arena. */
+#ifndef LOCKMOD_LABEL_H
+#define LOCKMOD_LABEL_H
+
+#include "model/model.h"
+#include "util/alloc.h"
+
+/* "pipe_read+0x57", an address, or "(unknown)" */
+const char *symbol_label(struct arena *arena, const struct symbol *symbol);
+
+/* The first frame of a trimmed stack, or "(no stack)" */
+const char *caller_label(struct arena *arena, const struct stack *stack);
+
+/* "mmap_lock", "tasklist_lock", "some_struct+0x40", or NULL */
+const char *lock_name(struct arena *arena, const struct lock *lock);
+
+/* The address, or the opaque id where addresses are hidden. */
+static inline uint64_t lock_number(const struct lock *lock)
+{
+	return lock->address ?: lock->id;
+}
+
+/* "mmap_lock (rwsem)", "mutex ffff888004a1c300", "an unidentified mutex" */
+const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmod_type type);
+
+/* "backup (pid 812)", "backup (pid 812, ns pid 7)". The pid is the thread's, as in perf. */
+const char *task_label(struct arena *arena, const struct task *task);
+
+/* "(readers)" */
+const char *reason_label(enum lockmod_reason reason);
+
+/* The task if there is one, or else the reason. */
+const char *holder_label(struct arena *arena, const struct holder *holder);
+
+/* The path, or "cgroup:ID" */
+const char *cgroup_label(struct arena *arena, const struct process *process);
+
+/* For programs: "acquired" or "aborted" if it has ended, else "waiting" or "deadlocked". */
+const char *wait_status(const struct wait *wait, bool ended);
+
+#endif

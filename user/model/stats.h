@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sums and distributions of waits. */
+#ifndef LOCKMOD_STATS_H
+#define LOCKMOD_STATS_H
+
+#include "model/model.h"
+
+static inline bool stats_empty(const struct stats *stats)
+{
+	return !stats->count && !stats->time;
+}
+
+void stats_add(struct stats *sum, const struct stats *stats);
+
+/* Interpolates within a bucket, and stays between min and max. */
+uint64_t stats_percentile(const struct stats *stats, unsigned int percent);
+
+unsigned int bucket_of(uint64_t ns);
+
+/* A bucket holds the waits from its start up to, but not including, its end. */
+uint64_t bucket_start(unsigned int bucket);
+uint64_t bucket_end(unsigned int bucket);
+
+#endif

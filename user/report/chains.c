@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "model/graph.h"
+#include "model/names.h"
+#include "report/chains.h"
+
+/* The work on one machine. Queues are numbered from the one with the oldest wait. */
+struct builder {
+	struct chains *chains;
+	const struct wait_list *list;
+	struct queue **queues;
+	size_t nr_queues;
+	size_t *queue_of;		/* by wait */
+	size_t *witness, *behind;	/* by queue */
+	size_t *first_child, *sibling;
+};
+
+static size_t number_of(struct map *map, const void *key, size_t size)
+{
+	size_t *number = map_value(map, key, size, sizeof(*number));
+
+	*number = *number ?: map->nr;
+	return *number - 1;
+}
+
+/* Waits are seen one after another, and the lock may have changed hands in between. */
+static bool better_witness(const struct wait *a, const struct wait *b)
+{
+	if (a->deadlocked != b->deadlocked)
+		return a->deadlocked;
+	if (!a->subject.holder.task != !b->subject.holder.task)
+		return a->subject.holder.task;
+	if (!a->subject.holder.stack != !b->subject.holder.stack)
+		return a->subject.holder.stack;
+	return a->end > b->end;
+}
+
+static void join_crowd(struct queue *queue, struct map *crowds, const struct kept_wait *kept)
+{
+	uint64_t key[] = { (uintptr_t)queue, kept->wait.subject.type, (uintptr_t)kept->identity };
+	size_t *number = map_value(crowds, key, sizeof(key), sizeof(*number));
+	struct crowd *crowd;
+
+	if (!*number) {
+		*array_push(queue->crowds, queue->nr_crowds) = (struct crowd){};
+		*number = queue->nr_crowds;
+	}
+	crowd = &queue->crowds[*number - 1];
+	*array_push(crowd->waits, crowd->nr) = kept;
+}
+
+static void find_queues(struct builder *builder)
+{
+	struct map queues = {}, crowds = {};
+
+	for (size_t i = 0; i < builder->list->nr; i++) {
+		const struct kept_wait *kept = &builder->list->waits[i];
+		const struct lock *lock = kept->wait.subject.lock;
+		uint64_t key[] = {
+			(uintptr_t)type_family(kept->wait.subject.type), !lock,
+			lock ? lock->id : (uintptr_t)kept->caller_identity,
+		};
+		size_t number = number_of(&queues, key, sizeof(key));
+		struct queue *queue;
+
+		if (number == builder->nr_queues) {
+			queue = arena_alloc(&builder->chains->arena, sizeof(*queue));
+			queue->origin = kept->origin;
+			queue->oldest = kept;
+			*array_push(builder->queues, builder->nr_queues) = queue;
+		}
+		queue = builder->queues[number];
+		builder->queue_of[i] = number;
+		if (!queue->lock || (lock->class && !queue->lock->class))
+			queue->lock = lock;
+		if (!queue->witness || better_witness(&kept->wait, queue->witness)) {
+			queue->witness = &kept->wait;
+			builder->witness[number] = i;
+		}
+		queue->nr_waits++;
+		queue->time = add_sat(queue->time, span_length(&kept->wait));
+		join_crowd(queue, &crowds, kept);
+	}
+	map_free(&queues);
+	map_free(&crowds);
+}
+
+static void link_queues(struct builder *builder)
+{
+	struct wait *waits = xcalloc(builder->list->nr, sizeof(*waits));
+	size_t *next;
+
+	for (size_t i = 0; i < builder->list->nr; i++)
+		waits[i] = builder->list->waits[i].wait;
+	next = graph_of_waits(waits, builder->list->nr);
+	for (size_t i = 0; i < builder->nr_queues; i++) {
+		size_t wait = next[builder->witness[i]];
+
+		builder->behind[i] = wait == NO_NODE ? NO_NODE : builder->queue_of[wait];
+	}
+	free(next);
+	free(waits);
+}
+
+static void add_queue(struct chain *chain, struct queue *queue)
+{
+	/* The list is sorted. */
+	if (queue->oldest < chain->oldest)
+		chain->oldest = queue->oldest;
+	queue->index = chain->nr_queues;
+	*array_push(chain->queues, chain->nr_queues) = queue;
+	for (size_t i = 0; i < queue->nr_crowds; i++)
+		for (size_t j = 0; j < queue->crowds[i].nr; j++)
+			*array_push(chain->waits, chain->nr_waits) = queue->crowds[i].waits[j];
+}
+
+static size_t count_tasks(const struct chain *chain)
+{
+	struct map tasks = {};
+	size_t nr = 0;
+
+	for (size_t i = 0; i < chain->nr_waits; i++) {
+		const struct task *task = chain->waits[i]->wait.subject.thread;
+
+		if (task && task->tid)
+			map_entry(&tasks, &task->tid, sizeof(task->tid));
+		else
+			nr++;
+	}
+	nr += tasks.nr;
+	map_free(&tasks);
+	return nr;
+}
+
+/* Walks the tree below @root depth first, without recursion: a chain can be very long. */
+static void add_chain(struct builder *builder, size_t root, size_t closes)
+{
+	struct chain *chain = array_push(builder->chains->chains, builder->chains->nr);
+	size_t at = root;
+
+	*chain = (struct chain){ .oldest = builder->queues[root]->oldest };
+	do {
+		struct queue *queue = builder->queues[at];
+
+		if (at != root) {
+			queue->behind = builder->queues[builder->behind[at]];
+			queue->depth = queue->behind->depth + 1;
+		}
+		add_queue(chain, queue);
+
+		if (builder->first_child[at] != NO_NODE) {
+			at = builder->first_child[at];
+			continue;
+		}
+		while (at != root && builder->sibling[at] == NO_NODE)
+			at = builder->behind[at];
+		if (at != root)
+			at = builder->sibling[at];
+	} while (at != root);
+
+	chain->nr_tasks = count_tasks(chain);
+	chain->closes = closes == NO_NODE ? NULL : builder->queues[closes];
+	chain->deadlock = chain->closes;
+	for (const struct queue *queue = chain->closes; queue; queue = queue->behind)
+		chain->deadlock &= queue->witness->deadlocked;
+}
+
+static void add_chains(struct builder *builder)
+{
+	size_t nr = builder->nr_queues, nr_cycles;
+	size_t *cycles = graph_cycles(builder->behind, nr, &nr_cycles);
+	size_t *closes = xcalloc(nr, sizeof(*closes));
+
+	for (size_t i = 0; i < nr; i++) {
+		closes[i] = NO_NODE;
+		builder->first_child[i] = NO_NODE;
+	}
+	/* A cycle has no root, so it is cut. */
+	for (size_t i = 0; i < nr_cycles; i++) {
+		closes[cycles[i]] = builder->behind[cycles[i]];
+		builder->behind[cycles[i]] = NO_NODE;
+	}
+	for (size_t i = nr; i--;) {
+		if (builder->behind[i] != NO_NODE) {
+			builder->sibling[i] = builder->first_child[builder->behind[i]];
+			builder->first_child[builder->behind[i]] = i;
+		}
+	}
+	for (size_t i = 0; i < nr; i++)
+		if (builder->behind[i] == NO_NODE)
+			add_chain(builder, i, closes[i]);
+	free(closes);
+	free(cycles);
+}
+
+static void add_machine(struct chains *chains, const struct wait_list *list)
+{
+	struct builder builder = { .chains = chains, .list = list };
+	size_t **arrays[] = {
+		&builder.queue_of, &builder.witness, &builder.behind, &builder.first_child,
+		&builder.sibling,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
+		*arrays[i] = arena_alloc(&chains->arena, list->nr * sizeof(size_t));
+	find_queues(&builder);
+	link_queues(&builder);
+	add_chains(&builder);
+	free(builder.queues);
+}
+
+static int compare_chains(const void *left, const void *right)
+{
+	const struct chain *a = left, *b = right;
+
+	return b->deadlock - a->deadlock ?:
+	       compare_u64(span_length(&b->oldest->wait), span_length(&a->oldest->wait)) ?:
+	       compare_u64(b->nr_tasks, a->nr_tasks);
+}
+
+void chains_build(struct chains *chains, const struct open_waits *open)
+{
+	*chains = (struct chains){ .open = open };
+	for (size_t i = 0; i < open->nr_machines; i++)
+		add_machine(chains, &open->machines[i].list);
+	array_sort(chains->chains, chains->nr, sizeof(*chains->chains), compare_chains);
+	for (size_t i = 0; i < chains->nr; i++)
+		for (size_t j = 0; j < chains->chains[i].nr_queues; j++)
+			*array_push(chains->queues, chains->nr_queues) = chains->chains[i].queues[j];
+}
+
+void chains_free(struct chains *chains)
+{
+	for (size_t i = 0; i < chains->nr_queues; i++) {
+		for (size_t j = 0; j < chains->queues[i]->nr_crowds; j++)
+			free(chains->queues[i]->crowds[j].waits);
+		free(chains->queues[i]->crowds);
+	}
+	for (size_t i = 0; i < chains->nr; i++) {
+		free(chains->chains[i].queues);
+		free(chains->chains[i].waits);
+	}
+	free(chains->queues);
+	free(chains->chains);
+	arena_free(&chains->arena);
+	*chains = (struct chains){};
+}

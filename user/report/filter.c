@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/intern.h"
+#include "report/filter.h"
+#include "util/units.h"
+
+#define CGROUP_MOUNT	"/sys/fs/cgroup"
+#define CUT_MARK	"..."
+
+static struct filter_name *add_name(struct name_list *list, const char *text)
+{
+	struct filter_name *name = array_push(list->names, list->nr);
+
+	*name = (struct filter_name){ .text = string_intern(text) };
+	return name;
+}
+
+/* Whether @path is @ancestor or below it. */
+static bool is_within(const char *path, const char *ancestor)
+{
+	size_t length = strlen(ancestor);
+
+	return !strncmp(path, ancestor, length) && (!path[length] || path[length] == '/');
+}
+
+/* A path is kept with a slash before each part and none after, so the root is empty. */
+void filter_add_cgroup(struct filter *filter, const char *path)
+{
+	char *clean;
+	size_t length;
+
+	if (is_within(path, CGROUP_MOUNT))
+		path += strlen(CGROUP_MOUNT);
+	clean = xasprintf("/%s", path + strspn(path, "/"));
+	for (length = strlen(clean); length && clean[length - 1] == '/'; length--)
+		clean[length - 1] = '\0';
+	add_name(&filter->cgroups, clean)->seen = !length;
+	free(clean);
+}
+
+void filter_add_lock(struct filter *filter, const char *text)
+{
+	static const char *const classes[] = { "mmap_lock", "siglock", "rq_lock", "zone_lock" };
+	struct filter_name *name = add_name(&filter->locks, text);
+
+	name->seen = parse_number(text, 16, &name->number);
+	if (!name->seen)
+		name->number = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
+		name->seen |= !strcmp(text, classes[i]);
+}
+
+void filter_add_function(struct filter *filter, const char *substring)
+{
+	add_name(&filter->functions, substring);
+	map_clear(&filter->stack_verdicts);
+}
+
+bool filter_names_lock(const struct filter *filter, const char *name)
+{
+	for (size_t i = 0; i < filter->locks.nr; i++)
+		if (!strcmp(filter->locks.names[i].text, name))
+			return true;
+	return false;
+}
+
+bool filter_has_target(const struct filter *filter)
+{
+	return filter->all || filter->cpus.nr || filter->pids.nr || filter->tids.nr ||
+	       filter->cgroups.nr;
+}
+
+unsigned int filter_dimensions(const struct filter *filter, const struct origin *origin)
+{
+	bool by_process = filter->pids.nr || filter->cgroups.nr || filter_scopes(filter, origin);
+
+	return (by_process ? DIM_PROCESS : 0) | (filter->tids.nr ? DIM_THREAD : 0) |
+	       (filter->cpus.nr ? DIM_CPU : 0) | (filter->locks.nr ? DIM_LOCK : 0) |
+	       (filter->functions.nr ? DIM_STACK : 0);
+}
+
+static enum verdict verdict(bool yes)
+{
+	return yes ? VERDICT_YES : VERDICT_NO;
+}
+
+static enum verdict both(enum verdict a, enum verdict b)
+{
+	return a < b ? a : b;
+}
+
+static bool has_id(const struct id_list *list, uint32_t id)
+{
+	for (size_t i = 0; i < list->nr; i++)
+		if (id >= list->ranges[i].first && id <= list->ranges[i].last)
+			return true;
+	return !list->nr;
+}
+
+/* Pids count in the namespace where the capture was made. */
+static bool has_task(const struct id_list *list, const struct origin *origin,
+		     const struct task *task, bool thread)
+{
+	if (!list->nr || !origin->pid_ns)
+		return has_id(list, thread ? task->tid : task->tgid);
+	return task->pid_ns == origin->pid_ns && has_id(list, thread ? task->ns_tid : task->ns_tgid);
+}
+
+static enum verdict judge_cgroup(const struct filter_name *name, const char *path)
+{
+	size_t known;
+
+	if (!*name->text)
+		return VERDICT_YES;
+	if (!path || !*path)
+		return VERDICT_UNDECIDED;
+	if (is_within(path, name->text))
+		return VERDICT_YES;
+	known = sub_sat(strlen(path), strlen(CUT_MARK));
+	if (!strcmp(path + known, CUT_MARK) && !strncmp(path, name->text, known))
+		return VERDICT_UNDECIDED;
+	return VERDICT_NO;
+}
+
+static enum verdict judge_process(const struct filter *filter, const struct origin *origin,
+				  const struct process *process)
+{
+	enum verdict best = verdict(!filter->cgroups.nr);
+
+	if ((filter_scopes(filter, origin) && !process->in_command) ||
+	    !has_task(&filter->pids, origin, &process->leader, false))
+		return VERDICT_NO;
+	for (size_t i = 0; i < filter->cgroups.nr; i++)
+		best = max_u64(best, judge_cgroup(&filter->cgroups.names[i], process->cgroup));
+	return best;
+}
+
+/* A symbol with no offset stands for every lock inside it. */
+static bool is_lock(const struct filter_name *name, const struct lock *lock)
+{
+	const char *symbol = lock->symbol ? lock->symbol->name : NULL, *rest;
+	uint64_t offset;
+
+	if (name->number && (name->number == lock->address || name->number == lock->id))
+		return true;
+	if (lock->class && !strcmp(lock->class, name->text))
+		return true;
+	if (!symbol || strncmp(name->text, symbol, strlen(symbol)))
+		return false;
+	rest = name->text + strlen(symbol);
+	return !*rest || (*rest == '+' && parse_number(rest + 1, 16, &offset) &&
+			  offset == lock->symbol->offset);
+}
+
+static bool has_lock(const struct name_list *list, const struct lock *lock)
+{
+	for (size_t i = 0; i < list->nr; i++)
+		if (is_lock(&list->names[i], lock))
+			return true;
+	return false;
+}
+
+static bool has_function(const struct name_list *list, const struct stack *stack)
+{
+	for (size_t i = 0; i < stack->nr; i++)
+		for (size_t j = 0; stack->frames[i]->name && j < list->nr; j++)
+			if (strstr(stack->frames[i]->name, list->names[j].text))
+				return true;
+	return false;
+}
+
+static enum verdict judge_stack(struct filter *filter, const struct stack *stack)
+{
+	struct map *cache = &filter->stack_verdicts;
+	struct map_entry *entry = map_entry(cache, &stack, sizeof(stack));
+
+	if (!entry->value) {
+		bool found = has_function(&filter->functions, stack);
+
+		entry->value = arena_memdup(&cache->arena, &found, sizeof(found));
+	}
+	return verdict(*(bool *)entry->value);
+}
+
+enum verdict filter_judge(struct filter *filter, const struct origin *origin,
+			  const struct subject *subject, unsigned int dimensions)
+{
+	unsigned int needed = filter_dimensions(filter, origin), usable;
+	enum verdict result;
+
+	if (filter->types && !(filter->types & BIT(subject->type)))
+		return VERDICT_NO;
+	usable = needed & dimensions & (DIM_CPU | (subject->process ? DIM_PROCESS : 0) |
+					(subject->thread ? DIM_THREAD : 0) |
+					(subject->lock ? DIM_LOCK : 0) |
+					(subject->stack ? DIM_STACK : 0));
+	result = usable == needed ? VERDICT_YES : VERDICT_UNDECIDED;
+
+	if (((usable & DIM_CPU) && !has_id(&filter->cpus, subject->cpu)) ||
+	    ((usable & DIM_THREAD) && !has_task(&filter->tids, origin, subject->thread, true)) ||
+	    ((usable & DIM_LOCK) && !has_lock(&filter->locks, subject->lock)))
+		return VERDICT_NO;
+	if (usable & DIM_PROCESS)
+		result = both(result, judge_process(filter, origin, subject->process));
+	if (usable & DIM_STACK)
+		result = both(result, judge_stack(filter, subject->stack));
+	return result;
+}
+
+static void observe(struct filter *filter, const struct subject *subject)
+{
+	for (size_t i = 0; subject->lock && i < filter->locks.nr; i++) {
+		struct filter_name *name = &filter->locks.names[i];
+
+		name->seen = name->seen || is_lock(name, subject->lock);
+	}
+	for (size_t i = 0; subject->process && i < filter->cgroups.nr; i++) {
+		struct filter_name *name = &filter->cgroups.names[i];
+
+		name->seen = name->seen || judge_cgroup(name, subject->process->cgroup) != VERDICT_NO;
+	}
+}
+
+void filter_observe(struct filter *filter, const struct batch *batch)
+{
+	const struct snapshot *snapshot = batch->snapshot;
+
+	if (!filter->locks.nr && !filter->cgroups.nr)
+		return;
+	for (size_t i = 0; batch->window && i < batch->window->nr_rows; i++)
+		observe(filter, &batch->window->rows[i].subject);
+	for (size_t i = 0; snapshot && i < snapshot->nr_waits; i++)
+		observe(filter, &snapshot->waits[i].subject);
+	for (size_t i = 0; snapshot && i < snapshot->nr_stalls; i++)
+		observe(filter, &snapshot->stalls[i].subject);
+}
+
+void filter_free(struct filter *filter)
+{
+	free(filter->cpus.ranges);
+	free(filter->pids.ranges);
+	free(filter->tids.ranges);
+	free(filter->cgroups.names);
+	free(filter->locks.names);
+	free(filter->functions.names);
+	map_free(&filter->stack_verdicts);
+	*filter = (struct filter){};
+}

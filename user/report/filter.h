@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Which waits a view covers. The items of a list are alternatives, and all lists must agree. */
+#ifndef LOCKMOD_FILTER_H
+#define LOCKMOD_FILTER_H
+
+#include "model/subject.h"
+#include "util/map.h"
+
+enum verdict {
+	VERDICT_NO,
+	VERDICT_UNDECIDED,	/* what would decide it was not kept */
+	VERDICT_YES,
+};
+
+struct id_range {
+	uint32_t first, last;
+};
+
+struct id_list {
+	struct id_range *ranges;
+	size_t nr;
+};
+
+struct filter_name {
+	const char *text;
+	uint64_t number;		/* for a lock: the text as hex, or 0 */
+	bool seen;			/* by filter_observe() */
+};
+
+struct name_list {
+	struct filter_name *names;
+	size_t nr;
+};
+
+/* All zeroes lets everything pass, within a capture's COMMAND. */
+struct filter {
+	unsigned int types;		/* a bit for each, or 0 for all */
+	struct id_list cpus, pids, tids;
+	struct name_list cgroups, locks, functions;
+	bool all;			/* -a */
+	struct map stack_verdicts;
+};
+
+void filter_add_cgroup(struct filter *filter, const char *path);
+void filter_add_lock(struct filter *filter, const char *name);
+void filter_add_function(struct filter *filter, const char *substring);
+
+bool filter_names_lock(const struct filter *filter, const char *name);
+
+/* Whether COMMAND is only a timer. */
+bool filter_has_target(const struct filter *filter);
+
+static inline bool filter_scopes(const struct filter *filter, const struct origin *origin)
+{
+	return origin->has_command && !filter_has_target(filter);
+}
+
+/* The DIM_* bits that decide it. */
+unsigned int filter_dimensions(const struct filter *filter, const struct origin *origin);
+
+enum verdict filter_judge(struct filter *filter, const struct origin *origin,
+			  const struct subject *subject, unsigned int dimensions);
+
+static inline bool filter_passes(struct filter *filter, const struct origin *origin,
+				 const struct wait *wait)
+{
+	return filter_judge(filter, origin, &wait->subject, DIM_ALL) == VERDICT_YES;
+}
+
+/* Marks the cgroups and locks that occur anywhere in @batch as seen. */
+void filter_observe(struct filter *filter, const struct batch *batch);
+
+void filter_free(struct filter *filter);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Sums rows by the keys of a view. */
+#ifndef LOCKMOD_GROUPS_H
+#define LOCKMOD_GROUPS_H
+
+#include "report/view.h"
+
+/* Only the parts that the keys name are set, and each is NULL if it is not known. */
+struct group {
+	struct stats stats;
+	bool other;			/* only its type, and maybe its host, are known */
+	const struct origin *origin;	/* the first that it was seen in */
+	enum lockmod_type type;
+	const struct stack *stack;	/* trimmed; for KEY_CALLER only its first frame counts */
+	struct lock *lock;
+	const struct symbol *top_caller; /* the one that waited longest for the lock */
+	struct task *thread;
+	struct task *leader;		/* of the process */
+	struct process *process;	/* for its cgroup */
+	uint32_t cpu;
+	enum lockmod_reason reason;
+	struct task *holder;
+
+	/* Private. */
+	uint64_t top_caller_time, rank;
+	size_t serial;
+};
+
+/* Begins as all zeroes. */
+struct groups {
+	struct group **all;		/* in order after groups_sort() */
+	size_t nr;
+
+	/* Private. */
+	struct map by_key, caller_times;
+	const struct origin *origin;
+	const char *boot, *host;	/* of origin */
+};
+
+/* With @other, the stats go to the (other) group of the subject's type. */
+void groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
+		const struct subject *subject, const struct stats *stats, bool other);
+
+/* Largest first. More may be added afterwards. */
+void groups_sort(struct groups *groups, enum field field);
+
+void groups_free(struct groups *groups);
+
+#endif

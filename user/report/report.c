@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "model/stats.h"
+#include "report/report.h"
+
+static const struct projection {
+	enum lockmod_row_kind kind, overflow;
+} projections[] = {
+	{ LOCKMOD_ROW_STACK, LOCKMOD_ROW_STACK_OTHER },
+	{ LOCKMOD_ROW_THREAD, LOCKMOD_ROW_THREAD_OTHER },
+	{ LOCKMOD_ROW_LOCK, LOCKMOD_ROW_LOCK_OTHER },
+};
+
+void report_init(struct report *report, const struct view *view)
+{
+	*report = (struct report){ .view = *view };
+	if (view->with_waiters) {
+		struct view waiters = *view;
+
+		waiters.holders = false;
+		waiters.with_waiters = false;
+		report->waiters = xmalloc(sizeof(*report->waiters));
+		report_init(report->waiters, &waiters);
+	}
+}
+
+/* Deciding the filter comes first: without that, a row cannot even count as (other). */
+static const struct projection *choose_projection(unsigned int keys, unsigned int filters)
+{
+	const struct projection *best = NULL;
+	int best_score = -1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(projections); i++) {
+		unsigned int kept = row_dimensions(projections[i].kind);
+		int score = 2 * __builtin_popcount(kept & filters) + !(keys & ~kept);
+
+		if (score > best_score) {
+			best = &projections[i];
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+static bool row_counts(const struct view *view, const struct projection *projection,
+		       const struct row *row)
+{
+	if (row_is_blame(row->kind))
+		return view->holders;
+	if (view->holders && type_has_holder(row->subject.type))
+		return false;
+	return row->kind == LOCKMOD_ROW_FULL || row->kind == projection->kind ||
+	       row->kind == projection->overflow;
+}
+
+static void add_row(struct report *report, const struct origin *origin, const struct row *row,
+		    unsigned int keys)
+{
+	unsigned int kept = row_dimensions(row->kind);
+	enum verdict verdict = filter_judge(report->view.filter, origin, &row->subject, kept);
+	struct subject subject = row->subject;
+	bool other;
+
+	if (verdict == VERDICT_UNDECIDED)
+		stats_add(&report->undecided, &row->stats);
+	if (verdict != VERDICT_YES)
+		return;
+
+	stats_add(&report->total, &row->stats);
+	if (kept != DIM_ALL)
+		stats_add(&report->folded, &row->stats);
+	if (!type_has_holder(subject.type)) {
+		subject.holder = (struct holder){ .reason = LOCKMOD_REASON_NO_OWNER };
+		kept |= DIM_HOLDER;
+	}
+	other = keys & ~kept;
+	if (other)
+		stats_add(&report->unattributed, &row->stats);
+	groups_add(&report->groups, &report->view, origin, &subject, &row->stats, other);
+}
+
+static void add_window(struct report *report, const struct origin *origin,
+		       const struct window *window)
+{
+	unsigned int keys = view_dimensions(&report->view);
+	const struct projection *projection =
+		choose_projection(keys & ~DIM_HOLDER, filter_dimensions(report->view.filter, origin));
+
+	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
+		report->counters[i] = add_sat(report->counters[i], window->counters[i]);
+	for (size_t i = 0; i < window->nr_rows; i++) {
+		const struct row *row = &window->rows[i];
+
+		report->types_seen |= BIT(row->subject.type);
+		if (!stats_empty(&row->stats) && row_counts(&report->view, projection, row))
+			add_row(report, origin, row, keys);
+	}
+}
+
+static void add_snapshot(struct report *report, const struct batch *batch)
+{
+	struct wait_list *longest = &report->longest_stall;
+
+	open_waits_update(&report->open, &report->view, batch, false);
+	for (size_t i = 0; i < batch->snapshot->nr_stalls; i++) {
+		const struct wait *stall = &batch->snapshot->stalls[i];
+
+		if (!view_covers(&report->view, batch->origin, stall) ||
+		    (longest->nr && span_length(stall) <= span_length(&longest->waits->wait)))
+			continue;
+		wait_list_free(longest);
+		wait_list_add(longest, &report->view, batch->origin, stall);
+	}
+}
+
+void report_add(struct report *report, const struct batch *batch)
+{
+	coverage_add(&report->coverage, batch);
+	if (batch->window)
+		add_window(report, batch->origin, batch->window);
+	else
+		add_snapshot(report, batch);
+	if (report->waiters)
+		report_add(report->waiters, batch);
+}
+
+void report_sort(struct report *report)
+{
+	groups_sort(&report->groups, report->view.sort);
+	if (report->waiters)
+		report_sort(report->waiters);
+}
+
+bool report_is_scoped(const struct report *report)
+{
+	for (size_t i = 0; i < report->coverage.nr_origins; i++)
+		if (filter_scopes(report->view.filter, report->coverage.origins[i]))
+			return true;
+	return false;
+}
+
+void report_free(struct report *report)
+{
+	if (report->waiters)
+		report_free(report->waiters);
+	free(report->waiters);
+	coverage_free(&report->coverage);
+	groups_free(&report->groups);
+	open_waits_free(&report->open);
+	wait_list_free(&report->longest_stall);
+}

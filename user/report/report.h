@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Where the kernel waited: the answer to a view, built from batches. */
+#ifndef LOCKMOD_REPORT_H
+#define LOCKMOD_REPORT_H
+
+#include "report/coverage.h"
+#include "report/groups.h"
+#include "report/waits.h"
+
+/* It points to origins, so it must not outlive their source. */
+struct report {
+	struct view view;
+	struct coverage coverage;
+	struct groups groups;
+
+	struct stats total;		/* of the groups */
+	struct stats folded;		/* the part of it that did not come from whole rows */
+	struct stats unattributed;	/* the part of it that is in (other) groups */
+	struct stats undecided;		/* left out, because the filter could not tell */
+	uint64_t counters[LOCKMOD_NR_COUNTERS];
+	unsigned int types_seen;	/* a bit for each, whatever the filter says */
+
+	struct open_waits open;
+	struct wait_list longest_stall;	/* at most one */
+	struct report *waiters;		/* for view.with_waiters */
+};
+
+void report_init(struct report *report, const struct view *view);
+void report_add(struct report *report, const struct batch *batch);
+
+/* Call it before showing the report. More batches may follow. */
+void report_sort(struct report *report);
+
+void report_free(struct report *report);
+
+/* Whether any of it is limited to a COMMAND. */
+bool report_is_scoped(const struct report *report);
+
+/* A group's part of the total time, from 0 to 1. */
+static inline double report_share(const struct report *report, const struct stats *stats)
+{
+	return report->total.time ? (double)stats->time / report->total.time : 0;
+}
+
+#endif
