@@ -58,6 +58,12 @@ test_an_overlap_counts_once() {
 	assert_match "$stderr" 'overlap: 3 windows and 3 stalls came twice'
 }
 
+test_a_concatenated_overlap_counts_once() {
+	capture a a/1 1-1@10 2-2@20
+	capture b a/1 2-2@20 3-3@30
+	merges_to 'a 1-1 2-2 3-3' <(cat a b)
+}
+
 test_an_aged_window_replaces_its_parts() {
 	capture a a/1 3-3@30 4-4@40
 	capture b a/1 1-8@80 9-9@90

@@ -104,18 +104,24 @@ static int record(struct recording *recording, long seed, size_t max_rows, bool 
 	return error;
 }
 
+static struct source *open_descriptor(int fd)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return capture_open(path, false, NULL);
+}
+
 /* Returns how many batches were read, or -1 for an error or for other contents. */
 static int replay(const struct recording *recording)
 {
-	struct source *source;
+	struct source *source = open_descriptor(recording->fd);
 	struct batch batch;
-	char path[64], *text;
+	char *text;
 	int nr = 0, status;
 	size_t len;
 	FILE *out = open_memstream(&text, &len);
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", recording->fd);
-	source = capture_open(path, false, NULL);
 	for (; (status = source->next(source, &batch)) > 0; nr++)
 		describe_batch(out, &batch);
 	source->close(source);
@@ -160,17 +166,32 @@ TEST(cut_at_every_byte)
 	}
 }
 
-TEST(what_cannot_be_read_is_not_written)
+TEST(inconsistent_rows_are_mended_or_left_out)
 {
-	struct row row = { .kind = LOCKMOD_ROW_LOCK, .stats = { .count = 1, .min = 2, .max = 1 } };
-	struct window window = { .rows = &row, .nr_rows = 1 };
+	struct row rows[200] = { { .kind = LOCKMOD_ROW_THREAD, .stats.count = 1 } };
+	struct window window = { .rows = rows, .nr_rows = ARRAY_SIZE(rows) };
 	struct batch batch = { .origin = &(struct origin){}, .window = &window };
 	FILE *file = tmpfile();
 	struct capture_writer *writer = capture_writer_open(file, false);
+	struct source *source;
 
-	EXPECT_EQ(-EINVAL, capture_write(writer, &batch));
-	EXPECT_EQ(-EINVAL, capture_writer_close(writer));
-	EXPECT_EQ(0, ftell(file));
+	for (size_t i = 1; i < ARRAY_SIZE(rows); i++) {
+		rows[i].kind = LOCKMOD_ROW_LOCK;
+		rows[i].stats = (struct stats){ any() | 1, any(), any(), any(), any(), .aborted = any() };
+		for (int j = 0; j < LOCKMOD_NR_BUCKETS; j++)
+			rows[i].stats.buckets[j] = lrand48() % 8 ? 0 : any();
+	}
+	ASSERT_EQ(0, capture_write(writer, &batch));
+	ASSERT_EQ(0, capture_writer_close(writer));
+
+	source = open_descriptor(fileno(file));
+	ASSERT_EQ(1, source->next(source, &batch)) TH_LOG("%s", source->error);
+	ASSERT_EQ(ARRAY_SIZE(rows) - 1, batch.window->nr_rows);
+	for (size_t i = 1; i < ARRAY_SIZE(rows); i++) {
+		EXPECT_EQ(rows[i].stats.count, batch.window->rows[i - 1].stats.count);
+		EXPECT_EQ(rows[i].stats.time, batch.window->rows[i - 1].stats.time);
+	}
+	source->close(source);
 	fclose(file);
 }
 

@@ -26,6 +26,27 @@ void row_trim(struct row *row)
 		memset(row->stats.buckets, 0, sizeof(row->stats.buckets));
 }
 
+void row_mend(struct row *row)
+{
+	struct stats *stats = &row->stats;
+	uint64_t left = stats->count, mean;
+
+	if (row_is_blame(row->kind) || !stats->count)
+		return;
+	stats->max = min_u64(stats->max, stats->time);
+	stats->min = min_u64(stats->min, stats->max);
+	stats->spin = min_u64(stats->spin, stats->time);
+	stats->aborted = min_u64(stats->aborted, stats->count);
+	for (unsigned int i = LOCKMOD_NR_BUCKETS; i--;) {
+		bool possible = i >= bucket_of(stats->min) && i <= bucket_of(stats->max);
+
+		stats->buckets[i] = possible ? min_u64(stats->buckets[i], left) : 0;
+		left -= stats->buckets[i];
+	}
+	mean = min_u64(max_u64(stats->time / stats->count, stats->min), stats->max);
+	stats->buckets[bucket_of(mean)] += left;
+}
+
 /* A stack or a lock can always be unknown. */
 static const char *check_subject(const struct subject *subject, unsigned int dimensions)
 {

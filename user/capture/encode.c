@@ -136,7 +136,6 @@ static void encode_entry(struct encoder *encoder, enum list id, const void *obje
 {
 	struct buffer *out = &encoder->lists[id].entry;
 
-	refuse(encoder, schema_lists[id].name, check_entry(id, object));
 	out->len = 0;
 	if (schema_lists[id].packed)
 		put_packed(encoder, out, schema_lists[id].fields, object);
@@ -154,8 +153,10 @@ static size_t number_of(struct encoder *encoder, enum list id, const void *objec
 		return 0;
 	if (id < FIRST_BATCH_LIST) {
 		known = map_entry(&list->numbers, &object, sizeof(object));
-		if (!known->value)
+		if (!known->value) {
+			refuse(encoder, schema_lists[id].name, check_entry(id, object));
 			encode_entry(encoder, id, object);
+		}
 	} else {
 		encode_entry(encoder, id, object);
 		known = map_entry(&list->numbers, list->entry.data, list->entry.len);
@@ -389,7 +390,6 @@ static void encode_row(struct encoder *encoder, const struct row *row)
 	};
 	enum column last = last_column(&row->stats);
 
-	refuse(encoder, "a row", check_entry(LIST_ROWS, row));
 	numbers[COLUMN_STACK] = number_of(encoder, LIST_STACKS, subject->stack);
 	numbers[COLUMN_PROCESS] = number_of(encoder, LIST_PROCESSES, subject->process);
 	numbers[COLUMN_THREAD] = number_of(encoder, LIST_THREADS, subject->thread);
@@ -410,11 +410,27 @@ static void encode_row(struct encoder *encoder, const struct row *row)
 	buffer_putc(out, '"');
 }
 
+/* One bad entry must not cost the recording of an incident. */
 static void encode_list(struct encoder *encoder, enum list id, const void *entries, size_t nr)
 {
 	for (size_t i = 0; i < nr; i++) {
 		const void *entry = (const char *)entries + i * schema_lists[id].size;
+		const char *problem = check_entry(id, entry);
+		struct row mended;
 
+		if (problem && id == LIST_ROWS) {
+			mended = *(const struct row *)entry;
+			row_mend(&mended);
+			entry = &mended;
+			problem = check_entry(id, entry);
+		}
+		if (problem) {
+			if (!encoder->warned)
+				note("warning: some %s are not saved; the first because %s",
+				     schema_lists[id].name, problem);
+			encoder->warned = true;
+			continue;
+		}
 		if (id == LIST_ROWS)
 			encode_row(encoder, entry);
 		else

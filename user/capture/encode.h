@@ -19,6 +19,7 @@ struct encoded_list {
 struct encoder {
 	struct buffer text;
 	int error;		/* -errno once something could not be represented */
+	bool warned;
 	const struct origin *origin;
 	struct encoded_list lists[NR_LISTS];
 };

@@ -327,7 +327,7 @@ static void reader_close(struct source *source)
 	free(reader);
 }
 
-struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
+static struct source *reader_open(const char *path, bool need_end, uint64_t *end_wall)
 {
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 	bool is_stdin = !strcmp(path, "-");
@@ -355,4 +355,12 @@ struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
 			fail(reader, reader->lines.error);
 	}
 	return &reader->source;
+}
+
+/* Concatenated captures can overlap just as separate ones do. */
+struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
+{
+	struct source *source = reader_open(path, need_end, end_wall);
+
+	return capture_merge(&source, 1);
 }
