@@ -129,12 +129,23 @@ static const char *short_path(Dwarf_Die *unit, const char *path)
 	Dwarf_Attribute attribute;
 	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	size_t len = dir ? strlen(dir) : 0;
+	char *clean, *at;
 
 	while (len && !strncmp(path, dir, len) && path[len] == '/')
 		path += len + 1;
 	while (!strncmp(path, "./", 2))
 		path += 2;
-	return string_intern(path);
+
+	/* Tracepoint headers are included by such paths. */
+	clean = xstrdup(path);
+	while ((at = strstr(clean, "/./") ?: strstr(clean, "//"))) {
+		const char *rest = strchr(at + 1, '/');
+
+		memmove(at, rest, strlen(rest) + 1);
+	}
+	path = string_intern(clean);
+	free(clean);
+	return path;
 }
 
 static void call_site(Dwarf_Die *unit, Dwarf_Die *inlined, const char **file, int *line)
