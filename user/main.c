@@ -10,6 +10,7 @@ static const struct subcommand *const subcommands[] = {
 	&waiters_command,
 	&stalls_command,
 	&record_command,
+	&doctor_command,
 	NULL
 };
 

@@ -7,5 +7,6 @@
 
 extern const struct subcommand contention_command, waiters_command, stalls_command;
 extern const struct subcommand record_command;
+extern const struct subcommand doctor_command;
 
 #endif

@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "doctor/doctor.h"
 #include "live/spawn.h"
 #include "lockmod.h"
 #include "util/msg.h"
@@ -69,7 +70,8 @@ bool modprobe(char *error, size_t size)
 	if (status)
 		snprintf(error, size, "cannot load the lockmod module (%s); %s", complaint,
 			 geteuid() ? "run this with sudo" :
-				     "install it for this kernel with `make install`, or insmod lockmod.ko");
+			 doctor_explain_refusal() ? "the cause and the fix are above" :
+						    "see lockmod-read doctor, and dmesg");
 	return !status;
 }
 

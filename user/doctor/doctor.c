@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "cmd/commands.h"
+#include "doctor/checks.h"
+#include "doctor/doctor.h"
+#include "live/blind.h"
+#include "model/names.h"
+#include "util/escape.h"
+#include "util/msg.h"
+#include "util/output.h"
+
+static const char *const grade_names[] = {
+	[GRADE_OK] = "ok",
+	[GRADE_NOTE] = "note",
+	[GRADE_WARN] = "warn",
+	[GRADE_FAIL] = "FAIL",
+};
+
+static void check_module(struct host *host, struct findings *out)
+{
+	check_kernel(host, out);
+	/* Advice on building would be no use for a kernel that cannot have the module. */
+	if (findings_failed(out))
+		return;
+	check_install(host, out);
+	check_signature(host, out);
+	check_loading(host, out);
+}
+
+static void check_blind_spots(struct findings *out)
+{
+	unsigned int spots = blind_spots();
+
+	for (int i = 0; i < NR_BLIND_SPOTS; i++) {
+		if (!(spots & BIT(i)))
+			continue;
+		if (BIT(i) != BLIND_SPINLOCKS) {
+			finding_add(out, GRADE_NOTE, "blind spot", "%s", blind_spot_text(BIT(i)));
+			continue;
+		}
+		finding_add(out, GRADE_WARN, "blind spot", "%s", blind_spot_text(BIT(i)));
+		finding_fix(out, "on the host, turn on paravirtual spinlocks (kvm-pv-unhalt)");
+	}
+}
+
+static void print_line(FILE *out, const char *grade, const char *topic, const char *label,
+		       const char *text)
+{
+	fprintf(out, "%-6s%-13s%s", grade, topic, label);
+	put_escaped(out, text, "");
+	putc('\n', out);
+}
+
+static void print_findings(const struct findings *findings, enum grade least)
+{
+	FILE *out = output_open(NULL, 0, false);
+
+	for (size_t i = 0; i < findings->nr; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		if (finding->grade < least)
+			continue;
+		print_line(out, grade_names[finding->grade], finding->topic, "", finding->text);
+		for (size_t j = 0; j < finding->nr_fixes; j++)
+			print_line(out, "", "", j ? "then: " : "fix: ", finding->fixes[j]);
+	}
+	output_close(out);
+}
+
+static void run(struct options *options)
+{
+	struct findings findings = {};
+	struct host host;
+	bool failed;
+
+	host_init(&host);
+	check_module(&host, &findings);
+	check_access(&host, &findings);
+	check_clocksource(&host, &findings);
+	check_blind_spots(&findings);
+	host_uninit(&host);
+
+	print_findings(&findings, options->printer.quiet ? GRADE_WARN : GRADE_OK);
+	failed = findings_failed(&findings);
+	findings_free(&findings);
+	if (failed)
+		exit(EXIT_FAILURE);
+}
+
+bool doctor_explain_refusal(void)
+{
+	struct findings findings = {};
+	struct host host;
+	bool failed;
+
+	host_init(&host);
+	check_module(&host, &findings);
+	host_uninit(&host);
+
+	for (size_t i = 0; i < findings.nr; i++) {
+		const struct finding *finding = &findings.items[i];
+
+		if (finding->grade != GRADE_FAIL)
+			continue;
+		note("%s: %s", finding->topic, finding->text);
+		for (size_t j = 0; j < finding->nr_fixes; j++)
+			note("  %s: %s", j ? "then" : "fix", finding->fixes[j]);
+	}
+	failed = findings_failed(&findings);
+	findings_free(&findings);
+	return failed;
+}
+
+const struct subcommand doctor_command = {
+	.name = "doctor",
+	.summary = "will it work here, and what can it not see",
+	.examples =
+		"  lockmod-read doctor      check this machine; it loads and changes nothing\n"
+		"  lockmod-read doctor -q   only the warnings and failures\n",
+	.run = run,
+};

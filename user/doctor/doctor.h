@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef LOCKMOD_DOCTOR_H
+#define LOCKMOD_DOCTOR_H
+
+#include <stdbool.h>
+
+/* Says on stderr what keeps the module from loading, and what to do, if it can tell. */
+bool doctor_explain_refusal(void);
+
+#endif

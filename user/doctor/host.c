@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "doctor/host.h"
+#include "symbols/error.h"
+#include "symbols/unpack.h"
+
+#define CHUNK 65536
+
+static const struct distribution {
+	const char *marker, *install, *headers;
+	bool by_release;
+} distributions[] = {
+	{ "/etc/debian_version", "apt install", "linux-headers-", true },
+	{ "/etc/redhat-release", "dnf install", "kernel-devel-", true },
+	{ "/etc/zypp", "zypper install", "kernel-default-devel" },
+	{ "/etc/arch-release", "pacman -S", "linux-headers" },
+	{ "/", "install", "the kernel headers of ", true },
+};
+
+/* Closes @fd. */
+static struct bytes read_fd(struct host *host, int fd)
+{
+	struct bytes bytes = { 0 };
+	unsigned char *data = NULL;
+	size_t size = 0;
+	gzFile file;
+	int got;
+
+	if (fd < 0)
+		return bytes;
+	/* zlib passes plain files through, and unpacks /proc/config.gz. */
+	file = gzdopen(fd, "r");
+	if (!file) {
+		close(fd);
+		return bytes;
+	}
+	do {
+		data = xrealloc(data, size + CHUNK + 1);
+		got = gzread(file, data + size, CHUNK);
+		size += got > 0 ? got : 0;
+	} while (got > 0);
+	if (!got) {
+		data[size] = '\0';
+		bytes = (struct bytes){ arena_memdup(&host->arena, data, size + 1), size };
+	}
+	gzclose(file);
+	free(data);
+	return bytes;
+}
+
+struct bytes host_read(struct host *host, const char *path)
+{
+	return read_fd(host, open(path, O_RDONLY | O_CLOEXEC));
+}
+
+const char *host_text(struct host *host, const char *path)
+{
+	struct bytes bytes = host_read(host, path);
+	char *text = (char *)bytes.data;
+
+	if (bytes.size && text[bytes.size - 1] == '\n')
+		text[bytes.size - 1] = '\0';
+	return text ?: "";
+}
+
+bool host_has(const char *path)
+{
+	return !access(path, F_OK);
+}
+
+char *host_line(struct host *host, const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+	char *found = NULL;
+
+	while (*text) {
+		const char *end = strchrnul(text, '\n');
+
+		if (!strncmp(text, prefix, length))
+			found = arena_printf(&host->arena, "%.*s", (int)(end - text - length),
+					     text + length);
+		text = end + !!*end;
+	}
+	return found;
+}
+
+const char *host_dkms_setting(struct host *host, const char *name, const char *fallback)
+{
+	const char *prefix = arena_printf(&host->arena, "%s=", name);
+	glob_t files;
+
+	if (glob("/etc/dkms/framework.conf{,.d/*.conf}", GLOB_BRACE, NULL, &files))
+		return fallback;
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		char *value = host_line(host, host_text(host, files.gl_pathv[i]), prefix);
+
+		if (!value)
+			continue;
+		value += strspn(value, "\"'");
+		value[strcspn(value, "\"' \t")] = '\0';
+		if (*value)
+			fallback = value;
+	}
+	globfree(&files);
+	return fallback;
+}
+
+static const struct distribution *distribution(void)
+{
+	const struct distribution *found = distributions;
+
+	while (found < &distributions[ARRAY_SIZE(distributions) - 1] && !host_has(found->marker))
+		found++;
+	return found;
+}
+
+const char *host_install(struct host *host, const char *package)
+{
+	return arena_printf(&host->arena, "%s %s", distribution()->install, package);
+}
+
+const char *host_install_headers(struct host *host)
+{
+	const struct distribution *ours = distribution();
+
+	return arena_printf(&host->arena, "%s %s%s", ours->install, ours->headers,
+			    ours->by_release ? host->uts.release : "");
+}
+
+static const char *find_config(struct host *host)
+{
+	const char *release = host->uts.release;
+	const char *const paths[] = {
+		"/proc/config.gz",
+		arena_printf(&host->arena, "/boot/config-%s", release),
+		arena_printf(&host->arena, "/lib/modules/%s/config", release),
+		arena_printf(&host->arena, "/lib/modules/%s/build/.config", release),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		const char *text = host_text(host, paths[i]);
+
+		if (strstr(text, "CONFIG_"))
+			return text;
+	}
+	return NULL;
+}
+
+static const char *find_lockdown(struct host *host)
+{
+	const char *mode = strchr(host_text(host, "/sys/kernel/security/lockdown"), '[');
+
+	if (!mode)
+		return NULL;
+	return arena_printf(&host->arena, "%.*s", (int)strcspn(mode + 1, "]"), mode + 1);
+}
+
+/* Each line of modules.dep starts with a module's path and a colon. */
+static const char *find_module(struct host *host)
+{
+	const char *dir = arena_printf(&host->arena, "/lib/modules/%s/", host->uts.release);
+	const char *line = host_text(host, arena_printf(&host->arena, "%smodules.dep", dir));
+
+	while (*line) {
+		int length = strcspn(line, ":\n");
+		const char *slash = memrchr(line, '/', length);
+
+		if (!strncmp(slash ? slash + 1 : line, "lockmod.ko", strlen("lockmod.ko")))
+			return arena_printf(&host->arena, "%s%.*s", *line == '/' ? "" : dir, length,
+					    line);
+		line = strchrnul(line, '\n');
+		line += !!*line;
+	}
+	return NULL;
+}
+
+void host_init(struct host *host)
+{
+	char error[SYMBOLS_ERROR_SIZE];
+
+	*host = (struct host){ .loaded = host_has("/sys/module/lockmod") };
+	uname(&host->uts);
+	host->config = find_config(host);
+	host->lockdown = find_lockdown(host);
+	host->module = find_module(host);
+	if (host->module)
+		host->image = read_fd(host, unpack_open(host->module, error));
+}
+
+void host_uninit(struct host *host)
+{
+	arena_free(&host->arena);
+}

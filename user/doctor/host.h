@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Facts about this machine. They come from files alone: nothing is run or loaded. */
+#ifndef LOCKMOD_DOCTOR_HOST_H
+#define LOCKMOD_DOCTOR_HOST_H
+
+#include <stdbool.h>
+#include <sys/utsname.h>
+
+#include "util/alloc.h"
+
+struct bytes {
+	const unsigned char *data;
+	size_t size;
+};
+
+/* Whatever the functions below return lasts until host_uninit(). */
+struct host {
+	struct arena arena;
+	struct utsname uts;
+	const char *config;	/* the kernel's, or NULL */
+	const char *lockdown;	/* its mode, or NULL if the kernel does not show one */
+	const char *module;	/* the file that modprobe would load, or NULL */
+	struct bytes image;	/* what it holds, uncompressed, if it can be read */
+	bool loaded;
+};
+
+void host_init(struct host *host);
+void host_uninit(struct host *host);
+
+/* A whole file, with a NUL after it. Its data is NULL on failure. */
+struct bytes host_read(struct host *host, const char *path);
+/* A file's text without its last newline, or "" if it cannot be read. */
+const char *host_text(struct host *host, const char *path);
+bool host_has(const char *path);
+
+/* The rest of the last line of @text that starts with @prefix, or NULL. */
+char *host_line(struct host *host, const char *text, const char *prefix);
+/* A setting of DKMS, such as mok_certificate. */
+const char *host_dkms_setting(struct host *host, const char *name, const char *fallback);
+
+/* The distribution's command to install a package, or the running kernel's headers. */
+const char *host_install(struct host *host, const char *package);
+const char *host_install_headers(struct host *host);
+
+#endif
