@@ -36,3 +36,5 @@ clean:
 	rm -f *.o *.ko *.mod *.mod.c .*.o .*.cmd kmod/*.o kmod/.*.cmd kmod/.*.d
 
 .PHONY: all module user demo test test-all torture fuzz bench lint clean
+
+include packaging/install.mk
