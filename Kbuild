@@ -20,5 +20,6 @@ KASAN_SANITIZE_unwind.o := n
 lockmod-has = $(shell grep -qsw $(2) $(srctree)/include/$(3) && echo -DLM_HAVE_$(1))
 ccflags-y += $(call lockmod-has,CONTENTION,contention_begin,trace/events/lock.h)
 ccflags-y += $(call lockmod-has,HRTIMER_SETUP,hrtimer_setup,linux/hrtimer.h)
+ccflags-y += $(call lockmod-has,LINUX_UNALIGNED,get_unaligned,linux/unaligned.h)
 ccflags-y += $(call lockmod-has,MUTEX_FIRST_WAITER,first_waiter,linux/mutex_types.h)
 ccflags-y += $(call lockmod-has,RWSEM_FIRST_WAITER,first_waiter,linux/rwsem.h)

@@ -47,7 +47,7 @@ static void rewrite(struct lm_table *scratch, struct lm_window *window, struct l
 			span.counters[i] += next->span.counters[i];
 		absorb_and_free(scratch, next);
 	}
-	lm_pack(scratch, &span, after, min(old_window_blocks(), lm_history.free_blocks));
+	lm_pack(scratch, &span, after, old_window_blocks());
 }
 
 /* The oldest of the large windows, if they take more than @blocks. */
@@ -97,12 +97,13 @@ static struct lm_window *window_to_merge(void)
 
 /*
  * Frees blocks for a window made from @bytes of tables, or for as much of it as one
- * window may take. Always leaves LM_MIN_WINDOW_BLOCKS.
+ * window may take.
  */
 void lm_ageing_make_room(struct lm_table *scratch, size_t bytes)
 {
 	u32 half = lm_history.nr_blocks / 2;
-	u32 wanted = min_t(size_t, bytes / LM_BLOCK_SIZE * 5 / 4, half) + 2 * LM_MIN_WINDOW_BLOCKS;
+	u32 blocks = min_t(size_t, bytes, scratch->size) / LM_BLOCK_SIZE * 5 / 4;
+	u32 wanted = min(blocks, half) + 2 * LM_MIN_WINDOW_BLOCKS;
 	struct lm_window *window;
 
 	lockdep_assert_held(&lm_mutex);

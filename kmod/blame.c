@@ -23,13 +23,16 @@
 #define MAX_DEFERRED		256
 /* How long a CPU has to answer. With interrupts off, it may never. */
 #define PATIENCE_NS		(50 * NSEC_PER_MSEC)
+#define ORPHANED		((struct task_struct *)1)
 
 /* What the visits to one wait have found. Only note_size bytes are allocated. */
 struct note {
 	unsigned int seq;	/* odd while wait_seq or main changes */
 	unsigned int wait_seq;
 	u64 last_visit;
+	u64 owner_start;
 	u64 holder, stretch;	/* who was seen last, and for how long in a row */
+	struct task_struct *owner;	/* only compared; ORPHANED once a holder has died */
 	unsigned long code_generation;
 	struct lm_holder main;	/* the one with the longest stretch */
 };
@@ -92,24 +95,52 @@ static void note_set_stack(struct note *note, const struct lm_stack *stack)
 {
 	if (stack && stack->rec.digest) {
 		lm_stack_copy(&note->main.stack, stack);
-		note->code_generation = READ_ONCE(lm_code_generation);
+		WRITE_ONCE(note->code_generation, READ_ONCE(lm_code_generation));
 	}
 }
 
-static struct charge note_visit(struct note *note, struct lm_tick *tick, unsigned int wait_seq,
-				u64 age, const struct lm_key *key)
+/*
+ * A task that dies with the lock leaves its address in it, and a later task may be given
+ * that address. Returns whether this has been seen to happen during the wait.
+ */
+static bool note_owner(struct note *note, const struct lm_glimpse *seen, enum lockmod_reason reason,
+		       struct task_struct *owner)
 {
+	struct task_struct *last = note->wait_seq == seen->seq ? note->owner : NULL;
+	u64 start = owner ? READ_ONCE(owner->start_time) : 0;
+	bool orphaned = reason == LOCKMOD_REASON_UNKNOWN ||
+			seen->traits.reason == LOCKMOD_REASON_UNKNOWN || last == ORPHANED ||
+			(owner && owner == last && start != note->owner_start);
+
+	WRITE_ONCE(note->owner, orphaned ? ORPHANED : owner);
+	note->owner_start = start;
+	return orphaned;
+}
+
+/* Any context. */
+bool lm_blame_lock_orphaned(struct lm_wait *wait, unsigned int seq, unsigned int type)
+{
+	struct note *note = note_at(wait->slot);
+
+	return lm_type_has_owner(type) && READ_ONCE(note->wait_seq) == seq &&
+	       READ_ONCE(note->owner) == ORPHANED;
+}
+
+static struct charge note_visit(struct note *note, struct lm_tick *tick,
+				const struct lm_glimpse *seen, const struct lm_key *key)
+{
+	u64 age = max_t(s64, tick->now - seen->start, 0);
 	u64 holder = key->holder ? key->holder->rec.digest : key->traits.reason;
 	struct lm_holder *main = &note->main;
 	struct charge charge;
 
 	note_change_begin(note);
-	if (note->wait_seq == wait_seq) {
+	if (note->wait_seq == seen->seq) {
 		charge.time = max_t(s64, tick->now - note->last_visit, 1);
 	} else {
 		/* After a late tick, a young wait must not answer for all of the gap. */
-		charge.time = min(tick->round, age + NSEC_PER_SEC / lm_params.sample_hz);
-		note->wait_seq = wait_seq;
+		charge.time = min(tick->round, age + tick->usual_round);
+		WRITE_ONCE(note->wait_seq, seen->seq);
 		note->holder = LOCKMOD_REASON_NO_OWNER;
 		main->reason = LOCKMOD_REASON_NO_OWNER;
 		main->time = 0;
@@ -145,8 +176,9 @@ bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder)
 	for (attempt = 0; lm_type_has_owner(wait->traits.type) && attempt < 64; attempt++) {
 		/* Pairs with note_change_end(). */
 		seq = smp_load_acquire(&note->seq);
-		ours = data_race(note->wait_seq) == wait->seq;
-		stale = data_race(note->code_generation) != READ_ONCE(lm_code_generation);
+		ours = READ_ONCE(note->wait_seq) == wait->seq;
+		stale = READ_ONCE(note->code_generation) != READ_ONCE(lm_code_generation);
+		/* A torn copy is thrown away. */
 		data_race(memcpy(holder, &note->main, note_size - offsetof(struct note, main)));
 		/* Pairs with note_change_begin(). */
 		smp_rmb();
@@ -247,57 +279,61 @@ static const struct lm_stack *sleeping_stack(struct lm_tick *tick, const struct 
 	return again == owner && lm_task_stayed_out(owner, switches) ? &unwound[i].stack : NULL;
 }
 
-enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
+/* Books the charge, or sets it aside if a stack can still be had of @running. */
+static void charge_holder(struct lm_tick *tick, struct lm_wait *wait, const struct lm_glimpse *seen,
+			  const struct lm_key *key, struct task_struct *running)
 {
 	struct deferrals *ours = deferrals_of(tick->table);
-	unsigned int seq = lm_wait_read_begin(wait);
+	struct deferred deferred = {
+		.row = lm_table_get_blame(tick->table, LOCKMOD_ROW_BLAME, key),
+		.charge = note_visit(note_at(wait->slot), tick, seen, key),
+		.asked_at = tick->now,
+		.slot = wait->slot,
+		.wait_seq = seen->seq,
+	};
+
+	if (running && ours->nr < MAX_DEFERRED &&
+	    lm_busy_ask(running, key->traits.type, key->lock, &deferred.receipt))
+		ours->list[ours->nr++] = deferred;
+	else
+		book(deferred.row, &deferred.charge);
+}
+
+enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
+{
 	struct lm_thread thread, holder;
 	struct lm_key key = { .stack = &waiter_stack, .thread = &thread };
-	struct deferred deferred;
 	struct task_struct *owner;
-	u64 start;
+	struct lm_glimpse seen;
 
 	if (tick->unwound == UNWINDS_PER_TICK)
 		return LM_VISIT_LATER;
-
 	/* A slot that is claimed and not open may be about to be, so it stays watched. */
-	if (!seq)
+	if (!lm_wait_glimpse(wait, &seen))
 		return LM_VISIT_DONE;
-	key.lock = data_race(wait->lock);
-	key.traits = data_race(wait->traits);
-	key.task = data_race(wait->task);
-	start = data_race(wait->start);
-	if (!lm_wait_still_open(wait, seq))
-		return LM_VISIT_DONE;
-	if (!lm_type_has_owner(key.traits.type))
+	if (!lm_type_has_owner(seen.traits.type))
 		return LM_VISIT_NO_OWNER;
 
+	key.lock = seen.lock;
+	key.traits = seen.traits;
+	key.task = seen.task;
+	key.traits.reason = lm_owner_blocking(seen.task, seen.traits.type, seen.lock, &owner);
 	lm_stack_copy(&waiter_stack, &wait->stack);
-	key.traits.reason = lm_owner_blocking(key.task, key.traits.type, key.lock, &owner);
-	if (!lm_wait_still_open(wait, seq))
+	if (!lm_wait_still_open(wait, seen.seq))
 		return LM_VISIT_DONE;
 
-	lm_waiter_describe(&thread, key.task);
+	lm_waiter_describe(&thread, seen.task);
+	if (note_owner(note_at(wait->slot), &seen, key.traits.reason, owner)) {
+		key.traits.reason = LOCKMOD_REASON_UNKNOWN;
+		owner = NULL;
+	}
 	if (owner) {
 		lm_holder_describe(&holder, owner);
 		key.holder = &holder;
 		if (!lm_task_on_cpu(owner))
 			key.holder_stack = sleeping_stack(tick, &key, owner);
 	}
-
-	deferred = (struct deferred){
-		.row = lm_table_get_blame(tick->table, LOCKMOD_ROW_BLAME, &key),
-		.charge = note_visit(note_at(wait->slot), tick, seq,
-				     max_t(s64, tick->now - start, 0), &key),
-		.asked_at = tick->now,
-		.slot = wait->slot,
-		.wait_seq = seq,
-	};
-	if (owner && !key.holder_stack && ours->nr < MAX_DEFERRED &&
-	    lm_busy_ask(owner, key.traits.type, key.lock, &deferred.receipt))
-		ours->list[ours->nr++] = deferred;
-	else
-		book(deferred.row, &deferred.charge);
+	charge_holder(tick, wait, &seen, &key, key.holder_stack ? NULL : owner);
 	return LM_VISIT_DONE;
 }
 

@@ -12,6 +12,7 @@ struct lm_tick {
 	struct lm_table *table;	/* the shared one in use */
 	u64 now;
 	u64 round;		/* how long it takes to visit every wait once */
+	u64 usual_round;	/* the most that it takes unless the timer is late */
 	unsigned int unwound;	/* sleeping holders */
 	bool unsettled;		/* some charges still await a stack */
 };
@@ -27,6 +28,7 @@ enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait);
 void lm_blame_finish(struct lm_tick *tick);
 
 bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder);
+bool lm_blame_lock_orphaned(struct lm_wait *wait, unsigned int seq, unsigned int type);
 void lm_blame_collect(struct lm_table *table);
 
 int lm_blame_init(void);

@@ -186,7 +186,8 @@ static bool examine(struct task_struct *task, struct blocked *entry, struct lm_s
 {
 	unsigned long switches = lm_task_switches(task);
 
-	if (task_is_running(task) || lm_waits_has(task) || !lm_stack_save_task(stack, task, switches))
+	if (task_is_running(task) || lm_waits_has(task) ||
+	    !lm_stack_save_task(stack, task, switches))
 		return false;
 	if (entry->type && entry->switches == switches)
 		return true;

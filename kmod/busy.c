@@ -47,7 +47,7 @@ static void answer(void *info)
 	mailbox->held = held;
 	if (held) {
 		mailbox->code_generation = READ_ONCE(lm_code_generation);
-		mailbox->time = ktime_get_mono_fast_ns();
+		WRITE_ONCE(mailbox->time, ktime_get_mono_fast_ns());
 		lm_stack_save_interrupted(&mailbox->stack, mailbox->trace);
 	}
 	finish(mailbox);
@@ -132,6 +132,7 @@ static bool was_held(const struct lm_receipt *receipt)
 {
 	struct lm_mailbox *mailbox = receipt->mailbox;
 
+	/* copy_answer() finds out if the answer was changing. */
 	return data_race(mailbox->held & BIT(receipt->index) &&
 			 mailbox->code_generation == READ_ONCE(lm_code_generation));
 }
@@ -147,6 +148,8 @@ void lm_busy_recent_stack(struct task_struct *task, unsigned long lock, u64 sinc
 			  struct lm_stack *stack)
 {
 	struct lm_cpu *cpu = lm_cpu_get(task_cpu(task));
+	struct lm_question question;
+	struct lm_mailbox *mailbox;
 	struct lm_receipt receipt;
 	bool held = false;
 
@@ -154,12 +157,15 @@ void lm_busy_recent_stack(struct task_struct *task, unsigned long lock, u64 sinc
 		lm_stack_seal(stack, 0);
 		return;
 	}
-	receipt = (struct lm_receipt){ cpu->mailbox, READ_ONCE(cpu->mailbox->asked) };
-	if (lm_busy_answered(&receipt) &&
-	    data_race(cpu->mailbox->question.task == task && cpu->mailbox->time >= since))
+	mailbox = cpu->mailbox;
+	receipt = (struct lm_receipt){ mailbox, READ_ONCE(mailbox->asked) };
+	if (lm_busy_answered(&receipt) && READ_ONCE(mailbox->time) >= since) {
+		/* copy_answer() finds out if it was changing. */
+		question = data_race(mailbox->question);
 		for (; !held && receipt.index < LM_QUESTION_LOCKS; receipt.index++)
-			held = was_held(&receipt) &&
-			       data_race(cpu->mailbox->question.locks[receipt.index].lock) == lock;
+			held = question.task == task &&
+			       question.locks[receipt.index].lock == lock && was_held(&receipt);
+	}
 	copy_answer(&receipt, held, stack);
 }
 

@@ -9,6 +9,7 @@
 #include <linux/ktime.h>
 
 #include "callers.h"
+#include "symbols.h"
 
 #define MAX_USED (LM_CALLERS * 3 / 4)
 
@@ -24,10 +25,10 @@ void lm_callers_reset(void)
 	used = 0;
 }
 
-/* The entry with @digest, or the free one where it belongs. */
+/* The entry with @digest, or the free one for it. Readers see the order, so it is keyed. */
 static struct lm_caller *find(u64 digest)
 {
-	unsigned int i = (digest >> 32) % LM_CALLERS;
+	unsigned int i = lm_address_id(digest) % LM_CALLERS;
 
 	while (lm_callers[i].digest && lm_callers[i].digest != digest)
 		i = (i + 1) % LM_CALLERS;

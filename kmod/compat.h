@@ -25,7 +25,7 @@
 #include <linux/uaccess.h>
 #include <asm/irq_regs.h>
 
-#if __has_include(<linux/unaligned.h>)
+#ifdef LM_HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
 #include <asm/unaligned.h>
@@ -196,13 +196,13 @@ static inline int lm_arch_interrupted(const unsigned long *ips, int after_entry,
 #if defined(CONFIG_ARM64)
 static inline unsigned long lm_arch_task_sp(struct task_struct *task)
 {
-	return data_race(thread_saved_sp(task));
+	return READ_ONCE(task->thread.cpu_context.sp);
 }
 
 static inline unsigned int lm_arch_unwind_task(struct task_struct *task, unsigned long *ips,
 					       unsigned int max)
 {
-	unsigned long fp = data_race(thread_saved_fp(task)), low = lm_arch_task_sp(task);
+	unsigned long fp = READ_ONCE(task->thread.cpu_context.fp), low = lm_arch_task_sp(task);
 	unsigned long top = (unsigned long)task_pt_regs(task), ip;
 	unsigned int nr = 0;
 

@@ -9,7 +9,7 @@
 #include "cpu.h"
 #include "waits.h"
 
-DEFINE_PER_CPU_READ_MOSTLY(struct lm_cpu *, lm_cpus);
+DEFINE_PER_CPU(struct lm_cpu *, lm_cpus);
 unsigned int lm_half __read_mostly;
 struct lm_table lm_shared_tables[2];
 
@@ -133,9 +133,10 @@ static struct lm_cpu *alloc_cpu(unsigned int id)
 /* Never keeps a CPU from coming online: without memory, its waits count as lost. */
 static int prepare_cpu(unsigned int id)
 {
+	if (lm_cpu_get(id))
+		return 0;
 	/* Pairs with the acquire in lm_cpu_get(). */
-	if (!lm_cpu_get(id))
-		smp_store_release(per_cpu_ptr(&lm_cpus, id), alloc_cpu(id));
+	smp_store_release(per_cpu_ptr(&lm_cpus, id), alloc_cpu(id));
 	return 0;
 }
 

@@ -48,7 +48,7 @@ struct lm_section {
 	unsigned long irq_flags;
 };
 
-DECLARE_PER_CPU_READ_MOSTLY(struct lm_cpu *, lm_cpus);
+DECLARE_PER_CPU(struct lm_cpu *, lm_cpus);
 extern unsigned int lm_half;
 extern struct lm_table lm_shared_tables[2];
 
@@ -61,10 +61,10 @@ static __always_inline struct lm_section lm_section_enter(void)
 	unsigned long irq_flags;
 	struct lm_cpu *cpu;
 
-	raw_local_irq_save(irq_flags);
+	local_irq_save(irq_flags);
 	cpu = raw_cpu_read(lm_cpus);
 	if (unlikely(!cpu)) {
-		raw_local_irq_restore(irq_flags);
+		local_irq_restore(irq_flags);
 		return (struct lm_section){};
 	}
 	atomic_inc(&cpu->sections);
@@ -83,7 +83,7 @@ static __always_inline void lm_section_exit(struct lm_section s)
 {
 	/* Pairs with the acquire in lm_cpus_left(). An NMI leaves the count as it was. */
 	atomic_set_release(&s.cpu->sections, atomic_read(&s.cpu->sections) - 1);
-	raw_local_irq_restore(s.irq_flags);
+	local_irq_restore(s.irq_flags);
 }
 
 static __always_inline void lm_count(struct lm_buffer *buffer, enum lockmod_counter counter)

@@ -88,7 +88,7 @@ static bool collect(void)
 		add_to_lifetime(table);
 		closing.first = ++lm_lifetime.span.last;
 		closing.last = closing.first;
-		lm_pack(table, &closing, lm_history.windows.prev, lm_history.free_blocks);
+		lm_pack(table, &closing, lm_history.windows.prev, U32_MAX);
 	} else if (!lm_table_fresh(table)) {
 		lm_table_reset(table);
 	}

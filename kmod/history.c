@@ -111,7 +111,7 @@ int lm_history_init(void)
 {
 	u32 nr = lm_params.history_kb / (LM_BLOCK_SIZE / SZ_1K), block;
 
-	lm_history.base = lm_alloc((size_t)nr * (LM_BLOCK_SIZE + sizeof(*next_block)), NUMA_NO_NODE);
+	lm_history.base = lm_alloc(nr * (LM_BLOCK_SIZE + sizeof(*next_block)), NUMA_NO_NODE);
 	if (!lm_history.base)
 		return -ENOMEM;
 	next_block = block_address(nr);

@@ -2,6 +2,7 @@
 /* Describes an open wait and its present holder, for a reader, without disturbing either. */
 #include <linux/ktime.h>
 
+#include "blame.h"
 #include "blocked.h"
 #include "busy.h"
 #include "drain.h"
@@ -38,7 +39,7 @@ static void describe_holder(struct lm_detail *detail, struct task_struct *waiter
 	lm_owner_find(type, detail->lock, &again);
 	if (again != owner || !lm_stack_save_task(&holder->stack, owner, switches))
 		lm_busy_recent_stack(owner, detail->lock,
-				     max(detail->start, detail->end - min_t(u64, detail->end, RECENT_NS)),
+				     max_t(s64, detail->start, detail->end - RECENT_NS),
 				     &holder->stack);
 }
 
@@ -57,21 +58,19 @@ static void describe(struct lm_detail *detail, struct task_struct *waiter)
 
 static bool inspect_wait(struct lm_wait *wait, struct lm_detail *detail)
 {
-	unsigned int seq = lm_wait_read_begin(wait);
-	struct task_struct *waiter;
+	struct lm_glimpse seen;
 
-	if (!seq)
+	if (!lm_wait_glimpse(wait, &seen))
 		return false;
-	waiter = data_race(wait->task);
-	detail->lock = data_race(wait->lock);
-	detail->traits = data_race(wait->traits);
-	detail->start = data_race(wait->start);
+	detail->lock = seen.lock;
+	detail->traits = seen.traits;
+	detail->start = seen.start;
 	detail->before_load = false;
 	lm_stack_copy(&detail->stack, &wait->stack);
-	if (!lm_wait_still_open(wait, seq))
-		return false;
-	describe(detail, waiter);
-	return lm_wait_still_open(wait, seq);
+	describe(detail, seen.task);
+	if (lm_blame_lock_orphaned(wait, seen.seq, seen.traits.type))
+		detail->holder.reason = LOCKMOD_REASON_UNKNOWN;
+	return lm_wait_still_open(wait, seen.seq);
 }
 
 static bool inspect_blocked(unsigned int index, struct lm_detail *detail)

@@ -24,8 +24,10 @@ struct change {
 
 static bool retire(const struct change *change, unsigned long *address, bool frame)
 {
-	if (change->state == MODULE_STATE_LIVE ? !within_module_init(*address - frame, change->mod) :
-						 !within_module(*address - frame, change->mod))
+	unsigned long byte = *address - frame;
+
+	if (change->state == MODULE_STATE_LIVE ? !within_module_init(byte, change->mod) :
+						 !within_module(byte, change->mod))
 		return false;
 	*address = lm_address_retire(*address, frame, change->state != MODULE_STATE_COMING,
 				     lm_code_generation);

@@ -4,26 +4,17 @@
  * and an owner may have exited with the lock held, so nothing here can fault. A stray
  * pointer could lead to a device's registers, so only those into RAM are followed.
  */
-#include <linux/pid_namespace.h>
-
 #include "compat.h"
 #include "owner.h"
+#include "task.h"
 
-/* A task that can be found by its pid is not freed before a grace period has passed. */
 static enum lockmod_reason confirm(unsigned long address, struct task_struct **owner)
 {
 	struct task_struct *task = (void *)address;
-	bool alive;
-	pid_t tid;
 
 	if (!task)
 		return LOCKMOD_REASON_HANDOVER;
-	if (!lm_in_direct_map(task) || copy_from_kernel_nofault(&tid, &task->pid, sizeof(tid)))
-		return LOCKMOD_REASON_UNKNOWN;
-	rcu_read_lock();
-	alive = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID) == task;
-	rcu_read_unlock();
-	if (!alive)
+	if (!lm_task_alive(task))
 		return LOCKMOD_REASON_UNKNOWN;
 	*owner = task;
 	return LOCKMOD_REASON_TASK;

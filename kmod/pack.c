@@ -130,20 +130,29 @@ static bool fold_some(struct lm_table *table)
 }
 
 /*
- * Puts the window after @after, and leaves the table empty. @max_blocks is at least
- * LM_MIN_WINDOW_BLOCKS or what the table needs, and that many blocks are free.
+ * Puts the window after @after, and leaves the table empty. Merging can make windows
+ * grow a little, so some blocks are held back for that.
  */
 void lm_pack(struct lm_table *table, const struct lm_span *span, struct list_head *after,
 	     u32 max_blocks)
 {
+	u32 free = lm_history.free_blocks, blocks;
 	struct lm_writer writer;
 
 	lockdep_assert_held(&lm_mutex);
 
-	while (count_blocks(table) > max_blocks && fold_some(table))
+	if (free >= 2 * LM_MIN_WINDOW_BLOCKS)
+		max_blocks = min(max_blocks, free - LM_MIN_WINDOW_BLOCKS);
+	else
+		max_blocks = min_t(u32, free, LM_MIN_WINDOW_BLOCKS);
+	while ((blocks = count_blocks(table)) > max_blocks && fold_some(table))
 		cond_resched();
-	lm_writer_start(&writer, span, after);
-	pack_rows(&writer, table);
-	lm_writer_finish(&writer);
+
+	/* Failing that, readers see a hole, and the lifetime totals say what was in it. */
+	if (blocks <= free) {
+		lm_writer_start(&writer, span, after);
+		pack_rows(&writer, table);
+		lm_writer_finish(&writer);
+	}
 	lm_table_reset(table);
 }

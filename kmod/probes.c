@@ -125,7 +125,7 @@ static noinline void place_with_holder(struct lm_cpu *cpu, struct lm_buffer *buf
 {
 	struct task_struct *owner;
 
-	wait->traits.reason = lm_owner_blocking(current, wait->traits.type, wait->lock, &owner);
+	wait->traits.reason = lm_owner_find(wait->traits.type, wait->lock, &owner);
 	if (owner)
 		lm_holder_describe(&wait->holder, owner);
 	place(cpu, buffer, wait);
@@ -256,15 +256,14 @@ static __always_inline bool end_spinning(struct lm_section s, unsigned long lock
 	unsigned int depth = s.cpu->spin_depth - 1;
 	struct lm_wait *wait = lm_spin_wait(s.cpu, depth);
 
-	if (likely(depth < LM_SPIN_WAITS)) {
-		if (unlikely(wait->lock != lock))
-			return false;
-		end_wait(s, wait, true, ret);
-	} else if (depth == UINT_MAX) {
+	if (depth == UINT_MAX)
 		return false;
-	} else {
+	if (unlikely(depth >= LM_SPIN_WAITS))
 		lm_count(s.buffer, LOCKMOD_COUNTER_UNMATCHED);
-	}
+	else if (likely(wait->lock == lock))
+		end_wait(s, wait, true, ret);
+	else
+		return false;
 	barrier();
 	WRITE_ONCE(s.cpu->spin_depth, s.cpu->spin_depth - 1);
 	return true;
@@ -284,6 +283,19 @@ static noinline void end_sleeping(struct lm_cpu *cpu, struct lm_buffer *buffer, 
 	lm_waits_free(home, wait);
 }
 
+/* On a CPU that has no tables. The wait may have begun on another. */
+static noinline void end_unprepared(unsigned long lock)
+{
+	unsigned int home = lm_waits_home(current);
+	struct lm_wait *wait = lm_waits_find(home, lock);
+
+	lm_cpus_count_unprepared();
+	if (wait) {
+		lm_wait_close(wait);
+		lm_waits_free(home, wait);
+	}
+}
+
 /*
  * The spin stack goes first: the spinlock inside a semaphore or an rt_mutex has the
  * same address as the lock around it.
@@ -293,7 +305,7 @@ static void probe_end(void *data, void *lock, int ret)
 	struct lm_section s = lm_section_enter();
 
 	if (unlikely(!s.cpu)) {
-		lm_cpus_count_unprepared();
+		end_unprepared((unsigned long)lock);
 		return;
 	}
 	lm_count(s.buffer, LOCKMOD_COUNTER_SEEN);

@@ -170,9 +170,9 @@ static inline void lm_stack_seal(struct lm_stack *stack, unsigned int nr)
 	stack->rec.kind = LM_REC_STACK;
 }
 
-/* Safe while @from changes; the caller then has to discard the copy. */
 static inline void lm_stack_copy(struct lm_stack *to, const struct lm_stack *from)
 {
+	/* If @from may be changing, the caller checks for that and discards the copy. */
 	data_race(memcpy(to, from, lm_stack_room()));
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns records into netlink messages. The put_*() functions return false when out of room. */
-#include <linux/hash.h>
 #include <linux/mmzone.h>
 
 #include "modules.h"
@@ -89,7 +88,7 @@ static bool send_symbol(struct lm_reply *reply, unsigned long address, bool anch
 
 static bool define(struct lm_reply *reply, unsigned long address, bool frame)
 {
-	unsigned int set = hash_long(address, LM_SENT_BITS), way;
+	unsigned int set = lm_address_id(address) % ARRAY_SIZE(reply->sent), way;
 
 	if (reply->code_generation != lm_code_generation) {
 		reply->code_generation = lm_code_generation;
@@ -157,7 +156,8 @@ static bool put_subject(struct lm_reply *reply, unsigned long lock, union lm_tra
 {
 	struct sk_buff *skb = reply->skb;
 
-	return put_u8(skb, LOCKMOD_A_TYPE, traits.type) && put_u32(skb, LOCKMOD_A_CPU, traits.cpu) &&
+	return put_u8(skb, LOCKMOD_A_TYPE, traits.type) &&
+	       put_u32(skb, LOCKMOD_A_CPU, traits.cpu) &&
 	       put_u8(skb, LOCKMOD_A_REASON, traits.reason) &&
 	       (!lock ||
 		(put_u64(skb, LOCKMOD_A_LOCK, lm_address_id(lock)) && put_address(reply, lock) &&
@@ -260,7 +260,8 @@ bool lm_reply_total(struct lm_reply *reply, unsigned int type, const struct lm_t
 bool lm_reply_window(struct lm_reply *reply, const struct lm_span *span)
 {
 	return RECORD(reply, LOCKMOD_REC_WINDOW,
-		      put_span(reply->skb, span) && put_u64(reply->skb, LOCKMOD_A_WALL, span->wall));
+		      put_span(reply->skb, span) &&
+		      put_u64(reply->skb, LOCKMOD_A_WALL, span->wall));
 }
 
 static bool send_row(struct lm_reply *reply, const struct lm_row *row)

@@ -15,8 +15,6 @@
 #include "drain.h"
 #include "symbols.h"
 
-#define LM_SENT_BITS	11
-
 #define LM_READ_FLAGS (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS | \
 		       LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES)
 
@@ -29,7 +27,7 @@ struct lm_reply {
 	/* Symbols sent so far. Forgetting one only means sending it again. */
 	unsigned long code_generation;
 	unsigned int next_way;
-	unsigned long sent[1 << LM_SENT_BITS];
+	unsigned long sent[2048];
 	struct lm_symbol symbol;
 };
 

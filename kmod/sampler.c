@@ -5,7 +5,6 @@
  */
 #include <linux/bitmap.h>
 #include <linux/irq_work.h>
-#include <linux/sched/isolation.h>
 #include <linux/vmalloc.h>
 #include <linux/workqueue.h>
 
@@ -27,7 +26,7 @@ static unsigned long running;
 static struct hrtimer timer;
 
 /* The timer's own. */
-static unsigned int cursor;
+static unsigned int cursor, ticks, ticks_in_round;
 static u64 round_start, round_length;
 
 static u64 random_below(u64 limit)
@@ -50,13 +49,17 @@ static DECLARE_WORK(housekeeping_work, start_from_work);
 
 static void start_from_irq(struct irq_work *work)
 {
-	if (!lm_cpu_isolated(smp_processor_id())) {
-		start_timer();
-		return;
+	unsigned int cpu;
+
+	if (lm_cpu_isolated(smp_processor_id())) {
+		for_each_online_cpu(cpu) {
+			if (!lm_cpu_isolated(cpu)) {
+				schedule_work_on(cpu, &housekeeping_work);
+				return;
+			}
+		}
 	}
-	rcu_read_lock();
-	schedule_work_on(housekeeping_any_cpu(HK_TYPE_DOMAIN), &housekeeping_work);
-	rcu_read_unlock();
+	start_timer();
 }
 
 static struct irq_work start_work = IRQ_WORK_INIT_HARD(start_from_irq);
@@ -69,16 +72,22 @@ void __lm_sampler_watch(unsigned int group)
 		irq_work_queue(&start_work);
 }
 
+/* Returns nr_groups if there is none. */
+static unsigned int next_watched(unsigned int group)
+{
+	/* Probes set bits meanwhile, and one that is missed is found in the next round. */
+	return data_race(find_next_bit(lm_watched, nr_groups, group));
+}
+
 static bool should_stop(void)
 {
-	if (!bitmap_empty(lm_watched, nr_groups))
+	if (next_watched(0) < nr_groups)
 		return false;
 	round_start = 0;
-	round_length = period;
 	clear_bit_unlock(0, &running);
 	/* Pairs with __lm_sampler_watch(): it starts the timer, or we see its group. */
 	smp_mb__after_atomic();
-	return data_race(bitmap_empty(lm_watched, nr_groups)) || test_and_set_bit(0, &running);
+	return next_watched(0) == nr_groups || test_and_set_bit(0, &running);
 }
 
 /* Visits the rest of the cursor's group. Returns false if the tick has done enough. */
@@ -113,14 +122,17 @@ static void visit_waits(struct lm_tick *tick)
 	unsigned int budget = WAITS_PER_TICK, groups, group;
 
 	if (!cursor) {
-		if (round_start)
-			round_length = tick->now - round_start;
+		round_length = round_start ? tick->now - round_start : period;
+		ticks_in_round = round_start ? ticks : 1;
 		round_start = tick->now;
+		ticks = 0;
 	}
+	ticks++;
 	tick->round = round_length;
+	tick->usual_round = ticks_in_round * period * 3 / 2;
 
 	for (groups = 0; groups < GROUPS_PER_TICK; groups++) {
-		group = data_race(find_next_bit(lm_watched, nr_groups, cursor / LM_SLOTS_PER_GROUP));
+		group = next_watched(cursor / LM_SLOTS_PER_GROUP);
 		if (group == nr_groups) {
 			cursor = 0;
 			return;
@@ -168,7 +180,6 @@ int lm_sampler_init(void)
 	if (!lm_params.sample_hz)
 		bitmap_fill(lm_watched, nr_groups);
 	period = NSEC_PER_SEC / (lm_params.sample_hz ?: 1);
-	round_length = period;
 	hrtimer_setup(&timer, on_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	return 0;
 }

@@ -19,6 +19,7 @@
 /* A doubling of the length adds 1 << RANK_SHIFT to the rank. */
 #define RANK_SHIFT		10
 #define ATTEMPTS		4
+#define PATIENCE_NS		(20 * NSEC_PER_MSEC)
 
 struct stall {
 	unsigned int seq;	/* odd while someone is writing it */
@@ -32,6 +33,7 @@ static struct place {
 } places[LM_LONGEST_STALLS];
 
 static struct stall *stalls;
+static atomic_t last_slot;
 static atomic64_t last_serial;
 
 static bool claim(struct stall *stall)
@@ -81,10 +83,7 @@ static unsigned int weakest_place(const struct lm_detail *detail)
 	return peers >= PLACES_PER_INCIDENT ? weakest_peer : weakest;
 }
 
-/*
- * A place is won by raising its rank, which sends other CPUs on to the next weakest.
- * Returns false if the stall deserved a place and could not get one.
- */
+/* Returns false if the stall deserved a place, and other CPUs kept getting in its way. */
 static bool keep_if_long(const struct lm_detail *detail)
 {
 	u64 rank = rank_of(detail->end - detail->start, detail->end);
@@ -139,15 +138,15 @@ void lm_stalls_add(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, boo
 {
 	unsigned int attempt;
 
-	/* A slot that is busy costs its serial, and the next one is tried. */
 	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
-		u64 serial = atomic64_inc_return(&last_serial);
-		struct stall *stall = &stalls[serial % LM_RECENT_STALLS];
+		unsigned int slot = atomic_inc_return(&last_slot);
+		struct stall *stall = &stalls[slot % LM_RECENT_STALLS];
 		bool kept;
 
 		if (!claim(stall))
 			continue;
-		WRITE_ONCE(stall->detail.serial, serial);
+		/* After the claim, for lm_stalls_serial(). */
+		WRITE_ONCE(stall->detail.serial, atomic64_inc_return(&last_serial));
 		stall->detail.aborted = aborted;
 		describe(&stall->detail, wait, time);
 		kept = keep_if_long(&stall->detail);
@@ -159,16 +158,24 @@ void lm_stalls_add(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, boo
 	lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
 }
 
-/* The newest serial up to which no stall is still being written. */
+/* Under lm_mutex. A serial up to which every stall has been written; if it can, the newest. */
 u64 lm_stalls_serial(void)
 {
-	u64 last = atomic64_read(&last_serial);
-	u64 serial = last - min_t(u64, last, LM_RECENT_STALLS);
+	/* Pairs with the increment in lm_stalls_add(): its slot is claimed by then. */
+	u64 last = atomic64_read_acquire(&last_serial), deadline = ktime_get_ns() + PATIENCE_NS;
+	static u64 written;
+	unsigned int i, seq;
 
-	for (; serial < last; serial++)
-		if (READ_ONCE(stalls[(serial + 1) % LM_RECENT_STALLS].seq) & 1)
-			break;
-	return serial;
+	for (i = 0; last != written && i < LM_RECENT_STALLS; i++) {
+		seq = READ_ONCE(stalls[i].seq);
+		while (seq & 1 && READ_ONCE(stalls[i].seq) == seq) {
+			if (ktime_get_ns() > deadline)
+				return written;
+			usleep_range(50, 100);
+		}
+	}
+	written = last;
+	return written;
 }
 
 /* Returns false unless there is a stall at @index whose serial is above @after. */
@@ -178,8 +185,9 @@ bool lm_stalls_read(unsigned int index, u64 after, struct lm_detail *detail)
 	/* Pairs with release(). */
 	unsigned int seq = smp_load_acquire(&stall->seq);
 
-	if (seq & 1 || data_race(stall->detail.serial) <= after)
+	if (seq & 1 || READ_ONCE(stall->detail.serial) <= after)
 		return false;
+	/* A torn copy is thrown away. */
 	data_race(*detail = stall->detail);
 	/* Pairs with claim(). */
 	smp_rmb();

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Names and opaque ids for addresses, and who may see the addresses themselves. */
+#include <linux/ctype.h>
 #include <linux/hash.h>
 #include <linux/random.h>
 #include <linux/security.h>
@@ -25,6 +26,17 @@ u64 lm_address_id(unsigned long address)
 	return siphash_1u64(address, &id_key) ?: 1;
 }
 
+/* Generated code is replaced with no notice, so by now its name may be another's. */
+static bool is_generated(const char *text)
+{
+	size_t len = str_has_prefix(text, "bpf_prog_");
+
+	if (len)
+		return strspn(text + len, "0123456789abcdef") >= 16;
+	len = str_has_prefix(text, "bpf_trampoline_");
+	return len && isdigit(text[len]);
+}
+
 /* A return address may lie just past its function, so the call before it is looked up. */
 static void print_symbol(char *text, unsigned long address, bool frame)
 {
@@ -34,7 +46,7 @@ static void print_symbol(char *text, unsigned long address, bool frame)
 	else
 		text[0] = '\0';
 	/* A failed lookup prints the address. */
-	if (!strchr(text, '+'))
+	if (!strchr(text, '+') || is_generated(text))
 		text[0] = '\0';
 }
 

@@ -8,6 +8,33 @@
 #define MAX_ANCESTORS	256
 #define CGROUP_OFFSET	offsetof(struct lm_process, cgroup)
 
+/* @task may be any address. One that is found by its pid is safe until interrupts are on. */
+bool lm_task_alive(struct task_struct *task)
+{
+	bool alive;
+	pid_t tid;
+
+	if (!lm_in_direct_map(task) || copy_from_kernel_nofault(&tid, &task->pid, sizeof(tid)))
+		return false;
+	rcu_read_lock();
+	alive = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID) == task;
+	rcu_read_unlock();
+	return alive;
+}
+
+/* A task that oopses while it waits leaves the wait open, and its memory to another task. */
+bool lm_waiter_alive(struct task_struct *task, u64 since)
+{
+	unsigned int flags;
+
+	if (lm_task_alive(task))
+		return READ_ONCE(task->start_time) <= since;
+	/* Idle tasks have no pid, and are never freed. */
+	return !copy_from_kernel_nofault(&flags, &task->flags, sizeof(flags)) &&
+	       (flags & (PF_IDLE | PF_KTHREAD | PF_EXITING)) == (PF_IDLE | PF_KTHREAD) &&
+	       !READ_ONCE(task->pid);
+}
+
 static u32 innermost_pid(struct pid *pid)
 {
 	return pid ? pid->numbers[pid->level].nr : 0;
@@ -24,10 +51,11 @@ static void identify(struct lm_task *id, struct task_struct *task)
 	struct pid *pid = READ_ONCE(task->thread_pid);
 
 	*id = (struct lm_task){
-		.start = data_race(task->start_time),
-		.tid = data_race(task->pid),
+		.start = READ_ONCE(task->start_time),
+		.tid = READ_ONCE(task->pid),
 		.tgid = task->tgid,
 	};
+	/* As elsewhere in the kernel, a rename may tear the name. */
 	data_race(memcpy(id->comm, task->comm, sizeof(id->comm)));
 	if (pid && pid->level) {
 		id->pid_ns = pid->numbers[pid->level].ns->ns.inum;
@@ -96,10 +124,11 @@ static void find_reapers(u32 *reapers, struct task_struct *task)
 	unsigned int found = 0, i;
 
 	for (i = 0; i < MAX_ANCESTORS && found < LOCKMOD_MAX_REAPERS; i++) {
-		if (!READ_ONCE(task->thread_pid) || !data_race(+task->signal->has_child_subreaper))
+		/* Other flags share a word with these two. */
+		if (!READ_ONCE(task->thread_pid) || !data_race(!!task->signal->has_child_subreaper))
 			break;
 		task = rcu_dereference_raw(task->real_parent);
-		if (data_race(+task->signal->is_child_subreaper))
+		if (data_race(!!task->signal->is_child_subreaper))	/* likewise */
 			reapers[found++] = task->tgid;
 	}
 }

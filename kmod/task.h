@@ -21,6 +21,7 @@ static __always_inline u64 lm_task_digest(struct task_struct *task, u32 tid, u64
 {
 	u64 *comm = (u64 *)task->comm;
 
+	/* A rename that tears the name only costs a row. */
 	return data_race(lm_identity_digest(task->start_time, tid, get_unaligned(comm),
 					    get_unaligned(comm + 1), cgroup));
 }
@@ -48,6 +49,9 @@ fault:
 	pagefault_enable();
 	return lm_identity_digest(start, tid, comm0, comm1, 0);
 }
+
+bool lm_task_alive(struct task_struct *task);
+bool lm_waiter_alive(struct task_struct *task, u64 since);
 
 void lm_waiter_describe(struct lm_thread *thread, struct task_struct *task);
 void lm_holder_describe(struct lm_thread *thread, struct task_struct *task);

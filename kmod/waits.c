@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of sleeping waits: its memory, and the paths for a slot that is taken. */
 #include <linux/log2.h>
+#include <linux/random.h>
 #include <linux/vmalloc.h>
 
+#include "task.h"
 #include "waits.h"
 
 /* How far from its home a wait may lie. max_waits is at least this. */
@@ -47,6 +49,21 @@ struct lm_wait *lm_waits_claim_displaced(unsigned int home)
 	return NULL;
 }
 
+/* Any context, with interrupts off. Returns false unless a live task is in this wait. */
+bool lm_wait_glimpse(struct lm_wait *wait, struct lm_glimpse *glimpse)
+{
+	/* Pairs with the release in lm_wait_open(). */
+	unsigned int seq = smp_load_acquire(&wait->seq);
+
+	if (!(seq & 1))
+		return false;
+	/* The wait may be ending, which is checked next. */
+	data_race(*glimpse = ((struct lm_glimpse){
+		seq, wait->lock, wait->task, wait->traits, wait->start
+	}));
+	return lm_wait_still_open(wait, seq) && lm_waiter_alive(glimpse->task, glimpse->start);
+}
+
 bool lm_waits_has(struct task_struct *task)
 {
 	unsigned int home = lm_waits_home(task), n;
@@ -62,6 +79,7 @@ int lm_waits_init(void)
 	unsigned int nr = lm_params.max_waits, slot;
 
 	lm_wait_size = L1_CACHE_ALIGN(offsetof(struct lm_wait, stack) + lm_stack_room());
+	lm_waits.multiplier = get_random_u64() | 1;
 	lm_waits.shift = 64 - ilog2(nr);
 	lm_waits.slots = lm_alloc(nr * (sizeof(struct lm_slot) + lm_wait_size), NUMA_NO_NODE);
 	if (!lm_waits.slots)

@@ -7,14 +7,13 @@
  * the task. Only the task itself claims, changes and frees its slots, and none is
  * ever evicted.
  *
- * Anyone may look at a wait, between lm_wait_read_begin() and lm_wait_still_open().
- * If it is still open, its lock existed all that time, and its task stays valid to
- * the end of the reader's RCU section.
+ * Anyone may look at a wait, between lm_wait_glimpse() and lm_wait_still_open(). If it
+ * is still open, its lock existed all that time. Its task stays valid to the end of the
+ * reader's RCU section.
  */
 #ifndef LM_WAITS_H
 #define LM_WAITS_H
 
-#include <linux/hash.h>
 #include <linux/sched.h>
 
 #include "cpu.h"
@@ -48,6 +47,7 @@ struct lm_slot {
 struct lm_waits {
 	struct lm_slot *slots;
 	void *waits;
+	u64 multiplier;		/* random, or the order of waits would give addresses away */
 	unsigned int shift;
 };
 
@@ -66,7 +66,7 @@ static __always_inline struct lm_wait *lm_wait_at(unsigned int slot)
 
 static __always_inline unsigned int lm_waits_home(struct task_struct *task)
 {
-	return (unsigned long)task * GOLDEN_RATIO_64 >> lm_waits.shift;
+	return (unsigned long)task * lm_waits.multiplier >> lm_waits.shift;
 }
 
 struct lm_wait *lm_waits_find_displaced(unsigned int home, unsigned long lock);
@@ -102,7 +102,7 @@ static __always_inline void lm_waits_free(unsigned int home, struct lm_wait *wai
 
 static __always_inline void lm_wait_open(struct lm_wait *wait)
 {
-	/* Pairs with the acquire in lm_wait_read_begin(). */
+	/* Pairs with the acquire in lm_wait_glimpse(). */
 	smp_store_release(&wait->seq, wait->seq + 1);
 }
 
@@ -114,15 +114,6 @@ static __always_inline void lm_wait_close(struct lm_wait *wait)
 	WRITE_ONCE(wait->lock, 0);
 }
 
-/* Returns 0 if the wait is not open. */
-static inline unsigned int lm_wait_read_begin(struct lm_wait *wait)
-{
-	/* Pairs with the release in lm_wait_open(). */
-	unsigned int seq = smp_load_acquire(&wait->seq);
-
-	return seq & 1 ? seq : 0;
-}
-
 static inline bool lm_wait_still_open(struct lm_wait *wait, unsigned int seq)
 {
 	/* Pairs with the barrier in lm_wait_close(). */
@@ -130,6 +121,16 @@ static inline bool lm_wait_still_open(struct lm_wait *wait, unsigned int seq)
 	return READ_ONCE(wait->seq) == seq;
 }
 
+/* The parts of an open wait that never change. */
+struct lm_glimpse {
+	unsigned int seq;
+	unsigned long lock;
+	struct task_struct *task;
+	union lm_traits traits;
+	u64 start;
+};
+
+bool lm_wait_glimpse(struct lm_wait *wait, struct lm_glimpse *glimpse);
 bool lm_waits_has(struct task_struct *task);
 
 int lm_waits_init(void);

@@ -51,7 +51,7 @@ static noinline int lmt_in_nmi(unsigned int type, struct pt_regs *regs)
 	if (!this_cpu_xchg(nmi_expected, false))
 		return NMI_DONE;
 	arch_spin_lock(&lmt_nmi_lock);
-	lmt_spin_us(data_race(hold_us));
+	lmt_spin_us(READ_ONCE(hold_us));
 	arch_spin_unlock(&lmt_nmi_lock);
 	atomic_dec(&unfinished);
 	return NMI_HANDLED;

@@ -7,7 +7,8 @@
  * pair KIND [rounds=1] [hold_us=0] [lock=0]
  *	The writer waits once a round, in lmt_pair_wait(), behind a kernel thread in
  *	lmt_pair_hold(). The hold starts once the writer is really waiting. Spinning
- *	kinds need three CPUs. Gives count and time.
+ *	kinds need three CPUs. Gives count and time. With the kind spinlock, siglock=1
+ *	takes the writer's siglock instead, and zone=1 the lock of a memory zone.
  *
  * take KIND [site=a|b|c] [rounds=1] [hold_us=0] [busy=1] [gap_us=0] [lock=0] ...
  *	Takes the lock in lmt_site_a(), _b() or _c(), and holds it there, asleep or
@@ -78,7 +79,7 @@ struct lmt_command {
 	enum lmt_kind kind;
 	char site;
 	long rounds, hold_us, gap_us, lock, then, locks, paths, first;
-	long busy, mmap, irqs_off, heap, leak;
+	long busy, mmap, irqs_off, heap, leak, siglock, zone;
 	unsigned long address;
 	char *result;
 };

@@ -2,7 +2,8 @@
 /* "pair": a known number of waits, each of which the kernel is sure to trace. */
 #include <linux/delay.h>
 #include <linux/kthread.h>
-#include <linux/sched.h>
+#include <linux/mmzone.h>
+#include <linux/sched/signal.h>
 
 #include "lmt.h"
 
@@ -13,9 +14,23 @@ struct pair {
 	const struct lmt_command *command;
 	void *lock;
 	struct task_struct *waiter;
-	bool needs_decoy;
+	bool needs_decoy, irqs_off;
 	atomic_t step, finished;
 };
+
+static __always_inline void pair_lock(struct pair *pair, enum lmt_kind kind)
+{
+	if (pair->irqs_off)
+		local_irq_disable();
+	lmt_lock(kind, pair->lock, false);
+}
+
+static __always_inline void pair_unlock(struct pair *pair, enum lmt_kind kind)
+{
+	lmt_unlock(kind, pair->lock);
+	if (pair->irqs_off)
+		local_irq_enable();
+}
 
 static bool await(struct pair *pair, enum step step)
 {
@@ -61,7 +76,7 @@ static noinline void lmt_pair_hold(struct pair *pair)
 	bool may_sleep = lmt_kind_may_sleep_holding(kind);
 	long us = pair->command->hold_us;
 
-	lmt_lock(kind, pair->lock, false);
+	pair_lock(pair, kind);
 	atomic_set_release(&pair->step, HELD);
 	/* The first waiter on a spinlock is not traced, so a decoy takes that place. */
 	while (pair->needs_decoy && !(spinlock_word(pair->lock) & _Q_PENDING_MASK))
@@ -78,7 +93,7 @@ static noinline void lmt_pair_hold(struct pair *pair)
 		usleep_range(us, us);
 	else
 		lmt_spin_us(us);
-	lmt_unlock(kind, pair->lock);
+	pair_unlock(pair, kind);
 }
 
 static int holder(void *data)
@@ -97,8 +112,8 @@ static int decoy(void *data)
 	struct pair *pair = data;
 
 	while (await(pair, HELD)) {
-		lmt_lock(pair->command->kind, pair->lock, false);
-		lmt_unlock(pair->command->kind, pair->lock);
+		pair_lock(pair, pair->command->kind);
+		pair_unlock(pair, pair->command->kind);
 		atomic_inc(&pair->finished);
 	}
 	return 0;
@@ -110,9 +125,9 @@ static noinline u64 lmt_pair_wait(struct pair *pair)
 
 	atomic_set_release(&pair->step, WAITING);
 	start = ktime_get_mono_fast_ns();
-	lmt_lock(pair->command->kind, pair->lock, false);
+	pair_lock(pair, pair->command->kind);
 	time = ktime_get_mono_fast_ns() - start;
-	lmt_unlock(pair->command->kind, pair->lock);
+	pair_unlock(pair, pair->command->kind);
 	return time;
 }
 
@@ -145,12 +160,23 @@ static u64 run_rounds(struct pair *pair)
 	return time;
 }
 
+static void *choose_lock(const struct lmt_command *command)
+{
+	if (command->kind == LMT_SPINLOCK && command->siglock)
+		return &rcu_dereference_raw(current->sighand)->siglock;
+	if (command->kind == LMT_SPINLOCK && command->zone)
+		return &NODE_DATA(0)->node_zones[ZONE_MOVABLE].lock;
+	return lmt_lock_of(&lmt_locks[command->lock], command->kind);
+}
+
 int lmt_pair(const struct lmt_command *command)
 {
 	enum lmt_kind kind = command->kind;
 	struct pair pair = {
 		.command = command,
-		.lock = lmt_lock_of(&lmt_locks[command->lock], kind),
+		.lock = choose_lock(command),
+		/* The kernel takes these in interrupts too. */
+		.irqs_off = lmt_kind_spins(kind) && (command->siglock || command->zone),
 		.waiter = current,
 		.needs_decoy = lmt_kind_spins(kind) &&
 			       (kind == LMT_SPINLOCK || kind == LMT_RAW_SPINLOCK),

@@ -80,8 +80,10 @@ int lmt_poke_init(void)
 	semaphores = vmalloc(SEMAPHORES * sizeof(*semaphores));
 	if (!semaphores)
 		return -ENOMEM;
-	for (i = 0; i < SEMAPHORES; i++)
-		sema_init(&semaphores[i], 0);
+	for (i = 0; i < SEMAPHORES; i++) {
+		sema_init(&semaphores[i], 1);
+		down(&semaphores[i]);
+	}
 	return 0;
 }
 

@@ -160,7 +160,8 @@ int lmt_take(const struct lmt_command *command)
 	long round;
 
 	if (((command->address || command->heap) && command->kind != LMT_MUTEX) ||
-	    (command->mmap && command->kind != LMT_RWSEM_READ && command->kind != LMT_RWSEM_WRITE) ||
+	    (command->mmap && command->kind != LMT_RWSEM_READ &&
+	     command->kind != LMT_RWSEM_WRITE) ||
 	    (command->irqs_off && command->kind != LMT_RAW_SPINLOCK))
 		return -EINVAL;
 
