@@ -37,7 +37,8 @@ static void run(struct options *options)
 		if (intervals_complete(&intervals, &batch) && report.coverage.has_span)
 			print_and_restart(options, &report);
 	}
-	if (!options->printer.nr_printed || report.coverage.has_span || open_waits_count(&report.open))
+	if (!options->printer.nr_printed || report.coverage.has_span ||
+	    open_waits_count(&report.open))
 		print_and_restart(options, &report);
 	print_end(&options->printer);
 

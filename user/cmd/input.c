@@ -124,7 +124,8 @@ struct source *input_open(struct options *options, uint32_t parts)
 	input->source.next = next;
 	input->source.close = close_input;
 	input->options = options;
-	input->inner = options->nr_inputs ? open_captures(options, &now) : open_module(options, parts);
+	input->inner = options->nr_inputs ? open_captures(options, &now) :
+		open_module(options, parts);
 	input->inner = symbols_source(input->inner, &options->symbols);
 
 	range->since = moment_resolve(&options->since, now, 0);

@@ -9,7 +9,8 @@ const struct option_info option_table[] = {
 	{ OPTIONS_TIME, OPT_SINCE, 0, "since", "TIME",
 	  "from this long ago (10m), or from a clock time\n(14:05, 2025-03-01 14:05:30, @1740837930)" },
 	{ OPTIONS_TIME, OPT_UNTIL, 0, "until", "TIME", "up to then" },
-	{ OPTIONS_TIME, 'd', 'd', "duration", "TIME", "from now, for that long (ns us ms s m h d)" },
+	{ OPTIONS_TIME, 'd', 'd', "duration", "TIME",
+	  "from now, for that long (ns us ms s m h d)" },
 	{ OPTIONS_TIME, 'b', 'b', "use-bpf", NULL, "from now until Ctrl-C; no BPF is involved" },
 	{ OPTIONS_TIME, 'I', 'I', "interval", "TIME", "a result for each interval" },
 	{ OPTIONS_TIME, 'i', 'i', "input", "FILE", "a capture, or - for stdin; repeat to merge" },
@@ -18,7 +19,8 @@ const struct option_info option_table[] = {
 	{ OPTIONS_TARGET, 'C', 'C', "cpu", "LIST", "waits that began on these CPUs (0,2-3)" },
 	{ OPTIONS_TARGET, 'p', 'p', "pid", "LIST", "these processes" },
 	{ OPTIONS_TARGET, OPT_TID, 0, "tid", "LIST", "these threads" },
-	{ OPTIONS_TARGET, 'G', 'G', "cgroup-filter", "LIST", "these cgroups and their descendants" },
+	{ OPTIONS_TARGET, 'G', 'G', "cgroup-filter", "LIST",
+	  "these cgroups and their descendants" },
 
 	{ OPTIONS_FILTER, 'Y', 'Y', "type-filter", "LIST",
 	  "spinlock, rwlock, mutex, rwsem, semaphore,\npercpu-rwsem, rt-mutex, rwlock-rt; add :R or :W" },
@@ -60,10 +62,12 @@ const struct option_info option_table[] = {
 
 	{ OPTIONS_SYMBOLS, OPT_SOURCE, 0, "source", NULL, "add file:line and inlined functions" },
 	{ OPTIONS_SYMBOLS, OPT_VMLINUX, 0, "vmlinux", "FILE", "the kernel's ELF file" },
-	{ OPTIONS_SYMBOLS, OPT_KALLSYMS, 0, "kallsyms", "FILE", "a saved kallsyms, or a System.map" },
+	{ OPTIONS_SYMBOLS, OPT_KALLSYMS, 0, "kallsyms", "FILE",
+	  "a saved kallsyms, or a System.map" },
 	{ OPTIONS_SYMBOLS, OPT_DEBUG_DIR, 0, "debug-dir", "DIR", "look for debug files here too" },
 
-	{ OPTIONS_GENERAL, 'q', 'q', "quiet", NULL, "only the result: no header, footer or progress" },
+	{ OPTIONS_GENERAL, 'q', 'q', "quiet", NULL,
+	  "only the result: no header, footer or progress" },
 	{ OPTIONS_GENERAL, 'h', 'h', "help", NULL, "this text" },
 	{ OPTIONS_GENERAL, 'V', 'V', "version", NULL, "the version" },
 	{}
@@ -97,7 +101,8 @@ static const char *heading(enum option_group group)
 
 static void print_option(FILE *out, const struct option_info *option)
 {
-	int column = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "%6s", "");
+	int column = option->letter ? fprintf(out, "  -%c, ", option->letter) :
+		fprintf(out, "%6s", "");
 
 	column += fprintf(out, "--%s %s", option->name, option->argument ?: "");
 	fprintf(out, "%*s", HELP_COLUMN - column, "");

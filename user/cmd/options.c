@@ -157,7 +157,8 @@ static const char *take_separator(const struct parser *parser, const char *text)
 	for (const char *at = text; *at; at++)
 		usable &= !isalnum((unsigned char)*at);
 	if (!usable)
-		bad_value(parser, text, "usable: cells are not quoted, and hold letters, digits and :+.-\\#()");
+		bad_value(parser, text,
+			  "usable: cells are not quoted, and hold letters, digits and :+.-\\#()");
 	return text;
 }
 
@@ -431,7 +432,8 @@ static void settle_table(struct parser *parser)
 		const struct field_info *field = &fields[printer->fields[i]];
 
 		if (view->holders && field->waits_only)
-			misuse("-o samples holders and not whole waits, so it has no %s", field->name);
+			misuse("-o samples holders and not whole waits, so it has no %s",
+			       field->name);
 		view->distribution |= field->percentile;
 	}
 }
@@ -450,7 +452,8 @@ void options_parse(struct options *options, const struct subcommand *const *subc
 {
 	struct parser parser = { options, subcommands, .subcommand = subcommand };
 
-	*options = (struct options){ .view = { .sort = FIELD_WAIT_TOTAL, .filter = &options->filter } };
+	*options = (struct options){ .view.sort = FIELD_WAIT_TOTAL };
+	options->view.filter = &options->filter;
 	take_options(&parser, argc, argv);
 	take_operands(&parser, argv + optind);
 	if (subcommand->groups & OPTIONS_TIME)

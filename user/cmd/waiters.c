@@ -26,7 +26,8 @@ static void run(struct options *options)
 	while (input_next(source, &batch)) {
 		/* A snapshot from after --until serves only where there is none from before. */
 		if (!batch.snapshot ||
-		    (batch.snapshot->wall > options->until.ns && open_waits_has(&open, batch.origin)))
+		    (batch.snapshot->wall > options->until.ns &&
+		     open_waits_has(&open, batch.origin)))
 			continue;
 		coverage_add(&coverage, &batch);
 		open_waits_update(&open, &options->view, &batch, true);

@@ -41,7 +41,8 @@ static void add_task(struct maker *maker, const char *header, const struct task 
 {
 	struct cell *cell;
 
-	add_number(maker, process ? "tgid" : "pid", task, !task ? 0 : process ? task->tgid : task->tid);
+	add_number(maker, process ? "tgid" : "pid", task,
+		   !task ? 0 : process ? task->tgid : task->tid);
 	cell = add(maker, header, 0, task ? task->comm : absence(maker->group, of_holder));
 	if (task && task->pid_ns && !maker->plain)
 		cell->remark = arena_printf(maker->arena, " (ns pid %u)",

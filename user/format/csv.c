@@ -85,7 +85,8 @@ static void print_comment(struct printer *printer, const char *label, const char
 	char *cell = arena_alloc(&printer->scratch, strlen(text) + 1), *end = cell;
 
 	for (; *text; text++)
-		if (*text == ' ' || !(strchr(DELIMITERS, *text) || strchr(printer->separator, *text)))
+		if (*text == ' ' ||
+		    !(strchr(DELIMITERS, *text) || strchr(printer->separator, *text)))
 			*end++ = *text;
 	fprintf(printer->out, "# %s", label);
 	put_escaped(printer->out, cell, "");
@@ -106,7 +107,8 @@ static void print_group(struct printer *printer, const struct report *report,
 		if (!group)
 			put_word(&line, fields[field].header);
 		else if (fields[field].unit == UNIT_SHARE)
-			fprintf(next_cell(&line), "%.2f", 100 * report_share(report, &group->stats));
+			fprintf(next_cell(&line), "%.2f",
+				100 * report_share(report, &group->stats));
 		else
 			put_number(&line, field_value(field, &group->stats));
 	}
@@ -148,10 +150,24 @@ static void print_groups(struct printer *printer, const struct report *report, s
 	}
 }
 
+static void print_failures(struct printer *printer, struct failures failures)
+{
+	static const char *const names[] = {
+		"total", "bad", "bad_task", "bad_stack", "bad_time", "bad_data",
+	};
+	uint64_t values[] = { failures.total, failures.bad, failures.task, failures.stack, 0, 0 };
+	struct line line;
+
+	if (!failures.total)
+		return;
+	line = begin_line(printer, "# debug: ");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		fprintf(next_cell(&line), "%s=%" PRIu64, names[i], values[i]);
+	end_line(&line);
+}
+
 static void print_footer(struct printer *printer, const struct report *report)
 {
-	struct failures failures = report_failures(report);
-	const char *separator = printer->separator;
 	struct arena *arena = &printer->scratch;
 	struct chains chains;
 	struct notes notes;
@@ -164,10 +180,8 @@ static void print_footer(struct printer *printer, const struct report *report)
 	report_notes(arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
 		print_comment(printer, "", notes.lines[i]);
-	if (printer->verbose && failures.total)
-		fprintf(printer->out, "# debug: total=%" PRIu64 "%s bad=%" PRIu64 "%s bad_task=%" PRIu64 "%s bad_stack=%" PRIu64 "%s bad_time=0%s bad_data=0\n",
-			failures.total, separator, failures.bad, separator, failures.task, separator,
-			failures.stack, separator, separator);
+	if (printer->verbose)
+		print_failures(printer, report_failures(report));
 }
 
 static void csv_contention(struct printer *printer, const struct report *report)

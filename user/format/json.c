@@ -423,7 +423,8 @@ static void json_contention(struct printer *printer, const struct report *report
 	put_figures(&doc, report, &report->total, printer->histogram);
 	jw_close(&doc.json, '}');
 	put_rows(&doc, printer, "rows", report);
-	jw_number(&doc.json, "omitted", report->groups.nr - printer_limit(printer, report->groups.nr));
+	jw_number(&doc.json, "omitted",
+		  report->groups.nr - printer_limit(printer, report->groups.nr));
 	if (report->waiters)
 		put_rows(&doc, printer, "waiter_rows", report->waiters);
 	put_caveats(&doc, report);
@@ -444,7 +445,8 @@ static void json_waiters(struct printer *printer, const struct coverage *coverag
 
 	for (size_t i = 0; i < chains->open->nr_machines; i++)
 		wall = max_u64(wall, chains->open->machines[i].wall);
-	jw_string(&doc.json, "time", chains->open->nr_machines ? wall_rfc3339(doc.arena, wall) : NULL);
+	jw_string(&doc.json, "time",
+		  chains->open->nr_machines ? wall_rfc3339(doc.arena, wall) : NULL);
 	jw_string(&doc.json, "summary", chains_sentence(doc.arena, chains));
 	put_chains(&doc, chains, nr);
 	jw_number(&doc.json, "omitted", chains->nr - nr);

@@ -116,7 +116,8 @@ static void note_blind_spots(const struct report *report, struct notes *notes)
 		relevant |= BLIND_SPINLOCKS;
 	if (empty || (filter->types & BIT(LOCKMOD_TYPE_SPINLOCK)))
 		relevant |= BLIND_FIRST_SPINNER;
-	if ((filter->types & BIT(LOCKMOD_TYPE_RWSEM_WRITE)) || filter_names_lock(filter, "mmap_lock"))
+	if ((filter->types & BIT(LOCKMOD_TYPE_RWSEM_WRITE)) ||
+	    filter_names_lock(filter, "mmap_lock"))
 		relevant |= BLIND_RWSEM_SPIN;
 
 	for (unsigned int spot = 1; spot <= relevant; spot <<= 1)
@@ -170,7 +171,8 @@ const char *wait_sentence(struct arena *arena, const struct wait *wait, bool end
 			    place(arena, subject->stack),
 			    lock_label(arena, subject->lock, subject->type),
 			    holder_phrase(arena, &subject->holder),
-			    place(arena, subject->holder.stack), wait->aborted ? ", and gave up" : "");
+			    place(arena, subject->holder.stack),
+			    wait->aborted ? ", and gave up" : "");
 }
 
 const char *queue_label(struct arena *arena, const struct queue *queue)
@@ -210,7 +212,8 @@ static const char *cycle_phrase(struct arena *arena, const struct chain *chain)
 	for (const struct queue *queue = chain->closes; queue; queue = queue->behind) {
 		if (links++ == MAX_LINKS)
 			return arena_printf(arena, "%s, and so on back to the first", text);
-		text = arena_printf(arena, "%s%s waits for %s, %s", text, links > 1 ? ", which" : "",
+		text = arena_printf(arena, "%s%s waits for %s, %s", text,
+				    links > 1 ? ", which" : "",
 				    queue_label(arena, queue),
 				    holder_phrase(arena, &queue->witness->subject.holder));
 	}
@@ -230,7 +233,8 @@ const char *chain_sentence(struct arena *arena, const struct chain *chain)
 					   age_phrase(arena, oldest));
 
 	if (chain->deadlock)
-		return arena_printf(arena, "Deadlock: %s. %s.", cycle_phrase(arena, chain), opening);
+		return arena_printf(arena, "Deadlock: %s. %s.", cycle_phrase(arena, chain),
+				    opening);
 	if (holder->task)
 		return arena_printf(arena, "%s behind %s, which holds %s%s.", opening,
 				    task_label(arena, holder->task), queue_label(arena, root),
@@ -243,5 +247,6 @@ const char *chains_sentence(struct arena *arena, const struct chains *chains)
 {
 	if (!chains->open->nr_machines)
 		return "No open waits were recorded for this time.";
-	return chains->nr ? chain_sentence(arena, chains->chains) : "No task is waiting for a lock.";
+	return chains->nr ? chain_sentence(arena, chains->chains) :
+	       "No task is waiting for a lock.";
 }

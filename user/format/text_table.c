@@ -75,7 +75,8 @@ static void print_line(struct printer *printer, const struct report *report,
 		enum field field = printer->fields[i];
 
 		fprintf(printer->out, "%*s ", field_width(field),
-			group ? field_text(arena, report, field, &group->stats) : fields[field].header);
+			group ? field_text(arena, report, field, &group->stats) :
+				fields[field].header);
 	}
 	cells_of(&cells, arena, &report->view, group, false);
 	for (size_t i = 0; i < cells.nr; i++) {
@@ -102,7 +103,8 @@ static void print_histogram(struct printer *printer, const struct stats *stats)
 		}
 	}
 	for (int i = first; i <= last; i++) {
-		int length = (double)stats->buckets[i] / most * (BAR_WIDTH - 1) + !!stats->buckets[i];
+		int length = (double)stats->buckets[i] / most * (BAR_WIDTH - 1) +
+			!!stats->buckets[i];
 
 		fprintf(printer->out, "%10s %s - %12s %10" PRIu64 " |%.*s\n", "",
 			duration_text(arena, bucket_start(i), true),
@@ -158,7 +160,8 @@ static void print_failures(struct printer *printer, const struct report *report)
 
 	if (!failures.total)
 		return;
-	fprintf(printer->out, "\n=== output for debug ===\n\nbad: %" PRIu64 ", total: %" PRIu64 "\n",
+	fprintf(printer->out,
+		"\n=== output for debug ===\n\nbad: %" PRIu64 ", total: %" PRIu64 "\n",
 		failures.bad, failures.total);
 	fprintf(printer->out, "bad rate: %.2f %%\nhistogram of failure reasons\n",
 		100.0 * failures.bad / failures.total);
@@ -175,7 +178,8 @@ static void print_footer(struct printer *printer, const struct report *report)
 	putc('\n', printer->out);
 	text_line(printer, 0, "%s", span_sentence(arena, report));
 	if (report->longest_stall.nr)
-		text_line(printer, 0, "%s", stall_sentence(arena, &report->longest_stall.waits->wait));
+		text_line(printer, 0, "%s",
+			  stall_sentence(arena, &report->longest_stall.waits->wait));
 	report_notes(arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
 		text_line(printer, 0, "%s", notes.lines[i]);

@@ -64,7 +64,8 @@ static void print_queue(struct printer *printer, const struct chain *chain,
 
 	putc('\n', printer->out);
 	text_line(printer, indent, "%s: %s, the longest for %s", queue_label(arena, queue),
-		  count_text(arena, queue->nr_waits, "waiter"), age_phrase(arena, &queue->oldest->wait));
+		  count_text(arena, queue->nr_waits, "waiter"),
+		  age_phrase(arena, &queue->oldest->wait));
 	text_line(printer, indent + 2, "%s%s%s%s%s", holder_phrase(arena, holder),
 		  state_phrase(arena, holder->task ? queue->witness->holder_state : 0),
 		  behind ? ", which waits for " : "", behind ? queue_label(arena, behind) : "",
@@ -99,10 +100,11 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 		text_line(printer, 0, "%s", chains_sentence(arena, chains));
 	for (size_t i = 0; i < nr; i++) {
 		const struct chain *chain = &chains->chains[i];
+		const char *host = host_phrase(arena, coverage, chain->oldest->origin);
 
-		text_headline(printer, arena_printf(arena, "%s%s",
-						    host_phrase(arena, coverage, chain->oldest->origin),
-						    chain_sentence(arena, chain)), chain->deadlock);
+		text_headline(printer,
+			      arena_printf(arena, "%s%s", host, chain_sentence(arena, chain)),
+			      chain->deadlock);
 		for (size_t j = 0; !printer->quiet && j < chain->nr_queues; j++) {
 			print_queue(printer, chain, chain->queues[j]);
 			arena_reset(arena);
@@ -113,7 +115,8 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 	if (printer->quiet)
 		return;
 	if (nr < chains->nr)
-		text_line(printer, 0, "%s not shown.", count_text(arena, chains->nr - nr, "more chain"));
+		text_line(printer, 0, "%s not shown.",
+			  count_text(arena, chains->nr - nr, "more chain"));
 	print_moments(printer, chains->open);
 }
 
@@ -123,11 +126,13 @@ static void print_wait(struct printer *printer, const struct coverage *coverage,
 	const struct wait *wait = &kept->wait;
 	const struct holder *holder = &wait->subject.holder;
 	struct arena *arena = &printer->scratch;
+	const char *line = arena_printf(arena, "%s  %s%s%s",
+					wall_text(arena, span_start_wall(wait)),
+					host_phrase(arena, coverage, kept->origin),
+					wait_sentence(arena, wait, ended),
+					wait->deadlocked ? ": deadlock" : "");
 
-	text_headline(printer, arena_printf(arena, "%s  %s%s%s", wall_text(arena, span_start_wall(wait)),
-					    host_phrase(arena, coverage, kept->origin),
-					    wait_sentence(arena, wait, ended),
-					    wait->deadlocked ? ": deadlock" : ""), wait->deadlocked);
+	text_headline(printer, line, wait->deadlocked);
 	if (!printer->quiet) {
 		text_line(printer, 4, "waiter (%s)%s:", type_name(wait->subject.type),
 			  state_phrase(arena, wait->state));
@@ -147,7 +152,8 @@ static void print_wait(struct printer *printer, const struct coverage *coverage,
 void text_stalls(struct printer *printer, const struct coverage *coverage,
 		 const struct wait_list *stalls)
 {
-	size_t nr = min_u64(stalls->nr, printer->entries ?: printer->quiet ? SIZE_MAX : DEFAULT_STALLS);
+	size_t usual = printer->quiet ? SIZE_MAX : DEFAULT_STALLS;
+	size_t nr = min_u64(stalls->nr, printer->entries ?: usual);
 	struct arena *arena = &printer->scratch;
 
 	for (size_t i = 0; i < nr; i++)
@@ -155,10 +161,10 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 	if (printer->quiet)
 		return;
 	if (nr < stalls->nr)
-		text_line(printer, 0, "These are the %zu longest of %zu stalls; -E shows more.", nr,
-			  stalls->nr);
+		text_line(printer, 0, "Showing %zu of %zu stalls; -E shows more.", nr, stalls->nr);
 	if (!stalls->nr && coverage->nr_origins)
-		text_line(printer, 0, "No stalls. The module keeps waits of %s and longer, once they end.",
+		text_line(printer, 0,
+			  "No stalls. The module keeps waits of %s and longer, once they end.",
 			  duration_text(arena, coverage->origins[0]->stall_min, false));
 	else if (!stalls->nr)
 		text_line(printer, 0, "No stalls were recorded for this time.");

@@ -84,7 +84,8 @@ unsigned int blind_spots(void)
 	struct utsname names;
 
 	uname(&names);
-	return spinlock_blind_spots() | (strstr(names.version, "PREEMPT_RT") ? 0 : BLIND_RWSEM_SPIN);
+	return spinlock_blind_spots() |
+	       (strstr(names.version, "PREEMPT_RT") ? 0 : BLIND_RWSEM_SPIN);
 }
 
 const char *blind_spot_text(enum blind_spot spot)

@@ -76,7 +76,8 @@ static enum reply_event receive(struct client *client, struct reply *reply)
 		struct sockaddr_nl sender = {};
 		socklen_t length = sizeof(sender);
 		ssize_t size = recvfrom(nl_socket_get_fd(client->socket), client->buffer,
-					BUFFER_SIZE, MSG_TRUNC, (struct sockaddr *)&sender, &length);
+					BUFFER_SIZE, MSG_TRUNC, (struct sockaddr *)&sender,
+					&length);
 
 		if (size < 0 && errno != EINTR)
 			return reply_fail(reply, errno, "");
@@ -155,7 +156,8 @@ void client_explain(const struct reply *reply, char *text, size_t size)
 	if (reply->error == ENOENT)
 		snprintf(text, size, "the lockmod module is not loaded, so there is no history; load it with: sudo modprobe lockmod");
 	else if (reply->error == EPERM || reply->error == EACCES)
-		snprintf(text, size, "permission denied: %s; run it with sudo, outside any user namespace",
+		snprintf(text, size,
+			 "permission denied: %s; run it with sudo, outside any user namespace",
 			 cause);
 	else
 		snprintf(text, size, "cannot read from the lockmod module: %s", cause);

@@ -113,7 +113,7 @@ static bool stage_start(struct live *live, struct batch *batch)
 	bool reached = drain(live);
 
 	if (!reached && live->reply.error == ENOENT && options->from_now) {
-		if (!modprobe(live->source.error, sizeof(live->source.error)))
+		if (!load_module(live->source.error, sizeof(live->source.error)))
 			return false;
 		reached = drain(live);
 		if (reached)

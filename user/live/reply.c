@@ -149,7 +149,8 @@ static void read_subject(struct reply *reply, struct arena *arena, struct subjec
 
 	subject->type = read_type(attrs);
 	subject->cpu = attr_u32(attrs, LOCKMOD_A_CPU);
-	if (reason >= LOCKMOD_NR_REASONS || (reason == LOCKMOD_REASON_TASK && !subject->holder.task))
+	if (reason >= LOCKMOD_NR_REASONS ||
+	    (reason == LOCKMOD_REASON_TASK && !subject->holder.task))
 		reason = LOCKMOD_REASON_UNKNOWN;
 	subject->holder.reason = reason;
 	if (reason != LOCKMOD_REASON_TASK)
@@ -208,7 +209,8 @@ static void read_row(struct reply *reply, const struct attrs *attrs)
 		.process = use_ref(reply, LOCKMOD_REC_PROCESS, attrs, LOCKMOD_A_PROCESS_REF),
 		.thread = use_ref(reply, LOCKMOD_REC_THREAD, attrs, LOCKMOD_A_THREAD_REF),
 		.holder.task = use_ref(reply, LOCKMOD_REC_THREAD, attrs, LOCKMOD_A_HOLDER_REF),
-		.holder.stack = use_ref(reply, LOCKMOD_REC_STACK, attrs, LOCKMOD_A_HOLDER_STACK_REF),
+		.holder.stack =
+			use_ref(reply, LOCKMOD_REC_STACK, attrs, LOCKMOD_A_HOLDER_STACK_REF),
 	};
 	read_subject(reply, &reply->refs.arena, &row->subject, attrs);
 	read_stats(&row->stats, attrs);
@@ -325,7 +327,8 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 		define_ref(reply, kind, attrs, read_frames(reply, attrs, LOCKMOD_A_FRAMES));
 		break;
 	case LOCKMOD_REC_THREAD:
-		define_ref(reply, kind, attrs, read_task(&reply->refs.arena, attrs, LOCKMOD_A_TASK));
+		define_ref(reply, kind, attrs,
+			   read_task(&reply->refs.arena, attrs, LOCKMOD_A_TASK));
 		break;
 	case LOCKMOD_REC_PROCESS:
 		define_ref(reply, kind, attrs, read_process(reply, &reply->refs.arena, attrs));

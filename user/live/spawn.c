@@ -49,7 +49,7 @@ static void read_complaint(int fd, char *text, int size)
 		close(fd);
 }
 
-bool modprobe(char *error, size_t size)
+bool load_module(char *error, size_t size)
 {
 	char *const argv[] = { "modprobe", LOCKMOD_GENL_NAME, NULL };
 	char complaint[256] = "modprobe failed";

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-bool modprobe(char *error, size_t size);
+bool load_module(char *error, size_t size);
 
 /* Starts COMMAND, and makes the reader the reaper of all its descendants. */
 bool command_start(char *const *argv, bool stdout_to_stderr, char *error, size_t size);

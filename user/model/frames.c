@@ -12,6 +12,7 @@ enum frame_kind {
 	FRAME_SCHEDULER,
 	FRAME_LOCK,
 	FRAME_RQ_LOCK,
+	FRAME_RQ_USER,
 	FRAME_HELPER,
 };
 
@@ -58,6 +59,13 @@ static const char *const lock_functions[] = {
 static const char *const rq_lock_functions[] = {
 	"raw_spin_rq_lock*", "_raw_spin_rq_lock_irqsave", "rq_lock", "rq_lock_irq",
 	"rq_lock_irqsave",
+	NULL
+};
+
+/* These take no other spinlock, and the compiler may put the functions above inside them. */
+static const char *const rq_lock_users[] = {
+	"sched_tick", "scheduler_tick", "hrtick", "sched_ttwu_pending", "double_rq_lock",
+	"__task_rq_lock", "___task_rq_lock",
 	NULL
 };
 
@@ -112,6 +120,7 @@ static const char *const *const functions[] = {
 	[FRAME_SCHEDULER]	= scheduler_functions,
 	[FRAME_LOCK]		= lock_functions,
 	[FRAME_RQ_LOCK]		= rq_lock_functions,
+	[FRAME_RQ_USER]		= rq_lock_users,
 	[FRAME_HELPER]		= helper_functions,
 };
 
@@ -181,12 +190,12 @@ static size_t find_caller(const struct stack *stack, enum stack_role role)
 	return skip(stack, skip_probe(stack, i), kinds);
 }
 
-static const struct symbol *identity(const struct symbol *frame)
+static const struct symbol *identity(const struct symbol *frame, bool with_offset)
 {
 	return symbol_intern(&(struct symbol){
 		.name = frame->name,
 		.module = frame->module,
-		.offset = frame->offset,
+		.offset = with_offset || !frame->name ? frame->offset : 0,
 		.address = frame->name ? 0 : frame->address,
 	});
 }
@@ -202,10 +211,11 @@ static void trim(struct trimmed_stack *trimmed, const struct stack *stack, enum 
 		return;
 	frames = xcalloc(nr, sizeof(*frames));
 	for (size_t i = 0; i < nr; i++)
-		frames[i] = identity(stack->frames[first + i]);
+		frames[i] = identity(stack->frames[first + i], true);
 	trimmed->stack = stack_intern(stack->frames + first, nr);
 	trimmed->identity = stack_intern(frames, nr);
 	trimmed->caller_identity = frames[0];
+	trimmed->function_identity = identity(frames[0], false);
 	free(frames);
 }
 
@@ -228,5 +238,5 @@ bool stack_takes_rq_lock(const struct stack *stack)
 {
 	size_t i = skip(stack, skip_probe(stack, 0), BIT(FRAME_LOCK));
 
-	return i < stack->nr && frame_kind(stack->frames[i]) == FRAME_RQ_LOCK;
+	return skip(stack, i, BIT(FRAME_RQ_LOCK) | BIT(FRAME_RQ_USER)) > i;
 }

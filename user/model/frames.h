@@ -16,6 +16,7 @@ struct trimmed_stack {
 	/* The same pointers for the same names and offsets, whatever the addresses. */
 	const struct stack *identity;
 	const struct symbol *caller_identity;
+	const struct symbol *function_identity;	/* likewise, whatever the offset */
 };
 
 /* Keeps at most @depth frames, or all for 0. @stack may be NULL. The result lasts. */

@@ -227,7 +227,8 @@ void chains_build(struct chains *chains, const struct open_waits *open)
 	array_sort(chains->chains, chains->nr, sizeof(*chains->chains), compare_chains);
 	for (size_t i = 0; i < chains->nr; i++)
 		for (size_t j = 0; j < chains->chains[i].nr_queues; j++)
-			*array_push(chains->queues, chains->nr_queues) = chains->chains[i].queues[j];
+			*array_push(chains->queues, chains->nr_queues) =
+				chains->chains[i].queues[j];
 }
 
 void chains_free(struct chains *chains)

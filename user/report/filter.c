@@ -105,7 +105,8 @@ static bool has_task(const struct id_list *list, const struct origin *origin,
 {
 	if (!list->nr || !origin->pid_ns)
 		return has_id(list, thread ? task->tid : task->tgid);
-	return task->pid_ns == origin->pid_ns && has_id(list, thread ? task->ns_tid : task->ns_tgid);
+	return task->pid_ns == origin->pid_ns &&
+	       has_id(list, thread ? task->ns_tid : task->ns_tgid);
 }
 
 static enum verdict judge_cgroup(const struct filter_name *name, const char *path)
@@ -219,7 +220,8 @@ static void observe(struct filter *filter, const struct subject *subject)
 	for (size_t i = 0; subject->process && i < filter->cgroups.nr; i++) {
 		struct filter_name *name = &filter->cgroups.names[i];
 
-		name->seen = name->seen || judge_cgroup(name, subject->process->cgroup) != VERDICT_NO;
+		name->seen = name->seen ||
+			judge_cgroup(name, subject->process->cgroup) != VERDICT_NO;
 	}
 }
 

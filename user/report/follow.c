@@ -34,7 +34,8 @@ void follower_update(struct follower *follower, const struct view *view, const s
 {
 	const struct snapshot *snapshot = batch->snapshot;
 
-	pick(follower, &follower->ended, view, batch->origin, snapshot->stalls, snapshot->nr_stalls);
+	pick(follower, &follower->ended, view, batch->origin, snapshot->stalls,
+	     snapshot->nr_stalls);
 	pick(follower, &follower->open, view, batch->origin, snapshot->waits, snapshot->nr_waits);
 	if (sub_sat(snapshot->wall, follower->generation_start) >= GENERATION) {
 		map_free(&follower->older);

@@ -62,7 +62,9 @@ static void put_key(struct words *words, const struct groups *groups, const stru
 		put(words, subject->type);
 		break;
 	case KEY_CALLER:
-		put_pointer(words, sight->stack->caller_identity);
+		/* A running holder is sampled all over its function. */
+		put_pointer(words, view->holders ? sight->stack->function_identity :
+						   sight->stack->caller_identity);
 		break;
 	case KEY_STACK:
 		put_pointer(words, sight->stack->identity);
@@ -161,21 +163,19 @@ static void keep_key(struct arena *arena, struct group *group, enum key key,
 	}
 }
 
-static void count_caller(struct groups *groups, struct group *group, const struct stack *stack,
-			 uint64_t time)
+/* Adds @time to the place where @trimmed starts, and keeps the place that has the most. */
+static void vote(struct groups *groups, struct favourite *favourite,
+		 const struct trimmed_stack *trimmed, uint64_t time)
 {
-	const struct trimmed_stack *trimmed = stack_trim(stack, STACK_WAITER, 1);
-	const void *key[] = { group, trimmed->caller_identity };
+	const void *key[] = { favourite, trimmed->caller_identity };
 	uint64_t *sum;
 
 	if (!trimmed->stack)
 		return;
-	sum = map_value(&groups->caller_times, key, sizeof(key), sizeof(*sum));
+	sum = map_value(&groups->votes, key, sizeof(key), sizeof(*sum));
 	*sum = add_sat(*sum, time);
-	if (*sum > group->top_caller_time || !group->top_caller) {
-		group->top_caller = trimmed->stack->frames[0];
-		group->top_caller_time = *sum;
-	}
+	if (*sum > favourite->time || !favourite->stack)
+		*favourite = (struct favourite){ trimmed->stack, *sum };
 }
 
 static struct sight look_at(const struct view *view, const struct origin *origin,
@@ -234,8 +234,15 @@ void groups_add(struct groups *groups, const struct view *view, const struct ori
 	stats_add(&group->stats, stats);
 	for (size_t i = 0; !other && i < view->nr_keys; i++)
 		keep_key(&groups->by_key.arena, group, view->keys[i], &sight);
-	if (group->lock)
-		count_caller(groups, group, subject->stack, stats->time);
+	if (group->lock) {
+		vote(groups, &group->taker, stack_trim(subject->stack, STACK_WAITER, 1),
+		     stats->time);
+		group->top_caller = group->taker.stack ? group->taker.stack->frames[0] : NULL;
+	}
+	if (!other && view->holders && view_has_key(view, KEY_CALLER)) {
+		vote(groups, &group->place, sight.stack, stats->time);
+		group->stack = group->place.stack;
+	}
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -257,6 +264,6 @@ void groups_free(struct groups *groups)
 {
 	free(groups->all);
 	map_free(&groups->by_key);
-	map_free(&groups->caller_times);
+	map_free(&groups->votes);
 	*groups = (struct groups){};
 }

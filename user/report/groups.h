@@ -5,6 +5,11 @@
 
 #include "report/view.h"
 
+struct favourite {
+	const struct stack *stack;
+	uint64_t time;
+};
+
 /* Only the parts that the keys name are set, and each is NULL if it is not known. */
 struct group {
 	struct stats stats;
@@ -22,7 +27,8 @@ struct group {
 	struct task *holder;
 
 	/* Private. */
-	uint64_t top_caller_time, rank;
+	struct favourite taker, place;
+	uint64_t rank;
 	size_t serial;
 };
 
@@ -32,7 +38,7 @@ struct groups {
 	size_t nr;
 
 	/* Private. */
-	struct map by_key, caller_times;
+	struct map by_key, votes;
 	const struct origin *origin;
 	const char *boot, *host;	/* of origin */
 };

@@ -36,7 +36,8 @@ bool intervals_advance(struct intervals *intervals, const struct batch *batch)
 bool intervals_complete(const struct intervals *intervals, const struct batch *batch)
 {
 	/* With several origins, another may still have windows for this interval. */
-	return batch->snapshot && intervals->offsets.nr == 1 && intervals->covered >= intervals->end;
+	return batch->snapshot && intervals->offsets.nr == 1 &&
+	       intervals->covered >= intervals->end;
 }
 
 void intervals_free(struct intervals *intervals)

@@ -85,7 +85,8 @@ static void add_window(struct report *report, const struct origin *origin,
 {
 	unsigned int keys = view_dimensions(&report->view);
 	const struct projection *projection =
-		choose_projection(keys & ~DIM_HOLDER, filter_dimensions(report->view.filter, origin));
+		choose_projection(keys & ~DIM_HOLDER,
+				  filter_dimensions(report->view.filter, origin));
 
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
 		report->counters[i] = add_sat(report->counters[i], window->counters[i]);

@@ -105,9 +105,10 @@ uint64_t field_value(enum field field, const struct stats *stats)
 	case FIELD_SHARE:
 		return stats->time;
 	case FIELD_WAIT_MAX:
-		return stats->max;
+		/* A stretch behind one holder can be split among rows. */
+		return min_u64(stats->max, stats->time);
 	case FIELD_WAIT_MIN:
-		return stats->min;
+		return min_u64(stats->min, stats->time);
 	case FIELD_AVG_WAIT:
 		return stats->time / (count ?: 1);
 	case FIELD_SPIN:

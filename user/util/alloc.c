@@ -13,7 +13,7 @@
 struct arena_block {
 	struct arena_block *previous;
 	size_t size;
-	_Alignas(uint64_t) char data[];
+	char data[] __aligned(8);
 };
 
 static void *checked(void *memory)

@@ -12,8 +12,12 @@
 #define BIT(n) (1U << (n))
 #define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
+#define ATTRIBUTE(attribute) __attribute__((attribute))
 #ifndef __printf
-#define __printf(string, first) __attribute__((__format__(__printf__, string, first)))
+#define __printf(string, first) ATTRIBUTE(format(printf, string, first))
+#endif
+#ifndef __aligned
+#define __aligned(bytes) ATTRIBUTE(aligned(bytes))
 #endif
 #ifndef __noreturn
 #define __noreturn _Noreturn

@@ -13,7 +13,7 @@ struct map_entry {
 	void *value;
 	struct map_entry *next;		/* in order of insertion */
 	size_t size;
-	_Alignas(uint64_t) char key[];
+	char key[] __aligned(8);
 };
 
 struct map {

@@ -71,7 +71,8 @@ static char *follow_links(const char *path)
 		char *next = NULL;
 
 		if (length > 0 && !(has_proc && info.st_dev == proc.st_dev))
-			next = xasprintf("%.*s%.*s", *link == '/' ? 0 : directory_length(file), file,
+			next = xasprintf("%.*s%.*s", *link == '/' ? 0 : directory_length(file),
+					 file,
 					 (int)length, link);
 		free(file);
 		file = next;
