@@ -24,7 +24,8 @@ static const struct {
 	int (*run)(const struct lmt_command *command);
 } verbs[] = {
 	{ "pair", lmt_pair }, { "take", lmt_take }, { "blame", lmt_blame }, { "poke", lmt_pokes },
-	{ "irqs", lmt_irqs }, { "reset", lmt_reset },
+	{ "irqs", lmt_irqs }, { "reset", lmt_reset }, { "holders", lmt_holders },
+	{ "release", lmt_release },
 };
 
 void lmt_report(const struct lmt_command *command, u64 count, u64 time)

@@ -21,6 +21,12 @@
  *	heap=1		takes a shared mutex that is freed when its last user leaves
  *	leak=1		returns with the lock held; "reset" makes it usable again
  *
+ * holders
+ *	Gives count: the tasks that are in a hold of hold_us=-1.
+ *
+ * release
+ *	Ends those holds.
+ *
  * blame
  *	Gives a, b, c and none: the waiter-time of "take" on lock 0, by the site that
  *	held it. Reading starts the count again.
@@ -217,6 +223,8 @@ void lmt_report(const struct lmt_command *command, u64 count, u64 time);
 
 int lmt_pair(const struct lmt_command *command);
 int lmt_take(const struct lmt_command *command);
+int lmt_holders(const struct lmt_command *command);
+int lmt_release(const struct lmt_command *command);
 int lmt_blame(const struct lmt_command *command);
 int lmt_pokes(const struct lmt_command *command);
 int lmt_irqs(const struct lmt_command *command);

@@ -21,6 +21,9 @@ static struct heap_mutex {
 } *heap_mutex;
 static DEFINE_SPINLOCK(heap_lock);
 
+static atomic_t holders, releases;
+static DECLARE_WAIT_QUEUE_HEAD(released);
+
 /* @holder is a site, NOBODY, or -1 for no change. */
 static void record(const struct lmt_command *command, int more_waiters, int holder)
 {
@@ -49,19 +52,37 @@ int lmt_blame(const struct lmt_command *command)
 	return 0;
 }
 
+int lmt_holders(const struct lmt_command *command)
+{
+	lmt_report(command, atomic_read(&holders), 0);
+	return 0;
+}
+
+int lmt_release(const struct lmt_command *command)
+{
+	atomic_inc(&releases);
+	wake_up_all(&released);
+	return 0;
+}
+
 static __always_inline void hold(const struct lmt_command *command)
 {
-	if (command->busy || !lmt_kind_may_sleep_holding(command->kind)) {
-		do
-			lmt_spin_us(command->hold_us < 0 ? 100 : command->hold_us);
-		while (command->hold_us < 0 && !signal_pending(current));
-	} else if (command->hold_us >= 0) {
-		if (command->hold_us)
+	bool busy = command->busy || !lmt_kind_may_sleep_holding(command->kind);
+	int seen = atomic_read(&releases);
+
+	if (command->hold_us >= 0) {
+		if (busy)
+			lmt_spin_us(command->hold_us);
+		else if (command->hold_us)
 			usleep_range(command->hold_us, command->hold_us);
-	} else {
-		while (!signal_pending(current))
-			schedule_timeout_interruptible(MAX_SCHEDULE_TIMEOUT);
+		return;
 	}
+	atomic_inc(&holders);
+	if (!busy)
+		wait_event_interruptible(released, atomic_read(&releases) != seen);
+	while (atomic_read(&releases) == seen && !signal_pending(current))
+		cpu_relax();
+	atomic_dec(&holders);
 }
 
 static noinline void lmt_site_inner(const struct lmt_command *command)
