@@ -4,6 +4,24 @@
 
 #include "model/subject.h"
 #include "report/coverage.h"
+#include "util/map.h"
+
+/* Merged captures take turns, so the stretch that a window continues is among the last few. */
+static void add_stretch(struct coverage *coverage, const struct batch *batch)
+{
+	struct stretch next = { origin_boot(batch->origin), batch->window->start, batch->window->end };
+	size_t nr = coverage->nr_stretches;
+
+	for (size_t i = sub_sat(nr, coverage->nr_origins); i < nr; i++) {
+		struct stretch *known = &coverage->stretches[i];
+
+		if (known->boot == next.boot && known->start <= next.start && next.start <= known->end) {
+			known->end = max_u64(known->end, next.end);
+			return;
+		}
+	}
+	*array_push(coverage->stretches, coverage->nr_stretches) = next;
+}
 
 void coverage_add(struct coverage *coverage, const struct batch *batch)
 {
@@ -16,6 +34,7 @@ void coverage_add(struct coverage *coverage, const struct batch *batch)
 		*array_push(coverage->origins, coverage->nr_origins) = batch->origin;
 	if (!batch->window)
 		return;
+	add_stretch(coverage, batch);
 	start = span_start_wall(batch->window);
 	coverage->start = coverage->has_span ? min_u64(coverage->start, start) : start;
 	coverage->end = max_u64(coverage->end, batch->window->wall);
@@ -30,8 +49,37 @@ bool coverage_has_many_hosts(const struct coverage *coverage)
 	return false;
 }
 
+static int compare_stretches(const void *left, const void *right)
+{
+	const struct stretch *a = left, *b = right;
+
+	return strcmp(a->boot, b->boot) ?: compare_u64(a->start, b->start);
+}
+
+uint64_t coverage_time(const struct coverage *coverage)
+{
+	size_t nr = coverage->nr_stretches;
+	struct map hosts = {};
+	struct stretch *all = arena_memdup(&hosts.arena, coverage->stretches, nr * sizeof(*all));
+	uint64_t time = 0, reached = 0;
+
+	array_sort(all, nr, sizeof(*all), compare_stretches);
+	for (size_t i = 0; i < nr; i++) {
+		if (i && all[i].boot != all[i - 1].boot)
+			reached = 0;
+		time = add_sat(time, sub_sat(all[i].end, max_u64(all[i].start, reached)));
+		reached = max_u64(reached, all[i].end);
+	}
+	for (size_t i = 0; i < coverage->nr_origins; i++)
+		map_entry(&hosts, coverage->origins[i]->host, strlen(coverage->origins[i]->host) + 1);
+	time /= hosts.nr ?: 1;
+	map_free(&hosts);
+	return time;
+}
+
 void coverage_free(struct coverage *coverage)
 {
 	free(coverage->origins);
+	free(coverage->stretches);
 	*coverage = (struct coverage){};
 }

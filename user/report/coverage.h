@@ -5,16 +5,32 @@
 
 #include "model/model.h"
 
+struct stretch {
+	const char *boot;		/* see origin_boot() */
+	uint64_t start, end;		/* monotonic */
+};
+
 /* Begins as all zeroes. */
 struct coverage {
 	const struct origin **origins;
 	size_t nr_origins;
 	bool has_span;
 	uint64_t start, end;		/* wall */
+
+	/* Private. */
+	struct stretch *stretches;
+	size_t nr_stretches;
 };
 
 void coverage_add(struct coverage *coverage, const struct batch *batch);
 bool coverage_has_many_hosts(const struct coverage *coverage);
+
+/*
+ * What a total is divided by to give a rate: the time that the windows cover, which
+ * unlike the span leaves out gaps and steps of the clock. For several hosts, their mean.
+ */
+uint64_t coverage_time(const struct coverage *coverage);
+
 void coverage_free(struct coverage *coverage);
 
 #endif
