@@ -60,19 +60,24 @@ static void *copy(struct arena *arena, const void *part, size_t size)
 	return part ? arena_memdup(arena, part, size) : NULL;
 }
 
-void wait_copy(struct arena *arena, struct wait *to, const struct wait *from)
+void subject_copy(struct arena *arena, struct subject *to, const struct subject *from)
 {
-	const struct subject *subject = &from->subject;
-	struct process *process = copy(arena, subject->process, sizeof(*process));
-	struct lock *lock = copy(arena, subject->lock, sizeof(*lock));
+	struct process *process = copy(arena, from->process, sizeof(*process));
+	struct lock *lock = copy(arena, from->lock, sizeof(*lock));
 
 	if (process && process->cgroup)
 		process->cgroup = arena_strdup(arena, process->cgroup);
 	if (lock)
 		lock->class = string_intern(lock->class);
 	*to = *from;
-	to->subject.process = process;
-	to->subject.lock = lock;
-	to->subject.thread = copy(arena, subject->thread, sizeof(struct task));
-	to->subject.holder.task = copy(arena, subject->holder.task, sizeof(struct task));
+	to->process = process;
+	to->lock = lock;
+	to->thread = copy(arena, from->thread, sizeof(struct task));
+	to->holder.task = copy(arena, from->holder.task, sizeof(struct task));
+}
+
+void wait_copy(struct arena *arena, struct wait *to, const struct wait *from)
+{
+	*to = *from;
+	subject_copy(arena, &to->subject, &from->subject);
 }

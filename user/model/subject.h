@@ -32,7 +32,8 @@ static inline bool same_task(const struct task *a, const struct task *b)
 #define span_length(span) sub_sat((span)->end, (span)->start)
 #define span_start_wall(span) sub_sat((span)->wall, span_length(span))
 
-/* Copies into @arena all that belongs to the batch. */
+/* Both copy into @arena all that belongs to the batch. */
+void subject_copy(struct arena *arena, struct subject *to, const struct subject *from);
 void wait_copy(struct arena *arena, struct wait *to, const struct wait *from);
 
 #endif
