@@ -76,6 +76,9 @@ $(build)/%.o: %.c $(build)/flags ../dkms.conf
 	@mkdir -p $(@D)
 	$(Q)$(CC) -I../include -I. -DLOCKMOD_VERSION='"$(version)"' $(cflags) -MMD -MP -c -o $@ $<
 
+# The compiler's lists of dependencies leave out what the assembler includes.
+$(build)/format/html.o: $(wildcard format/html/*)
+
 # $(call update,TEXT) rewrites the target only if it would change.
 update = @mkdir -p $(@D); text='$(subst ','\'',$1)'; \
 	[ "$$text" = "$$(cat $@ 2>/dev/null)" ] || printf '%s\n' "$$text" >$@

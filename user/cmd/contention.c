@@ -13,7 +13,8 @@ static void print_and_restart(struct options *options, struct report *report)
 	report_sort(report);
 	options->format->contention(printer, report);
 	print_flush(printer);
-	if (printer->quiet && undecided_sentence(&printer->scratch, report))
+	if ((printer->quiet || (options->format->traits & FORMAT_NO_NOTES)) &&
+	    undecided_sentence(&printer->scratch, report))
 		note("%s", undecided_sentence(&printer->scratch, report));
 	report_free(report);
 	report_init(report, &options->view);

@@ -438,6 +438,21 @@ static void settle_table(struct parser *parser)
 	}
 }
 
+/* Which waits a filter or a range of time covers changes as the history ages. */
+static void check_counters(const struct options *options)
+{
+	const struct filter *filter = &options->filter;
+	const char *name = options->format->name;
+
+	if (options->from_now || options->since.kind || options->until.kind)
+		misuse("--format %s counts from the load of the module, so it takes no choice of time",
+		       name);
+	if (filter_dimensions(filter, &(struct origin){}))
+		misuse("--format %s takes no filter but -Y, since its counters could fall", name);
+	if (options->view.holders)
+		misuse("--format %s counts waits, so it cannot go with -o", name);
+}
+
 static void settle_format(struct options *options)
 {
 	if (!options->format)
@@ -445,6 +460,13 @@ static void settle_format(struct options *options)
 	if (options->printer.separator && options->format != &csv_format)
 		misuse("-x means CSV, so it cannot go with --format %s", options->format->name);
 	options->printer.separator = options->printer.separator ?: ",";
+	if (options->interval && (options->format->traits & FORMAT_SINGLE))
+		misuse("--format %s holds one result, so it cannot go with -I",
+		       options->format->name);
+	if (options->format->traits & FORMAT_COUNTERS)
+		check_counters(options);
+	if (options->format->shape)
+		options->format->shape(&options->view);
 }
 
 void options_parse(struct options *options, const struct subcommand *const *subcommands,

@@ -15,6 +15,8 @@ void print_begin(struct options *options, bool supported)
 		misuse("--format %s cannot show this kind of result", options->format->name);
 	printer->out = output_open(options->output, 0666,
 				   options->from_now && (options->interval || options->follow));
+	if ((options->format->traits & FORMAT_BINARY) && isatty(fileno(printer->out)))
+		misuse("--format %s is binary; use --output, or redirect it", options->format->name);
 	printer->colour = isatty(fileno(printer->out)) && !*(getenv("NO_COLOR") ?: "") &&
 			  strcmp(getenv("TERM") ?: "dumb", "dumb");
 }

@@ -4,6 +4,7 @@
 #include "format/cells.h"
 #include "model/label.h"
 #include "model/names.h"
+#include "util/units.h"
 
 #define OTHER "(other)"
 
@@ -149,6 +150,34 @@ void cells_of(struct cells *cells, struct arena *arena, const struct view *view,
 		cells->cell[i].text = cells->cell[i].header;
 		cells->cell[i].remark = "";
 	}
+}
+
+const char *key_label(struct arena *arena, const struct view *view, enum key key,
+		      const struct group *group)
+{
+	struct cells cells = {};
+	struct maker maker = { &cells, arena, view, group, true };
+
+	if (key == KEY_LOCK && group->lock)
+		return lock_label(arena, group->lock, group->type);
+	if (key == KEY_THREAD && group->thread)
+		return task_label(arena, group->thread);
+	if (key == KEY_BLOCKER && group->holder)
+		return task_label(arena, group->holder);
+	if (key == KEY_PROCESS && group->leader)
+		return arena_printf(arena, "%s (pid %u)", group->leader->comm, group->leader->tgid);
+	add_key(&maker, key);
+	return cells.cell[key == KEY_LOCK ? 1 : cells.nr - 1].text;
+}
+
+const char *field_text(struct arena *arena, const struct report *report, enum field field,
+		       const struct stats *stats)
+{
+	if (fields[field].unit == UNIT_SHARE)
+		return arena_printf(arena, "%.2f%%", 100 * report_share(report, stats));
+	if (fields[field].unit == UNIT_TIME)
+		return duration_text(arena, field_value(field, stats), true);
+	return arena_printf(arena, "%" PRIu64, field_value(field, stats));
 }
 
 const char *source_label(struct arena *arena, const struct symbol *frame)

@@ -26,6 +26,14 @@ struct cells {
 void cells_of(struct cells *cells, struct arena *arena, const struct view *view,
 	      const struct group *group, bool plain);
 
+/* The columns of one of the view's keys, as a single name. */
+const char *key_label(struct arena *arena, const struct view *view, enum key key,
+		      const struct group *group);
+
+/* A time is padded to the width of its column. */
+const char *field_text(struct arena *arena, const struct report *report, enum field field,
+		       const struct stats *stats);
+
 /* "fs/pipe.c:262" for the line in the frame's own function, or "". */
 const char *source_label(struct arena *arena, const struct symbol *frame);
 

@@ -5,5 +5,9 @@ const struct format *const formats[] = {
 	&text_format,
 	&csv_format,
 	&json_format,
+	&html_format,
+	&folded_format,
+	&pprof_format,
+	&prometheus_format,
 	NULL
 };

@@ -19,11 +19,21 @@ struct printer {
 	struct arena scratch;		/* a format may reset it at any time */
 };
 
+enum format_trait {
+	FORMAT_SINGLE	= BIT(0),	/* one result cannot follow another */
+	FORMAT_BINARY	= BIT(1),
+	FORMAT_NO_NOTES	= BIT(2),	/* it has no place for them */
+	FORMAT_COUNTERS	= BIT(3),	/* its figures may not fall from one run to the next */
+};
+
 /* A format that cannot print some kind of result has NULL there. */
 struct format {
 	const char *name;
 	/* LOCKMOD_READ_* bits that its contention report needs, beyond the usual ones. */
 	uint32_t parts;
+	unsigned int traits;
+	/* If set, adds to the user's question what its contention report needs. */
+	void (*shape)(struct view *view);
 	void (*contention)(struct printer *printer, const struct report *report);
 	void (*waiters)(struct printer *printer, const struct coverage *coverage,
 			const struct chains *chains);
@@ -34,6 +44,7 @@ struct format {
 };
 
 extern const struct format text_format, csv_format, json_format;
+extern const struct format html_format, folded_format, pprof_format, prometheus_format;
 
 /* Ends with NULL. */
 extern const struct format *const formats[];

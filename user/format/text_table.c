@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The contention report as text. The table is laid out as perf's. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "format/cells.h"
 #include "format/prose.h"
@@ -20,22 +19,9 @@ static int field_width(enum field field)
 	return fields[field].unit == UNIT_TIME ? 12 : 10;
 }
 
-static const char *field_text(struct arena *arena, const struct report *report, enum field field,
-			      const struct stats *stats)
-{
-	if (fields[field].unit == UNIT_SHARE)
-		return arena_printf(arena, "%.2f%%", 100 * report_share(report, stats));
-	if (fields[field].unit == UNIT_TIME)
-		return duration_text(arena, field_value(field, stats), true);
-	return arena_printf(arena, "%" PRIu64, field_value(field, stats));
-}
-
 static const char *cell_text(struct arena *arena, const struct cell *cell)
 {
-	const char *raw = arena_printf(arena, "%s%s", cell->text, cell->remark);
-	size_t size = (strlen(raw) + 1) * ESCAPE_GROWTH;
-
-	return escape_text(arena_alloc(arena, size), size, raw);
+	return escape_copy(arena, arena_printf(arena, "%s%s", cell->text, cell->remark));
 }
 
 static int characters(const char *text)

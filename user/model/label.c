@@ -15,6 +15,11 @@ const char *symbol_label(struct arena *arena, const struct symbol *symbol)
 	return symbol->unloaded ? "(unloaded)" : "(unknown)";
 }
 
+const char *function_label(struct arena *arena, const struct symbol *symbol)
+{
+	return symbol->name ?: symbol_label(arena, symbol);
+}
+
 const char *caller_label(struct arena *arena, const struct stack *stack)
 {
 	return stack ? symbol_label(arena, stack->frames[0]) : "(no stack)";

@@ -9,6 +9,9 @@
 /* "pipe_read+0x57", an address, or "(unknown)" */
 const char *symbol_label(struct arena *arena, const struct symbol *symbol);
 
+/* Likewise, without the offset. */
+const char *function_label(struct arena *arena, const struct symbol *symbol);
+
 /* The first frame of a trimmed stack, or "(no stack)" */
 const char *caller_label(struct arena *arena, const struct stack *stack);
 

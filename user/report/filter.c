@@ -191,7 +191,7 @@ enum verdict filter_judge(struct filter *filter, const struct origin *origin,
 	unsigned int needed = filter_dimensions(filter, origin), usable;
 	enum verdict result;
 
-	if (filter->types && !(filter->types & BIT(subject->type)))
+	if (!filter_takes_type(filter, subject->type))
 		return VERDICT_NO;
 	usable = needed & dimensions & (DIM_CPU | (subject->process ? DIM_PROCESS : 0) |
 					(subject->thread ? DIM_THREAD : 0) |

@@ -47,6 +47,11 @@ void filter_add_function(struct filter *filter, const char *substring);
 
 bool filter_names_lock(const struct filter *filter, const char *name);
 
+static inline bool filter_takes_type(const struct filter *filter, enum lockmod_type type)
+{
+	return !filter->types || (filter->types & BIT(type));
+}
+
 /* Whether COMMAND is only a timer. */
 bool filter_has_target(const struct filter *filter);
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "model/stats.h"
+#include "report/overview.h"
 #include "report/report.h"
 
 static const struct projection {
@@ -15,6 +16,8 @@ static const struct projection {
 void report_init(struct report *report, const struct view *view)
 {
 	*report = (struct report){ .view = *view };
+	if (view->overview)
+		report->overview = overview_new(view);
 	if (view->with_waiters) {
 		struct view waiters = *view;
 
@@ -104,6 +107,7 @@ static void add_snapshot(struct report *report, const struct batch *batch)
 	struct wait_list *longest = &report->longest_stall;
 
 	open_waits_update(&report->open, &report->view, batch, false);
+	caller_sums_update(&report->callers, report->view.filter, batch->snapshot);
 	for (size_t i = 0; i < batch->snapshot->nr_stalls; i++) {
 		const struct wait *stall = &batch->snapshot->stalls[i];
 
@@ -124,6 +128,8 @@ void report_add(struct report *report, const struct batch *batch)
 		add_snapshot(report, batch);
 	if (report->waiters)
 		report_add(report->waiters, batch);
+	if (report->overview)
+		overview_add(report->overview, batch);
 }
 
 void report_sort(struct report *report)
@@ -131,6 +137,8 @@ void report_sort(struct report *report)
 	groups_sort(&report->groups, report->view.sort);
 	if (report->waiters)
 		report_sort(report->waiters);
+	if (report->overview)
+		overview_sort(report->overview);
 }
 
 bool report_is_scoped(const struct report *report)
@@ -146,6 +154,8 @@ void report_free(struct report *report)
 	if (report->waiters)
 		report_free(report->waiters);
 	free(report->waiters);
+	overview_free(report->overview);
+	caller_sums_free(&report->callers);
 	coverage_free(&report->coverage);
 	groups_free(&report->groups);
 	open_waits_free(&report->open);

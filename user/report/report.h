@@ -3,6 +3,7 @@
 #ifndef LOCKMOD_REPORT_H
 #define LOCKMOD_REPORT_H
 
+#include "report/callers.h"
 #include "report/coverage.h"
 #include "report/groups.h"
 #include "report/waits.h"
@@ -22,7 +23,9 @@ struct report {
 
 	struct open_waits open;
 	struct wait_list longest_stall;	/* at most one */
+	struct caller_sums callers;
 	struct report *waiters;		/* for view.with_waiters */
+	struct overview *overview;	/* for view.overview */
 };
 
 void report_init(struct report *report, const struct view *view);

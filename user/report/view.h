@@ -53,6 +53,7 @@ struct view {
 	enum field sort;
 	bool holders;			/* blame instead of waits */
 	bool with_waiters;		/* blame, and the same view of the waits beside it */
+	bool overview;			/* and a struct overview beside it */
 	bool distribution;		/* percentiles or histograms are shown */
 	unsigned int max_stack;		/* 0 for what each origin promises */
 	uint64_t threshold;		/* shorter open waits and stalls are left out */

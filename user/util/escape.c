@@ -58,6 +58,13 @@ char *escape_text(char *buffer, size_t size, const char *raw)
 	return buffer;
 }
 
+const char *escape_copy(struct arena *arena, const char *raw)
+{
+	size_t size = (strlen(raw) + 1) * ESCAPE_GROWTH;
+
+	return escape_text(arena_alloc(arena, size), size, raw);
+}
+
 void put_escaped(FILE *out, const char *raw, const char *also)
 {
 	while (*raw) {

@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+#include "util/alloc.h"
+
 /* Escaping makes a string at most this many times longer. */
 #define ESCAPE_GROWTH 4
 
@@ -17,6 +19,7 @@ size_t utf8_decode(const char *string, unsigned int *code);
  * stays, so that systemd's own \x2d can be copied from a report into -G.
  */
 char *escape_text(char *buffer, size_t size, const char *raw);
+const char *escape_copy(struct arena *arena, const char *raw);
 
 /* As escape_text(), and also escapes the bytes of @also. */
 void put_escaped(FILE *out, const char *raw, const char *also);

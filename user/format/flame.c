@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <string.h>
+
+#include "format/cells.h"
+#include "format/flame.h"
+#include "model/label.h"
+#include "model/names.h"
+
+struct builder {
+	struct flame *flame;
+	struct arena arena;
+	uint32_t *path;
+	size_t length;
+};
+
+/* The names that one return address stands for, outermost first. */
+struct expansion {
+	size_t nr;
+	uint32_t names[];
+};
+
+void flame_shape(struct view *view)
+{
+	view_add_key(view, KEY_STACK);
+	view->with_waiters = false;
+}
+
+static uint32_t name_index(struct flame *flame, const char *name)
+{
+	size_t size = strlen(name) + 1;
+	struct map_entry *entry = map_entry(&flame->by_name, name, size);
+	uint32_t index = flame->nr_names;
+
+	if (!entry->value) {
+		entry->value = arena_memdup(&flame->by_name.arena, &index, sizeof(index));
+		*array_push(flame->names, flame->nr_names) = entry->key;
+	}
+	return *(uint32_t *)entry->value;
+}
+
+static const struct expansion *expand(struct builder *builder, const struct symbol *frame)
+{
+	struct flame *flame = builder->flame;
+	size_t nr = frame->nr_lines ?: 1;
+	struct expansion *expansion = map_value(&flame->by_frame, &frame, sizeof(frame),
+						sizeof(*expansion) + nr * sizeof(uint32_t));
+	const char *name;
+
+	if (expansion->nr)
+		return expansion;
+	name = function_label(&builder->arena, frame);
+	if (frame->module)
+		name = arena_printf(&builder->arena, "%s [%s]", name, frame->module);
+	expansion->names[expansion->nr++] = name_index(flame, name);
+	while (--nr)
+		expansion->names[expansion->nr++] =
+			name_index(flame, frame->lines[nr - 1].function ?: "(unknown)");
+	return expansion;
+}
+
+static void push(struct builder *builder, uint32_t name)
+{
+	*array_push(builder->path, builder->length) = name;
+}
+
+static void push_name(struct builder *builder, const char *name)
+{
+	push(builder, name_index(builder->flame, name));
+}
+
+static void trace_path(struct builder *builder, const struct view *view, const struct group *group)
+{
+	struct arena *arena = &builder->arena;
+
+	builder->length = 0;
+	for (size_t i = 0; !group->other && i < view->nr_keys; i++)
+		if (!flame_implies(view->keys[i]))
+			push_name(builder, key_label(arena, view, view->keys[i], group));
+	if (!group->stack)
+		push_name(builder, key_label(arena, view, KEY_STACK, group));
+	for (size_t i = group->stack ? group->stack->nr : 0; i--;) {
+		const struct expansion *expansion = expand(builder, group->stack->frames[i]);
+
+		for (size_t j = 0; j < expansion->nr; j++)
+			push(builder, expansion->names[j]);
+	}
+	push_name(builder, arena_printf(arena, "[%s]", type_name(group->type)));
+	arena_reset(arena);
+}
+
+void flame_build(struct flame *flame, const struct report *report, size_t nr)
+{
+	struct builder builder = { flame };
+
+	*flame = (struct flame){};
+	for (size_t i = 0; i < nr; i++) {
+		const struct group *group = report->groups.all[i];
+		struct map_entry *entry;
+		struct flame_path *path;
+
+		trace_path(&builder, &report->view, group);
+		entry = map_entry(&flame->by_path, builder.path, builder.length * sizeof(uint32_t));
+		path = entry->value;
+		if (!path) {
+			path = arena_alloc(&flame->by_path.arena, sizeof(*path));
+			path->names = (const uint32_t *)entry->key;
+			path->nr = builder.length;
+			entry->value = path;
+			*array_push(flame->paths, flame->nr_paths) = path;
+		}
+		path->count = add_sat(path->count, group->stats.count);
+		path->time = add_sat(path->time, group->stats.time);
+	}
+	free(builder.path);
+	arena_free(&builder.arena);
+}
+
+void flame_free(struct flame *flame)
+{
+	free(flame->names);
+	free(flame->paths);
+	map_free(&flame->by_name);
+	map_free(&flame->by_frame);
+	map_free(&flame->by_path);
+}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One self-contained page. All of it but the flame graphs can be read without scripts. */
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "format/cells.h"
+#include "format/flame.h"
+#include "format/html.h"
+#include "model/label.h"
+#include "util/escape.h"
+#include "util/units.h"
+
+asm(".pushsection .rodata\n"
+	".macro embed name, file\n"
+	".globl \\name\n"
+	"\\name: .incbin \"\\file\"\n"
+	".byte 0\n"
+	".endm\n"
+	"embed html_template, format/html/page.html\n"
+	"embed html_style, format/html/page.css\n"
+	"embed html_script, format/html/flame.js\n"
+	".popsection\n");
+
+static void put_text(struct page *page, const char *raw)
+{
+	for (const char *at = escape_copy(page->arena, raw); *at; at++) {
+		if (strchr("<>&\"'", *at))
+			fprintf(page->out, "&#%d;", *at);
+		else
+			putc_unlocked(*at, page->out);
+	}
+}
+
+void html_put(struct page *page, const char *markup, ...)
+{
+	va_list args;
+
+	va_start(args, markup);
+	for (; *markup; markup++) {
+		if (*markup == '$')
+			put_text(page, va_arg(args, const char *));
+		else
+			putc_unlocked(*markup, page->out);
+	}
+	va_end(args);
+}
+
+const char *html_percent(struct page *page, double part, double whole)
+{
+	return arena_printf(page->arena, "%.2f%%", whole ? 100 * part / whole : 0);
+}
+
+const char *html_duration(struct page *page, uint64_t ns)
+{
+	return duration_text(page->arena, ns, false);
+}
+
+void html_stack(struct page *page, const struct stack *stack)
+{
+	html_put(page, "<ol class=stack>");
+	for (size_t i = 0; stack && i < stack->nr; i++) {
+		const struct symbol *frame = stack->frames[i];
+
+		html_put(page, "<li>$", symbol_label(page->arena, frame));
+		if (frame->module)
+			html_put(page, " <small>[$]</small>", frame->module);
+		if (frame->nr_lines)
+			html_put(page, " <small>$</small>", source_label(page->arena, frame));
+	}
+	html_put(page, stack ? "</ol>\n" : "<li>(no stack)</ol>\n");
+}
+
+/* Names are lines of text and paths only numbers, so no name is ever inside a script. */
+static void put_flame(struct page *page, enum overview_part part)
+{
+	const struct report *report = page_part(page, part);
+	struct flame flame;
+
+	flame_build(&flame, report, report->groups.nr);
+	html_put(page, "<div class=names hidden>");
+	for (size_t i = 0; i < flame.nr_names; i++)
+		html_put(page, "$\n", flame.names[i]);
+	html_put(page, "</div>\n<script class=paths type=application/json>[");
+	for (size_t i = 0; i < flame.nr_paths; i++) {
+		const struct flame_path *path = flame.paths[i];
+
+		fprintf(page->out, "%s[%" PRIu64 ",%" PRIu64, i ? ",\n" : "", path->time,
+			path->count);
+		for (size_t j = 0; j < path->nr; j++)
+			fprintf(page->out, ",%u", path->names[j]);
+		putc(']', page->out);
+	}
+	html_put(page, "]</script>");
+	flame_free(&flame);
+}
+
+static void put_waiters(struct page *page)
+{
+	put_flame(page, OVERVIEW_WAITER_STACKS);
+}
+
+static void put_holders(struct page *page)
+{
+	put_flame(page, OVERVIEW_HOLDER_STACKS);
+}
+
+static const struct slot {
+	const char *name, *text;
+	void (*fill)(struct page *page);
+} slots[] = {
+	{ "{{style}}", html_style },
+	{ "{{script}}", html_script },
+	{ "{{version}}", LOCKMOD_VERSION },
+	{ "{{title}}", .fill = html_title },
+	{ "{{sources}}", .fill = html_sources },
+	{ "{{summary}}", .fill = html_summary },
+	{ "{{timeline}}", .fill = html_timeline },
+	{ "{{waiters}}", .fill = put_waiters },
+	{ "{{holders}}", .fill = put_holders },
+	{ "{{tables}}", .fill = html_tables },
+	{ "{{stalls}}", .fill = html_stalls },
+	{ "{{chains}}", .fill = html_chains },
+	{ "{{notes}}", .fill = html_notes },
+};
+
+/* Writes the slot or else the character at @at, and returns its length in the template. */
+static size_t put_piece(struct page *page, const char *at)
+{
+	for (const struct slot *slot = slots; slot < slots + ARRAY_SIZE(slots); slot++) {
+		if (strncmp(at, slot->name, strlen(slot->name)))
+			continue;
+		if (slot->fill)
+			slot->fill(page);
+		else
+			fputs(slot->text, page->out);
+		arena_reset(page->arena);
+		return strlen(slot->name);
+	}
+	putc(*at, page->out);
+	return 1;
+}
+
+static void html_contention(struct printer *printer, const struct report *report)
+{
+	struct page page = { printer->out, &printer->scratch, printer, report, report->overview };
+
+	chains_build(&page.chains, &page.overview->open);
+	for (const char *at = html_template; *at;)
+		at += put_piece(&page, at);
+	chains_free(&page.chains);
+}
+
+static void html_shape(struct view *view)
+{
+	view->overview = true;
+	view->with_waiters = false;
+}
+
+const struct format html_format = {
+	.name = "html",
+	.traits = FORMAT_SINGLE,
+	.shape = html_shape,
+	.contention = html_contention,
+};

@@ -1,0 +1,58 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the parts of the HTML format share. */
+#ifndef LOCKMOD_HTML_H
+#define LOCKMOD_HTML_H
+
+#include "format/format.h"
+#include "report/overview.h"
+
+/* The files in html/. */
+extern const char html_template[], html_style[], html_script[];
+
+struct page {
+	FILE *out;
+	struct arena *arena;
+	const struct printer *printer;
+	const struct report *report;	/* the user's own view */
+	const struct overview *overview;
+	struct chains chains;
+};
+
+static inline const struct report *page_part(const struct page *page, enum overview_part part)
+{
+	return &page->overview->parts[part];
+}
+
+/* How many entries of a list of @nr to show: -E, or else @usual. */
+static inline size_t page_limit(const struct page *page, size_t nr, size_t usual)
+{
+	return min_u64(nr, page->printer->entries ?: usual);
+}
+
+/*
+ * Writes @markup with each $ replaced by the next argument, a string of raw bytes, as
+ * text. That is safe between tags and inside a quoted attribute, and is the only way in
+ * which a name reaches the page.
+ */
+void html_put(struct page *page, const char *markup, ...);
+
+/* @part of @whole, as in CSS: "12.50%". */
+const char *html_percent(struct page *page, double part, double whole);
+
+const char *html_duration(struct page *page, uint64_t ns);
+void html_stack(struct page *page, const struct stack *stack);
+
+/* The stalls that the page lists. The Nth has the id "stall-N". */
+size_t html_nr_stalls(const struct page *page);
+
+/* Each fills the slot of its name in html/page.html. */
+void html_title(struct page *page);
+void html_sources(struct page *page);
+void html_summary(struct page *page);
+void html_notes(struct page *page);
+void html_timeline(struct page *page);
+void html_tables(struct page *page);
+void html_stalls(struct page *page);
+void html_chains(struct page *page);
+
+#endif

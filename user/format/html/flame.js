@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0
+//
+// A path is an array: time, count, and indexes into the names, from the root to the type
+// of lock. A node's children are found only when it is drawn, and frames too narrow to
+// see are drawn as one, so the work follows the size of the picture and not of the data.
+'use strict';
+
+const TIME = 0, COUNT = 1, FIRST_NAME = 2;
+const MIN_PIXELS = 4, MIN_LABEL_PIXELS = 28;
+const UNITS = [[3600e9, 'h'], [60e9, 'm'], [1e9, 's'], [1e6, 'ms'], [1e3, 'us']];
+
+function duration(ns) {
+	const unit = UNITS.find(([size]) => ns >= size);
+
+	return unit ? `${(ns / unit[0]).toFixed(2)} ${unit[1]}` : `${ns} ns`;
+}
+
+// Names hold brackets and pluses, so the text counts both as it is and as an expression.
+function matcher(text) {
+	const contains = name => name.toLowerCase().includes(text.toLowerCase());
+
+	try {
+		const pattern = new RegExp(text, 'i');
+
+		return name => contains(name) || pattern.test(name);
+	} catch {
+		return contains;
+	}
+}
+
+// The depth is the number of names of each path that lead to the node.
+function makeNode(parent, name, depth, paths) {
+	const node = { parent, name, depth, paths, time: 0, count: 0 };
+	const byType = new Map();
+
+	for (const path of paths) {
+		const type = path[path.length - 1];
+
+		node.time += path[TIME];
+		node.count += path[COUNT];
+		byType.set(type, (byType.get(type) ?? 0) + path[TIME]);
+	}
+	for (const [type, time] of byType)
+		if (node.type === undefined || time > byType.get(node.type))
+			node.type = type;
+	return node;
+}
+
+class Flame {
+	constructor(section, paths) {
+		const find = selector => section.querySelector(selector);
+
+		section.append(document.querySelector('template#flame').content.cloneNode(true));
+		this.names = find('.names').textContent.split('\n');
+		this.paths = paths;
+		this.total = paths.reduce((sum, path) => sum + path[TIME], 0);
+		this.matches = [];
+		this.frames = find('.frames');
+		this.detail = find('.detail');
+		this.output = find('output');
+		this.query = find('[type=search]');
+		this.only = find('[name=only]');
+		this.invert = find('[name=invert]');
+		this.reset = find('[name=reset]');
+
+		this.query.oninput = () => this.search();
+		this.only.onchange = this.invert.onchange = () => this.plant();
+		this.reset.onclick = () => this.zoom(this.root);
+		this.frames.onmouseleave = () => this.describe(this.focus);
+		section.onkeydown = event => event.key === 'Escape' && this.zoom(this.root);
+		addEventListener('resize', () => this.width !== this.frames.clientWidth && this.draw());
+		this.plant();
+	}
+
+	plant() {
+		const only = this.only.checked && this.query.value;
+
+		this.root = makeNode(null, null, 0, only ? this.matching(this.paths, 0) : this.paths);
+		this.zoom(this.root);
+	}
+
+	zoom(node) {
+		this.focus = node;
+		this.reset.disabled = node === this.root;
+		this.draw();
+		this.describe(node);
+	}
+
+	nameAt(path, depth, inverted) {
+		if (FIRST_NAME + depth >= path.length)
+			return undefined;
+		return path[inverted ? path.length - 1 - depth : FIRST_NAME + depth];
+	}
+
+	// Those of the paths that have a match from this depth on.
+	matching(paths, depth) {
+		const inverted = this.invert.checked;
+
+		return paths.filter(path => {
+			for (let at = depth; FIRST_NAME + at < path.length; at++)
+				if (this.matches[this.nameAt(path, at, inverted)])
+					return true;
+			return false;
+		});
+	}
+
+	search() {
+		const text = this.query.value;
+
+		this.matches = text ? this.names.map(matcher(text)) : [];
+		this.output.value = text &&
+			`Matches: ${this.amount(makeNode(null, null, 0, this.matching(this.paths, 0)))}`;
+		if (this.only.checked)
+			this.plant();
+		else
+			this.draw();
+	}
+
+	// The widest first.
+	children(node) {
+		if (node.children)
+			return node.children;
+
+		const byName = new Map(), inverted = this.invert.checked;
+
+		for (const path of node.paths) {
+			const name = this.nameAt(path, node.depth, inverted);
+
+			if (byName.has(name))
+				byName.get(name).push(path);
+			else if (name !== undefined)
+				byName.set(name, [path]);
+		}
+		node.children = [...byName]
+			.map(([name, paths]) => makeNode(node, name, node.depth + 1, paths))
+			.sort((a, b) => b.time - a.time);
+		return node.children;
+	}
+
+	label(node) {
+		if (node.rest)
+			return `${node.rest} narrow frame${node.rest === 1 ? '' : 's'}`;
+		return node.name === null ? 'all' : this.names[node.name];
+	}
+
+	amount(node) {
+		return `${duration(node.time)} (${(100 * node.time / (this.total || 1)).toFixed(1)}%)`;
+	}
+
+	sentence(node) {
+		return `${this.label(node)}: ${this.amount(node)} in ${node.count} ` +
+			`wait${node.count === 1 ? '' : 's'}`;
+	}
+
+	describe(node) {
+		this.detail.textContent = this.sentence(node) +
+			(node === this.root ? '. Click a frame to zoom.' : '');
+	}
+
+	addFrame(node, row, left, share) {
+		const frame = document.createElement('button');
+		const matches = node.rest ?
+			this.matches.length > 0 && this.matching(node.paths, node.depth).length > 0 :
+			this.matches[node.name];
+
+		if (share * this.width >= MIN_LABEL_PIXELS)
+			frame.textContent = this.label(node);
+		frame.title = this.sentence(node);
+		frame.className = matches ? 'match' : node.rest ? 'rest' : '';
+		frame.dataset.type = node.parent ? this.names[node.type].slice(1, -1) : '';
+		frame.style.cssText = `--depth:${row};left:${100 * left}%;width:${100 * share}%`;
+		frame.onmouseenter = frame.onfocus = () => this.describe(node);
+		frame.onclick = () => {
+			this.zoom(node);
+			this.focusFrame.focus({ preventScroll: true });
+		};
+		this.rows = Math.max(this.rows, row + 1);
+		return this.picture.appendChild(frame);
+	}
+
+	addBelow(node, row, left) {
+		const children = this.children(node), whole = this.focus.time || 1;
+		const narrow = child => child.time / whole * this.width < MIN_PIXELS;
+		let shown = 0;
+
+		// Zooming into the narrow frames must bring out some of them, however many they are.
+		for (const child of children) {
+			if (narrow(child) && (shown || node !== this.focus))
+				break;
+			this.addFrame(child, row, left, child.time / whole);
+			this.addBelow(child, row + 1, left);
+			left += child.time / whole;
+			shown++;
+		}
+		if (shown === children.length)
+			return;
+
+		const others = children.slice(shown);
+		const rest = makeNode(node.rest ? node.parent : node, null, node.depth,
+			others.flatMap(child => child.paths));
+
+		rest.rest = others.length;
+		this.addFrame(rest, row, left, rest.time / whole);
+	}
+
+	draw() {
+		const above = [];
+
+		this.width = this.frames.clientWidth;
+		this.picture = document.createDocumentFragment();
+		this.rows = 0;
+		for (let node = this.focus.parent; node; node = node.parent)
+			above.unshift(node);
+		above.forEach((node, row) => this.addFrame(node, row, 0, 1).classList.add('above'));
+		this.focusFrame = this.addFrame(this.focus, above.length, 0, 1);
+		this.addBelow(this.focus, above.length + 1, 0);
+		this.frames.style.setProperty('--rows', this.rows);
+		this.frames.replaceChildren(this.picture);
+	}
+}
+
+for (const section of document.querySelectorAll('section.flame')) {
+	const paths = JSON.parse(section.querySelector('.paths').textContent);
+
+	if (paths.length)
+		new Flame(section, paths);
+	else
+		section.append(Object.assign(document.createElement('p'),
+			{ className: 'empty', textContent: 'No stacks to show.' }));
+}

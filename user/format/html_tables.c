@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The top locks, holders and processes, and the table that the user asked for. */
+#include <string.h>
+
+#include "format/cells.h"
+#include "format/html.h"
+#include "model/names.h"
+#include "util/units.h"
+
+#define USUAL_ROWS 10
+
+static void put_header(struct page *page, const struct report *report, const enum field *shown,
+		       size_t nr_shown)
+{
+	struct cells cells;
+
+	html_put(page, "<thead><tr><th>share");
+	for (size_t i = 0; i < nr_shown; i++)
+		html_put(page, "<th class=number>$", fields[shown[i]].header);
+	cells_of(&cells, page->arena, &report->view, NULL, false);
+	for (size_t i = 0; i < cells.nr; i++)
+		html_put(page, "<th>$", cells.cell[i].header);
+	html_put(page, "<tbody>\n");
+}
+
+static void put_row(struct page *page, const struct report *report, const struct group *group,
+		    const enum field *shown, size_t nr_shown)
+{
+	const char *share = field_text(page->arena, report, FIELD_SHARE, &group->stats);
+	struct cells cells;
+
+	html_put(page, "<tr><td class=share><span><i data-type=\"$\" style=width:$></i></span>$",
+		 type_name(group->type), share, share);
+	for (size_t i = 0; i < nr_shown; i++)
+		html_put(page, "<td class=number>$",
+			 field_text(page->arena, report, shown[i], &group->stats));
+	cells_of(&cells, page->arena, &report->view, group, false);
+	for (size_t i = 0; i < cells.nr; i++)
+		html_put(page, "<td class=name>$<small>$</small>", cells.cell[i].text,
+			 cells.cell[i].remark);
+	if (view_has_key(&report->view, KEY_STACK) && group->stack)
+		html_stack(page, group->stack);
+	html_put(page, "\n");
+}
+
+static void put_table(struct page *page, const char *title, const struct report *report)
+{
+	size_t nr = page_limit(page, report->groups.nr, USUAL_ROWS), nr_shown = 0;
+	enum field shown[NR_FIELDS];
+
+	for (size_t i = 0; i < page->printer->nr_fields; i++) {
+		enum field field = page->printer->fields[i];
+
+		if (field != FIELD_SHARE && !(report->view.holders && fields[field].waits_only))
+			shown[nr_shown++] = field;
+	}
+	html_put(page, "<section>\n<h2>$</h2>\n", title);
+	if (!nr) {
+		html_put(page, "<p class=empty>None.\n</section>\n");
+		return;
+	}
+	html_put(page, "<div class=scroll><table>");
+	put_header(page, report, shown, nr_shown);
+	for (size_t i = 0; i < nr; i++) {
+		put_row(page, report, report->groups.all[i], shown, nr_shown);
+		arena_reset(page->arena);
+	}
+	html_put(page, "</table></div>\n");
+	if (nr < report->groups.nr)
+		html_put(page, "<p class=hint>$ not shown.\n",
+			 count_text(page->arena, report->groups.nr - nr, "more row"));
+	html_put(page, "</section>\n");
+}
+
+static bool same_question(const struct view *a, const struct view *b)
+{
+	return a->holders == b->holders && a->sort == b->sort && a->nr_keys == b->nr_keys &&
+	       !memcmp(a->keys, b->keys, a->nr_keys * sizeof(*a->keys));
+}
+
+static const char *title_of(struct arena *arena, const struct view *view)
+{
+	const char *title = view->holders ? "Holders by" : "Waits by";
+
+	for (size_t i = 0; i < view->nr_keys; i++)
+		title = arena_printf(arena, "%s%s %s", title,
+				     !i ? "" : i + 1 < view->nr_keys ? "," : " and",
+				     key_names[view->keys[i]]);
+	return title;
+}
+
+void html_tables(struct page *page)
+{
+	static const struct {
+		enum overview_part part;
+		const char *title;
+	} usual[] = {
+		{ OVERVIEW_LOCKS, "Top locks" },
+		{ OVERVIEW_HOLDERS, "Top holders" },
+		{ OVERVIEW_PROCESSES, "Top waiting processes" },
+	};
+	bool answered = false;
+
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
+		const struct report *report = page_part(page, usual[i].part);
+
+		put_table(page, usual[i].title, report);
+		answered |= same_question(&report->view, &page->report->view);
+	}
+	if (!answered)
+		put_table(page, title_of(page->arena, &page->report->view), page->report);
+}

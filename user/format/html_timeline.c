@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Waiting over time, as stacked bars whose height is the mean number of waiting tasks. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "format/html.h"
+#include "format/prose.h"
+#include "model/names.h"
+#include "util/units.h"
+
+#define MAX_BARS	160
+#define NR_TIME_LABELS	5
+
+struct chart {
+	uint64_t start, span;
+	struct slice bars[MAX_BARS];
+	size_t nr_bars;
+	double top;
+};
+
+static uint64_t moment_at(const struct chart *chart, size_t step, size_t steps)
+{
+	return chart->start + (uint64_t)((long double)chart->span * step / steps);
+}
+
+static double tasks(const struct slice *bar, uint64_t time)
+{
+	return (double)time / (span_length(bar) ?: 1);
+}
+
+/* The least of 1, 2, 4, 6 and 8 times a power of ten that is not below @value. */
+static double round_up(double value)
+{
+	double unit = 1e-12;
+	int digit = 1;
+
+	while (10 * unit < value)
+		unit *= 10;
+	while (digit * unit < value)
+		digit += digit == 1 ? 1 : 2;
+	return digit * unit;
+}
+
+/* Bars narrower than the windows would show detail that is not there. */
+static void measure(struct chart *chart, const struct timeline *timeline)
+{
+	uint64_t windows = chart->span / (timeline_resolution(timeline) ?: 1);
+
+	chart->nr_bars = min_u64(windows ?: 1, MAX_BARS);
+	for (size_t i = 0; i < chart->nr_bars; i++) {
+		struct slice *bar = &chart->bars[i];
+
+		*bar = timeline_cut(timeline, moment_at(chart, i, chart->nr_bars),
+				    moment_at(chart, i + 1, chart->nr_bars));
+		if (tasks(bar, slice_time(bar)) > chart->top)
+			chart->top = tasks(bar, slice_time(bar));
+	}
+	chart->top = round_up(chart->top);
+}
+
+static void put_bar(struct page *page, const struct chart *chart, const struct slice *bar)
+{
+	const struct groups *types = &page_part(page, OVERVIEW_TYPES)->groups;
+
+	html_put(page, "<div title=\"$ from $", html_duration(page, span_length(bar)),
+		 wall_text(page->arena, bar->start));
+	for (size_t i = 0; i < types->nr; i++) {
+		enum lockmod_type type = types->all[i]->type;
+
+		if (bar->time[type])
+			html_put(page, "\n$: $", type_name(type), html_duration(page, bar->time[type]));
+	}
+	html_put(page, "\">");
+	for (size_t i = 0; i < types->nr; i++) {
+		enum lockmod_type type = types->all[i]->type;
+
+		if (bar->time[type])
+			html_put(page, "<i data-type=\"$\" style=height:$></i>", type_name(type),
+				 html_percent(page, tasks(bar, bar->time[type]), chart->top));
+	}
+	html_put(page, "</div>\n");
+}
+
+static void put_stall_marks(struct page *page, const struct chart *chart)
+{
+	html_put(page, "<div class=marks>");
+	/* The longest first, so that they do not cover the others. */
+	for (size_t i = 0; i < html_nr_stalls(page); i++) {
+		const struct wait *wait = &page->overview->stalls.waits[i].wait;
+		uint64_t from = min_u64(sub_sat(span_start_wall(wait), chart->start), chart->span);
+		uint64_t to = min_u64(sub_sat(wait->wall, chart->start), chart->span);
+
+		html_put(page, "<a href=#stall-$ data-type=\"$\" style=left:$;width:$ title=\"$\"></a>\n",
+			 arena_printf(page->arena, "%zu", i), type_name(wait->subject.type),
+			 html_percent(page, from, chart->span), html_percent(page, to - from, chart->span),
+			 wait_sentence(page->arena, wait, true));
+	}
+	html_put(page, "</div>\n");
+}
+
+/* The part of "2025-03-01 14:05:30.123 UTC" that tells the labels apart. */
+static const char *time_label(struct page *page, const struct chart *chart, uint64_t wall)
+{
+	const char *text = wall_text(page->arena, wall), *clock = strchr(text, ' ') + 1;
+
+	if (chart->span >= 24 * 3600 * NSEC_PER_SEC)
+		return arena_printf(page->arena, "%.11s", text + strlen("2025-"));
+	return arena_printf(page->arena, chart->span < 10 * NSEC_PER_SEC ? "%.12s" : "%.8s", clock);
+}
+
+static void put_legend(struct page *page)
+{
+	const struct groups *types = &page_part(page, OVERVIEW_TYPES)->groups;
+
+	html_put(page, "<ul class=legend>\n");
+	for (size_t i = 0; i < types->nr; i++) {
+		const struct group *group = types->all[i];
+
+		html_put(page, "<li data-type=\"$\">$ <small>$</small>\n", type_name(group->type),
+			 type_name(group->type), html_duration(page, group->stats.time));
+	}
+	html_put(page, "</ul>\n");
+}
+
+void html_timeline(struct page *page)
+{
+	const struct coverage *coverage = &page->report->coverage;
+	struct chart chart = { coverage->start, span_length(coverage) };
+
+	if (!page->overview->timeline.nr) {
+		html_put(page, "<p class=empty>No waiting to show.");
+		return;
+	}
+	measure(&chart, &page->overview->timeline);
+	put_legend(page);
+	fprintf(page->out, "<div class=chart>\n<div class=levels><span>%g</span><span>%g</span><span>0</span></div>\n",
+		chart.top, chart.top / 2);
+	html_put(page, "<div class=bars>\n");
+	for (size_t i = 0; i < chart.nr_bars; i++)
+		put_bar(page, &chart, &chart.bars[i]);
+	html_put(page, "</div>\n");
+	if (html_nr_stalls(page)) {
+		html_put(page, "<div class=levels>stalls</div>\n");
+		put_stall_marks(page, &chart);
+	}
+	html_put(page, "<div class=times>");
+	for (size_t i = 0; i < NR_TIME_LABELS; i++)
+		html_put(page, "<span>$</span>",
+			 time_label(page, &chart, moment_at(&chart, i, NR_TIME_LABELS - 1)));
+	html_put(page, "</div>\n</div>");
+}

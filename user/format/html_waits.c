@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Stalls and wait chains on the page. */
+#include "format/html.h"
+#include "format/prose.h"
+#include "model/label.h"
+#include "model/names.h"
+#include "util/units.h"
+
+#define USUAL_STALLS		15
+#define USUAL_CHAINS		15
+#define USUAL_QUEUES		50
+#define USUAL_CROWDS		6
+#define USUAL_WAITERS		6
+#define MAX_INDENTED_DEPTH	8
+
+size_t html_nr_stalls(const struct page *page)
+{
+	return page_limit(page, page->overview->stalls.nr, USUAL_STALLS);
+}
+
+static void put_rest(struct page *page, size_t shown, size_t nr, const char *noun)
+{
+	if (shown < nr)
+		html_put(page, "<p class=hint>$ not shown.</p>\n",
+			 count_text(page->arena, nr - shown, noun));
+}
+
+static void put_host(struct page *page, const struct origin *origin)
+{
+	if (coverage_has_many_hosts(&page->report->coverage))
+		html_put(page, "$: ", origin->host);
+}
+
+static void put_holder(struct page *page, const struct wait *wait)
+{
+	const struct holder *holder = &wait->subject.holder;
+
+	if (!holder->task)
+		return;
+	html_put(page, "<div><h3>Holder</h3><p>$", task_label(page->arena, holder->task));
+	if (wait->holder_time)
+		html_put(page, ", for about $ of the wait", html_duration(page, wait->holder_time));
+	if (wait->holder_state)
+		html_put(page, ", state $", (char[]){ wait->holder_state, '\0' });
+	html_stack(page, holder->stack);
+	html_put(page, "</div>\n");
+}
+
+void html_stalls(struct page *page)
+{
+	const struct wait_list *stalls = &page->overview->stalls;
+
+	if (!stalls->nr)
+		html_put(page, "<p class=empty>No stalls were recorded for this time.");
+	for (size_t i = 0; i < html_nr_stalls(page); i++) {
+		const struct wait *wait = &stalls->waits[i].wait;
+
+		html_put(page, "<details><summary id=stall-$><time>$</time><span>",
+			 arena_printf(page->arena, "%zu", i),
+			 wall_text(page->arena, span_start_wall(wait)));
+		put_host(page, stalls->waits[i].origin);
+		html_put(page, "$</span></summary>\n<div class=sides><div><h3>Waiter ($)</h3><p>$",
+			 wait_sentence(page->arena, wait, true), type_name(wait->subject.type),
+			 task_label(page->arena, wait->subject.thread));
+		html_stack(page, wait->subject.stack);
+		html_put(page, "</div>\n");
+		put_holder(page, wait);
+		html_put(page, "</div></details>\n");
+		arena_reset(page->arena);
+	}
+	put_rest(page, html_nr_stalls(page), stalls->nr, "shorter stall");
+}
+
+static void put_crowd(struct page *page, const struct crowd *crowd)
+{
+	const struct subject *subject = &crowd->waits[0]->wait.subject;
+	size_t named = page_limit(page, crowd->nr, USUAL_WAITERS);
+
+	html_put(page, "<div><h3>$ ($)</h3>", count_text(page->arena, crowd->nr, "waiter"),
+		 type_name(subject->type));
+	for (size_t i = 0; i < named; i++)
+		html_put(page, "<p>$, for $",
+			 task_label(page->arena, crowd->waits[i]->wait.subject.thread),
+			 age_phrase(page->arena, &crowd->waits[i]->wait));
+	put_rest(page, named, crowd->nr, "more waiter");
+	html_stack(page, subject->stack);
+	html_put(page, "</div>\n");
+}
+
+static void put_queue(struct page *page, const struct chain *chain, const struct queue *queue)
+{
+	const struct queue *behind = queue->behind ?: chain->closes;
+	size_t nr = page_limit(page, queue->nr_crowds, USUAL_CROWDS);
+
+	fprintf(page->out, "<details class=queue style=--depth:%d%s><summary><span>",
+		(int)min_u64(queue->depth, MAX_INDENTED_DEPTH),
+		chain == page->chains.chains && !queue->behind ? " open" : "");
+	html_put(page, "$", queue_sentence(page->arena, queue));
+	if (behind)
+		html_put(page, "; the holder waits for $", queue_label(page->arena, behind));
+	html_put(page, "</span></summary>\n<div class=sides>");
+	for (size_t i = 0; i < nr; i++)
+		put_crowd(page, &queue->crowds[i]);
+	put_holder(page, queue->witness);
+	put_rest(page, nr, queue->nr_crowds, "more stack");
+	html_put(page, "</div></details>\n");
+	arena_reset(page->arena);
+}
+
+void html_chains(struct page *page)
+{
+	const struct chains *chains = &page->chains;
+	size_t nr = page_limit(page, chains->nr, USUAL_CHAINS);
+
+	if (!nr)
+		html_put(page, "<p class=empty>$", chains_sentence(page->arena, chains));
+	for (const struct chain *chain = chains->chains; nr--; chain++) {
+		size_t nr_queues = page_limit(page, chain->nr_queues, USUAL_QUEUES);
+
+		html_put(page, chain->deadlock ? "<p class=\"chain alarm\">" : "<p class=chain>");
+		put_host(page, chain->oldest->origin);
+		html_put(page, "$</p>\n", chain_sentence(page->arena, chain));
+		for (size_t i = 0; i < nr_queues; i++)
+			put_queue(page, chain, chain->queues[i]);
+		put_rest(page, nr_queues, chain->nr_queues, "more lock");
+	}
+	put_rest(page, page_limit(page, chains->nr, USUAL_CHAINS), chains->nr, "more chain");
+}

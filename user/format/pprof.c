@@ -1,0 +1,215 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A profile for pprof, with the sample types of Go's mutex profile. */
+#include <string.h>
+
+#include "format/cells.h"
+#include "format/flame.h"
+#include "format/format.h"
+#include "format/pprof_wire.h"
+#include "format/prose.h"
+#include "model/intern.h"
+#include "model/label.h"
+#include "util/escape.h"
+
+/* The field numbers of profile.proto. */
+enum {
+	PROFILE_SAMPLE_TYPE = 1, PROFILE_SAMPLE, PROFILE_MAPPING, PROFILE_LOCATION,
+	PROFILE_FUNCTION, PROFILE_STRING, PROFILE_TIME = 9, PROFILE_DURATION, PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD, PROFILE_COMMENT,
+};
+
+enum { VALUE_TYPE = 1, VALUE_UNIT };
+enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUES, SAMPLE_LABEL };
+enum { LABEL_KEY = 1, LABEL_STRING };
+enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7 };
+enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
+enum { LINE_FUNCTION = 1, LINE_NUMBER };
+enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
+
+/* Repeated fields may be interleaved, so each thing is written when it is first used. */
+struct profile {
+	struct message message;
+	struct map strings, mappings, locations, functions;
+	struct arena *arena;
+};
+
+/* Numbers keys from 1 in the order of their first use. Returns whether @key is new. */
+static bool identify(struct map *map, const void *key, size_t size, uint64_t *id)
+{
+	uint64_t *known = map_value(map, key, size, sizeof(*known));
+	bool fresh = !*known;
+
+	*known = *known ?: map->nr;
+	*id = *known;
+	return fresh;
+}
+
+/* The format's strings must be UTF-8. */
+static uint64_t string_index(struct profile *profile, const char *raw)
+{
+	uint64_t id;
+
+	if (identify(&profile->strings, raw, strlen(raw) + 1, &id))
+		wire_string(&profile->message, PROFILE_STRING, escape_copy(profile->arena, raw));
+	return id - 1;
+}
+
+static void put_string(struct profile *profile, struct message *message, unsigned int field,
+		       const char *raw)
+{
+	wire_number(message, field, string_index(profile, raw));
+}
+
+static uint64_t signed_limit(uint64_t value)
+{
+	return min_u64(value, INT64_MAX);
+}
+
+static uint64_t mapping_id(struct profile *profile, const char *module)
+{
+	const char *file = module ?: "vmlinux";
+	struct message mapping = {};
+	uint64_t id;
+
+	if (!identify(&profile->mappings, file, strlen(file) + 1, &id))
+		return id;
+	wire_number(&mapping, MAPPING_ID, id);
+	wire_number(&mapping, MAPPING_LIMIT, UINT64_MAX);
+	put_string(profile, &mapping, MAPPING_FILE, file);
+	/* Or pprof would look for the file, to name the addresses itself. */
+	wire_number(&mapping, MAPPING_HAS_FUNCTIONS, true);
+	wire_nest(&profile->message, PROFILE_MAPPING, &mapping);
+	return id;
+}
+
+static uint64_t function_id(struct profile *profile, const char *name, const char *file)
+{
+	const uint64_t key[] = { string_index(profile, name), string_index(profile, file ?: "") };
+	struct message function = {};
+	uint64_t id;
+
+	if (!identify(&profile->functions, key, sizeof(key), &id))
+		return id;
+	wire_number(&function, FUNCTION_ID, id);
+	wire_number(&function, FUNCTION_NAME, key[0]);
+	wire_number(&function, FUNCTION_FILE, key[1]);
+	wire_nest(&profile->message, PROFILE_FUNCTION, &function);
+	return id;
+}
+
+static void put_line(struct profile *profile, struct message *location, const char *function,
+		     const struct source_line *source)
+{
+	struct message line = {};
+
+	wire_number(&line, LINE_FUNCTION, function_id(profile, function, source->file));
+	wire_number(&line, LINE_NUMBER, source->line);
+	wire_nest(location, LOCATION_LINE, &line);
+}
+
+static uint64_t location_id(struct profile *profile, const struct symbol *frame)
+{
+	static const struct source_line nowhere;
+	struct message location = {};
+	uint64_t id;
+
+	if (!identify(&profile->locations, &frame, sizeof(frame), &id))
+		return id;
+	wire_number(&location, LOCATION_ID, id);
+	wire_number(&location, LOCATION_MAPPING, mapping_id(profile, frame->module));
+	wire_number(&location, LOCATION_ADDRESS, frame->address);
+	for (size_t i = 0; i + 1 < frame->nr_lines; i++)
+		put_line(profile, &location, frame->lines[i].function ?: "(unknown)",
+			 &frame->lines[i]);
+	put_line(profile, &location, function_label(profile->arena, frame),
+		 frame->nr_lines ? &frame->lines[frame->nr_lines - 1] : &nowhere);
+	wire_nest(&profile->message, PROFILE_LOCATION, &location);
+	return id;
+}
+
+static void put_sample(struct profile *profile, const struct view *view, const struct group *group)
+{
+	struct message sample = {}, inner = {};
+
+	for (size_t i = 0; group->stack && i < group->stack->nr; i++)
+		wire_varint(&inner, location_id(profile, group->stack->frames[i]));
+	if (!group->stack) {
+		struct symbol reason = { key_label(profile->arena, view, KEY_STACK, group) };
+
+		wire_varint(&inner, location_id(profile, symbol_intern(&reason)));
+	}
+	wire_nest(&sample, SAMPLE_LOCATIONS, &inner);
+
+	wire_varint(&inner, signed_limit(group->stats.count));
+	wire_varint(&inner, signed_limit(group->stats.time));
+	wire_nest(&sample, SAMPLE_VALUES, &inner);
+
+	for (size_t i = 0; i < view->nr_keys; i++) {
+		enum key key = view->keys[i];
+
+		if (key == KEY_STACK)
+			continue;
+		put_string(profile, &inner, LABEL_KEY, key_names[key]);
+		put_string(profile, &inner, LABEL_STRING, key_label(profile->arena, view, key, group));
+		wire_nest(&sample, SAMPLE_LABEL, &inner);
+	}
+	wire_nest(&profile->message, PROFILE_SAMPLE, &sample);
+}
+
+static void put_value_type(struct profile *profile, unsigned int field, const char *type,
+			   const char *unit)
+{
+	struct message value = {};
+
+	put_string(profile, &value, VALUE_TYPE, type);
+	put_string(profile, &value, VALUE_UNIT, unit);
+	wire_nest(&profile->message, field, &value);
+}
+
+static void put_header(struct profile *profile, const struct report *report)
+{
+	struct message *message = &profile->message;
+	struct notes notes;
+
+	/* The first string must be the empty one, and the first mapping names the profile. */
+	string_index(profile, "");
+	mapping_id(profile, NULL);
+	/* pprof shows the last type unless told otherwise. */
+	put_value_type(profile, PROFILE_SAMPLE_TYPE, "contentions", "count");
+	put_value_type(profile, PROFILE_SAMPLE_TYPE, "delay", "nanoseconds");
+	put_value_type(profile, PROFILE_PERIOD_TYPE, "contentions", "count");
+	wire_number(message, PROFILE_PERIOD, 1);
+	wire_number(message, PROFILE_TIME, signed_limit(report->coverage.start));
+	wire_number(message, PROFILE_DURATION, signed_limit(span_length(&report->coverage)));
+
+	put_string(profile, message, PROFILE_COMMENT,
+		   report->view.holders ? "The stacks of the holders of kernel locks." :
+					  "The stacks of the waiters for kernel locks.");
+	put_string(profile, message, PROFILE_COMMENT, span_sentence(profile->arena, report));
+	report_notes(profile->arena, report, &notes);
+	for (size_t i = 0; i < notes.nr; i++)
+		put_string(profile, message, PROFILE_COMMENT, notes.lines[i]);
+}
+
+static void pprof_contention(struct printer *printer, const struct report *report)
+{
+	struct profile profile = { .arena = &printer->scratch };
+
+	put_header(&profile, report);
+	for (size_t i = 0; i < printer_limit(printer, report->groups.nr); i++) {
+		put_sample(&profile, &report->view, report->groups.all[i]);
+		arena_reset(profile.arena);
+	}
+	wire_write_gzip(printer->out, &profile.message);
+	map_free(&profile.strings);
+	map_free(&profile.mappings);
+	map_free(&profile.locations);
+	map_free(&profile.functions);
+}
+
+const struct format pprof_format = {
+	.name = "pprof",
+	.traits = FORMAT_SINGLE | FORMAT_BINARY,
+	.shape = flame_shape,
+	.contention = pprof_contention,
+};

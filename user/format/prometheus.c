@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Prometheus's text format. The names are a promised interface: see docs/formats.md. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "format/format.h"
+#include "model/names.h"
+#include "model/stats.h"
+#include "util/escape.h"
+#include "util/msg.h"
+
+#define DEFAULT_CALLERS	100
+
+/* Every second bound of the module's, since each is a series for each type and host. */
+#define BUCKET_STEP	2
+
+struct exposition {
+	FILE *out;
+	struct arena *arena;
+	const struct report *report;
+	const char *metric;		/* the one being written */
+};
+
+struct type_state {
+	struct stats ended;
+	uint64_t open, oldest, deadlocked;
+};
+
+static const struct {
+	const char *name, *kind, *help;
+	size_t offset;
+	bool is_time;
+} type_metrics[] = {
+	{ "spin_seconds_total", "counter", "The part of the waiting that was spent spinning.",
+	  offsetof(struct type_state, ended.spin), true },
+	{ "aborted_waits_total", "counter", "Waits that ended without the lock.",
+	  offsetof(struct type_state, ended.aborted), false },
+	{ "open_waits", "gauge", "Waits in progress.",
+	  offsetof(struct type_state, open), false },
+	{ "oldest_open_wait_seconds", "gauge", "The age of the oldest wait in progress, or 0.",
+	  offsetof(struct type_state, oldest), true },
+	{ "deadlocked_waits", "gauge", "Waits in progress that are on a confirmed cycle.",
+	  offsetof(struct type_state, deadlocked), false },
+};
+
+static const enum lockmod_counter losses[] = {
+	LOCKMOD_COUNTER_UNMATCHED, LOCKMOD_COUNTER_NO_SLOT, LOCKMOD_COUNTER_NO_STACK,
+	LOCKMOD_COUNTER_ESTIMATED, LOCKMOD_COUNTER_LOST_STALLS, LOCKMOD_COUNTER_WRONG_UNWINDS,
+};
+
+static void begin(struct exposition *ex, const char *name, const char *kind, const char *help)
+{
+	ex->metric = name;
+	fprintf(ex->out, "# HELP lockmod_%s %s\n# TYPE lockmod_%s %s\n", name, help, name, kind);
+}
+
+static const char *seconds(struct arena *arena, uint64_t ns)
+{
+	return arena_printf(arena, "%" PRIu64 ".%09" PRIu64, ns / NSEC_PER_SEC, ns % NSEC_PER_SEC);
+}
+
+/* Returns @labels, which may be empty, with one more. */
+static const char *label(struct arena *arena, const char *labels, const char *name, const char *raw)
+{
+	const char *text = escape_copy(arena, raw);
+	char *quoted = arena_alloc(arena, 2 * strlen(text) + 1);
+
+	for (char *to = quoted; *text; text++) {
+		if (*text == '\\' || *text == '"')
+			*to++ = '\\';
+		*to++ = *text;
+	}
+	return arena_printf(arena, "%s%s%s=\"%s\"", labels, *labels ? "," : "", name, quoted);
+}
+
+static void put(struct exposition *ex, const char *suffix, const char *labels, uint64_t value,
+		bool is_time)
+{
+	fprintf(ex->out, *labels ? "lockmod_%s%s{%s} " : "lockmod_%s%s%s ", ex->metric, suffix, labels);
+	if (is_time)
+		fprintf(ex->out, "%s\n", seconds(ex->arena, value));
+	else
+		fprintf(ex->out, "%" PRIu64 "\n", value);
+}
+
+/* A series that began above 0 would hide its first rise, so quiet types are written too. */
+static bool has_series(const struct exposition *ex, enum lockmod_type type)
+{
+	return ex->report->coverage.has_span && filter_takes_type(ex->report->view.filter, type);
+}
+
+static void put_histogram(struct exposition *ex, enum lockmod_type type, const struct stats *stats)
+{
+	const char *labels = label(ex->arena, "", "type", type_name(type));
+	uint64_t count = 0;
+
+	for (int i = 0; i + 1 < LOCKMOD_NR_BUCKETS; i++) {
+		count = add_sat(count, stats->buckets[i]);
+		if (i % BUCKET_STEP == BUCKET_STEP - 1)
+			put(ex, "_bucket",
+			    label(ex->arena, labels, "le", seconds(ex->arena, bucket_end(i))), count,
+			    false);
+	}
+	put(ex, "_bucket", label(ex->arena, labels, "le", "+Inf"), stats->count, false);
+	put(ex, "_sum", labels, stats->time, true);
+	put(ex, "_count", labels, stats->count, false);
+}
+
+static void sum_types(const struct report *report, struct type_state *states)
+{
+	for (size_t i = 0; i < report->groups.nr; i++)
+		stats_add(&states[report->groups.all[i]->type].ended, &report->groups.all[i]->stats);
+	for (size_t i = 0; i < report->open.nr_machines; i++) {
+		const struct wait_list *list = &report->open.machines[i].list;
+
+		for (size_t j = 0; j < list->nr; j++) {
+			const struct wait *wait = &list->waits[j].wait;
+			struct type_state *state = &states[wait->subject.type];
+
+			state->open++;
+			state->oldest = max_u64(state->oldest, span_length(wait));
+			state->deadlocked += wait->deadlocked;
+		}
+	}
+}
+
+static void put_types(struct exposition *ex)
+{
+	struct type_state states[LOCKMOD_NR_TYPES] = {};
+
+	sum_types(ex->report, states);
+	begin(ex, "wait_seconds", "histogram", "Waits for kernel locks that have ended.");
+	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+		if (has_series(ex, type))
+			put_histogram(ex, type, &states[type].ended);
+
+	for (size_t i = 0; i < ARRAY_SIZE(type_metrics); i++) {
+		begin(ex, type_metrics[i].name, type_metrics[i].kind, type_metrics[i].help);
+		for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+			if (has_series(ex, type))
+				put(ex, "", label(ex->arena, "", "type", type_name(type)),
+				    *(uint64_t *)((char *)&states[type] + type_metrics[i].offset),
+				    type_metrics[i].is_time);
+	}
+}
+
+/* A new epoch restarts the counters, so it is a label and starts new series. */
+static void put_callers(struct exposition *ex, size_t limit, bool times)
+{
+	const struct caller_sums *callers = &ex->report->callers;
+	const char *epoch = arena_printf(ex->arena, "%" PRIu64, callers->epoch);
+
+	for (size_t i = 0; i < min_u64(callers->nr, limit); i++) {
+		const struct caller_sum *sum = &callers->sums[i];
+		const char *labels = label(ex->arena, "", "type", type_name(sum->type));
+
+		labels = label(ex->arena, labels, "caller", sum->function->name);
+		labels = label(ex->arena, labels, "module", sum->function->module ?: "");
+		put(ex, "", label(ex->arena, labels, "epoch", epoch), times ? sum->time : sum->count,
+		    times);
+	}
+}
+
+static void put_health(struct exposition *ex)
+{
+	const struct coverage *coverage = &ex->report->coverage;
+	bool any = coverage->has_span;
+
+	begin(ex, "losses_total", "counter", "Events of which something was lost or is in doubt.");
+	for (size_t i = 0; any && i < ARRAY_SIZE(losses); i++)
+		put(ex, "", label(ex->arena, "", "kind", counter_name(losses[i])),
+		    ex->report->counters[losses[i]], false);
+
+	begin(ex, "blind_spot", "gauge", "1 if the machine cannot see this kind of wait.");
+	for (int i = 0; any && i < NR_BLIND_SPOTS; i++)
+		put(ex, "", label(ex->arena, "", "kind", blind_spot_name(BIT(i))),
+		    !!(coverage->origins[0]->blind_spots & BIT(i)), false);
+
+	begin(ex, "start_time_seconds", "gauge", "When counting began, in Unix time.");
+	if (any)
+		put(ex, "", "", coverage->start, true);
+	begin(ex, "read_time_seconds", "gauge", "When these figures were read, in Unix time.");
+	if (any)
+		put(ex, "", "", coverage->end, true);
+}
+
+static void prometheus_contention(struct printer *printer, const struct report *report)
+{
+	struct exposition ex = { printer->out, &printer->scratch, report };
+	size_t limit = printer->entries ?: DEFAULT_CALLERS;
+
+	if (coverage_has_many_hosts(&report->coverage))
+		die("--format prometheus describes one host, and the input has several");
+	put_types(&ex);
+	begin(&ex, "caller_waits_total", "counter", "Waits, by the function that asked for the lock.");
+	put_callers(&ex, limit, false);
+	begin(&ex, "caller_wait_seconds_total", "counter",
+	      "Waiting, by the function that asked for the lock.");
+	put_callers(&ex, limit, true);
+	put_health(&ex);
+}
+
+static void prometheus_shape(struct view *view)
+{
+	view->nr_keys = 0;
+	view_add_key(view, KEY_TYPE);
+	view->filter->all = true;
+}
+
+const struct format prometheus_format = {
+	.name = "prometheus",
+	.parts = LOCKMOD_READ_CALLERS,
+	.traits = FORMAT_SINGLE | FORMAT_COUNTERS,
+	.shape = prometheus_shape,
+	.contention = prometheus_contention,
+};

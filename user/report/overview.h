@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The usual questions about an incident, all answered in one pass and under one filter. */
+#ifndef LOCKMOD_OVERVIEW_H
+#define LOCKMOD_OVERVIEW_H
+
+#include "report/report.h"
+#include "report/timeline.h"
+
+enum overview_part {
+	OVERVIEW_TYPES,
+	OVERVIEW_LOCKS,
+	OVERVIEW_PROCESSES,
+	OVERVIEW_WAITER_STACKS,
+	OVERVIEW_HOLDERS,		/* by thread and function */
+	OVERVIEW_HOLDER_STACKS,
+	NR_OVERVIEW_PARTS
+};
+
+struct overview {
+	struct report parts[NR_OVERVIEW_PARTS];
+	struct timeline timeline;
+	struct wait_list stalls;
+	struct open_waits open;		/* with the waits that they are stuck behind */
+};
+
+/* Takes the filter and the depth of stacks from @view. */
+struct overview *overview_new(const struct view *view);
+void overview_add(struct overview *overview, const struct batch *batch);
+void overview_sort(struct overview *overview);
+void overview_free(struct overview *overview);
+
+#endif

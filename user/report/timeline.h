@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* When the waiting happened, by type of lock. */
+#ifndef LOCKMOD_TIMELINE_H
+#define LOCKMOD_TIMELINE_H
+
+#include "model/model.h"
+
+/* The time of the waits that ended from start to end, which are wall times. */
+struct slice {
+	uint64_t start, end;
+	uint64_t time[LOCKMOD_NR_TYPES];
+};
+
+/* Begins as all zeroes. */
+struct timeline {
+	struct slice *slices;
+	size_t nr;
+	uint64_t total[LOCKMOD_NR_TYPES];
+};
+
+/* @total is the time of each type so far, with @window included. */
+void timeline_add(struct timeline *timeline, const struct window *window, const uint64_t *total);
+
+/* Returns the part from @start to @end, taking each window to be even within itself. */
+struct slice timeline_cut(const struct timeline *timeline, uint64_t start, uint64_t end);
+
+/* The mean length of the windows, weighted by their waiting; 0 if there was none. */
+uint64_t timeline_resolution(const struct timeline *timeline);
+
+uint64_t slice_time(const struct slice *slice);
+
+void timeline_free(struct timeline *timeline);
+
+#endif
