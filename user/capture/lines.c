@@ -10,6 +10,7 @@
 #include "capture/lines.h"
 #include "capture/schema.h"
 #include "util/alloc.h"
+#include "util/stop.h"
 
 #define CHUNK		(1 << 16)
 #define MAGIC_SIZE	8
@@ -51,8 +52,10 @@ static bool starts_with(const char *text, size_t len, const char *prefix)
 static ssize_t read_some(struct lines *lines, void *buffer, size_t size)
 {
 	for (;;) {
-		ssize_t got = read(lines->fd, buffer, size);
+		ssize_t got;
 
+		stop_await(lines->fd);
+		got = read(lines->fd, buffer, size);
 		if (got >= 0)
 			return got;
 		if (errno == EAGAIN)

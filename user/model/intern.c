@@ -50,6 +50,12 @@ const struct symbol *symbol_intern(const struct symbol *symbol)
 	return intern(&symbols, &key, sizeof(key));
 }
 
+size_t intern_size(void)
+{
+	return arena_size(&strings.arena) + arena_size(&line_lists.arena) +
+	       arena_size(&symbols.arena) + arena_size(&stacks.arena);
+}
+
 const struct stack *stack_intern(const struct symbol *const *frames, size_t nr)
 {
 	struct map_entry *entry = map_entry(&stacks, frames, nr * sizeof(*frames));

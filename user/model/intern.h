@@ -14,4 +14,7 @@ const struct symbol *symbol_intern(const struct symbol *symbol);
 /* The frames must be interned already. */
 const struct stack *stack_intern(const struct symbol *const *frames, size_t nr);
 
+/* The bytes that all the copies take. It never falls. */
+size_t intern_size(void);
+
 #endif

@@ -124,6 +124,15 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	return string;
 }
 
+size_t arena_size(const struct arena *arena)
+{
+	size_t size = 0;
+
+	for (const struct arena_block *block = arena->block; block; block = block->previous)
+		size += block->size;
+	return size;
+}
+
 void arena_reset(struct arena *arena)
 {
 	while (arena->block && arena->block->previous) {

@@ -35,6 +35,8 @@ void *arena_alloc(struct arena *arena, size_t size);
 void *arena_memdup(struct arena *arena, const void *data, size_t size);
 char *arena_strdup(struct arena *arena, const char *string);
 __printf(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
+/* The bytes that it has taken from the heap. */
+size_t arena_size(const struct arena *arena);
 /* Frees every allocation, and keeps a block for the next ones. */
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);

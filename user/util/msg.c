@@ -12,6 +12,12 @@
 #define MESSAGE_SIZE 1024
 
 static int progress_width;
+static void (*diverted)(const char *text, bool fatal);
+
+void msg_divert(void (*listener)(const char *text, bool fatal))
+{
+	diverted = listener;
+}
 
 void progress_clear(void)
 {
@@ -21,11 +27,17 @@ void progress_clear(void)
 }
 
 /* Allocates nothing, because it reports the lack of memory too. Returns the length. */
-__printf(1, 0) static int say(const char *format, va_list args, const char *end)
+__printf(1, 0) static int say(const char *format, va_list args, const char *end, bool fatal)
 {
 	char raw[MESSAGE_SIZE], text[MESSAGE_SIZE * ESCAPE_GROWTH];
 
 	vsnprintf(raw, sizeof(raw), format, args);
+	if (diverted && !fatal) {
+		diverted(raw, false);
+		return 0;
+	}
+	if (diverted)
+		diverted(raw, true);
 	progress_clear();
 	return fprintf(stderr, "lockmod-read: %s%s", escape_text(text, sizeof(text), raw), end);
 }
@@ -35,7 +47,7 @@ void note(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say(format, args, "\n");
+	say(format, args, "\n", false);
 	va_end(args);
 }
 
@@ -44,7 +56,7 @@ void die(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say(format, args, "\n");
+	say(format, args, "\n", true);
 	va_end(args);
 	exit(EXIT_FAILURE);
 }
@@ -54,7 +66,7 @@ void misuse(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say(format, args, "\n");
+	say(format, args, "\n", true);
 	va_end(args);
 	exit(EXIT_MISUSE);
 }
@@ -67,6 +79,6 @@ void progress(const char *format, ...)
 	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
 		return;
 	va_start(args, format);
-	progress_width = say(format, args, "");
+	progress_width = say(format, args, "", false);
 	va_end(args);
 }

@@ -6,6 +6,8 @@
 #ifndef LOCKMOD_MSG_H
 #define LOCKMOD_MSG_H
 
+#include <stdbool.h>
+
 #include "util/macros.h"
 
 #define EXIT_MISUSE 2
@@ -17,5 +19,11 @@ __printf(1, 2) __noreturn void misuse(const char *format, ...);
 /* A line that the next message replaces. Shown only if stderr is a terminal. */
 __printf(1, 2) void progress(const char *format, ...);
 void progress_clear(void);
+
+/*
+ * For a program that has taken over the terminal. @listener gets the raw text of each
+ * note in place of stderr. It hears of a fatal message just before that is printed.
+ */
+void msg_divert(void (*listener)(const char *text, bool fatal));
 
 #endif
