@@ -195,12 +195,11 @@ static struct sight look_at(const struct view *view, const struct origin *origin
 	return sight;
 }
 
-void groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
-		const struct subject *subject, const struct stats *stats, bool other)
+static struct group_key make_key(struct words *words, struct groups *groups,
+				 const struct view *view, const struct origin *origin,
+				 const struct sight *sight, bool other)
 {
-	struct sight sight = look_at(view, origin, subject);
-	struct group *group;
-	struct words words;
+	const struct subject *subject = sight->subject;
 
 	if (origin != groups->origin) {
 		groups->origin = origin;
@@ -208,21 +207,48 @@ void groups_add(struct groups *groups, const struct view *view, const struct ori
 		groups->host = string_intern(origin->host);
 	}
 
-	words.nr = 0;
+	words->nr = 0;
 	if (other) {
-		put(&words, UINT64_MAX);
-		put_pointer(&words, view_has_key(view, KEY_TYPE) ? type_name(subject->type) :
-								   type_family(subject->type));
-		put_pointer(&words, view_has_key(view, KEY_HOST) ? groups->host : NULL);
+		put(words, UINT64_MAX);
+		put_pointer(words, view_has_key(view, KEY_TYPE) ? type_name(subject->type) :
+								  type_family(subject->type));
+		put_pointer(words, view_has_key(view, KEY_HOST) ? groups->host : NULL);
 	} else {
-		put(&words, view_dimensions(view) & DIM_HOLDER ? subject->holder.reason : 0);
+		put(words, view_dimensions(view) & DIM_HOLDER ? subject->holder.reason : 0);
 		for (size_t i = 0; i < view->nr_keys; i++)
-			put_key(&words, groups, view, view->keys[i], &sight);
+			put_key(words, groups, view, view->keys[i], sight);
 	}
+	return (struct group_key){ words->word, words->nr * sizeof(*words->word) };
+}
 
-	group = map_value(&groups->by_key, words.word, words.nr * sizeof(*words.word),
-			  sizeof(*group));
-	if (!group->origin) {
+bool group_key_equal(const struct group_key *a, const struct group_key *b)
+{
+	return a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
+}
+
+bool groups_in_focus(struct groups *groups, const struct focus *focus, const struct origin *origin,
+		     const struct subject *subject, bool other)
+{
+	struct sight sight = look_at(focus->view, origin, subject);
+	struct words words;
+	struct group_key key = make_key(&words, groups, focus->view, origin, &sight, other);
+
+	return group_key_equal(&key, &focus->key);
+}
+
+void groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
+		const struct subject *subject, const struct stats *stats, bool other)
+{
+	struct sight sight = look_at(view, origin, subject);
+	struct words words;
+	struct group_key key = make_key(&words, groups, view, origin, &sight, other);
+	struct map_entry *entry = map_entry(&groups->by_key, key.bytes, key.size);
+	struct group *group = entry->value;
+
+	if (!group) {
+		group = arena_alloc(&groups->by_key.arena, sizeof(*group));
+		entry->value = group;
+		group->key = (struct group_key){ entry->key, key.size };
 		group->origin = origin;
 		group->other = other;
 		group->type = subject->type;

@@ -13,6 +13,7 @@ struct favourite {
 /* Only the parts that the keys name are set, and each is NULL if it is not known. */
 struct group {
 	struct stats stats;
+	struct group_key key;
 	bool other;			/* only its type, and maybe its host, are known */
 	const struct origin *origin;	/* the first that it was seen in */
 	enum lockmod_type type;
@@ -46,6 +47,12 @@ struct groups {
 /* With @other, the stats go to the (other) group of the subject's type. */
 void groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
 		const struct subject *subject, const struct stats *stats, bool other);
+
+/* Whether groups_add() would add to the group of @focus. It leaves the groups as they are. */
+bool groups_in_focus(struct groups *groups, const struct focus *focus, const struct origin *origin,
+		     const struct subject *subject, bool other);
+
+bool group_key_equal(const struct group_key *a, const struct group_key *b);
 
 /* Largest first. More may be added afterwards. */
 void groups_sort(struct groups *groups, enum field field);

@@ -62,6 +62,7 @@ static void add_row(struct report *report, const struct origin *origin, const st
 {
 	unsigned int kept = row_dimensions(row->kind);
 	enum verdict verdict = filter_judge(report->view.filter, origin, &row->subject, kept);
+	const struct focus *focus = report->view.focus;
 	struct subject subject = row->subject;
 	bool other;
 
@@ -70,13 +71,17 @@ static void add_row(struct report *report, const struct origin *origin, const st
 	if (verdict != VERDICT_YES)
 		return;
 
-	stats_add(&report->total, &row->stats);
-	if (kept != DIM_ALL)
-		stats_add(&report->folded, &row->stats);
 	if (!type_has_holder(subject.type)) {
 		subject.holder = (struct holder){ .reason = LOCKMOD_REASON_NO_OWNER };
 		kept |= DIM_HOLDER;
 	}
+	if (focus && !groups_in_focus(&report->groups, focus, origin, &subject,
+				      view_dimensions(focus->view) & ~kept))
+		return;
+
+	stats_add(&report->total, &row->stats);
+	if (row_dimensions(row->kind) != DIM_ALL)
+		stats_add(&report->folded, &row->stats);
 	other = keys & ~kept;
 	if (other)
 		stats_add(&report->unattributed, &row->stats);
@@ -87,8 +92,10 @@ static void add_window(struct report *report, const struct origin *origin,
 		       const struct window *window)
 {
 	unsigned int keys = view_dimensions(&report->view);
+	/* The rows of a focus are those that its own view summed. */
+	unsigned int wanted = report->view.focus ? view_dimensions(report->view.focus->view) : keys;
 	const struct projection *projection =
-		choose_projection(keys & ~DIM_HOLDER,
+		choose_projection(wanted & ~DIM_HOLDER,
 				  filter_dimensions(report->view.filter, origin));
 
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
@@ -106,7 +113,7 @@ static void add_snapshot(struct report *report, const struct batch *batch)
 {
 	struct wait_list *longest = &report->longest_stall;
 
-	open_waits_update(&report->open, &report->view, batch, false);
+	open_waits_update(&report->open, &report->view, batch, report->view.with_chains);
 	caller_sums_update(&report->callers, report->view.filter, batch->snapshot);
 	for (size_t i = 0; i < batch->snapshot->nr_stalls; i++) {
 		const struct wait *stall = &batch->snapshot->stalls[i];
@@ -147,6 +154,16 @@ bool report_is_scoped(const struct report *report)
 		if (filter_scopes(report->view.filter, report->coverage.origins[i]))
 			return true;
 	return false;
+}
+
+double report_figure(const struct report *report, enum field field, const struct stats *stats,
+		     uint64_t time)
+{
+	if (field == FIELD_SHARE)
+		return report_share(report, stats);
+	if (!field_is_rate(field))
+		return field_value(field, stats);
+	return time ? (double)field_value(field, stats) * NSEC_PER_SEC / time : 0;
 }
 
 void report_free(struct report *report)

@@ -45,4 +45,8 @@ static inline double report_share(const struct report *report, const struct stat
 	return report->total.time ? (double)stats->time / report->total.time : 0;
 }
 
+/* A field as it compares across reports: a share from 0 to 1, and a sum per second of @time. */
+double report_figure(const struct report *report, enum field field, const struct stats *stats,
+		     uint64_t time);
+
 #endif

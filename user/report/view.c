@@ -93,6 +93,12 @@ unsigned int view_dimensions(const struct view *view)
 	return dimensions;
 }
 
+bool field_is_rate(enum field field)
+{
+	return field == FIELD_CONTENDED || field == FIELD_WAIT_TOTAL || field == FIELD_SPIN ||
+	       field == FIELD_ABORTED;
+}
+
 uint64_t field_value(enum field field, const struct stats *stats)
 {
 	/* Blame can fall on a waiter that was first counted in an earlier window. */

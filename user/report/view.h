@@ -47,6 +47,18 @@ struct field_info {
 extern const char *const key_names[NR_KEYS];
 extern const struct field_info fields[NR_FIELDS];
 
+/* What tells a group from the others of its view. It is the same in every report. */
+struct group_key {
+	const void *bytes;
+	size_t size;
+};
+
+/* One group of another view, with the same filter. */
+struct focus {
+	const struct view *view;
+	struct group_key key;
+};
+
 struct view {
 	enum key keys[NR_KEYS];		/* in the order of the columns */
 	size_t nr_keys;
@@ -55,9 +67,11 @@ struct view {
 	bool with_waiters;		/* blame, and the same view of the waits beside it */
 	bool overview;			/* and a struct overview beside it */
 	bool distribution;		/* percentiles or histograms are shown */
+	bool with_chains;		/* also the open waits that its own are stuck behind */
 	unsigned int max_stack;		/* 0 for what each origin promises */
 	uint64_t threshold;		/* shorter open waits and stalls are left out */
 	struct filter *filter;
+	const struct focus *focus;	/* only the rows of that group; or NULL */
 };
 
 /* Both return -1 for an unknown name. */
@@ -76,6 +90,9 @@ static inline unsigned int view_depth(const struct view *view, const struct orig
 {
 	return view->max_stack ?: origin->stack_depth;
 }
+
+/* Whether it grows with the time covered, and so compares only per second. */
+bool field_is_rate(enum field field);
 
 /* For FIELD_SHARE, the time of which it is a share. */
 uint64_t field_value(enum field field, const struct stats *stats);
