@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "format/cells.h"
-#include "format/format.h"
+#include "format/csv.h"
 #include "format/prose.h"
 #include "model/label.h"
 #include "model/names.h"
@@ -16,28 +16,22 @@
 #define DELIMITERS	",;\""
 #define FORMULA_STARTS	"=+-@ "
 
-struct line {
-	struct printer *printer;
-	const char *unsafe;
-	bool begun;
-};
-
-static struct line begin_line(struct printer *printer, const char *prefix)
+struct csv_line csv_begin(struct printer *printer, const char *prefix)
 {
 	fputs(prefix, printer->out);
-	return (struct line){
+	return (struct csv_line){
 		.printer = printer,
 		.unsafe = arena_printf(&printer->scratch, "%s" DELIMITERS, printer->separator),
 	};
 }
 
-static void end_line(struct line *line)
+void csv_end(struct csv_line *line)
 {
 	putc('\n', line->printer->out);
 	arena_reset(&line->printer->scratch);
 }
 
-static FILE *next_cell(struct line *line)
+FILE *csv_cell(struct csv_line *line)
 {
 	if (line->begun)
 		fprintf(line->printer->out, "%s ", line->printer->separator);
@@ -45,29 +39,28 @@ static FILE *next_cell(struct line *line)
 	return line->printer->out;
 }
 
-/* For text that the program made itself. */
-static void put_word(struct line *line, const char *word)
+void csv_word(struct csv_line *line, const char *word)
 {
-	fputs(word, next_cell(line));
+	fputs(word, csv_cell(line));
 }
 
-static void put_number(struct line *line, uint64_t number)
+static void put_number(struct csv_line *line, uint64_t number)
 {
-	fprintf(next_cell(line), "%" PRIu64, number);
+	fprintf(csv_cell(line), "%" PRIu64, number);
 }
 
-static void put_name(struct line *line, const char *name)
+void csv_name(struct csv_line *line, const char *name)
 {
-	FILE *out = next_cell(line);
+	FILE *out = csv_cell(line);
 
 	if (*name && strchr(FORMULA_STARTS, *name))
 		fprintf(out, "\\x%02x", *name++);
 	put_escaped(out, name, line->unsafe);
 }
 
-static void put_stack(struct line *line, const struct stack *stack)
+static void put_stack(struct csv_line *line, const struct stack *stack)
 {
-	FILE *out = next_cell(line);
+	FILE *out = csv_cell(line);
 
 	for (size_t i = 0; stack && i < stack->nr; i++) {
 		const struct symbol *frame = stack->frames[i];
@@ -80,7 +73,7 @@ static void put_stack(struct line *line, const struct stack *stack)
 }
 
 /* A comment is kept to one cell, or a name in it could begin a formula. */
-static void print_comment(struct printer *printer, const char *label, const char *text)
+void csv_comment(struct printer *printer, const char *label, const char *text)
 {
 	char *cell = arena_alloc(&printer->scratch, strlen(text) + 1), *end = cell;
 
@@ -98,46 +91,46 @@ static void print_group(struct printer *printer, const struct report *report,
 			const struct group *group)
 {
 	bool has_stack = view_has_key(&report->view, KEY_STACK);
-	struct line line = begin_line(printer, group ? "" : "# output: ");
+	struct csv_line line = csv_begin(printer, group ? "" : "# output: ");
 	struct cells cells;
 
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		enum field field = printer->fields[i];
 
 		if (!group)
-			put_word(&line, fields[field].header);
+			csv_word(&line, fields[field].header);
 		else if (fields[field].unit == UNIT_SHARE)
-			fprintf(next_cell(&line), "%.2f",
+			fprintf(csv_cell(&line), "%.2f",
 				100 * report_share(report, &group->stats));
 		else
 			put_number(&line, field_value(field, &group->stats));
 	}
 	cells_of(&cells, &printer->scratch, &report->view, group, true);
 	for (size_t i = 0; i < cells.nr; i++)
-		(cells.cell[i].width || !group ? put_word : put_name)(&line, cells.cell[i].text);
+		(cells.cell[i].width || !group ? csv_word : csv_name)(&line, cells.cell[i].text);
 
 	if (has_stack && group)
 		put_stack(&line, group->stack);
 	else if (has_stack)
-		put_word(&line, "stacktrace");
+		csv_word(&line, "stacktrace");
 	if (printer->source && (has_stack || view_has_key(&report->view, KEY_CALLER)))
-		put_name(&line, !group ? "source" : !group->stack ? "" :
+		csv_name(&line, !group ? "source" : !group->stack ? "" :
 				source_label(&printer->scratch, group->stack->frames[0]));
-	end_line(&line);
+	csv_end(&line);
 }
 
 static void print_histogram(struct printer *printer, const struct stats *stats)
 {
 	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++) {
-		struct line line;
+		struct csv_line line;
 
 		if (!stats->buckets[i])
 			continue;
-		line = begin_line(printer, "# histogram: ");
+		line = csv_begin(printer, "# histogram: ");
 		put_number(&line, bucket_start(i));
 		put_number(&line, bucket_end(i));
 		put_number(&line, stats->buckets[i]);
-		end_line(&line);
+		csv_end(&line);
 	}
 }
 
@@ -156,14 +149,14 @@ static void print_failures(struct printer *printer, struct failures failures)
 		"total", "bad", "bad_task", "bad_stack", "bad_time", "bad_data",
 	};
 	uint64_t values[] = { failures.total, failures.bad, failures.task, failures.stack, 0, 0 };
-	struct line line;
+	struct csv_line line;
 
 	if (!failures.total)
 		return;
-	line = begin_line(printer, "# debug: ");
+	line = csv_begin(printer, "# debug: ");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		fprintf(next_cell(&line), "%s=%" PRIu64, names[i], values[i]);
-	end_line(&line);
+		fprintf(csv_cell(&line), "%s=%" PRIu64, names[i], values[i]);
+	csv_end(&line);
 }
 
 static void print_footer(struct printer *printer, const struct report *report)
@@ -174,12 +167,12 @@ static void print_footer(struct printer *printer, const struct report *report)
 
 	chains_build(&chains, &report->open);
 	for (size_t i = 0; i < chains.nr_queues; i++)
-		print_comment(printer, "still waiting: ", queue_sentence(arena, chains.queues[i]));
+		csv_comment(printer, "still waiting: ", queue_sentence(arena, chains.queues[i]));
 	chains_free(&chains);
-	print_comment(printer, "", span_sentence(arena, report));
+	csv_comment(printer, "", span_sentence(arena, report));
 	report_notes(arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
-		print_comment(printer, "", notes.lines[i]);
+		csv_comment(printer, "", notes.lines[i]);
 	if (printer->verbose)
 		print_failures(printer, report_failures(report));
 }
@@ -205,46 +198,46 @@ static void print_wait_header(struct printer *printer)
 		"start", "wait", "status", "type", "address", "symbol", "pid", "comm", "caller",
 		"owner pid", "owner", "owner caller", "host", "stacktrace", "owner stacktrace",
 	};
-	struct line line;
+	struct csv_line line;
 
 	if (printer->quiet || printer->nr_printed)
 		return;
-	line = begin_line(printer, "# output: ");
+	line = csv_begin(printer, "# output: ");
 	for (size_t i = 0; i < ARRAY_SIZE(headers) - (printer->verbose ? 0 : 2); i++)
-		put_word(&line, headers[i]);
-	end_line(&line);
+		csv_word(&line, headers[i]);
+	csv_end(&line);
 }
 
-static void put_party(struct line *line, const struct task *task, const struct stack *stack,
+static void put_party(struct csv_line *line, const struct task *task, const struct stack *stack,
 		      enum lockmod_reason reason)
 {
 	struct arena *arena = &line->printer->scratch;
 
-	put_word(line, task ? arena_printf(arena, "%u", task->tid) : "-1");
-	put_name(line, task ? task->comm : reason_label(reason));
-	put_name(line, stack ? caller_label(arena, stack) : "");
+	csv_word(line, task ? arena_printf(arena, "%u", task->tid) : "-1");
+	csv_name(line, task ? task->comm : reason_label(reason));
+	csv_name(line, stack ? caller_label(arena, stack) : "");
 }
 
 static void print_wait(struct printer *printer, const struct kept_wait *kept, bool ended)
 {
 	const struct subject *subject = &kept->wait.subject;
-	struct line line = begin_line(printer, "");
+	struct csv_line line = csv_begin(printer, "");
 	struct arena *arena = &printer->scratch;
 
 	put_number(&line, span_start_wall(&kept->wait));
 	put_number(&line, span_length(&kept->wait));
-	put_word(&line, wait_status(&kept->wait, ended));
-	put_word(&line, type_name(subject->type));
-	fprintf(next_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
-	put_name(&line, lock_name(arena, subject->lock) ?: "");
+	csv_word(&line, wait_status(&kept->wait, ended));
+	csv_word(&line, type_name(subject->type));
+	fprintf(csv_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
+	csv_name(&line, lock_name(arena, subject->lock) ?: "");
 	put_party(&line, subject->thread, subject->stack, LOCKMOD_REASON_UNKNOWN);
 	put_party(&line, subject->holder.task, subject->holder.stack, subject->holder.reason);
-	put_name(&line, kept->origin->host);
+	csv_name(&line, kept->origin->host);
 	if (printer->verbose) {
 		put_stack(&line, subject->stack);
 		put_stack(&line, subject->holder.stack);
 	}
-	end_line(&line);
+	csv_end(&line);
 }
 
 static void csv_waiters(struct printer *printer, const struct coverage *coverage,

@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The JSON output, a promised interface: see docs/json.md before changing it. */
-#include "format/format.h"
-#include "format/json_writer.h"
-#include "format/prose.h"
+#include "format/json.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
 #include "util/units.h"
 
 #define JSON_SCHEMA 1
-
-struct document {
-	struct json_writer json;
-	struct arena *arena;
-};
 
 static void put_time(struct document *doc, const char *name, uint64_t wall)
 {
@@ -230,24 +223,28 @@ static void put_origin(struct json_writer *json, const struct origin *origin)
 	jw_close(json, '}');
 }
 
-static struct document begin(struct printer *printer, const char *kind,
-			     const struct coverage *coverage)
+void json_sources(struct document *doc, const struct coverage *coverage)
+{
+	jw_open(&doc->json, "sources", '[');
+	for (size_t i = 0; i < coverage->nr_origins; i++)
+		put_origin(&doc->json, coverage->origins[i]);
+	jw_close(&doc->json, ']');
+}
+
+struct document json_begin(struct printer *printer, const char *kind,
+			   const struct coverage *coverage)
 {
 	struct document doc = { { .out = printer->out }, &printer->scratch };
 
 	jw_open(&doc.json, NULL, '{');
 	jw_number(&doc.json, "schema", JSON_SCHEMA);
 	jw_string(&doc.json, "report", kind);
-	if (coverage) {
-		jw_open(&doc.json, "sources", '[');
-		for (size_t i = 0; i < coverage->nr_origins; i++)
-			put_origin(&doc.json, coverage->origins[i]);
-		jw_close(&doc.json, ']');
-	}
+	if (coverage)
+		json_sources(&doc, coverage);
 	return doc;
 }
 
-static void end(struct document *doc)
+void json_end(struct document *doc)
 {
 	jw_close(&doc->json, '}');
 	putc('\n', doc->json.out);
@@ -373,10 +370,9 @@ static void put_amount(struct json_writer *json, const char *name, const struct 
 	jw_close(json, '}');
 }
 
-static void put_question(struct document *doc, const struct report *report)
+void json_extent(struct document *doc, const struct report *report)
 {
 	const struct coverage *coverage = &report->coverage;
-	const struct view *view = &report->view;
 	struct json_writer *json = &doc->json;
 
 	if (jw_object_or_null(json, "span", coverage->has_span)) {
@@ -386,6 +382,12 @@ static void put_question(struct document *doc, const struct report *report)
 		jw_close(json, '}');
 	}
 	jw_string(json, "scope", report_is_scoped(report) ? "command" : "all");
+}
+
+void json_view(struct document *doc, const struct view *view)
+{
+	struct json_writer *json = &doc->json;
+
 	jw_string(json, "side", view->holders ? "holders" : "waiters");
 	jw_open(json, "by", '[');
 	for (size_t i = 0; i < view->nr_keys; i++)
@@ -394,10 +396,9 @@ static void put_question(struct document *doc, const struct report *report)
 	jw_string(json, "sort", fields[view->sort].name);
 }
 
-static void put_caveats(struct document *doc, const struct report *report)
+void json_caveats(struct document *doc, const struct report *report, const struct notes *notes)
 {
 	struct json_writer *json = &doc->json;
-	struct notes notes;
 
 	put_amount(json, "folded", &report->folded);
 	put_amount(json, "unattributed", &report->unattributed);
@@ -406,19 +407,20 @@ static void put_caveats(struct document *doc, const struct report *report)
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
 		jw_number(json, counter_name(i), report->counters[i]);
 	jw_close(json, '}');
-	report_notes(doc->arena, report, &notes);
 	jw_open(json, "notes", '[');
-	for (size_t i = 0; i < notes.nr; i++)
-		jw_string(json, NULL, notes.lines[i]);
+	for (size_t i = 0; i < notes->nr; i++)
+		jw_string(json, NULL, notes->lines[i]);
 	jw_close(json, ']');
 }
 
 static void json_contention(struct printer *printer, const struct report *report)
 {
-	struct document doc = begin(printer, "contention", &report->coverage);
+	struct document doc = json_begin(printer, "contention", &report->coverage);
 	struct chains chains;
+	struct notes notes;
 
-	put_question(&doc, report);
+	json_extent(&doc, report);
+	json_view(&doc, &report->view);
 	jw_open(&doc.json, "total", '{');
 	put_figures(&doc, report, &report->total, printer->histogram);
 	jw_close(&doc.json, '}');
@@ -427,19 +429,20 @@ static void json_contention(struct printer *printer, const struct report *report
 		  report->groups.nr - printer_limit(printer, report->groups.nr));
 	if (report->waiters)
 		put_rows(&doc, printer, "waiter_rows", report->waiters);
-	put_caveats(&doc, report);
+	report_notes(doc.arena, report, &notes);
+	json_caveats(&doc, report, &notes);
 
 	chains_build(&chains, &report->open);
 	put_chains(&doc, &chains, chains.nr);
 	chains_free(&chains);
 	put_wait(&doc, "longest_stall", report->longest_stall.waits, true);
-	end(&doc);
+	json_end(&doc);
 }
 
 static void json_waiters(struct printer *printer, const struct coverage *coverage,
 			 const struct chains *chains)
 {
-	struct document doc = begin(printer, "waiters", coverage);
+	struct document doc = json_begin(printer, "waiters", coverage);
 	size_t nr = printer_limit(printer, chains->nr);
 	uint64_t wall = 0;
 
@@ -450,13 +453,13 @@ static void json_waiters(struct printer *printer, const struct coverage *coverag
 	jw_string(&doc.json, "summary", chains_sentence(doc.arena, chains));
 	put_chains(&doc, chains, nr);
 	jw_number(&doc.json, "omitted", chains->nr - nr);
-	end(&doc);
+	json_end(&doc);
 }
 
 static void json_stalls(struct printer *printer, const struct coverage *coverage,
 			const struct wait_list *stalls)
 {
-	struct document doc = begin(printer, "stalls", coverage);
+	struct document doc = json_begin(printer, "stalls", coverage);
 	size_t nr = printer_limit(printer, stalls->nr);
 
 	jw_open(&doc.json, "stalls", '[');
@@ -464,15 +467,15 @@ static void json_stalls(struct printer *printer, const struct coverage *coverage
 		put_wait(&doc, NULL, &stalls->waits[i], true);
 	jw_close(&doc.json, ']');
 	jw_number(&doc.json, "omitted", stalls->nr - nr);
-	end(&doc);
+	json_end(&doc);
 }
 
 static void json_event(struct printer *printer, const struct kept_wait *wait, bool ended)
 {
-	struct document doc = begin(printer, "stall", NULL);
+	struct document doc = json_begin(printer, "stall", NULL);
 
 	put_wait(&doc, "stall", wait, ended);
-	end(&doc);
+	json_end(&doc);
 }
 
 const struct format json_format = {

@@ -49,6 +49,11 @@ void jw_fraction(struct json_writer *json, const char *name, double value)
 	fprintf(member(json, name), "%.6g", value);
 }
 
+void jw_real(struct json_writer *json, const char *name, double value)
+{
+	fprintf(member(json, name), "%.15g", value);
+}
+
 void jw_string(struct json_writer *json, const char *name, const char *raw)
 {
 	if (raw)

@@ -20,6 +20,7 @@ void jw_null(struct json_writer *json, const char *name);
 void jw_bool(struct json_writer *json, const char *name, bool value);
 void jw_number(struct json_writer *json, const char *name, uint64_t value);
 void jw_fraction(struct json_writer *json, const char *name, double value);
+void jw_real(struct json_writer *json, const char *name, double value);
 
 /* NULL is null. */
 void jw_string(struct json_writer *json, const char *name, const char *raw);

@@ -24,15 +24,6 @@ static const char *cell_text(struct arena *arena, const struct cell *cell)
 	return escape_copy(arena, arena_printf(arena, "%s%s", cell->text, cell->remark));
 }
 
-static int characters(const char *text)
-{
-	int count = 0;
-
-	for (; *text; text++)
-		count += (*text & 0xc0) != 0x80;
-	return count;
-}
-
 /* A name needs padding only if another column follows it. */
 static void measure(struct printer *printer, const struct report *report, size_t nr, int *widths)
 {
@@ -42,7 +33,7 @@ static void measure(struct printer *printer, const struct report *report, size_t
 		cells_of(&cells, &printer->scratch, &report->view,
 			 row ? report->groups.all[row - 1] : NULL, false);
 		for (size_t i = 0; i + 1 < cells.nr; i++) {
-			int width = characters(cell_text(&printer->scratch, &cells.cell[i]));
+			int width = utf8_count(cell_text(&printer->scratch, &cells.cell[i]));
 
 			widths[i] = max_u64(widths[i], min_u64(width, MAX_PADDING));
 		}
@@ -70,7 +61,7 @@ static void print_line(struct printer *printer, const struct report *report,
 		int width = cells.cell[i].width;
 
 		fprintf(printer->out, "%s%*s%*s", i ? "   " : "  ", width, text,
-			width ? 0 : (int)sub_sat(widths[i], characters(text)), "");
+			width ? 0 : (int)sub_sat(widths[i], utf8_count(text)), "");
 	}
 }
 

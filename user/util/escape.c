@@ -65,6 +65,15 @@ const char *escape_copy(struct arena *arena, const char *raw)
 	return escape_text(arena_alloc(arena, size), size, raw);
 }
 
+int utf8_count(const char *text)
+{
+	int count = 0;
+
+	for (; *text; text++)
+		count += (*text & 0xc0) != 0x80;
+	return count;
+}
+
 void put_escaped(FILE *out, const char *raw, const char *also)
 {
 	while (*raw) {

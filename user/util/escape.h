@@ -21,6 +21,9 @@ size_t utf8_decode(const char *string, unsigned int *code);
 char *escape_text(char *buffer, size_t size, const char *raw);
 const char *escape_copy(struct arena *arena, const char *raw);
 
+/* The characters of valid UTF-8. */
+int utf8_count(const char *text);
+
 /* As escape_text(), and also escapes the bytes of @also. */
 void put_escaped(FILE *out, const char *raw, const char *also);
 

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Writes the lines of CSV. */
+#ifndef LOCKMOD_CSV_H
+#define LOCKMOD_CSV_H
+
+#include "format/format.h"
+
+struct csv_line {
+	struct printer *printer;
+	const char *unsafe;
+	bool begun;
+};
+
+struct csv_line csv_begin(struct printer *printer, const char *prefix);
+
+/* Resets the printer's scratch arena. */
+void csv_end(struct csv_line *line);
+
+/* Begins a cell, and returns where to print it. */
+FILE *csv_cell(struct csv_line *line);
+
+/* A word is text that the program made itself, and a name is raw bytes. */
+void csv_word(struct csv_line *line, const char *word);
+void csv_name(struct csv_line *line, const char *name);
+
+void csv_comment(struct printer *printer, const char *label, const char *text);
+
+#endif

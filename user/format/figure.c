@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "format/figure.h"
+#include "util/units.h"
+
+const char *figure_header(enum field field)
+{
+	static const char *const headers[NR_FIELDS] = {
+		[FIELD_CONTENDED]	= "count/s",
+		[FIELD_WAIT_TOTAL]	= "wait/s",
+		[FIELD_WAIT_MAX]	= "max",
+		[FIELD_WAIT_MIN]	= "min",
+		[FIELD_AVG_WAIT]	= "avg",
+		[FIELD_SPIN]		= "spin/s",
+		[FIELD_ABORTED]		= "abort/s",
+	};
+
+	return headers[field] ?: fields[field].header;
+}
+
+const char *figure_text(struct arena *arena, enum field field, double value)
+{
+	if (fields[field].unit == UNIT_SHARE)
+		return arena_printf(arena, "%.1f%%", 100 * value);
+	if (fields[field].unit == UNIT_TIME)
+		return duration_text(arena, value < 0x1p64 ? (uint64_t)(value + 0.5) : UINT64_MAX,
+				     false);
+	if (value >= 1e6)
+		return arena_printf(arena, "%.1fM", value / 1e6);
+	if (value >= 0.01 && value < 100)
+		return arena_printf(arena, "%.3g", value);
+	return arena_printf(arena, value < 1 ? "%.1g" : "%.0f", value);
+}
