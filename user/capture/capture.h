@@ -11,6 +11,7 @@
  * Reads @path, or standard input for "-", plain or gzip. Never NULL: errors come
  * from next(). Each batch is delivered as soon as it is whole, unless @need_end
  * asks for the capture's last wall time first, in @end_wall (0 if it has none).
+ * What the file repeats counts once, as in capture_merge().
  */
 struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall);
 

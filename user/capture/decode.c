@@ -191,7 +191,8 @@ static int get_blind_spots(struct decoder *decoder, json_object *json, unsigned 
 	int nr = get_length(decoder, json, CAPTURE_MAX_ENTRIES);
 
 	for (int i = 0; i < nr; i++) {
-		int spot = get_word(decoder, json_object_array_get_idx(json, i), blind_spot_parse, 0);
+		json_object *word = json_object_array_get_idx(json, i);
+		int spot = get_word(decoder, word, blind_spot_parse, 0);
 
 		if (spot < 0)
 			return -1;
@@ -259,7 +260,8 @@ static int get_lines(struct decoder *decoder, json_object *json, struct symbol *
 		return -1;
 	lines = arena_alloc(&decoder->arena, nr * sizeof(*lines));
 	for (int i = 0; i < nr; i++)
-		if (decode_fields(decoder, json_object_array_get_idx(json, i), schema_line, &lines[i]))
+		if (decode_fields(decoder, json_object_array_get_idx(json, i), schema_line,
+				  &lines[i]))
 			return -1;
 	symbol->lines = lines;
 	symbol->nr_lines = nr;
@@ -298,7 +300,9 @@ static int get_field(struct decoder *decoder, json_object *json, const struct fi
 	case FIELD_U64:
 	case FIELD_HEX:
 	case FIELD_REF:
-		return get_u64(decoder, json, &number) ?: set_integer(decoder, number, field, member);
+		if (get_u64(decoder, json, &number))
+			return -1;
+		return set_integer(decoder, number, field, member);
 	case FIELD_BOOL:
 		if (!json_object_is_type(json, json_type_boolean))
 			return decode_fail(decoder, "neither true nor false");
@@ -309,7 +313,9 @@ static int get_field(struct decoder *decoder, json_object *json, const struct fi
 	case FIELD_NAME:
 	case FIELD_BUILD_ID:
 		text = get_string(decoder, json);
-		return text ? keep_name(decoder, text, strchr(text, '\0'), field->type, member) : -1;
+		if (!text)
+			return -1;
+		return keep_name(decoder, text, strchr(text, '\0'), field->type, member);
 	case FIELD_TYPE:
 		word = get_word(decoder, json, type_parse, LOCKMOD_TYPE_UNKNOWN);
 		*(enum lockmod_type *)member = word;

@@ -76,8 +76,9 @@ int decode_row(struct decoder *decoder, const char *text, struct row *row)
 			text = scan_word(text, reason_parse, LOCKMOD_REASON_UNKNOWN, value);
 		} else if (nr == COLUMN_HISTOGRAM) {
 			has_histogram = *text != '-';
-			text = has_histogram ? scan_histogram(text, columns[COLUMN_MIN], stats->buckets) :
-					       text + 1;
+			text = has_histogram ?
+				       scan_histogram(text, columns[COLUMN_MIN], stats->buckets) :
+				       text + 1;
 		} else {
 			text = scan_u64(text, 10, value);
 		}

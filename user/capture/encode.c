@@ -111,7 +111,8 @@ static void append_entry(struct encoder *encoder, enum list id)
 {
 	struct encoded_list *list = &encoder->lists[id];
 
-	if (++list->nr > CAPTURE_MAX_ENTRIES || list->entry.len > CAPTURE_MAX_LINE - 2 * LINE_TARGET)
+	if (++list->nr > CAPTURE_MAX_ENTRIES ||
+	    list->entry.len > CAPTURE_MAX_LINE - 2 * LINE_TARGET)
 		refuse(encoder, schema_lists[id].name, "they are too large for the format");
 	if (list->text.len == list->line) {
 		put_record(&list->text, schema_lists[id].name);

@@ -21,7 +21,7 @@ struct range_set {
 /* What has been delivered from one load of the module. */
 struct instance {
 	struct range_set windows, stalls;
-	struct range unnumbered;	/* the times of the last window that had rows but no numbers */
+	struct range unnumbered; /* the times of the last window that had rows but no numbers */
 };
 
 struct input {
@@ -155,7 +155,8 @@ static const struct snapshot *take_snapshot(struct merge *merge, const struct in
 	const struct snapshot *snapshot = input->batch.snapshot;
 	struct range_set *taken = &input->instance->stalls;
 
-	merge->stalls = xreallocarray(merge->stalls, snapshot->nr_stalls + 1, sizeof(*merge->stalls));
+	merge->stalls =
+		xreallocarray(merge->stalls, snapshot->nr_stalls + 1, sizeof(*merge->stalls));
 	merge->snapshot = *snapshot;
 	merge->snapshot.stalls = merge->stalls;
 	merge->snapshot.nr_stalls = 0;

@@ -224,8 +224,9 @@ static int read_record(struct reader *reader, json_object *record, struct batch 
 	}
 	for (enum list id = 0; id < NR_LISTS; id++)
 		if (!strcmp(kind, schema_lists[id].name))
-			return list_fits(id, reader->place) ? decode_list(&reader->decoder, record, id) :
-							      out_of_place(reader, kind);
+			return list_fits(id, reader->place) ?
+				       decode_list(&reader->decoder, record, id) :
+				       out_of_place(reader, kind);
 	return 0;
 }
 
@@ -250,9 +251,12 @@ static int bad_line(struct reader *reader, const char *line, size_t len)
 
 	if (reader->place == AT_START && memcmp(line, start, min_u64(len, strlen(start))))
 		return fail(reader, NOT_A_CAPTURE);
+	/* After a crash, a file can end in zeroes. */
 	if (reader->lines.unterminated &&
-	    json_tokener_get_error(reader->tokener) != json_tokener_error_depth)
+	    (json_tokener_get_error(reader->tokener) == json_tokener_continue || !line[len - 1]))
 		return finish(reader, true);
+	if (memmem(line, len, "}\r{", 3))
+		return fail(reader, "lines end in a bare CR; convert it with: tr '\\r' '\\n'");
 	return fail(reader, reader->decoder.error);
 }
 
@@ -331,7 +335,8 @@ static struct source *reader_open(const char *path, bool need_end, uint64_t *end
 {
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 	bool is_stdin = !strcmp(path, "-");
-	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+			    open(path, O_RDONLY | O_CLOEXEC);
 	int error = fd < 0 ? errno : 0;
 
 	reader->source.next = reader_next;

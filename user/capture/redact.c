@@ -81,7 +81,8 @@ static void redact_lock(struct rewriter *rewriter, struct lock *lock)
 
 static void redact_task(struct rewriter *rewriter, struct task *task)
 {
-	unsigned int number = number_of(&redactor_of(rewriter)->comms, task->comm, strlen(task->comm));
+	struct map *comms = &redactor_of(rewriter)->comms;
+	unsigned int number = number_of(comms, task->comm, strlen(task->comm));
 
 	memset(task->comm, 0, sizeof(task->comm));
 	snprintf(task->comm, sizeof(task->comm), "task-%u", number);

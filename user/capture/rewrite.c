@@ -86,7 +86,8 @@ static const struct window *rewrite_window(struct rewriter *rewriter, const stru
 	return &rewriter->window;
 }
 
-static const struct wait *rewrite_waits(struct rewriter *rewriter, const struct wait *old, size_t nr)
+static const struct wait *rewrite_waits(struct rewriter *rewriter, const struct wait *old,
+					size_t nr)
 {
 	struct wait *waits = arena_memdup(&rewriter->arena, old, nr * sizeof(*waits));
 
@@ -95,7 +96,8 @@ static const struct wait *rewrite_waits(struct rewriter *rewriter, const struct 
 	return waits;
 }
 
-static const struct snapshot *rewrite_snapshot(struct rewriter *rewriter, const struct snapshot *old)
+static const struct snapshot *rewrite_snapshot(struct rewriter *rewriter,
+					       const struct snapshot *old)
 {
 	struct caller_total *callers;
 

@@ -69,8 +69,8 @@ static void index_directory(struct map *candidates, const char *path, int depth)
 		    !strcmp(entry->d_name, ".build-id") || !strcmp(entry->d_name, ".git"))
 			continue;
 		child = xasprintf("%s/%s", path, entry->d_name);
-		if (entry->d_type == DT_DIR ||
-		    (entry->d_type == DT_UNKNOWN && !lstat(child, &status) && S_ISDIR(status.st_mode)))
+		if (entry->d_type == DT_DIR || (entry->d_type == DT_UNKNOWN &&
+						!lstat(child, &status) && S_ISDIR(status.st_mode)))
 			index_directory(candidates, child, depth + 1);
 		else
 			add_candidate(candidates, child, entry->d_name);

@@ -80,7 +80,8 @@ static int check_origin(struct rewriter *rewriter, struct origin *origin)
 		return symbols_fail(error, "%s has build id %s, but the kernel %s has %s",
 				    symbolizer->vmlinux.path, build_id, origin->release,
 				    origin->build_id);
-	if (place(&symbolizer->vmlinux, origin, error) || place(&symbolizer->kallsyms, origin, error))
+	if (place(&symbolizer->vmlinux, origin, error) ||
+	    place(&symbolizer->kallsyms, origin, error))
 		return -1;
 
 	if (origin->hidden && !symbolizer->noted_hidden &&
@@ -130,8 +131,8 @@ static void name_frame(struct rewriter *rewriter, struct symbol *frame)
 
 	name_address(symbolizer, true, frame);
 	if (symbolizer->wants_lines)
-		annotate(&symbolizer->annotator, rewriter->origin, trusted ? symbolizer->image : NULL,
-			 frame);
+		annotate(&symbolizer->annotator, rewriter->origin,
+			 trusted ? symbolizer->image : NULL, frame);
 }
 
 static void name_lock(struct rewriter *rewriter, struct lock *lock)
@@ -163,10 +164,12 @@ static void symbolizer_load(struct symbolizer *symbolizer, const struct symbol_o
 	symbolizer->vmlinux.path = options->vmlinux;
 	if (options->source && annotator_init(&symbolizer->annotator, options, error))
 		return;
-	if (options->kallsyms && kallsyms_read(options->kallsyms, &symbolizer->kallsyms.table, error))
+	if (options->kallsyms &&
+	    kallsyms_read(options->kallsyms, &symbolizer->kallsyms.table, error))
 		return;
 	if (options->vmlinux)
-		symbolizer->image = read_vmlinux(options->vmlinux, &symbolizer->vmlinux.table, error);
+		symbolizer->image =
+			read_vmlinux(options->vmlinux, &symbolizer->vmlinux.table, error);
 }
 
 struct source *symbols_source(struct source *source, const struct symbol_options *options)

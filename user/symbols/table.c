@@ -64,7 +64,8 @@ void table_finish(struct table *table)
 		if (i + 1 < table->nr && symbol[1].address != symbol->address)
 			next = symbol[1].address;
 		gap = sub_sat(next, symbol->address);
-		if (!symbol->sized && gap <= MAX_GAP && (symbol->is_code || !is_marker(symbol->name)))
+		if (!symbol->sized && gap <= MAX_GAP &&
+		    (symbol->is_code || !is_marker(symbol->name)))
 			symbol->size = gap;
 
 		entry = map_entry(&table->names, symbol->name, strlen(symbol->name) + 1);

@@ -23,13 +23,13 @@ struct sink {
 	unsigned char chunk[CHUNK];
 };
 
-/* Functions here return 0, or an errno value: EBADMSG for damaged data. */
+/* Functions here return 0, or -errno: -EBADMSG for damaged data. */
 static int sink_write(struct sink *sink, size_t size)
 {
 	sink->size += size;
 	if (sink->size > MAX_UNPACKED)
-		return EFBIG;
-	return write(sink->fd, sink->chunk, size) == (ssize_t)size ? 0 : ENOMEM;
+		return -EFBIG;
+	return write(sink->fd, sink->chunk, size) == (ssize_t)size ? 0 : -ENOMEM;
 }
 
 static int unpack_xz(const void *data, size_t size, struct sink *sink)
@@ -47,21 +47,21 @@ static int unpack_xz(const void *data, size_t size, struct sink *sink)
 		error = sink_write(sink, CHUNK - xz.avail_out);
 	}
 	lzma_end(&xz);
-	return error ?: status == LZMA_STREAM_END ? 0 : EBADMSG;
+	return error ?: status == LZMA_STREAM_END ? 0 : -EBADMSG;
 }
 
 static int unpack_zstd(const void *data, size_t size, struct sink *sink)
 {
 	ZSTD_DStream *zstd = ZSTD_createDStream();
 	ZSTD_inBuffer in = { data, size, 0 };
-	int error = zstd ? 0 : ENOMEM;
+	int error = zstd ? 0 : -ENOMEM;
 
 	for (size_t wanted = 1; wanted && !error;) {
 		ZSTD_outBuffer out = { sink->chunk, CHUNK, 0 };
 
 		wanted = ZSTD_decompressStream(zstd, &out, &in);
 		if (ZSTD_isError(wanted) || (wanted && in.pos == size && !out.pos))
-			error = EBADMSG;
+			error = -EBADMSG;
 		else
 			error = sink_write(sink, out.pos);
 	}
@@ -81,7 +81,7 @@ static int unpack_gzip(const void *data, size_t size, struct sink *sink)
 		error = sink_write(sink, CHUNK - zlib.avail_out);
 	}
 	inflateEnd(&zlib);
-	return error ?: status == Z_STREAM_END ? 0 : EBADMSG;
+	return error ?: status == Z_STREAM_END ? 0 : -EBADMSG;
 }
 
 static const struct packing {
@@ -115,11 +115,11 @@ static int unpack(const struct packing *packing, int fd, size_t size)
 	if (data == MAP_FAILED)
 		return -errno;
 	sink.fd = memfd_create("unpacked", MFD_CLOEXEC);
-	error = sink.fd < 0 ? errno : packing->unpack(data, size, &sink);
+	error = sink.fd < 0 ? -errno : packing->unpack(data, size, &sink);
 	munmap(data, size);
 	if (error && sink.fd >= 0)
 		close(sink.fd);
-	return error ? -error : sink.fd;
+	return error ?: sink.fd;
 }
 
 int unpack_open(const char *path, char *error)
