@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317,SC2119
 # Captures that are cut or damaged, and files that are not captures.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh
@@ -49,6 +50,7 @@ test_other_files_are_named() {
 	refused "zstd -dc" <(printf '\x28\xb5\x2f\xfd....')
 	refused "xz -dc" <(printf '\xfd7zXZ\0....')
 	refused 'UTF-16' <(iconv -t UTF-16 "$sample")
+	refused 'bare CR' <(tr '\n' '\r' <"$sample")
 	refused ':21: gzip data follows plain text' <(cat "$sample"; gzip <"$sample")
 	refused 'not a lockmod capture' <(echo ' contended   total wait')
 	refused 'not a lockmod capture' <(echo '{"rows":[]}')

@@ -10,8 +10,6 @@
  *	-k FILE, -v FILE, -s, -d DIR
  *			as --kallsyms, --vmlinux, --source and --debug-dir
  *	-x NAME		only say whether the symbol exists
- *	-b		only print the running kernel's build id, and then that of each
- *			module that is named on standard input
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,16 +22,6 @@
 #include "util/msg.h"
 
 #define MAX_ARGUMENTS 16
-
-static int print_build_ids(void)
-{
-	char module[64];
-
-	puts(kernel_build_id() ?: "none");
-	while (!fflush(stdout) && scanf("%63s", module) == 1)
-		puts(module_build_id(module) ?: "none");
-	return EXIT_SUCCESS;
-}
 
 static int drain(struct source *source, struct capture_writer *writer)
 {
@@ -72,7 +60,7 @@ int main(int argc, char **argv)
 
 	if (argc > MAX_ARGUMENTS)
 		misuse("too many arguments");
-	while ((option = getopt(argc, argv, "erwzk:v:sd:x:b")) != -1) {
+	while ((option = getopt(argc, argv, "erwzk:v:sd:x:")) != -1) {
 		switch (option) {
 		case 'e':
 			need_end = true;
@@ -99,8 +87,6 @@ int main(int argc, char **argv)
 		case 'x':
 			puts(symbols_exists(&options, optarg) ? "yes" : "no");
 			return EXIT_SUCCESS;
-		case 'b':
-			return print_build_ids();
 		default:
 			return EXIT_MISUSE;
 		}

@@ -8,6 +8,7 @@ capture_tests=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 . "$capture_tests/../lib/tap.sh"
 
 # What run sets.
+# shellcheck disable=SC2034
 status='' stdout='' stderr=''
 
 # header [MEMBERS]

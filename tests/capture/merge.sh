@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317
 # Several captures as one.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh
@@ -53,9 +54,9 @@ test_a_reload_starts_again() {
 
 test_an_overlap_counts_once() {
 	capture a a/1 1-1@10 2-2@20 0-0@25 3-3@30 5,1,3@31
-	capture b a/1 2-2@20 0-0@25 3-3@30 4-4@40 3,2,4,5,6,2@41
+	capture b a/1 2-2@20 0-0@25 3-3@30 4-4@40 3,2,4,5,6@41
 	merges_to 'a 1-1 2-2 0-0 3-3 5 1 3 4-4 2 4 6' a b
-	assert_match "$stderr" 'overlap: 3 windows and 3 stalls came twice'
+	assert_match "$stderr" 'overlap: 3 windows and 2 stalls came twice'
 }
 
 test_a_concatenated_overlap_counts_once() {

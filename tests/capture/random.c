@@ -126,7 +126,8 @@ static int replay(const struct recording *recording)
 		describe_batch(out, &batch);
 	source->close(source);
 	fclose(out);
-	if (status || len != (nr ? recording->text_end[nr - 1] : 0) || memcmp(text, recording->text, len))
+	if (status || len != (nr ? recording->text_end[nr - 1] : 0) ||
+	    memcmp(text, recording->text, len))
 		nr = -1;
 	free(text);
 	return nr;
@@ -152,15 +153,17 @@ TEST(cut_at_every_byte)
 		int whole = NR_BATCHES;
 
 		ASSERT_EQ(0, record(&recording, 1, 1, gzip));
-		for (off_t size = lseek(recording.fd, 0, SEEK_END); size >= recording.file_end[0]; size--) {
+		for (off_t size = lseek(recording.fd, 0, SEEK_END); size >= recording.file_end[0];
+		     size--) {
 			int nr;
 
 			ASSERT_EQ(0, ftruncate(recording.fd, size));
 			whole -= size < recording.file_end[whole - 1];
 			nr = replay(&recording);
-			/* A commit is whole before its newline, and before the end of a gzip flush. */
+			/* A commit is whole before its newline, or the end of a gzip flush. */
 			ASSERT_GE(nr, whole);
-			ASSERT_LE(nr, whole + (whole < NR_BATCHES && recording.file_end[whole] - size < 12));
+			ASSERT_LE(nr, whole + (whole < NR_BATCHES &&
+					       recording.file_end[whole] - size < 12));
 		}
 		free(recording.text);
 	}
@@ -177,7 +180,8 @@ TEST(inconsistent_rows_are_mended_or_left_out)
 
 	for (size_t i = 1; i < ARRAY_SIZE(rows); i++) {
 		rows[i].kind = LOCKMOD_ROW_LOCK;
-		rows[i].stats = (struct stats){ any() | 1, any(), any(), any(), any(), .aborted = any() };
+		rows[i].stats =
+			(struct stats){ any() | 1, any(), any(), any(), any(), .aborted = any() };
 		for (int j = 0; j < LOCKMOD_NR_BUCKETS; j++)
 			rows[i].stats.buckets[j] = lrand48() % 8 ? 0 : any();
 	}

@@ -42,7 +42,7 @@ $(out)/seeds: netlink_seed.c $(wildcard seeds/*/* ../capture/data/*.jsonl) | $(a
 	@gzip -n <../capture/data/every-field.jsonl >$@/capture/gzip
 	@$(compile) -o $(out)/netlink_seed $< $(flags)
 	@$(out)/netlink_seed >$@/netlink/reply
-	@$(CLANG) -O1 -r -nostdlib -Wl,--build-id -o $@/symbols/elf ../symbols/kernel.c ../symbols/twin.c
+	@$(CLANG) -O1 -fno-inline -r -nostdlib -Wl,--build-id -o $@/symbols/elf ../symbols/kernel.c ../symbols/twin.c
 	@for packer in xz zstd gzip; do $$packer <$@/symbols/elf >$@/symbols/$$packer || exit; done
 
 .PHONY: all check FORCE

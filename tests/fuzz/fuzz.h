@@ -9,6 +9,10 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+/* With --wrap=exit, the reader's calls of exit() go to the first. */
+__noreturn void __wrap_exit(int status);
+__noreturn void __real_exit(int status);
+
 /* A file in memory, which lasts as long as the fuzzer. All zeroes is one not yet made. */
 struct scratch {
 	int fd;

@@ -94,7 +94,8 @@ static void window(void)
 	task(LOCKMOD_A_PROCESS, 100);
 	for (int blame = 0; blame < 2; blame++) {
 		record(LOCKMOD_REC_ROW);
-		nla_put_u8(message, LOCKMOD_A_ROW_KIND, blame ? LOCKMOD_ROW_BLAME : LOCKMOD_ROW_FULL);
+		nla_put_u8(message, LOCKMOD_A_ROW_KIND,
+			   blame ? LOCKMOD_ROW_BLAME : LOCKMOD_ROW_FULL);
 		nla_put_u8(message, LOCKMOD_A_REASON, LOCKMOD_REASON_TASK);
 		nla_put_u64(message, LOCKMOD_A_LOCK, 3);
 		statistics(1);

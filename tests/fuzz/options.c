@@ -16,11 +16,6 @@ static const struct subcommand *const subcommands[] = {
 };
 
 static jmp_buf ended;
-
-/* The linker sends the reader's calls of exit() here. */
-__noreturn void __wrap_exit(int status);
-__noreturn void __real_exit(int status);
-
 static bool parsing;
 
 void __wrap_exit(int status)

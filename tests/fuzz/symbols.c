@@ -41,13 +41,15 @@ static void check_and_free(struct table *table)
 	for (size_t i = 0; table->nr && i < ARRAY_SIZE(anchors); i++) {
 		const struct table_symbol *symbol = &table->symbols[i * (table->nr - 1)];
 
-		anchors[i] = (struct symbol){ .name = symbol->name, .address = symbol->address + slide };
+		anchors[i] =
+			(struct symbol){ .name = symbol->name, .address = symbol->address + slide };
 	}
 	if (table->nr) {
 		struct stack stack = { 2, (const struct symbol *[]){ &anchors[0], &anchors[1] } };
 		enum slide_result result = table_slide(table, &stack, &found);
 
-		assert(result == SLIDE_TOO_FEW_ANCHORS || (result == SLIDE_FOUND && found == slide));
+		assert(result == SLIDE_TOO_FEW_ANCHORS ||
+		       (result == SLIDE_FOUND && found == slide));
 	}
 	table_free(table);
 }

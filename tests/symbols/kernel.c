@@ -5,8 +5,8 @@
 
 long anchor_data = 1;
 long plain_lock = 1;
-long big_struct[5] __aligned(256) = { 1 };
-long after_padding __aligned(256) = 1;
+_Alignas(256) long big_struct[5] = { 1 };
+_Alignas(256) long after_padding = 1;
 
 void anchor_code(void)
 {
@@ -28,19 +28,19 @@ void outer(void)
 	middle();	/* outer */
 }
 
-__section(".text.other") void elsewhere(void)
+void elsewhere(void)
 {
 	callee();	/* elsewhere */
 	plain_lock++;
 }
 
-static noinline void same(void)
+static void same(void)
 {
 	callee();	/* same in kernel.c */
 	plain_lock++;
 }
 
-static noinline void differs(void)
+static void differs(void)
 {
 	callee();	/* differs in kernel.c */
 }

@@ -15,10 +15,10 @@ slide=0x1a200000
 compile() {
 	local out=$PWD/$1 kind=(-static '-Wl,-e,outer,-Ttext-segment=0xffffffff81000000')
 
-	[[ $1 != *.ko ]] || kind=(-r)
+	[[ $1 != *.ko ]] || kind=(-r -ffunction-sections)
 	[[ $(uname -m) != x86_64 ]] || kind+=(-mcmodel=kernel)
 	mkdir -p "$(dirname "$out")"
-	(cd "$symbol_tests" && "${compiler:-cc}" -g -O1 -fno-pie -nostdlib "${kind[@]}" \
+	(cd "$symbol_tests" && "${compiler:-cc}" -g -O1 -fno-inline -fno-pie -nostdlib "${kind[@]}" \
 		"-Wl,--build-id=0x$2" "${@:3}" -o "$out" kernel.c twin.c)
 }
 

@@ -1,5 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317
 # --kallsyms and --vmlinux.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

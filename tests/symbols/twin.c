@@ -3,13 +3,13 @@
 
 #include "fake.h"
 
-static noinline void same(void)
+static void same(void)
 {
 	callee();	/* same in twin.c */
 	plain_lock++;
 }
 
-static noinline void differs(void)
+static void differs(void)
 {
 	callee();	/* differs in twin.c */
 	for (long i = 0; i < plain_lock; i++) {
@@ -25,7 +25,8 @@ void second(void)
 }
 
 /* Weak, so that it is called in the same way from both files. */
-__weak void callee(void)
+#pragma weak callee
+void callee(void)
 {
 	plain_lock--;
 }
