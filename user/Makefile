@@ -26,14 +26,15 @@ objects := $(sources:%.c=$(build)/%.o)
 ifndef LIBDW
 LIBDW := $(shell $(PKG_CONFIG) --exists libdw && echo 1 || echo 0)
 endif
-packages := libnl-genl-3.0 json-c $(if $(filter 1,$(LIBDW)),libdw) libelf zlib liblzma libzstd
+packages := libnl-genl-3.0 json-c $(if $(filter 1,$(LIBDW)),libdw) libelf zlib liblzma libzstd \
+	ncursesw
 
 ifneq ($(MAKECMDGOALS),clean)
 missing := $(strip $(foreach p,$(packages),$(shell $(PKG_CONFIG) --exists $p || echo $p)))
 ifneq ($(missing),)
 $(error $(PKG_CONFIG) cannot find: $(missing). Install their development packages)
 endif
-library_cflags := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(packages)))
+library_cflags := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(packages)))
 libraries := $(shell $(PKG_CONFIG) $(if $(filter 1,$(STATIC)),--static) --libs $(packages))
 endif
 

@@ -10,6 +10,8 @@ static const struct subcommand *const subcommands[] = {
 	&waiters_command,
 	&stalls_command,
 	&record_command,
+	&top_command,
+	&diff_command,
 	&doctor_command,
 	NULL
 };

@@ -6,7 +6,7 @@
 #include "cmd/options.h"
 
 extern const struct subcommand contention_command, waiters_command, stalls_command;
-extern const struct subcommand record_command;
+extern const struct subcommand record_command, top_command, diff_command;
 extern const struct subcommand doctor_command;
 
 #endif

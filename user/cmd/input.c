@@ -41,6 +41,12 @@ static void check_cgroups(const struct name_list *cgroups)
 			       cgroups->names[i].text);
 }
 
+void input_check_names(struct options *options)
+{
+	check_locks(options);
+	check_cgroups(&options->filter.cgroups);
+}
+
 static int next(struct source *source, struct batch *batch)
 {
 	struct input *input = container_of(source, struct input, source);
@@ -55,8 +61,7 @@ static int next(struct source *source, struct batch *batch)
 		memcpy(source->error, input->inner->error, sizeof(source->error));
 		return status;
 	}
-	check_locks(input->options);
-	check_cgroups(&input->options->filter.cgroups);
+	input_check_names(input->options);
 	return 0;
 }
 

@@ -13,6 +13,9 @@
  */
 struct source *input_open(struct options *options, uint32_t parts);
 
+/* Ends the program if a name in -L or -G neither exists nor was seen by filter_observe(). */
+void input_check_names(struct options *options);
+
 /* As next(), but an error ends the program. */
 bool input_next(struct source *source, struct batch *batch);
 

@@ -5,6 +5,9 @@
 
 #define HELP_COLUMN 32
 
+#define FIELD_NAMES \
+	"contended, wait_total, wait_max, wait_min,\navg_wait, p50, p90, p99, share, spin, aborted"
+
 const struct option_info option_table[] = {
 	{ OPTIONS_TIME, OPT_SINCE, 0, "since", "TIME",
 	  "from this long ago (10m), or from a clock time\n(14:05, 2025-03-01 14:05:30, @1740837930)" },
@@ -14,6 +17,27 @@ const struct option_info option_table[] = {
 	{ OPTIONS_TIME, 'b', 'b', "use-bpf", NULL, "from now until Ctrl-C; no BPF is involved" },
 	{ OPTIONS_TIME, 'I', 'I', "interval", "TIME", "a result for each interval" },
 	{ OPTIONS_TIME, 'i', 'i', "input", "FILE", "a capture, or - for stdin; repeat to merge" },
+
+	{ OPTIONS_TOP, 'I', 'I', "interval", "TIME", "the length of an interval (1s)" },
+	{ OPTIONS_TOP, 'i', 'i', "input", "FILE", "replay a capture, or - for stdin; may repeat" },
+	{ OPTIONS_TOP, OPT_SINCE, 0, "since", "TIME", "replay it, or the history, from then" },
+	{ OPTIONS_TOP, OPT_UNTIL, 0, "until", "TIME", "and up to then" },
+	{ OPTIONS_TOP, 'l', 'l', "lock-addr", NULL, "start with the locks" },
+	{ OPTIONS_TOP, 't', 't', "threads", NULL, "start with the threads" },
+	{ OPTIONS_TOP, OPT_LOCK_CGROUP, 0, "lock-cgroup", NULL, "start with the cgroups" },
+	{ OPTIONS_TOP, 'o', 'o', "lock-owner", NULL, "start with the holders" },
+	{ OPTIONS_TOP, 'k', 'k', "key", "FIELD", "start sorted by this field (wait_total)" },
+	{ OPTIONS_TOP, OPT_MAX_STACK, 0, "max-stack", "N", "frames to keep, from the caller on" },
+	{ OPTIONS_TOP, OPT_MEMORY, 0, "memory", "MIB", "for past intervals and their names (64)" },
+
+	{ OPTIONS_DIFF, 't', 't', "threads", NULL, "a row for each thread's name" },
+	{ OPTIONS_DIFF, 'l', 'l', "lock-addr", NULL, "a row for each lock's name, or its taker" },
+	{ OPTIONS_DIFF, OPT_LOCK_CGROUP, 0, "lock-cgroup", NULL, "a row for each cgroup" },
+	{ OPTIONS_DIFF, 'o', 'o', "lock-owner", NULL, "the holders: by function, with -t by name" },
+	{ OPTIONS_DIFF, OPT_BY, 0, "by", "LIST",
+	  "caller, stack, lock, type, thread, process,\ncomm, cgroup, cpu, blocker, host" },
+	{ OPTIONS_DIFF, 'F', 'F', "field", "LIST", FIELD_NAMES },
+	{ OPTIONS_DIFF, 'k', 'k', "key", "FIELD", "compare, and sort by, this (wait_total)" },
 
 	{ OPTIONS_TARGET, 'a', 'a', "all-cpus", NULL, "the whole machine" },
 	{ OPTIONS_TARGET, 'C', 'C', "cpu", "LIST", "waits that began on these CPUs (0,2-3)" },
@@ -36,8 +60,7 @@ const struct option_info option_table[] = {
 	  "blame the holders: by function, with -t by task" },
 	{ OPTIONS_TABLE, OPT_BY, 0, "by", "LIST",
 	  "caller, stack, lock, type, thread, nspid,\nprocess, comm, cgroup, cpu, blocker, host" },
-	{ OPTIONS_TABLE, 'F', 'F', "field", "LIST",
-	  "contended, wait_total, wait_max, wait_min,\navg_wait, p50, p90, p99, share, spin, aborted" },
+	{ OPTIONS_TABLE, 'F', 'F', "field", "LIST", FIELD_NAMES },
 	{ OPTIONS_TABLE, 'k', 'k', "key", "FIELD", "sort by this field (wait_total)" },
 	{ OPTIONS_TABLE, OPT_HISTOGRAM, 0, "histogram", NULL, "the distribution under each row" },
 	{ OPTIONS_TABLE, 'M', 'M', "map-nr-entries", "N", "accepted from perf, and not needed" },
@@ -73,16 +96,21 @@ const struct option_info option_table[] = {
 	{}
 };
 
-static const char *heading(enum option_group group)
+static const char *heading(const struct subcommand *subcommand, enum option_group group)
 {
 	switch (group) {
 	case OPTIONS_TIME:
 		return "Which time (without any of these or a COMMAND: the module's history)";
+	case OPTIONS_TOP:
+		return "What to show (without -i, --since or --until: the machine, from now)";
 	case OPTIONS_TARGET:
+		if (!(subcommand->groups & OPTIONS_TIME))
+			return "Whose waits (in a capture of a COMMAND, otherwise only its own)";
 		return "Whose waits (with any of these, COMMAND is only a timer)";
 	case OPTIONS_FILTER:
 		return "Which waits";
 	case OPTIONS_TABLE:
+	case OPTIONS_DIFF:
 		return "The table";
 	case OPTIONS_WAITS:
 		return "Single waits";
@@ -129,8 +157,8 @@ void print_help(FILE *out, const struct subcommand *const *subcommands,
 	for (const struct option_info *option = option_table; option->name; option++) {
 		if (!(option->group & (subcommand->groups | OPTIONS_GENERAL)) || !option->help)
 			continue;
-		if (!(begun & option->group) && heading(option->group))
-			fprintf(out, "\n%s:\n", heading(option->group));
+		if (!(begun & option->group) && heading(subcommand, option->group))
+			fprintf(out, "\n%s:\n", heading(subcommand, option->group));
 		begun |= option->group;
 		print_option(out, option);
 	}

@@ -24,6 +24,7 @@ enum option_id {
 	OPT_VMLINUX,
 	OPT_KALLSYMS,
 	OPT_DEBUG_DIR,
+	OPT_MEMORY,
 };
 
 struct option_info {

@@ -279,6 +279,9 @@ static void take_other_option(struct parser *parser, const char *text)
 	case OPT_REDACT:
 		options->redact = true;
 		break;
+	case OPT_MEMORY:
+		options->memory_mib = take_number(parser, text, 1);
+		break;
 	case 'E':
 		options->printer.entries = take_number(parser, text, 1);
 		break;
@@ -310,14 +313,14 @@ static void take_option(struct parser *parser, const char *text)
 {
 	const struct option_info *option = parser->option;
 
-	if (option->argument && !strcmp(option->argument, "LIST"))
+	if (option->argument && !strcmp(option->argument, "LIST")) {
 		take_list(parser, text);
-	else if (option->group & (OPTIONS_TIME | OPTIONS_SYMBOLS))
-		take_source_option(parser, text);
-	else if (option->group & OPTIONS_TABLE)
-		take_table_option(parser, text);
-	else
-		take_other_option(parser, text);
+		return;
+	}
+	/* Each of these passes over the options of the others. */
+	take_source_option(parser, text);
+	take_table_option(parser, text);
+	take_other_option(parser, text);
 }
 
 static bool accepts(const struct parser *parser, const struct option_info *option)
@@ -349,6 +352,11 @@ __noreturn static void bad_option(const struct parser *parser, int code, const c
 	misuse("unknown or ambiguous option %s; see lockmod-read %s --help", word, name);
 }
 
+static bool takes_files(const struct subcommand *subcommand)
+{
+	return subcommand->operands && !(subcommand->groups & OPTIONS_TIME);
+}
+
 static void take_options(struct parser *parser, int argc, char **argv)
 {
 	char letters[2 * MAX_OPTIONS + 3] = "+:", *letter = letters + 2;
@@ -366,7 +374,9 @@ static void take_options(struct parser *parser, int argc, char **argv)
 			*letter++ = ':';
 	}
 	optind = 0;
-	while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
+	/* Options may follow files, but what follows a COMMAND is its own. */
+	letter = letters + takes_files(parser->subcommand);
+	while ((code = getopt_long(argc, argv, letter, longs, NULL)) != -1) {
 		if (code == '?' || code == ':')
 			bad_option(parser, code, argv[optind - 1]);
 		parser->option = find_option(parser, code);
@@ -380,7 +390,8 @@ static void take_operands(struct parser *parser, char **operands)
 
 	if (!*operands)
 		return;
-	if (strcmp(operands[-1], "--") && subcommand_find(parser->subcommands, *operands))
+	if (!takes_files(parser->subcommand) && strcmp(operands[-1], "--") &&
+	    subcommand_find(parser->subcommands, *operands))
 		misuse("the subcommand '%s' must come first; to run a program of that name, put -- before it",
 		       *operands);
 	if (!parser->subcommand->operands)
@@ -420,7 +431,8 @@ static void settle_table(struct parser *parser)
 		view->with_waiters = view->holders;
 	}
 
-	if (!printer->nr_fields)
+	/* A comparison takes four columns for each field. */
+	if (!printer->nr_fields && !(parser->subcommand->groups & OPTIONS_DIFF))
 		for (size_t i = 0; i < ARRAY_SIZE(usual); i++)
 			add_field(printer, usual[i]);
 	add_field(printer, view->sort);
@@ -476,6 +488,7 @@ void options_parse(struct options *options, const struct subcommand *const *subc
 
 	*options = (struct options){ .view.sort = FIELD_WAIT_TOTAL };
 	options->view.filter = &options->filter;
+	options->argv = argv;
 	take_options(&parser, argc, argv);
 	take_operands(&parser, argv + optind);
 	if (subcommand->groups & OPTIONS_TIME)

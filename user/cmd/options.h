@@ -19,16 +19,20 @@ enum option_group {
 	OPTIONS_PRINT	= BIT(7),
 	OPTIONS_SYMBOLS	= BIT(8),
 	OPTIONS_GENERAL	= BIT(9),
+	OPTIONS_TOP	= BIT(10),
+	OPTIONS_DIFF	= BIT(11),
 };
 
 struct options {
+	char **argv;			/* from the subcommand on */
+
 	/* Which time. */
 	const char **inputs;
 	size_t nr_inputs;
 	struct moment since, until;
 	uint64_t duration, interval;
 	bool from_now, follow;
-	char **operands;		/* COMMAND, ending with NULL; or NULL */
+	char **operands;		/* COMMAND or files, ending with NULL; or NULL */
 
 	/* Which question. */
 	struct filter filter;
@@ -41,6 +45,7 @@ struct options {
 	struct printer printer;
 	const char *output;
 	bool gzip, redact;
+	uint64_t memory_mib;
 };
 
 struct subcommand {

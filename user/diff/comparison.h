@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Two reports of one view, with their groups matched by names that outlast a boot. */
+#ifndef LOCKMOD_COMPARISON_H
+#define LOCKMOD_COMPARISON_H
+
+#include "report/report.h"
+
+enum side { OLD, NEW, NR_SIDES };
+
+/* What both reports have under the same names. */
+struct match {
+	/* One for each key of the view; for KEY_STACK, the caller. Raw bytes, never NULL. */
+	const char *names[NR_KEYS];
+	const char *family;		/* of its lock, or of an (other) group; else NULL */
+	const char **stack;		/* functions, for KEY_STACK */
+	size_t nr_frames;
+	struct stats stats[NR_SIDES];
+
+	/* Private. */
+	double rank;
+	size_t serial;
+};
+
+struct comparison {
+	const struct view *view;
+	const struct report *reports[NR_SIDES];
+	uint64_t time[NR_SIDES];	/* see coverage_time() */
+	struct match total;
+	struct match **matches;		/* the largest change of view->sort first */
+	size_t nr;
+
+	/* Private. */
+	struct map by_names;
+};
+
+extern const char *const side_names[NR_SIDES];
+
+/* The result points to the reports. */
+void comparison_build(struct comparison *comparison, const struct report *old,
+		      const struct report *new);
+void comparison_free(struct comparison *comparison);
+
+/* The key whose name stands in the column of @key: a stack is named by its caller. */
+static inline const char *key_column(enum key key)
+{
+	return key_names[key == KEY_STACK ? KEY_CALLER : key];
+}
+
+/* As in report_figure(), and 0 on a side that lacks the match. */
+double match_figure(const struct comparison *comparison, const struct match *match,
+		    enum side side, enum field field);
+
+/* New less old. Exactly 0 where only rounding tells them apart. */
+double match_change(const struct comparison *comparison, const struct match *match,
+		    enum field field);
+
+/* "new", "gone", or by view->sort "worse", "better" or "same". */
+const char *match_status(const struct comparison *comparison, const struct match *match);
+
+#endif

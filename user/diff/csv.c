@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A comparison as CSV. */
+#include "capture/buffer.h"
+#include "diff/formats.h"
+#include "format/csv.h"
+
+static bool has_family(const struct view *view)
+{
+	return !view_has_key(view, KEY_TYPE);
+}
+
+static void print_header(struct printer *printer, const struct view *view)
+{
+	struct csv_line line = csv_begin(printer, "# output: ");
+
+	for (size_t i = 0; i < printer->nr_fields; i++) {
+		const struct field_info *info = &fields[printer->fields[i]];
+		const char *name = arena_printf(&printer->scratch, "%s%s", info->name,
+						field_is_rate(printer->fields[i]) ? " per s" : "");
+
+		fprintf(csv_cell(&line), "old %s", name);
+		fprintf(csv_cell(&line), "new %s", name);
+		fprintf(csv_cell(&line), "change %s", name);
+	}
+	csv_word(&line, "status");
+	for (size_t i = 0; i < view->nr_keys; i++)
+		csv_word(&line, key_column(view->keys[i]));
+	if (has_family(view))
+		csv_word(&line, "family");
+	if (view_has_key(view, KEY_STACK))
+		csv_word(&line, "stacktrace");
+	csv_end(&line);
+}
+
+/* In the units of the contention report's CSV: nanoseconds, waits and percent. */
+static void put_figure(struct csv_line *line, enum field field, double value)
+{
+	if (fields[field].unit == UNIT_SHARE)
+		fprintf(csv_cell(line), "%.2f", 100 * value);
+	else
+		fprintf(csv_cell(line), "%.*f", field_is_rate(field) ? 6 : 0, value);
+}
+
+static void put_stack(struct csv_line *line, const struct match *match)
+{
+	struct buffer stack = {};
+
+	for (size_t i = 0; i < match->nr_frames; i++) {
+		buffer_puts(&stack, i ? ": " : "");
+		buffer_puts(&stack, match->stack[i]);
+	}
+	buffer_putc(&stack, '\0');
+	csv_name(line, stack.data);
+	buffer_free(&stack);
+}
+
+static void print_match(struct printer *printer, const struct comparison *comparison,
+			const struct match *match)
+{
+	const struct view *view = comparison->view;
+	struct csv_line line = csv_begin(printer, "");
+
+	for (size_t i = 0; i < printer->nr_fields; i++) {
+		enum field field = printer->fields[i];
+
+		put_figure(&line, field, match_figure(comparison, match, OLD, field));
+		put_figure(&line, field, match_figure(comparison, match, NEW, field));
+		put_figure(&line, field, match_change(comparison, match, field));
+	}
+	csv_word(&line, match_status(comparison, match));
+	for (size_t i = 0; i < view->nr_keys; i++)
+		csv_name(&line, match->names[i]);
+	if (has_family(view))
+		csv_word(&line, match->family ?: "");
+	if (view_has_key(view, KEY_STACK))
+		put_stack(&line, match);
+	csv_end(&line);
+}
+
+void diff_csv(struct printer *printer, const struct comparison *comparison)
+{
+	struct arena *arena = &printer->scratch;
+	struct notes notes;
+
+	if (!printer->quiet)
+		print_header(printer, comparison->view);
+	for (size_t i = 0; i < printer_limit(printer, comparison->nr); i++)
+		print_match(printer, comparison, comparison->matches[i]);
+	if (printer->quiet)
+		return;
+	csv_comment(printer, "", diff_sentence(arena, comparison));
+	for (int side = 0; side < NR_SIDES; side++) {
+		const char *label = arena_printf(arena, "%s: ", side_names[side]);
+
+		csv_comment(printer, label, side_sentence(arena, comparison, side));
+		side_notes(arena, comparison, side, &notes);
+		for (size_t i = 0; i < notes.nr; i++)
+			csv_comment(printer, label, notes.lines[i]);
+	}
+}

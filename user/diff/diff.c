@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "capture/capture.h"
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/print.h"
+#include "diff/formats.h"
+#include "util/msg.h"
+
+typedef void print_t(struct printer *printer, const struct comparison *comparison);
+
+static print_t *find_print(const struct format *format)
+{
+	if (format == &text_format)
+		return diff_text;
+	if (format == &csv_format)
+		return diff_csv;
+	return format == &json_format ? diff_json : NULL;
+}
+
+static void check_usage(const struct options *options)
+{
+	char **paths = options->operands;
+
+	if (!paths || !paths[OLD] || !paths[NEW] || paths[NR_SIDES])
+		misuse("diff takes two captures, OLD and NEW; see lockmod-read diff --help");
+	if (!strcmp(paths[OLD], "-") && !strcmp(paths[NEW], "-"))
+		misuse("standard input can be read only once");
+	if (view_has_key(&options->view, KEY_NSPID))
+		misuse("--by nspid: diff matches by name, and pids change; use thread");
+}
+
+/* The report lasts as long as the source that this returns. */
+static struct source *read_side(struct options *options, enum side side, struct report *report)
+{
+	struct source *source = capture_open(options->operands[side], false, NULL);
+	struct batch batch;
+
+	report_init(report, &options->view);
+	while (input_next(source, &batch)) {
+		filter_observe(&options->filter, &batch);
+		report_add(report, &batch);
+	}
+	report_sort(report);
+	return source;
+}
+
+static void run(struct options *options)
+{
+	/* Static, so that they are not a leak when a bad capture ends the program. */
+	static struct source *sources[NR_SIDES];
+	static struct report reports[NR_SIDES];
+	print_t *print = find_print(options->format);
+	struct printer *printer = &options->printer;
+	struct comparison comparison;
+
+	check_usage(options);
+	options->view.with_waiters = false;
+	print_begin(options, print);
+	for (int side = 0; side < NR_SIDES; side++)
+		sources[side] = read_side(options, side, &reports[side]);
+	input_check_names(options);
+
+	comparison_build(&comparison, &reports[OLD], &reports[NEW]);
+	print(printer, &comparison);
+	print_end(printer);
+	comparison_free(&comparison);
+
+	for (int side = 0; side < NR_SIDES; side++) {
+		const char *undecided = undecided_sentence(&printer->scratch, &reports[side]);
+
+		if (printer->quiet && undecided)
+			note("%s: %s", side_names[side], undecided);
+		report_free(&reports[side]);
+		sources[side]->close(sources[side]);
+	}
+}
+
+const struct subcommand diff_command = {
+	.name = "diff",
+	.operands = "OLD NEW",
+	.summary = "what got better or worse between two captures, per second",
+	.examples =
+		"  lockmod-read diff before.data after.data     by function, largest change first\n"
+		"  lockmod-read diff -o before.data after.data  by the functions that held the locks\n"
+		"  lockmod-read diff -l -k p99 -E 5 a.gz b.gz   the five locks whose tail moved most\n",
+	.groups = OPTIONS_DIFF | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_PRINT,
+	.run = run,
+};

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A comparison as JSON. */
+#include "diff/formats.h"
+#include "format/json.h"
+
+/* For NR_SIDES, the change. */
+static void put_figures(struct document *doc, const struct comparison *comparison,
+			const struct match *match, enum side side)
+{
+	struct json_writer *json = &doc->json;
+
+	jw_open(json, side < NR_SIDES ? side_names[side] : "change", '{');
+	for (int field = 0; field < NR_FIELDS; field++) {
+		const struct field_info *info = &fields[field];
+
+		if (comparison->view->holders && info->waits_only)
+			continue;
+		jw_real(json, arena_printf(doc->arena, "%s%s%s", info->name,
+					   info->unit == UNIT_TIME ? "_ns" : "",
+					   field_is_rate(field) ? "_per_s" : ""),
+			side < NR_SIDES ? match_figure(comparison, match, side, field) :
+					  match_change(comparison, match, field));
+	}
+	if (side < NR_SIDES) {
+		jw_number(json, "contended", field_value(FIELD_CONTENDED, &match->stats[side]));
+		jw_number(json, "wait_total_ns", match->stats[side].time);
+	}
+	jw_close(json, '}');
+}
+
+static void put_outcome(struct document *doc, const struct comparison *comparison,
+			const struct match *match)
+{
+	jw_string(&doc->json, "status", match_status(comparison, match));
+	for (int side = 0; side <= NR_SIDES; side++)
+		put_figures(doc, comparison, match, side);
+	arena_reset(doc->arena);
+}
+
+static void put_match(struct document *doc, const struct comparison *comparison,
+		      const struct match *match)
+{
+	const struct view *view = comparison->view;
+	struct json_writer *json = &doc->json;
+
+	jw_open(json, NULL, '{');
+	for (size_t i = 0; i < view->nr_keys; i++)
+		jw_string(json, key_column(view->keys[i]), match->names[i]);
+	jw_string(json, "family", match->family);
+	if (view_has_key(view, KEY_STACK)) {
+		jw_open(json, "stack", '[');
+		for (size_t i = 0; i < match->nr_frames; i++)
+			jw_string(json, NULL, match->stack[i]);
+		jw_close(json, ']');
+	}
+	put_outcome(doc, comparison, match);
+	jw_close(json, '}');
+}
+
+static void put_side(struct document *doc, const struct comparison *comparison, enum side side)
+{
+	const struct report *report = comparison->reports[side];
+	struct json_writer *json = &doc->json;
+	struct notes notes;
+
+	jw_open(json, side_names[side], '{');
+	json_sources(doc, &report->coverage);
+	json_extent(doc, report);
+	jw_number(json, "recorded_ns", comparison->time[side]);
+	jw_number(json, "open_waits", open_waits_count(&report->open));
+	side_notes(doc->arena, comparison, side, &notes);
+	json_caveats(doc, report, &notes);
+	jw_close(json, '}');
+}
+
+void diff_json(struct printer *printer, const struct comparison *comparison)
+{
+	struct document doc = json_begin(printer, "diff", NULL);
+	size_t nr = printer_limit(printer, comparison->nr);
+
+	jw_string(&doc.json, "summary", diff_sentence(doc.arena, comparison));
+	json_view(&doc, comparison->view);
+	put_side(&doc, comparison, OLD);
+	put_side(&doc, comparison, NEW);
+	jw_open(&doc.json, "total", '{');
+	put_outcome(&doc, comparison, &comparison->total);
+	jw_close(&doc.json, '}');
+	jw_open(&doc.json, "rows", '[');
+	for (size_t i = 0; i < nr; i++)
+		put_match(&doc, comparison, comparison->matches[i]);
+	jw_close(&doc.json, ']');
+	jw_number(&doc.json, "omitted", comparison->nr - nr);
+	json_end(&doc);
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The sentences that go with a comparison in every format. */
+#include <math.h>
+
+#include "diff/formats.h"
+#include "format/figure.h"
+#include "util/units.h"
+
+const char *diff_sentence(struct arena *arena, const struct comparison *comparison)
+{
+	double old = match_figure(comparison, &comparison->total, OLD, FIELD_WAIT_TOTAL);
+	double new = match_figure(comparison, &comparison->total, NEW, FIELD_WAIT_TOTAL);
+	double change = match_change(comparison, &comparison->total, FIELD_WAIT_TOTAL);
+	const char *from = figure_text(arena, FIELD_WAIT_TOTAL, old);
+	const char *what = comparison->view->holders ? "Waiting behind holders" : "Waiting";
+
+	if (!comparison->nr)
+		return "Neither capture has a wait to compare.";
+	if (!change)
+		return arena_printf(arena, "%s stayed at %s per second.", what, from);
+	return arena_printf(arena, "%s %s from %s to %s per second%s.", what,
+			    change > 0 ? "rose" : "fell", from,
+			    figure_text(arena, FIELD_WAIT_TOTAL, new),
+			    old ? arena_printf(arena, " (%+.1f%%)", 100 * change / old) : "");
+}
+
+const char *side_sentence(struct arena *arena, const struct comparison *comparison,
+			  enum side side)
+{
+	const struct report *report = comparison->reports[side];
+	const struct coverage *coverage = &report->coverage;
+	const char *text = span_sentence(arena, report);
+	uint64_t span = sub_sat(coverage->end, coverage->start), time = comparison->time[side];
+
+	if (time && fabs((double)span - time) > time / 100.0)
+		text = arena_printf(arena, "%s Rates are over the %s recorded.", text,
+				    duration_text(arena, time, false));
+	if (coverage->nr_origins && !coverage_has_many_hosts(coverage) &&
+	    *coverage->origins[0]->release)
+		text = arena_printf(arena, "%s Linux %s.", text, coverage->origins[0]->release);
+	return text;
+}
+
+void side_notes(struct arena *arena, const struct comparison *comparison, enum side side,
+		struct notes *notes)
+{
+	const struct report *report = comparison->reports[side];
+	size_t open = open_waits_count(&report->open);
+	struct notes own;
+
+	notes->nr = 0;
+	if (!comparison->time[side])
+		notes->lines[notes->nr++] = "With no time to divide by, its rates count as 0.";
+	/* A hang would otherwise pass for an improvement. */
+	if (open && !report->view.holders)
+		notes->lines[notes->nr++] =
+			arena_printf(arena, "Not counted: %s still open at its end (see lockmod-read waiters -i).",
+				     count_text(arena, open, "wait"));
+	report_notes(arena, report, &own);
+	for (size_t i = 0; i < own.nr && notes->nr < MAX_NOTES; i++)
+		notes->lines[notes->nr++] = own.lines[i];
+}

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Asks the kept intervals the question that the user has chosen. */
+#include <string.h>
+
+#include "format/figure.h"
+#include "format/prose.h"
+#include "top/top.h"
+#include "util/units.h"
+
+uint64_t top_report(const struct top *top, const struct view *view, struct report *report)
+{
+	const struct period *shown = top->history.shown;
+	const struct period *period = top->summed && shown ? top->history.oldest : shown;
+
+	report_init(report, view);
+	for (; period; period = period == shown ? NULL : period->newer)
+		for (size_t i = 0; i < period->nr; i++)
+			report_add(report, &period->batches[i]);
+	report_sort(report);
+	return coverage_time(&report->coverage);
+}
+
+struct view top_view(const struct top *top, enum key key, bool holders)
+{
+	struct view view = {
+		.sort = FIELD_WAIT_TOTAL,
+		.holders = holders,
+		.max_stack = top->base->max_stack,
+		.filter = top->base->filter,
+	};
+
+	view_add_key(&view, key);
+	return view;
+}
+
+bool top_finds(const struct top *top, const char *names)
+{
+	return strcasestr(names, top->choices.search);
+}
+
+static struct view tab_view(const struct top *top)
+{
+	static const enum key keys[NR_TABS] = {
+		[TAB_CALLER] = KEY_CALLER, [TAB_LOCK] = KEY_LOCK, [TAB_THREAD] = KEY_THREAD,
+		[TAB_CGROUP] = KEY_CGROUP, [TAB_HOLDER] = KEY_CALLER, [TAB_WAITERS] = KEY_TYPE,
+	};
+	struct view view = top_view(top, keys[top->choices.tab], top->choices.tab == TAB_HOLDER);
+
+	if (!view.holders || !fields[top->choices.sort].waits_only)
+		view.sort = top->choices.sort;
+	view.distribution = fields[view.sort].percentile;
+	view.with_chains = top->choices.tab == TAB_WAITERS;
+	return view;
+}
+
+static const char *place_text(struct arena *arena, const struct coverage *coverage, uint64_t time)
+{
+	const char *host = coverage->nr_origins ? coverage->origins[0]->host : "";
+
+	if (coverage_has_many_hosts(coverage))
+		host = "several hosts";
+	if (!coverage->has_span)
+		return host;
+	return arena_printf(arena, "%s to %.19s  %s", duration_text(arena, time, false),
+			    wall_text(arena, coverage->end), host);
+}
+
+static const char *open_text(struct arena *arena, const struct chains *chains)
+{
+	const struct wait *oldest = NULL;
+
+	for (size_t i = 0; i < chains->nr; i++)
+		if (!oldest || span_length(&chains->chains[i].oldest->wait) > span_length(oldest))
+			oldest = &chains->chains[i].oldest->wait;
+	if (!oldest)
+		return "";
+	return arena_printf(arena, "; %zu open, the oldest %s", open_waits_count(chains->open),
+			    age_phrase(arena, oldest));
+}
+
+static void summarize(struct top *top, const struct report *report, uint64_t time,
+		      const struct chains *chains)
+{
+	struct arena *arena = &top->page.arena;
+	double wait = report_figure(report, FIELD_WAIT_TOTAL, &report->total, time);
+	double count = report_figure(report, FIELD_CONTENDED, &report->total, time);
+	struct notes notes;
+
+	top->place = place_text(arena, &report->coverage, time);
+	top->alarm = chains->nr && chains->chains[0].deadlock;
+	top->summary = arena_printf(arena, "%s%s second: %s in %s wait%s%s",
+				    top->alarm ? "DEADLOCK  " : "",
+				    report->view.holders ? "Behind holders, per" : "Per",
+				    figure_text(arena, FIELD_WAIT_TOTAL, wait),
+				    figure_text(arena, FIELD_CONTENDED, count), count == 1 ? "" : "s",
+				    open_text(arena, chains));
+	report_notes(arena, report, &notes);
+	top->footnote = undecided_sentence(arena, report) ?: notes.nr ? notes.lines[0] : "";
+	if (report_is_scoped(report) && !*top->footnote)
+		top->footnote = "Only the capture's COMMAND and its descendants; -a shows all.";
+}
+
+static void notes_page(struct top *top, const struct report *report)
+{
+	struct page *page = &top->page;
+	struct notes notes;
+
+	page_say(page, STYLE_PLAIN, "%s", span_sentence(&page->arena, report));
+	if (report->longest_stall.nr)
+		page_say(page, STYLE_PLAIN, "%s",
+			 stall_sentence(&page->arena, &report->longest_stall.waits->wait));
+	report_notes(&page->arena, report, &notes);
+	for (size_t i = 0; i < notes.nr; i++)
+		page_say(page, STYLE_PLAIN, "%s", notes.lines[i]);
+	for (size_t i = 0; i < MAX_MESSAGES && top->messages[i]; i++)
+		page_say(page, STYLE_PLAIN, "Message: %s", top->messages[i]);
+}
+
+void select_row(struct top *top)
+{
+	struct page_line *line = &top->selected;
+
+	arena_reset(&top->selected_arena);
+	*line = (struct page_line){};
+	if (top->cursor >= top->page.nr || !top->page.rows[top->cursor].title)
+		return;
+	line->key = top->page.rows[top->cursor].key;
+	line->key.bytes = arena_memdup(&top->selected_arena, line->key.bytes, line->key.size);
+	line->title = arena_strdup(&top->selected_arena, top->page.rows[top->cursor].title);
+}
+
+/* The cursor stays with the row that the user chose, and at the top until there is one. */
+static void follow_selection(struct top *top)
+{
+	top->cursor = min_u64(top->cursor, sub_sat(top->page.nr, 1));
+	for (size_t i = 0; top->selected.title && i < top->page.nr; i++)
+		if (group_key_equal(&top->page.rows[i].key, &top->selected.key))
+			top->cursor = i;
+}
+
+static void fill_page(struct top *top, const struct report *report, uint64_t time,
+		      const struct chains *chains)
+{
+	bool waiters = top->choices.tab == TAB_WAITERS;
+
+	if (top->mode == MODE_HELP)
+		page_say_lines(&top->page, TOP_KEYS);
+	else if (top->mode == MODE_NOTES)
+		notes_page(top, report);
+	else if (!top->history.shown)
+		page_say(&top->page, STYLE_PLAIN, "%s",
+			 top->ended ? "The capture is empty." : "Collecting the first interval.");
+	else if (top->mode == MODE_DETAIL && waiters)
+		chain_page(top, chains);
+	else if (top->mode == MODE_DETAIL)
+		detail_page(top, &report->view);
+	else if (waiters)
+		queues_page(top, chains);
+	else
+		table_page(top, report, time);
+}
+
+void compose(struct top *top, int width)
+{
+	struct view view = tab_view(top);
+	struct report report;
+	struct chains chains;
+	uint64_t time = top_report(top, &view, &report);
+
+	page_free(&top->page);
+	top->page.width = width;
+	chains_build(&chains, &report.open);
+	summarize(top, &report, time, &chains);
+	fill_page(top, &report, time, &chains);
+	if (top->mode == MODE_ROWS)
+		follow_selection(top);
+	chains_free(&chains);
+	report_free(&report);
+	top->stale = false;
+}

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One row of a table, seen through other views. */
+#include <inttypes.h>
+
+#include "format/figure.h"
+#include "format/text.h"
+#include "model/names.h"
+#include "model/stats.h"
+#include "top/top.h"
+#include "util/units.h"
+
+#define MAX_NAMED	5
+#define MAX_STACKS	20
+#define BAR_WIDTH	8
+#define NAME_COLUMN	(2 + 6 + 1 + BAR_WIDTH + 1 + 9 + 4)
+
+static void add_heading(struct page *page, const char *heading)
+{
+	page_add(page, STYLE_PLAIN, "");
+	page_add(page, STYLE_HEADING, heading);
+}
+
+static const char *figure_of(struct arena *arena, const struct report *report, enum field field,
+			     uint64_t time)
+{
+	return figure_text(arena, field, report_figure(report, field, &report->total, time));
+}
+
+static void add_figures(struct page *page, const struct report *report, uint64_t time)
+{
+	struct arena *arena = &page->arena;
+	const char *text = "";
+
+	for (int field = 0; field < NR_FIELDS; field++) {
+		if (field == FIELD_SHARE || (report->view.holders && fields[field].waits_only) ||
+		    (field_is_rate(field) && !field_value(field, &report->total)))
+			continue;
+		text = arena_printf(arena, "%s%s%s %s", text, *text ? ", " : "", figure_header(field),
+				    figure_of(arena, report, field, time));
+		if (field == FIELD_AVG_WAIT) {
+			page_say(page, STYLE_PLAIN, "  %s", text);
+			text = "";
+		}
+	}
+	if (*text)
+		page_say(page, STYLE_PLAIN, "  %s", text);
+}
+
+static void add_histogram(struct page *page, const struct stats *stats)
+{
+	struct arena *arena = &page->arena;
+	unsigned int first = bucket_of(stats->min), last = bucket_of(stats->max);
+	uint64_t most = 1;
+
+	for (unsigned int i = first; i <= last; i++)
+		most = max_u64(most, stats->buckets[i]);
+	add_heading(page, "Histogram");
+	for (unsigned int i = first; i <= last; i++) {
+		const char *end = duration_text(arena, bucket_end(i), false);
+
+		page_add(page, STYLE_PLAIN,
+			 arena_printf(arena, "  %9s - %9s %9" PRIu64 " %s",
+				      duration_text(arena, bucket_start(i), false),
+				      i + 1 < LOCKMOD_NR_BUCKETS ? end : "",
+				      stats->buckets[i],
+				      bar_text(arena, (double)stats->buckets[i] / most, 40)));
+	}
+}
+
+static void add_group(struct page *page, const struct report *report, uint64_t time,
+		      const struct group *group)
+{
+	double rate = report_figure(report, FIELD_WAIT_TOTAL, &group->stats, time);
+	double share = report_share(report, &group->stats);
+	struct arena *arena = &page->arena;
+	const char *title = group_title(arena, &report->view, group);
+	struct page_printer frames;
+
+	/* The frames below begin with the caller. */
+	if (group->stack)
+		title = type_name(group->type);
+	page_add(page, STYLE_PLAIN,
+		 arena_printf(arena, "  %6s %s %9s/s  %s", figure_text(arena, FIELD_SHARE, share),
+			      bar_text(arena, share, BAR_WIDTH),
+			      figure_text(arena, FIELD_WAIT_TOTAL, rate), safe_text(arena, title)));
+	if (!view_has_key(&report->view, KEY_STACK))
+		return;
+	page_print_begin(&frames);
+	text_stack(&frames.printer, arena_printf(arena, "%*s", NAME_COLUMN + 2, ""), group->stack,
+		   false);
+	page_print_end(&frames, page);
+}
+
+static void add_section(struct top *top, const struct focus *focus, const char *heading,
+			enum key key, bool holders)
+{
+	size_t most = key == KEY_STACK ? MAX_STACKS : MAX_NAMED;
+	struct view view = top_view(top, key, holders);
+	struct page *page = &top->page;
+	struct report report;
+	uint64_t time;
+
+	view.focus = focus;
+	time = top_report(top, &view, &report);
+	add_heading(page, heading);
+	for (size_t i = 0; i < min_u64(report.groups.nr, most); i++)
+		add_group(page, &report, time, report.groups.all[i]);
+	if (report.groups.nr > most)
+		page_say(page, STYLE_PLAIN, "  and %zu more", report.groups.nr - most);
+	if (!report.groups.nr)
+		page_say(page, STYLE_PLAIN, "  None was sampled.");
+	report_free(&report);
+}
+
+void detail_page(struct top *top, const struct view *table)
+{
+	struct focus focus = { table, top->selected.key };
+	struct view view = *table;
+	struct report report;
+	uint64_t time;
+
+	view.focus = &focus;
+	time = top_report(top, &view, &report);
+	page_say(&top->page, STYLE_HEADING, "%s", top->selected.title);
+	if (!report.groups.nr) {
+		page_say(&top->page, STYLE_PLAIN, "  It has no waits in this time.");
+		report_free(&report);
+		return;
+	}
+	add_figures(&top->page, &report, time);
+	if (!table->holders)
+		add_histogram(&top->page, &report.total);
+	add_section(top, &focus, "Holders (sampled)", KEY_THREAD, true);
+	if (!view_has_key(table, KEY_LOCK))
+		add_section(top, &focus, "Locks", KEY_LOCK, table->holders);
+	if (!table->holders)
+		add_section(top, &focus, "Stacks of the waiters", KEY_STACK, false);
+	if (table->holders || !view_has_key(table, KEY_TYPE) ||
+	    type_has_holder(report.groups.all[0]->type))
+		add_section(top, &focus, "Stacks of the holders (sampled)", KEY_STACK, true);
+	report_free(&report);
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "capture/capture.h"
+#include "model/subject.h"
+#include "top/history.h"
+
+static const struct window *copy_window(struct arena *arena, const struct window *from)
+{
+	struct window *window = arena_memdup(arena, from, sizeof(*from));
+	struct row *rows = arena_memdup(arena, from->rows, from->nr_rows * sizeof(*rows));
+
+	for (size_t i = 0; i < from->nr_rows; i++)
+		subject_copy(arena, &rows[i].subject, &from->rows[i].subject);
+	window->rows = rows;
+	return window;
+}
+
+static const struct wait *copy_waits(struct arena *arena, const struct wait *from, size_t nr)
+{
+	struct wait *waits = arena_alloc(arena, nr * sizeof(*waits));
+
+	for (size_t i = 0; i < nr; i++)
+		wait_copy(arena, &waits[i], &from[i]);
+	return waits;
+}
+
+static const struct snapshot *copy_snapshot(struct arena *arena, const struct snapshot *from)
+{
+	struct snapshot *snapshot = arena_memdup(arena, from, sizeof(*from));
+
+	snapshot->waits = copy_waits(arena, from->waits, from->nr_waits);
+	snapshot->stalls = copy_waits(arena, from->stalls, from->nr_stalls);
+	snapshot->callers = arena_memdup(arena, from->callers,
+					 from->nr_callers * sizeof(*from->callers));
+	return snapshot;
+}
+
+static void drop(struct history *history, struct period *period)
+{
+	*(period->older ? &period->older->newer : &history->oldest) = period->newer;
+	period->newer->older = period->older;
+	history->nr--;
+	history->size -= arena_size(&period->arena);
+	arena_free(&period->arena);
+	free(period->batches);
+	free(period);
+}
+
+bool history_finish(struct history *history)
+{
+	struct period *period = history->open;
+
+	if (!period)
+		return false;
+	history->open = NULL;
+	period->older = history->newest;
+	period->number = period->older ? period->older->number + 1 : 1;
+	*(period->older ? &period->older->newer : &history->oldest) = period;
+	history->newest = period;
+	history->nr++;
+	history->size += arena_size(&period->arena);
+
+	while (history->nr > MAX_PERIODS || history->size > history->budget) {
+		struct period *victim = history->oldest;
+
+		if (victim == history->shown)
+			victim = victim->newer;
+		if (victim == history->newest)
+			break;
+		drop(history, victim);
+	}
+	return true;
+}
+
+bool history_add(struct history *history, const struct batch *batch)
+{
+	struct period *period = history->open;
+	bool finished = false;
+
+	/* An interval that would crowd out all others is cut short; its rates stay true. */
+	if (intervals_advance(&history->intervals, batch) ||
+	    (period && (batch->window || period->batches[period->nr - 1].snapshot) &&
+	     arena_size(&period->arena) > history->budget / 2))
+		finished = history_finish(history);
+
+	period = history->open ?: xcalloc(1, sizeof(*period));
+	history->open = period;
+	*array_push(period->batches, period->nr) = (struct batch){
+		batch->origin,
+		batch->window ? copy_window(&period->arena, batch->window) : NULL,
+		batch->snapshot ? copy_snapshot(&period->arena, batch->snapshot) : NULL,
+	};
+	if (intervals_complete(&history->intervals, batch))
+		finished = history_finish(history);
+	return finished;
+}
+
+/* O_EXCL also refuses a symbolic link, so nothing that exists is ever written to. */
+static int create(char *path, size_t size)
+{
+	time_t now = time(NULL);
+	struct tm tm;
+	size_t stem = strftime(path, size, "lockmod-%Y%m%d-%H%M%S", localtime_r(&now, &tm));
+	int fd;
+
+	for (unsigned int try = 1;; try++) {
+		snprintf(path + stem, size - stem, try > 1 ? "-%u.data" : ".data", try);
+		fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+		if (fd >= 0 || errno != EEXIST)
+			return fd;
+	}
+}
+
+static int write_periods(FILE *out, const struct period *period)
+{
+	struct capture_writer *writer = capture_writer_open(out, false);
+	int error;
+
+	for (; period; period = period->newer)
+		for (size_t i = 0; i < period->nr; i++)
+			capture_write(writer, &period->batches[i]);
+	error = capture_writer_close(writer);
+	return fclose(out) && !error ? -errno : error;
+}
+
+int history_save(const struct history *history, char *path, size_t size)
+{
+	int fd = create(path, size), error;
+	FILE *out;
+
+	if (fd < 0)
+		return -errno;
+	out = fdopen(fd, "w");
+	error = out ? write_periods(out, history->oldest) : -errno;
+	if (!out)
+		close(fd);
+	if (error)
+		unlink(path);
+	return error;
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The groups of a report, as rows of rates. */
+#include <string.h>
+
+#include "format/cells.h"
+#include "format/figure.h"
+#include "model/label.h"
+#include "model/names.h"
+#include "top/top.h"
+
+/* The columns that a screen needs for each figure after the third, and for a long bar. */
+#define WIDTH_FOR_AVG	100
+#define WIDTH_FOR_P99	110
+#define WIDTH_FOR_BAR	130
+
+struct layout {
+	enum field fields[NR_FIELDS];
+	size_t nr;
+	int bar;
+	int lead;			/* of the type or pid before the name */
+};
+
+static void add_field(struct layout *layout, enum field field)
+{
+	for (size_t i = 0; i < layout->nr; i++)
+		if (layout->fields[i] == field)
+			return;
+	if (field != FIELD_SHARE)
+		layout->fields[layout->nr++] = field;
+}
+
+/* The sorted column is always there: on a narrow screen, in the place of max. */
+static void choose_fields(struct layout *layout, const struct view *view, int width)
+{
+	add_field(layout, FIELD_CONTENDED);
+	add_field(layout, FIELD_WAIT_TOTAL);
+	if (width >= WIDTH_FOR_AVG) {
+		add_field(layout, FIELD_WAIT_MAX);
+		add_field(layout, FIELD_AVG_WAIT);
+	}
+	if (width >= WIDTH_FOR_P99 && !view->holders)
+		add_field(layout, FIELD_P99);
+	add_field(layout, view->sort);
+	if (layout->nr < 3)
+		add_field(layout, FIELD_WAIT_MAX);
+	layout->bar = width >= WIDTH_FOR_BAR ? 20 : 8;
+}
+
+/* The view's last cell, after the one before it if there is one. NULL is the header. */
+static const char *name_of(struct arena *arena, const struct view *view, const struct group *group,
+			   const char **lead)
+{
+	const struct cell *last;
+	struct cells cells;
+
+	cells_of(&cells, arena, view, group, false);
+	last = &cells.cell[cells.nr - 1];
+	*lead = cells.nr > 1 ? cells.cell[0].text : "";
+	if (!view_has_key(view, KEY_LOCK)) {
+		if (!group && view->holders)
+			return "holder";
+		return arena_printf(arena, "%s%s", last->text, last->remark);
+	}
+
+	/* An address says the least, so it goes where a narrow screen cuts. */
+	*lead = group ? type_family(group->type) : "type";
+	if (!group || *last->text)
+		return group ? last->text : "lock";
+	if (!group->top_caller)
+		return cells.cell[0].text;
+	return arena_printf(arena, "in %s, at %s", symbol_label(arena, group->top_caller),
+			    cells.cell[0].text);
+}
+
+const char *group_title(struct arena *arena, const struct view *view, const struct group *group)
+{
+	const char *lead, *name = name_of(arena, view, group, &lead);
+
+	if (view_has_key(view, KEY_THREAD))
+		return group->thread ? task_label(arena, group->thread) : name;
+	return arena_printf(arena, "%s%s%s", lead, *lead ? " " : "", name);
+}
+
+static const char *column_title(struct arena *arena, const struct view *view, enum field field)
+{
+	return arena_printf(arena, "%s%s", field == view->sort ? "*" : "", figure_header(field));
+}
+
+/* NULL is the header. */
+static const char *row_text(struct arena *arena, const struct report *report, uint64_t time,
+			    const struct layout *layout, const struct group *group, int width)
+{
+	const struct view *view = &report->view;
+	const char *text = "", *lead, *name = name_of(arena, view, group, &lead);
+	double share = group ? report_share(report, &group->stats) : 0;
+
+	for (size_t i = 0; i < layout->nr; i++) {
+		enum field field = layout->fields[i];
+		double value = group ? report_figure(report, field, &group->stats, time) : 0;
+
+		text = arena_printf(arena, "%s%*s", text, i ? 10 : 8,
+				    group ? figure_text(arena, field, value) :
+					    column_title(arena, view, field));
+	}
+	text = arena_printf(arena, "%s %6s %s %*s%s", text,
+			    group ? figure_text(arena, FIELD_SHARE, share) :
+				    column_title(arena, view, FIELD_SHARE),
+			    bar_text(arena, share, layout->bar),
+			    view_has_key(view, KEY_THREAD) ? layout->lead : -layout->lead, lead,
+			    *lead ? " " : "");
+	name = safe_text(arena, name);
+	/* Paths differ at their ends. */
+	if (view_has_key(view, KEY_CGROUP))
+		name = fit_tail(arena, name, width - text_width(text));
+	return arena_printf(arena, "%s%s", text, name);
+}
+
+void table_page(struct top *top, const struct report *report, uint64_t time)
+{
+	const struct view *view = &report->view;
+	struct page *page = &top->page;
+	struct layout layout = {};
+	struct arena scratch = {};
+	const char *lead;
+
+	choose_fields(&layout, view, page->width);
+	for (size_t i = 0; i <= report->groups.nr; i++) {
+		name_of(&scratch, view, i ? report->groups.all[i - 1] : NULL, &lead);
+		layout.lead = max_u64(layout.lead, strlen(lead));
+		arena_reset(&scratch);
+	}
+	page->header = row_text(&page->arena, report, time, &layout, NULL, page->width);
+
+	for (size_t i = 0; i < report->groups.nr; i++) {
+		const struct group *group = report->groups.all[i];
+		const char *title, *text;
+		struct page_line *line;
+
+		arena_reset(&scratch);
+		title = group_title(&scratch, view, group);
+		if (!top_finds(top, title))
+			continue;
+		text = row_text(&scratch, report, time, &layout, group, page->width);
+		line = page_add(page, STYLE_PLAIN, arena_strdup(&page->arena, text));
+		line->title = arena_strdup(&page->arena, title);
+		line->key.size = group->key.size;
+		line->key.bytes = arena_memdup(&page->arena, group->key.bytes, group->key.size);
+	}
+	arena_free(&scratch);
+	if (!page->nr)
+		page_say(page, STYLE_PLAIN, "%s", report->groups.nr ? "No row passes the filter." :
+			 view->holders ? "No holder was seen in this time." :
+					 "No wait ended in this time.");
+}
