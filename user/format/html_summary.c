@@ -63,14 +63,15 @@ static void put_figure(struct page *page, const char *name, const char *value, b
 static void put_figures(struct page *page)
 {
 	const struct stats *total = &page_part(page, OVERVIEW_TYPES)->total;
-	uint64_t span = span_length(&page->report->coverage);
+	uint64_t span = coverage_time(&page->report->coverage);
+	double rate = span ? (double)total->time / span * NSEC_PER_SEC : 0;
 	size_t open = open_waits_count(&page->overview->open);
 
 	html_put(page, "<dl class=figures>\n");
 	put_figure(page, "Total wait", html_duration(page, total->time), false);
 	put_figure(page, "Waits", arena_printf(page->arena, "%" PRIu64, total->count), false);
-	put_figure(page, "Mean tasks waiting",
-		   arena_printf(page->arena, "%.2f", span ? (double)total->time / span : 0), false);
+	put_figure(page, "Waiting per second",
+		   html_duration(page, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX), false);
 	put_figure(page, "Longest wait", html_duration(page, total->max), false);
 	put_figure(page, "Still waiting", arena_printf(page->arena, "%zu", open),
 		   page->chains.nr && page->chains.chains->deadlock);
@@ -94,7 +95,8 @@ static void put_top_lock(struct page *page)
 		if (!group->lock)
 			continue;
 		html_put(page, "<li><b>$</b> of the waiting was for <b>$</b>",
-			 share(page, report, group), lock_label(page->arena, group->lock, group->type));
+			 share(page, report, group),
+			 lock_label(page->arena, group->lock, group->type));
 		if (group->top_caller)
 			html_put(page, ", longest in <code>$</code>",
 				 function_label(page->arena, group->top_caller));

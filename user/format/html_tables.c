@@ -30,7 +30,7 @@ static void put_row(struct page *page, const struct report *report, const struct
 	struct cells cells;
 
 	html_put(page, "<tr><td class=share><span><i data-type=\"$\" style=width:$></i></span>$",
-		 type_name(group->type), share, share);
+		 view_has_key(&report->view, KEY_TYPE) ? type_name(group->type) : "", share, share);
 	for (size_t i = 0; i < nr_shown; i++)
 		html_put(page, "<td class=number>$",
 			 field_text(page->arena, report, shown[i], &group->stats));

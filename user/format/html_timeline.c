@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Waiting over time, as stacked bars whose height is the mean number of waiting tasks. */
+/* Waiting over time, as stacked bars whose height is the waiting per second. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -23,7 +23,7 @@ static uint64_t moment_at(const struct chart *chart, size_t step, size_t steps)
 	return chart->start + (uint64_t)((long double)chart->span * step / steps);
 }
 
-static double tasks(const struct slice *bar, uint64_t time)
+static double height(const struct slice *bar, uint64_t time)
 {
 	return (double)time / (span_length(bar) ?: 1);
 }
@@ -44,7 +44,8 @@ static double round_up(double value)
 /* Bars narrower than the windows would show detail that is not there. */
 static void measure(struct chart *chart, const struct timeline *timeline)
 {
-	uint64_t windows = chart->span / (timeline_resolution(timeline) ?: 1);
+	uint64_t length = timeline_resolution(timeline) ?: 1;
+	uint64_t windows = add_sat(chart->span, length / 2) / length;
 
 	chart->nr_bars = min_u64(windows ?: 1, MAX_BARS);
 	for (size_t i = 0; i < chart->nr_bars; i++) {
@@ -52,8 +53,8 @@ static void measure(struct chart *chart, const struct timeline *timeline)
 
 		*bar = timeline_cut(timeline, moment_at(chart, i, chart->nr_bars),
 				    moment_at(chart, i + 1, chart->nr_bars));
-		if (tasks(bar, slice_time(bar)) > chart->top)
-			chart->top = tasks(bar, slice_time(bar));
+		if (height(bar, slice_time(bar)) > chart->top)
+			chart->top = height(bar, slice_time(bar));
 	}
 	chart->top = round_up(chart->top);
 }
@@ -68,7 +69,8 @@ static void put_bar(struct page *page, const struct chart *chart, const struct s
 		enum lockmod_type type = types->all[i]->type;
 
 		if (bar->time[type])
-			html_put(page, "\n$: $", type_name(type), html_duration(page, bar->time[type]));
+			html_put(page, "\n$: $", type_name(type),
+				 html_duration(page, bar->time[type]));
 	}
 	html_put(page, "\">");
 	for (size_t i = 0; i < types->nr; i++) {
@@ -76,7 +78,7 @@ static void put_bar(struct page *page, const struct chart *chart, const struct s
 
 		if (bar->time[type])
 			html_put(page, "<i data-type=\"$\" style=height:$></i>", type_name(type),
-				 html_percent(page, tasks(bar, bar->time[type]), chart->top));
+				 html_percent(page, height(bar, bar->time[type]), chart->top));
 	}
 	html_put(page, "</div>\n");
 }
@@ -92,7 +94,8 @@ static void put_stall_marks(struct page *page, const struct chart *chart)
 
 		html_put(page, "<a href=#stall-$ data-type=\"$\" style=left:$;width:$ title=\"$\"></a>\n",
 			 arena_printf(page->arena, "%zu", i), type_name(wait->subject.type),
-			 html_percent(page, from, chart->span), html_percent(page, to - from, chart->span),
+			 html_percent(page, from, chart->span),
+			 html_percent(page, to - from, chart->span),
 			 wait_sentence(page->arena, wait, true));
 	}
 	html_put(page, "</div>\n");
@@ -106,6 +109,16 @@ static const char *time_label(struct page *page, const struct chart *chart, uint
 	if (chart->span >= 24 * 3600 * NSEC_PER_SEC)
 		return arena_printf(page->arena, "%.11s", text + strlen("2025-"));
 	return arena_printf(page->arena, chart->span < 10 * NSEC_PER_SEC ? "%.12s" : "%.8s", clock);
+}
+
+static const char *level_label(struct page *page, double level)
+{
+	static const char *const units[] = { "s", "ms", "us", "ns" };
+	size_t unit = 0;
+
+	for (; level < 0.999 && unit + 1 < ARRAY_SIZE(units); unit++)
+		level *= 1000;
+	return arena_printf(page->arena, "%g %s", level, units[unit]);
 }
 
 static void put_legend(struct page *page)
@@ -133,8 +146,8 @@ void html_timeline(struct page *page)
 	}
 	measure(&chart, &page->overview->timeline);
 	put_legend(page);
-	fprintf(page->out, "<div class=chart>\n<div class=levels><span>%g</span><span>%g</span><span>0</span></div>\n",
-		chart.top, chart.top / 2);
+	html_put(page, "<div class=chart>\n<div class=levels><span>$</span><span>$</span><span>0</span></div>\n",
+		 level_label(page, chart.top), level_label(page, chart.top / 2));
 	html_put(page, "<div class=bars>\n");
 	for (size_t i = 0; i < chart.nr_bars; i++)
 		put_bar(page, &chart, &chart.bars[i]);
