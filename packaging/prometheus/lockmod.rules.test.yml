@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0
+# promtool test rules lockmod.rules.test.yml
+rule_files: [lockmod.rules.yml]
+evaluation_interval: 1m
+
+tests:
+  - interval: 1m
+    input_series:
+      - series: lockmod_deadlocked_waits{instance="db7", type="mutex"}
+        values: 0 0 1
+      - series: lockmod_deadlocked_waits{instance="db7", type="rwsem:W"}
+        values: 0 0 1
+      - series: lockmod_oldest_open_wait_seconds{instance="db7", type="mutex"}
+        values: 0 30 90
+    alert_rule_test:
+      - {eval_time: 1m, alertname: KernelDeadlock}
+      - {eval_time: 1m, alertname: KernelLockStuck}
+      - eval_time: 2m
+        alertname: KernelDeadlock
+        exp_alerts:
+          - exp_labels: {instance: db7, severity: critical}
+            exp_annotations:
+              summary: Tasks on db7 are deadlocked; see lockmod-read waiters
+      - eval_time: 2m
+        alertname: KernelLockStuck
+        exp_alerts:
+          - exp_labels: {instance: db7, type: mutex, severity: critical}
+            exp_annotations:
+              summary: A task on db7 has waited 1m 30s for a lock (mutex); see lockmod-read waiters
+
+  # Neither mild contention, nor a short burst, nor a reload of the module is an alert.
+  - interval: 1m
+    input_series:
+      - series: lockmod_wait_seconds_sum{instance="busy", type="mutex"}
+        values: 0+600x20
+      - series: lockmod_wait_seconds_sum{instance="mild", type="mutex"}
+        values: 0+60x20
+      - series: lockmod_wait_seconds_sum{instance="burst", type="mutex"}
+        values: 0+0x17 9000+0x2
+      - series: lockmod_wait_seconds_sum{instance="reloaded", type="mutex"}
+        values: 900000+1x9 0+1x10
+    alert_rule_test:
+      - {eval_time: 8m, alertname: KernelLockContention}
+      - eval_time: 20m
+        alertname: KernelLockContention
+        exp_alerts:
+          - exp_labels: {instance: busy, type: mutex, severity: warning}
+            exp_annotations:
+              summary: On average 10 tasks on busy wait for a lock (mutex); see lockmod-read --since 15m
+
+  - interval: 1m
+    input_series:
+      - series: lockmod_losses_total{instance="db7", kind="no_slot"}
+        values: 5+0x9 8+0x30
+      - series: lockmod_losses_total{instance="db7", kind="estimated"}
+        values: 0+9x40
+    alert_rule_test:
+      - {eval_time: 9m, alertname: LockmodLosingWaits}
+      - eval_time: 10m
+        alertname: LockmodLosingWaits
+        exp_alerts:
+          - exp_labels: {instance: db7, kind: no_slot, severity: info}
+            exp_annotations:
+              summary: lockmod on db7 has no room for some waits; raise max_waits
+      - {eval_time: 30m, alertname: LockmodLosingWaits}
+
+  - interval: 1m
+    input_series:
+      - series: lockmod_read_time_seconds{instance="db7"}
+        values: 0+60x10 600+0x10
+    alert_rule_test:
+      - {eval_time: 15m, alertname: LockmodStale}
+      - eval_time: 16m
+        alertname: LockmodStale
+        exp_alerts:
+          - exp_labels: {instance: db7, severity: warning}
+            exp_annotations:
+              summary: "The lockmod figures of db7 are old: the module is unloaded, or its timer does not run"

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0
+# Example alerts. The ranges suit a file that is written once a minute.
+groups:
+  - name: lockmod
+    rules:
+      - alert: KernelDeadlock
+        expr: sum without (type) (lockmod_deadlocked_waits) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "Tasks on {{ $labels.instance }} are deadlocked; see lockmod-read waiters"
+
+      - alert: KernelLockStuck
+        expr: lockmod_oldest_open_wait_seconds > 60
+        labels:
+          severity: critical
+        annotations:
+          summary: "A task on {{ $labels.instance }} has waited {{ $value | humanizeDuration }} for a lock ({{ $labels.type }}); see lockmod-read waiters"
+
+      # Seconds of waiting a second are the mean number of tasks that wait.
+      - alert: KernelLockContention
+        expr: rate(lockmod_wait_seconds_sum[5m]) > 4
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "On average {{ $value | humanize }} tasks on {{ $labels.instance }} wait for a lock ({{ $labels.type }}); see lockmod-read --since 15m"
+
+      - alert: LockmodLosingWaits
+        expr: increase(lockmod_losses_total{kind="no_slot"}[15m]) > 0
+        labels:
+          severity: info
+        annotations:
+          summary: "lockmod on {{ $labels.instance }} has no room for some waits; raise max_waits"
+
+      # node_exporter serves the last file for ever, whatever became of its writer.
+      - alert: LockmodStale
+        expr: time() - lockmod_read_time_seconds > 300
+        labels:
+          severity: warning
+        annotations:
+          summary: "The lockmod figures of {{ $labels.instance }} are old: the module is unloaded, or its timer does not run"
