@@ -108,6 +108,14 @@ static int open_temporary(mode_t mode, const struct stat *old)
 	return fd;
 }
 
+/* Otherwise a file or socket would take a closed one's number, and get its output. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
 FILE *output_open(const char *path, mode_t mode, bool in_place)
 {
 	struct stat old;
@@ -115,6 +123,7 @@ FILE *output_open(const char *path, mode_t mode, bool in_place)
 	FILE *out;
 	int fd;
 
+	reserve_standard_descriptors();
 	catch_if_default(SIGPIPE, on_write_signal);
 	catch_if_default(SIGXFSZ, on_write_signal);
 	if (!path || !strcmp(path, "-")) {

@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The parts of the live source that need no module: replies, holes and deadlocks. */
+#include <kselftest_harness.h>
+#include <netlink/genl/genl.h>
+
+#include "live/deadlock.h"
+#include "live/ledger.h"
+#include "model/stats.h"
+
+#define FAMILY	40
+#define READER	77
+
+static uint32_t bytes[4096];
+static size_t nr_bytes;
+static struct nl_msg *message;
+static struct reply reply;
+
+static void flush(void)
+{
+	if (!message)
+		return;
+	memcpy((char *)bytes + nr_bytes, nlmsg_hdr(message), nlmsg_hdr(message)->nlmsg_len);
+	nr_bytes += NLMSG_ALIGN(nlmsg_hdr(message)->nlmsg_len);
+	nlmsg_free(message);
+	message = NULL;
+}
+
+static void record(int kind)
+{
+	flush();
+	message = nlmsg_alloc();
+	genlmsg_put(message, 0, 0, FAMILY, 0, NLM_F_MULTI, kind, LOCKMOD_GENL_VERSION);
+}
+
+static void finish(int error, const char *text)
+{
+	flush();
+	message = nlmsg_alloc_simple(NLMSG_DONE, text ? NLM_F_ACK_TLVS : 0);
+	nlmsg_append(message, &error, sizeof(error), NLMSG_ALIGNTO);
+	if (text)
+		nla_put_string(message, NLMSGERR_ATTR_MSG, text);
+	flush();
+}
+
+static void status(void)
+{
+	record(LOCKMOD_REC_STATUS);
+	nla_put_u64(message, LOCKMOD_A_INSTANCE, 1);
+	nla_put_u32(message, LOCKMOD_A_READER, READER);
+}
+
+static void symbol(uint64_t id, const char *name)
+{
+	record(LOCKMOD_REC_SYMBOL);
+	nla_put_u64(message, LOCKMOD_A_ID, id);
+	nla_put_string(message, LOCKMOD_A_NAME, name);
+}
+
+static void process(uint32_t ref, uint32_t reaper)
+{
+	struct nlattr *nest;
+
+	record(LOCKMOD_REC_PROCESS);
+	nla_put_u32(message, LOCKMOD_A_REF, ref);
+	nest = nla_nest_start(message, LOCKMOD_A_PROCESS);
+	nla_put_string(message, LOCKMOD_TASK_COMM, "a name that is far too long");
+	nla_put(message, LOCKMOD_TASK_REAPERS, 8, (uint32_t[]){ 5, reaper });
+	nla_nest_end(message, nest);
+}
+
+static void row(int kind, uint32_t stack, uint32_t process_ref)
+{
+	record(LOCKMOD_REC_ROW);
+	nla_put_u8(message, LOCKMOD_A_ROW_KIND, kind);
+	nla_put_u8(message, LOCKMOD_A_TYPE, LOCKMOD_TYPE_SPINLOCK);
+	nla_put_u32(message, LOCKMOD_A_STACK_REF, stack);
+	nla_put_u32(message, LOCKMOD_A_PROCESS_REF, process_ref);
+	nla_put_u64(message, LOCKMOD_A_LOCK, 9);
+	nla_put_u64(message, LOCKMOD_A_COUNT, 3);
+	nla_put_u64(message, LOCKMOD_A_MIN, 300);
+	nla_put(message, LOCKMOD_A_HISTOGRAM, 16, (uint64_t[]){ 1, 2 });
+	nla_put_string(message, 1000, "from a later module");
+}
+
+/* A window that is never committed, then one that is, with things of the future in it. */
+static void sample(void)
+{
+	status();
+	record(LOCKMOD_REC_WINDOW);
+	row(LOCKMOD_ROW_LOCK, 0, 0);
+	record(LOCKMOD_REC_WINDOW);
+	symbol(1, "_raw_spin_lock");
+	symbol(2, "raw_spin_rq_lock_nested");
+	record(LOCKMOD_REC_STACK);
+	nla_put_u32(message, LOCKMOD_A_REF, 1);
+	nla_put(message, LOCKMOD_A_FRAMES, 24, (uint64_t[]){ 1, 2, 3 });
+	process(1, READER);
+	process(2, READER + 1);
+	row(LOCKMOD_ROW_FULL, 0, 2);
+	row(LOCKMOD_ROW_FULL, 1, 1);
+	row(200, 1, 1);
+	record(200);
+	record(LOCKMOD_REC_COMMIT);
+	record(LOCKMOD_REC_WAIT);
+	nla_put_u64(message, LOCKMOD_A_LOCK, 4);
+	nla_put_u8(message, LOCKMOD_A_TYPE, 200);
+	nla_put_u8(message, LOCKMOD_A_REASON, LOCKMOD_REASON_TASK);
+	record(LOCKMOD_REC_WAIT);
+	nla_put_u64(message, LOCKMOD_A_LOCK, 4);
+	nla_put_u8(message, LOCKMOD_A_CLASS, LOCKMOD_CLASS_MMAP_LOCK);
+	finish(0, NULL);
+}
+
+/* From a copy of just that size, so that ASan sees a read beyond it. */
+static enum reply_event parse_all(size_t size)
+{
+	void *copy = memcpy(malloc(size ?: 1), bytes, size);
+	const void *data = copy;
+	enum reply_event event;
+
+	reply_begin(&reply);
+	do
+		event = reply_parse(&reply, &data, &size);
+	while (event == REPLY_STATUS || event == REPLY_WINDOW);
+	free(copy);
+	return event;
+}
+
+TEST(reply_becomes_the_model)
+{
+	const void *data = bytes;
+	const struct row *rows;
+
+	sample();
+	reply.has_command = true;
+	ASSERT_EQ(REPLY_STATUS, reply_parse(&reply, &data, &nr_bytes));
+	ASSERT_EQ(REPLY_WINDOW, reply_parse(&reply, &data, &nr_bytes));
+	ASSERT_EQ(2, reply.window.nr_rows);
+	rows = reply.window.rows;
+	EXPECT_EQ(NULL, rows[0].subject.stack);
+	EXPECT_STREQ("rq_lock", rows[0].subject.lock->class);
+	EXPECT_FALSE(rows[0].subject.process->in_command);
+	EXPECT_TRUE(rows[1].subject.process->in_command);
+	EXPECT_STREQ("a name that is ", rows[1].subject.process->leader.comm);
+	EXPECT_EQ(NULL, rows[1].subject.stack->frames[2]->name);
+	EXPECT_EQ(2, rows[1].stats.buckets[bucket_of(512)]);
+
+	ASSERT_EQ(REPLY_DONE, reply_parse(&reply, &data, &nr_bytes));
+	ASSERT_EQ(2, reply.nr_waits);
+	EXPECT_EQ(LOCKMOD_TYPE_UNKNOWN, reply.waits[0].subject.type);
+	EXPECT_EQ(LOCKMOD_REASON_UNKNOWN, reply.waits[0].subject.holder.reason);
+	EXPECT_STREQ("mmap_lock", reply.waits[0].subject.lock->class);
+}
+
+TEST(refusal_keeps_its_text)
+{
+	finish(-EPERM, "not for you");
+	EXPECT_EQ(REPLY_ERROR, parse_all(nr_bytes));
+	EXPECT_EQ(EPERM, reply.error);
+	EXPECT_STREQ("not for you", reply.error_text);
+}
+
+TEST(malformed_replies_are_errors)
+{
+	finish(0, NULL);
+	EXPECT_EQ(REPLY_ERROR, parse_all(nr_bytes));
+
+	nr_bytes = 0;
+	status();
+	nla_put_u32(message, LOCKMOD_A_LAST, 1);
+	finish(0, NULL);
+	EXPECT_EQ(REPLY_ERROR, parse_all(nr_bytes));
+
+	nr_bytes = 0;
+	status();
+	record(LOCKMOD_REC_SYMBOL);
+	nla_put(message, LOCKMOD_A_NAME, 4, "open");
+	finish(0, NULL);
+	EXPECT_EQ(REPLY_ERROR, parse_all(nr_bytes));
+}
+
+TEST(cut_or_damaged_reply_is_safe)
+{
+	unsigned char *byte = (unsigned char *)bytes;
+	size_t errors = 0;
+
+	sample();
+	for (size_t size = 0; size < nr_bytes; size++) {
+		enum reply_event event = parse_all(size);
+
+		ASSERT_NE(REPLY_DONE, event);
+	}
+	for (size_t bit = 0; bit < 8 * nr_bytes; bit++) {
+		byte[bit / 8] ^= 1 << bit % 8;
+		errors += parse_all(nr_bytes) == REPLY_ERROR;
+		byte[bit / 8] ^= 1 << bit % 8;
+	}
+	EXPECT_LT(0, errors);
+	EXPECT_EQ(REPLY_DONE, parse_all(nr_bytes));
+}
+
+static struct stats waits_of(uint64_t count, uint64_t ns)
+{
+	struct stats stats = { .count = count, .time = count * ns, .min = ns, .max = ns };
+
+	stats.buckets[bucket_of(ns)] = count;
+	return stats;
+}
+
+TEST(hole_is_filled_from_the_totals)
+{
+	struct status now = { .last = 4, .end = 400, .totals[LOCKMOD_TYPE_MUTEX] = waits_of(9, 50) };
+	struct row rows[] = {
+		{ LOCKMOD_ROW_STACK, { LOCKMOD_TYPE_MUTEX }, waits_of(2, 200) },
+		{ LOCKMOD_ROW_THREAD, { LOCKMOD_TYPE_MUTEX }, waits_of(2, 200) },
+		{ LOCKMOD_ROW_BLAME, { LOCKMOD_TYPE_MUTEX }, waits_of(1, 300) },
+	};
+	struct window window = { 7, 7, 600, 700, .rows = rows, .nr_rows = ARRAY_SIZE(rows) };
+	struct stats missed = waits_of(5, 3000);
+	const struct window *hole;
+	struct ledger ledger;
+
+	ledger_open(&ledger, &now, false);
+	ledger_add(&ledger, &window);
+	now.last = 7;
+	stats_add(&now.totals[LOCKMOD_TYPE_MUTEX], &rows[0].stats);
+	stats_add(&now.totals[LOCKMOD_TYPE_MUTEX], &missed);
+
+	hole = ledger_settle(&ledger, &now);
+	ASSERT_NE(NULL, hole);
+	EXPECT_EQ(400, hole->start);
+	EXPECT_EQ(600, hole->end);
+	ASSERT_EQ(3, hole->nr_rows);
+	for (size_t i = 0; i < 3; i++) {
+		EXPECT_EQ(LOCKMOD_ROW_STACK_OTHER + i, hole->rows[i].kind);
+		EXPECT_EQ(5, hole->rows[i].stats.count);
+		EXPECT_EQ(15000, hole->rows[i].stats.time);
+		EXPECT_EQ(2048, hole->rows[i].stats.min);
+		EXPECT_EQ(3000, hole->rows[i].stats.max);
+	}
+	EXPECT_EQ(NULL, ledger_settle(&ledger, &now));
+
+	now.last = 9;
+	stats_add(&now.totals[LOCKMOD_TYPE_SPINLOCK], &missed);
+	hole = ledger_settle(&ledger, &now);
+	ASSERT_NE(NULL, hole);
+	EXPECT_EQ(LOCKMOD_TYPE_SPINLOCK, hole->rows[0].subject.type);
+	EXPECT_EQ(9, ledger.cursor);
+}
+
+static const struct task tasks[] = { { .tid = 1 }, { .tid = 2 }, { .tid = 3 } };
+static const struct lock locks[] = { { .id = 1 }, { .id = 2 }, { .id = 3 } };
+
+/* Two tasks wait for each other, and a third behind them. */
+struct look {
+	struct wait waits[3];
+	struct reply reply;
+};
+
+static void take_look(struct look *look, uint64_t now)
+{
+	for (int i = 0; i < 3; i++)
+		look->waits[i] = (struct wait){
+			.subject = { .thread = &tasks[i], .lock = &locks[i == 1],
+				     .holder = { LOCKMOD_REASON_TASK, &tasks[i != 1] } },
+			.start = 10,
+			.state = 'D',
+		};
+	look->reply = (struct reply){ .status.now = now, .waits = look->waits, .nr_waits = 3 };
+}
+
+static int confirmed(struct look *first, struct look *second)
+{
+	int bits = 0;
+
+	deadlock_confirm(&first->reply, &second->reply);
+	for (int i = 0; i < 3; i++)
+		bits |= second->waits[i].deadlocked << i;
+	take_look(first, 100);
+	take_look(second, 100 + DEADLOCK_DELAY);
+	return bits;
+}
+
+TEST(deadlock_needs_every_link_twice)
+{
+	struct look first, second;
+
+	take_look(&first, 100);
+	take_look(&second, 100 + DEADLOCK_DELAY);
+	EXPECT_TRUE(deadlock_suspected(&first.reply));
+	EXPECT_EQ(3, confirmed(&first, &second));
+
+	second.waits[0].start++;
+	EXPECT_EQ(0, confirmed(&first, &second));
+	second.waits[1].subject.lock = &locks[2];
+	EXPECT_EQ(0, confirmed(&first, &second));
+	first.waits[1].subject.holder.task = &tasks[2];
+	EXPECT_EQ(0, confirmed(&first, &second));
+	first.waits[0].state = 'R';
+	EXPECT_FALSE(deadlock_suspected(&first.reply));
+	EXPECT_EQ(0, confirmed(&first, &second));
+	second.waits[1].state = 'R';
+	EXPECT_EQ(0, confirmed(&first, &second));
+	first.waits[0].start = 101;
+	second.waits[0].start = 101;
+	EXPECT_EQ(0, confirmed(&first, &second));
+	second.reply.status.now--;
+	EXPECT_EQ(0, confirmed(&first, &second));
+
+	first.waits[0].subject.holder.task = &tasks[0];
+	second.waits[0].subject.holder.task = &tasks[0];
+	EXPECT_EQ(1, confirmed(&first, &second));
+}
+
+TEST_HARNESS_MAIN

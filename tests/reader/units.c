@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Durations, times, percentiles, escaping and the hash map. */
+#include <kselftest_harness.h>
+
+#include "model/stats.h"
+#include "util/escape.h"
+#include "util/map.h"
+#include "util/units.h"
+
+#define HOUR (3600 * NSEC_PER_SEC)
+
+TEST(durations_parse)
+{
+	static const struct { const char *text; uint64_t ns; } good[] = {
+		{ "5", 5 * NSEC_PER_SEC }, { "0.1", 100 * NSEC_PER_MSEC }, { ".5ms", 500000 },
+		{ "7ns", 7 }, { "1.5us", 1500 }, { "1.5m", 90 * NSEC_PER_SEC }, { "2h", 2 * HOUR },
+		{ "1d", 24 * HOUR }, { "1.0000000019", NSEC_PER_SEC + 1 },
+	};
+	static const char *const bad[] = {
+		"", "s", ".", "1.", "-1", "+1", " 1", "1 s", "1e3", "1sec", "inf", "0x10",
+		"9999999999999h", "99999999999999999999999ns",
+	};
+	uint64_t ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		ASSERT_TRUE(parse_duration(good[i].text, &ns));
+		EXPECT_EQ(good[i].ns, ns);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		EXPECT_FALSE(parse_duration(bad[i], &ns))
+			TH_LOG("%s", bad[i]);
+	}
+}
+
+TEST(durations_print_as_in_perf)
+{
+	struct arena arena = {};
+
+	EXPECT_STREQ("      999 ns", duration_text(&arena, 999, true));
+	EXPECT_STREQ("     1.00 us", duration_text(&arena, 1000, true));
+	EXPECT_STREQ("    59.00 s ", duration_text(&arena, 59 * NSEC_PER_SEC, true));
+	EXPECT_STREQ("     1.50 m ", duration_text(&arena, 90 * NSEC_PER_SEC, true));
+	EXPECT_STREQ("48.00 h", duration_text(&arena, 48 * HOUR, false));
+	arena_free(&arena);
+}
+
+static uint64_t resolve(const char *text, uint64_t now, uint64_t after)
+{
+	struct moment moment;
+
+	return parse_moment(text, &moment) ? moment_resolve(&moment, now, after) : 1;
+}
+
+TEST(time_of_day_is_the_nearest_that_makes_sense)
+{
+	/* Noon in UTC on 2024-03-31, when central Europe began summer time. */
+	uint64_t noon = 1711886400 * NSEC_PER_SEC;
+
+	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+	tzset();
+	EXPECT_EQ(noon - HOUR, resolve("13:00", noon, 0));
+	EXPECT_EQ(noon - 22 * HOUR, resolve("15:00", noon, 0));
+	EXPECT_EQ(noon + HOUR, resolve("15:00", noon, noon - HOUR));
+	EXPECT_EQ(noon + 22 * HOUR, resolve("12:00", noon, noon - HOUR));
+	EXPECT_EQ(noon, resolve("2024-03-31 14:00", 0, 0));
+	EXPECT_EQ(noon + 1, resolve("2024-03-31T12:00:00.000000001Z", 0, 0));
+	EXPECT_EQ(0, resolve("1000d", HOUR, 0));
+	EXPECT_EQ(1, resolve("25:00", noon, 0));
+	EXPECT_EQ(1, resolve("12:00x", noon, 0));
+	EXPECT_EQ(1, resolve("1900-01-01", noon, 0));
+}
+
+TEST(buckets_agree_with_their_bounds)
+{
+	for (unsigned int i = 0; i < LOCKMOD_NR_BUCKETS; i++) {
+		EXPECT_EQ(i, bucket_of(bucket_start(i)));
+		EXPECT_EQ(i, bucket_of(bucket_end(i) - 1));
+	}
+	EXPECT_EQ(128, bucket_end(0));
+}
+
+TEST(percentiles_of_an_even_spread)
+{
+	struct stats sum = {};
+
+	for (uint64_t ns = 1000; ns <= 1000000; ns += 1000) {
+		struct stats one = { .count = 1, .time = ns, .min = ns, .max = ns };
+
+		one.buckets[bucket_of(ns)] = 1;
+		stats_add(&sum, &one);
+	}
+	EXPECT_EQ(1000, sum.min);
+	for (unsigned int percent = 10; percent < 100; percent++) {
+		long long error = stats_percentile(&sum, percent) - percent * 10000;
+
+		EXPECT_GT(2000, llabs(error));
+	}
+}
+
+TEST(only_valid_and_harmless_utf8_passes)
+{
+	char text[64];
+
+	EXPECT_STREQ("é€😀 a\\x2db", escape_text(text, sizeof(text), "é€😀 a\\x2db"));
+	EXPECT_STREQ("\\xc0\\x80", escape_text(text, sizeof(text), "\xc0\x80"));
+	EXPECT_STREQ("\\xed\\xa0\\x80", escape_text(text, sizeof(text), "\xed\xa0\x80"));
+	EXPECT_STREQ("\\xf4\\x90\\x80\\x80", escape_text(text, sizeof(text), "\xf4\x90\x80\x80"));
+	EXPECT_STREQ("z\\xe2\\x82", escape_text(text, sizeof(text), "z\xe2\x82"));
+	EXPECT_STREQ("\\x1b", escape_text(text, 8, "\033\033\033"));
+}
+
+TEST(map_keeps_order_and_entries_while_it_grows)
+{
+	struct map map = {};
+	uint64_t key = 0, *first = map_value(&map, &key, sizeof(key), sizeof(key));
+
+	for (key = 1; key < 100000; key++)
+		*(uint64_t *)map_value(&map, &key, sizeof(key), sizeof(key)) = key;
+	key = 0;
+	EXPECT_EQ(first, map_get(&map, &key, sizeof(key)));
+	EXPECT_EQ(NULL, map_get(&map, &key, sizeof(key) - 1));
+	map_for_each(entry, &map) {
+		ASSERT_EQ(key, *(uint64_t *)entry->value);
+		key++;
+	}
+	EXPECT_EQ(100000, key);
+	map_clear(&map);
+	EXPECT_EQ(NULL, map_get(&map, &key, sizeof(key)));
+	map_free(&map);
+}
+
+TEST_HARNESS_MAIN
