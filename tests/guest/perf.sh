@@ -1,0 +1,33 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2317
+# Beside "perf lock contention -b", which is $PERF, on one and the same workload.
+
+# shellcheck source-path=SCRIPTDIR source=../lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
+. "$(dirname "$0")/../lib/guest.sh"
+
+teardown() {
+	unload
+}
+
+# The mutex waits of the pipe functions, from CSV with the columns contended, type and caller.
+pipe_waits() {
+	awk -F ', ' '$2 == "mutex" && $3 ~ /pipe_(read|write)/ { sum += $1 } END { print sum + 0 }' "$1"
+}
+
+test_mutex_counts_agree() {
+	local theirs ours
+
+	load
+	"$PERF" lock contention -a -b -x, -F contended --output perf.csv -- \
+		lockmod-read -a -x, -F contended --output lockmod.csv -- \
+		"$PERF" bench sched messaging -p -g 2 -l 300
+	theirs=$(pipe_waits perf.csv) ours=$(pipe_waits lockmod.csv)
+	echo "# perf counted $theirs and lockmod $ours" >&3
+	assert_true "$theirs >= 1000"
+	assert_true "$ours * 100 >= $theirs * 98 && $ours * 100 <= $theirs * 102"
+}
+
+tap_main "$@" 3>&1

@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Waiter-time goes to whoever held the lock while it passed, and never to anyone else. */
+#include <kselftest_harness.h>
+
+#include "report.h"
+
+GUEST_FIXTURE(blame)
+
+static unsigned int percent(uint64_t part, uint64_t whole)
+{
+	return (part * 100 + whole / 2) / whole;
+}
+
+static void check_shares(struct __test_metadata *_metadata, const char *kind, int busy)
+{
+	const char *types = kernel_is_rt() ? "rt-mutex" : "mutex,rwsem,rt-mutex";
+	uint64_t a, b, c, total, true_total;
+	json_object *json;
+	struct truth truth;
+	pid_t tasks[3];
+
+	load("");
+	lmt("blame");
+	tasks[0] = lmt_start("long", "take %s site=a hold_us=5000 gap_us=200 busy=%d rounds=-1",
+			     kind, busy);
+	tasks[1] = lmt_start("short", "take %s site=b hold_us=2500 gap_us=200 busy=%d rounds=-1",
+			     kind, busy);
+	tasks[2] = lmt_start("victim", "take %s site=c gap_us=200 rounds=-1", kind);
+	sleep_ms(4000);
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		stop(tasks[i]);
+	truth = lmt("blame");
+
+	json = report("-o -S lmt_site_ -Y %s", types);
+	a = sum_callers(json, "/wait_total_ns", "lmt_site_a");
+	b = sum_callers(json, "/wait_total_ns", "lmt_site_b");
+	c = sum_callers(json, "/wait_total_ns", "lmt_site_c");
+	total = number(json, "/total/wait_total_ns");
+	true_total = truth.a + truth.b + truth.c + truth.none;
+	TH_LOG("%s: a %u%% (truly %u%%), b %u%% (%u%%), named %u%% (held %u%%), time %u%%", kind,
+	       percent(a, total), percent(truth.a, true_total), percent(b, total),
+	       percent(truth.b, true_total), percent(a + b + c, total),
+	       percent(true_total - truth.none, true_total), percent(total, true_total));
+	EXPECT_LE(abs((int)percent(a, total) - (int)percent(truth.a, true_total)), 5);
+	EXPECT_LE(abs((int)percent(b, total) - (int)percent(truth.b, true_total)), 5);
+	EXPECT_GE(percent(a + b + c, total), 85);
+}
+
+#define SHARES_TEST(name, kind, busy) \
+	GUEST_TEST(blame, name) { check_shares(_metadata, kind, busy); }
+
+SHARES_TEST(mutex_sleeping, "mutex", 0)
+SHARES_TEST(mutex_busy, "mutex", 1)
+SHARES_TEST(rwsem_sleeping, "rwsem-write", 0)
+SHARES_TEST(rwsem_busy, "rwsem-write", 1)
+SHARES_TEST(rt_mutex_sleeping, "rt-mutex", 0)
+SHARES_TEST(rt_mutex_busy, "rt-mutex", 1)
+
+/* The first blocker would get all of it, or the last would. */
+GUEST_TEST(blame, one_wait_is_split_among_successive_holders)
+{
+	pid_t first, second, victim;
+	json_object *json;
+	uint64_t a, b;
+
+	load("");
+	first = lmt_hold("first", "mutex");
+	second = lmt_block("second", "mutex hold_us=400000");
+	victim = lmt_start("victim", "take mutex site=c");
+	await_stack(victim, "lmt_site_c");
+	sleep_ms(2000);
+	stop(first);
+	finish(second);
+	finish(victim);
+
+	json = report("-ot -p %d -S lmt_site_c", victim);
+	a = sum_rows(json, "/wait_total_ns", "/thread/comm", "first");
+	b = sum_rows(json, "/wait_total_ns", "/thread/comm", "second");
+	EXPECT_GT(a, 1900 * MS);
+	EXPECT_WITHIN(b, 400 * MS, 25);
+	EXPECT_WITHIN(number(json, "/total/wait_total_ns"),
+		      number(report("-p %d -S lmt_site_c", victim), "/total/wait_total_ns"), 5);
+	EXPECT_EQ(first, number(report("stalls -p %d", victim), "/stalls/0/holder/thread/pid"));
+}
+
+static json_object *blame_for_one_wait(const char *holder_options, const char *waiter_options)
+{
+	pid_t holder = lmt_hold("holder", "%s", holder_options);
+	pid_t waiter = lmt_block("waiter", "%s", waiter_options);
+
+	sleep_ms(500);
+	stop(holder);
+	finish(waiter);
+	return report("-o -p %d -S lmt_site_b", waiter);
+}
+
+/* The last reader to arrive leaves its name in the lock, long after it has gone. */
+GUEST_TEST(blame, readers_are_never_named)
+{
+	pid_t holder, waiter;
+	json_object *json;
+
+	load("");
+	holder = lmt_hold("holder", "rwsem-read");
+	finish(lmt_start("long-gone", "take rwsem-read"));
+	waiter = lmt_block("waiter", "rwsem-write");
+	sleep_ms(500);
+	EXPECT_STREQ("readers", text(report("waiters -p %d", waiter),
+				     "/chains/0/locks/0/holder/reason"));
+	stop(holder);
+	finish(waiter);
+
+	json = report("-ot -p %d -S lmt_site_b", waiter);
+	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/reason", "readers"), 400 * MS);
+	EXPECT_EQ(0, sum_rows(json, "/wait_total_ns", "/thread/comm", "long-gone"));
+}
+
+GUEST_TEST(blame, a_reader_behind_a_writer_names_it)
+{
+	load("");
+	EXPECT_STREQ("lmt_site_a", text(blame_for_one_wait("rwsem-write", "rwsem-read"),
+					"/rows/0/caller/function"));
+}
+
+GUEST_TEST(blame, a_type_without_an_owner_says_so)
+{
+	json_object *json;
+
+	load("");
+	json = blame_for_one_wait("semaphore", "semaphore");
+	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/reason", "no_owner"), 400 * MS);
+}
+
+/* On PREEMPT_RT these sleep and have owners; elsewhere they have none. */
+GUEST_TEST(blame, spinlocks)
+{
+	json_object *json;
+
+	load("");
+	lmt("pair spinlock rounds=10 hold_us=50000");
+	json = report("-o -S lmt_pair_wait");
+	EXPECT_GT(kernel_is_rt() ? sum_callers(json, "/wait_total_ns", "lmt_pair_hold") :
+				   sum_rows(json, "/wait_total_ns", "/reason", "no_owner"), 350 * MS);
+}
+
+GUEST_TEST(blame, holders_that_exit_and_locks_that_are_freed)
+{
+	uint64_t end = now_ms() + 3000, strangers = 0;
+	json_object *json, *row;
+
+	load("sample_hz=2000 stall_ms=1");
+	shell_start("while lockmod-read waiters >/dev/null; do :; done");
+	while (now_ms() < end) {
+		pid_t tasks[6];
+
+		for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+			tasks[i] = lmt_start("brief", "take mutex heap=1 rounds=5 hold_us=700 busy=%zu",
+					     i % 2);
+		for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+			finish(tasks[i]);
+	}
+	json = report("-ot -S lmt_site_a -Y mutex,rt-mutex");
+	EXPECT_GT(sum_rows(json, "/samples", "/thread/comm", "brief"), 0);
+	for_each_item(row, json, "/rows")
+		strangers += !strcmp(text(row, "/reason"), "task") &&
+			     strcmp(text(row, "/thread/comm"), "brief");
+	EXPECT_EQ(0, strangers);
+}
+
+/* Later tasks are given the dead holder's memory, and so its address. */
+GUEST_TEST(blame, a_holder_that_died_with_the_lock_is_unknown)
+{
+	pid_t holder, waiter;
+	json_object *json;
+
+	if (kernel_is_rt())
+		SKIP(return, "expected: PREEMPT_RT itself follows a dead owner");
+	load("");
+	holder = lmt_hold("holder", "mutex lock=3 leak=1");
+	waiter = lmt_block("waiter", "mutex lock=3");
+	stop(holder);
+	sleep_ms(300);
+	for (int i = 0; i < 20; i++)
+		lmt_hold("innocent", "rwsem-read");
+	sleep_ms(300);
+
+	json = report("waiters -p %d", waiter);
+	EXPECT_STREQ("unknown", text(json, "/chains/0/locks/0/holder/reason"));
+	json = report("-ot -p %d", waiter);
+	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/reason", "unknown"), 400 * MS);
+	EXPECT_EQ(0, sum_rows(json, "/wait_total_ns", "/thread/comm", "innocent"));
+	stop(waiter);
+	lmt("reset lock=3");
+}
+
+/* A round of so many takes the sampler several ticks. */
+GUEST_TEST(blame, a_crowd_on_one_lock_does_not_hide_another)
+{
+	json_object *json;
+	struct truth truth;
+	pid_t tasks[2];
+
+	load("");
+	lmt_hold("holder", "mutex lock=1");
+	for (int i = 0; i < 200; i++)
+		lmt_start("crowd", "take mutex lock=1 site=c");
+	AWAIT(number(report("waiters -S lmt_site_c"), "/chains/0/tasks") == 200);
+
+	lmt("blame");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		tasks[i] = lmt_start("pair", "take mutex site=b hold_us=2000 gap_us=200 rounds=-1");
+	sleep_ms(3000);
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		stop(tasks[i]);
+	truth = lmt("blame");
+	json = report("-o -S lmt_site_b -Y mutex,rt-mutex");
+	EXPECT_WITHIN(number(json, "/total/wait_total_ns"), truth.b + truth.none, 25);
+}
+
+TEST_HARNESS_MAIN

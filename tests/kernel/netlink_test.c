@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The module as readers see it: requests, cursors, parameters, loading and unloading. */
+#include <errno.h>
+#include <kselftest_harness.h>
+
+#include "report.h"
+#include "request.h"
+
+GUEST_FIXTURE(netlink)
+
+#define EXPECT_REFUSED(request, expected) do {				\
+	struct outcome outcome = receive(send_request(&(request)));	\
+									\
+	EXPECT_EQ(expected, outcome.error);				\
+	EXPECT_TRUE(outcome.has_text);					\
+	EXPECT_EQ(0, outcome.records[LOCKMOD_REC_STATUS]);		\
+} while (0)
+
+GUEST_TEST(netlink, bad_requests_get_an_error_with_text)
+{
+	struct request good, bad;
+
+	load("");
+	good = read_request(LOCKMOD_READ_WINDOWS);
+	EXPECT_EQ(1, receive(send_request(&good)).records[LOCKMOD_REC_STATUS]);
+
+	bad = read_request(1U << 31);
+	EXPECT_REFUSED(bad, EINVAL);
+
+	bad = good;
+	bad.attr.nla_type = LOCKMOD_REQ_MAX + 1;
+	EXPECT_REFUSED(bad, EINVAL);
+
+	bad = good;
+	bad.attr.nla_type = LOCKMOD_REQ_CURSOR;
+	EXPECT_REFUSED(bad, ERANGE);
+
+	bad = good;
+	bad.attr.nla_len = 200;
+	EXPECT_REFUSED(bad, EINVAL);
+
+	bad = good;
+	bad.netlink.nlmsg_flags = NLM_F_REQUEST;
+	EXPECT_REFUSED(bad, EOPNOTSUPP);
+
+	/* The kernel refuses this before the module sees it, and gives no text. */
+	bad = good;
+	bad.generic.cmd = 200;
+	EXPECT_EQ(EOPNOTSUPP, receive(send_request(&bad)).error);
+
+	ASSERT_EQ(0, seteuid(65534));
+	EXPECT_REFUSED(good, EPERM);
+	ASSERT_EQ(0, seteuid(0));
+}
+
+GUEST_TEST(netlink, an_empty_request_and_a_cursor_past_the_end)
+{
+	struct outcome outcome;
+	struct request request;
+
+	load("");
+	lmt("poke");
+	request = read_request(LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS);
+	EXPECT_GE(receive(send_request(&request)).records[LOCKMOD_REC_COMMIT], 1);
+
+	request.netlink.nlmsg_len = offsetof(struct request, attr);
+	outcome = receive(send_request(&request));
+	EXPECT_EQ(0, outcome.error);
+	EXPECT_EQ(1, outcome.records[LOCKMOD_REC_STATUS]);
+	EXPECT_EQ(0, outcome.records[LOCKMOD_REC_WINDOW]);
+
+	request.netlink.nlmsg_len = sizeof(request);
+	request.attr = (struct nlattr){ NLA_HDRLEN + sizeof(request.value), LOCKMOD_REQ_CURSOR };
+	memset(request.value, 0xff, sizeof(request.value));
+	EXPECT_EQ(0, receive(send_request(&request)).error);
+}
+
+static int references(void)
+{
+	return atoi(read_file("/sys/module/lockmod/refcnt"));
+}
+
+/* Its dump is left half sent while the history is rewritten under it. */
+GUEST_TEST(netlink, a_stalled_reader_holds_up_nobody)
+{
+	struct outcome outcome;
+	struct request request;
+	int fd;
+
+	load("window_ms=10 history_kb=256");
+	lmt("poke rounds=3000 locks=3000");
+	request = read_request(LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS);
+	fd = send_request(&request);
+	EXPECT_EQ(1, references());
+
+	lmt("poke rounds=20000 locks=20000 paths=1024");
+	EXPECT_EQ(23000, number(report("-Y semaphore"), "/total/contended"));
+	outcome = receive(fd);
+	EXPECT_EQ(0, outcome.error);
+	EXPECT_LE(outcome.records[LOCKMOD_REC_COMMIT], outcome.records[LOCKMOD_REC_WINDOW]);
+	EXPECT_EQ(0, references());
+}
+
+static pid_t start_recording(const char *path)
+{
+	pid_t reader;
+
+	shell(": >%s", path);
+	reader = shell_start("exec lockmod-read record -b -o - >%s", path);
+	AWAIT(*read_file(path));
+	return reader;
+}
+
+GUEST_TEST(netlink, readers_agree_and_a_killed_one_leaves_nothing)
+{
+	pid_t first, second, doomed;
+	json_object *one, *two;
+
+	load("");
+	first = start_recording("/run/first.data");
+	second = start_recording("/run/second.data");
+	doomed = start_recording("/run/doomed.data");
+	lmt("poke rounds=10000 locks=100 paths=16");
+	stop(doomed);
+	lmt("poke rounds=10000 locks=100 paths=16");
+	kill(first, SIGINT);
+	kill(second, SIGINT);
+	finish(first);
+	finish(second);
+
+	one = report("-i /run/first.data -l -Y semaphore");
+	two = report("-i /run/second.data -l -Y semaphore");
+	EXPECT_EQ(20000, number(one, "/total/contended"));
+	EXPECT_TRUE(json_object_equal(at(one, "/total"), at(two, "/total")));
+	EXPECT_TRUE(json_object_equal(at(one, "/rows"), at(two, "/rows")));
+	EXPECT_EQ(0, references());
+}
+
+/* The windows that it missed are merged across its cursor by the time that it goes on. */
+GUEST_TEST(netlink, a_stopped_reader_counts_nothing_twice)
+{
+	pid_t reader;
+
+	load("window_ms=10 history_kb=256");
+	lmt("poke rounds=1000 locks=1000");
+	reader = start_recording("/run/slow.data");
+	lmt("poke rounds=1000 locks=1000");
+	kill(reader, SIGSTOP);
+	lmt("poke rounds=40000 locks=40000 paths=4096");
+	kill(reader, SIGCONT);
+	kill(reader, SIGINT);
+	finish(reader);
+	EXPECT_EQ(41000, number(report("-i /run/slow.data -Y semaphore"), "/total/contended"));
+}
+
+GUEST_TEST(netlink, a_dump_during_a_storm_ends_and_adds_up)
+{
+	load("window_ms=20 history_kb=512");
+	for (int i = 0; i < 3; i++)
+		lmt_start("storm", "poke rounds=-1 locks=65536 paths=16384");
+	for (int i = 0; i < 5; i++) {
+		json_object *json = report("--by type");
+
+		EXPECT_GT(number(json, "/total/contended"), 0);
+		EXPECT_TRUE(adds_up(json));
+	}
+}
+
+GUEST_TEST(netlink, parameters_out_of_range_are_named)
+{
+	static const char *const bad[] = {
+		"cpu_table_kb=1", "cpu_table_kb=65537", "fold_table_kb=31", "history_kb=255",
+		"history_kb=1048577", "max_waits=63", "stack_depth=0", "stack_depth=65",
+		"window_ms=9", "sample_hz=2001", "stall_ms=0", "unwind_check=0",
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(bad); i++) {
+		EXPECT_EQ(EINVAL, try_load("lockmod", bad[i])) TH_LOG("%s", bad[i]);
+		shell("dmesg | grep -q 'lockmod: %s is out of range'", bad[i]);
+	}
+	EXPECT_EQ(EPERM, try_load("lockmod", "family_id=7"));
+
+	load("stack_depth=64 sample_hz=0 stall_ms=1");
+	lmt("poke paths=16384 hold_us=5000");
+	lmt("pair mutex hold_us=5000");
+	EXPECT_GT(length(report("-v -S lmt_poke"), "/rows/0/stack"), 20);
+}
+
+GUEST_TEST(netlink, unloading_in_a_storm)
+{
+	unsigned int cycles = atoi(getenv("LOCKMOD_CYCLES") ?: "8");
+
+	shell_start("exec storm 0");
+	lmt_start("irqs", "irqs rounds=-1 hold_us=100 gap_us=20000");
+	for (int i = 0; i < 2; i++)
+		lmt_start("busy", "take mutex busy=1 hold_us=3000 rounds=-1");
+	for (unsigned int i = 0; i < cycles; i++) {
+		load("sample_hz=2000 stall_ms=1 history_kb=256 fold_table_kb=256");
+		sleep_ms(i * 7 % 30);
+		unload("lockmod");
+	}
+	load("");
+	AWAIT(sum_callers(report("--by caller"), "/contended", "lmt_site_a"));
+}
+
+static long wakeups_of_the_drain(void)
+{
+	return atol(shell("awk '/^voluntary/ { print $2 }' /proc/$(pgrep -x lockmod)/status"));
+}
+
+static bool sampler_is_running(void)
+{
+	return strstr(read_file("/proc/timer_list"), "on_tick");
+}
+
+GUEST_TEST(netlink, an_idle_machine_is_left_alone)
+{
+	pid_t holder, waiter;
+	uint64_t start;
+	long before, wakeups;
+
+	load("");
+	holder = lmt_hold("holder", "mutex");
+	waiter = lmt_block("waiter", "mutex");
+	AWAIT(sampler_is_running());
+	stop(holder);
+	finish(waiter);
+	AWAIT(!sampler_is_running());
+
+	start = now_ms();
+	before = wakeups_of_the_drain();
+	sleep_ms(3000);
+	/* With lock debugging every mutex is an event, so the machine is never idle. */
+	if (kernel_has("LOCKDEP"))
+		return;
+	wakeups = wakeups_of_the_drain() - before;
+	EXPECT_LE(wakeups, (long)(now_ms() - start) / 1000 + 1);
+}
+
+GUEST_TEST(netlink, cpus_that_come_online_later_are_seen)
+{
+	long memory;
+
+	shell("echo 0 >/sys/devices/system/cpu/cpu3/online");
+	load("");
+	memory = atol(read_file(PARAMETERS "memory_kb"));
+	shell("echo 1 >/sys/devices/system/cpu/cpu3/online");
+	EXPECT_GT(atol(read_file(PARAMETERS "memory_kb")), memory + 200);
+	shell("taskset -c 3 sh -c 'echo poke rounds=5 >/dev/lockmod_test'");
+	shell("echo 0 >/sys/devices/system/cpu/cpu3/online");
+	EXPECT_EQ(5, number(report("-C 3 -Y semaphore"), "/total/contended"));
+	shell("echo 1 >/sys/devices/system/cpu/cpu3/online");
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Long waits are kept whole, with no reader running. */
+#include <time.h>
+#include <kselftest_harness.h>
+
+#include "report.h"
+
+GUEST_FIXTURE(stalls)
+
+struct freeze {
+	pid_t holder, waiter;
+};
+
+static struct freeze freeze(int lock, unsigned int ms)
+{
+	struct freeze freeze;
+
+	freeze.holder = lmt_hold("culprit", "mutex lock=%d", lock);
+	freeze.waiter = lmt_block("victim", "mutex lock=%d", lock);
+	sleep_ms(ms);
+	stop(freeze.holder);
+	finish(freeze.waiter);
+	return freeze;
+}
+
+static bool has_stall_of(pid_t waiter)
+{
+	return length(report("stalls -p %d -S lmt_site_b", waiter), "/stalls");
+}
+
+GUEST_TEST(stalls, a_freeze_that_has_passed)
+{
+	time_t before = time(NULL);
+	struct freeze tasks;
+	struct tm start = {};
+	json_object *stall;
+
+	load("");
+	tasks = freeze(0, 2000);
+	stall = at(report("stalls -S lmt_"), "/stalls/0");
+	EXPECT_GE(number(stall, "/wait_ns"), 2000 * MS);
+	EXPECT_EQ(tasks.waiter, number(stall, "/thread/pid"));
+	EXPECT_STREQ("victim", text(stall, "/thread/comm"));
+	EXPECT_STREQ("lmt_site_b", text(stall, "/stack/0/function"));
+	EXPECT_STREQ("lmt_locks", text(stall, "/lock/name"));
+	EXPECT_EQ(tasks.holder, number(stall, "/holder/thread/pid"));
+	EXPECT_STREQ("culprit", text(stall, "/holder/thread/comm"));
+	EXPECT_STREQ("lmt_site_a", text(stall, "/holder/stack/0/function"));
+
+	ASSERT_NE(NULL, strptime(text(stall, "/start"), "%FT%T", &start));
+	EXPECT_GE(timegm(&start), before);
+	EXPECT_LE(timegm(&start), time(NULL) - 2);
+}
+
+GUEST_TEST(stalls, one_crowd_does_not_push_out_an_earlier_stall)
+{
+	pid_t holder, crowd[300];
+	struct freeze earlier;
+
+	load("");
+	earlier = freeze(1, 300);
+	holder = lmt_hold("culprit", "mutex");
+	for (size_t i = 0; i < ARRAY_LEN(crowd); i++)
+		crowd[i] = lmt_start("crowd", "take mutex site=c");
+	sleep_ms(2000);
+	stop(holder);
+	for (size_t i = 0; i < ARRAY_LEN(crowd); i++)
+		finish(crowd[i]);
+	EXPECT_TRUE(has_stall_of(earlier.waiter));
+}
+
+/* With windows this short, an hour passes in 36 seconds, and a stall then counts half. */
+GUEST_TEST(stalls, old_stalls_give_way)
+{
+	pid_t old[64];
+	struct freeze today;
+
+	load("window_ms=10 stall_ms=1");
+	for (size_t i = 0; i < ARRAY_LEN(old); i++)
+		old[i] = lmt_start("old", "poke locks=64 first=%zu hold_us=4000000", i);
+	for (size_t i = 0; i < ARRAY_LEN(old); i++)
+		finish(old[i]);
+	sleep_ms(6000);
+	today = freeze(0, 3700);
+	/* These fill the ring of the latest, so only the set of the longest can have it. */
+	lmt("poke rounds=300 hold_us=2000");
+	EXPECT_TRUE(has_stall_of(today.waiter));
+	EXPECT_EQ(63, length(report("stalls -E 1000 --threshold 3.9s -Y semaphore"), "/stalls"));
+}
+
+static int count_lines(const char *path, const char *text)
+{
+	return atoi(shell("grep -c '%s' %s || :", text, path));
+}
+
+GUEST_TEST(stalls, follow_prints_each_once_even_if_it_never_ends)
+{
+	const char *log = "/run/follow.log";
+
+	load("");
+	shell(": >%s", log);
+	shell_start("exec lockmod-read stalls --follow --threshold 200ms --format json -S lmt_ >%s",
+		    log);
+	lmt_hold("culprit", "mutex lock=1");
+	lmt_block("forever", "mutex lock=1");
+	AWAIT(count_lines(log, "forever"));
+
+	freeze(0, 600);
+	lmt("poke hold_us=20000");
+	finish(lmt_start("marker", "poke hold_us=250000"));
+	AWAIT(count_lines(log, "marker"));
+	EXPECT_EQ(1, count_lines(log, "forever"));
+	EXPECT_EQ(1, count_lines(log, "victim"));
+	EXPECT_EQ(3, count_lines(log, "."));
+}
+
+TEST_HARNESS_MAIN

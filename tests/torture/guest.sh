@@ -1,0 +1,113 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# usage: guest.sh SECONDS
+#
+# Makes contention of every sort while disturbing the module in every way. It goes in
+# rounds, each with a fresh load and another type for locktorture. Every dump must add up,
+# and the runner fails on any complaint in the kernel's log.
+
+# shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
+. "$(dirname "$0")/../lib/guest.sh"
+set -euo pipefail
+cd /run
+
+lock_types=(spin_lock spin_lock_irq raw_spin_lock rw_lock rw_lock_irq mutex_lock ww_mutex_lock
+	rtmutex_lock rwsem_lock percpu_rwsem_lock)
+settings=('' 'unwind_check=1 sample_hz=2000 stall_ms=1'
+	'cpu_table_kb=2 fold_table_kb=32 history_kb=256 max_waits=64 window_ms=20')
+round_seconds=20 events=0 dumps=0
+
+die() {
+	echo "not ok 1 torture: $*"
+	exit 1
+}
+
+# repeat COMMAND...: in the background, until the round is over. It may fail.
+repeat() {
+	while [[ -e round ]]; do
+		"$@" >/dev/null 2>&1 || sleep 0.2
+	done &
+}
+
+# shellcheck disable=SC2317
+toggle_a_cpu() {
+	echo 0 >/sys/devices/system/cpu/cpu3/online
+	sleep 0.5
+	echo 1 >/sys/devices/system/cpu/cpu3/online
+	sleep 3
+}
+
+# shellcheck disable=SC2317
+abuse_a_reader() {
+	lockmod-read record -b -o - &
+	sleep 1
+	kill -STOP $!
+	sleep 1
+	kill -KILL $!
+	wait
+	lockmod-read record -o - | { sleep 2; cat; }
+	lockmod-read waiters
+}
+
+# shellcheck disable=SC2317
+contend_from_a_module_that_goes() {
+	insmod "$LOCKMOD_KO/lockmod_test.ko" || :
+	lmt take mutex heap=1 rounds=200 hold_us=500 busy=1 &
+	lmt take mutex heap=1 rounds=200 hold_us=500 &
+	lmt poke rounds=1000 locks=65536 paths=16384 first=$RANDOM &
+	lmt irqs rounds=20 hold_us=200 gap_us=20000
+	wait
+	rmmod lockmod_test
+}
+
+check() {
+	lockmod-read --by type --format json >dump.json || die "a dump failed"
+	jq -e '.counters.seen > 0 and .counters.seen == .total.contended + .counters.unmatched and
+		.counters.wrong_unwinds == 0' dump.json >/dev/null ||
+		die "$(jq -c '[.total.contended, .counters]' dump.json)"
+	dumps=$((dumps + 1))
+}
+
+round() {
+	local type=${lock_types[$1 % ${#lock_types[@]}]} end=$((SECONDS + round_seconds)) parameters
+
+	read -ra parameters <<<"${settings[$1 % ${#settings[@]}]}"
+	modprobe locktorture torture_type="$type" nwriters_stress=3 nreaders_stress=2 verbose=0 \
+		stutter=2 shuffle_interval=0 stat_interval=0 rt_boost=0
+	touch round
+	repeat storm 2
+	repeat stress-ng -t 4 --temp-path /run --sigpipe 1 --fork 1 --sock 1
+	repeat stress-ng -t 4 --temp-path /run --vm 1 --vm-bytes 90% --vm-populate --oomable
+	repeat contend_from_a_module_that_goes
+	insmod "$LOCKMOD_KO/lockmod.ko" "${parameters[@]}" || die "the load failed"
+	repeat toggle_a_cpu
+	repeat abuse_a_reader
+	repeat perf stat -a -e lock:contention_begin -e lock:contention_end sleep 1
+
+	while ((SECONDS < end)); do
+		check
+	done
+	rm round
+	events=$((events + $(jq .counters.seen dump.json)))
+	# A reader in the middle of a dump holds the module.
+	until rmmod lockmod 2>/dev/null; do
+		sleep 0.2
+	done
+	rmmod locktorture
+	wait
+	echo "# $SECONDS s: round $1, $type, $(jq .counters.seen dump.json) events"
+}
+
+echo 1..1
+[[ ! -e /proc/self/fail-nth ]] || faults_test >faults.log || die "$(<faults.log)"
+SECONDS=0
+for ((n = 0; SECONDS < $1; n++)); do
+	round $n
+done
+if [[ -e /sys/kernel/debug/kmemleak ]]; then
+	# A leak is reported once two scans have seen it.
+	echo scan >/sys/kernel/debug/kmemleak
+	echo scan >/sys/kernel/debug/kmemleak
+	! grep -q lockmod /sys/kernel/debug/kmemleak || die "$(</sys/kernel/debug/kmemleak)"
+fi
+echo "ok 1 torture: $SECONDS s, $n rounds, $events events, $dumps dumps that added up"
