@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The ways to print a comparison. CSV and JSON are promised: see docs/diff.md. */
+/* The ways to print a comparison. CSV and JSON are promised: see the manual, and docs/json.md. */
 #ifndef LOCKMOD_DIFF_FORMATS_H
 #define LOCKMOD_DIFF_FORMATS_H
 
