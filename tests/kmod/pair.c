@@ -14,25 +14,12 @@ struct pair {
 	const struct lmt_command *command;
 	void *lock;
 	struct task_struct *waiter;
-	bool needs_decoy, irqs_off;
-	atomic_t step, finished;
+	bool spins, needs_decoy, irqs_off;
+	atomic_t step, arrived, finished;
 };
 
-static __always_inline void pair_lock(struct pair *pair, enum lmt_kind kind)
-{
-	if (pair->irqs_off)
-		local_irq_disable();
-	lmt_lock(kind, pair->lock, false);
-}
-
-static __always_inline void pair_unlock(struct pair *pair, enum lmt_kind kind)
-{
-	lmt_unlock(kind, pair->lock);
-	if (pair->irqs_off)
-		local_irq_enable();
-}
-
-static bool await(struct pair *pair, enum step step)
+/* Returns false if the thread is to stop. */
+static bool sleep_until(struct pair *pair, enum step step)
 {
 	while (atomic_read_acquire(&pair->step) != step) {
 		if (current->flags & PF_KTHREAD && kthread_should_stop())
@@ -40,6 +27,33 @@ static bool await(struct pair *pair, enum step step)
 		usleep_range(50, 100);
 	}
 	return true;
+}
+
+static void spin_until(atomic_t *word, int value)
+{
+	while (atomic_read_acquire(word) < value)
+		cpu_relax();
+}
+
+/* Tasks that will spin meet first, so that from then on none needs the scheduler or an IPI. */
+static void enter_round(struct pair *pair)
+{
+	if (!pair->spins)
+		return;
+	preempt_disable();
+	atomic_inc(&pair->arrived);
+	spin_until(&pair->arrived, 2 + pair->needs_decoy);
+	if (pair->irqs_off)
+		local_irq_disable();
+}
+
+static void leave_round(struct pair *pair)
+{
+	if (pair->irqs_off)
+		local_irq_enable();
+	if (pair->spins)
+		preempt_enable();
+	atomic_inc(&pair->finished);
 }
 
 static int spinlock_word(void *lock)
@@ -76,7 +90,7 @@ static noinline void lmt_pair_hold(struct pair *pair)
 	bool may_sleep = lmt_kind_may_sleep_holding(kind);
 	long us = pair->command->hold_us;
 
-	pair_lock(pair, kind);
+	lmt_lock(kind, pair->lock, false);
 	atomic_set_release(&pair->step, HELD);
 	/* The first waiter on a spinlock is not traced, so a decoy takes that place. */
 	while (pair->needs_decoy && !(spinlock_word(pair->lock) & _Q_PENDING_MASK))
@@ -93,16 +107,17 @@ static noinline void lmt_pair_hold(struct pair *pair)
 		usleep_range(us, us);
 	else
 		lmt_spin_us(us);
-	pair_unlock(pair, kind);
+	lmt_unlock(kind, pair->lock);
 }
 
 static int holder(void *data)
 {
 	struct pair *pair = data;
 
-	while (await(pair, START)) {
+	while (sleep_until(pair, START)) {
+		enter_round(pair);
 		lmt_pair_hold(pair);
-		atomic_inc(&pair->finished);
+		leave_round(pair);
 	}
 	return 0;
 }
@@ -111,10 +126,12 @@ static int decoy(void *data)
 {
 	struct pair *pair = data;
 
-	while (await(pair, HELD)) {
-		pair_lock(pair, pair->command->kind);
-		pair_unlock(pair, pair->command->kind);
-		atomic_inc(&pair->finished);
+	while (sleep_until(pair, START)) {
+		enter_round(pair);
+		spin_until(&pair->step, HELD);
+		lmt_lock(pair->command->kind, pair->lock, false);
+		lmt_unlock(pair->command->kind, pair->lock);
+		leave_round(pair);
 	}
 	return 0;
 }
@@ -125,9 +142,9 @@ static noinline u64 lmt_pair_wait(struct pair *pair)
 
 	atomic_set_release(&pair->step, WAITING);
 	start = ktime_get_mono_fast_ns();
-	pair_lock(pair, pair->command->kind);
+	lmt_lock(pair->command->kind, pair->lock, false);
 	time = ktime_get_mono_fast_ns() - start;
-	pair_unlock(pair, pair->command->kind);
+	lmt_unlock(pair->command->kind, pair->lock);
 	return time;
 }
 
@@ -151,10 +168,16 @@ static u64 run_rounds(struct pair *pair)
 
 	for (round = 0; round < pair->command->rounds; round++) {
 		atomic_set(&pair->finished, 0);
+		atomic_set(&pair->arrived, 0);
 		atomic_set_release(&pair->step, START);
-		await(pair, GO);
+		enter_round(pair);
+		if (pair->spins)
+			spin_until(&pair->step, GO);
+		else
+			sleep_until(pair, GO);
 		time += lmt_pair_wait(pair);
-		while (atomic_read(&pair->finished) < 1 + pair->needs_decoy)
+		leave_round(pair);
+		while (atomic_read(&pair->finished) < 2 + pair->needs_decoy)
 			usleep_range(50, 100);
 	}
 	return time;
@@ -178,6 +201,7 @@ int lmt_pair(const struct lmt_command *command)
 		/* The kernel takes these in interrupts too. */
 		.irqs_off = lmt_kind_spins(kind) && (command->siglock || command->zone),
 		.waiter = current,
+		.spins = lmt_kind_spins(kind),
 		.needs_decoy = lmt_kind_spins(kind) &&
 			       (kind == LMT_SPINLOCK || kind == LMT_RAW_SPINLOCK),
 	};
