@@ -80,7 +80,7 @@ const struct option_info option_table[] = {
 	{ OPTIONS_PRINT, 'v', 'v', "verbose", NULL, "stacks in a table; elsewhere, more detail" },
 	{ OPTIONS_PRINT, OPT_MAX_STACK, 0, "max-stack", "N", "frames to keep, from the caller on" },
 	{ OPTIONS_PRINT, 'x', 'x', "field-separator", "SEP", "CSV" },
-	{ OPTIONS_PRINT, OPT_FORMAT, 0, "format", "NAME", "one of:" },
+	{ OPTIONS_PRINT, OPT_FORMAT, 0, "format", "NAME", "the form of the result, one of:\n" },
 	{ OPTIONS_PRINT, OPT_OUTPUT, 0, "output", "FILE", "write there instead of to stdout" },
 
 	{ OPTIONS_SYMBOLS, OPT_SOURCE, 0, "source", NULL, "add file:line and inlined functions" },
@@ -137,7 +137,7 @@ static void print_option(FILE *out, const struct option_info *option)
 	for (const char *at = option->help; *at; at++)
 		fprintf(out, "%c%*s", *at, *at == '\n' ? HELP_COLUMN : 0, "");
 	for (size_t i = 0; option->id == OPT_FORMAT && formats[i]; i++)
-		fprintf(out, " %s", formats[i]->name);
+		fprintf(out, "%s%s", i ? " " : "", formats[i]->name);
 	putc('\n', out);
 }
 
