@@ -23,6 +23,13 @@ test_every_field_is_written() {
 	"$DUMP" -w "$sample" | diff "$sample" -
 }
 
+# Recorded from real contention on Debian's 6.12. Version 1 is for ever: never record it again.
+test_a_real_version_1_capture() {
+	"$DUMP" "$data/guest.jsonl" | diff "$data/guest.txt" -
+	"$DUMP" -w "$data/guest.jsonl" | "$DUMP" - | diff "$data/guest.txt" -
+	assert_match "$("$LOCKMOD_READ" -i "$data/guest.jsonl" -Y mutex -q)" '^ +3 +64.99 ms .* lmt_pair_wait'
+}
+
 test_gzip_in_both_directions() {
 	"$DUMP" -z "$sample" | gzip -dc | diff "$sample" -
 	gzip <"$sample" | reads_as_sample -
