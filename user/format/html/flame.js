@@ -6,7 +6,7 @@
 'use strict';
 
 const TIME = 0, COUNT = 1, FIRST_NAME = 2;
-const MIN_PIXELS = 4, MIN_LABEL_PIXELS = 28;
+const MIN_PIXELS = 12, MIN_LABEL_PIXELS = 28;
 const UNITS = [[3600e9, 'h'], [60e9, 'm'], [1e9, 's'], [1e6, 'ms'], [1e3, 'us']];
 
 function duration(ns) {
@@ -50,10 +50,12 @@ class Flame {
 	constructor(section, paths) {
 		const find = selector => section.querySelector(selector);
 
-		section.append(document.querySelector('template#flame').content.cloneNode(true));
+		find('.paths').after(document.querySelector('template#flame').content.cloneNode(true));
 		this.names = find('.names').textContent.split('\n');
 		this.paths = paths;
 		this.total = paths.reduce((sum, path) => sum + path[TIME], 0);
+		// One wait can be behind several holders, so their counts do not add up to waits.
+		this.counted = section.id === 'waiters';
 		this.matches = [];
 		this.frames = find('.frames');
 		this.detail = find('.detail');
@@ -148,8 +150,9 @@ class Flame {
 	}
 
 	sentence(node) {
-		return `${this.label(node)}: ${this.amount(node)} in ${node.count} ` +
-			`wait${node.count === 1 ? '' : 's'}`;
+		const count = this.counted ? ` in ${node.count} wait${node.count === 1 ? '' : 's'}` : '';
+
+		return `${this.label(node)}: ${this.amount(node)}${count}`;
 	}
 
 	describe(node) {
@@ -220,11 +223,11 @@ class Flame {
 }
 
 for (const section of document.querySelectorAll('section.flame')) {
-	const paths = JSON.parse(section.querySelector('.paths').textContent);
+	const data = section.querySelector('.paths'), paths = JSON.parse(data.textContent);
 
 	if (paths.length)
 		new Flame(section, paths);
 	else
-		section.append(Object.assign(document.createElement('p'),
+		data.after(Object.assign(document.createElement('p'),
 			{ className: 'empty', textContent: 'No stacks to show.' }));
 }
