@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+#
+# Captures that every format must cope with, and the text report's answers about them.
+
+format_tests=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+# shellcheck source-path=SCRIPTDIR source=../reader/lib.sh
+. "$format_tests/../reader/lib.sh"
+
+# A name as it is in a capture, and as the text report shows it. It fits a task's 15 bytes.
+odd_raw='<i>%22'\'';%0a%ff%5c$&%c3%a9'
+# shellcheck disable=SC2034
+odd_text='<i>"'\'';\x0a\xff\$&é'
+
+# The capture "data" of the reader's tests, with that name for the host, a task, a
+# process, a function and a module, and with markup that would end a script.
+odd() {
+	{
+		begin
+		window 1000 2000 'full mutex 1 1 1 1 0 task 4 0 5000' \
+			'blame mutex 1 1 1 1 0 task 1 5 4000 0 1 4000 4000 - 0 1'
+		with_callers 2000 "$(one 500 2000 mutex 1 1 1 1 task 4 5)" \
+			"$(one 1100 1900 mutex 1 1 1 1 task 4 5)" "$(caller_total mutex 1 7 1 5000)"
+		end
+	} | sed -E -e "s/\\b(db1|worker|db|pipe_read|backup)\\b/${odd_raw//&/\\&}/g" \
+		-e 's|vfs_read|</script><!--{{title}}|'
+}
+
+# Two windows with folded rows, an overflow and a wait without a stack.
+folded() {
+	begin
+	counters='"seen":"9","unmatched":"2"' window 1000 2000 \
+		'full mutex 1 1 1 1 0 task 4 0 7000000' \
+		'full mutex 0 1 1 1 0 task 4 0 500' \
+		'stack mutex 2 1 0 0 0 no_owner 0 0 300000 0 3 100000 100000' \
+		'thread mutex 0 1 2 0 0 no_owner 0 0 300000 0 3 100000 100000' \
+		'lock mutex 0 0 0 1 0 no_owner 0 0 300000 0 3 100000 100000' \
+		'blame_holder mutex 0 0 0 0 0 task 4 5 6000000 0 1 6000000 6000000 - 0 2'
+	window 2000 4000 {stack,thread,lock}'_other spinlock 0 0 0 0 0 no_owner 0 0 40 40 2 20 20' \
+		'blame_other mutex 0 0 0 0 0 no_owner 0 0 2500000 0 1 2500000 2500000 - 0 1'
+	end
+}
+
+empty() {
+	header
+	end
+}
+
+# caller_total TYPE STACK EPOCH COUNT TIME
+caller_total() {
+	echo "{\"type\":\"$1\",\"stack\":$2,\"epoch\":\"$3\",\"count\":\"$4\",\"time\":\"$5\"}"
+}
+
+# with_callers NOW-MS WAITS STALLS CALLER...: as snapshot().
+with_callers() {
+	local records
+
+	records=$(snapshot "${@:1:3}")
+	echo "${records%$'\n'*}"
+	list callers "$(joined "${@:4}")"
+	records=${records##*$'\n'}
+	echo "${records%\}},\"callers\":$(($# - 3))}"
+}
+
+# text_total FIELD OPTION...: the sum of that column of the table, in its exact form.
+text_total() {
+	read_ "${@:2}" -q -x, -F "$1" 2>/dev/null | awk -F, '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+# each_question COMMAND: runs it with the options of each of many reports.
+each_question() {
+	local capture options
+
+	folded >with-folding
+	for capture in data with-folding "$capture_tests/data/every-field.jsonl"; do
+		for options in '' -o -t '-o -l' '-Y mutex' '-S pipe'; do
+			# shellcheck disable=SC2086
+			"$1" -i "$capture" $options
+		done
+	done
+}
+
+# browse SCRIPT OPTION...: opens the page and runs SCRIPT in it, with the helpers of
+# probe.js. What that says goes to the file "said". Fails on any message in the browser's
+# console, which is where a refused request or an exception would show.
+browse() {
+	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+		--disable-background-networking --disable-component-update
+		'--host-resolver-rules=MAP * ~NOTFOUND' '--window-size=1280,900')
+
+	((EUID)) || flags+=(--no-sandbox)
+	read_ --format html "${@:2}" >page.html
+	printf '<script>%s\nprobe(() => {%s});</script>' "$(<"$format_tests/probe.js")" "$1" >>page.html
+	timeout 120 chromium "${flags[@]}" --user-data-dir=profile --enable-logging=stderr \
+		--dump-dom "file://$PWD/page.html" >dom 2>browser.log
+	assert_no_match "$(<browser.log)" ':CONSOLE'
+	sed -n 's/.*<body data-said="\([^"]*\)".*/\1/p' dom | base64 -d >said
+}
