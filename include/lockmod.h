@@ -96,6 +96,7 @@ enum lockmod_request_attr {
  * @LOCKMOD_REC_CALLER: counters that do not decrease while START stays the same:
  *	START, TYPE, FRAMES (the first few), COUNT, TIME. A bounded set, from which
  *	a monitor derives its series. Several records may share a calling function.
+ *	Only those with the latest START in a reply count.
  * @LOCKMOD_REC_STALL: a long wait that has ended: SERIAL, START, END, WALL (at END),
  *	TYPE, the lock, CPU, TASK, PROCESS, FRAMES, ABORTED, and the holder that it
  *	waited for longest: REASON, HOLDER, HOLDER_FRAMES, HOLDER_TIME. Stalls come in

@@ -18,6 +18,7 @@ struct dump {
 	struct lm_status status;
 
 	unsigned int stage, index;
+	u64 callers_epoch;
 	/* The window being sent, if not 0, and its last record sent, if not NULL. */
 	u64 window_id;
 	struct lm_rec *rec;
@@ -97,6 +98,11 @@ static bool send_windows(struct dump *dump)
 
 static bool send_callers(struct dump *dump)
 {
+	/* Part of an epoch would look like counters going down, so a new one starts over. */
+	if (dump->callers_epoch != lm_callers_epoch)
+		dump->index = 0;
+	dump->callers_epoch = lm_callers_epoch;
+
 	for (; dump->index < LM_CALLERS; dump->index++)
 		if (lm_callers[dump->index].digest &&
 		    !lm_reply_caller(&dump->reply, &lm_callers[dump->index]))
