@@ -22,6 +22,12 @@ static const char *const views[] = {
 	"contention --by stack,process,comm,cpu,blocker,host --format json --histogram",
 	"contention -I 1s -p 100 -S pipe --since 1h",
 	"contention --by type,lock,cgroup -v -x,",
+	"contention --format html",
+	"contention --format folded",
+	"contention -o --format pprof",
+	"contention --format prometheus",
+	"diff",
+	"diff -l --format json",
 	"waiters -v",
 	"waiters --format json",
 	"waiters -x,",
@@ -57,13 +63,15 @@ bool save(struct source *source, struct scratch *scratch, bool gzip)
 	return !status;
 }
 
-/* Every view gets -i, so none of them turns to the module. */
+/* Every view is given the capture, so none of them turns to the module. */
 void report(const char *path, size_t choice)
 {
+	const char *view = views[choice % ARRAY_SIZE(views)];
 	char line[256], *argv[32], *rest = line;
 	int argc = 0;
 
-	snprintf(line, sizeof(line), "lockmod-read %s -i %s", views[choice % ARRAY_SIZE(views)], path);
+	snprintf(line, sizeof(line), "lockmod-read %s %s %s", view,
+		 strncmp(view, "diff", 4) ? "-i" : path, path);
 	while ((argv[argc] = strsep(&rest, " ")))
 		argc++;
 	assert(!reader_main(argc, argv));

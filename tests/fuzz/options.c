@@ -12,7 +12,8 @@
 #define NOW (1700000000 * NSEC_PER_SEC)
 
 static const struct subcommand *const subcommands[] = {
-	&contention_command, &waiters_command, &stalls_command, &record_command, NULL
+	&contention_command, &waiters_command, &stalls_command, &record_command,
+	&top_command, &diff_command, NULL
 };
 
 static jmp_buf ended;
