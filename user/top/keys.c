@@ -141,7 +141,7 @@ static void toggle_pause(struct top *top)
 		top->history.shown = top->history.newest;
 }
 
-static void save(struct top *top)
+static void save_history(struct top *top)
 {
 	char path[64];
 	int error;
@@ -193,7 +193,7 @@ static void command(struct top *top, int key)
 		top->summed = !top->summed;
 		break;
 	case 'S':
-		save(top);
+		save_history(top);
 		break;
 	case 'n':
 		set_mode(top, top->mode == MODE_NOTES ? MODE_ROWS : MODE_NOTES);

@@ -18,8 +18,10 @@ static attr_t attributes_of(enum style style)
 	static bool decided, colour;
 
 	if (!decided) {
+		const char *refusal = getenv("NO_COLOR") ?: "";
+
 		decided = true;
-		colour = !*(getenv("NO_COLOR") ?: "") && has_colors() && start_color() == OK &&
+		colour = !refusal[0] && has_colors() && start_color() == OK &&
 			 use_default_colors() == OK && init_pair(PAIR_ALARM, COLOR_RED, -1) == OK;
 	}
 	if (style == STYLE_ALARM && colour)
@@ -112,7 +114,7 @@ static void draw_footer(const struct top *top)
 	const char *hints = "Enter open  s sort  / filter  Space pause  S save  ? help  q quit";
 	const char *range = "";
 
-	if (LINES <= LINES_ABOVE + LINES_BELOW)
+	if (getmaxy(stdscr) <= LINES_ABOVE + LINES_BELOW)
 		return;
 	if (top->scroll || last < top->page.nr)
 		range = arena_printf(&scratch, "%zu-%zu/%zu", top->scroll + 1, last, top->page.nr);

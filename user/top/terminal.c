@@ -4,6 +4,7 @@
 #include <locale.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <term.h>
@@ -17,7 +18,7 @@
 #define ESCAPE_DELAY_MS 50
 
 static FILE *keyboard;
-static volatile sig_atomic_t is_open;
+static atomic_bool is_open;
 static struct sigaction former[NSIG];
 
 /* endwin() is not safe in a signal handler, so what it would do is made ready beforehand. */
