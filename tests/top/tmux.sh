@@ -16,16 +16,21 @@ await() {
 
 	until "${@:2}"; do
 		((SECONDS < limit)) || fail "never came: $1" "$(tmux_ capture-pane -p)"
-		sleep 0.02
+		sleep 0.05
 	done
 }
 
 shows() {
-	local regex
+	local regex line lines LC_ALL=C.UTF-8
 
 	screen=$(tmux_ capture-pane -p -J)
+	mapfile -t lines <<<"$screen"
+	# Without grep, since each program that starts is slow in an emulated guest.
 	for regex; do
-		LC_ALL=C.UTF-8 grep -aqE -- "$regex" <<<"$screen" || return 1
+		for line in "${lines[@]}"; do
+			[[ ! $line =~ $regex ]] || continue 2
+		done
+		return 1
 	done
 }
 
