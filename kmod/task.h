@@ -43,8 +43,8 @@ static __always_inline u64 lm_holder_digest_nofault(struct task_struct *task)
 	pagefault_disable();
 	__get_kernel_nofault(&start, &task->start_time, u64, fault);
 	__get_kernel_nofault(&tid, &task->pid, u32, fault);
-	__get_kernel_nofault(&comm0, task->comm, u64, fault);
-	__get_kernel_nofault(&comm1, task->comm + sizeof(u64), u64, fault);
+	__get_kernel_nofault(&comm0, &task->comm[0], u64, fault);
+	__get_kernel_nofault(&comm1, &task->comm[sizeof(u64)], u64, fault);
 fault:
 	pagefault_enable();
 	return lm_identity_digest(start, tid, comm0, comm1, 0);

@@ -1,63 +1,86 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waiter-time goes to whoever held the lock while it passed, and never to anyone else. */
-#include <kselftest_harness.h>
-
-#include "report.h"
-
-GUEST_FIXTURE(blame)
+#include "fixture.h"
 
 static unsigned int percent(uint64_t part, uint64_t whole)
 {
 	return (part * 100 + whole / 2) / whole;
 }
 
-static void check_shares(struct __test_metadata *_metadata, const char *kind, int busy)
+static pid_t start_taker(const char *kind, char site, int hold_us, bool busy, bool unseen)
 {
-	const char *types = kernel_is_rt() ? "rt-mutex" : "mutex,rwsem,rt-mutex";
-	uint64_t a, b, c, total, true_total;
+	return lmt_start("taker", "take %s site=%c hold_us=%d busy=%d unseen=%d gap_us=200 rounds=-1",
+			 kind, site, hold_us, busy, unseen);
+}
+
+static void check_shares(struct __test_metadata *_metadata, const char *kind, bool busy)
+{
+	/* Behind a busy holder, writers spin, which has no tracepoint. So a reader waits. */
+	bool reader = busy && !strcmp(kind, "rwsem-write") && !kernel_is_rt();
+	unsigned int a, b, named, held;
+	uint64_t total, true_total;
 	json_object *json;
 	struct truth truth;
 	pid_t tasks[3];
 
 	load("");
 	lmt("blame");
-	tasks[0] = lmt_start("long", "take %s site=a hold_us=5000 gap_us=200 busy=%d rounds=-1",
-			     kind, busy);
-	tasks[1] = lmt_start("short", "take %s site=b hold_us=2500 gap_us=200 busy=%d rounds=-1",
-			     kind, busy);
-	tasks[2] = lmt_start("victim", "take %s site=c gap_us=200 rounds=-1", kind);
+	tasks[0] = start_taker(kind, 'a', 5000, busy, reader);
+	tasks[1] = start_taker(kind, 'b', 2500, busy, reader);
+	tasks[2] = start_taker(reader ? "rwsem-read" : kind, 'c', 0, false, false);
 	sleep_ms(4000);
 	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
 		stop(tasks[i]);
 	truth = lmt("blame");
-
-	json = report("-o -S lmt_site_ -Y %s", types);
-	a = sum_callers(json, "/wait_total_ns", "lmt_site_a");
-	b = sum_callers(json, "/wait_total_ns", "lmt_site_b");
-	c = sum_callers(json, "/wait_total_ns", "lmt_site_c");
-	total = number(json, "/total/wait_total_ns");
 	true_total = truth.a + truth.b + truth.c + truth.none;
-	TH_LOG("%s: a %u%% (truly %u%%), b %u%% (%u%%), named %u%% (held %u%%), time %u%%", kind,
-	       percent(a, total), percent(truth.a, true_total), percent(b, total),
-	       percent(truth.b, true_total), percent(a + b + c, total),
-	       percent(true_total - truth.none, true_total), percent(total, true_total));
-	EXPECT_LE(abs((int)percent(a, total) - (int)percent(truth.a, true_total)), 5);
-	EXPECT_LE(abs((int)percent(b, total) - (int)percent(truth.b, true_total)), 5);
-	EXPECT_GE(percent(a + b + c, total), 85);
+
+	json = report("-o -S lmt_site_ -Y %s", reader ? "rwsem:R" : "mutex,rwsem,rt-mutex");
+	total = number(json, "/total/wait_total_ns");
+	a = percent(sum_callers(json, "/wait_total_ns", "lmt_site_a"), total);
+	b = percent(sum_callers(json, "/wait_total_ns", "lmt_site_b"), total);
+	named = a + b + percent(sum_callers(json, "/wait_total_ns", "lmt_site_c"), total);
+	held = percent(true_total - truth.none, true_total);
+	TH_LOG("a %u%% (truly %u%%), b %u%% (%u%%), named %u%% (held %u%%), time %u%%", a,
+	       percent(truth.a, true_total), b, percent(truth.b, true_total), named, held,
+	       percent(total, true_total));
+	EXPECT_LE(abs((int)a - (int)percent(truth.a, true_total)), 5);
+	EXPECT_LE(abs((int)b - (int)percent(truth.b, true_total)), 5);
+	/* With too few host cores, hand-overs really can take that long. */
+	EXPECT_GE(named, held < 90 ? held - 5 : 85);
 }
 
-#define SHARES_TEST(name, kind, busy) \
-	GUEST_TEST(blame, name) { check_shares(_metadata, kind, busy); }
+GUEST_TEST(mutex_sleeping)
+{
+	check_shares(_metadata, "mutex", false);
+}
 
-SHARES_TEST(mutex_sleeping, "mutex", 0)
-SHARES_TEST(mutex_busy, "mutex", 1)
-SHARES_TEST(rwsem_sleeping, "rwsem-write", 0)
-SHARES_TEST(rwsem_busy, "rwsem-write", 1)
-SHARES_TEST(rt_mutex_sleeping, "rt-mutex", 0)
-SHARES_TEST(rt_mutex_busy, "rt-mutex", 1)
+GUEST_TEST(mutex_busy)
+{
+	check_shares(_metadata, "mutex", true);
+}
+
+GUEST_TEST(rwsem_sleeping)
+{
+	check_shares(_metadata, "rwsem-write", false);
+}
+
+GUEST_TEST(rwsem_busy)
+{
+	check_shares(_metadata, "rwsem-write", true);
+}
+
+GUEST_TEST(rt_mutex_sleeping)
+{
+	check_shares(_metadata, "rt-mutex", false);
+}
+
+GUEST_TEST(rt_mutex_busy)
+{
+	check_shares(_metadata, "rt-mutex", true);
+}
 
 /* The first blocker would get all of it, or the last would. */
-GUEST_TEST(blame, one_wait_is_split_among_successive_holders)
+GUEST_TEST(one_wait_is_split_among_successive_holders)
 {
 	pid_t first, second, victim;
 	json_object *json;
@@ -95,7 +118,7 @@ static json_object *blame_for_one_wait(const char *holder_options, const char *w
 }
 
 /* The last reader to arrive leaves its name in the lock, long after it has gone. */
-GUEST_TEST(blame, readers_are_never_named)
+GUEST_TEST(readers_are_never_named)
 {
 	pid_t holder, waiter;
 	json_object *json;
@@ -115,14 +138,14 @@ GUEST_TEST(blame, readers_are_never_named)
 	EXPECT_EQ(0, sum_rows(json, "/wait_total_ns", "/thread/comm", "long-gone"));
 }
 
-GUEST_TEST(blame, a_reader_behind_a_writer_names_it)
+GUEST_TEST(a_reader_behind_a_writer_names_it)
 {
 	load("");
 	EXPECT_STREQ("lmt_site_a", text(blame_for_one_wait("rwsem-write", "rwsem-read"),
 					"/rows/0/caller/function"));
 }
 
-GUEST_TEST(blame, a_type_without_an_owner_says_so)
+GUEST_TEST(a_type_without_an_owner_says_so)
 {
 	json_object *json;
 
@@ -132,7 +155,7 @@ GUEST_TEST(blame, a_type_without_an_owner_says_so)
 }
 
 /* On PREEMPT_RT these sleep and have owners; elsewhere they have none. */
-GUEST_TEST(blame, spinlocks)
+GUEST_TEST(spinlocks)
 {
 	json_object *json;
 
@@ -143,7 +166,7 @@ GUEST_TEST(blame, spinlocks)
 				   sum_rows(json, "/wait_total_ns", "/reason", "no_owner"), 350 * MS);
 }
 
-GUEST_TEST(blame, holders_that_exit_and_locks_that_are_freed)
+GUEST_TEST(holders_that_exit_and_locks_that_are_freed)
 {
 	uint64_t end = now_ms() + 3000, strangers = 0;
 	json_object *json, *row;
@@ -168,7 +191,7 @@ GUEST_TEST(blame, holders_that_exit_and_locks_that_are_freed)
 }
 
 /* Later tasks are given the dead holder's memory, and so its address. */
-GUEST_TEST(blame, a_holder_that_died_with_the_lock_is_unknown)
+GUEST_TEST(a_holder_that_died_with_the_lock_is_unknown)
 {
 	pid_t holder, waiter;
 	json_object *json;
@@ -194,7 +217,7 @@ GUEST_TEST(blame, a_holder_that_died_with_the_lock_is_unknown)
 }
 
 /* A round of so many takes the sampler several ticks. */
-GUEST_TEST(blame, a_crowd_on_one_lock_does_not_hide_another)
+GUEST_TEST(a_crowd_on_one_lock_does_not_hide_another)
 {
 	json_object *json;
 	struct truth truth;

@@ -3,14 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/syscall.h>
-#include <kselftest_harness.h>
 
-#include "report.h"
+#include "fixture.h"
 #include "request.h"
 
 #define SMALL "cpu_table_kb=2 fold_table_kb=32 history_kb=256 max_waits=64"
-
-GUEST_FIXTURE(faults)
 
 static int fail_nth = -1;
 
@@ -42,7 +39,7 @@ static bool disarm(void)
 	return !atoi(left);
 }
 
-GUEST_TEST(faults, each_allocation_of_a_load)
+GUEST_TEST(each_allocation_of_a_load)
 {
 	int nth, error, refused = 0, fd;
 	bool injected = true;
@@ -67,7 +64,7 @@ GUEST_TEST(faults, each_allocation_of_a_load)
 	EXPECT_EQ(1, number(report("-Y semaphore"), "/total/contended"));
 }
 
-GUEST_TEST(faults, each_allocation_of_a_dump)
+GUEST_TEST(each_allocation_of_a_dump)
 {
 	struct request request;
 	bool injected = true;

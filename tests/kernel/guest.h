@@ -11,17 +11,9 @@
 #define MS 1000000ULL
 
 /* Generous, for debug kernels under emulation: no test asserts a speed. */
-#define TEST_SECONDS	600
-#define PATIENCE_MS	60000
+#define PATIENCE_MS 60000
 
-#define __printf(a, b) __attribute__((format(printf, a, b)))
-
-/* A test that starts with lockmod unloaded, and leaves no process behind. */
-#define GUEST_FIXTURE(name)						\
-	FIXTURE(name) {};						\
-	FIXTURE_SETUP(name) { guest_reset(); }				\
-	FIXTURE_TEARDOWN(name) { guest_reset(); }
-#define GUEST_TEST(fixture, name) TEST_F_TIMEOUT(fixture, name, TEST_SECONDS)
+#define PRINTF(a, b) __attribute((format(printf, a, b)))
 
 void guest_reset(void);
 bool kernel_is_rt(void);
@@ -39,16 +31,16 @@ struct truth {
 };
 
 /* The commands are in tests/kmod/lmt.h. */
-__printf(1, 2) struct truth lmt(const char *format, ...);
+PRINTF(1, 2) struct truth lmt(const char *format, ...);
 /* Runs the command in a child process called @name. */
-__printf(2, 3) pid_t lmt_start(const char *name, const char *format, ...);
+PRINTF(2, 3) pid_t lmt_start(const char *name, const char *format, ...);
 /* Returns once the child has the lock for good, or is waiting for it. */
-__printf(2, 3) pid_t lmt_hold(const char *name, const char *options, ...);
-__printf(2, 3) pid_t lmt_block(const char *name, const char *options, ...);
+PRINTF(2, 3) pid_t lmt_hold(const char *name, const char *options, ...);
+PRINTF(2, 3) pid_t lmt_block(const char *name, const char *options, ...);
 
-__printf(1, 2) pid_t shell_start(const char *format, ...);
+PRINTF(1, 2) pid_t shell_start(const char *format, ...);
 /* Returns its output, which is never freed. */
-__printf(1, 2) char *shell(const char *format, ...);
+PRINTF(1, 2) char *shell(const char *format, ...);
 char *read_file(const char *path);
 void finish(pid_t child);
 void stop(pid_t child);

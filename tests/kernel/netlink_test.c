@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module as readers see it: requests, cursors, parameters, loading and unloading. */
 #include <errno.h>
-#include <kselftest_harness.h>
 
-#include "report.h"
+#include "fixture.h"
 #include "request.h"
-
-GUEST_FIXTURE(netlink)
 
 #define EXPECT_REFUSED(request, expected) do {				\
 	struct outcome outcome = receive(send_request(&(request)));	\
@@ -16,7 +13,7 @@ GUEST_FIXTURE(netlink)
 	EXPECT_EQ(0, outcome.records[LOCKMOD_REC_STATUS]);		\
 } while (0)
 
-GUEST_TEST(netlink, bad_requests_get_an_error_with_text)
+GUEST_TEST(bad_requests_get_an_error_with_text)
 {
 	struct request good, bad;
 
@@ -53,7 +50,7 @@ GUEST_TEST(netlink, bad_requests_get_an_error_with_text)
 	ASSERT_EQ(0, seteuid(0));
 }
 
-GUEST_TEST(netlink, an_empty_request_and_a_cursor_past_the_end)
+GUEST_TEST(an_empty_request_and_a_cursor_past_the_end)
 {
 	struct outcome outcome;
 	struct request request;
@@ -81,7 +78,7 @@ static int references(void)
 }
 
 /* Its dump is left half sent while the history is rewritten under it. */
-GUEST_TEST(netlink, a_stalled_reader_holds_up_nobody)
+GUEST_TEST(a_stalled_reader_holds_up_nobody)
 {
 	struct outcome outcome;
 	struct request request;
@@ -111,7 +108,7 @@ static pid_t start_recording(const char *path)
 	return reader;
 }
 
-GUEST_TEST(netlink, readers_agree_and_a_killed_one_leaves_nothing)
+GUEST_TEST(readers_agree_and_a_killed_one_leaves_nothing)
 {
 	pid_t first, second, doomed;
 	json_object *one, *two;
@@ -137,7 +134,7 @@ GUEST_TEST(netlink, readers_agree_and_a_killed_one_leaves_nothing)
 }
 
 /* The windows that it missed are merged across its cursor by the time that it goes on. */
-GUEST_TEST(netlink, a_stopped_reader_counts_nothing_twice)
+GUEST_TEST(a_stopped_reader_counts_nothing_twice)
 {
 	pid_t reader;
 
@@ -153,7 +150,7 @@ GUEST_TEST(netlink, a_stopped_reader_counts_nothing_twice)
 	EXPECT_EQ(41000, number(report("-i /run/slow.data -Y semaphore"), "/total/contended"));
 }
 
-GUEST_TEST(netlink, a_dump_during_a_storm_ends_and_adds_up)
+GUEST_TEST(a_dump_during_a_storm_ends_and_adds_up)
 {
 	load("window_ms=20 history_kb=512");
 	for (int i = 0; i < 3; i++)
@@ -166,7 +163,7 @@ GUEST_TEST(netlink, a_dump_during_a_storm_ends_and_adds_up)
 	}
 }
 
-GUEST_TEST(netlink, parameters_out_of_range_are_named)
+GUEST_TEST(parameters_out_of_range_are_named)
 {
 	static const char *const bad[] = {
 		"cpu_table_kb=1", "cpu_table_kb=65537", "fold_table_kb=31", "history_kb=255",
@@ -186,7 +183,7 @@ GUEST_TEST(netlink, parameters_out_of_range_are_named)
 	EXPECT_GT(length(report("-v -S lmt_poke"), "/rows/0/stack"), 20);
 }
 
-GUEST_TEST(netlink, unloading_in_a_storm)
+GUEST_TEST(unloading_in_a_storm)
 {
 	unsigned int cycles = atoi(getenv("LOCKMOD_CYCLES") ?: "8");
 
@@ -213,7 +210,7 @@ static bool sampler_is_running(void)
 	return strstr(read_file("/proc/timer_list"), "on_tick");
 }
 
-GUEST_TEST(netlink, an_idle_machine_is_left_alone)
+GUEST_TEST(an_idle_machine_is_left_alone)
 {
 	pid_t holder, waiter;
 	uint64_t start;
@@ -237,7 +234,7 @@ GUEST_TEST(netlink, an_idle_machine_is_left_alone)
 	EXPECT_LE(wakeups, (long)(now_ms() - start) / 1000 + 1);
 }
 
-GUEST_TEST(netlink, cpus_that_come_online_later_are_seen)
+GUEST_TEST(cpus_that_come_online_later_are_seen)
 {
 	long memory;
 

@@ -7,7 +7,7 @@
 
 #include "guest.h"
 
-__printf(1, 2) json_object *report(const char *arguments, ...);
+PRINTF(1, 2) struct json_object *report(const char *arguments, ...);
 
 /* These end the test if there is nothing at @path. A null is 0, "" or empty. */
 json_object *at(json_object *json, const char *path);
@@ -25,18 +25,7 @@ uint64_t sum_callers(json_object *json, const char *field, const char *function)
 /* Whether every wait that the probes saw end is in the report, or counted as lost. */
 bool adds_up(json_object *json);
 
-static inline bool within(uint64_t value, uint64_t truth, unsigned int percent)
-{
-	return value * 100 >= truth * (100 - percent) && value * 100 <= truth * (100 + percent);
-}
-
 #define for_each_item(item, json, path) \
 	for (size_t i_ = 0; (item = json_object_array_get_idx(at(json, path), i_)); i_++)
-
-/* Like every EXPECT, this is more than one statement, and needs braces under an if or a loop. */
-#define EXPECT_WITHIN(value, truth, percent)					\
-	EXPECT_TRUE(within(value, truth, percent))				\
-		TH_LOG("%llu is not within %d%% of %llu", (unsigned long long)(value), percent, \
-		       (unsigned long long)(truth))
 
 #endif

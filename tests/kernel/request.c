@@ -39,7 +39,7 @@ int send_request(const struct request *request)
 
 struct outcome receive(int fd)
 {
-	static char buffer[32768] __attribute__((aligned(8)));
+	static uint64_t buffer[4096];
 	struct outcome outcome = { .error = fd < 0 ? -fd : 0 };
 
 	while (fd >= 0) {

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Long waits are kept whole, with no reader running. */
 #include <time.h>
-#include <kselftest_harness.h>
 
-#include "report.h"
-
-GUEST_FIXTURE(stalls)
+#include "fixture.h"
 
 struct freeze {
 	pid_t holder, waiter;
@@ -28,7 +25,7 @@ static bool has_stall_of(pid_t waiter)
 	return length(report("stalls -p %d -S lmt_site_b", waiter), "/stalls");
 }
 
-GUEST_TEST(stalls, a_freeze_that_has_passed)
+GUEST_TEST(a_freeze_that_has_passed)
 {
 	time_t before = time(NULL);
 	struct freeze tasks;
@@ -52,7 +49,7 @@ GUEST_TEST(stalls, a_freeze_that_has_passed)
 	EXPECT_LE(timegm(&start), time(NULL) - 2);
 }
 
-GUEST_TEST(stalls, one_crowd_does_not_push_out_an_earlier_stall)
+GUEST_TEST(one_crowd_does_not_push_out_an_earlier_stall)
 {
 	pid_t holder, crowd[300];
 	struct freeze earlier;
@@ -70,7 +67,7 @@ GUEST_TEST(stalls, one_crowd_does_not_push_out_an_earlier_stall)
 }
 
 /* With windows this short, an hour passes in 36 seconds, and a stall then counts half. */
-GUEST_TEST(stalls, old_stalls_give_way)
+GUEST_TEST(old_stalls_give_way)
 {
 	pid_t old[64];
 	struct freeze today;
@@ -93,7 +90,7 @@ static int count_lines(const char *path, const char *text)
 	return atoi(shell("grep -c '%s' %s || :", text, path));
 }
 
-GUEST_TEST(stalls, follow_prints_each_once_even_if_it_never_ends)
+GUEST_TEST(follow_prints_each_once_even_if_it_never_ends)
 {
 	const char *log = "/run/follow.log";
 

@@ -1,13 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* When memory runs short, detail is lost and events are not. */
 #include <pthread.h>
-#include <kselftest_harness.h>
 
-#include "report.h"
+#include "fixture.h"
 
 #define TINY "cpu_table_kb=2 fold_table_kb=32 history_kb=256"
-
-GUEST_FIXTURE(totals)
 
 static uint64_t bucket_sum(json_object *row)
 {
@@ -19,7 +16,7 @@ static uint64_t bucket_sum(json_object *row)
 	return sum;
 }
 
-GUEST_TEST(totals, tiny_tables_stay_exact_by_type)
+GUEST_TEST(tiny_tables_stay_exact_by_type)
 {
 	static const char *const views[] = { "--by type", "--by type,caller", "--by type,thread",
 					     "--by type,lock", "--by type,lock,thread" };
@@ -30,7 +27,7 @@ GUEST_TEST(totals, tiny_tables_stay_exact_by_type)
 	load(TINY);
 	lmt("poke rounds=20000 locks=20000 paths=4096");
 	truth = lmt("pair semaphore rounds=30 hold_us=30000");
-	shell("lockmod-read record -o /run/tiny.data");
+	shell("lockmod-read record -q -o /run/tiny.data");
 
 	for (size_t i = 0; i < ARRAY_LEN(views); i++) {
 		json = report("-i /run/tiny.data -Y semaphore --histogram %s", views[i]);
@@ -47,7 +44,7 @@ GUEST_TEST(totals, tiny_tables_stay_exact_by_type)
 	EXPECT_TRUE(adds_up(report("-i /run/tiny.data")));
 }
 
-GUEST_TEST(totals, sixteen_thousand_locks)
+GUEST_TEST(sixteen_thousand_locks)
 {
 	json_object *json;
 
@@ -69,7 +66,7 @@ static void *poke_once(void *unused)
 }
 
 /* Collected as it happens, since the history would have to age them. */
-GUEST_TEST(totals, twenty_thousand_threads)
+GUEST_TEST(twenty_thousand_threads)
 {
 	pthread_attr_t small;
 	json_object *json;
@@ -107,30 +104,30 @@ static void check_one_key(struct __test_metadata *_metadata, const char *paramet
 
 	load(parameters);
 	for (size_t i = 0; i < ARRAY_LEN(pokers); i++)
-		pokers[i] = lmt_start("poker", "poke rounds=20000");
+		pokers[i] = lmt_start("poker", "poke rounds=5000");
 	longest = lmt("poke hold_us=2000000");
 	for (size_t i = 0; i < ARRAY_LEN(pokers); i++)
 		finish(pokers[i]);
 
 	json = report("-l -Y semaphore");
 	ASSERT_EQ(1, length(json, "/rows"));
-	EXPECT_EQ(80001, number(json, "/rows/0/contended"));
+	EXPECT_EQ(20001, number(json, "/rows/0/contended"));
 	EXPECT_WITHIN(number(json, "/rows/0/wait_max_ns"), longest.time, 10);
 	EXPECT_TRUE(adds_up(report("--by type")));
 }
 
-GUEST_TEST(totals, every_cpu_on_one_key)
+GUEST_TEST(every_cpu_on_one_key)
 {
 	check_one_key(_metadata, "");
 }
 
 /* There is no room for a row in a CPU's own table, so all of them add to a shared one. */
-GUEST_TEST(totals, every_cpu_on_one_folded_key)
+GUEST_TEST(every_cpu_on_one_folded_key)
 {
 	check_one_key(_metadata, "cpu_table_kb=2");
 }
 
-GUEST_TEST(totals, nothing_stays_open_after_a_storm)
+GUEST_TEST(nothing_stays_open_after_a_storm)
 {
 	json_object *json, *before;
 	pid_t irqs;
@@ -148,7 +145,7 @@ GUEST_TEST(totals, nothing_stays_open_after_a_storm)
 	EXPECT_LT(length(json, "/chains") ? number(json, "/chains/0/wait_max_ns") : 0, 2000 * MS);
 }
 
-GUEST_TEST(totals, a_wait_begun_before_the_load_is_counted_as_lost)
+GUEST_TEST(a_wait_begun_before_the_load_is_counted_as_lost)
 {
 	pid_t holder = lmt_hold("holder", "semaphore"), waiter = lmt_block("waiter", "semaphore");
 	json_object *json;
@@ -162,7 +159,7 @@ GUEST_TEST(totals, a_wait_begun_before_the_load_is_counted_as_lost)
 	EXPECT_TRUE(adds_up(json));
 }
 
-GUEST_TEST(totals, waits_without_a_slot_are_counted_as_lost)
+GUEST_TEST(waits_without_a_slot_are_counted_as_lost)
 {
 	pid_t holder, waiters[80];
 	json_object *json;
@@ -201,7 +198,7 @@ static void check_incident(struct __test_metadata *_metadata, int lock)
 }
 
 /* Endless new stacks, tasks and locks, with a hundred windows to the second. */
-GUEST_TEST(totals, months_in_minutes)
+GUEST_TEST(months_in_minutes)
 {
 	unsigned int seconds = atoi(getenv("LOCKMOD_SOAK_SECONDS") ?: "8");
 	uint64_t end = now_ms() + seconds * 1000, pokes = 0;

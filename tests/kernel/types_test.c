@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Each type of lock, in each context, gets the right count, time, caller and name. */
-#include <kselftest_harness.h>
-
-#include "report.h"
+#include "fixture.h"
 
 #define ROUNDS 20
-
-GUEST_FIXTURE(types)
 
 static const struct kind {
 	const char *name, *type, *rt_type;
@@ -85,26 +81,23 @@ static void check_all_kinds(struct __test_metadata *_metadata)
 	}
 }
 
-/* With lock debugging, every mutex is an event, and these tests need every dimension. */
-#define ROOMY "cpu_table_kb=4096 fold_table_kb=16384 history_kb=32768"
-
-GUEST_TEST(types, match_the_truth)
+GUEST_TEST(match_the_truth)
 {
-	load(kernel_has("LOCKDEP") ? ROOMY : "");
+	load("");
 	check_all_kinds(_metadata);
 }
 
 /* A second probe puts the tracepoint's iterator on the stack. */
-GUEST_TEST(types, match_beside_another_tracer)
+GUEST_TEST(match_beside_another_tracer)
 {
-	load(ROOMY);
+	load("");
 	shell("echo 1 >/sys/kernel/tracing/events/lock/contention_begin/enable");
 	check_all_kinds(_metadata);
 	shell("echo 0 >/sys/kernel/tracing/events/lock/contention_begin/enable");
 }
 
 /* On PREEMPT_RT a reader also waits, inside that, for the rt_mutex of the writer. */
-GUEST_TEST(types, nested_waits_are_rows_of_their_own)
+GUEST_TEST(nested_waits_are_rows_of_their_own)
 {
 	const char *kind = kernel_is_rt() ? "rwsem-read" : "rwlock-write";
 	json_object *json;
@@ -127,7 +120,7 @@ GUEST_TEST(types, nested_waits_are_rows_of_their_own)
 		  sum_rows(json, "/contended", "/type", "spinlock"));
 }
 
-GUEST_TEST(types, given_up_waits_are_counted)
+GUEST_TEST(given_up_waits_are_counted)
 {
 	json_object *json;
 
@@ -142,7 +135,7 @@ GUEST_TEST(types, given_up_waits_are_counted)
 }
 
 /* A mutex begins again each time that it changes between spinning and sleeping. */
-GUEST_TEST(types, a_mutex_is_one_wait_split_into_spin_and_sleep)
+GUEST_TEST(a_mutex_is_one_wait_split_into_spin_and_sleep)
 {
 	json_object *json;
 	struct truth truth;
@@ -168,7 +161,7 @@ static const char *last_frame(json_object *row)
 		    "/function");
 }
 
-GUEST_TEST(types, waits_in_interrupts)
+GUEST_TEST(waits_in_interrupts)
 {
 	bool nmis = kernel_has("X86");
 	json_object *json, *row;
@@ -194,7 +187,7 @@ GUEST_TEST(types, waits_in_interrupts)
 	EXPECT_TRUE(adds_up(report("--by type")));
 }
 
-GUEST_TEST(types, locks_without_symbols_have_names)
+GUEST_TEST(locks_without_symbols_have_names)
 {
 	json_object *json;
 
@@ -211,7 +204,7 @@ GUEST_TEST(types, locks_without_symbols_have_names)
 	      sum_rows(json, "/contended", "/lock/name", "rq_lock"));
 }
 
-GUEST_TEST(types, stacks_have_the_depth_that_was_asked_for)
+GUEST_TEST(stacks_have_the_depth_that_was_asked_for)
 {
 	load("stack_depth=5");
 	lmt("poke paths=16384");

@@ -1,12 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The cached unwinder gives what the kernel's gives, and stacks outlive their modules. */
-#include <kselftest_harness.h>
-
-#include "report.h"
+#include "fixture.h"
 
 #define TRACING "/sys/kernel/tracing"
-
-GUEST_FIXTURE(unwind)
 
 static uint64_t counter(json_object *json, const char *name)
 {
@@ -29,7 +25,7 @@ static void make_mixed_events(unsigned int pokes)
 	stop(storm);
 }
 
-GUEST_TEST(unwind, every_cached_stack_is_the_kernels)
+GUEST_TEST(every_cached_stack_is_the_kernels)
 {
 	unsigned int pokes = atoi(getenv("LOCKMOD_UNWIND_EVENTS") ?: "20000") / 4;
 	json_object *json;
@@ -63,7 +59,7 @@ GUEST_TEST(unwind, every_cached_stack_is_the_kernels)
 	EXPECT_EQ(NULL, strstr(shell("lockmod-read -v"), "return_to_handler"));
 }
 
-GUEST_TEST(unwind, real_storms_hit_the_cache)
+GUEST_TEST(real_storms_hit_the_cache)
 {
 	uint64_t all, slow;
 	json_object *json;
@@ -79,7 +75,7 @@ GUEST_TEST(unwind, real_storms_hit_the_cache)
 	EXPECT_LE(slow * 20, all);
 }
 
-GUEST_TEST(unwind, the_cache_can_be_turned_off)
+GUEST_TEST(the_cache_can_be_turned_off)
 {
 	json_object *json;
 
@@ -92,7 +88,7 @@ GUEST_TEST(unwind, the_cache_can_be_turned_off)
 }
 
 /* What is loaded next takes the same addresses, and must not lend its names. */
-GUEST_TEST(unwind, history_keeps_the_names_of_an_unloaded_module)
+GUEST_TEST(history_keeps_the_names_of_an_unloaded_module)
 {
 	json_object *json, *row;
 

@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who is stuck right now, and behind whom, also on a machine that is sick. */
 #include <sched.h>
-#include <kselftest_harness.h>
 
-#include "report.h"
+#include "fixture.h"
 
 #define FIRST_LOCK "/chains/0/locks/0"
 
-GUEST_FIXTURE(waiters)
-
-GUEST_TEST(waiters, a_hang_on_a_lock_never_contended_before)
+GUEST_TEST(a_hang_on_a_lock_never_contended_before)
 {
 	json_object *json;
 	pid_t holder;
@@ -33,7 +30,7 @@ GUEST_TEST(waiters, a_hang_on_a_lock_never_contended_before)
 	EXPECT_EQ(6, number(report("-S lmt_"), "/chains/0/tasks"));
 }
 
-GUEST_TEST(waiters, a_running_holder_has_a_stack)
+GUEST_TEST(a_running_holder_has_a_stack)
 {
 	json_object *json;
 	pid_t holder;
@@ -58,7 +55,7 @@ static pid_t hold_and_wait(const char *name, int held, int wanted)
 	return task;
 }
 
-GUEST_TEST(waiters, a_chain_leads_with_its_root)
+GUEST_TEST(a_chain_leads_with_its_root)
 {
 	pid_t root, middle, last;
 	json_object *json;
@@ -104,11 +101,11 @@ static void check_deadlock(struct __test_metadata *_metadata)
 	EXPECT_EQ(2, number(json, "/chains/0/tasks"));
 	EXPECT_NE(NULL, strstr(text(json, "/summary"), "Deadlock"));
 
-	shell("lockmod-read record -o /run/deadlock.data");
+	shell("lockmod-read record -q -o /run/deadlock.data");
 	EXPECT_TRUE(number(report("waiters -S lmt_ -i /run/deadlock.data"), "/chains/0/deadlock"));
 }
 
-GUEST_TEST(waiters, abba_deadlock)
+GUEST_TEST(abba_deadlock)
 {
 	load("");
 	if (!make_abba())
@@ -116,7 +113,7 @@ GUEST_TEST(waiters, abba_deadlock)
 	check_deadlock(_metadata);
 }
 
-GUEST_TEST(waiters, abba_deadlock_older_than_the_module)
+GUEST_TEST(abba_deadlock_older_than_the_module)
 {
 	if (!make_abba())
 		SKIP(return, "expected: PREEMPT_RT warns of a deadlock itself");
@@ -124,7 +121,7 @@ GUEST_TEST(waiters, abba_deadlock_older_than_the_module)
 	check_deadlock(_metadata);
 }
 
-GUEST_TEST(waiters, five_hundred_are_one_group)
+GUEST_TEST(five_hundred_are_one_group)
 {
 	json_object *json;
 
@@ -162,7 +159,7 @@ static void check_old_hang(struct __test_metadata *_metadata, const char *held, 
 	unload("lockmod");
 }
 
-GUEST_TEST(waiters, hangs_older_than_the_module)
+GUEST_TEST(hangs_older_than_the_module)
 {
 	check_old_hang(_metadata, "mutex", "mutex");
 	check_old_hang(_metadata, "rwsem-write", "rwsem-write");
@@ -170,7 +167,7 @@ GUEST_TEST(waiters, hangs_older_than_the_module)
 	check_old_hang(_metadata, "rt-mutex", "rt-mutex");
 }
 
-GUEST_TEST(waiters, an_older_wait_without_an_owner_is_listed)
+GUEST_TEST(an_older_wait_without_an_owner_is_listed)
 {
 	pid_t waiter;
 
@@ -181,7 +178,7 @@ GUEST_TEST(waiters, an_older_wait_without_an_owner_is_listed)
 				 FIRST_LOCK "/groups/0/waiters/0/thread/pid"));
 }
 
-GUEST_TEST(waiters, a_storm_shows_no_deadlock)
+GUEST_TEST(a_storm_shows_no_deadlock)
 {
 	unsigned int waits = 0;
 	json_object *chain;
@@ -209,7 +206,7 @@ static void read_everything(struct __test_metadata *_metadata, const char *summa
 
 	lmt("poke");
 	EXPECT_EQ(1, sum_callers(report("--since 1h"), "/contended", "lmt_poke"));
-	shell("lockmod-read record -o /run/sick.data && lockmod-read -d 50ms >/dev/null");
+	shell("lockmod-read record -q -o /run/sick.data && lockmod-read -d 50ms >/dev/null");
 	json = report("waiters -i /run/sick.data");
 	EXPECT_NE(NULL, strstr(text(json, "/summary"), summary))
 		TH_LOG("%s", text(json, "/summary"));
@@ -225,23 +222,23 @@ static void check_while_held(struct __test_metadata *_metadata, const char *mute
 	read_everything(_metadata, mutex);
 }
 
-GUEST_TEST(waiters, rtnl_is_held)
+GUEST_TEST(rtnl_is_held)
 {
 	check_while_held(_metadata, "rtnl_mutex");
 }
 
-GUEST_TEST(waiters, the_genl_mutex_is_held)
+GUEST_TEST(the_genl_mutex_is_held)
 {
 	check_while_held(_metadata, "genl_mutex");
 }
 
-GUEST_TEST(waiters, cgroup_mutex_is_held)
+GUEST_TEST(cgroup_mutex_is_held)
 {
 	check_while_held(_metadata, "cgroup_mutex");
 }
 
 /* A monitor that reads the stuck process's command line hangs behind it. */
-GUEST_TEST(waiters, an_mmap_lock_is_held)
+GUEST_TEST(an_mmap_lock_is_held)
 {
 	pid_t holder, monitor;
 	json_object *json;
@@ -266,16 +263,16 @@ static void pin(int first, int last)
 	sched_setaffinity(0, sizeof(cpus), &cpus);
 }
 
-/* The reader is run once before, since reading it from disk may need the stuck CPU. */
-GUEST_TEST(waiters, another_cpu_spins_with_interrupts_off)
+GUEST_TEST(another_cpu_spins_with_interrupts_off)
 {
 	pid_t spinner;
 
 	load("");
-	shell("lockmod-read record -o /run/sick.data && lockmod-read waiters");
-	pin(3, 3);
-	spinner = lmt_start("spinner", "take raw-spinlock irqs_off=1 hold_us=-1");
+	/* Neither this process nor the interrupts of its disk may be on that CPU. */
 	pin(0, 2);
+	shell("for irq in /proc/irq/*/; do echo 0-2 >$irq/smp_affinity_list || :; done 2>&1");
+	spinner = shell_start("exec taskset -c 3 sh -c 'echo %s >/dev/lockmod_test'",
+			      "take raw-spinlock irqs_off=1 hold_us=-1");
 	AWAIT(lmt("holders").count == 1);
 	read_everything(_metadata, "");
 	EXPECT_EQ(1, lmt("holders").count);

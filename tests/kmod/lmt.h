@@ -19,6 +19,7 @@
  *	mmap=1		takes the writer's mmap_lock instead
  *	irqs_off=1	holds a raw spinlock with interrupts off
  *	heap=1		takes a shared mutex that is freed when its last user leaves
+ *	unseen=1	leaves its own waits out of "blame"
  *	leak=1		returns with the lock held; "reset" makes it usable again
  *
  * holders
@@ -85,7 +86,7 @@ struct lmt_command {
 	enum lmt_kind kind;
 	char site;
 	long rounds, hold_us, gap_us, lock, then, locks, paths, first;
-	long busy, mmap, irqs_off, heap, leak, siglock, zone;
+	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone;
 	unsigned long address;
 	char *result;
 };

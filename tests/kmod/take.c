@@ -35,7 +35,7 @@ static void record(const struct lmt_command *command, int more_waiters, int hold
 	now = ktime_get_mono_fast_ns();
 	truth.time[truth.holder] += truth.waiters * (now - truth.since);
 	truth.since = now;
-	truth.waiters += more_waiters;
+	truth.waiters += command->unseen ? 0 : more_waiters;
 	if (holder >= 0)
 		truth.holder = holder;
 	raw_spin_unlock(&truth.lock);
