@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # Beside "perf lock contention -b", which is $PERF, on one and the same workload.
 
 # shellcheck source-path=SCRIPTDIR source=../lib/tap.sh

@@ -6,6 +6,7 @@
 [[ -n ${LOCKMOD_KERNEL:-} ]] || { echo "$0 loads modules: run it with tests/vm/run" >&2; exit 2; }
 
 # load [PARAMETER...]
+# shellcheck disable=SC2120
 load() {
 	insmod "$LOCKMOD_KO/lockmod.ko" "$@"
 	[[ -e /dev/lockmod_test ]] || insmod "$LOCKMOD_KO/lockmod_test.ko"

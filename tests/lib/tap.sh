@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# TAP for shell tests. Define functions named test_*, then call tap_main "$@".
+# TAP for shell tests. Define functions named test_*, and end with tap_main "$@".
 #
 # Each test runs in a subshell under "set -e", in an empty directory of its own,
 # between the optional functions setup and teardown. Its output is shown only if
@@ -69,5 +69,5 @@ tap_main() {
 		fi
 		rm -rf "$dir"
 	done
-	exit "$failed"
+	return "$failed"
 }
