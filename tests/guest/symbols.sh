@@ -88,7 +88,7 @@ test_build_ids_follow_a_reload() {
 
 	cp "$LOCKMOD_KO/lockmod_test.ko" other.ko
 	note=$(LC_ALL=C grep -obUaP '\x14\0{3}\x03\0{3}GNU' other.ko | cut -d: -f1 | head -1)
-	printf next | dd of=other.ko bs=1 seek=$((note + 16)) conv=notrunc status=none
+	printf next | dd of=other.ko bs=1 seek=$((note + 12)) conv=notrunc status=none
 
 	lockmod-read record -q -b -o - >capture &
 	pid=$!
