@@ -129,6 +129,7 @@ bool lm_blame_lock_orphaned(struct lm_wait *wait, unsigned int seq, unsigned int
 static struct charge note_visit(struct note *note, struct lm_tick *tick,
 				const struct lm_glimpse *seen, const struct lm_key *key)
 {
+	u64 age = max_t(s64, tick->now - seen->start, 0);
 	u64 holder = key->holder ? key->holder->rec.digest : key->traits.reason;
 	struct lm_holder *main = &note->main;
 	struct charge charge;
@@ -136,11 +137,9 @@ static struct charge note_visit(struct note *note, struct lm_tick *tick,
 	note_change_begin(note);
 	if (note->wait_seq == seen->seq) {
 		charge.time = max_t(s64, tick->now - note->last_visit, 1);
-		/* A late tick tends to come just as the lock changes hands, and says little. */
-		if (holder != note->holder)
-			charge.time = min(charge.time, tick->usual_round);
 	} else {
-		charge.time = min(tick->round, tick->usual_round);
+		/* After a late tick, a young wait must not answer for all of the gap. */
+		charge.time = min(tick->round, age + tick->usual_round);
 		WRITE_ONCE(note->wait_seq, seen->seq);
 		note->holder = LOCKMOD_REASON_NO_OWNER;
 		main->reason = LOCKMOD_REASON_NO_OWNER;
