@@ -18,7 +18,7 @@
 #define PLACES_PER_INCIDENT	4
 /* A doubling of the length adds 1 << RANK_SHIFT to the rank. */
 #define RANK_SHIFT		10
-#define ATTEMPTS		4
+#define ATTEMPTS		8
 #define PATIENCE_NS		(20 * NSEC_PER_MSEC)
 
 struct stall {
@@ -58,8 +58,8 @@ static u64 rank_of(u64 time, u64 end)
 	return length + end / (LM_LONG_AGO * lm_params.window_ns >> RANK_SHIFT);
 }
 
-/* The lowest place, or the lowest of this incident's if it has enough of them. */
-static unsigned int weakest_place(const struct lm_detail *detail)
+/* The lowest place, or the lowest of this incident's if it has enough, and the rank seen there. */
+static unsigned int weakest_place(const struct lm_detail *detail, u64 *seen)
 {
 	u64 lowest = U64_MAX, lowest_peer = U64_MAX;
 	unsigned int weakest = 0, weakest_peer = 0, peers = 0, i;
@@ -80,6 +80,7 @@ static unsigned int weakest_place(const struct lm_detail *detail)
 			weakest_peer = i;
 		}
 	}
+	*seen = peers >= PLACES_PER_INCIDENT ? lowest_peer : lowest;
 	return peers >= PLACES_PER_INCIDENT ? weakest_peer : weakest;
 }
 
@@ -90,9 +91,9 @@ static bool keep_if_long(const struct lm_detail *detail)
 	unsigned int attempt;
 
 	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
-		unsigned int i = weakest_place(detail);
+		u64 old;
+		unsigned int i = weakest_place(detail, &old);
 		struct stall *stall = &stalls[LM_RECENT_STALLS + i];
-		u64 old = READ_ONCE(places[i].rank);
 
 		if (old >= rank)
 			return true;

@@ -30,7 +30,7 @@ GUEST_TEST(bad_requests_get_an_error_with_text)
 
 	bad = good;
 	bad.attr.nla_type = LOCKMOD_REQ_CURSOR;
-	EXPECT_REFUSED(bad, ERANGE);
+	EXPECT_REFUSED(bad, EINVAL);
 
 	bad = good;
 	bad.attr.nla_len = 200;
