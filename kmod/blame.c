@@ -202,15 +202,33 @@ static void book(struct lm_row *row, const struct charge *charge)
 	});
 }
 
-/* Books a deferred charge, with the stack if it has come. Leaves that in @stack. */
-static void settle(struct lm_table *table, const struct deferred *deferred, struct lm_stack *stack)
+static void settle(struct lm_table *table, const struct deferred *deferred,
+		   const struct lm_stack *stack)
 {
 	struct lm_key key;
 
-	lm_busy_stack(&deferred->receipt, stack);
 	lm_row_key(table->base, deferred->row, &key);
 	key.holder_stack = stack;
 	book(lm_table_get_blame(table, deferred->row->rec.kind, &key), &deferred->charge);
+}
+
+/*
+ * Returns the stack to charge. The question of a stretch's last visit often arrives after
+ * the release, and then the stack from earlier in that stretch stands in.
+ */
+static const struct lm_stack *note_answer(const struct deferred *deferred,
+					  const struct lm_stack *answer)
+{
+	struct note *note = note_at(deferred->slot);
+
+	if (note->wait_seq != deferred->wait_seq || note->main.time != deferred->charge.stretch)
+		return answer;
+	note_change_begin(note);
+	note_set_stack(note, answer);
+	note_change_end(note);
+	if (deferred->charge.first || note->code_generation != READ_ONCE(lm_code_generation))
+		return answer;
+	return &note->main.stack;
 }
 
 void lm_blame_start(struct lm_tick *tick, struct lm_table *table)
@@ -222,20 +240,14 @@ void lm_blame_start(struct lm_tick *tick, struct lm_table *table)
 
 	for (i = 0; i < ours->nr; i++) {
 		struct deferred *deferred = &ours->list[i];
-		struct note *note = note_at(deferred->slot);
 
 		if (!lm_busy_answered(&deferred->receipt) &&
 		    tick->now - deferred->asked_at < PATIENCE_NS) {
 			ours->list[kept++] = *deferred;
 			continue;
 		}
-		settle(table, deferred, &ours->scratch);
-		if (note->wait_seq == deferred->wait_seq &&
-		    note->main.time == deferred->charge.stretch) {
-			note_change_begin(note);
-			note_set_stack(note, &ours->scratch);
-			note_change_end(note);
-		}
+		lm_busy_stack(&deferred->receipt, &ours->scratch);
+		settle(table, deferred, note_answer(deferred, &ours->scratch));
 	}
 	ours->nr = kept;
 }
@@ -251,8 +263,12 @@ void lm_blame_collect(struct lm_table *table)
 {
 	struct deferrals *old = deferrals_of(table);
 
-	for (; old->nr; old->nr--)
-		settle(table, &old->list[old->nr - 1], &old->scratch);
+	while (old->nr) {
+		struct deferred *deferred = &old->list[--old->nr];
+
+		lm_busy_stack(&deferred->receipt, &old->scratch);
+		settle(table, deferred, &old->scratch);
+	}
 }
 
 /*

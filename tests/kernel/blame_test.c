@@ -23,6 +23,8 @@ static void check_shares(struct __test_metadata *_metadata, const char *kind, bo
 	struct truth truth;
 	pid_t tasks[3];
 
+	/* A third busy CPU may lack a host core, and take its ticks only when it gets one. */
+	use_cpus(2);
 	load("");
 	lmt("blame");
 	tasks[0] = start_taker(kind, 'a', 5000, busy, reader);
@@ -45,7 +47,7 @@ static void check_shares(struct __test_metadata *_metadata, const char *kind, bo
 	       percent(total, true_total));
 	EXPECT_LE(abs((int)a - (int)percent(truth.a, true_total)), 5);
 	EXPECT_LE(abs((int)b - (int)percent(truth.b, true_total)), 5);
-	/* With too few host cores, hand-overs really can take that long. */
+	/* Under emulation, waking the next holder really can take that long. */
 	EXPECT_GE(named, held < 90 ? held - 5 : 85);
 }
 

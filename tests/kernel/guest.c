@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -32,6 +33,17 @@ static unsigned int nr_children;
 	va_end(args_);					\
 	text_;						\
 })
+
+void use_cpus(int nr)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	while (nr--)
+		CPU_SET(nr, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		err(1, "sched_setaffinity");
+}
 
 uint64_t now_ms(void)
 {

@@ -45,6 +45,8 @@ char *read_file(const char *path);
 void finish(pid_t child);
 void stop(pid_t child);
 
+/* Keeps this process and its later children on the first so many. */
+void use_cpus(int nr);
 uint64_t now_ms(void);
 void sleep_ms(unsigned int ms);
 void give_up_after(uint64_t deadline, const char *what);

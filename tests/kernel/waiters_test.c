@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Who is stuck right now, and behind whom, also on a machine that is sick. */
-#include <sched.h>
-
 #include "fixture.h"
 
 #define FIRST_LOCK "/chains/0/locks/0"
@@ -253,23 +251,13 @@ GUEST_TEST(an_mmap_lock_is_held)
 	EXPECT_STREQ(kernel_has("MEMCG") ? "mmap_lock" : "", text(json, FIRST_LOCK "/lock/name"));
 }
 
-static void pin(int first, int last)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	for (int cpu = first; cpu <= last; cpu++)
-		CPU_SET(cpu, &cpus);
-	sched_setaffinity(0, sizeof(cpus), &cpus);
-}
-
 GUEST_TEST(another_cpu_spins_with_interrupts_off)
 {
 	pid_t spinner;
 
 	load("");
 	/* Neither this process nor the interrupts of its disk may be on that CPU. */
-	pin(0, 2);
+	use_cpus(3);
 	shell("for irq in /proc/irq/*/; do echo 0-2 >$irq/smp_affinity_list || :; done 2>&1");
 	spinner = shell_start("exec taskset -c 3 sh -c 'echo %s >/dev/lockmod_test'",
 			      "take raw-spinlock irqs_off=1 hold_us=-1");
