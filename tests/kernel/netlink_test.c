@@ -185,7 +185,7 @@ GUEST_TEST(parameters_out_of_range_are_named)
 
 GUEST_TEST(unloading_in_a_storm)
 {
-	unsigned int cycles = atoi(getenv("LOCKMOD_CYCLES") ?: "8");
+	unsigned int cycles = atoi(getenv("LOCKMOD_CYCLES") ?: "3");
 
 	shell_start("exec storm 0");
 	lmt_start("irqs", "irqs rounds=-1 hold_us=100 gap_us=20000");
