@@ -18,6 +18,7 @@ setup() {
 teardown() {
 	echo 0 >/proc/sys/kernel/kptr_restrict
 	unload
+	[[ ! -e other.ko ]] || rmmod lockmod_test
 }
 
 hex() {
@@ -102,7 +103,6 @@ test_build_ids_follow_a_reload() {
 	await "$(loaded_build_id)" capture
 	kill "$pid"
 	wait "$pid"
-	rmmod lockmod_test
 
 	id=$(sed -nE '1s/.*"build_id":"([0-9a-f]{32,})".*/\1/p' capture)
 	assert_match "$(hex /sys/kernel/notes)" "03000000474e5500${id:-none}"
