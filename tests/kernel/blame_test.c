@@ -170,11 +170,11 @@ GUEST_TEST(spinlocks)
 
 GUEST_TEST(holders_that_exit_and_locks_that_are_freed)
 {
-	uint64_t end = now_ms() + 3000, strangers = 0;
+	uint64_t end = now_ms() + 3000;
 	json_object *json, *row;
 
 	load("sample_hz=2000 stall_ms=1");
-	shell_start("while lockmod-read waiters >/dev/null; do :; done");
+	shell_start("exec lockmod-read waiters -b -I 20ms >/dev/null");
 	while (now_ms() < end) {
 		pid_t tasks[6];
 
@@ -186,10 +186,14 @@ GUEST_TEST(holders_that_exit_and_locks_that_are_freed)
 	}
 	json = report("-ot -S lmt_site_a -Y mutex,rt-mutex");
 	EXPECT_GT(sum_rows(json, "/samples", "/thread/comm", "brief"), 0);
-	for_each_item(row, json, "/rows")
-		strangers += !strcmp(text(row, "/reason"), "task") &&
-			     strcmp(text(row, "/thread/comm"), "brief");
-	EXPECT_EQ(0, strangers);
+	for_each_item(row, json, "/rows") {
+		const char *comm = text_if_any(row, "/thread/comm");
+
+		/* On PREEMPT_RT, cancelling a sleep's timer waits for the softirq running it. */
+		if (!*comm || strstr(comm, "ksoftirqd/") || strstr(comm, "ktimers/"))
+			continue;
+		EXPECT_STREQ("brief", comm);
+	}
 }
 
 /* Later tasks are given the dead holder's memory, and so its address. */

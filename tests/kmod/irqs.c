@@ -3,6 +3,7 @@
 #include <linux/cpu.h>
 #include <linux/delay.h>
 #include <linux/interrupt.h>
+#include <linux/irq_work.h>
 #include <linux/sched/signal.h>
 #ifdef CONFIG_X86
 #include <asm/apic.h>
@@ -26,13 +27,21 @@ static noinline void lmt_in_softirq(struct tasklet_struct *tasklet)
 	atomic_dec(&unfinished);
 }
 
+static void raise_tasklet(struct irq_work *work)
+{
+	tasklet_schedule(this_cpu_ptr(&tasklets));
+}
+
+/* PREEMPT_RT does not allow a cross-call to raise a softirq itself. */
+static DEFINE_PER_CPU(struct irq_work, raisers) = IRQ_WORK_INIT_HARD(raise_tasklet);
+
 static noinline void lmt_in_hardirq(void *unused)
 {
 	raw_spin_lock(&lmt_hardirq_lock);
 	lmt_spin_us(hold_us);
 	raw_spin_unlock(&lmt_hardirq_lock);
 	atomic_inc(&unfinished);
-	tasklet_schedule(this_cpu_ptr(&tasklets));
+	irq_work_queue(this_cpu_ptr(&raisers));
 }
 
 static void await_finish(void)
@@ -120,6 +129,8 @@ void lmt_irqs_uninit(void)
 	unsigned int cpu;
 
 	nmis_uninit();
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
+		irq_work_sync(per_cpu_ptr(&raisers, cpu));
 		tasklet_kill(per_cpu_ptr(&tasklets, cpu));
+	}
 }

@@ -163,19 +163,37 @@ static void keep_key(struct arena *arena, struct group *group, enum key key,
 	}
 }
 
-/* Adds @time to the place where @trimmed starts, and keeps the place that has the most. */
-static void vote(struct groups *groups, struct favourite *favourite,
-		 const struct trimmed_stack *trimmed, uint64_t time)
+/*
+ * Adds @time to the place where @trimmed starts, and returns the stack of the place that has
+ * the most. A new place takes over from the weakest, with its time.
+ */
+static const struct stack *vote(struct groups *groups, struct favourite **ballot,
+				const struct trimmed_stack *trimmed, uint64_t time)
 {
-	const void *key[] = { favourite, trimmed->caller_identity };
-	uint64_t *sum;
+	struct favourite *favourite = *ballot;
+	struct candidate *all, *chosen;
 
+	if (!favourite && !trimmed->stack)
+		return NULL;
+	if (!favourite)
+		*ballot = favourite = arena_alloc(&groups->by_key.arena, sizeof(*favourite));
+	all = chosen = favourite->candidates;
 	if (!trimmed->stack)
-		return;
-	sum = map_value(&groups->votes, key, sizeof(key), sizeof(*sum));
-	*sum = add_sat(*sum, time);
-	if (*sum > favourite->time || !favourite->stack)
-		*favourite = (struct favourite){ trimmed->stack, *sum };
+		return all[favourite->best].place->stack;
+
+	for (struct candidate *each = all; each < all + NR_CANDIDATES; each++) {
+		if (!each->place || each->place->caller_identity == trimmed->caller_identity) {
+			chosen = each;
+			break;
+		}
+		if (each->time < chosen->time)
+			chosen = each;
+	}
+	chosen->place = trimmed;
+	chosen->time = add_sat(chosen->time, time);
+	if (chosen->time > all[favourite->best].time)
+		favourite->best = chosen - all;
+	return all[favourite->best].place->stack;
 }
 
 static struct sight look_at(const struct view *view, const struct origin *origin,
@@ -261,14 +279,14 @@ void groups_add(struct groups *groups, const struct view *view, const struct ori
 	for (size_t i = 0; !other && i < view->nr_keys; i++)
 		keep_key(&groups->by_key.arena, group, view->keys[i], &sight);
 	if (group->lock) {
-		vote(groups, &group->taker, stack_trim(subject->stack, STACK_WAITER, 1),
-		     stats->time);
-		group->top_caller = group->taker.stack ? group->taker.stack->frames[0] : NULL;
+		const struct stack *top = vote(groups, &group->taker,
+					       stack_trim(subject->stack, STACK_WAITER, 1),
+					       stats->time);
+
+		group->top_caller = top ? top->frames[0] : NULL;
 	}
-	if (!other && view->holders && view_has_key(view, KEY_CALLER)) {
-		vote(groups, &group->place, sight.stack, stats->time);
-		group->stack = group->place.stack;
-	}
+	if (!other && view->holders && view_has_key(view, KEY_CALLER))
+		group->stack = vote(groups, &group->place, sight.stack, stats->time);
 }
 
 static int compare_groups(const void *left, const void *right)
@@ -290,6 +308,5 @@ void groups_free(struct groups *groups)
 {
 	free(groups->all);
 	map_free(&groups->by_key);
-	map_free(&groups->votes);
 	*groups = (struct groups){};
 }

@@ -3,11 +3,21 @@
 #ifndef LOCKMOD_GROUPS_H
 #define LOCKMOD_GROUPS_H
 
+#include "model/frames.h"
 #include "report/view.h"
 
+#define NR_CANDIDATES 8
+
+/*
+ * The place with the most time, found in fixed memory. That is exact for up to NR_CANDIDATES
+ * places; beyond, the error is at most that fraction of the time.
+ */
 struct favourite {
-	const struct stack *stack;
-	uint64_t time;
+	struct candidate {
+		const struct trimmed_stack *place;
+		uint64_t time;
+	} candidates[NR_CANDIDATES];
+	unsigned int best;
 };
 
 /* Only the parts that the keys name are set, and each is NULL if it is not known. */
@@ -28,7 +38,7 @@ struct group {
 	struct task *holder;
 
 	/* Private. */
-	struct favourite taker, place;
+	struct favourite *taker, *place;
 	uint64_t rank;
 	size_t serial;
 };
@@ -39,7 +49,7 @@ struct groups {
 	size_t nr;
 
 	/* Private. */
-	struct map by_key, votes;
+	struct map by_key;
 	const struct origin *origin;
 	const char *boot, *host;	/* of origin */
 };
