@@ -33,7 +33,7 @@ static void raise_tasklet(struct irq_work *work)
 }
 
 /* PREEMPT_RT does not allow a cross-call to raise a softirq itself. */
-static DEFINE_PER_CPU(struct irq_work, raisers) = IRQ_WORK_INIT_HARD(raise_tasklet);
+static DEFINE_PER_CPU(struct irq_work, raisers);
 
 static noinline void lmt_in_hardirq(void *unused)
 {
@@ -119,8 +119,10 @@ int lmt_irqs_init(void)
 {
 	unsigned int cpu;
 
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		tasklet_setup(per_cpu_ptr(&tasklets, cpu), lmt_in_softirq);
+		per_cpu(raisers, cpu) = IRQ_WORK_INIT_HARD(raise_tasklet);
+	}
 	return nmis_init();
 }
 
