@@ -11,9 +11,9 @@ teardown() {
 	unload
 }
 
-# The mutex waits of the pipe functions, from CSV with the columns contended, type and caller.
-pipe_waits() {
-	awk -F ', ' '$2 == "mutex" && $3 ~ /pipe_(read|write)/ { sum += $1 } END { print sum + 0 }' "$1"
+# From CSV whose rows start with the count, and end with the type and the caller.
+mutex_waits() {
+	awk -F ', ' 'NF > 2 && $(NF - 1) == "mutex" { sum += $1 } END { print sum + 0 }' "$1"
 }
 
 test_mutex_counts_agree() {
@@ -23,7 +23,7 @@ test_mutex_counts_agree() {
 	"$PERF" lock contention -a -b -x, -F contended --output perf.csv -- \
 		lockmod-read -a -x, -F contended --output lockmod.csv -- \
 		"$PERF" bench sched messaging -p -g 2 -l 300
-	theirs=$(pipe_waits perf.csv) ours=$(pipe_waits lockmod.csv)
+	theirs=$(mutex_waits perf.csv) ours=$(mutex_waits lockmod.csv)
 	echo "# perf counted $theirs and lockmod $ours" >&3
 	assert_true "$theirs >= 1000"
 	assert_true "$ours * 100 >= $theirs * 98 && $ours * 100 <= $theirs * 102"
