@@ -19,7 +19,7 @@ reader := $(if $(O),$(objdir),user)/lockmod-read
 
 module_files := Kbuild dkms.conf include/lockmod.h $(wildcard kmod/*.[ch])
 man_pages := $(wildcard docs/*.[1-8])
-manuals := $(wildcard README.md docs/*.md)
+manuals := $(wildcard README.md docs/*.md docs/*.png)
 units := $(wildcard packaging/systemd/*.service packaging/systemd/*.timer)
 examples := $(wildcard packaging/prometheus/*)
 source_files := $(module_files) Makefile COPYING $(wildcard README.md docs) packaging \

@@ -35,11 +35,11 @@ drain() {
 	printf '%-44s %10d\n' "$1" $(($(drain_instructions) - before))
 }
 
-# The instructions that a fixed piece of work takes, with whatever interrupts it.
+# The microseconds that a fixed piece of work takes, with whatever interrupts it.
 fixed_work() {
-	local start=$EPOCHREALTIME
+	local start=$EPOCHREALTIME i
 
-	head -c 300M /dev/zero >/dev/null
+	for ((i = 0; i < 50000; i++)); do :; done
 	echo $((${EPOCHREALTIME/./} - ${start/./}))
 }
 
@@ -52,7 +52,7 @@ sampler() {
 	for ((i = 0; i < $1; i++)); do
 		lmt take mutex site=b >/dev/null &
 	done
-	sleep 1
+	sleep 3
 	beside=$(fixed_work)
 	lmt release >/dev/null
 	wait
