@@ -52,7 +52,10 @@ sampler() {
 	for ((i = 0; i < $1; i++)); do
 		lmt take mutex site=b >/dev/null &
 	done
-	sleep 3
+	until [[ $(lockmod-read waiters -q -S lmt_site_b) == "$1 task"* ]]; do
+		sleep 1
+	done
+	sleep 2
 	beside=$(fixed_work)
 	lmt release >/dev/null
 	wait
