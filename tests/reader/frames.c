@@ -80,6 +80,7 @@ TEST(holder_is_its_own_function)
 	static const char *const stacks[] = {
 		"__schedule schedule schedule_timeout msleep f",
 		"__schedule schedule schedule_hrtimeout_range_clock usleep_range_state f",
+		"osq_unlock __mutex_lock.constprop.0 f",
 		"delay_tsc __const_udelay f",
 		"read_tsc ktime_get_mono_fast_ns f",
 		"__x86_indirect_thunk_rax ktime_get f",

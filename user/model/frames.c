@@ -110,6 +110,8 @@ static const char *const helper_functions[] = {
 	"arm64_exit_to_kernel_mode", "exit_to_kernel_mode", "do_interrupt_handler",
 	"call_on_irq_stack",
 
+	"osq_unlock", "__mutex_trylock*", "__mutex_remove_waiter", "rwsem_mark_wake",
+	"try_to_take_rt_mutex",
 	"mutex_unlock", "__mutex_unlock_slowpath", "up_write", "rwsem_wake", "rt_mutex_unlock",
 	"rt_mutex_slowunlock", "rt_spin_unlock", "_raw_spin_unlock*", "lock_acquire",
 	"lock_release", "lock_acquired", "lock_is_held_type",
