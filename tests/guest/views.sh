@@ -134,14 +134,16 @@ test_command_covers_short_lived_and_orphaned_descendants() {
 
 test_intervals_add_up_under_a_storm() {
 	local storm="for i in 0 1 2; do echo poke rounds=8000 locks=4000 paths=64 first=\${i}000 >/dev/lockmod_test & done; wait"
+	# One storm can fit in one interval, so the second starts once a report is out.
+	local reported="for i in \$(seq 600); do [ -s live ] && break; sleep 0.05; done"
 
 	load cpu_table_kb=16
 	collect record -q -a -I 100ms -o saved
-	$reader -a -I 100ms "${of_pokes[@]}" --by type -- "$busybox" sh -c "$storm; sleep 0.3" >live
+	$reader -a -I 100ms "${of_pokes[@]}" --by type -- "$busybox" sh -c "$storm; $reported; $storm" >live
 	kill -TERM "$collector"
 	wait "$collector"
 	$reader -i saved -I 100ms "${of_pokes[@]}" -l >replayed
-	assert_eq "$(sum <live) $(sum <replayed)" '24000 24000'
+	assert_eq "$(sum <live) $(sum <replayed)" '48000 48000'
 	assert_true "$(wc -l <live) > 1"
 }
 
