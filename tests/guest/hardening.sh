@@ -30,8 +30,10 @@ contend() {
 }
 
 release() {
-	((${#takers[@]} == 0)) || kill -KILL "${takers[@]}" 2>/dev/null
-	wait 2>/dev/null
+	{
+		((${#takers[@]} == 0)) || kill -KILL "${takers[@]}"
+		wait "${takers[@]}"
+	} 2>/dev/null
 	unload
 }
 
