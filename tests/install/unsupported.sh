@@ -55,9 +55,11 @@ test_upgrade_to_an_unsupported_kernel() {
 
 # Without this, the test above could pass for a reason other than dkms.conf's care.
 test_exclusion_alone_would_break_the_upgrade() {
-	echo AUTOINSTALL=yes >/etc/dkms/lockmod.conf
+	local conf=/usr/src/lockmod-$version/dkms.conf
+
+	sed -i.kept 's/unset AUTOINSTALL/:/' "$conf"
 	run hooks 6.0.0-old
-	rm /etc/dkms/lockmod.conf
+	mv "$conf.kept" "$conf"
 	assert_match "$stdout$stderr" BUILD_EXCLUSIVE
 	assert_true "$status != 0"
 }
