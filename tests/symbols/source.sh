@@ -48,6 +48,18 @@ test_other_kinds_of_dwarf() {
 	done
 }
 
+# The linker leaves addresses in a module's sections if its script does not ask for 0.
+test_sections_of_a_module_with_addresses() {
+	local moves
+
+	compile plain.ko "$module_id"
+	capture "$(hidden)" "$(locate plain.ko outer; frame "$in_module"),$(locate plain.ko elsewhere; frame "$in_module")"
+	for moves in '*=0x40' '.text.*=0x40' '.note*=0x40'; do
+		objcopy --change-section-vma "$moves" plain.ko my_demo.ko 2>/dev/null
+		lines_are "$(at innermost middle outer elsewhere)" -d .
+	done
+}
+
 test_lines_are_saved_in_a_capture() {
 	"$DUMP" -s -v vmlinux -w capture >saved
 	rm vmlinux

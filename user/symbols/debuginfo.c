@@ -9,11 +9,12 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "model/intern.h"
 
-#define MAX_NESTING 256
+#define MAX_NESTING	256
+/* Clear of 0, where the DWARF of discarded code points. */
+#define FIRST_SECTION	(1 << 20)
 
 struct unit_range {
 	Dwarf_Addr start, end;
@@ -32,6 +33,39 @@ struct scopes {
 	Dwarf_Die dies[DEBUGINFO_MAX_LINES + 1];
 	size_t nr;
 };
+
+/*
+ * libdwfl's own layout keeps the addresses that the linker left in some sections of a
+ * module, so those can overlap, or be shifted in the DWARF but not in the symbols.
+ */
+static void lay_out_sections(Elf *elf)
+{
+	GElf_Addr address = FIRST_SECTION;
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+
+	while ((section = elf_nextscn(elf, section))) {
+		if (!gelf_getshdr(section, &header) || !(header.sh_flags & SHF_ALLOC))
+			continue;
+		header.sh_addr = address;
+		gelf_update_shdr(section, &header);
+		address += header.sh_size + 1;
+	}
+}
+
+/* Gives libdwfl a private copy of the image in *@data. It closes both results. */
+static int copy_image(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+		      char **file, Elf **elf)
+{
+	const struct image *image = *data;
+	int fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
+	GElf_Ehdr header;
+
+	*elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	if (gelf_getehdr(*elf, &header) && header.e_type == ET_REL)
+		lay_out_sections(*elf);
+	return fd;
+}
 
 /* libdwfl's own would also ask debuginfod servers. */
 static int find_nothing_else(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
@@ -57,26 +91,27 @@ static void index_units(struct debuginfo *info, Dwarf *dwarf)
 	}
 }
 
-/* libdwfl gives a module's sections addresses, and relocates its DWARF to match. */
+/* libdwfl relocates a module's DWARF to match the addresses of its sections. */
 struct debuginfo *debuginfo_open(const struct image *image, char *error)
 {
 	static const Dwfl_Callbacks callbacks = {
+		.find_elf = copy_image,
 		.find_debuginfo = find_nothing_else,
 		.section_address = dwfl_offline_section_address,
 	};
 	struct debuginfo *info = xcalloc(1, sizeof(*info));
-	int fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
-	Dwfl_Module *module = NULL;
+	Dwfl_Module *module;
 	Dwarf_Addr bias;
 	Dwarf *dwarf;
+	void **data;
 
 	info->dwfl = dwfl_begin(&callbacks);
-	if (info->dwfl && fd >= 0) {
-		module = dwfl_report_offline(info->dwfl, "", "", fd);
+	module = info->dwfl ? dwfl_report_module(info->dwfl, "", 0, 0) : NULL;
+	if (module) {
+		dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
+		*data = (void *)image;
 		dwfl_report_end(info->dwfl, NULL, NULL);
 	}
-	if (!module && fd >= 0)
-		close(fd);
 	dwarf = dwfl_module_getdwarf(module, &bias);
 	if (!dwarf) {
 		symbols_fail(error, "its DWARF cannot be read: %s", dwfl_errmsg(-1));
