@@ -60,6 +60,24 @@ test_sections_of_a_module_with_addresses() {
 	done
 }
 
+# As with CONFIG_DEBUG_INFO_SPLIT. Without its functions, a line would go to the wrong one.
+test_split_dwarf() {
+	local version
+
+	for version in 4 5; do
+		compile vmlinux "$kernel_id" "-gdwarf-$version" -gsplit-dwarf -dumpdir "$PWD/"
+		lines_are "$(at innermost middle outer)" -v vmlinux
+		rm ./*.dwo
+		lines_are '' -v vmlinux
+	done
+}
+
+# As when dwz has moved the strings to a file that is missing.
+test_inlined_functions_without_names_get_no_line() {
+	objcopy -R .debug_str vmlinux
+	lines_are '' -v vmlinux
+}
+
 test_lines_are_saved_in_a_capture() {
 	"$DUMP" -s -v vmlinux -w capture >saved
 	rm vmlinux

@@ -103,8 +103,8 @@ void annotate(struct annotator *annotator, const struct origin *origin,
 
 	/* A return address is already past its call, and may be on the next line. */
 	nr = debuginfo_lines(info, function->address + sub_sat(frame->offset, 1), annotator->lines);
-	for (size_t i = 0; i < nr; i++)
-		annotator->lines[i].function = annotator->lines[i].function ?: frame->name;
+	if (nr && !annotator->lines[nr - 1].function)
+		annotator->lines[nr - 1].function = frame->name;
 	frame->lines = annotator->lines;
 	frame->nr_lines = nr;
 }

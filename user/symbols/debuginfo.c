@@ -198,27 +198,41 @@ static void call_site(Dwarf_Die *unit, Dwarf_Die *inlined, const char **file, in
 	*line = number;
 }
 
+/* With split DWARF the functions are in a .dwo file, which may be gone. */
+static bool find_functions(Dwarf_Die *unit, Dwarf_Die *functions)
+{
+	uint8_t type;
+
+	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, functions, NULL, NULL, NULL))
+		return false;
+	if (type != DW_UT_skeleton)
+		*functions = *unit;
+	return functions->addr;
+}
+
 static size_t lines_in_unit(Dwarf_Die *unit, Dwarf_Addr address, struct source_line *lines)
 {
 	Dwarf_Line *row = dwarf_getsrc_die(unit, address);
 	const char *file = dwarf_linesrc(row, NULL, NULL);
 	struct scopes scopes = {};
+	Dwarf_Die functions;
 	size_t nr = 0;
 	int line;
 
-	if (dwarf_lineno(row, &line))
+	if (dwarf_lineno(row, &line) || !find_functions(unit, &functions))
 		return 0;
-	find_scopes(unit, address, &scopes, 0);
+	find_scopes(&functions, address, &scopes, 0);
 	if (scopes.nr > DEBUGINFO_MAX_LINES)
 		call_site(unit, &scopes.dies[--scopes.nr], &file, &line);
 	/* Assembly has lines, but need not have functions. */
 	do {
 		Dwarf_Die *scope = scopes.nr ? &scopes.dies[--scopes.nr] : NULL;
+		const char *function = scope ? dwarf_diename(scope) : NULL;
 
-		if (!file)
+		if (!file || (scopes.nr && !function))
 			return 0;
 		lines[nr++] = (struct source_line){
-			.function = scope ? dwarf_diename(scope) : NULL,
+			.function = function,
 			.file = short_path(unit, file),
 			.line = line,
 		};

@@ -22,7 +22,10 @@ void debuginfo_close(struct debuginfo *info);
 
 const struct table *debuginfo_table(const struct debuginfo *info);
 
-/* Fills @lines, innermost first, for an address of that table. Returns their number. */
+/*
+ * Fills @lines, innermost first, for an address of that table. Returns their number.
+ * Only the last can lack its function.
+ */
 size_t debuginfo_lines(struct debuginfo *info, uint64_t address, struct source_line *lines);
 
 #endif
