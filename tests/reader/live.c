@@ -2,7 +2,9 @@
 /* The parts of the live source that need no module: replies, holes and deadlocks. */
 #include <kselftest_harness.h>
 #include <netlink/genl/genl.h>
+#include <sys/resource.h>
 
+#include "live/client.h"
 #include "live/deadlock.h"
 #include "live/ledger.h"
 #include "model/stats.h"
@@ -158,6 +160,38 @@ TEST(refusal_keeps_its_text)
 	EXPECT_EQ(REPLY_ERROR, parse_all(nr_bytes));
 	EXPECT_EQ(EPERM, reply.error);
 	EXPECT_STREQ("not for you", reply.error_text);
+}
+
+/* In an NLMSG_ERROR the text follows a copy of the request, or only of its header. */
+TEST(error_keeps_its_text)
+{
+	struct nlmsgerr error = { -EINVAL, { .nlmsg_len = NLMSG_LENGTH(6) } };
+
+	for (int capped = 0; capped < 2; capped++) {
+		nr_bytes = 0;
+		message = nlmsg_alloc_simple(NLMSG_ERROR, NLM_F_ACK_TLVS | capped * NLM_F_CAPPED);
+		nlmsg_append(message, &error, sizeof(error), NLMSG_ALIGNTO);
+		if (!capped)
+			nlmsg_append(message, "asked", 6, NLMSG_ALIGNTO);
+		nla_put_string(message, NLMSGERR_ATTR_MSG, "bad flags");
+		flush();
+		EXPECT_EQ(REPLY_ERROR, parse_all(nr_bytes));
+		EXPECT_EQ(EINVAL, reply.error);
+		EXPECT_STREQ("bad flags", reply.error_text);
+	}
+}
+
+TEST(lack_of_a_socket_is_explained)
+{
+	struct client client = {};
+	struct rlimit files;
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	ASSERT_EQ(0, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, files.rlim_max }));
+	client_ask(&client, &(struct request){}, &reply);
+	setrlimit(RLIMIT_NOFILE, &files);
+	EXPECT_STREQ(strerror(EMFILE), reply.error_text);
+	client_close(&client);
 }
 
 TEST(malformed_replies_are_errors)

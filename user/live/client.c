@@ -19,20 +19,18 @@ static bool is_unloaded(int error)
 	return error == ENOENT || error == EPROTONOSUPPORT;
 }
 
-static int open_socket(struct client *client)
+/* Here and in send_request(), the cause of a failure is in errno. */
+static bool open_socket(struct client *client)
 {
-	int on = 1, error;
+	int on = 1;
 
-	client->socket = nl_socket_alloc();
-	if (!client->socket)
-		return -NLE_NOMEM;
 	client->buffer = xmalloc(BUFFER_SIZE);
+	client->socket = nl_socket_alloc();
+	if (!client->socket || genl_connect(client->socket))
+		return false;
 	nl_socket_disable_auto_ack(client->socket);
-	error = genl_connect(client->socket);
-	if (!error)
-		setsockopt(nl_socket_get_fd(client->socket), SOL_NETLINK, NETLINK_EXT_ACK, &on,
-			   sizeof(on));
-	return error;
+	setsockopt(nl_socket_get_fd(client->socket), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
+	return true;
 }
 
 /* Returns the id, or 0 if the module is not loaded, or -errno. */
@@ -52,22 +50,25 @@ static int find_family(struct client *client)
 	return family < 0 ? 0 : family;
 }
 
-static int send_request(struct client *client, const struct request *request)
+static bool send_request(struct client *client, const struct request *request)
 {
 	struct nl_msg *message = nlmsg_alloc();
-	int error = -NLE_NOMEM;
+	bool sent = message &&
+		    genlmsg_put(message, NL_AUTO_PORT, NL_AUTO_SEQ, client->family, 0, NLM_F_DUMP,
+				LOCKMOD_CMD_READ, LOCKMOD_GENL_VERSION) &&
+		    !nla_put_u32(message, LOCKMOD_REQ_FLAGS, request->flags) &&
+		    !nla_put_u64(message, LOCKMOD_REQ_CURSOR, request->cursor) &&
+		    !nla_put_u64(message, LOCKMOD_REQ_STALL_CURSOR, request->stall_cursor) &&
+		    nl_send_auto(client->socket, message) >= 0;
 
-	if (message &&
-	    genlmsg_put(message, NL_AUTO_PORT, NL_AUTO_SEQ, client->family, 0, NLM_F_DUMP,
-			LOCKMOD_CMD_READ, LOCKMOD_GENL_VERSION) &&
-	    !nla_put_u32(message, LOCKMOD_REQ_FLAGS, request->flags) &&
-	    !nla_put_u64(message, LOCKMOD_REQ_CURSOR, request->cursor) &&
-	    !nla_put_u64(message, LOCKMOD_REQ_STALL_CURSOR, request->stall_cursor))
-		error = nl_send_auto(client->socket, message);
 	nlmsg_free(message);
-	return error < 0 ? error : 0;
+	return sent;
 }
 
+/*
+ * nl_recvmsgs() would hide an error in NLMSG_DONE, and its text. Sequence numbers need no
+ * check, since a socket is closed if its last reply was not read to the end.
+ */
 static enum reply_event receive(struct client *client, struct reply *reply)
 {
 	enum reply_event event;
@@ -102,22 +103,20 @@ enum reply_event client_next(struct client *client, struct reply *reply)
 static enum reply_event try_request(struct client *client, const struct request *request,
 				    struct reply *reply)
 {
-	int error = 0;
-
 	/* Closing the socket is the only way to end a dump early. */
 	if (client->in_reply)
 		client_close(client);
 	client->in_reply = true;
 	reply_begin(reply);
-	if (!client->socket)
-		error = open_socket(client);
-	if (!error && !client->family)
-		client->family = find_family(client);
-	if (!error && client->family <= 0)
+	/* Not libnl's codes, which turn most causes into "Unspecific failure". */
+	if (!client->socket && !open_socket(client))
+		return reply_fail(reply, EIO, strerror(errno));
+	client->family = client->family ?: find_family(client);
+	if (client->family <= 0)
 		return reply_fail(reply, -client->family ?: ENOENT, "");
-	if (!error)
-		error = send_request(client, request);
-	return error ? reply_fail(reply, EIO, nl_geterror(error)) : client_next(client, reply);
+	if (!send_request(client, request))
+		return reply_fail(reply, EIO, strerror(errno));
+	return client_next(client, reply);
 }
 
 enum reply_event client_request(struct client *client, const struct request *request,
