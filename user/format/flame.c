@@ -75,7 +75,7 @@ static void trace_path(struct builder *builder, const struct view *view, const s
 
 	builder->length = 0;
 	for (size_t i = 0; !group->other && i < view->nr_keys; i++)
-		if (!flame_implies(view->keys[i]))
+		if (view->keys[i] != KEY_TYPE && view->keys[i] != KEY_STACK)
 			push_name(builder, key_label(arena, view, view->keys[i], group));
 	if (!group->stack)
 		push_name(builder, key_label(arena, view, KEY_STACK, group));

@@ -30,10 +30,4 @@ void flame_free(struct flame *flame);
 /* Makes @view one that a flame graph or a profile can be drawn from. */
 void flame_shape(struct view *view);
 
-/* Whether @key is told by the functions and the type at the end of a path. */
-static inline bool flame_implies(enum key key)
-{
-	return key == KEY_TYPE || key == KEY_STACK;
-}
-
 #endif

@@ -70,11 +70,6 @@ const char *reason_label(enum lockmod_reason reason)
 	}
 }
 
-const char *holder_label(struct arena *arena, const struct holder *holder)
-{
-	return holder->task ? task_label(arena, holder->task) : reason_label(holder->reason);
-}
-
 const char *cgroup_label(struct arena *arena, const struct process *process)
 {
 	if (!process)

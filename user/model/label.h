@@ -33,9 +33,6 @@ const char *task_label(struct arena *arena, const struct task *task);
 /* "(readers)" */
 const char *reason_label(enum lockmod_reason reason);
 
-/* The task if there is one, or else the reason. */
-const char *holder_label(struct arena *arena, const struct holder *holder);
-
 /* The path, or "cgroup:ID" */
 const char *cgroup_label(struct arena *arena, const struct process *process);
 

@@ -146,11 +146,6 @@ const char *counter_name(enum lockmod_counter counter)
 	return name_of(counters, ARRAY_SIZE(counters), counter);
 }
 
-int counter_parse(const char *name)
-{
-	return value_of(counters, ARRAY_SIZE(counters), name);
-}
-
 const char *blind_spot_name(enum blind_spot spot)
 {
 	return name_of(blind_spots, ARRAY_SIZE(blind_spots), ffs(spot) - 1);

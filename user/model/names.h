@@ -29,7 +29,6 @@ const char *reason_name(enum lockmod_reason reason);
 int reason_parse(const char *name);
 
 const char *counter_name(enum lockmod_counter counter);
-int counter_parse(const char *name);
 
 /* The value is one BLIND_* bit. */
 const char *blind_spot_name(enum blind_spot spot);

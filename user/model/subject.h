@@ -23,11 +23,6 @@ bool type_has_holder(enum lockmod_type type);
 /* The same pointer for every origin from one boot of one machine. */
 const char *origin_boot(const struct origin *origin);
 
-static inline bool same_task(const struct task *a, const struct task *b)
-{
-	return a && b && a->tid == b->tid && a->start == b->start;
-}
-
 /* These two apply to a struct wait and to a struct window. */
 #define span_length(span) sub_sat((span)->end, (span)->start)
 #define span_start_wall(span) sub_sat((span)->wall, span_length(span))
