@@ -39,7 +39,4 @@ struct option_info {
 /* Ends with a NULL name. */
 extern const struct option_info option_table[];
 
-void print_help(FILE *out, const struct subcommand *const *subcommands,
-		const struct subcommand *subcommand);
-
 #endif

@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cmd/help.h"
 #include "cmd/option_table.h"
+#include "cmd/settle.h"
 #include "model/names.h"
 #include "util/msg.h"
 #include "util/output.h"
@@ -59,14 +61,6 @@ static enum field take_field(const struct parser *parser, const char *name)
 	if (field < 0)
 		bad_value(parser, name, "a field; --help lists them");
 	return field;
-}
-
-static void add_field(struct printer *printer, enum field field)
-{
-	for (size_t i = 0; i < printer->nr_fields; i++)
-		if (printer->fields[i] == field)
-			return;
-	printer->fields[printer->nr_fields++] = field;
 }
 
 static void add_id(const struct parser *parser, struct id_list *list, const char *text)
@@ -126,7 +120,7 @@ static void take_item(struct parser *parser, char *item)
 		filter_add_function(filter, item);
 		break;
 	case 'F':
-		add_field(&options->printer, take_field(parser, item));
+		printer_add_field(&options->printer, take_field(parser, item));
 		break;
 	case OPT_BY:
 		if (key_parse(item) < 0)
@@ -399,88 +393,6 @@ static void take_operands(struct parser *parser, char **operands)
 	parser->options->operands = operands;
 }
 
-static void settle_time(struct options *options)
-{
-	bool has_range = options->since.kind || options->until.kind;
-	const char *live = options->operands ? "a COMMAND" : options->duration ? "-d" : NULL;
-
-	if (live && options->nr_inputs)
-		misuse("-i reads a capture, so it cannot go with %s", live);
-	if (!live && options->follow && !options->nr_inputs)
-		live = "--follow";
-	if (live && has_range)
-		misuse("--since and --until look back, so they cannot go with %s", live);
-	if (options->follow && options->interval)
-		misuse("--follow cannot go with -I");
-	options->from_now = live || ((options->from_now || options->interval) &&
-				     !options->nr_inputs && !has_range);
-}
-
-static void settle_table(struct parser *parser)
-{
-	static const enum field usual[] = {
-		FIELD_CONTENDED, FIELD_WAIT_TOTAL, FIELD_WAIT_MAX, FIELD_AVG_WAIT,
-	};
-	struct printer *printer = &parser->options->printer;
-	struct view *view = &parser->options->view;
-
-	if (!view->nr_keys || (view->holders && !parser->has_by && !view_has_key(view, KEY_THREAD)))
-		view_add_key(view, KEY_CALLER);
-	if (printer->verbose && view_has_key(view, KEY_CALLER)) {
-		view_add_key(view, KEY_STACK);
-		view->with_waiters = view->holders;
-	}
-
-	/* A comparison takes four columns for each field. */
-	if (!printer->nr_fields && !(parser->subcommand->groups & OPTIONS_DIFF))
-		for (size_t i = 0; i < ARRAY_SIZE(usual); i++)
-			add_field(printer, usual[i]);
-	add_field(printer, view->sort);
-
-	if (view->holders && printer->histogram)
-		misuse("-o samples holders and not whole waits, so it has no histogram");
-	view->distribution = printer->histogram;
-	for (size_t i = 0; i < printer->nr_fields; i++) {
-		const struct field_info *field = &fields[printer->fields[i]];
-
-		if (view->holders && field->waits_only)
-			misuse("-o samples holders and not whole waits, so it has no %s",
-			       field->name);
-		view->distribution |= field->percentile;
-	}
-}
-
-/* Which waits a filter or a range of time covers changes as the history ages. */
-static void check_counters(const struct options *options)
-{
-	const struct filter *filter = &options->filter;
-	const char *name = options->format->name;
-
-	if (options->from_now || options->since.kind || options->until.kind)
-		misuse("--format %s counts from the load of the module, so it takes no choice of time",
-		       name);
-	if (filter_dimensions(filter, &(struct origin){}))
-		misuse("--format %s takes no filter but -Y, since its counters could fall", name);
-	if (options->view.holders)
-		misuse("--format %s counts waits, so it cannot go with -o", name);
-}
-
-static void settle_format(struct options *options)
-{
-	if (!options->format)
-		options->format = options->printer.separator ? &csv_format : &text_format;
-	if (options->printer.separator && options->format != &csv_format)
-		misuse("-x means CSV, so it cannot go with --format %s", options->format->name);
-	options->printer.separator = options->printer.separator ?: ",";
-	if (options->interval && (options->format->traits & FORMAT_SINGLE))
-		misuse("--format %s holds one result, so it cannot go with -I",
-		       options->format->name);
-	if (options->format->traits & FORMAT_COUNTERS)
-		check_counters(options);
-	if (options->format->shape)
-		options->format->shape(&options->view);
-}
-
 void options_parse(struct options *options, const struct subcommand *const *subcommands,
 		   const struct subcommand *subcommand, int argc, char **argv)
 {
@@ -491,10 +403,7 @@ void options_parse(struct options *options, const struct subcommand *const *subc
 	options->argv = argv;
 	take_options(&parser, argc, argv);
 	take_operands(&parser, argv + optind);
-	if (subcommand->groups & OPTIONS_TIME)
-		settle_time(options);
-	settle_table(&parser);
-	settle_format(options);
+	options_settle(options, subcommand->groups, parser.has_by);
 }
 
 const struct subcommand *subcommand_find(const struct subcommand *const *subcommands,

@@ -11,3 +11,11 @@ const struct format *const formats[] = {
 	&prometheus_format,
 	NULL
 };
+
+void printer_add_field(struct printer *printer, enum field field)
+{
+	for (size_t i = 0; i < printer->nr_fields; i++)
+		if (printer->fields[i] == field)
+			return;
+	printer->fields[printer->nr_fields++] = field;
+}

@@ -49,6 +49,9 @@ extern const struct format html_format, folded_format, pprof_format, prometheus_
 /* Ends with NULL. */
 extern const struct format *const formats[];
 
+/* Does nothing if @field is there already. */
+void printer_add_field(struct printer *printer, enum field field);
+
 static inline size_t printer_limit(const struct printer *printer, size_t nr)
 {
 	return min_u64(nr, printer->entries ?: SIZE_MAX);

@@ -9,7 +9,7 @@
 #include "live/blind.h"
 #include "live/host.h"
 #include "model/intern.h"
-#include "symbols/symbols.h"
+#include "symbols/build_id.h"
 
 #define INITIAL_PID_NS 0xEFFFFFFC
 

@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The programs that the reader runs. A failure comes with its cause in the buffer @error. */
+/* Running programs, and looking after COMMAND. */
 #ifndef LOCKMOD_SPAWN_H
 #define LOCKMOD_SPAWN_H
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <sys/types.h>
 
-bool load_module(char *error, size_t size);
+/* Output goes to @fd, unless that is negative. Returns 0 or an errno value. */
+int spawn(pid_t *pid, const char *program, char *const *argv, int fd);
 
-/* Starts COMMAND, and makes the reader the reaper of all its descendants. */
+/* Starts COMMAND, and makes the reader the reaper of all its descendants. Failure sets @error. */
 bool command_start(char *const *argv, bool stdout_to_stderr, char *error, size_t size);
 
 /* Reaps whatever has ended. When COMMAND has failed, notes how. */

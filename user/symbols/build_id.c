@@ -8,7 +8,6 @@
 
 #include "model/intern.h"
 #include "symbols/build_id.h"
-#include "symbols/symbols.h"
 #include "util/map.h"
 
 #define MAX_BUILD_ID 64

@@ -7,4 +7,8 @@
 /* The build id among ELF notes that are in host order: interned hex, or NULL. */
 const char *build_id_in_notes(const void *notes, size_t size);
 
+/* Of the running kernel, in hex, or NULL. The strings live until the program ends. */
+const char *kernel_build_id(void);
+const char *module_build_id(const char *module);
+
 #endif

@@ -23,8 +23,4 @@ struct source *symbols_source(struct source *source, const struct symbol_options
 /* Looks in the files that @options give, or else in /proc/kallsyms. */
 bool symbols_exists(const struct symbol_options *options, const char *name);
 
-/* Of the running kernel, in hex, or NULL. The strings live until the program ends. */
-const char *kernel_build_id(void);
-const char *module_build_id(const char *module);
-
 #endif

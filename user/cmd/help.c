@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/help.h"
+#include "cmd/option_table.h"
+
+#define HELP_COLUMN 32
+
+static const char *heading(const struct subcommand *subcommand, enum option_group group)
+{
+	switch (group) {
+	case OPTIONS_TIME:
+		return "Which time (without any of these or a COMMAND: the module's history)";
+	case OPTIONS_TOP:
+		return "What to show (without -i, --since or --until: the machine, from now)";
+	case OPTIONS_TARGET:
+		if (!(subcommand->groups & OPTIONS_TIME))
+			return "Whose waits (in a capture of a COMMAND, otherwise only its own)";
+		return "Whose waits (with any of these, COMMAND is only a timer)";
+	case OPTIONS_FILTER:
+		return "Which waits";
+	case OPTIONS_TABLE:
+	case OPTIONS_DIFF:
+		return "The table";
+	case OPTIONS_WAITS:
+		return "Single waits";
+	case OPTIONS_RECORD:
+		return "The capture";
+	case OPTIONS_PRINT:
+		return "Output";
+	case OPTIONS_SYMBOLS:
+		return "Symbols";
+	case OPTIONS_GENERAL:
+		return "General";
+	default:
+		return NULL;
+	}
+}
+
+static void print_option(FILE *out, const struct option_info *option)
+{
+	int column = option->letter ? fprintf(out, "  -%c, ", option->letter) :
+		fprintf(out, "%6s", "");
+
+	column += fprintf(out, "--%s %s", option->name, option->argument ?: "");
+	fprintf(out, "%*s", HELP_COLUMN - column, "");
+	for (const char *at = option->help; *at; at++)
+		fprintf(out, "%c%*s", *at, *at == '\n' ? HELP_COLUMN : 0, "");
+	for (size_t i = 0; option->id == OPT_FORMAT && formats[i]; i++)
+		fprintf(out, "%s%s", i ? " " : "", formats[i]->name);
+	putc('\n', out);
+}
+
+void print_help(FILE *out, const struct subcommand *const *subcommands,
+		const struct subcommand *subcommand)
+{
+	bool is_default = subcommand == subcommands[0];
+	unsigned int begun = 0;
+
+	fprintf(out, "usage: lockmod-read %s%s%s [OPTION...]%s%s\n\n", is_default ? "[" : "",
+		subcommand->name, is_default ? "]" : "", subcommand->operands ? " " : "",
+		subcommand->operands ?: "");
+	for (size_t i = 0; subcommands[i]; i++)
+		if (is_default || subcommands[i] == subcommand)
+			fprintf(out, "  %-12s%s\n", subcommands[i]->name, subcommands[i]->summary);
+
+	for (const struct option_info *option = option_table; option->name; option++) {
+		if (!(option->group & (subcommand->groups | OPTIONS_GENERAL)) || !option->help)
+			continue;
+		if (!(begun & option->group) && heading(subcommand, option->group))
+			fprintf(out, "\n%s:\n", heading(subcommand, option->group));
+		begun |= option->group;
+		print_option(out, option);
+	}
+	fprintf(out, "\nExamples:\n%s\nSee lockmod-read(8)%s.\n", subcommand->examples,
+		is_default ? ", and lockmod-read SUBCOMMAND --help" : "");
+}

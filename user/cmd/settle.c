@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "cmd/settle.h"
+#include "util/msg.h"
+
+static void settle_time(struct options *options)
+{
+	bool has_range = options->since.kind || options->until.kind;
+	const char *live = options->operands ? "a COMMAND" : options->duration ? "-d" : NULL;
+
+	if (live && options->nr_inputs)
+		misuse("-i reads a capture, so it cannot go with %s", live);
+	if (!live && options->follow && !options->nr_inputs)
+		live = "--follow";
+	if (live && has_range)
+		misuse("--since and --until look back, so they cannot go with %s", live);
+	if (options->follow && options->interval)
+		misuse("--follow cannot go with -I");
+	options->from_now = live || ((options->from_now || options->interval) &&
+				     !options->nr_inputs && !has_range);
+}
+
+static void settle_table(struct options *options, unsigned int groups, bool has_by)
+{
+	static const enum field usual[] = {
+		FIELD_CONTENDED, FIELD_WAIT_TOTAL, FIELD_WAIT_MAX, FIELD_AVG_WAIT,
+	};
+	struct printer *printer = &options->printer;
+	struct view *view = &options->view;
+
+	if (!view->nr_keys || (view->holders && !has_by && !view_has_key(view, KEY_THREAD)))
+		view_add_key(view, KEY_CALLER);
+	if (printer->verbose && view_has_key(view, KEY_CALLER)) {
+		view_add_key(view, KEY_STACK);
+		view->with_waiters = view->holders;
+	}
+
+	/* A comparison takes four columns for each field. */
+	if (!printer->nr_fields && !(groups & OPTIONS_DIFF))
+		for (size_t i = 0; i < ARRAY_SIZE(usual); i++)
+			printer_add_field(printer, usual[i]);
+	printer_add_field(printer, view->sort);
+
+	if (view->holders && printer->histogram)
+		misuse("-o samples holders and not whole waits, so it has no histogram");
+	view->distribution = printer->histogram;
+	for (size_t i = 0; i < printer->nr_fields; i++) {
+		const struct field_info *field = &fields[printer->fields[i]];
+
+		if (view->holders && field->waits_only)
+			misuse("-o samples holders and not whole waits, so it has no %s",
+			       field->name);
+		view->distribution |= field->percentile;
+	}
+}
+
+/* Which waits a filter or a range of time covers changes as the history ages. */
+static void check_counters(const struct options *options)
+{
+	const struct filter *filter = &options->filter;
+	const char *name = options->format->name;
+
+	if (options->from_now || options->since.kind || options->until.kind)
+		misuse("--format %s counts from the load of the module, so it takes no choice of time",
+		       name);
+	if (filter_dimensions(filter, &(struct origin){}))
+		misuse("--format %s takes no filter but -Y, since its counters could fall", name);
+	if (options->view.holders)
+		misuse("--format %s counts waits, so it cannot go with -o", name);
+}
+
+static void settle_format(struct options *options)
+{
+	if (!options->format)
+		options->format = options->printer.separator ? &csv_format : &text_format;
+	if (options->printer.separator && options->format != &csv_format)
+		misuse("-x means CSV, so it cannot go with --format %s", options->format->name);
+	options->printer.separator = options->printer.separator ?: ",";
+	if (options->interval && (options->format->traits & FORMAT_SINGLE))
+		misuse("--format %s holds one result, so it cannot go with -I",
+		       options->format->name);
+	if (options->format->traits & FORMAT_COUNTERS)
+		check_counters(options);
+	if (options->format->shape)
+		options->format->shape(&options->view);
+}
+
+void options_settle(struct options *options, unsigned int groups, bool has_by)
+{
+	if (groups & OPTIONS_TIME)
+		settle_time(options);
+	settle_table(options, groups, has_by);
+	settle_format(options);
+}
