@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The tests of capture files. The rules, and O=DIR, are those of the reader's tests.
+# The tests of capture files.
 
-override programs = $(build)/random
-include ../reader/Makefile
+programs := random
+scripts := damage.sh format.sh merge.sh
+include ../reader/suite.mk
 include dump.mk
 
 $(build)/random: describe.c

@@ -1,16 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# The tests of lockmod-read diff, which need no module. "check" runs them
-# against a build with ASan and UBSan, in O=DIR, and prints TAP.
+# The tests of lockmod-read diff.
 
-user := $(abspath $(or $(O),../../.build/tests-diff))/user
-
-all:
-	@$(MAKE) -s -C ../../user O=$(user) SANITIZE=1
-
-check: all
-	@status=0; for test in diff.sh; do \
-		LOCKMOD_READ=$(user)/lockmod-read ./$$test 2>&1 || status=1; \
-	done; exit $$status
-
-.PHONY: all check
+scripts := diff.sh
+include ../reader/suite.mk
