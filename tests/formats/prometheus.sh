@@ -10,8 +10,10 @@ packaging=$format_tests/../../packaging
 servers=()
 
 teardown() {
-	((${#servers[@]} == 0)) || kill "${servers[@]}"
+	((${#servers[@]})) || return 0
+	kill "${servers[@]}"
 	wait
+	cat ./*.log
 }
 
 # metrics OPTION...: writes lockmod.prom, and has promtool check it.
@@ -28,16 +30,6 @@ total() {
 
 has() {
 	grep -qxF "lockmod_$1" lockmod.prom || fail "no lockmod_$1 in:" "$(<lockmod.prom)"
-}
-
-# eventually COMMAND...: waits for a server.
-eventually() {
-	local deadline=$((SECONDS + 60))
-
-	until "$@"; do
-		((SECONDS < deadline)) || fail "gave up on: $*" "$(cat ./*.log)"
-		sleep 0.1
-	done
 }
 
 # serve PROGRAM ARGUMENT...: starts it on a port that the kernel picks, and sets $address.

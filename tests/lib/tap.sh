@@ -31,6 +31,16 @@ assert_true() {
 	(($1)) || fail "line ${BASH_LINENO[0]}: false: $1"
 }
 
+# eventually COMMAND...: tries it until it succeeds, for a minute at the most.
+eventually() {
+	local deadline=$((SECONDS + 60))
+
+	until "$@"; do
+		((SECONDS < deadline)) || { echo "never succeeded: $*" >&2; return 1; }
+		sleep 0.05
+	done
+}
+
 # run COMMAND...: sets $status, $stdout and $stderr.
 # shellcheck disable=SC2034
 run() {

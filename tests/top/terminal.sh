@@ -50,7 +50,7 @@ test_it_ends_with_its_terminal() {
 	launch "trap '' HUP; ${LOCKMOD_READ@Q} top -i data; touch ended; exit"
 	see pipe_read
 	close_terminal
-	await 'the end' test -e ended
+	eventually test -e ended
 }
 
 test_damage_is_told_after_the_screen_is_gone() {

@@ -10,16 +10,6 @@ tmux_() {
 	LC_ALL=C.UTF-8 tmux -S "$PWD/.socket" -f /dev/null "$@"
 }
 
-# await WHAT COMMAND...: until it succeeds.
-await() {
-	local limit=$((SECONDS + 20))
-
-	until "${@:2}"; do
-		((SECONDS < limit)) || fail "never came: $1" "$(tmux_ capture-pane -p)"
-		sleep 0.05
-	done
-}
-
 shows() {
 	local regex line lines LC_ALL=C.UTF-8
 
@@ -36,7 +26,7 @@ shows() {
 
 # see REGEX...: waits for a screen on which each matches some line.
 see() {
-	await "$*" shows "$@"
+	eventually shows "$@" || fail "$screen"
 }
 
 press() {
