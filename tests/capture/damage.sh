@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317,SC2119
+# shellcheck disable=SC2119
 # Captures that are cut or damaged, and files that are not captures.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

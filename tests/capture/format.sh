@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317,SC2119
+# shellcheck disable=SC2119
 # What a sound capture holds, however it arrives.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # Several captures as one.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # lockmod-read diff, on captures with known answers.
 
 # shellcheck source-path=SCRIPTDIR source=../reader/lib.sh
@@ -9,7 +8,6 @@
 # Two seconds on another boot of another build: addresses, offsets, suffixes, pids and
 # lock ids all differ from those of "data". Per second, pipe_read waits twice as long,
 # do_mmap a third as long, and try_to_wake_up the same; do_exit is gone.
-# shellcheck disable=SC2034
 later() {
 	local slide=0x400000 host=db2
 	local threads=('901 900 worker 91' '902 900 worker 92' '801 800 web 81' '700 700 backup 71')
@@ -149,7 +147,6 @@ test_empty_captures() {
 	assert_match "$(read_ diff data new)" 'its rates count as 0'
 }
 
-# shellcheck disable=SC2034
 test_hostile_names_stay_text() {
 	threads[0]='101 100 =%1b[2J,\"%0a%ff;<b> 11'
 	basic >new

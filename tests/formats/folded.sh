@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # --format folded, and flamegraph.pl.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2016,SC2317
+# shellcheck disable=SC2016
 # --format html, in headless Chromium.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # --format pprof, and Go's pprof.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # --kallsyms and --vmlinux.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

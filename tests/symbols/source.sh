@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # --source, in a build with libdw.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # How top moves through a capture, and saves it.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # However top ends, the terminal is as it was.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh

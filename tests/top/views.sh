@@ -1,6 +1,5 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2317
 # What top shows of captures with known answers.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh
@@ -124,7 +123,6 @@ test_waiters_and_deadlocks() {
 	quit
 }
 
-# shellcheck disable=SC2034
 test_hostile_names_stay_text() {
 	threads=('101 100 %1b[2J%1b]0;x%07%0a 11' '102 100 %25s%25n%ff%c2%9b 12'
 		'201 200 %e2%80%aea%cc%81 21' '300 300 %e6%97%a5%e6%9c%ac 31')
