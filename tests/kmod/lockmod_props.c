@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Seeded property tests of lockmod's tables, folding, histograms and history, which are
+ * compiled into this module. They run at the load, which fails if a property does.
+ *
+ * A seed picks the sizes, the waits, where windows end and so the order of all merging.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/ktime.h>
+#include <linux/module.h>
+#include <linux/prandom.h>
+#include <linux/sizes.h>
+#include <linux/vmalloc.h>
+
+#include "record.h"
+
+/* Keys here come with their process, so no task is looked at. */
+#define LM_TASK_H
+#define lm_process_digest(task)		0
+#define lm_process_size(task)		0
+#define lm_process_describe(...)	WARN_ON(1)
+
+/* The history's choices depend on the time, which must follow from the seed. */
+static u64 now;
+#define ktime_get_ns() now
+
+#include "ageing.c"
+#include "history.c"
+#include "pack.c"
+#include "stats.c"
+#include "table.c"
+
+#define CPUS	3
+#define TYPES	3
+#define VALUES	512	/* at most, of each of stack, thread and lock */
+#define WAITS	6000
+
+static unsigned int first_seed = 1, seeds = 8;
+module_param(first_seed, uint, 0444);
+module_param(seeds, uint, 0444);
+
+struct lm_params lm_params = { .window_ns = NSEC_PER_SEC };
+
+void *lm_alloc(size_t size, int node)
+{
+	return vzalloc(size);
+}
+
+struct totals {
+	struct lm_stats by_type[LM_NR_PROJECTIONS][TYPES];
+	u64 by_value[LM_NR_PROJECTIONS][VALUES];
+	u64 buckets[TYPES][LOCKMOD_NR_BUCKETS];
+	u64 blame[TYPES];
+};
+
+static struct trial {
+	struct rnd_state random;
+	struct lm_table own[CPUS], shared, scratch;
+	struct lm_stack stacks[VALUES];
+	struct lm_thread threads[VALUES];
+	struct lm_process process;
+	struct totals truth, found;
+	/* The histograms as they entered the history, and whether any was an estimate. */
+	u64 entered[TYPES][LOCKMOD_NR_BUCKETS];
+	bool estimated;
+	u64 windows;
+} *t;
+
+static unsigned int seed, failures, with_merges, with_others, with_exact_buckets;
+
+#define CHECK(condition) do {							\
+	if (!(condition) && failures++ < 10)					\
+		pr_err("seed %u, line %d: %s\n", seed, __LINE__, #condition);	\
+} while (0)
+
+static u32 below(u32 limit)
+{
+	return prandom_u32_state(&t->random) % limit;
+}
+
+/* The expected values are worked out without the code under test. */
+static void add_stats(struct lm_stats *sum, const struct lm_stats *part)
+{
+	sum->min = sum->count ? min(sum->min, part->min) : part->min;
+	sum->max = max(sum->max, part->max);
+	sum->count += part->count;
+	sum->time += part->time;
+	sum->spin += part->spin;
+	sum->aborted += part->aborted;
+}
+
+static unsigned int bucket_of(u64 time)
+{
+	unsigned int i = 0;
+
+	while (i < LOCKMOD_NR_BUCKETS - 1 && time >= BIT_ULL(LOCKMOD_BUCKET_SHIFT + i))
+		i++;
+	return i;
+}
+
+/* Books one wait as the probes do, and its blame as the sampler does. */
+static void book(unsigned int values)
+{
+	u32 value[] = { below(1 + below(values)), below(values), below(1 + below(values)) };
+	u64 time = 1 + ((u64)below(U32_MAX) << 12 >> below(44)), spin = time >> below(4);
+	struct lm_stats wait = { 1, time, time, time, spin, { !below(8) } };
+	struct lm_row *rows[LM_NR_PROJECTIONS];
+	struct lm_table *own = &t->own[below(CPUS)];
+	unsigned int type = below(TYPES), i;
+	struct lm_key key = {
+		.traits = { .type = type, .cpu = own - t->own },
+		.stack = &t->stacks[value[0]],
+		.thread = &t->threads[value[1]],
+		.lock = (value[2] + 1) * sizeof(long),
+		.process = &t->process,
+	};
+
+	for (i = 0; i < LM_NR_PROJECTIONS; i++) {
+		add_stats(&t->truth.by_type[i][type], &wait);
+		t->truth.by_value[i][value[i]] += time;
+	}
+	t->truth.buckets[type][bucket_of(time)]++;
+
+	rows[0] = lm_table_get_own(own, &key);
+	if (rows[0]) {
+		lm_row_book(own, rows[0], time, spin);
+		rows[0]->stats.aborted += wait.aborted;
+	} else {
+		lm_table_get_folded(&t->shared, &key, rows);
+		for (i = 0; i < LM_NR_PROJECTIONS; i++)
+			lm_row_book_shared(&t->shared, rows[i], time, spin, wait.aborted);
+	}
+	if (!below(4)) {
+		key.holder = &t->threads[below(values)];
+		key.holder_stack = &t->stacks[below(values)];
+		lm_table_get_blame(&t->shared, LOCKMOD_ROW_BLAME, &key)->stats.time += time;
+		t->truth.blame[type] += time;
+	}
+}
+
+static void add_buckets(u64 *sum, void *base, struct lm_row *row)
+{
+	struct lm_tally tally;
+	u64 count = 0;
+	unsigned int i;
+
+	lm_row_tally(base, row, &tally);
+	for (i = 0; i < LOCKMOD_NR_BUCKETS; i++) {
+		count += tally.buckets[i];
+		if (lm_kind_is_primary(row->rec.kind))
+			sum[i] += tally.buckets[i];
+	}
+	CHECK(count == row->stats.count);
+}
+
+/* Takes the steps of the drain, with the CPUs in any order. */
+static void close_window(void)
+{
+	struct lm_span span = { .first = t->windows + 1, .last = t->windows + 1, .start = now };
+	unsigned int first = below(CPUS), i;
+	struct lm_rec *rec;
+	struct lm_row *row;
+
+	t->windows++;
+	now += 1 + below(2 * NSEC_PER_SEC);
+	span.end = now;
+	lm_ageing_make_room(&t->scratch, lm_table_used(&t->shared) + CPUS * t->own[0].size);
+	for (i = 0; i < CPUS; i++) {
+		struct lm_table *own = &t->own[(first + i) % CPUS];
+
+		lm_table_for_each(rec, own)
+			if (lm_rec_row(rec))
+				lm_table_absorb(&t->shared, own->base, lm_rec_row(rec));
+		lm_table_reset(own);
+	}
+	lm_table_for_each(rec, &t->shared) {
+		row = lm_rec_row(rec);
+		if (!row || !lm_kind_is_primary(rec->kind))
+			continue;
+		add_buckets(t->entered[row->traits.type], t->shared.base, row);
+		t->estimated |= !row->histogram && !lm_stats_imply_buckets(&row->stats);
+	}
+	lm_pack(&t->shared, &span, lm_history.windows.prev, U32_MAX);
+	cond_resched();
+}
+
+static void find_row(struct lm_row *row)
+{
+	unsigned int kind = row->rec.kind, type = row->traits.type, i;
+	struct lm_key key;
+
+	if (lm_kind_is_blame(kind)) {
+		t->found.blame[type] += row->stats.time;
+		return;
+	}
+	lm_row_key(lm_history.base, row, &key);
+	add_buckets(t->found.buckets[type], lm_history.base, row);
+	for (i = 0; i < LM_NR_PROJECTIONS; i++)
+		if (kind == LOCKMOD_ROW_FULL || kind == LOCKMOD_ROW_STACK + i ||
+		    kind == LOCKMOD_ROW_STACK_OTHER + i)
+			add_stats(&t->found.by_type[i][type], &row->stats);
+	if (key.stack)
+		t->found.by_value[0][key.stack->ips[0] - 1] += row->stats.time;
+	if (key.thread)
+		t->found.by_value[1][key.thread->task.tid] += row->stats.time;
+	if (key.lock)
+		t->found.by_value[2][key.lock / sizeof(long) - 1] += row->stats.time;
+}
+
+/* Every window is there, in order, and no block is lost. */
+static void read_history(void)
+{
+	u32 blocks = lm_history.free_blocks;
+	struct lm_window *window;
+	struct lm_rec *rec;
+	u64 last = 0;
+
+	list_for_each_entry(window, &lm_history.windows, list) {
+		CHECK(window->span.first == last + 1);
+		last = window->span.last;
+		blocks += window->blocks;
+		lm_window_for_each(rec, window)
+			if (lm_rec_row(rec))
+				find_row(lm_rec_row(rec));
+	}
+	CHECK(last == t->windows);
+	CHECK(blocks == lm_history.nr_blocks);
+}
+
+#define SAME(a, b) (!memcmp(a, b, sizeof(a)))
+
+static void totals_survive_any_merging(void)
+{
+	unsigned int values = VALUES >> below(9), window = 8 << below(8), i, j;
+
+	for (i = 1; i <= WAITS; i++) {
+		book(values);
+		if (i == WAITS || !below(window))
+			close_window();
+	}
+	read_history();
+
+	CHECK(SAME(t->found.by_type, t->truth.by_type));
+	CHECK(SAME(t->found.blame, t->truth.blame));
+	CHECK(SAME(t->found.buckets, t->entered));
+	CHECK(t->estimated || SAME(t->found.buckets, t->truth.buckets));
+	/* Folding may take time from a stack, thread or lock, and never gives it another's. */
+	for (i = 0; i < LM_NR_PROJECTIONS; i++)
+		for (j = 0; j < VALUES; j++)
+			CHECK(t->found.by_value[i][j] <= t->truth.by_value[i][j]);
+
+	with_merges += lm_history.nr_windows < t->windows;
+	with_others += !SAME(t->found.by_value, t->truth.by_value);
+	with_exact_buckets += !t->estimated;
+}
+
+/* A year of 5 million waits a second, of 1 ms each, which is more time than 64 bits hold. */
+static void a_year_does_not_wrap(void)
+{
+	const u64 daily = 5000000ULL * 86400, length = NSEC_PER_MSEC;
+	struct lm_row day = {
+		.rec.kind = LOCKMOD_ROW_FULL,
+		.stats = { daily, daily * length, length, length, daily * length, { daily } },
+	};
+	struct lm_tally year = { .stats = LM_STATS_EMPTY }, part;
+	struct lm_window *window;
+	struct lm_rec *rec;
+	unsigned int i;
+
+	for (i = 0; i < 365; i++) {
+		lm_table_absorb(&t->shared, NULL, &day);
+		close_window();
+	}
+	list_for_each_entry(window, &lm_history.windows, list) {
+		lm_window_for_each(rec, window) {
+			lm_row_tally(lm_history.base, lm_rec_row(rec), &part);
+			lm_tally_merge(&year, &part);
+		}
+	}
+	CHECK(year.stats.count == 365 * daily && year.stats.aborted == 365 * daily);
+	CHECK(year.buckets[bucket_of(length)] == 365 * daily);
+	CHECK(year.stats.time == U64_MAX && year.stats.spin == U64_MAX);
+}
+
+static void make_parts(void)
+{
+	unsigned int i, j, depth;
+
+	for (i = 0; i < VALUES; i++) {
+		depth = 1 + below(LM_MAX_DEPTH);
+		for (j = 0; j < depth; j++)
+			t->stacks[i].ips[j] = i + 1;
+		lm_stack_seal(&t->stacks[i], depth);
+		t->threads[i].rec = (struct lm_rec){
+			lm_mix(i, 1), sizeof(t->threads[i]), LM_REC_THREAD
+		};
+		t->threads[i].task.tid = i;
+	}
+	t->process.rec = (struct lm_rec){ lm_mix(0, 2), sizeof(t->process), LM_REC_PROCESS };
+}
+
+static bool make_table(struct lm_table *table, size_t size, bool shared)
+{
+	void *memory = vzalloc(lm_table_memory(size));
+
+	if (memory)
+		lm_table_init(table, memory, size, shared);
+	return memory;
+}
+
+/* The sizes start at the least that the module parameters allow. */
+static void try(void (*property)(void))
+{
+	size_t own, shared;
+	unsigned int i;
+	bool made;
+
+	memset(t, 0, sizeof(*t));
+	prandom_seed_state(&t->random, lm_mix(seed, 0));
+	make_parts();
+	now = 0;
+	own = SZ_2K / 16 * 7 << below(9);
+	shared = SZ_32K << below(6);
+	lm_params.history_kb = 256 << below(2);
+
+	mutex_lock(&lm_mutex);
+	lm_history = (struct lm_history){ .windows = LIST_HEAD_INIT(lm_history.windows) };
+	first_free = 0;
+	made = !lm_history_init() && make_table(&t->shared, shared, true) &&
+	       make_table(&t->scratch, shared, true);
+	for (i = 0; i < CPUS; i++)
+		made = made && make_table(&t->own[i], own, false);
+	CHECK(made);
+	if (made)
+		property();
+	mutex_unlock(&lm_mutex);
+
+	for (i = 0; i < CPUS; i++)
+		vfree(t->own[i].base);
+	vfree(t->scratch.base);
+	vfree(t->shared.base);
+	lm_history_uninit();
+}
+
+static int __init props_init(void)
+{
+	t = vmalloc(sizeof(*t));
+	if (!t)
+		return -ENOMEM;
+	for (seed = first_seed; seed < first_seed + seeds; seed++)
+		try(totals_survive_any_merging);
+	try(a_year_does_not_wrap);
+	vfree(t);
+
+	pr_info("%u seeds: %u merged windows, %u lost detail, %u had exact histograms\n", seeds,
+		with_merges, with_others, with_exact_buckets);
+	CHECK(with_merges && with_others && with_exact_buckets);
+	return failures ? -EDOM : 0;
+}
+module_init(props_init);
+
+static void __exit props_exit(void)
+{
+}
+module_exit(props_exit);
+
+MODULE_DESCRIPTION("Property tests of lockmod's tables");
+MODULE_LICENSE("GPL");
