@@ -39,6 +39,7 @@ struct lm_cpu {
 	struct lm_buffer *halves[2];		/* spares the probes a multiplication */
 	struct lm_buffer buffers[2];
 	struct lm_mailbox *mailbox;
+	struct task_struct *idle;		/* once it has waited */
 	bool awaited;				/* the drain's own */
 };
 

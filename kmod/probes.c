@@ -76,6 +76,9 @@ static noinline void place(struct lm_cpu *cpu, struct lm_buffer *buffer, struct 
 		.task = current,
 	};
 
+	/* A task's first wait on a CPU always comes this way. */
+	if (!current->pid)
+		WRITE_ONCE(cpu->idle, current);
 	lm_waiter_describe(&thread, current);
 	wait->rows[0] = lm_section_nested(cpu) ? NULL : lm_table_get_own(own, &key);
 	if (wait->rows[0]) {

@@ -22,19 +22,6 @@ bool lm_task_alive(struct task_struct *task)
 	return alive;
 }
 
-/* A task that oopses while it waits leaves the wait open, and its memory to another task. */
-bool lm_waiter_alive(struct task_struct *task, u64 since)
-{
-	unsigned int flags;
-
-	if (lm_task_alive(task))
-		return READ_ONCE(task->start_time) <= since;
-	/* Idle tasks have no pid, and are never freed. */
-	return !copy_from_kernel_nofault(&flags, &task->flags, sizeof(flags)) &&
-	       (flags & (PF_IDLE | PF_KTHREAD | PF_EXITING)) == (PF_IDLE | PF_KTHREAD) &&
-	       !READ_ONCE(task->pid);
-}
-
 static u32 innermost_pid(struct pid *pid)
 {
 	return pid ? pid->numbers[pid->level].nr : 0;
@@ -64,14 +51,16 @@ static void identify(struct lm_task *id, struct task_struct *task)
 	}
 }
 
+static u64 identity_digest(const struct lm_task *id, u64 cgroup)
+{
+	return lm_identity_digest(id->start, id->tid, id->comm_words[0], id->comm_words[1], cgroup);
+}
+
 static void describe_thread(struct lm_thread *thread, struct task_struct *task, u64 cgroup)
 {
-	struct lm_task *id = &thread->task;
-
-	identify(id, task);
+	identify(&thread->task, task);
 	thread->rec = (struct lm_rec){
-		.digest = lm_identity_digest(id->start, id->tid, id->comm_words[0],
-					     id->comm_words[1], cgroup),
+		.digest = identity_digest(&thread->task, cgroup),
 		.size = sizeof(*thread),
 		.kind = LM_REC_THREAD,
 	};
@@ -140,7 +129,6 @@ void lm_process_describe(struct lm_process *process, size_t size, struct task_st
 	size_t room = size - CGROUP_OFFSET;
 
 	memset(process, 0, size);
-	process->rec.digest = lm_process_digest(task);
 	process->rec.size = size;
 	process->rec.kind = LM_REC_PROCESS;
 	identify(&process->leader, leader_of(task));
@@ -148,6 +136,8 @@ void lm_process_describe(struct lm_process *process, size_t size, struct task_st
 	find_reapers(process->reapers, task);
 
 	process->cgroup_id = lm_cgroup_id(cgroup);
+	/* From the copies, since the task may be renamed or moved meanwhile. */
+	process->rec.digest = ~identity_digest(&process->leader, process->cgroup_id);
 	process->cgroup[0] = '/';
 	if (cgroup_path_of(cgroup, process->cgroup, room) >= room)
 		memcpy(process->cgroup + room - sizeof("..."), "...", sizeof("..."));

@@ -51,7 +51,6 @@ fault:
 }
 
 bool lm_task_alive(struct task_struct *task);
-bool lm_waiter_alive(struct task_struct *task, u64 since);
 
 void lm_waiter_describe(struct lm_thread *thread, struct task_struct *task);
 void lm_holder_describe(struct lm_thread *thread, struct task_struct *task);

@@ -49,6 +49,17 @@ struct lm_wait *lm_waits_claim_displaced(unsigned int home)
 	return NULL;
 }
 
+/* A task that oopses while it waits leaves the wait open, and its memory to another task. */
+static bool waiter_alive(const struct lm_glimpse *glimpse)
+{
+	struct task_struct *task = glimpse->task;
+
+	/* An idle task cannot be found by its pid, and is never freed. */
+	if (task == READ_ONCE(lm_cpu_get(glimpse->traits.cpu)->idle))
+		return true;
+	return lm_task_alive(task) && READ_ONCE(task->start_time) <= glimpse->start;
+}
+
 /* Any context, with interrupts off. Returns false unless a live task is in this wait. */
 bool lm_wait_glimpse(struct lm_wait *wait, struct lm_glimpse *glimpse)
 {
@@ -61,7 +72,7 @@ bool lm_wait_glimpse(struct lm_wait *wait, struct lm_glimpse *glimpse)
 	data_race(*glimpse = ((struct lm_glimpse){
 		seq, wait->lock, wait->task, wait->traits, wait->start
 	}));
-	return lm_wait_still_open(wait, seq) && lm_waiter_alive(glimpse->task, glimpse->start);
+	return lm_wait_still_open(wait, seq) && waiter_alive(glimpse);
 }
 
 bool lm_waits_has(struct task_struct *task)
