@@ -140,7 +140,8 @@ static void wake_thread(struct irq_work *work)
 	wake_up_process(thread);
 }
 
-static DEFINE_IRQ_WORK(hurry_work, wake_thread);
+/* On PREEMPT_RT any other kind is left to a thread, which stops when its CPU goes offline. */
+static struct irq_work hurry_work = IRQ_WORK_INIT_HARD(wake_thread);
 
 void __lm_drain_hurry(void)
 {
