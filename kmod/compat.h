@@ -50,7 +50,12 @@ static inline bool lm_peek(unsigned long *word, unsigned long address)
 /* Where tasks are allocated. Unlike virt_addr_valid(), this does not promise a mapping. */
 static __always_inline bool lm_in_direct_map(const void *address)
 {
+#ifdef CONFIG_ARM64
+	/* Here high_memory leaves out what was hot-added, and a pointer may have a tag. */
+	return __is_lm_address(__tag_reset(address));
+#else
 	return (unsigned long)address >= PAGE_OFFSET && address < high_memory;
+#endif
 }
 
 /* The flags in the locks' words, which the kernel keeps private. */
@@ -154,9 +159,9 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
  * stack mapped, and afterwards checks that it did not. stack_trace_save_tsk()
  * would not do: 6.1 does not export it, and it drops the locking functions.
  *
- * lm_arch_interrupted() takes a trace made in an interrupt, and the index of the
- * frame after the interrupt's entry. It returns the index of the interrupted
- * instruction, or -1 if it cannot tell.
+ * lm_arch_interrupted_ip() runs in an interrupt. It returns the instruction that was
+ * interrupted or, if that is in a @softirq, the one that the softirq interrupted.
+ * It returns 0 if it cannot tell.
  */
 #if defined(CONFIG_X86_64)
 #include <asm/unwind.h>
@@ -186,9 +191,26 @@ static inline unsigned int lm_arch_unwind_task(struct task_struct *task, unsigne
 	return nr;
 }
 
-static inline int lm_arch_interrupted(const unsigned long *ips, int after_entry, int nr)
+/* An IPI does not set get_irq_regs(), and FRED's entry is not in the kernel's entry text. */
+static inline unsigned long lm_arch_interrupted_ip(bool softirq)
 {
-	return after_entry;
+	struct unwind_state state;
+	unsigned long ip = 0;
+
+	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state);
+	     unwind_next_frame(&state)) {
+		struct pt_regs *regs = unwind_get_entry_regs(&state, NULL);
+
+		if (!regs)
+			continue;
+		/* Then the task ran the softirq itself, in local_bh_enable(). */
+		if (user_mode(regs))
+			break;
+		if (ip || !softirq)
+			return regs->ip;
+		ip = regs->ip;
+	}
+	return ip;
 }
 #else
 #define LM_EXACT_IP_AFTER_ENTRY false
@@ -228,15 +250,11 @@ static inline unsigned int lm_arch_unwind_task(struct task_struct *task, unsigne
 }
 #endif
 
-static inline int lm_arch_interrupted(const unsigned long *ips, int after_entry, int nr)
+static inline unsigned long lm_arch_interrupted_ip(bool softirq)
 {
 	struct pt_regs *regs = get_irq_regs();
-	int i;
 
-	for (i = after_entry; regs && i < nr; i++)
-		if (ips[i] == instruction_pointer(regs))
-			return i;
-	return -1;
+	return regs && !softirq ? instruction_pointer(regs) : 0;
 }
 #endif
 

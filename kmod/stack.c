@@ -38,27 +38,21 @@ void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
 }
 
 /*
- * Hard interrupt context: the stack of current, without the interrupt and without a
- * softirq that it interrupted. @trace is scratch space of LM_IRQ_TRACE_FRAMES.
+ * Hard interrupt context: the stack of current, from the instruction that was interrupted,
+ * by this interrupt or by one whose softirqs are running. @trace is scratch space of
+ * LM_IRQ_TRACE_FRAMES.
  */
 void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
 {
-	unsigned int nr = stack_trace_save(trace, LM_IRQ_TRACE_FRAMES, 0);
-	unsigned int skip = filter_irq_stacks(trace, nr), more;
-	int exact;
-
 	/* On PREEMPT_RT a softirq is a holder like any other. */
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT) && in_serving_softirq()) {
-		while ((more = filter_irq_stacks(trace + skip, nr - skip)) < nr - skip)
-			skip += more;
-		exact = LM_EXACT_IP_AFTER_ENTRY ? skip : -1;
-	} else {
-		exact = lm_arch_interrupted(trace, skip, nr);
-	}
-	if (exact >= 0 && exact < nr) {
-		skip = exact;
+	bool softirq = !IS_ENABLED(CONFIG_PREEMPT_RT) && in_serving_softirq();
+	unsigned int nr = stack_trace_save(trace, LM_IRQ_TRACE_FRAMES, 0), skip = 0;
+	unsigned long ip = lm_arch_interrupted_ip(softirq);
+
+	while (skip < nr && trace[skip] != ip)
+		skip++;
+	if (skip < nr)
 		trace[skip]++;
-	}
 	nr = min(nr - skip, lm_params.frames);
 	memcpy(stack->ips, trace + skip, nr * sizeof(*trace));
 	lm_stack_seal(stack, nr);

@@ -13,7 +13,11 @@
 /* Changes whenever a task is switched out. */
 static inline unsigned long lm_task_switches(struct task_struct *task)
 {
-	return READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+
+	/* Before whatever lm_task_stayed_out() is to vouch for. */
+	smp_rmb();
+	return switches;
 }
 
 static inline bool lm_task_on_cpu(struct task_struct *task)
