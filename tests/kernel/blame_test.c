@@ -168,6 +168,24 @@ GUEST_TEST(spinlocks)
 				   sum_rows(json, "/wait_total_ns", "/reason", "no_owner"), 350 * MS);
 }
 
+GUEST_TEST(a_softirq_on_top_of_a_holder_is_not_blamed)
+{
+	json_object *json, *row;
+	pid_t victim;
+
+	load("");
+	lmt_start("busy", "take rt-mutex site=a busy=1 hold_us=-1");
+	AWAIT(lmt("holders").count == 1);
+	victim = lmt_start("victim", "take rt-mutex site=b");
+	lmt("irqs rounds=20 hold_us=5000 gap_us=20000");
+
+	json = report("-o --by stack -p %d", victim);
+	EXPECT_GT(sum_callers(report("-o -p %d", victim), "/samples", "lmt_site_a"), 0);
+	for_each_item(row, json, "/rows")
+		EXPECT_FALSE(strstr(json_object_to_json_string(row), "softirq"))
+			TH_LOG("%s", json_object_to_json_string(row));
+}
+
 GUEST_TEST(holders_that_exit_and_locks_that_are_freed)
 {
 	uint64_t end = now_ms() + 3000;

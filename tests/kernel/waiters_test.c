@@ -44,6 +44,14 @@ GUEST_TEST(a_running_holder_has_a_stack)
 	EXPECT_STREQ("R", text(json, FIRST_LOCK "/holder/state"));
 }
 
+/* An idle task has no pid to be found by. */
+GUEST_TEST(a_wait_in_an_interrupt_of_an_idle_cpu)
+{
+	load("");
+	lmt_start("irqs", "irqs rounds=-1 hold_us=50000 gap_us=1000");
+	AWAIT(strstr(shell("lockmod-read waiters -q -x, -S lmt_in_"), "swapper/"));
+}
+
 /* Returns once the task has taken one mutex, and is waiting for another. */
 static pid_t hold_and_wait(const char *name, int held, int wanted)
 {

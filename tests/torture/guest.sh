@@ -68,6 +68,13 @@ check() {
 	dumps=$((dumps + 1))
 }
 
+# Only an NMI may wait on top of a probe. Anything else would be the probe's own wait.
+check_that_probes_take_no_lock() {
+	lockmod-read -v -S probe_begin,probe_end --format json >own.json || die "a dump failed"
+	jq -e 'all(.rows[]; any(.stack[]; .function == "lmt_in_nmi"))' own.json >/dev/null ||
+		die "a probe waited: $(jq -c .rows own.json)"
+}
+
 round() {
 	local type=${lock_types[$1 % ${#lock_types[@]}]} end=$((SECONDS + round_seconds)) parameters
 
@@ -88,6 +95,7 @@ round() {
 		check
 	done
 	rm round
+	check_that_probes_take_no_lock
 	events=$((events + $(jq .counters.seen dump.json)))
 	# A reader in the middle of a dump holds the module.
 	until rmmod lockmod 2>/dev/null; do
