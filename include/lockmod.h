@@ -4,8 +4,8 @@
  *
  * The module is a log of numbered windows and keeps nothing about its readers.
  * There is one request, LOCKMOD_CMD_READ, always with NLM_F_DUMP. It needs
- * CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace, works in any
- * network namespace, and is refused only with an extack text.
+ * CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace, and works in any
+ * network namespace. A malformed one is refused with an extack text.
  *
  * Looking a family up by name takes the global genl mutex, which a hung machine
  * often holds, so the id is also in /sys/module/lockmod/parameters/family_id.

@@ -153,8 +153,8 @@ static void take_status(struct dump *dump, u64 asked_at)
 	status->reader = current->tgid;
 }
 
-/* This is not the .start operation because, on 6.1, that cannot give an error's text. */
-static struct dump *dump_start(struct netlink_callback *cb)
+/* Only this is sure to run in the sender's context. On 6.1 its errors lose their text. */
+static int read_start(struct netlink_callback *cb)
 {
 	struct nlattr *attrs[LOCKMOD_REQ_MAX + 1];
 	struct dump *dump;
@@ -163,16 +163,16 @@ static struct dump *dump_start(struct netlink_callback *cb)
 	if (!netlink_capable(cb->skb, CAP_PERFMON) && !netlink_capable(cb->skb, CAP_SYS_ADMIN)) {
 		NL_SET_ERR_MSG(cb->extack,
 			       "reading needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace");
-		return ERR_PTR(-EPERM);
+		return -EPERM;
 	}
 	err = nlmsg_parse(cb->nlh, GENL_HDRLEN, attrs, LOCKMOD_REQ_MAX, policy, cb->extack);
 	if (err)
-		return ERR_PTR(err);
+		return err;
 
 	dump = kvzalloc(sizeof(*dump), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!dump) {
 		NL_SET_ERR_MSG(cb->extack, "no memory for the reply");
-		return ERR_PTR(-ENOMEM);
+		return -ENOMEM;
 	}
 	if (attrs[LOCKMOD_REQ_FLAGS])
 		dump->flags = nla_get_u32(attrs[LOCKMOD_REQ_FLAGS]);
@@ -184,21 +184,15 @@ static struct dump *dump_start(struct netlink_callback *cb)
 				netlink_capable(cb->skb, CAP_SYSLOG);
 	dump->reply.cb = cb;
 	dump->reply.family = &family;
-	return dump;
+	cb->args[0] = (long)dump;
+	return 0;
 }
 
 static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump *dump = (struct dump *)cb->args[0];
 	u64 now = ktime_get_ns();
-	bool first = !dump;
 
-	if (first) {
-		dump = dump_start(cb);
-		if (IS_ERR(dump))
-			return PTR_ERR(dump);
-		cb->args[0] = (long)dump;
-	}
 	/* The policy can tighten in the middle of a dump. */
 	dump->reply.addresses = dump->reply.addresses && lm_addresses_allowed();
 	dump->reply.skb = skb;
@@ -207,7 +201,7 @@ static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 		NL_SET_ERR_MSG(cb->extack, "killed while waiting for another reader");
 		return -EINTR;
 	}
-	if (first)
+	if (!dump->status.instance)
 		take_status(dump, now);
 	for (; dump->stage < ARRAY_SIZE(stages); dump->stage++, dump->index = 0) {
 		u32 flag = stages[dump->stage].flag;
@@ -239,7 +233,13 @@ static int read_doit(struct sk_buff *skb, struct genl_info *info)
 }
 
 static const struct genl_ops ops[] = {
-	{ .cmd = LOCKMOD_CMD_READ, .doit = read_doit, .dumpit = read_dumpit, .done = read_done },
+	{
+		.cmd = LOCKMOD_CMD_READ,
+		.doit = read_doit,
+		.start = read_start,
+		.dumpit = read_dumpit,
+		.done = read_done,
+	},
 };
 
 static struct genl_family family __ro_after_init = {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module as readers see it: requests, cursors, parameters, loading and unloading. */
 #include <errno.h>
+#include <sys/socket.h>
 
 #include "fixture.h"
 #include "request.h"
@@ -46,8 +47,25 @@ GUEST_TEST(bad_requests_get_an_error_with_text)
 	EXPECT_EQ(EOPNOTSUPP, receive(send_request(&bad)).error);
 
 	ASSERT_EQ(0, seteuid(65534));
-	EXPECT_REFUSED(good, EPERM);
+	EXPECT_EQ(EPERM, receive(send_request(&good)).error);
 	ASSERT_EQ(0, seteuid(0));
+}
+
+/* With no room for the reply, a dump would wait for whoever reads the socket next. */
+GUEST_TEST(a_request_is_refused_when_it_is_sent)
+{
+	struct request request;
+	int fd;
+
+	load("");
+	request = read_request(LOCKMOD_READ_WINDOWS);
+	ASSERT_EQ(0, seteuid(65534));
+	fd = send_request(&request);
+	ASSERT_EQ(0, setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &(int){ 1 }, sizeof(int)));
+	for (int i = 0; i < 50; i++)
+		ASSERT_EQ(request.netlink.nlmsg_len, send(fd, &request, request.netlink.nlmsg_len, 0));
+	ASSERT_EQ(0, seteuid(0));
+	EXPECT_EQ(0, atoi(read_file("/sys/module/lockmod/refcnt")));
 }
 
 GUEST_TEST(an_empty_request_and_a_cursor_past_the_end)

@@ -154,10 +154,9 @@ void client_explain(const struct reply *reply, char *text, size_t size)
 
 	if (reply->error == ENOENT)
 		snprintf(text, size, "the lockmod module is not loaded, so there is no history; load it with: sudo modprobe lockmod");
-	else if (reply->error == EPERM || reply->error == EACCES)
+	else if (reply->error == EPERM)
 		snprintf(text, size,
-			 "permission denied: %s; run it with sudo, outside any user namespace",
-			 cause);
+			 "permission denied: reading needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace; run it with sudo, outside any user namespace");
 	else
 		snprintf(text, size, "cannot read from the lockmod module: %s", cause);
 }
