@@ -23,8 +23,8 @@
 
 /* Written at the load, and afterwards under lm_mutex. */
 static struct blocked {
-	pid_t tid;		/* 0 once the wait is over */
-	u8 type;
+	pid_t tid;
+	u8 type;		/* 0 once the wait is over */
 	u64 start_time;
 	unsigned long switches, lock;
 } *blocked;
@@ -75,17 +75,20 @@ static unsigned int type_from_stack(const struct lm_stack *stack)
 	return LOCKMOD_TYPE_UNKNOWN;
 }
 
-/* A word on a stack may point at a device's registers, which a read could disturb. */
-static bool peek_ram(unsigned long *word, unsigned long address)
+static bool is_ram(void *address)
 {
 	struct page *page;
 
-	if (is_vmalloc_addr((void *)address)) {
-		page = vmalloc_to_page((void *)address);
-		if (!page || !pfn_valid(page_to_pfn(page)) || PageReserved(page))
-			return false;
-	}
-	return lm_peek(word, address);
+	if (!is_vmalloc_addr(address))
+		return virt_addr_valid(address) || lm_in_module_area(address);
+	page = vmalloc_to_page(address);
+	return page && lm_pfn_is_ram(page_to_pfn(page));
+}
+
+/* A word on a stack may point at a device's registers, which a read could disturb. */
+static bool peek_ram(unsigned long *word, unsigned long address)
+{
+	return is_ram((void *)address) && lm_peek(word, address);
 }
 
 static bool on_stack_of(unsigned long task, unsigned long address)
@@ -212,16 +215,16 @@ struct task_struct *lm_blocked_get(unsigned int index, struct lm_detail *detail,
 	struct blocked *entry = &blocked[index];
 	struct task_struct *task;
 
-	if (!entry->tid)
+	if (!entry->type)
 		return NULL;
 	task = pid_task(find_pid_ns(entry->tid, &init_pid_ns), PIDTYPE_PID);
-	if (!task || task->start_time != entry->start_time ||
-	    !examine(task, entry, &detail->stack)) {
-		/* One that is awake for a moment may go back to the same wait. */
-		if (!task || !task_is_running(task))
-			entry->tid = 0;
+	if (!task || task->start_time != entry->start_time) {
+		entry->type = LOCKMOD_TYPE_UNKNOWN;
 		return NULL;
 	}
+	/* One that is awake for a moment keeps its type, and may go back to the same wait. */
+	if (!examine(task, entry, &detail->stack))
+		return NULL;
 	detail->lock = entry->lock;
 	detail->traits = (union lm_traits){ .type = entry->type, .cpu = task_cpu(task) };
 	*switches = entry->switches;

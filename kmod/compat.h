@@ -58,6 +58,26 @@ static __always_inline bool lm_in_direct_map(const void *address)
 #endif
 }
 
+static inline bool lm_in_module_area(const void *address)
+{
+#ifdef MODULES_VADDR
+	return (unsigned long)address >= MODULES_VADDR && (unsigned long)address < MODULES_END;
+#else
+	return false;
+#endif
+}
+
+/* For a page that is mapped in the vmalloc area. */
+static inline bool lm_pfn_is_ram(unsigned long pfn)
+{
+#ifdef CONFIG_ARM64
+	/* The kernel's image is there too, and its pages are reserved. */
+	return pfn_is_map_memory(pfn);
+#else
+	return pfn_valid(pfn) && !PageReserved(pfn_to_page(pfn));
+#endif
+}
+
 /* The flags in the locks' words, which the kernel keeps private. */
 #define LM_MUTEX_WAITERS	0x1UL
 #define LM_MUTEX_PICKUP		0x4UL
