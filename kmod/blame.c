@@ -47,6 +47,7 @@ struct deferred {
 	struct charge charge;
 	struct lm_receipt receipt;
 	u64 asked_at;
+	u64 holder;		/* its digest */
 	unsigned int slot, wait_seq;
 };
 
@@ -118,12 +119,14 @@ static bool note_owner(struct note *note, const struct lm_glimpse *seen, enum lo
 }
 
 /* Any context. */
-bool lm_blame_lock_orphaned(struct lm_wait *wait, unsigned int seq, unsigned int type)
+bool lm_blame_lock_orphaned(struct lm_wait *wait, const struct lm_glimpse *seen)
 {
 	struct note *note = note_at(wait->slot);
 
-	return lm_type_has_owner(type) && READ_ONCE(note->wait_seq) == seq &&
-	       READ_ONCE(note->owner) == ORPHANED;
+	if (!lm_type_has_owner(seen->traits.type))
+		return false;
+	return seen->traits.reason == LOCKMOD_REASON_UNKNOWN ||
+	       (READ_ONCE(note->wait_seq) == seen->seq && READ_ONCE(note->owner) == ORPHANED);
 }
 
 static struct charge note_visit(struct note *note, struct lm_tick *tick,
@@ -221,7 +224,8 @@ static const struct lm_stack *note_answer(const struct deferred *deferred,
 {
 	struct note *note = note_at(deferred->slot);
 
-	if (note->wait_seq != deferred->wait_seq || note->main.time != deferred->charge.stretch)
+	if (note->wait_seq != deferred->wait_seq || note->main.time != deferred->charge.stretch ||
+	    note->main.thread.rec.digest != deferred->holder)
 		return answer;
 	note_change_begin(note);
 	note_set_stack(note, answer);
@@ -304,6 +308,7 @@ static void charge_holder(struct lm_tick *tick, struct lm_wait *wait, const stru
 		.row = lm_table_get_blame(tick->table, LOCKMOD_ROW_BLAME, key),
 		.charge = note_visit(note_at(wait->slot), tick, seen, key),
 		.asked_at = tick->now,
+		.holder = running ? key->holder->rec.digest : 0,
 		.slot = wait->slot,
 		.wait_seq = seen->seq,
 	};

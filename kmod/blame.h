@@ -4,6 +4,7 @@
 
 #include "detail.h"
 
+struct lm_glimpse;
 struct lm_table;
 struct lm_wait;
 
@@ -28,7 +29,7 @@ enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait);
 void lm_blame_finish(struct lm_tick *tick);
 
 bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder);
-bool lm_blame_lock_orphaned(struct lm_wait *wait, unsigned int seq, unsigned int type);
+bool lm_blame_lock_orphaned(struct lm_wait *wait, const struct lm_glimpse *seen);
 void lm_blame_collect(struct lm_table *table);
 
 int lm_blame_init(void);

@@ -68,7 +68,7 @@ static bool inspect_wait(struct lm_wait *wait, struct lm_detail *detail)
 	detail->before_load = false;
 	lm_stack_copy(&detail->stack, &wait->stack);
 	describe(detail, seen.task);
-	if (lm_blame_lock_orphaned(wait, seen.seq, seen.traits.type))
+	if (lm_blame_lock_orphaned(wait, &seen))
 		detail->holder.reason = LOCKMOD_REASON_UNKNOWN;
 	return lm_wait_still_open(wait, seen.seq);
 }

@@ -6,6 +6,7 @@
  */
 #include "compat.h"
 #include "owner.h"
+#include "stack.h"
 #include "task.h"
 
 static enum lockmod_reason confirm(unsigned long address, struct task_struct **owner)
@@ -15,7 +16,7 @@ static enum lockmod_reason confirm(unsigned long address, struct task_struct **o
 	if (!task)
 		return LOCKMOD_REASON_HANDOVER;
 	if (!lm_task_alive(task))
-		return LOCKMOD_REASON_UNKNOWN;
+		return lm_task_leaving(task) ? LOCKMOD_REASON_HANDOVER : LOCKMOD_REASON_UNKNOWN;
 	*owner = task;
 	return LOCKMOD_REASON_TASK;
 }
@@ -79,7 +80,8 @@ enum lockmod_reason lm_owner_blocking(struct task_struct *waiter, unsigned int t
 	bool granted = *owner == waiter ||
 		       (reason == LOCKMOD_REASON_READERS && type == LOCKMOD_TYPE_RWSEM_READ);
 
-	if (granted && task_is_running(waiter)) {
+	/* A waiter takes the lock before it leaves its sleeping state. */
+	if (granted && (task_is_running(waiter) || lm_task_on_cpu(waiter))) {
 		*owner = NULL;
 		return LOCKMOD_REASON_HANDOVER;
 	}

@@ -22,6 +22,18 @@ bool lm_task_alive(struct task_struct *task)
 	return alive;
 }
 
+/* @task may be any address. An exiting task gives up its pid before its last few locks. */
+bool lm_task_leaving(struct task_struct *task)
+{
+	unsigned int state;
+	int exit_state;
+
+	return lm_in_direct_map(task) &&
+	       !copy_from_kernel_nofault(&exit_state, &task->exit_state, sizeof(exit_state)) &&
+	       !copy_from_kernel_nofault(&state, &task->__state, sizeof(state)) &&
+	       exit_state == EXIT_DEAD && !(state & TASK_DEAD);
+}
+
 static u32 innermost_pid(struct pid *pid)
 {
 	return pid ? pid->numbers[pid->level].nr : 0;

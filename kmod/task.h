@@ -51,6 +51,7 @@ fault:
 }
 
 bool lm_task_alive(struct task_struct *task);
+bool lm_task_leaving(struct task_struct *task);
 
 void lm_waiter_describe(struct lm_thread *thread, struct task_struct *task);
 void lm_holder_describe(struct lm_thread *thread, struct task_struct *task);
