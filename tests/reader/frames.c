@@ -38,6 +38,7 @@ TEST(locking_functions_are_dropped)
 		"__traceiter_contention_begin __mutex_lock.isra.0 __mutex_lock_slowpath mutex_lock f",
 		"probe@lockmod trace_contention_begin __mutex_lock.llvm.123 mutex_lock_nested f",
 		"__ww_mutex_lock.constprop.0.cold ww_mutex_lock f",
+		"__percpu_down_read percpu_down_read.isra.0@xfs f@xfs",
 		"native_queued_spin_lock_slowpath do_raw_spin_lock _raw_spin_lock_irqsave f",
 		"__pv_queued_spin_lock_slowpath _raw_spin_lock raw_spin_rq_lock_nested f",
 		"queued_spin_lock_slowpath queued_write_lock_slowpath _raw_write_lock_irq f",

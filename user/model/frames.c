@@ -56,6 +56,13 @@ static const char *const lock_functions[] = {
 	NULL
 };
 
+/* These are in the kernel's headers, so the compiler may leave a copy in any module. */
+static const char *const inline_lock_functions[] = {
+	"spin_lock", "spin_lock_bh", "spin_lock_irq", "percpu_down_read",
+	"percpu_down_read_freezable", "percpu_down_read_internal",
+	NULL
+};
+
 static const char *const rq_lock_functions[] = {
 	"raw_spin_rq_lock*", "_raw_spin_rq_lock_irqsave", "rq_lock", "rq_lock_irq",
 	"rq_lock_irqsave",
@@ -146,10 +153,12 @@ static enum frame_kind frame_kind(const struct symbol *frame)
 	struct map_entry *entry;
 	enum frame_kind kind;
 
-	if (frame->module)
-		return strcmp(frame->module, LOCKMOD_GENL_NAME) ? FRAME_OTHER : FRAME_PROBE;
+	if (frame->module && !strcmp(frame->module, LOCKMOD_GENL_NAME))
+		return FRAME_PROBE;
 	if (!frame->name)
 		return FRAME_OTHER;
+	if (frame->module)
+		return listed(inline_lock_functions, frame->name) ? FRAME_LOCK : FRAME_OTHER;
 
 	entry = map_entry(&kinds, &frame->name, sizeof(frame->name));
 	if (!entry->value) {
