@@ -47,8 +47,9 @@ GUEST_TEST(a_running_holder_has_a_stack)
 /* An idle task has no pid to be found by. */
 GUEST_TEST(a_wait_in_an_interrupt_of_an_idle_cpu)
 {
+	use_cpus(1);
 	load("");
-	lmt_start("irqs", "irqs rounds=-1 hold_us=50000 gap_us=1000");
+	lmt_start("irqs", "irqs rounds=-1 hold_us=50000 gap_us=50000 elsewhere=1");
 	AWAIT(strstr(shell("lockmod-read waiters -q -x, -S lmt_in_"), "swapper/"));
 }
 

@@ -40,7 +40,6 @@ static noinline void lmt_in_hardirq(void *unused)
 	raw_spin_lock(&lmt_hardirq_lock);
 	lmt_spin_us(hold_us);
 	raw_spin_unlock(&lmt_hardirq_lock);
-	atomic_inc(&unfinished);
 	irq_work_queue(this_cpu_ptr(&raisers));
 }
 
@@ -102,9 +101,14 @@ int lmt_irqs(const struct lmt_command *command)
 	hold_us = command->hold_us;
 	for (round = 0; round != command->rounds && !signal_pending(current); round++) {
 		cpus_read_lock();
-		on_each_cpu(lmt_in_hardirq, NULL, true);
-		await_finish();
-		send_nmis();
+		atomic_set(&unfinished, num_online_cpus() - !!command->elsewhere);
+		if (command->elsewhere) {
+			smp_call_function(lmt_in_hardirq, NULL, false);
+		} else {
+			on_each_cpu(lmt_in_hardirq, NULL, true);
+			await_finish();
+			send_nmis();
+		}
 		await_finish();
 		cpus_read_unlock();
 		if (command->gap_us)

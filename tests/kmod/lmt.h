@@ -37,9 +37,9 @@
  *	each, at little cost. Goes round so many distinct locks and call paths, from
  *	number "first". Gives count and time.
  *
- * irqs [rounds=1] [hold_us=0]
+ * irqs [rounds=1] [hold_us=0] [gap_us=0] [elsewhere=1]
  *	All CPUs at once fight over spinlocks in lmt_in_hardirq(), lmt_in_softirq()
- *	and, on x86, lmt_in_nmi().
+ *	and, on x86, lmt_in_nmi(). elsewhere=1 spares the writer's CPU, and sends no NMI.
  *
  * KIND is one of lmt_kind_names[]. The locks are lmt_locks[0] to [7].
  */
@@ -86,7 +86,7 @@ struct lmt_command {
 	enum lmt_kind kind;
 	char site;
 	long rounds, hold_us, gap_us, lock, then, locks, paths, first;
-	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone;
+	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere;
 	unsigned long address;
 	char *result;
 };
