@@ -104,10 +104,10 @@ test_views_agree_live_piped_and_saved() {
 	piped=$($reader record -o -)
 
 	same "2, $n, mutex, lmt_pair_wait\+0x[0-9a-f]+\|10, $n, semaphore, lmt_poke\+0x[0-9a-f]+" \
-		-Y mutex,semaphore -S lmt_
-	same "2, $n, mutex, lmt_pair_wait.*: 0x$address vfs_write.*" -v -Y mutex -L lmt_locks
+		-Y mutex,semaphore -S lmt_pair_wait,lmt_poke
+	same "2, $n, mutex, lmt_pair_wait.*: 0x$address vfs_write.*" -v -Y mutex -L lmt_locks -S lmt_pair_wait
 	same "7, $first, first\|3, $second, second" -t -Y semaphore -k contended
-	same "2, $n, $address, lmt_locks, mutex" -l -Y mutex -p "$second"
+	same "2, $n, $address, lmt_locks, mutex" -l -Y mutex -p "$second" -S lmt_
 	same "7, $n, /outer/inner" --lock-cgroup -Y semaphore -G outer
 	same "7, $n, 1, first" --by cpu,comm -Y semaphore -C 1 --tid "$first"
 	same "$n, $n, mutex, lmt_pair_hold\+0x[0-9a-f]+" -o -Y mutex -L lmt_locks -E 1
