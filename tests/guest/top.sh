@@ -37,7 +37,7 @@ test_live() {
 	local pokes
 
 	load
-	launch "$reader top -I 300ms"
+	launch "$reader top -I 300ms -S lmt_"
 	see '#[0-9]+ live'
 	pokes=$(lmt poke rounds=7)
 	assert_match "$pokes" count=7

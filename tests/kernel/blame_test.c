@@ -217,14 +217,16 @@ GUEST_TEST(holders_that_exit_and_locks_that_are_freed)
 /* Later tasks are given the dead holder's memory, and so its address. */
 GUEST_TEST(a_holder_that_died_with_the_lock_is_unknown)
 {
+	/* KASAN would catch the kernel itself spinning on a mutex's dead owner. */
+	bool mutex = !kernel_has("KASAN");
 	pid_t holder, waiter;
 	json_object *json;
 
 	if (kernel_is_rt())
 		SKIP(return, "expected: PREEMPT_RT itself follows a dead owner");
 	load("");
-	holder = lmt_hold("holder", "mutex lock=3 leak=1");
-	waiter = lmt_block("waiter", "mutex lock=3");
+	holder = lmt_hold("holder", "%s lock=3 leak=1", mutex ? "mutex" : "rwsem-write");
+	waiter = lmt_block("waiter", "%s lock=3", mutex ? "mutex" : "rwsem-read");
 	stop(holder);
 	sleep_ms(300);
 	for (int i = 0; i < 20; i++)
