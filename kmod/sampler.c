@@ -28,6 +28,7 @@ static struct hrtimer timer;
 /* The timer's own. */
 static unsigned int cursor, ticks, ticks_in_round;
 static u64 round_start, round_length;
+static u64 busy, busy_in_round;		/* the time that the ticks themselves take */
 
 static u64 random_below(u64 limit)
 {
@@ -124,12 +125,14 @@ static void visit_waits(struct lm_tick *tick)
 	if (!cursor) {
 		round_length = round_start ? tick->now - round_start : period;
 		ticks_in_round = round_start ? ticks : 1;
+		busy_in_round = round_start ? busy : 0;
 		round_start = tick->now;
 		ticks = 0;
+		busy = 0;
 	}
 	ticks++;
 	tick->round = round_length;
-	tick->usual_round = ticks_in_round * period * 3 / 2;
+	tick->usual_round = ticks_in_round * period * 3 / 2 + busy_in_round;
 
 	for (groups = 0; groups < GROUPS_PER_TICK; groups++) {
 		group = next_watched(cursor / LM_SLOTS_PER_GROUP);
@@ -155,6 +158,7 @@ static enum hrtimer_restart on_tick(struct hrtimer *unused)
 		visit_waits(&tick);
 		lm_blame_finish(&tick);
 		lm_section_exit(s);
+		busy += max_t(s64, ktime_get_mono_fast_ns() - tick.now, 0);
 		if (!tick.unsettled && !cursor && should_stop())
 			return HRTIMER_NORESTART;
 	}

@@ -263,6 +263,7 @@ GUEST_TEST(a_crowd_on_one_lock_does_not_hide_another)
 		stop(tasks[i]);
 	truth = lmt("blame");
 	json = report("-o -S lmt_site_b -Y mutex,rt-mutex");
+	TH_LOG("time %u%%", percent(number(json, "/total/wait_total_ns"), truth.b + truth.none));
 	EXPECT_WITHIN(number(json, "/total/wait_total_ns"), truth.b + truth.none, 25);
 }
 
