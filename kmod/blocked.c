@@ -14,6 +14,7 @@
 #include "blocked.h"
 #include "compat.h"
 #include "stack.h"
+#include "task.h"
 #include "waits.h"
 
 #define TOP_FRAMES	8
@@ -105,7 +106,7 @@ static unsigned long waiter_at(unsigned long node)
 	unsigned long task;
 
 	return peek_ram(&task, node + offsetof(struct lm_waiter_head, task)) &&
-	       on_stack_of(task, node) ? task : 0;
+	       on_stack_of(task, node) && lm_task_alive((void *)task) ? task : 0;
 }
 
 static bool queue_reaches(unsigned long queue, struct task_struct *task)
