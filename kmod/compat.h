@@ -22,6 +22,7 @@
 #include <linux/rwbase_rt.h>
 #include <linux/rwsem.h>
 #include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #include <asm/irq_regs.h>
 
@@ -179,6 +180,10 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
  * stack mapped, and afterwards checks that it did not. stack_trace_save_tsk()
  * would not do: 6.1 does not export it, and it drops the locking functions.
  *
+ * lm_arch_unwind_interrupt() runs in an interrupt or an NMI, and if it can, stays out of
+ * what was interrupted. The frame-pointer unwinder dumps the stack to the log when it
+ * finds a task switch there.
+ *
  * lm_arch_interrupted_ip() runs in an interrupt. It returns the instruction that was
  * interrupted or, if that is in a @softirq, the one that the softirq interrupted.
  * It returns 0 if it cannot tell.
@@ -207,6 +212,22 @@ static inline unsigned int lm_arch_unwind_task(struct task_struct *task, unsigne
 		if (!ip)
 			break;
 		ips[nr++] = ip + !!unwind_get_entry_regs(&state, NULL);
+	}
+	return nr;
+}
+
+static inline unsigned int lm_arch_unwind_interrupt(unsigned long *ips, unsigned int max)
+{
+	struct unwind_state state;
+	unsigned int nr = 0;
+
+	for (unwind_start(&state, current, NULL, NULL);
+	     nr < max && !unwind_done(&state) && !unwind_get_entry_regs(&state, NULL);
+	     unwind_next_frame(&state)) {
+		ips[nr] = unwind_get_return_address(&state);
+		if (!ips[nr])
+			break;
+		nr++;
 	}
 	return nr;
 }
@@ -269,6 +290,11 @@ static inline unsigned int lm_arch_unwind_task(struct task_struct *task, unsigne
 	return 0;
 }
 #endif
+
+static inline unsigned int lm_arch_unwind_interrupt(unsigned long *ips, unsigned int max)
+{
+	return stack_trace_save(ips, max, 0);
+}
 
 static inline unsigned long lm_arch_interrupted_ip(bool softirq)
 {

@@ -20,10 +20,10 @@ bool lm_ip_is_entry(unsigned long ip)
  */
 void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
 {
-	unsigned int nr = stack_trace_save(stack->ips, lm_params.frames + LM_OWN_FRAMES, 0);
+	unsigned int max = lm_params.frames + LM_OWN_FRAMES, own = 0, nr, i;
 	unsigned long *ips = stack->ips;
-	unsigned int own = 0, i;
 
+	nr = in_task() ? stack_trace_save(ips, max, 0) : lm_arch_unwind_interrupt(ips, max);
 	while (own < nr && ips[own] != first_ip)
 		own++;
 	nr = min(nr - own, lm_params.frames);

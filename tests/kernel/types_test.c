@@ -177,8 +177,13 @@ GUEST_TEST(waits_in_interrupts)
 	for_each_item(row, json, "/rows") {
 		const char *whole = json_object_to_json_string(row);
 
+		if (strstr(whole, "lmt_in_nmi")) {
+			EXPECT_TRUE(strstr(last_frame(row), "nmi"))
+				TH_LOG("ends in %s", last_frame(row));
+			continue;
+		}
 		if (!strstr(whole, "lmt_in_hardirq") || strstr(whole, "lmt_irqs") ||
-		    strstr(whole, "\"flush_smp_call") || strstr(whole, "lmt_in_nmi"))
+		    strstr(whole, "\"flush_smp_call"))
 			continue;
 		EXPECT_TRUE(strstr(last_frame(row), "asm_sysvec_") ||
 			    strstr(last_frame(row), "gic_handle_irq"))

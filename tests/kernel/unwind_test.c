@@ -28,7 +28,7 @@ static void make_mixed_events(unsigned int pokes)
 GUEST_TEST(every_cached_stack_is_the_kernels)
 {
 	unsigned int pokes = atoi(getenv("LOCKMOD_UNWIND_EVENTS") ?: "20000") / 4;
-	json_object *json, *row;
+	json_object *json;
 
 	if (!kernel_has("UNWINDER_ORC"))
 		SKIP(return, "expected: only ORC is cached");
@@ -56,12 +56,7 @@ GUEST_TEST(every_cached_stack_is_the_kernels)
 	EXPECT_GT(counter(json, "/checked_unwinds"), pokes * 39 / 10);
 	EXPECT_EQ(0, counter(json, "/no_stack"));
 	EXPECT_NE(NULL, strstr(shell("lockmod-read -v -S lmt_poke"), "lmt_path_one"));
-
-	/* Only an NMI can really find the tracer's trampoline running. */
-	json = report("-v -S return_to_handler");
-	for_each_item(row, json, "/rows")
-		EXPECT_TRUE(strstr(json_object_to_json_string(row), "nmi"))
-			TH_LOG("%s", json_object_to_json_string(row));
+	EXPECT_EQ(NULL, strstr(shell("lockmod-read -v"), "return_to_handler"));
 }
 
 GUEST_TEST(real_storms_hit_the_cache)

@@ -68,11 +68,10 @@ check() {
 	dumps=$((dumps + 1))
 }
 
-# Only an NMI may wait on top of a probe. Anything else would be the probe's own wait.
+# A stack ends at an interrupt, so a probe in it would be the probe's own wait.
 check_that_probes_take_no_lock() {
 	lockmod-read -v -S probe_begin,probe_end --format json >own.json || die "a dump failed"
-	jq -e 'all(.rows[]; any(.stack[]; .function == "lmt_in_nmi"))' own.json >/dev/null ||
-		die "a probe waited: $(jq -c .rows own.json)"
+	jq -e '.rows == []' own.json >/dev/null || die "a probe waited: $(jq -c .rows own.json)"
 }
 
 round() {
