@@ -17,6 +17,7 @@
 #include <linux/cgroup.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/module.h>
 #include <linux/mutex.h>
 #include <linux/rtmutex.h>
 #include <linux/rwbase_rt.h>
@@ -147,6 +148,20 @@ static inline unsigned long lm_mm_owner(unsigned long mm)
 		return 0;
 #endif
 	return owner;
+}
+
+/* In an RCU section. The name of the object in @mod that holds @address, or NULL. */
+static inline const char *lm_module_object(struct module *mod, unsigned long address,
+					   const Elf_Sym **found)
+{
+#ifdef CONFIG_KALLSYMS
+	struct mod_kallsyms *table = rcu_dereference_raw(mod->kallsyms);
+
+	for (*found = table->symtab; *found < table->symtab + table->num_symtab; ++*found)
+		if (address - (*found)->st_value < (*found)->st_size)
+			return table->strtab + (*found)->st_name;
+#endif
+	return NULL;
 }
 
 /* The cgroup functions need interrupts off, which holds off RCU. */

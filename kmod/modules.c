@@ -8,6 +8,7 @@
 #include <linux/module.h>
 
 #include "callers.h"
+#include "compat.h"
 #include "drain.h"
 #include "modules.h"
 #include "rules.h"
@@ -15,7 +16,30 @@
 #include "symbols.h"
 #include "table.h"
 
+#define MAX_MODULES 4096
+
 unsigned long lm_code_generation __read_mostly;
+
+/* Any context, in an RCU section. Neither __module_address() nor the list is exported. */
+struct module *lm_module_at(unsigned long address)
+{
+	struct list_head *node = &THIS_MODULE->list;
+	unsigned long self;
+	unsigned int i;
+
+	for (i = 0; i < MAX_MODULES; i++) {
+		struct module *mod = list_entry(node, struct module, list);
+
+		/* The head of the list is not a module, so it does not point at itself. */
+		if (lm_peek(&self, (unsigned long)&mod->mkobj.mod) && self == (unsigned long)mod &&
+		    data_race(within_module(address, mod)))
+			return mod;
+		node = rcu_dereference_raw(list_next_rcu(node));
+		if (node == &THIS_MODULE->list)
+			break;
+	}
+	return NULL;
+}
 
 struct change {
 	struct module *mod;

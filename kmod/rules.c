@@ -12,6 +12,7 @@
 #include <linux/sizes.h>
 
 #include "compat.h"
+#include "modules.h"
 #include "rules.h"
 #include "stack.h"
 
@@ -20,8 +21,6 @@
 #define RULER_SWITCH	(SZ_32K + SZ_8K)
 #define RULER_SIZE	(SZ_32K + SZ_16K)
 
-#define MAX_MODULES	4096
-
 u64 lm_rules[LM_RULES] __read_mostly;
 
 static unsigned long ruler[RULER_SIZE / sizeof(long)];
@@ -29,22 +28,7 @@ static unsigned long ruler[RULER_SIZE / sizeof(long)];
 /* Trampolines and BPF programs come and go with no notice, so their rules would go stale. */
 static bool is_lasting_code(unsigned long ip)
 {
-	struct list_head *node = &THIS_MODULE->list;
-	unsigned int i;
-
-	if (ip < MODULES_VADDR)
-		return true;
-	for (i = 0; i < MAX_MODULES; i++) {
-		struct module *mod = list_entry(node, struct module, list);
-
-		/* The head of the list is not a module, and lies in the kernel's own data. */
-		if ((unsigned long)node >= MODULES_VADDR && data_race(within_module(ip, mod)))
-			return true;
-		node = rcu_dereference_raw(list_next_rcu(node));
-		if (node == &THIS_MODULE->list)
-			break;
-	}
-	return false;
+	return ip < MODULES_VADDR || lm_module_at(ip);
 }
 
 static u64 make_rule(enum lm_rule_kind kind, unsigned long size)

@@ -7,6 +7,8 @@
 #include <linux/siphash.h>
 #include <linux/vmalloc.h>
 
+#include "compat.h"
+#include "modules.h"
 #include "params.h"
 #include "symbols.h"
 
@@ -37,6 +39,25 @@ static bool is_generated(const char *text)
 	return len && isdigit(text[len]);
 }
 
+/* kallsyms ignores sizes, and may prefer an empty lock_class_key at the same address. */
+static void print_module_object(char *text, unsigned long address)
+{
+	const char *name = NULL;
+	const Elf_Sym *symbol;
+	struct module *mod;
+
+	rcu_read_lock();
+	mod = lm_module_at(address);
+	if (mod)
+		name = lm_module_object(mod, address, &symbol);
+	if (name)
+		snprintf(text, KSYM_SYMBOL_LEN, "%s+%#llx/%#llx [%s]", name,
+			 address - symbol->st_value, symbol->st_size, mod->name);
+	else if (mod)
+		text[0] = '\0';
+	rcu_read_unlock();
+}
+
 /* A return address may lie just past its function, so the call before it is looked up. */
 static void print_symbol(char *text, unsigned long address, bool frame)
 {
@@ -45,6 +66,8 @@ static void print_symbol(char *text, unsigned long address, bool frame)
 		sprint_symbol(text, address - frame);
 	else
 		text[0] = '\0';
+	if (!frame && strchr(text, '['))
+		print_module_object(text, address);
 	/* A failed lookup prints the address. */
 	if (!strchr(text, '+') || is_generated(text))
 		text[0] = '\0';
