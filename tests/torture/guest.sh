@@ -3,8 +3,8 @@
 # usage: guest.sh SECONDS
 #
 # Makes contention of every sort while disturbing the module in every way. It goes in
-# rounds, each with a fresh load and another type for locktorture. Every dump must add up,
-# and the runner fails on any complaint in the kernel's log.
+# rounds, each with a fresh load. Every dump must add up, and the runner fails on any
+# complaint in the kernel's log.
 
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
@@ -13,7 +13,7 @@ cd /run
 
 lock_types=(spin_lock spin_lock_irq raw_spin_lock rw_lock rw_lock_irq mutex_lock ww_mutex_lock
 	rtmutex_lock rwsem_lock percpu_rwsem_lock)
-settings=('' 'unwind_check=1 sample_hz=2000 stall_ms=1'
+settings=('history_kb=1024' 'history_kb=1024 unwind_check=1 sample_hz=2000 stall_ms=1'
 	'cpu_table_kb=2 fold_table_kb=32 history_kb=256 max_waits=64 window_ms=20')
 round_seconds=20 events=0 dumps=0
 
@@ -27,6 +27,16 @@ repeat() {
 	while [[ -e round ]]; do
 		"$@" >/dev/null 2>&1 || sleep 0.2
 	done &
+}
+
+# shellcheck disable=SC2317
+torture_the_next_type() {
+	local type=${lock_types[$(wc -l <tortured) % ${#lock_types[@]}]}
+
+	modprobe locktorture torture_type="$type" nwriters_stress=3 nreaders_stress=2 verbose=0 \
+		stutter=2 shuffle_interval=0 stat_interval=0 rt_boost=0 long_hold=5 || return
+	sleep 5
+	rmmod locktorture && echo "$type" >>tortured
 }
 
 # shellcheck disable=SC2317
@@ -61,7 +71,7 @@ contend_from_a_module_that_goes() {
 }
 
 check() {
-	lockmod-read --by type --format json >dump.json || die "a dump failed"
+	nice -n -15 lockmod-read --by type --format json >dump.json || die "a dump failed"
 	jq -e '.counters.seen > 0 and .counters.seen == .total.contended + .counters.unmatched and
 		.counters.wrong_unwinds == 0' dump.json >/dev/null ||
 		die "$(jq -c '[.total.contended, .counters]' dump.json)"
@@ -70,17 +80,17 @@ check() {
 
 # A stack ends at an interrupt, so a probe in it would be the probe's own wait.
 check_that_probes_take_no_lock() {
-	lockmod-read -v -S probe_begin,probe_end --format json >own.json || die "a dump failed"
+	nice -n -15 lockmod-read -v -S probe_begin,probe_end --format json >own.json ||
+		die "a dump failed"
 	jq -e '.rows == []' own.json >/dev/null || die "a probe waited: $(jq -c .rows own.json)"
 }
 
 round() {
-	local type=${lock_types[$1 % ${#lock_types[@]}]} end=$((SECONDS + round_seconds)) parameters
+	local end=$((SECONDS + round_seconds)) parameters
 
 	read -ra parameters <<<"${settings[$1 % ${#settings[@]}]}"
-	modprobe locktorture torture_type="$type" nwriters_stress=3 nreaders_stress=2 verbose=0 \
-		stutter=2 shuffle_interval=0 stat_interval=0 rt_boost=0
 	touch round
+	repeat torture_the_next_type
 	repeat storm 2
 	repeat stress-ng -t 4 --temp-path /run --sigpipe 1 --fork 1 --sock 1
 	repeat stress-ng -t 4 --temp-path /run --vm 1 --vm-bytes 90% --vm-populate --oomable
@@ -100,14 +110,14 @@ round() {
 	until rmmod lockmod 2>/dev/null; do
 		sleep 0.2
 	done
-	rmmod locktorture
 	wait
-	echo "# $SECONDS s: round $1, $type, $(jq .counters.seen dump.json) events"
+	echo "# $SECONDS s: round $1, $(jq .counters.seen dump.json) events"
 }
 
 echo 1..1
 [[ ! -e /proc/self/fail-nth ]] || faults_test >faults.log || die "$(<faults.log)"
 SECONDS=0
+touch tortured
 for ((n = 0; SECONDS < $1; n++)); do
 	round $n
 done
@@ -117,4 +127,6 @@ if [[ -e /sys/kernel/debug/kmemleak ]]; then
 	echo scan >/sys/kernel/debug/kmemleak
 	! grep -q lockmod /sys/kernel/debug/kmemleak || die "$(</sys/kernel/debug/kmemleak)"
 fi
+[[ -s tortured ]] || die "locktorture never ran"
+echo "# locktorture ran $(wc -l <tortured) times, on $(sort -u tortured | wc -l) of ${#lock_types[@]} types"
 echo "ok 1 torture: $SECONDS s, $n rounds, $events events, $dumps dumps that added up"
