@@ -113,8 +113,10 @@ static bool note_owner(struct note *note, const struct lm_glimpse *seen, enum lo
 			seen->traits.reason == LOCKMOD_REASON_UNKNOWN || last == ORPHANED ||
 			(owner && owner == last && start != note->owner_start);
 
-	WRITE_ONCE(note->owner, orphaned ? ORPHANED : owner);
-	note->owner_start = start;
+	/* A holder that is about to die looks like a handover, so it is remembered through one. */
+	WRITE_ONCE(note->owner, orphaned ? ORPHANED : owner ?: last);
+	if (owner)
+		note->owner_start = start;
 	return orphaned;
 }
 

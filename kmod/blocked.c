@@ -219,7 +219,7 @@ struct task_struct *lm_blocked_get(unsigned int index, struct lm_detail *detail,
 	if (!entry->type)
 		return NULL;
 	task = pid_task(find_pid_ns(entry->tid, &init_pid_ns), PIDTYPE_PID);
-	if (!task || task->start_time != entry->start_time) {
+	if (!task || task->start_time != entry->start_time || lm_waits_has(task)) {
 		entry->type = LOCKMOD_TYPE_UNKNOWN;
 		return NULL;
 	}

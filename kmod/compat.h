@@ -259,14 +259,14 @@ static inline unsigned long lm_arch_interrupted_ip(bool softirq)
 
 		if (!regs)
 			continue;
-		/* Then the task ran the softirq itself, in local_bh_enable(). */
+		/* In a system call, the task ran the softirq itself, from local_bh_enable(). */
 		if (user_mode(regs))
-			break;
+			return (long)regs->orig_ax < 0 ? 0 : ip;
 		if (ip || !softirq)
 			return regs->ip;
 		ip = regs->ip;
 	}
-	return ip;
+	return unwind_error(&state) ? 0 : ip;
 }
 #else
 #define LM_EXACT_IP_AFTER_ENTRY false
