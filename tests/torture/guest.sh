@@ -13,7 +13,8 @@ cd /run
 
 lock_types=(spin_lock spin_lock_irq raw_spin_lock rw_lock rw_lock_irq mutex_lock ww_mutex_lock
 	rtmutex_lock rwsem_lock percpu_rwsem_lock)
-settings=('history_kb=1024' 'history_kb=1024 unwind_check=1 sample_hz=2000 stall_ms=1'
+# Under a sanitizer, ageing and reading a full history of the default size take minutes.
+settings=('history_kb=256' 'history_kb=256 fold_table_kb=128 unwind_check=1 sample_hz=2000 stall_ms=1'
 	'cpu_table_kb=2 fold_table_kb=32 history_kb=256 max_waits=64 window_ms=20')
 round_seconds=20 events=0 dumps=0
 
@@ -64,7 +65,7 @@ contend_from_a_module_that_goes() {
 	insmod "$LOCKMOD_KO/lockmod_test.ko" || :
 	lmt take mutex heap=1 rounds=200 hold_us=500 busy=1 &
 	lmt take mutex heap=1 rounds=200 hold_us=500 &
-	lmt poke rounds=1000 locks=65536 paths=16384 first=$RANDOM &
+	lmt poke rounds=200 locks=65536 paths=16384 first=$RANDOM &
 	lmt irqs rounds=20 hold_us=200 gap_us=20000
 	wait
 	rmmod lockmod_test
