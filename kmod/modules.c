@@ -32,7 +32,7 @@ struct module *lm_module_at(unsigned long address)
 
 		/* The head of the list is not a module, so it does not point at itself. */
 		if (lm_peek(&self, (unsigned long)&mod->mkobj.mod) && self == (unsigned long)mod &&
-		    data_race(within_module(address, mod)))
+		    data_race(within_module(address, mod)))	/* its init part may be going */
 			return mod;
 		node = rcu_dereference_raw(list_next_rcu(node));
 		if (node == &THIS_MODULE->list)

@@ -17,8 +17,8 @@
 
 /* Keys here come with their process, so no task is looked at. */
 #define LM_TASK_H
-#define lm_process_digest(task)		0
-#define lm_process_size(task)		0
+#define lm_process_digest(...)		0
+#define lm_process_size(...)		0
 #define lm_process_describe(...)	WARN_ON(1)
 
 /* The history's choices depend on the time, which must follow from the seed. */
