@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module as readers see it: requests, cursors, parameters, loading and unloading. */
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include "fixture.h"
@@ -204,16 +205,21 @@ GUEST_TEST(parameters_out_of_range_are_named)
 GUEST_TEST(unloading_in_a_storm)
 {
 	unsigned int cycles = atoi(getenv("LOCKMOD_CYCLES") ?: "3");
+	uint64_t start;
 
 	shell_start("exec storm 0");
 	lmt_start("irqs", "irqs rounds=-1 hold_us=100 gap_us=20000");
 	for (int i = 0; i < 2; i++)
 		lmt_start("busy", "take mutex busy=1 hold_us=3000 rounds=-1");
+	/* Or most of a cycle is spent waiting for a CPU. */
+	ASSERT_EQ(0, setpriority(PRIO_PROCESS, 0, -20));
+	start = now_ms();
 	for (unsigned int i = 0; i < cycles; i++) {
 		load("sample_hz=2000 stall_ms=1 history_kb=256 fold_table_kb=256");
 		sleep_ms(i * 7 % 30);
 		unload("lockmod");
 	}
+	TH_LOG("%u cycles in %lu ms", cycles, now_ms() - start);
 	load("");
 	AWAIT(sum_callers(report("--by caller"), "/contended", "lmt_site_a"));
 }
