@@ -22,11 +22,11 @@ static bool can_inject(void)
 	return true;
 }
 
-static void arm(int nth)
+static void arm(int fd, int nth)
 {
 	char text[16];
 
-	pwrite(fail_nth, text, sprintf(text, "%d", nth), 0);
+	pwrite(fd, text, sprintf(text, "%d", nth), 0);
 }
 
 /* Returns whether the failure was injected. */
@@ -35,21 +35,23 @@ static bool disarm(void)
 	char left[16] = {};
 
 	pread(fail_nth, left, sizeof(left) - 1, 0);
-	arm(0);
+	arm(fail_nth, 0);
 	return !atoi(left);
 }
 
 GUEST_TEST(each_allocation_of_a_load)
 {
-	int nth, error, refused = 0, fd;
+	int nth, error, refused = 0, fd, next_load;
 	bool injected = true;
 
 	if (!can_inject())
 		SKIP(return, "expected: this kernel cannot inject faults");
 	fd = open(shell("cp $LOCKMOD_KO/lockmod.ko /run && printf /run/lockmod.ko"), O_RDONLY);
+	ASSERT_EQ(0, try_load("lockmod_faults", ""));
+	next_load = open("/sys/module/lockmod_faults/parameters/nth", O_WRONLY);
 	for (nth = 1; injected; nth++) {
 		lseek(fd, 0, SEEK_SET);
-		arm(nth);
+		arm(next_load, nth);
 		error = syscall(SYS_finit_module, fd, SMALL, 0) ? errno : 0;
 		injected = disarm();
 		refused += !!error;
@@ -57,6 +59,7 @@ GUEST_TEST(each_allocation_of_a_load)
 		ASSERT_TRUE(injected || !error);
 		unload("lockmod");
 	}
+	unload("lockmod_faults");
 	TH_LOG("%d of %d loads were refused", refused, nth - 1);
 	EXPECT_GT(refused, 10);
 	load("");
@@ -79,7 +82,7 @@ GUEST_TEST(each_allocation_of_a_dump)
 	for (nth = 1; injected; nth++) {
 		int error;
 
-		arm(nth);
+		arm(fail_nth, nth);
 		error = receive(send_request(&request)).error;
 		injected = disarm();
 		refused += !!error;
