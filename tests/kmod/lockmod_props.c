@@ -22,8 +22,8 @@
 #define lm_process_describe(...)	WARN_ON(1)
 
 /* The history's choices depend on the time, which must follow from the seed. */
-static u64 now;
-#define ktime_get_ns() now
+static u64 fake_now;
+#define ktime_get_ns() fake_now
 
 #include "ageing.c"
 #include "history.c"
@@ -157,14 +157,14 @@ static void add_buckets(u64 *sum, void *base, struct lm_row *row)
 /* Takes the steps of the drain, with the CPUs in any order. */
 static void close_window(void)
 {
-	struct lm_span span = { .first = t->windows + 1, .last = t->windows + 1, .start = now };
+	struct lm_span span = { .first = t->windows + 1, .last = t->windows + 1, .start = fake_now };
 	unsigned int first = below(CPUS), i;
 	struct lm_rec *rec;
 	struct lm_row *row;
 
 	t->windows++;
-	now += 1 + below(2 * NSEC_PER_SEC);
-	span.end = now;
+	fake_now += 1 + below(2 * NSEC_PER_SEC);
+	span.end = fake_now;
 	lm_ageing_make_room(&t->scratch, lm_table_used(&t->shared) + CPUS * t->own[0].size);
 	for (i = 0; i < CPUS; i++) {
 		struct lm_table *own = &t->own[(first + i) % CPUS];
@@ -319,7 +319,7 @@ static void try(void (*property)(void))
 	memset(t, 0, sizeof(*t));
 	prandom_seed_state(&t->random, lm_mix(seed, 0));
 	make_parts();
-	now = 0;
+	fake_now = 0;
 	own = SZ_2K / 16 * 7 << below(9);
 	shared = SZ_32K << below(6);
 	lm_params.history_kb = 256 << below(2);
