@@ -186,6 +186,28 @@ GUEST_TEST(a_softirq_on_top_of_a_holder_is_not_blamed)
 			TH_LOG("%s", json_object_to_json_string(row));
 }
 
+/* For a moment, a task that is still waiting is also the lock's owner. */
+GUEST_TEST(a_waiter_that_gets_the_lock_does_not_blame_itself)
+{
+	static const char *const kinds[] = { "mutex", "rwsem-write", "rt-mutex" };
+
+	load("sample_hz=2000");
+	for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+		pid_t self = lmt_start("self", "take %s site=a hold_us=50 rounds=-1", kinds[i]);
+		pid_t other = lmt_start("other", "take %s site=b hold_us=50 rounds=-1", kinds[i]);
+		json_object *json;
+
+		sleep_ms(1500);
+		stop(other);
+		stop(self);
+		json = report("-ot -S lmt_site_a -p %d", self);
+		EXPECT_GT(sum_rows(json, "/samples", "/thread/comm", "other"), 0)
+			TH_LOG("%s", kinds[i]);
+		EXPECT_EQ(0, sum_rows(json, "/samples", "/thread/comm", "self"))
+			TH_LOG("%s", kinds[i]);
+	}
+}
+
 GUEST_TEST(holders_that_exit_and_locks_that_are_freed)
 {
 	uint64_t end = now_ms() + 3000;

@@ -128,6 +128,21 @@ GUEST_TEST(abba_deadlock_older_than_the_module)
 	check_deadlock(_metadata);
 }
 
+GUEST_TEST(a_task_that_takes_a_mutex_twice_is_a_deadlock)
+{
+	json_object *json;
+	pid_t task;
+
+	if (kernel_is_rt())
+		SKIP(return, "expected: PREEMPT_RT warns of a deadlock itself");
+	load("");
+	task = hold_and_wait("twice", 1, 1);
+	json = report("waiters -S lmt_");
+	ASSERT_EQ(1, length(json, "/chains"));
+	EXPECT_TRUE(number(json, "/chains/0/deadlock"));
+	EXPECT_EQ(task, number(json, FIRST_LOCK "/holder/thread/pid"));
+}
+
 GUEST_TEST(five_hundred_are_one_group)
 {
 	json_object *json;
