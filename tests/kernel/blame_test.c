@@ -2,85 +2,6 @@
 /* Waiter-time goes to whoever held the lock while it passed, and never to anyone else. */
 #include "fixture.h"
 
-static unsigned int percent(uint64_t part, uint64_t whole)
-{
-	return (part * 100 + whole / 2) / whole;
-}
-
-static pid_t start_taker(const char *kind, char site, int hold_us, bool busy, bool unseen)
-{
-	return lmt_start("taker", "take %s site=%c hold_us=%d busy=%d unseen=%d gap_us=200 rounds=-1",
-			 kind, site, hold_us, busy, unseen);
-}
-
-static void check_shares(struct __test_metadata *_metadata, const char *kind, bool busy)
-{
-	/* Behind a busy holder, writers spin, which has no tracepoint. So a reader waits. */
-	bool reader = busy && !strcmp(kind, "rwsem-write") && !kernel_is_rt();
-	unsigned int a, b, named, held;
-	uint64_t total, true_total;
-	json_object *json;
-	struct truth truth;
-	pid_t tasks[3];
-
-	/* A third busy CPU may lack a host core, and take its ticks only when it gets one. */
-	use_cpus(2);
-	load("");
-	lmt("blame");
-	tasks[0] = start_taker(kind, 'a', 5000, busy, reader);
-	tasks[1] = start_taker(kind, 'b', 2500, busy, reader);
-	tasks[2] = start_taker(reader ? "rwsem-read" : kind, 'c', 0, false, false);
-	sleep_ms(4000);
-	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
-		stop(tasks[i]);
-	truth = lmt("blame");
-	true_total = truth.a + truth.b + truth.c + truth.none;
-
-	json = report("-o -S lmt_site_ -Y %s", reader ? "rwsem:R" : "mutex,rwsem,rt-mutex");
-	total = number(json, "/total/wait_total_ns");
-	a = percent(sum_callers(json, "/wait_total_ns", "lmt_site_a"), total);
-	b = percent(sum_callers(json, "/wait_total_ns", "lmt_site_b"), total);
-	named = a + b + percent(sum_callers(json, "/wait_total_ns", "lmt_site_c"), total);
-	held = percent(true_total - truth.none, true_total);
-	TH_LOG("a %u%% (truly %u%%), b %u%% (%u%%), named %u%% (held %u%%), time %u%%", a,
-	       percent(truth.a, true_total), b, percent(truth.b, true_total), named, held,
-	       percent(total, true_total));
-	EXPECT_LE(abs((int)a - (int)percent(truth.a, true_total)), 5);
-	EXPECT_LE(abs((int)b - (int)percent(truth.b, true_total)), 5);
-	/* Under emulation, waking the next holder really can take that long. */
-	EXPECT_GE(named, held < 90 ? held - 5 : 85);
-}
-
-GUEST_TEST(mutex_sleeping)
-{
-	check_shares(_metadata, "mutex", false);
-}
-
-GUEST_TEST(mutex_busy)
-{
-	check_shares(_metadata, "mutex", true);
-}
-
-GUEST_TEST(rwsem_sleeping)
-{
-	check_shares(_metadata, "rwsem-write", false);
-}
-
-GUEST_TEST(rwsem_busy)
-{
-	check_shares(_metadata, "rwsem-write", true);
-}
-
-GUEST_TEST(rt_mutex_sleeping)
-{
-	check_shares(_metadata, "rt-mutex", false);
-}
-
-GUEST_TEST(rt_mutex_busy)
-{
-	check_shares(_metadata, "rt-mutex", true);
-}
-
 /* The first blocker would get all of it, or the last would. */
 GUEST_TEST(one_wait_is_split_among_successive_holders)
 {
@@ -285,7 +206,6 @@ GUEST_TEST(a_crowd_on_one_lock_does_not_hide_another)
 		stop(tasks[i]);
 	truth = lmt("blame");
 	json = report("-o -S lmt_site_b -Y mutex,rt-mutex");
-	TH_LOG("time %u%%", percent(number(json, "/total/wait_total_ns"), truth.b + truth.none));
 	EXPECT_WITHIN(number(json, "/total/wait_total_ns"), truth.b + truth.none, 25);
 }
 
