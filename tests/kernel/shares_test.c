@@ -14,6 +14,20 @@ static int percent(uint64_t part, uint64_t whole)
 	return (part * 100 + whole / 2) / whole;
 }
 
+/* A busy holder may be interrupted in something that @function has called. */
+static uint64_t time_below(json_object *json, const char *function)
+{
+	json_object *row, *frame;
+	uint64_t time = 0;
+
+	for_each_item(row, json, "/rows") {
+		for_each_item(frame, row, "/stack")
+			if (!strcmp(text_if_any(frame, "/function"), function))
+				time += number(row, "/wait_total_ns");
+	}
+	return time;
+}
+
 /* The task is named after its site. */
 static pid_t start_taker(const char *kind, const char *site, int hold_us, bool busy, bool unseen)
 {
@@ -51,9 +65,9 @@ static void check_shares(struct __test_metadata *_metadata, const char *kind, bo
 	total = number(json, "/total/wait_total_ns");
 	a = sum_rows(json, "/wait_total_ns", "/thread/comm", "a");
 	b = sum_rows(json, "/wait_total_ns", "/thread/comm", "b");
-	json = report("-o -S lmt_site_ -Y %s", types);
-	site_a = sum_callers(json, "/wait_total_ns", "lmt_site_a");
-	site_b = sum_callers(json, "/wait_total_ns", "lmt_site_b");
+	json = report("-o --by stack -S lmt_site_ -Y %s", types);
+	site_a = time_below(json, "lmt_site_a");
+	site_b = time_below(json, "lmt_site_b");
 
 	TH_LOG("a %d%% (truly %d%%), b %d%% (%d%%), named with a stack %d%%", percent(a, total),
 	       percent(truth.a, true_total), percent(b, total), percent(truth.b, true_total),
