@@ -173,7 +173,9 @@ test_addresses_show_where_allowed() {
 
 	echo 1 >/proc/sys/kernel/kptr_restrict
 	show_everything
-	high_numbers ./* /proc/vmallocinfo | cut -c -6 | sort -u | sed 's/^/^/' >"$state/regions"
+	# Only from what is sure to be an address, or an id would make a region of its own.
+	grep -ohP '"address": ?"0x[0-9a-f]+' ./*.json >.addresses
+	high_numbers .addresses /proc/vmallocinfo | cut -c -6 | sort -u | sed 's/^/^/' >"$state/regions"
 	for file in locks waiters capture capture.gz table.json; do
 		[[ $(addresses "$file") ]] || fail "no address in $file"
 	done
