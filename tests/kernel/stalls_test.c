@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Long waits are kept whole, with no reader running. */
+#include <pthread.h>
 #include <time.h>
 
 #include "fixture.h"
@@ -49,20 +50,32 @@ GUEST_TEST(a_freeze_that_has_passed)
 	EXPECT_LE(timegm(&start), time(NULL) - 2);
 }
 
+static void *join_crowd(void *unused)
+{
+	lmt("take mutex site=c");
+	return NULL;
+}
+
+/* The crowd is of threads, since so many processes stall on other locks as they exit. */
 GUEST_TEST(one_crowd_does_not_push_out_an_earlier_stall)
 {
-	pid_t holder, crowd[300];
 	struct freeze earlier;
+	pthread_t crowd[300];
+	pthread_attr_t small;
+	pid_t holder;
 
 	load("");
 	earlier = freeze(1, 300);
 	holder = lmt_hold("culprit", "mutex");
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 128 * 1024);
 	for (size_t i = 0; i < ARRAY_LEN(crowd); i++)
-		crowd[i] = lmt_start("crowd", "take mutex site=c");
+		ASSERT_EQ(0, pthread_create(&crowd[i], &small, join_crowd, NULL));
+	AWAIT(number(report("waiters -S lmt_site_c"), "/chains/0/tasks") == ARRAY_LEN(crowd));
 	sleep_ms(2000);
 	stop(holder);
 	for (size_t i = 0; i < ARRAY_LEN(crowd); i++)
-		finish(crowd[i]);
+		pthread_join(crowd[i], NULL);
 	EXPECT_TRUE(has_stall_of(earlier.waiter));
 }
 
