@@ -19,7 +19,6 @@
 #include "task.h"
 #include "waits.h"
 
-#define UNWINDS_PER_TICK	8
 #define MAX_DEFERRED		256
 /* How long a CPU has to answer. With interrupts off, it may never. */
 #define PATIENCE_NS		(50 * NSEC_PER_MSEC)
@@ -63,7 +62,7 @@ static struct {
 	struct task_struct *task;
 	unsigned long switches;
 	struct lm_stack stack;
-} unwound[UNWINDS_PER_TICK];
+} unwound[LM_UNWINDS_PER_TICK];
 
 static struct lm_stack waiter_stack;
 static void *notes;
@@ -322,20 +321,22 @@ static void charge_holder(struct lm_tick *tick, struct lm_wait *wait, const stru
 		book(deferred.row, &deferred.charge);
 }
 
-enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
+/*
+ * Unwinds at most one holder, and the tick must have room for it. Returns false if the wait
+ * need not be watched.
+ */
+bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 {
 	struct lm_thread thread, holder;
 	struct lm_key key = { .stack = &waiter_stack, .thread = &thread };
 	struct task_struct *owner;
 	struct lm_glimpse seen;
 
-	if (tick->unwound == UNWINDS_PER_TICK)
-		return LM_VISIT_LATER;
 	/* A slot that is claimed and not open may be about to be, so it stays watched. */
 	if (!lm_wait_glimpse(wait, &seen))
-		return LM_VISIT_DONE;
+		return true;
 	if (!lm_type_has_owner(seen.traits.type))
-		return LM_VISIT_NO_OWNER;
+		return false;
 
 	key.lock = seen.lock;
 	key.traits = seen.traits;
@@ -343,7 +344,7 @@ enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 	key.traits.reason = lm_owner_blocking(seen.task, seen.traits.type, seen.lock, &owner);
 	lm_stack_copy(&waiter_stack, &wait->stack);
 	if (!lm_wait_still_open(wait, seen.seq))
-		return LM_VISIT_DONE;
+		return true;
 
 	lm_waiter_describe(&thread, seen.task);
 	if (note_owner(note_at(wait->slot), &seen, key.traits.reason, owner)) {
@@ -357,7 +358,7 @@ enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 			key.holder_stack = sleeping_stack(tick, &key, owner);
 	}
 	charge_holder(tick, wait, &seen, &key, key.holder_stack ? NULL : owner);
-	return LM_VISIT_DONE;
+	return true;
 }
 
 int lm_blame_init(void)

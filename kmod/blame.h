@@ -8,6 +8,8 @@ struct lm_glimpse;
 struct lm_table;
 struct lm_wait;
 
+#define LM_UNWINDS_PER_TICK	8
+
 /* One run of the sampler's timer, inside a section. */
 struct lm_tick {
 	struct lm_table *table;	/* the shared one in use */
@@ -18,14 +20,8 @@ struct lm_tick {
 	bool unsettled;		/* some charges still await a stack */
 };
 
-enum lm_visit {
-	LM_VISIT_DONE,
-	LM_VISIT_NO_OWNER,	/* this wait need not be watched */
-	LM_VISIT_LATER,		/* the tick has unwound enough */
-};
-
 void lm_blame_start(struct lm_tick *tick, struct lm_table *table);
-enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait);
+bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait);
 void lm_blame_finish(struct lm_tick *tick);
 
 bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder);

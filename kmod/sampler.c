@@ -18,6 +18,11 @@
 #define WAITS_PER_TICK	64
 #define GROUPS_PER_TICK	64
 
+/* Drawn for each tick, so that one wait's coming and going does not always delay the same other. */
+struct budget {
+	unsigned int waits, unwinds;
+};
+
 unsigned long *lm_watched __read_mostly;
 
 static unsigned int nr_groups;
@@ -92,35 +97,38 @@ static bool should_stop(void)
 }
 
 /* Visits the rest of the cursor's group. Returns false if the tick has done enough. */
-static bool visit_group(struct lm_tick *tick, unsigned int *budget)
+static bool visit_group(struct lm_tick *tick, struct budget *budget)
 {
 	unsigned int group = cursor / LM_SLOTS_PER_GROUP, end = (group + 1) * LM_SLOTS_PER_GROUP;
-	bool whole = cursor % LM_SLOTS_PER_GROUP == 0, wanted = false;
+	bool whole = cursor % LM_SLOTS_PER_GROUP == 0, wanted = false, more = true;
 
 	if (whole) {
 		clear_bit(group, lm_watched);
 		/* Pairs with lm_waits_claim(): it sets the bit again, or we see its slot. */
 		smp_mb__after_atomic();
 	}
-	for (; cursor < end; cursor++) {
-		enum lm_visit visit;
-
+	/*
+	 * Stop before looking at the next slot. A wait that is found by one tick and left for
+	 * the next would count only if it lasted through both.
+	 */
+	for (; more && cursor < end; cursor++) {
 		if (!READ_ONCE(lm_waits.slots[cursor].task))
 			continue;
-		visit = *budget ? lm_blame_visit(tick, lm_wait_at(cursor)) : LM_VISIT_LATER;
-		wanted |= visit != LM_VISIT_NO_OWNER;
-		if (visit == LM_VISIT_LATER)
-			break;
-		--*budget;
+		wanted |= lm_blame_visit(tick, lm_wait_at(cursor));
+		more = --budget->waits && tick->unwound < budget->unwinds;
 	}
-	if (wanted)
+	if (wanted || cursor < end)
 		set_bit(group, lm_watched);
-	return cursor == end;
+	return more;
 }
 
 static void visit_waits(struct lm_tick *tick)
 {
-	unsigned int budget = WAITS_PER_TICK, groups, group;
+	struct budget budget = {
+		.waits = WAITS_PER_TICK - random_below(WAITS_PER_TICK / 2),
+		.unwinds = LM_UNWINDS_PER_TICK - random_below(LM_UNWINDS_PER_TICK / 2),
+	};
+	unsigned int groups, group;
 
 	if (!cursor) {
 		round_length = round_start ? tick->now - round_start : period;
@@ -142,7 +150,7 @@ static void visit_waits(struct lm_tick *tick)
 		}
 		cursor = max(cursor, group * LM_SLOTS_PER_GROUP);
 		if (!visit_group(tick, &budget))
-			return;
+			break;
 	}
 	if (cursor == lm_params.max_waits)
 		cursor = 0;

@@ -110,4 +110,34 @@ GUEST_TEST(rt_mutex_busy)
 	check_shares(_metadata, "rt-mutex", true);
 }
 
+/* Each further stuck lock moves the places at which the sampler's ticks use up their budget. */
+GUEST_TEST(short_waits_count_wherever_a_tick_ends)
+{
+	static const char * const kinds[] = { "mutex", "rwsem-write", "rt-mutex" };
+	uint64_t before = 0, after;
+	struct truth truth;
+	pid_t tasks[2];
+
+	load("");
+	for (int stuck = 1; stuck <= 21; stuck++) {
+		lmt_hold("holder", "%s lock=%d", kinds[stuck % 3], 1 + stuck % 7);
+		lmt_block("stuck", "%s lock=%d", kinds[stuck % 3], 1 + stuck % 7);
+		if (stuck < 8)
+			continue;
+
+		lmt("blame");
+		for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+			tasks[i] = start_taker("mutex", "c", 2000, false, false);
+		sleep_ms(2000);
+		for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+			stop(tasks[i]);
+		truth = lmt("blame");
+		after = number(report("-o -S lmt_site_c -Y mutex,rt-mutex"), "/total/wait_total_ns");
+		TH_LOG("beside %d stuck locks: %d%%", stuck,
+		       percent(after - before, truth.c + truth.none));
+		EXPECT_WITHIN(after - before, truth.c + truth.none, 30);
+		before = after;
+	}
+}
+
 TEST_HARNESS_MAIN
