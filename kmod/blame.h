@@ -8,7 +8,7 @@ struct lm_glimpse;
 struct lm_table;
 struct lm_wait;
 
-#define LM_UNWINDS_PER_TICK	8
+#define LM_UNWINDS_PER_TICK	12
 
 /* One run of the sampler's timer, inside a section. */
 struct lm_tick {

@@ -15,7 +15,7 @@
 #include "waits.h"
 
 /* The most that one tick does. A round of all the waits then takes several. */
-#define WAITS_PER_TICK	64
+#define WAITS_PER_TICK	96
 #define GROUPS_PER_TICK	64
 
 /* Drawn for each tick, so that one wait's coming and going does not always delay the same other. */
@@ -125,8 +125,8 @@ static bool visit_group(struct lm_tick *tick, struct budget *budget)
 static void visit_waits(struct lm_tick *tick)
 {
 	struct budget budget = {
-		.waits = WAITS_PER_TICK - random_below(WAITS_PER_TICK / 2),
-		.unwinds = LM_UNWINDS_PER_TICK - random_below(LM_UNWINDS_PER_TICK / 2),
+		.waits = WAITS_PER_TICK - random_below(WAITS_PER_TICK / 3),
+		.unwinds = LM_UNWINDS_PER_TICK - random_below(LM_UNWINDS_PER_TICK / 3),
 	};
 	unsigned int groups, group;
 
