@@ -231,8 +231,7 @@ test_reload_during_a_collection() {
 	collect -a -I 50ms "${of_pokes[@]}" >out 2>notes
 	lmt poke rounds=2
 	eventually test -s out
-	# A reply in progress holds the module.
-	eventually rmmod lockmod
+	unload
 	eventually grep -q unloaded notes
 	load
 	lmt poke rounds=30

@@ -12,8 +12,17 @@ load() {
 	[[ -e /dev/lockmod_test ]] || insmod "$LOCKMOD_KO/lockmod_test.ko"
 }
 
+# Netlink holds the module during each reply, so this waits for one in progress to end.
 unload() {
-	[[ ! -d /sys/module/lockmod ]] || rmmod lockmod
+	local error held='is in use|temporarily unavailable' deadline=$((SECONDS + 60))
+
+	until [[ ! -d /sys/module/lockmod ]] || error=$(rmmod lockmod 2>&1); do
+		if [[ ! $error =~ $held ]] || ((SECONDS >= deadline)); then
+			echo "$error" >&2
+			return 1
+		fi
+		sleep 0.05
+	done
 }
 
 # lmt COMMAND...: runs it in this shell's process, and prints its result.
