@@ -109,6 +109,9 @@ static const char *const helper_functions[] = {
 	"__x86_indirect_*", "__x86_return_thunk", "srso_*", "retbleed_return_thunk",
 	"its_return_thunk", "__fentry__", "__SCT__*", "__pfx_*",
 
+	"__asan_*", "__hwasan_*", "__kasan_*", "kasan_*", "__tsan_*", "__kcsan_*", "kcsan_*",
+	"__msan_*", "kmsan_*", "__sanitizer_cov_*",
+
 	"asm_sysvec_*", "sysvec_*", "__sysvec_*", "instr_sysvec_*", "asm_common_interrupt",
 	"common_interrupt", "__common_interrupt", "irqentry_*", "raw_irqentry_exit_cond_resched",
 	"dynamic_irqentry_exit_cond_resched", "irq_exit_rcu", "__irq_exit_rcu",
