@@ -88,8 +88,10 @@ static __always_inline void hold(const struct lmt_command *command)
 static noinline void lmt_site_inner(const struct lmt_command *command)
 {
 	void *lock = lmt_lock_of(&lmt_locks[command->then], command->kind);
+	bool own_mutex = command->kind == LMT_MUTEX && command->then == command->lock;
 
-	if (!lmt_lock(command->kind, lock, true))
+	/* Once woken, a task that waits for its own mutex "gets" it, yet holds it only once. */
+	if (!lmt_lock(command->kind, lock, true) && !own_mutex)
 		lmt_unlock(command->kind, lock);
 }
 
