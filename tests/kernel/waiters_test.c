@@ -50,7 +50,8 @@ GUEST_TEST(a_wait_in_an_interrupt_of_an_idle_cpu)
 	use_cpus(1);
 	load("");
 	lmt_start("irqs", "irqs rounds=-1 hold_us=50000 gap_us=50000 elsewhere=1");
-	AWAIT(strstr(shell("lockmod-read waiters -q -x, -S lmt_in_"), "swapper/"));
+	/* A wait is open a third of the time, and a reader is slow to start: each looks often. */
+	AWAIT(strstr(shell("lockmod-read waiters -d 2s -I 20ms -q -x, -S lmt_in_"), "swapper/"));
 }
 
 /* Returns once the task has taken one mutex, and is waiting for another. */
