@@ -35,12 +35,26 @@ drain() {
 	printf '%-44s %10d\n' "$1" $(($(drain_instructions) - before))
 }
 
-# The microseconds that a fixed piece of work takes, with whatever interrupts it.
-fixed_work() {
-	local start=$EPOCHREALTIME i
+# The mean over the times that the thread ran, since a second may hold none or two.
+idle_drain() {
+	local schedstat before after
 
-	for ((i = 0; i < 50000; i++)); do :; done
-	echo $((${EPOCHREALTIME/./} - ${start/./}))
+	schedstat=/proc/$(pgrep -x lockmod)/schedstat
+	sleep 1.5
+	read -ra before <"$schedstat"
+	sleep 10
+	read -ra after <"$schedstat"
+	printf '%-44s %10d\n' 'draining an idle window' \
+		$(((after[0] - before[0]) / (after[2] - before[2])))
+}
+
+# The microseconds that a fixed piece of work takes, with whatever interrupts it. It has a
+# shell of its own, because a loop in this one would also walk the list of waiting jobs.
+fixed_work() {
+	# shellcheck disable=SC2016
+	bash -c 'start=$EPOCHREALTIME
+		for ((i = 0; i < 50000; i++)); do :; done
+		echo $((${EPOCHREALTIME/./} - ${start/./}))'
 }
 
 # sampler WAITERS: its share of a CPU, from how much it slows that work.
@@ -91,7 +105,7 @@ awk '
 
 echo
 echo 'Instructions in the background'
-drain 'draining an idle window' rounds=0
+idle_drain
 drain 'draining 100 rows' rounds=1000 locks=100
 drain 'draining 16,384 locks, folded' rounds=16384 locks=16384
 sampler 1
