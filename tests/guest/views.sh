@@ -177,7 +177,9 @@ test_command_that_exits_at_once() {
 
 	load
 	for _ in 1 2 3 4; do
-		for _ in {1..125}; do $reader -q -a -- "$busybox" true >/dev/null; done &
+		for _ in $(seq $((${LOCKMOD_COMMANDS:-60} / 4))); do
+			$reader -q -a -- "$busybox" true >/dev/null
+		done &
 		pids+=($!)
 	done
 	for pid in "${pids[@]}"; do wait "$pid"; done
