@@ -131,12 +131,13 @@ GUEST_TEST(a_waiter_that_gets_the_lock_does_not_blame_itself)
 
 GUEST_TEST(holders_that_exit_and_locks_that_are_freed)
 {
-	uint64_t end = now_ms() + 3000;
 	json_object *json, *row;
 
 	load("sample_hz=2000 stall_ms=1");
 	shell_start("exec lockmod-read waiters -b -I 20ms >/dev/null");
-	while (now_ms() < end) {
+	/* Under a sanitizer a task is gone before the next is forked, and needs this one to meet. */
+	lmt_start("steady", "take mutex heap=1 rounds=-1 hold_us=700");
+	for (int batch = 0; batch < 30; batch++) {
 		pid_t tasks[6];
 
 		for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
@@ -153,7 +154,7 @@ GUEST_TEST(holders_that_exit_and_locks_that_are_freed)
 		/* On PREEMPT_RT, cancelling a sleep's timer waits for the softirq running it. */
 		if (!*comm || strstr(comm, "ksoftirqd/") || strstr(comm, "ktimers/"))
 			continue;
-		EXPECT_STREQ("brief", comm);
+		EXPECT_TRUE(!strcmp(comm, "brief") || !strcmp(comm, "steady")) TH_LOG("%s", comm);
 	}
 }
 
