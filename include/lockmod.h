@@ -2,7 +2,7 @@
 /*
  * The lockmod generic netlink protocol.
  *
- * The module is a log of numbered windows and keeps nothing about its readers.
+ * The module is a log of numbered windows, and each reader holds its own cursor.
  * There is one request, LOCKMOD_CMD_READ, always with NLM_F_DUMP. It needs
  * CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace, and works in any
  * network namespace. A malformed one is refused with an extack text.
@@ -76,7 +76,7 @@ enum lockmod_request_attr {
  * @LOCKMOD_REC_STATUS: VERSION, FEATURES, INSTANCE, START (the load), END (the
  *	last drain), NOW, WALL (at NOW), LAST, SERIAL (of the newest stall),
  *	COUNTERS (from START to END), STACK_DEPTH, SAMPLE_HZ, STALL_MIN, READER,
- *	HIDDEN, LATE. The SYMBOLs marked ANCHOR follow.
+ *	HIDDEN, LATE, LEFT_OUT. The SYMBOLs marked ANCHOR follow.
  * @LOCKMOD_REC_TOTAL: all waits of one TYPE in windows 1 to LAST: TYPE and the
  *	statistics, which are COUNT, TIME, MIN, MAX, SPIN, ABORTED and HISTOGRAM.
  * @LOCKMOD_REC_SYMBOL: what a frame or lock is: ID, and where known NAME, OFFSET,
@@ -99,12 +99,14 @@ enum lockmod_request_attr {
  *	Only those with the latest START in a reply count.
  * @LOCKMOD_REC_STALL: a long wait that has ended: SERIAL, START, END, WALL (at END),
  *	TYPE, the lock, CPU, TASK, PROCESS, FRAMES, ABORTED, and the holder that it
- *	waited for longest: REASON, HOLDER, HOLDER_FRAMES, HOLDER_TIME. Stalls come in
- *	no order, and one may come twice. Serials are consecutive from 1.
+ *	waited for longest: REASON, HOLDER, HOLDER_TIME, and the stack in which that
+ *	holder spent most of it: HOLDER_FRAMES, HOLDER_STACK_TIME. Without the latter,
+ *	HOLDER_FRAMES is only where the holder was last seen. Stalls come in no order,
+ *	and one may come twice. Serials are consecutive from 1.
  * @LOCKMOD_REC_WAIT: a wait in progress: START, END (when it was seen), WALL, TYPE,
- *	the lock, CPU, TASK, STATE, PROCESS, FRAMES, BEFORE_LOAD, and the present
- *	holder: REASON, HOLDER, HOLDER_STATE, HOLDER_FRAMES. A task can have several,
- *	nested. Each is consistent, but they are not taken at one instant.
+ *	the lock, CPU, TASK, STATE, SWITCHES, PROCESS, FRAMES, BEFORE_LOAD, and the
+ *	present holder: REASON, HOLDER, HOLDER_STATE, HOLDER_FRAMES. A task can have
+ *	several, nested. Each is consistent, but they are not taken at one instant.
  */
 enum lockmod_record {
 	LOCKMOD_REC_UNSPEC,
@@ -190,6 +192,10 @@ enum lockmod_attr {
 	LOCKMOD_A_ABORTED,	/* u64: waits that ended without the lock */
 	LOCKMOD_A_SAMPLES,	/* u64: blame rows only */
 	LOCKMOD_A_HISTOGRAM,	/* u64[]: counts, from the bucket of MIN to that of MAX */
+
+	LOCKMOD_A_HOLDER_STACK_TIME, /* u64: at least this much of HOLDER_TIME was in that stack */
+	LOCKMOD_A_LEFT_OUT,	/* u64: waits in progress that found no room, and have no WAIT */
+	LOCKMOD_A_SWITCHES,	/* u64: changes whenever the waiter has run */
 
 	__LOCKMOD_ATTR_MAX,
 	LOCKMOD_ATTR_MAX = __LOCKMOD_ATTR_MAX - 1
@@ -290,7 +296,7 @@ enum lockmod_reason {
 enum lockmod_counter {
 	LOCKMOD_COUNTER_SEEN,		/* waits that ended */
 	LOCKMOD_COUNTER_UNMATCHED,	/* lost: begun before the load, or as below */
-	LOCKMOD_COUNTER_NO_SLOT,	/* begins that found no room among the open waits */
+	LOCKMOD_COUNTER_NO_SLOT,	/* waits that found no room among the open ones */
 	LOCKMOD_COUNTER_NO_STACK,	/* waits whose stack could not be taken */
 	LOCKMOD_COUNTER_ESTIMATED,	/* waits whose histogram bucket is an estimate */
 	LOCKMOD_COUNTER_LOST_STALLS,	/* stalls that could not be stored */
