@@ -127,6 +127,7 @@ static bool stage_start(struct live *live, struct batch *batch)
 	live->stage = stage_wait;
 	if (!options->from_now)
 		return true;
+	stop_catch(SIGHUP);
 	stop_catch(SIGINT);
 	stop_catch(SIGTERM);
 	schedule_start(&live->schedule, options, options->parts & LOCKMOD_READ_WINDOWS ?

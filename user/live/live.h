@@ -11,8 +11,8 @@ struct live_options {
 
 	/*
 	 * Without from_now, the source gives the module's history and ends. With it, it
-	 * loads the module if need be, and goes on until SIGINT or SIGTERM, the end of
-	 * the duration, or the end of the command.
+	 * loads the module if need be, and goes on until SIGHUP, SIGINT or SIGTERM,
+	 * the end of the duration, or the end of the command.
 	 */
 	bool from_now;
 	uint64_t duration;		/* 0 for no limit */

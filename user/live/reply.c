@@ -260,6 +260,7 @@ static void read_status(struct reply *reply, const struct attrs *attrs)
 	status->last = attr_u64(attrs, LOCKMOD_A_LAST);
 	status->serial = attr_u64(attrs, LOCKMOD_A_SERIAL);
 	status->stall_min = attr_u64(attrs, LOCKMOD_A_STALL_MIN);
+	status->features = attr_u32(attrs, LOCKMOD_A_FEATURES);
 	status->stack_depth = attr_u32(attrs, LOCKMOD_A_STACK_DEPTH);
 	status->sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);
 	status->reader = attr_u32(attrs, LOCKMOD_A_READER);

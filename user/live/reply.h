@@ -16,7 +16,7 @@ enum reply_event {
 
 struct status {
 	uint64_t instance, start, end, now, wall, last, serial, stall_min;
-	uint32_t stack_depth, sample_hz, reader;
+	uint32_t features, stack_depth, sample_hz, reader;
 	bool hidden, late;
 	uint64_t counters[LOCKMOD_NR_COUNTERS];
 	struct stats totals[LOCKMOD_NR_TYPES];
