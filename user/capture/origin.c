@@ -25,6 +25,7 @@ const struct origin *origin_intern(const struct origin *origin)
 	key.blind_spots = origin->blind_spots;
 	key.hidden = origin->hidden;
 	key.redacted = origin->redacted;
+	key.counts_left_out = origin->counts_left_out;
 	key.has_command = origin->has_command;
 	key.anchors = origin->anchors;
 	return (const struct origin *)map_entry(&origins, &key, sizeof(key))->key;

@@ -20,6 +20,7 @@ const struct field schema_origin[] = {
 	FIELD("blind_spots", FIELD_BLIND_SPOTS, struct origin, blind_spots),
 	FIELD("hidden", FIELD_BOOL, struct origin, hidden),
 	FIELD("redacted", FIELD_BOOL, struct origin, redacted),
+	FIELD("counts_left_out", FIELD_BOOL, struct origin, counts_left_out),
 	FIELD("has_command", FIELD_BOOL, struct origin, has_command),
 	FIELD("anchors", FIELD_ANCHORS, struct origin, anchors),
 	{}
@@ -38,6 +39,10 @@ const struct field schema_window[] = {
 const struct field schema_snapshot[] = {
 	FIELD("now", FIELD_U64, struct snapshot, now),
 	FIELD("wall", FIELD_U64, struct snapshot, wall),
+	FIELD("left_out", FIELD_U64, struct snapshot, left_out),
+	FIELD("maybe_left_out", FIELD_BOOL, struct snapshot, maybe_left_out),
+	FIELD("last_serial", FIELD_U64, struct snapshot, last_serial),
+	FIELD("dropped_stalls", FIELD_U64, struct snapshot, dropped_stalls),
 	{}
 };
 
@@ -115,8 +120,11 @@ static const struct field wait_fields[] = {
 	FIELD("holder_state", FIELD_STATE, struct wait, holder_state),
 	FIELD("before_load", FIELD_BOOL, struct wait, before_load),
 	FIELD("deadlocked", FIELD_BOOL, struct wait, deadlocked),
+	FIELD("lost_wakeup", FIELD_BOOL, struct wait, lost_wakeup),
+	FIELD("switches", FIELD_U64, struct wait, switches),
 	FIELD("serial", FIELD_U64, struct wait, serial),
 	FIELD("holder_time", FIELD_U64, struct wait, holder_time),
+	FIELD("holder_stack_time", FIELD_U64, struct wait, holder_stack_time),
 	FIELD("aborted", FIELD_BOOL, struct wait, aborted),
 	{}
 };

@@ -2,6 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/print.h"
+#include "format/prose.h"
 #include "report/follow.h"
 #include "util/msg.h"
 
@@ -15,6 +16,17 @@ static void print_events(struct options *options, const struct wait_list *list, 
 		options->format->event(&options->printer, &list->waits[i], ended);
 		print_flush(&options->printer);
 	}
+}
+
+static void note_dropped(struct printer *printer, const struct batch *batch)
+{
+	struct coverage coverage = {};
+
+	coverage_add(&coverage, batch);
+	if (coverage.dropped_stalls)
+		note("%s", dropped_sentence(&printer->scratch, &coverage));
+	arena_reset(&printer->scratch);
+	coverage_free(&coverage);
 }
 
 static void follow(struct options *options)
@@ -37,6 +49,7 @@ static void follow(struct options *options)
 		if (!batch.snapshot)
 			continue;
 		options->view.threshold = wanted ?: max_u64(DEFAULT_THRESHOLD, least);
+		note_dropped(&options->printer, &batch);
 		follower_update(&follower, &options->view, &batch);
 		print_events(options, &follower.ended, true);
 		print_events(options, &follower.open, false);

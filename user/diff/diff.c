@@ -6,6 +6,7 @@
 #include "cmd/input.h"
 #include "cmd/print.h"
 #include "diff/formats.h"
+#include "report/deduce.h"
 #include "util/msg.h"
 
 typedef void print_t(struct printer *printer, const struct comparison *comparison);
@@ -34,7 +35,7 @@ static void check_usage(const struct options *options)
 /* The report lasts as long as the source that this returns. */
 static struct source *read_side(struct options *options, enum side side, struct report *report)
 {
-	struct source *source = capture_open(options->operands[side], false, NULL);
+	struct source *source = deduce_source(capture_open(options->operands[side], false, NULL));
 	struct batch batch;
 
 	report_init(report, &options->view);

@@ -42,6 +42,15 @@ const char *undecided_sentence(struct arena *arena, const struct report *report)
 			    amount(arena, &report->undecided));
 }
 
+const char *dropped_sentence(struct arena *arena, const struct coverage *coverage)
+{
+	if (!coverage->dropped_stalls)
+		return NULL;
+	return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters; a higher stall_ms makes room.",
+			    count_text(arena, coverage->dropped_stalls, "stall"),
+			    wall_text(arena, coverage->dropped_before));
+}
+
 static void add(struct notes *notes, const char *line)
 {
 	if (line && notes->nr < MAX_NOTES)

@@ -22,6 +22,9 @@ void report_notes(struct arena *arena, const struct report *report, struct notes
 /* The one among them without which the rows mislead, or NULL. */
 const char *undecided_sentence(struct arena *arena, const struct report *report);
 
+/* That the list of stalls lacks some, or NULL. */
+const char *dropped_sentence(struct arena *arena, const struct coverage *coverage);
+
 /* How many wait for the lock, for how long, where, and who holds it. */
 const char *queue_sentence(struct arena *arena, const struct queue *queue);
 

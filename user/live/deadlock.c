@@ -46,8 +46,7 @@ void deadlock_confirm(const struct reply *first, struct reply *second)
 	size_t *next, *cycles, nr_cycles;
 	struct map links = {};
 
-	if (second->status.instance != first->status.instance ||
-	    sub_sat(second->status.now, first->status.now) < DEADLOCK_DELAY)
+	if (!looks_comparable(first, second))
 		return;
 
 	next = graph_of_waits(second->waits, second->nr_waits);

@@ -10,6 +10,12 @@
 
 #define DEADLOCK_DELAY (100 * NSEC_PER_MSEC)
 
+static inline bool looks_comparable(const struct reply *first, const struct reply *second)
+{
+	return second->status.instance == first->status.instance &&
+	       sub_sat(second->status.now, first->status.now) >= DEADLOCK_DELAY;
+}
+
 bool deadlock_suspected(const struct reply *first);
 
 /* Sets deadlocked in the waits of @second. */

@@ -12,6 +12,7 @@
 #include "live/modprobe.h"
 #include "live/schedule.h"
 #include "live/spawn.h"
+#include "live/wakeup.h"
 #include "model/intern.h"
 #include "symbols/build_id.h"
 #include "util/msg.h"
@@ -97,6 +98,7 @@ static void adopt(struct live *live, bool from_load)
 	origin->sample_hz = status->sample_hz;
 	origin->stall_min = status->stall_min;
 	origin->hidden = status->hidden;
+	origin->counts_left_out = status->counts_left_out;
 	origin->has_command = live->options.command && live->options.command_is_scope;
 	if (status->nr_anchors)
 		origin->anchors = stack_intern(status->anchors, status->nr_anchors);
@@ -105,6 +107,17 @@ static void adopt(struct live *live, bool from_load)
 	ledger_open(&live->ledger, status, from_load);
 	live->covered = live->ledger.end;
 	live->stall_cursor = from_load ? 0 : status->serial;
+}
+
+/*
+ * Only blame tells where a stall's holder spent its time, if the module is too old to say. It
+ * is not worth a drain for each interval.
+ */
+static bool stalls_need_windows(const struct live *live)
+{
+	return !live->reply.status.counts_left_out && !live->options.interval &&
+	       (live->options.parts & (LOCKMOD_READ_STALLS | LOCKMOD_READ_WINDOWS)) ==
+	       LOCKMOD_READ_STALLS;
 }
 
 static bool stage_start(struct live *live, struct batch *batch)
@@ -119,6 +132,10 @@ static bool stage_start(struct live *live, struct batch *batch)
 		reached = drain(live);
 		if (reached)
 			note("loaded the lockmod module, which collects until you run: sudo modprobe -r lockmod");
+	}
+	if (reached && stalls_need_windows(live)) {
+		live->options.parts |= LOCKMOD_READ_WINDOWS;
+		reached = drain(live);
 	}
 	if (!reached)
 		return fail(live, &live->reply);
@@ -193,7 +210,7 @@ static int compare_serials(const void *a, const void *b)
 /* Keeps each new stall once. Those newer than the status come with the next reply. */
 static void take_stalls(struct live *live)
 {
-	uint64_t newest = live->reply.status.serial, last = live->stall_cursor, missed;
+	uint64_t newest = live->reply.status.serial, last = live->stall_cursor;
 	struct wait *stalls = live->reply.stalls;
 	size_t nr = 0;
 
@@ -204,10 +221,8 @@ static void take_stalls(struct live *live)
 			stalls[nr++] = stalls[i];
 		}
 	}
-	missed = sub_sat(newest, live->stall_cursor + nr);
-	if (missed && live->options.note_missed_stalls)
-		note("missed %" PRIu64 " of the stalls %" PRIu64 " to %" PRIu64 ", which the module did not keep; a higher stall_ms makes room",
-		     missed, live->stall_cursor + 1, newest);
+	live->snapshot.last_serial = newest;
+	live->snapshot.dropped_stalls = sub_sat(newest, live->stall_cursor + nr);
 	live->stall_cursor = newest;
 	live->snapshot.stalls = stalls;
 	live->snapshot.nr_stalls = nr;
@@ -217,13 +232,14 @@ static const struct reply *confirmed_waits(struct live *live)
 {
 	struct request request = { .flags = LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES };
 
-	if (!deadlock_suspected(&live->reply))
+	if (!deadlock_suspected(&live->reply) && !lost_wakeup_suspected(&live->reply))
 		return &live->reply;
 	pause_for(DEADLOCK_DELAY);
 	if (!client_ask(&live->client, &request, &live->second_look) ||
 	    live->second_look.status.instance != live->origin->instance)
 		return &live->reply;
 	deadlock_confirm(&live->reply, &live->second_look);
+	lost_wakeup_confirm(&live->reply, &live->second_look);
 	return &live->second_look;
 }
 
@@ -240,6 +256,10 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 		.wall = look->status.wall,
 		.waits = look->waits,
 		.nr_waits = look->nr_waits,
+		.left_out = look->status.left_out,
+		.maybe_left_out = !look->status.counts_left_out &&
+				  look->status.counters[LOCKMOD_COUNTER_NO_SLOT] >
+				  look->status.counters[LOCKMOD_COUNTER_UNMATCHED],
 		.callers = live->reply.callers,
 		.nr_callers = live->reply.nr_callers,
 	};

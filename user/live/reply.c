@@ -237,8 +237,10 @@ static void read_wait(struct reply *reply, struct wait *wait, const struct attrs
 		.state = read_state(attrs, LOCKMOD_A_STATE),
 		.holder_state = read_state(attrs, LOCKMOD_A_HOLDER_STATE),
 		.before_load = attr_present(attrs, LOCKMOD_A_BEFORE_LOAD),
+		.switches = attr_u64(attrs, LOCKMOD_A_SWITCHES),
 		.serial = attr_u64(attrs, LOCKMOD_A_SERIAL),
 		.holder_time = attr_u64(attrs, LOCKMOD_A_HOLDER_TIME),
+		.holder_stack_time = attr_u64(attrs, LOCKMOD_A_HOLDER_STACK_TIME),
 		.aborted = attr_u64(attrs, LOCKMOD_A_ABORTED),
 	};
 	wait->end = max_u64(wait->end, wait->start);
@@ -260,6 +262,8 @@ static void read_status(struct reply *reply, const struct attrs *attrs)
 	status->last = attr_u64(attrs, LOCKMOD_A_LAST);
 	status->serial = attr_u64(attrs, LOCKMOD_A_SERIAL);
 	status->stall_min = attr_u64(attrs, LOCKMOD_A_STALL_MIN);
+	status->left_out = attr_u64(attrs, LOCKMOD_A_LEFT_OUT);
+	status->counts_left_out = attr_present(attrs, LOCKMOD_A_LEFT_OUT);
 	status->features = attr_u32(attrs, LOCKMOD_A_FEATURES);
 	status->stack_depth = attr_u32(attrs, LOCKMOD_A_STACK_DEPTH);
 	status->sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);

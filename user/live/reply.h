@@ -15,9 +15,9 @@ enum reply_event {
 };
 
 struct status {
-	uint64_t instance, start, end, now, wall, last, serial, stall_min;
+	uint64_t instance, start, end, now, wall, last, serial, stall_min, left_out;
 	uint32_t features, stack_depth, sample_hz, reader;
-	bool hidden, late;
+	bool hidden, late, counts_left_out;
 	uint64_t counters[LOCKMOD_NR_COUNTERS];
 	struct stats totals[LOCKMOD_NR_TYPES];
 	const struct symbol **anchors;

@@ -106,10 +106,14 @@ struct wait {
 	char state, holder_state;	/* as in ps; 0 if unknown */
 	bool before_load;		/* it is older than start */
 	bool deadlocked;		/* on a cycle that a second look confirmed */
+	bool lost_wakeup;		/* the lock is free, and two looks saw no waiter run */
+	bool from_samples;		/* it is known only from blame, and may be older than start */
+	uint64_t switches;		/* changes whenever the waiter has run; 0 if unknown */
 
 	/* Stalls. */
 	uint64_t serial;
 	uint64_t holder_time;
+	uint64_t holder_stack_time;	/* 0 if the stack is only where the holder was last seen */
 	bool aborted;
 };
 
@@ -138,6 +142,7 @@ struct origin {
 	unsigned int blind_spots;
 	bool hidden;			/* it has no addresses */
 	bool redacted;
+	bool counts_left_out;		/* snapshots have left_out, and no_slot counts a wait once */
 	bool has_command;		/* a report covers only in_command unless told otherwise */
 	const struct stack *anchors;	/* kernel symbols that give the KASLR slide, or NULL */
 };
@@ -157,8 +162,13 @@ struct snapshot {
 	uint64_t now, wall;
 	const struct wait *waits;
 	size_t nr_waits;
+	uint64_t left_out;		/* waits in progress that the module had no room to list */
+	bool maybe_left_out;		/* there may be some, and it does not count them */
 	const struct wait *stalls;	/* those that no earlier snapshot had */
 	size_t nr_stalls;
+	uint64_t last_serial;		/* of the newest stall, kept or not; 0 if unknown */
+	uint64_t dropped_stalls;	/* since the snapshot before */
+	uint64_t dropped_before;	/* wall: they had all ended; set by deduce_source() */
 	const struct caller_total *callers;
 	size_t nr_callers;
 };

@@ -23,6 +23,14 @@ static void add_stretch(struct coverage *coverage, const struct batch *batch)
 	*array_push(coverage->stretches, coverage->nr_stretches) = next;
 }
 
+static void add_dropped(struct coverage *coverage, const struct snapshot *snapshot)
+{
+	if (!snapshot->dropped_stalls)
+		return;
+	coverage->dropped_stalls = add_sat(coverage->dropped_stalls, snapshot->dropped_stalls);
+	coverage->dropped_before = max_u64(coverage->dropped_before, snapshot->dropped_before);
+}
+
 void coverage_add(struct coverage *coverage, const struct batch *batch)
 {
 	size_t i = coverage->nr_origins;
@@ -32,8 +40,10 @@ void coverage_add(struct coverage *coverage, const struct batch *batch)
 		i--;
 	if (!i)
 		*array_push(coverage->origins, coverage->nr_origins) = batch->origin;
-	if (!batch->window)
+	if (batch->snapshot) {
+		add_dropped(coverage, batch->snapshot);
 		return;
+	}
 	add_stretch(coverage, batch);
 	start = span_start_wall(batch->window);
 	coverage->start = coverage->has_span ? min_u64(coverage->start, start) : start;

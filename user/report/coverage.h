@@ -16,6 +16,7 @@ struct coverage {
 	size_t nr_origins;
 	bool has_span;
 	uint64_t start, end;		/* wall */
+	uint64_t dropped_stalls, dropped_before; /* as in a snapshot */
 
 	/* Private. */
 	struct stretch *stretches;
