@@ -1,19 +1,23 @@
 # SPDX-License-Identifier: GPL-2.0
 
 obj-m := lockmod.o
-lockmod-y := $(addprefix kmod/, main.o params.o probes.o cpu.o waits.o task.o owner.o \
-	stack.o stats.o table.o pack.o history.o ageing.o drain.o callers.o stalls.o \
-	sampler.o blame.o busy.o blocked.o inspect.o symbols.o modules.o reply.o netlink.o)
-lockmod-$(CONFIG_UNWINDER_ORC) += kmod/unwind.o kmod/rules.o
+lockmod-y := kmod/main.o
+lockmod-y += $(addprefix kmod/lib/, code.o owner.o params.o stack.o stats.o task.o)
+lockmod-y += $(addprefix kmod/store/, cpu.o stalls.o table.o waits.o)
+lockmod-y += $(addprefix kmod/sample/, blame.o ipi.o sampler.o)
+lockmod-y += $(addprefix kmod/probe/, probes.o)
+lockmod-$(CONFIG_UNWINDER_ORC) += $(addprefix kmod/probe/, rules.o unwind.o)
+lockmod-y += $(addprefix kmod/history/, ageing.o callers.o drain.o history.o pack.o)
+lockmod-y += $(addprefix kmod/serve/, inspect.o netlink.o preload.o reply.o retire.o symbols.o)
 
 lockmod-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
-ccflags-y := -I$(src)/include -DLOCKMOD_VERSION='"$(lockmod-version)"'
+ccflags-y := -I$(src)/kmod -I$(src)/include -DLOCKMOD_VERSION='"$(lockmod-version)"'
 
 # The probes must not call into a tracer, which may itself wait for a lock.
 ccflags-remove-y := $(CC_FLAGS_FTRACE)
 
 # As with the kernel's own unwinder, reading other functions' frames is the point.
-KASAN_SANITIZE_kmod/unwind.o := n
+KASAN_SANITIZE_kmod/probe/unwind.o := n
 KASAN_SANITIZE_unwind.o := n
 
 # Distributions backport, so kmod/compat.h goes by what the headers hold.

@@ -33,7 +33,7 @@ lint:
 
 clean:
 	rm -rf .build .tmp_versions user/lockmod-read Module.symvers modules.order
-	rm -f *.o *.ko *.mod *.mod.c .*.o .*.cmd kmod/*.o kmod/.*.cmd kmod/.*.d
+	rm -f *.o *.ko *.mod *.mod.c .*.o .*.cmd $(foreach d,kmod kmod/*,$d/*.o $d/.*.cmd $d/.*.d)
 
 .PHONY: all module user demo test test-all torture fuzz bench lint clean
 

@@ -1,18 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0
-/* lockmod: who is waiting on a kernel lock, and whose fault it is. See docs/design.md. */
+/*
+ * lockmod: who is waiting on a kernel lock, and whose fault it is. See docs/design.md.
+ *
+ * Each folder may call only those above it:
+ *
+ *	lib/		any context: reads the kernel's own structures
+ *	store/		any context: the lock-free tables, open waits and stalls
+ *	sample/		the timer and its IPIs: who holds the locks
+ *	probe/		the tracepoints: any context, NMI included, under any lock
+ *	history/	process context, under lm_mutex: drains the tables into windows
+ *	serve/		process context: answers readers
+ */
 #include <linux/module.h>
 
-#include "blocked.h"
-#include "cpu.h"
-#include "drain.h"
-#include "modules.h"
-#include "netlink.h"
-#include "probes.h"
-#include "rules.h"
-#include "sampler.h"
-#include "stalls.h"
-#include "symbols.h"
-#include "waits.h"
+#include "history/drain.h"
+#include "lib/code.h"
+#include "probe/probes.h"
+#include "probe/rules.h"
+#include "sample/blame.h"
+#include "sample/ipi.h"
+#include "sample/sampler.h"
+#include "serve/netlink.h"
+#include "serve/preload.h"
+#include "serve/retire.h"
+#include "serve/symbols.h"
+#include "store/cpu.h"
+#include "store/stalls.h"
+#include "store/waits.h"
 
 /*
  * Each part needs only those before it, and is undone before them. The family is last,
@@ -27,11 +41,13 @@ static const struct {
 	{ lm_stalls_init, lm_stalls_uninit },
 	{ lm_waits_init, lm_waits_uninit },
 	{ lm_cpus_init, lm_cpus_uninit },
+	{ lm_ipi_init, lm_ipi_uninit },
+	{ lm_blame_init, lm_blame_uninit },
 	{ lm_sampler_init, lm_sampler_uninit },
 	{ lm_drain_init, lm_drain_uninit },
-	{ lm_modules_init, lm_modules_uninit },
+	{ lm_retire_init, lm_retire_uninit },
 	{ lm_probes_init, lm_probes_uninit },
-	{ lm_blocked_init, lm_blocked_uninit },
+	{ lm_preload_init, lm_preload_uninit },
 	{ lm_netlink_init, lm_netlink_uninit },
 };
 
@@ -49,6 +65,7 @@ static int __init lockmod_init(void)
 	err = lm_params_init();
 	if (err)
 		return err;
+	lm_code_init();
 	lm_rules_init();
 
 	for (nr = 0; nr < ARRAY_SIZE(parts); nr++) {

@@ -13,7 +13,7 @@
 #include <linux/sizes.h>
 #include <linux/vmalloc.h>
 
-#include "record.h"
+#include "lib/record.h"
 
 /* Keys here come with their process, so no task is looked at. */
 #define LM_TASK_H
@@ -25,11 +25,11 @@
 static u64 fake_now;
 #define ktime_get_ns() fake_now
 
-#include "ageing.c"
-#include "history.c"
-#include "pack.c"
-#include "stats.c"
-#include "table.c"
+#include "history/ageing.c"
+#include "history/history.c"
+#include "history/pack.c"
+#include "lib/stats.c"
+#include "store/table.c"
 
 #define CPUS	3
 #define TYPES	3
@@ -48,8 +48,8 @@ void *lm_alloc(size_t size, int node)
 }
 
 struct totals {
-	struct lm_stats by_type[LM_NR_PROJECTIONS][TYPES];
-	u64 by_value[LM_NR_PROJECTIONS][VALUES];
+	struct lm_stats by_type[LOCKMOD_NR_PROJECTIONS][TYPES];
+	u64 by_value[LOCKMOD_NR_PROJECTIONS][VALUES];
 	u64 buckets[TYPES][LOCKMOD_NR_BUCKETS];
 	u64 blame[TYPES];
 };
@@ -105,7 +105,7 @@ static void book(unsigned int values)
 	u32 value[] = { below(1 + below(values)), below(values), below(1 + below(values)) };
 	u64 time = 1 + ((u64)below(U32_MAX) << 12 >> below(44)), spin = time >> below(4);
 	struct lm_stats wait = { 1, time, time, time, spin, { !below(8) } };
-	struct lm_row *rows[LM_NR_PROJECTIONS];
+	struct lm_row *rows[LOCKMOD_NR_PROJECTIONS];
 	struct lm_table *own = &t->own[below(CPUS)];
 	unsigned int type = below(TYPES), i;
 	struct lm_key key = {
@@ -116,7 +116,7 @@ static void book(unsigned int values)
 		.process = &t->process,
 	};
 
-	for (i = 0; i < LM_NR_PROJECTIONS; i++) {
+	for (i = 0; i < LOCKMOD_NR_PROJECTIONS; i++) {
 		add_stats(&t->truth.by_type[i][type], &wait);
 		t->truth.by_value[i][value[i]] += time;
 	}
@@ -128,13 +128,13 @@ static void book(unsigned int values)
 		rows[0]->stats.aborted += wait.aborted;
 	} else {
 		lm_table_get_folded(&t->shared, &key, rows);
-		for (i = 0; i < LM_NR_PROJECTIONS; i++)
+		for (i = 0; i < LOCKMOD_NR_PROJECTIONS; i++)
 			lm_row_book_shared(&t->shared, rows[i], time, spin, wait.aborted);
 	}
 	if (!below(4)) {
 		key.holder = &t->threads[below(values)];
 		key.holder_stack = &t->stacks[below(values)];
-		lm_table_get_blame(&t->shared, LOCKMOD_ROW_BLAME, &key)->stats.time += time;
+		lm_table_get_shared(&t->shared, LOCKMOD_ROW_BLAME, &key)->stats.time += time;
 		t->truth.blame[type] += time;
 	}
 }
@@ -148,7 +148,7 @@ static void add_buckets(u64 *sum, void *base, struct lm_row *row)
 	lm_row_tally(base, row, &tally);
 	for (i = 0; i < LOCKMOD_NR_BUCKETS; i++) {
 		count += tally.buckets[i];
-		if (lm_kind_is_primary(row->rec.kind))
+		if (lockmod_row_is_primary(row->rec.kind))
 			sum[i] += tally.buckets[i];
 	}
 	CHECK(count == row->stats.count);
@@ -176,7 +176,7 @@ static void close_window(void)
 	}
 	lm_table_for_each(rec, &t->shared) {
 		row = lm_rec_row(rec);
-		if (!row || !lm_kind_is_primary(rec->kind))
+		if (!row || !lockmod_row_is_primary(rec->kind))
 			continue;
 		add_buckets(t->entered[row->traits.type], t->shared.base, row);
 		t->estimated |= !row->histogram && !lm_stats_imply_buckets(&row->stats);
@@ -190,13 +190,13 @@ static void find_row(struct lm_row *row)
 	unsigned int kind = row->rec.kind, type = row->traits.type, i;
 	struct lm_key key;
 
-	if (lm_kind_is_blame(kind)) {
+	if (lm_kind_is(kind, LOCKMOD_MEASURE_BLAME)) {
 		t->found.blame[type] += row->stats.time;
 		return;
 	}
 	lm_row_key(lm_history.base, row, &key);
 	add_buckets(t->found.buckets[type], lm_history.base, row);
-	for (i = 0; i < LM_NR_PROJECTIONS; i++)
+	for (i = 0; i < LOCKMOD_NR_PROJECTIONS; i++)
 		if (kind == LOCKMOD_ROW_FULL || kind == LOCKMOD_ROW_STACK + i ||
 		    kind == LOCKMOD_ROW_STACK_OTHER + i)
 			add_stats(&t->found.by_type[i][type], &row->stats);
@@ -246,7 +246,7 @@ static void totals_survive_any_merging(void)
 	CHECK(SAME(t->found.buckets, t->entered));
 	CHECK(t->estimated || SAME(t->found.buckets, t->truth.buckets));
 	/* Folding may take time from a stack, thread or lock, and never gives it another's. */
-	for (i = 0; i < LM_NR_PROJECTIONS; i++)
+	for (i = 0; i < LOCKMOD_NR_PROJECTIONS; i++)
 		for (j = 0; j < VALUES; j++)
 			CHECK(t->found.by_value[i][j] <= t->truth.by_value[i][j]);
 

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Closes windows: flips the tables, and moves the old ones into the history.
+ *
+ * A thread does so once a window, or sooner when a table is filling up. Readers do it
+ * themselves, so they do not depend on that thread getting a CPU.
+ */
+#include <linux/delay.h>
+#include <linux/irq_work.h>
+#include <linux/kthread.h>
+#include <linux/ktime.h>
+
+#include "history/ageing.h"
+#include "history/callers.h"
+#include "history/drain.h"
+#include "history/pack.h"
+#include "sample/blame.h"
+#include "store/cpu.h"
+
+/* An update lasts microseconds, unless its CPU is virtual and was descheduled. */
+#define SPIN_NS		(50 * NSEC_PER_USEC)
+#define LATE_NS		(20 * NSEC_PER_MSEC)
+/* The least time between the flips that readers ask for. */
+#define READER_GAP_NS	(2 * NSEC_PER_MSEC)
+/* The most windows that a storm makes in place of one. */
+#define HURRIED_WINDOWS	10
+
+struct lm_lifetime lm_lifetime;
+
+/* The window that has been flipped and not yet collected, if pending. */
+static struct lm_span closing;
+static bool pending;
+
+static struct task_struct *thread;
+
+static bool wait_for_cpus(void)
+{
+	u64 start = ktime_get_ns(), waited;
+
+	while (!lm_cpus_left()) {
+		waited = ktime_get_ns() - start;
+		if (waited > LATE_NS)
+			return false;
+		if (waited > SPIN_NS)
+			usleep_range(200, 400);
+		else
+			cpu_relax();
+	}
+	return true;
+}
+
+static void add_to_lifetime(struct lm_table *table)
+{
+	struct lm_tally tally;
+	struct lm_rec *rec;
+	struct lm_row *row;
+	unsigned int i;
+
+	lm_table_for_each(rec, table) {
+		row = lm_rec_row(rec);
+		if (!row || !lm_kind_is(rec->kind, LOCKMOD_MEASURE_WAITS))
+			continue;
+		if (!row->histogram && !lm_stats_imply_buckets(&row->stats))
+			closing.counters[LOCKMOD_COUNTER_ESTIMATED] += row->stats.count - 2;
+		if (!lockmod_row_is_primary(rec->kind))
+			continue;
+		lm_row_tally(table->base, row, &tally);
+		lm_tally_merge(&lm_lifetime.totals[row->traits.type], &tally);
+		lm_callers_add(row->traits.type, lm_deref(table->base, row->stack), &row->stats);
+	}
+	for (i = 0; i < LOCKMOD_NR_COUNTERS; i++)
+		lm_lifetime.span.counters[i] += closing.counters[i];
+}
+
+static bool collect(void)
+{
+	struct lm_table *table = lm_retired_table();
+
+	if (!wait_for_cpus()) {
+		closing.counters[LOCKMOD_COUNTER_LATE_DRAINS]++;
+		return false;
+	}
+	lm_blame_collect(table);
+	lm_cpus_collect(closing.counters);
+
+	if (!lm_table_empty(table) || memchr_inv(closing.counters, 0, sizeof(closing.counters))) {
+		add_to_lifetime(table);
+		closing.first = ++lm_lifetime.span.last;
+		closing.last = closing.first;
+		lm_pack(table, &closing, lm_history.windows.prev, U32_MAX);
+	} else if (!lm_table_fresh(table)) {
+		lm_table_reset(table);
+	}
+	lm_lifetime.span.end = closing.end;
+	lm_lifetime.span.wall = closing.wall;
+	pending = false;
+	return true;
+}
+
+/*
+ * Moves all waits that have ended into the history. Returns false if a CPU stayed in a
+ * update for too long; nothing is lost, and the next call goes on from there.
+ */
+bool lm_drain(void)
+{
+	lockdep_assert_held(&lm_mutex);
+
+	if (pending && !collect())
+		return false;
+
+	/* The shared table that is not in use is empty, and free to merge in. */
+	lm_ageing_make_room(lm_retired_table(), lm_cpus_used());
+
+	closing = (struct lm_span){
+		.start = lm_lifetime.span.end,
+		.end = ktime_get_ns(),
+		.wall = ktime_get_real_ns(),
+	};
+	pending = true;
+	lm_cpus_flip();
+	return collect();
+}
+
+/* As lm_drain(), for the waits that ended before @time. Readers can share one flip. */
+bool lm_drain_since(u64 time)
+{
+	u64 gap = ktime_get_ns() - lm_lifetime.span.end;
+
+	if (lm_lifetime.span.end >= time)
+		return true;
+	if (gap < READER_GAP_NS)
+		fsleep(DIV_ROUND_UP(READER_GAP_NS - gap, NSEC_PER_USEC));
+	return lm_drain();
+}
+
+static void wake_thread(struct irq_work *work)
+{
+	wake_up_process(thread);
+}
+
+static void doze(long timeout, bool may_hurry)
+{
+	while (timeout) {
+		set_current_state(TASK_IDLE);
+		if (kthread_should_stop() || (may_hurry && READ_ONCE(lm_tables_filling)))
+			break;
+		timeout = schedule_timeout(timeout);
+	}
+	__set_current_state(TASK_RUNNING);
+}
+
+static int drain_thread(void *unused)
+{
+	long window = msecs_to_jiffies(lm_params.window_ms);
+
+	while (!kthread_should_stop()) {
+		doze(window, true);
+		mutex_lock(&lm_mutex);
+		/* A reader may have done it just now. */
+		if (ktime_get_ns() - lm_lifetime.span.end >= lm_params.window_ns / HURRIED_WINDOWS)
+			lm_drain();
+		mutex_unlock(&lm_mutex);
+		if (READ_ONCE(lm_tables_filling))
+			doze(DIV_ROUND_UP(window, 2 * HURRIED_WINDOWS), false);
+	}
+	return 0;
+}
+
+int lm_drain_init(void)
+{
+	unsigned int type;
+
+	lm_lifetime.span.start = ktime_get_ns();
+	lm_lifetime.span.end = lm_lifetime.span.start;
+	for (type = 0; type < LOCKMOD_NR_TYPES; type++)
+		lm_lifetime.totals[type].stats = LM_STATS_EMPTY;
+	lm_callers_reset();
+	/* On PREEMPT_RT any other kind is left to a thread, which stops with its CPU. */
+	lm_filling_work = IRQ_WORK_INIT_HARD(wake_thread);
+
+	thread = kthread_run(drain_thread, NULL, "lockmod");
+	return PTR_ERR_OR_ZERO(thread);
+}
+
+/* The probes are gone. */
+void lm_drain_uninit(void)
+{
+	irq_work_sync(&lm_filling_work);
+	kthread_stop(thread);
+}

@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Takes the stack of a waiter, of a running holder and of a task that is switched out. */
+#include <linux/hardirq.h>
+#include <linux/stacktrace.h>
+
+#include "compat.h"
+#include "lib/stack.h"
+
+/* Whether @ip is in the entry code of an interrupt, an exception or a softirq. */
+bool lm_ip_is_entry(unsigned long ip)
+{
+	unsigned long ips[] = { ip, 0 };
+
+	return filter_irq_stacks(ips, ARRAY_SIZE(ips)) == 1;
+}
+
+/*
+ * Probe context. The stack starts at @first_ip, where the probe will return to. In an
+ * interrupt it ends at the entry, so that whatever was interrupted adds no keys.
+ */
+void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
+{
+	unsigned int max = lm_params.frames + LM_OWN_FRAMES, own = 0, nr, i;
+	unsigned long *ips = stack->ips;
+
+	nr = in_task() ? stack_trace_save(ips, max, 0) : lm_arch_unwind_interrupt(ips, max);
+	while (own < nr && ips[own] != first_ip)
+		own++;
+	nr = min(nr - own, lm_params.frames);
+	memmove(ips, ips + own, nr * sizeof(*ips));
+
+	if (!in_task())
+		nr = filter_irq_stacks(ips, nr);
+	else if (LM_EXACT_IP_AFTER_ENTRY)
+		for (i = 0; (i += filter_irq_stacks(ips + i, nr - i)) < nr;)
+			ips[i]++;
+	lm_stack_seal(stack, nr);
+}
+
+/*
+ * Hard interrupt context: the stack of current, from the instruction that was interrupted,
+ * by this interrupt or by one whose softirqs are running. @trace is scratch space of
+ * LM_IRQ_TRACE_FRAMES.
+ */
+void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
+{
+	/* On PREEMPT_RT a softirq is a holder like any other. */
+	bool softirq = !IS_ENABLED(CONFIG_PREEMPT_RT) && in_serving_softirq();
+	unsigned int nr = stack_trace_save(trace, LM_IRQ_TRACE_FRAMES, 0), skip = 0;
+	unsigned long ip = lm_arch_interrupted_ip(softirq);
+
+	while (skip < nr && trace[skip] != ip)
+		skip++;
+	if (skip < nr)
+		trace[skip]++;
+	nr = min(nr - skip, lm_params.frames);
+	memcpy(stack->ips, trace + skip, nr * sizeof(*trace));
+	lm_stack_seal(stack, nr);
+}
+
+/* Any context, in an RCU section. Succeeds only if lm_task_stayed_out(). */
+bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches)
+{
+	unsigned int nr = 0;
+
+	if (!lm_task_on_cpu(task) && READ_ONCE(task->stack))
+		nr = lm_arch_unwind_task(task, stack->ips, lm_params.frames);
+	if (!lm_task_stayed_out(task, switches))
+		nr = 0;
+	lm_stack_seal(stack, nr);
+	return nr;
+}

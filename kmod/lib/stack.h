@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Stacks from the kernel's unwinder. Each function leaves an empty stack if it fails. */
+#ifndef LM_STACK_H
+#define LM_STACK_H
+
+#include <linux/sched.h>
+
+#include "lib/record.h"
+
+/* Enough to get through an interrupt on top of a softirq. */
+#define LM_IRQ_TRACE_FRAMES (LM_MAX_FRAMES + 48)
+
+/* Changes whenever a task is switched out. */
+static inline unsigned long lm_task_switches(struct task_struct *task)
+{
+	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw);
+
+	/* Before whatever lm_task_stayed_out() is to vouch for. */
+	smp_rmb();
+	return switches;
+}
+
+static inline bool lm_task_on_cpu(struct task_struct *task)
+{
+	/* Pairs with the release in finish_task(): the task's saved state is whole. */
+	return smp_load_acquire(&task->on_cpu);
+}
+
+/* Whether @task has been off its CPU ever since lm_task_switches() returned @switches. */
+static inline bool lm_task_stayed_out(struct task_struct *task, unsigned long switches)
+{
+	/* Pairs with the scheduler's barriers: a task that ran has changed one of these. */
+	smp_rmb();
+	return !lm_task_on_cpu(task) && lm_task_switches(task) == switches;
+}
+
+bool lm_ip_is_entry(unsigned long ip);
+void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip);
+void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace);
+bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches);
+
+#endif

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Copies what identifies a task, without locks, so that it outlives the task. */
+#include <linux/pid_namespace.h>
+#include <linux/sched/signal.h>
+
+#include "lib/task.h"
+
+#define MAX_ANCESTORS	256
+#define CGROUP_OFFSET	offsetof(struct lm_process, cgroup)
+
+/* @task may be any address. One that is found by its pid is safe until interrupts are on. */
+bool lm_task_alive(struct task_struct *task)
+{
+	bool alive;
+	pid_t tid;
+
+	if (!lm_in_direct_map(task) || copy_from_kernel_nofault(&tid, &task->pid, sizeof(tid)))
+		return false;
+	rcu_read_lock();
+	alive = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID) == task;
+	rcu_read_unlock();
+	return alive;
+}
+
+/* @task may be any address. An exiting task gives up its pid before its last few locks. */
+bool lm_task_leaving(struct task_struct *task)
+{
+	unsigned int state;
+	int exit_state;
+
+	return lm_in_direct_map(task) &&
+	       !copy_from_kernel_nofault(&exit_state, &task->exit_state, sizeof(exit_state)) &&
+	       !copy_from_kernel_nofault(&state, &task->__state, sizeof(state)) &&
+	       exit_state == EXIT_DEAD && !(state & TASK_DEAD);
+}
+
+static u32 innermost_pid(struct pid *pid)
+{
+	return pid ? pid->numbers[pid->level].nr : 0;
+}
+
+/* Once a task is released, its pointers to other tasks are no longer kept valid. */
+static struct task_struct *leader_of(struct task_struct *task)
+{
+	return READ_ONCE(task->thread_pid) ? READ_ONCE(task->group_leader) : task;
+}
+
+static void identify(struct lm_task *id, struct task_struct *task)
+{
+	struct pid *pid = READ_ONCE(task->thread_pid);
+
+	*id = (struct lm_task){
+		.start = READ_ONCE(task->start_time),
+		.tid = READ_ONCE(task->pid),
+		.tgid = task->tgid,
+	};
+	/* As elsewhere in the kernel, a rename may tear the name. */
+	data_race(memcpy(id->comm, task->comm, sizeof(id->comm)));
+	if (pid && pid->level) {
+		id->pid_ns = pid->numbers[pid->level].ns->ns.inum;
+		id->ns_tid = innermost_pid(pid);
+		id->ns_tgid = innermost_pid(READ_ONCE(leader_of(task)->thread_pid));
+	}
+}
+
+static u64 identity_digest(const struct lm_task *id, u64 cgroup)
+{
+	return lm_identity_digest(id->start, id->tid, id->comm_words[0], id->comm_words[1], cgroup);
+}
+
+static void describe_thread(struct lm_thread *thread, struct task_struct *task, u64 cgroup)
+{
+	identify(&thread->task, task);
+	thread->rec = (struct lm_rec){
+		.digest = identity_digest(&thread->task, cgroup),
+		.size = sizeof(*thread),
+		.kind = LM_REC_THREAD,
+	};
+}
+
+void lm_waiter_describe(struct lm_thread *thread, struct task_struct *task)
+{
+	describe_thread(thread, task, lm_cgroup_id(lm_task_cgroup(task)));
+}
+
+void lm_holder_describe(struct lm_thread *thread, struct task_struct *task)
+{
+	describe_thread(thread, task, 0);
+}
+
+u64 lm_process_digest(struct task_struct *task)
+{
+	struct task_struct *leader = leader_of(task);
+
+	return ~lm_task_digest(leader, task->tgid, lm_cgroup_id(lm_task_cgroup(task)));
+}
+
+/* Returns the length of the path, or at least @size if it is longer. @path may be NULL. */
+static size_t cgroup_path_of(struct cgroup *cgroup, char *path, size_t size)
+{
+	const char *name;
+	size_t len = 0, n;
+	int level;
+
+	for (level = 1; len < size && (name = lm_cgroup_name(cgroup, level)); level++) {
+		n = strnlen(name, size - len - 1);
+		if (path) {
+			path[len] = '/';
+			memcpy(path + len + 1, name, n);
+		}
+		len += n + 1;
+	}
+	return len;
+}
+
+size_t lm_process_size(struct task_struct *task)
+{
+	size_t len = cgroup_path_of(lm_task_cgroup(task), NULL, LM_CGROUP_SIZE - 1);
+
+	return CGROUP_OFFSET + ALIGN(len + 1, 8);
+}
+
+static void find_reapers(u32 *reapers, struct task_struct *task)
+{
+	unsigned int found = 0, i;
+
+	for (i = 0; i < MAX_ANCESTORS && found < LOCKMOD_MAX_REAPERS; i++) {
+		/* Other flags share a word with these two. */
+		if (!READ_ONCE(task->thread_pid) || !data_race(!!task->signal->has_child_subreaper))
+			break;
+		task = rcu_dereference_raw(task->real_parent);
+		if (data_race(!!task->signal->is_child_subreaper))	/* likewise */
+			reapers[found++] = task->tgid;
+	}
+}
+
+/* Writes @size bytes, which is lm_process_size() or the size of the whole struct. */
+void lm_process_describe(struct lm_process *process, size_t size, struct task_struct *task)
+{
+	struct cgroup *cgroup = lm_task_cgroup(task);
+	size_t room = size - CGROUP_OFFSET;
+
+	memset(process, 0, size);
+	process->rec.size = size;
+	process->rec.kind = LM_REC_PROCESS;
+	identify(&process->leader, leader_of(task));
+	process->leader.tid = task->tgid;
+	find_reapers(process->reapers, task);
+
+	process->cgroup_id = lm_cgroup_id(cgroup);
+	/* From the copies, since the task may be renamed or moved meanwhile. */
+	process->rec.digest = ~identity_digest(&process->leader, process->cgroup_id);
+	process->cgroup[0] = '/';
+	if (cgroup_path_of(cgroup, process->cgroup, room) >= room)
+		memcpy(process->cgroup + room - sizeof("..."), "...", sizeof("..."));
+}

@@ -1,0 +1,394 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The probes on contention_begin and contention_end.
+ *
+ * Everything here runs in any context, NMI included, under any lock. It takes no lock,
+ * allocates nothing and wakes nobody. The end runs with the contended lock held, so
+ * the begin does the work: it finds the row, and the end reads the clock and adds.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/sched/signal.h>
+#include <linux/ktime.h>
+#include <linux/tracepoint.h>
+
+#include "compat.h"
+
+#include <trace/events/lock.h>
+
+#include "lib/owner.h"
+#include "lib/task.h"
+#include "probe/probes.h"
+#include "probe/unwind.h"
+#include "sample/blame.h"
+#include "sample/sampler.h"
+#include "store/stalls.h"
+#include "store/waits.h"
+
+static const u8 types[64] = {
+	[0]				= LOCKMOD_TYPE_SEMAPHORE,
+	[LCB_F_SPIN]			= LOCKMOD_TYPE_SPINLOCK,
+	[LCB_F_SPIN | LCB_F_READ]	= LOCKMOD_TYPE_RWLOCK_READ,
+	[LCB_F_SPIN | LCB_F_WRITE]	= LOCKMOD_TYPE_RWLOCK_WRITE,
+	[LCB_F_PERCPU | LCB_F_READ]	= LOCKMOD_TYPE_PERCPU_READ,
+	[LCB_F_PERCPU | LCB_F_WRITE]	= LOCKMOD_TYPE_PERCPU_WRITE,
+	[LCB_F_MUTEX]			= LOCKMOD_TYPE_MUTEX,
+	[LCB_F_MUTEX | LCB_F_SPIN]	= LOCKMOD_TYPE_MUTEX,
+	[LCB_F_READ]			= LOCKMOD_TYPE_RWSEM_READ,
+	[LCB_F_WRITE]			= LOCKMOD_TYPE_RWSEM_WRITE,
+	[LCB_F_RT]			= LOCKMOD_TYPE_RT_MUTEX,
+	[LCB_F_RT | LCB_F_READ]		= LOCKMOD_TYPE_RT_READ,
+	[LCB_F_RT | LCB_F_WRITE]	= LOCKMOD_TYPE_RT_WRITE,
+};
+
+static __always_inline unsigned int type_of(unsigned int flags)
+{
+	return likely(flags < ARRAY_SIZE(types)) ? types[flags] : LOCKMOD_TYPE_UNKNOWN;
+}
+
+/* The fast clock can step back a little. */
+static __always_inline u64 elapsed(u64 from, u64 to)
+{
+	return (s64)(to - from) > 0 ? to - from : 0;
+}
+
+static __always_inline unsigned int class_of(unsigned int type, unsigned long lock)
+{
+	if (lock == (unsigned long)rcu_access_pointer(current->sighand) +
+		    offsetof(struct sighand_struct, siglock))
+		return LOCKMOD_CLASS_SIGLOCK;
+	if (lockmod_type_is(type, LOCKMOD_RWSEM) && lm_lock_is_mmap_lock(type, lock, current))
+		return LOCKMOD_CLASS_MMAP_LOCK;
+	return LOCKMOD_CLASS_NONE;
+}
+
+/* Finds room for a wait of current: in this CPU's table, or else folded in the shared one. */
+static noinline void get_rows(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait)
+{
+	struct lm_table *own = &buffer->table;
+	struct lm_thread thread;
+	struct lm_key key = {
+		.lock = wait->lock,
+		.traits = wait->traits,
+		.stack = &wait->stack,
+		.thread = &thread,
+		.holder = wait->traits.reason == LOCKMOD_REASON_TASK ? &wait->holder : NULL,
+		.task = current,
+	};
+
+	/* A task's first wait on a CPU always comes this way. */
+	if (!current->pid)
+		WRITE_ONCE(cpu->idle, current);
+	lm_waiter_describe(&thread, current);
+	wait->rows[0] = lm_update_nested(cpu) ? NULL : lm_table_get_own(own, &key);
+	if (wait->rows[0]) {
+		wait->generation = own->generation;
+	} else {
+		lm_table_get_folded(buffer->shared, &key, wait->rows);
+		wait->generation = buffer->shared->generation;
+	}
+	if (lm_table_used(own) > own->size / 2)
+		lm_cpus_hurry();
+}
+
+/* The steady state: this CPU has a row for the wait, with all that it needs. */
+static __always_inline struct lm_row *known_row(struct lm_update up, struct lm_wait *wait,
+						u64 holder)
+{
+	u64 digest = lm_row_digest(LOCKMOD_ROW_FULL, wait->traits, wait->lock,
+				   wait->stack.rec.digest, lm_waiter_digest(current), holder, 0);
+	struct lm_row *row = lm_table_find(&up.buffer->table, LOCKMOD_ROW_FULL, digest);
+
+	if (unlikely(!row || !row->histogram || lm_update_nested(up.cpu)))
+		return NULL;
+	wait->rows[0] = row;
+	wait->generation = up.buffer->table.generation;
+	return row;
+}
+
+/*
+ * Mutexes are contended far more often than they are slept on, so they get a short cut:
+ * an owner who matches a known row was confirmed to be a task when that row was made.
+ */
+static __always_inline bool known_mutex_row(struct lm_update up, struct lm_wait *wait)
+{
+	unsigned long *word = (void *)wait->lock + LM_MUTEX_OWNER;
+	struct task_struct *owner = (void *)lm_mutex_holder(READ_ONCE_NOCHECK(*word));
+	struct lm_row *row;
+
+	wait->traits.reason = owner ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_HANDOVER;
+	row = known_row(up, wait, owner ? lm_holder_digest_nofault(owner) : 0);
+	if (row && owner)
+		wait->holder = *(struct lm_thread *)(up.buffer->table.base + row->holder);
+	return row;
+}
+
+static noinline void get_rows_with_holder(struct lm_cpu *cpu, struct lm_buffer *buffer,
+					  struct lm_wait *wait)
+{
+	struct task_struct *owner;
+
+	wait->traits.reason = lm_owner_find(wait->traits.type, wait->lock, &owner);
+	if (owner)
+		lm_holder_describe(&wait->holder, owner);
+	get_rows(cpu, buffer, wait);
+}
+
+static __always_inline void open_wait(struct lm_wait *wait)
+{
+	wait->task = current;
+	wait->start = ktime_get_mono_fast_ns();
+	lm_wait_open(wait);
+}
+
+static __always_inline void describe_wait(struct lm_update up, struct lm_wait *wait,
+					  unsigned int type, unsigned long lock)
+{
+	wait->lock = lock;
+	wait->traits = (union lm_traits){
+		.type = type, .class = class_of(type, lock), .cpu = up.cpu->id
+	};
+	lm_unwind(up.cpu, up.buffer, &wait->stack);
+}
+
+static __always_inline void begin_spinning(struct lm_update up, unsigned long lock,
+					   unsigned int flags)
+{
+	/* An NMI's waits are balanced, so it leaves the depth as it found it. */
+	unsigned int depth = up.cpu->spin_depth;
+	struct lm_wait *wait = lm_spin_wait(up.cpu, depth);
+
+	WRITE_ONCE(up.cpu->spin_depth, depth + 1);
+	barrier();
+	if (unlikely(depth >= LM_SPIN_WAITS)) {
+		lm_count(up.buffer, LOCKMOD_COUNTER_NO_SLOT);
+		return;
+	}
+	describe_wait(up, wait, type_of(flags), lock);
+	if (!known_row(up, wait, 0))
+		get_rows(up.cpu, up.buffer, wait);
+	open_wait(wait);
+}
+
+static noinline void change_phase(struct lm_wait *wait, bool spinning)
+{
+	u64 age = elapsed(wait->start, ktime_get_mono_fast_ns());
+
+	if (wait->spinning)
+		wait->spin += elapsed(wait->spin_start, age);
+	wait->spinning = spinning;
+	wait->spin_start = age;
+}
+
+static __always_inline void begin_sleeping(struct lm_update up, unsigned long lock,
+					   unsigned int flags)
+{
+	unsigned int home = lm_waits_home(current), type = type_of(flags);
+	struct lm_wait *wait = lm_waits_find(home, lock);
+
+	if (wait) {
+		change_phase(wait, flags & LCB_F_SPIN);
+		return;
+	}
+	wait = lm_waits_claim(home);
+	if (unlikely(!wait)) {
+		lm_count(up.buffer, LOCKMOD_COUNTER_NO_SLOT);
+		return;
+	}
+	wait->spinning = flags & LCB_F_SPIN;
+	wait->spin = 0;
+	wait->spin_start = 0;
+	if (lockmod_type_is(type, LOCKMOD_HAS_OWNER))
+		lm_sampler_watch(wait->slot);
+
+	describe_wait(up, wait, type, lock);
+	if (wait->traits.type != LOCKMOD_TYPE_MUTEX || !known_mutex_row(up, wait))
+		get_rows_with_holder(up.cpu, up.buffer, wait);
+	open_wait(wait);
+}
+
+static void probe_begin(void *data, void *lock, unsigned int flags)
+{
+	struct lm_update up = lm_update_begin();
+
+	if (unlikely(!up.cpu))
+		return;
+	if ((flags & (LCB_F_SPIN | LCB_F_MUTEX)) == LCB_F_SPIN)
+		begin_spinning(up, (unsigned long)lock, flags);
+	else
+		begin_sleeping(up, (unsigned long)lock, flags);
+	lm_update_end(up);
+}
+
+static void describe_stall(struct lm_detail *detail, struct lm_wait *wait, u64 time)
+{
+	detail->start = wait->start;
+	detail->end = wait->start + time;
+	detail->wall = ktime_get_real_fast_ns();
+	detail->lock = wait->lock;
+	detail->traits = wait->traits;
+	lm_waiter_describe(&detail->thread, current);
+	lm_process_describe(&detail->process, sizeof(detail->process), current);
+	lm_stack_copy(&detail->stack, &wait->stack);
+
+	if (lm_blame_main_holder(wait, &detail->holder)) {
+		detail->holder.time = min(detail->holder.time, time);
+		return;
+	}
+	detail->holder.reason = wait->traits.reason;
+	detail->holder.time = 0;
+	detail->holder.thread = wait->holder;
+	lm_stack_seal(&detail->holder.stack, 0);
+}
+
+static void keep_stall(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, bool aborted)
+{
+	struct lm_detail *detail = lm_stalls_reserve();
+
+	if (detail) {
+		detail->aborted = aborted;
+		describe_stall(detail, wait, time);
+	}
+	if (!detail || !lm_stalls_commit(detail))
+		lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
+}
+
+/* For a wait that is folded, has migrated, has outlasted a flip, was given up or is a stall. */
+static noinline void book_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
+				 u64 time, u64 spin, int ret)
+{
+	unsigned int i;
+
+	if (wait->generation != buffer->table.generation && wait->generation != buffer->shared->generation)
+		get_rows(cpu, buffer, wait);
+	if (wait->generation == buffer->table.generation) {
+		lm_row_book(&buffer->table, wait->rows[0], time, spin);
+		wait->rows[0]->stats.aborted += !!ret;
+	} else {
+		for (i = 0; i < LOCKMOD_NR_PROJECTIONS; i++)
+			lm_row_book_shared(buffer->shared, wait->rows[i], time, spin, ret);
+	}
+	if (time >= lm_params.stall_ns)
+		keep_stall(buffer, wait, time, ret);
+}
+
+static __always_inline void end_wait(struct lm_update up, struct lm_wait *wait, bool spun, int ret)
+{
+	u64 time = elapsed(wait->start, ktime_get_mono_fast_ns()), spin = time;
+
+	if (!spun)
+		spin = min(time, wait->spin + (wait->spinning ? time - wait->spin_start : 0));
+	/* A wait that began in a nested update ends in one, and never has this generation. */
+	if (likely(wait->generation == up.buffer->table.generation && !ret && time < lm_params.stall_ns))
+		lm_row_book(&up.buffer->table, wait->rows[0], time, spin);
+	else
+		book_slowly(up.cpu, up.buffer, wait, time, spin, ret);
+	lm_wait_close(wait);
+}
+
+/* Returns false if the wait is not one that spins. */
+static __always_inline bool end_spinning(struct lm_update up, unsigned long lock, int ret)
+{
+	unsigned int depth = up.cpu->spin_depth - 1;
+	struct lm_wait *wait = lm_spin_wait(up.cpu, depth);
+
+	if (depth == UINT_MAX)
+		return false;
+	if (unlikely(depth >= LM_SPIN_WAITS))
+		lm_count(up.buffer, LOCKMOD_COUNTER_UNMATCHED);
+	else if (likely(wait->lock == lock))
+		end_wait(up, wait, true, ret);
+	else
+		return false;
+	barrier();
+	WRITE_ONCE(up.cpu->spin_depth, up.cpu->spin_depth - 1);
+	return true;
+}
+
+static noinline void end_sleeping(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long lock,
+				  int ret)
+{
+	unsigned int home = lm_waits_home(current);
+	struct lm_wait *wait = lm_waits_find(home, lock);
+
+	if (unlikely(!wait)) {
+		lm_count(buffer, LOCKMOD_COUNTER_UNMATCHED);
+		return;
+	}
+	end_wait((struct lm_update){ cpu, buffer }, wait, false, ret);
+	lm_waits_free(home, wait);
+}
+
+/* On a CPU that has no tables. The wait may have begun on another. */
+static noinline void end_unprepared(unsigned long lock)
+{
+	unsigned int home = lm_waits_home(current);
+	struct lm_wait *wait = lm_waits_find(home, lock);
+
+	lm_cpus_count_unprepared();
+	if (wait) {
+		lm_wait_close(wait);
+		lm_waits_free(home, wait);
+	}
+}
+
+/*
+ * The spin stack goes first: the spinlock inside a semaphore or an rt_mutex has the
+ * same address as the lock around it.
+ */
+static void probe_end(void *data, void *lock, int ret)
+{
+	struct lm_update up = lm_update_begin();
+
+	if (unlikely(!up.cpu)) {
+		end_unprepared((unsigned long)lock);
+		return;
+	}
+	lm_count(up.buffer, LOCKMOD_COUNTER_SEEN);
+	if (!end_spinning(up, (unsigned long)lock, ret))
+		end_sleeping(up.cpu, up.buffer, (unsigned long)lock, ret);
+	lm_update_end(up);
+}
+
+static struct tracepoint *begin_tracepoint, *end_tracepoint;
+
+/* 6.1 does not export the tracepoints themselves. */
+static void find_tracepoint(struct tracepoint *tracepoint, void *unused)
+{
+	if (!strcmp(tracepoint->name, "contention_begin"))
+		begin_tracepoint = tracepoint;
+	else if (!strcmp(tracepoint->name, "contention_end"))
+		end_tracepoint = tracepoint;
+}
+
+/* The end is attached whenever the begin is, so no wait is left open for ever. */
+int lm_probes_init(void)
+{
+	int err;
+
+	check_trace_callback_type_contention_begin(probe_begin);
+	check_trace_callback_type_contention_end(probe_end);
+
+	for_each_kernel_tracepoint(find_tracepoint, NULL);
+	if (!begin_tracepoint || !end_tracepoint) {
+		pr_err("this kernel has no lock contention tracepoints\n");
+		return -ENODEV;
+	}
+
+	err = tracepoint_probe_register(end_tracepoint, probe_end, NULL);
+	if (err)
+		return err;
+	err = tracepoint_probe_register(begin_tracepoint, probe_begin, NULL);
+	if (err) {
+		tracepoint_probe_unregister(end_tracepoint, probe_end, NULL);
+		tracepoint_synchronize_unregister();
+	}
+	return err;
+}
+
+void lm_probes_uninit(void)
+{
+	tracepoint_probe_unregister(begin_tracepoint, probe_begin, NULL);
+	tracepoint_probe_unregister(end_tracepoint, probe_end, NULL);
+	tracepoint_synchronize_unregister();
+}

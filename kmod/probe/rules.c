@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Learns the rules of the cached unwinder.
+ *
+ * The ORC tables are not exported, but unwind_next_frame() is. A rule is read off by
+ * running it on a made-up stack in which each word holds its own address plus a
+ * constant, with sp and bp far apart. Where the new sp lands tells which register it
+ * came from, and the new bp tells which word it was loaded from.
+ */
+#include <linux/module.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+
+#include "compat.h"
+#include "lib/code.h"
+#include "lib/stack.h"
+#include "probe/rules.h"
+
+/* Offsets into the fake stack. No frame is as large as the first gap. */
+#define FAKE_BP	(SZ_32K + SZ_1K)
+#define FAKE_SWITCH	(SZ_32K + SZ_8K)
+#define FAKE_SIZE	(SZ_32K + SZ_16K)
+
+u64 lm_rules[LM_RULES] __read_mostly;
+
+static unsigned long fake_stack[FAKE_SIZE / sizeof(long)];
+
+/* Trampolines and BPF programs come and go with no notice, so their rules would go stale. */
+static bool is_lasting_code(unsigned long ip)
+{
+	return ip < MODULES_VADDR || lm_module_at(ip);
+}
+
+static u64 make_rule(enum lm_rule_kind kind, unsigned long size)
+{
+	if (size & ~LM_RULE_SIZE)
+		return FIELD_PREP(LM_RULE_KIND, LM_RULE_UNUSABLE);
+	return FIELD_PREP(LM_RULE_KIND, kind) | size;
+}
+
+static u64 measure(unsigned long ip)
+{
+	const u64 unusable = make_rule(LM_RULE_UNUSABLE, 0);
+	unsigned long base = (unsigned long)fake_stack, offset, bp_slot;
+	struct unwind_state state = {
+		.stack_info = { STACK_TYPE_TASK, fake_stack, fake_stack + ARRAY_SIZE(fake_stack) },
+		/* The unwinder complains only about current. */
+		.task = current == &init_task ? next_task(&init_task) : &init_task,
+		.ip = ip,
+		.sp = base,
+		.bp = base + FAKE_BP,
+	};
+	u64 rule;
+
+	if (!unwind_next_frame(&state))
+		return state.error ? unusable : make_rule(LM_RULE_END, 0);
+	if (state.error || state.signal != !!state.regs)
+		return unusable;
+	if (state.regs) {
+		if (!state.full_regs || state.bp != (unsigned long)&state.regs->bp + FAKE_SWITCH)
+			return unusable;
+		return make_rule(LM_RULE_REGS, (unsigned long)state.regs - base);
+	}
+
+	offset = state.sp - base;
+	if (offset >= FAKE_SWITCH)
+		rule = make_rule(LM_RULE_SWITCH, offset - FAKE_SWITCH);
+	else if (offset >= FAKE_BP)
+		rule = make_rule(LM_RULE_BP, offset - FAKE_BP);
+	else
+		rule = make_rule(LM_RULE_SP, offset);
+	if (state.bp == base + FAKE_BP)
+		return rule;
+
+	/* It must have been saved in this frame, and be found from the same register. */
+	bp_slot = state.sp - (state.bp - FAKE_SWITCH);
+	if (!bp_slot || bp_slot > (rule & LM_RULE_SIZE))
+		return unusable;
+	return rule | FIELD_PREP(LM_RULE_BP_SLOT, bp_slot);
+}
+
+/* A rule is never moved to its other slot, which could bring it back after a flush. */
+static void learn(unsigned long ip, bool coin)
+{
+	u64 *first = &lm_rules[ip % LM_RULES], *second = &lm_rules[ip % LM_RULES ^ 1];
+	u64 *slot = READ_ONCE(*first) && (!READ_ONCE(*second) || coin) ? second : first;
+	u64 rule = measure(ip);
+
+	if (lm_ip_is_entry(ip))
+		rule |= LM_RULE_ENTRY;
+	if (slot == second || rule & LM_RULE_ENTRY || FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP)
+		rule |= LM_RULE_SLOW;
+	WRITE_ONCE(*slot, rule ^ (u32)ip);
+}
+
+/*
+ * Probe context. @ips come from the kernel's unwinder. So the trampolines that tracers
+ * put in place of return addresses never get a rule, and always stop a cached walk.
+ */
+void lm_rules_learn(const unsigned long *ips, unsigned int nr)
+{
+	u64 coins = lm_mix(ktime_get_mono_fast_ns(), 0);
+
+	for (; nr--; ips++, coins = ror64(coins, 1))
+		if (!lm_rule_find(*ips) && is_lasting_code(*ips))
+			learn(*ips, coins & 1);
+}
+
+/*
+ * Forgets the rules of all modules, for code that is about to be freed. That is on no
+ * stack, so nobody is learning its rules.
+ */
+void lm_rules_flush(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < LM_RULES; i++)
+		if ((u32)(READ_ONCE(lm_rules[i]) | LM_RULE_SLOW) >= (u32)MODULES_VADDR)
+			WRITE_ONCE(lm_rules[i], 0);
+}
+
+void lm_rules_init(void)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(fake_stack); i++)
+		fake_stack[i] = (unsigned long)&fake_stack[i] + FAKE_SWITCH;
+}

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The generic netlink family. A dump holds lm_mutex for one buffer at a time, and in
+ * between remembers only numbers, so a reader that stops holds up nobody.
+ */
+#include <linux/module.h>
+#include <linux/random.h>
+#include <linux/slab.h>
+
+#include "serve/inspect.h"
+#include "serve/netlink.h"
+#include "serve/reply.h"
+#include "store/stalls.h"
+
+struct dump {
+	u32 flags;
+	u64 cursor, stall_cursor;
+	struct lm_status status;
+
+	unsigned int stage, index;
+	u64 callers_epoch;
+	/* The window being sent, if not 0, and its last record sent, if not NULL. */
+	u64 window_id;
+	struct lm_rec *rec;
+
+	struct lm_detail detail;
+	struct lm_reply reply;
+};
+
+static struct genl_family family;
+static u64 instance;
+
+static const struct nla_policy policy[LOCKMOD_REQ_MAX + 1] = {
+	[LOCKMOD_REQ_FLAGS] = NLA_POLICY_MASK(NLA_U32, LM_READ_FLAGS),
+	[LOCKMOD_REQ_CURSOR] = { .type = NLA_U64 },
+	[LOCKMOD_REQ_STALL_CURSOR] = { .type = NLA_U64 },
+};
+
+/* Each stage goes on from dump->index, and returns false if the buffer is full. */
+static bool send_status(struct dump *dump)
+{
+	return lm_reply_status(&dump->reply, &dump->status);
+}
+
+static bool send_anchors(struct dump *dump)
+{
+	const unsigned long anchors[] = { (unsigned long)schedule, (unsigned long)sprint_symbol };
+
+	for (; dump->reply.addresses && dump->index < ARRAY_SIZE(anchors); dump->index++)
+		if (!lm_reply_anchor(&dump->reply, anchors[dump->index]))
+			return false;
+	return true;
+}
+
+static bool send_totals(struct dump *dump)
+{
+	for (; dump->index < LOCKMOD_NR_TYPES; dump->index++) {
+		const struct lm_tally *total = &dump->status.lifetime.totals[dump->index];
+
+		if (total->stats.count && !lm_reply_total(&dump->reply, dump->index, total))
+			return false;
+	}
+	return true;
+}
+
+static bool send_window(struct dump *dump, struct lm_window *window)
+{
+	struct lm_rec *rec;
+
+	if (dump->window_id != window->id) {
+		if (!lm_reply_window(&dump->reply, &window->span))
+			return false;
+		dump->window_id = window->id;
+		dump->rec = NULL;
+	}
+	for (; (rec = lm_window_next(window, dump->rec)); dump->rec = rec)
+		if (!lm_reply_record(&dump->reply, rec))
+			return false;
+	return lm_reply_commit(&dump->reply);
+}
+
+static bool send_windows(struct dump *dump)
+{
+	struct lm_window *window;
+
+	list_for_each_entry(window, &lm_history.windows, list) {
+		if (window->span.first <= dump->cursor)
+			continue;
+		if (window->span.last > dump->status.lifetime.span.last)
+			break;
+		if (!send_window(dump, window))
+			return false;
+		dump->cursor = window->span.last;
+		lm_history.cursor = dump->cursor;
+	}
+	return true;
+}
+
+static bool send_callers(struct dump *dump)
+{
+	/* Part of an epoch would look like counters going down, so a new one starts over. */
+	if (dump->callers_epoch != lm_callers_epoch)
+		dump->index = 0;
+	dump->callers_epoch = lm_callers_epoch;
+
+	for (; dump->index < LM_CALLERS; dump->index++)
+		if (lm_callers[dump->index].digest &&
+		    !lm_reply_caller(&dump->reply, &lm_callers[dump->index]))
+			return false;
+	return true;
+}
+
+static bool send_stalls(struct dump *dump)
+{
+	for (; dump->index < LM_STALLS; dump->index++)
+		if (lm_stalls_read(dump->index, dump->stall_cursor, &dump->detail) &&
+		    dump->detail.serial <= dump->status.stall_serial &&
+		    !lm_reply_detail(&dump->reply, LOCKMOD_REC_STALL, &dump->detail))
+			return false;
+	return true;
+}
+
+static bool send_waits(struct dump *dump)
+{
+	for (; dump->index < lm_inspect_slots(); dump->index++)
+		if (lm_inspect(dump->index, &dump->detail) &&
+		    !lm_reply_detail(&dump->reply, LOCKMOD_REC_WAIT, &dump->detail))
+			return false;
+	return true;
+}
+
+static const struct {
+	u32 flag;
+	bool (*send)(struct dump *dump);
+} stages[] = {
+	{ 0, send_status },
+	{ 0, send_anchors },
+	{ 0, send_totals },
+	{ LOCKMOD_READ_WINDOWS, send_windows },
+	{ LOCKMOD_READ_CALLERS, send_callers },
+	{ LOCKMOD_READ_STALLS, send_stalls },
+	{ LOCKMOD_READ_WAITS, send_waits },
+};
+
+static void take_status(struct dump *dump, u64 asked_at)
+{
+	struct lm_status *status = &dump->status;
+
+	status->late = dump->flags & LOCKMOD_READ_DRAIN && !lm_drain_since(asked_at);
+	status->lifetime = lm_lifetime;
+	status->instance = instance;
+	status->stall_serial = lm_stalls_serial();
+	status->reader = current->tgid;
+}
+
+/* Only this is sure to run in the sender's context. On 6.1 its errors lose their text. */
+static int read_start(struct netlink_callback *cb)
+{
+	struct nlattr *attrs[LOCKMOD_REQ_MAX + 1];
+	struct dump *dump;
+	int err;
+
+	if (!netlink_capable(cb->skb, CAP_PERFMON) && !netlink_capable(cb->skb, CAP_SYS_ADMIN)) {
+		NL_SET_ERR_MSG(cb->extack,
+			       "reading needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace");
+		return -EPERM;
+	}
+	err = nlmsg_parse(cb->nlh, GENL_HDRLEN, attrs, LOCKMOD_REQ_MAX, policy, cb->extack);
+	if (err)
+		return err;
+
+	dump = kvzalloc(sizeof(*dump), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!dump) {
+		NL_SET_ERR_MSG(cb->extack, "no memory for the reply");
+		return -ENOMEM;
+	}
+	if (attrs[LOCKMOD_REQ_FLAGS])
+		dump->flags = nla_get_u32(attrs[LOCKMOD_REQ_FLAGS]);
+	if (attrs[LOCKMOD_REQ_CURSOR])
+		dump->cursor = nla_get_u64(attrs[LOCKMOD_REQ_CURSOR]);
+	if (attrs[LOCKMOD_REQ_STALL_CURSOR])
+		dump->stall_cursor = nla_get_u64(attrs[LOCKMOD_REQ_STALL_CURSOR]);
+	dump->reply.addresses = dump->flags & LOCKMOD_READ_ADDRESSES &&
+				netlink_capable(cb->skb, CAP_SYSLOG);
+	dump->reply.cb = cb;
+	dump->reply.family = &family;
+	cb->args[0] = (long)dump;
+	return 0;
+}
+
+static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct dump *dump = (struct dump *)cb->args[0];
+	u64 now = ktime_get_ns();
+
+	/* The policy can tighten in the middle of a dump. */
+	dump->reply.addresses = dump->reply.addresses && lm_addresses_allowed();
+	dump->reply.skb = skb;
+
+	if (mutex_lock_killable(&lm_mutex)) {
+		NL_SET_ERR_MSG(cb->extack, "killed while waiting for another reader");
+		return -EINTR;
+	}
+	if (!dump->status.instance)
+		take_status(dump, now);
+	for (; dump->stage < ARRAY_SIZE(stages); dump->stage++, dump->index = 0) {
+		u32 flag = stages[dump->stage].flag;
+
+		if ((dump->flags & flag) == flag && !stages[dump->stage].send(dump))
+			break;
+	}
+	mutex_unlock(&lm_mutex);
+
+	if (dump->stage == ARRAY_SIZE(stages))
+		return 0;
+	if (!skb->len) {
+		NL_SET_ERR_MSG(cb->extack, "a record does not fit in the buffer");
+		return -EMSGSIZE;
+	}
+	return skb->len;
+}
+
+static int read_done(struct netlink_callback *cb)
+{
+	kvfree((void *)cb->args[0]);
+	return 0;
+}
+
+static int read_doit(struct sk_buff *skb, struct genl_info *info)
+{
+	GENL_SET_ERR_MSG(info, "LOCKMOD_CMD_READ needs NLM_F_DUMP");
+	return -EOPNOTSUPP;
+}
+
+static const struct genl_ops ops[] = {
+	{
+		.cmd = LOCKMOD_CMD_READ,
+		.doit = read_doit,
+		.start = read_start,
+		.dumpit = read_dumpit,
+		.done = read_done,
+	},
+};
+
+static struct genl_family family __ro_after_init = {
+	.name = LOCKMOD_GENL_NAME,
+	.version = LOCKMOD_GENL_VERSION,
+	.maxattr = LOCKMOD_REQ_MAX,
+	.policy = policy,
+	.ops = ops,
+	.n_ops = ARRAY_SIZE(ops),
+	.module = THIS_MODULE,
+	.netnsok = true,
+	.parallel_ops = true,
+};
+
+int lm_netlink_init(void)
+{
+	int err;
+
+	instance = get_random_u64() ?: 1;
+	err = genl_register_family(&family);
+	if (!err)
+		lm_family_id = family.id;
+	return err;
+}
+
+void lm_netlink_uninit(void)
+{
+	lm_family_id = 0;
+	genl_unregister_family(&family);
+}

@@ -1,0 +1,363 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turns records into netlink messages. The put_*() functions return false when out of room. */
+#include <linux/mmzone.h>
+
+#include "lib/code.h"
+#include "serve/reply.h"
+#include "store/table.h"
+
+#define SENT_WAYS 4
+
+static void *start(struct lm_reply *reply, enum lockmod_record kind)
+{
+	return genlmsg_put(reply->skb, NETLINK_CB(reply->cb->skb).portid, reply->cb->nlh->nlmsg_seq,
+			   reply->family, NLM_F_MULTI, kind);
+}
+
+static bool finish(struct lm_reply *reply, void *header, bool whole)
+{
+	if (whole)
+		genlmsg_end(reply->skb, header);
+	else
+		genlmsg_cancel(reply->skb, header);
+	return whole;
+}
+
+/* Adds a record if @attributes, an expression that puts them, is true. */
+#define RECORD(reply, kind, attributes) ({				\
+	struct lm_reply *__reply = (reply);				\
+	void *__header = start(__reply, kind);				\
+									\
+	finish(__reply, __header, __header && (attributes));		\
+})
+
+static bool put_u8(struct sk_buff *skb, int attr, u8 value)
+{
+	return !value || !nla_put_u8(skb, attr, value);
+}
+
+static bool put_u32(struct sk_buff *skb, int attr, u32 value)
+{
+	return !value || !nla_put_u32(skb, attr, value);
+}
+
+static bool put_u64(struct sk_buff *skb, int attr, u64 value)
+{
+	BUILD_BUG_ON((int)LOCKMOD_A_PAD != (int)LOCKMOD_TASK_PAD);
+	return !value || !nla_put_u64_64bit(skb, attr, value, LOCKMOD_A_PAD);
+}
+
+static bool put_flag(struct sk_buff *skb, int attr, bool value)
+{
+	return !value || !nla_put_flag(skb, attr);
+}
+
+static bool put_string(struct sk_buff *skb, int attr, const char *value)
+{
+	return !value || !nla_put_string(skb, attr, value);
+}
+
+static bool put_array(struct sk_buff *skb, int attr, const u64 *values, unsigned int nr)
+{
+	return !nla_put_64bit(skb, attr, nr * sizeof(*values), values, LOCKMOD_A_PAD);
+}
+
+static bool put_address(struct lm_reply *reply, unsigned long address)
+{
+	return !reply->addresses || lm_address_retired(address) ||
+	       put_u64(reply->skb, LOCKMOD_A_ADDRESS, address);
+}
+
+/* Sends the symbol that was last looked up. */
+static bool send_symbol(struct lm_reply *reply, unsigned long address, bool anchor)
+{
+	const struct lm_symbol *symbol = &reply->symbol;
+	struct sk_buff *skb = reply->skb;
+
+	return RECORD(reply, LOCKMOD_REC_SYMBOL,
+		      put_u64(skb, LOCKMOD_A_ID, lm_address_id(address)) &&
+		      put_address(reply, address) &&
+		      put_flag(skb, LOCKMOD_A_UNLOADED, lm_address_retired(address)) &&
+		      put_flag(skb, LOCKMOD_A_ANCHOR, anchor) &&
+		      (!symbol->name ||
+		       (put_string(skb, LOCKMOD_A_NAME, symbol->name) &&
+			put_u64(skb, LOCKMOD_A_OFFSET, symbol->offset) &&
+			put_u64(skb, LOCKMOD_A_SIZE, symbol->size) &&
+			put_string(skb, LOCKMOD_A_MODULE, symbol->module))));
+}
+
+static bool define(struct lm_reply *reply, unsigned long address, bool frame)
+{
+	unsigned int set = lm_address_id(address) % ARRAY_SIZE(reply->sent), way;
+
+	if (reply->code_generation != lm_code_generation) {
+		reply->code_generation = lm_code_generation;
+		memset(reply->sent, 0, sizeof(reply->sent));
+	}
+	for (way = 0; way < SENT_WAYS; way++)
+		if (reply->sent[set ^ way] == address)
+			return true;
+
+	lm_symbol_find(&reply->symbol, address, frame);
+	if (!frame && !reply->symbol.name)
+		return true;
+	if (!send_symbol(reply, address, false))
+		return false;
+	for (way = 0; way < SENT_WAYS && reply->sent[set ^ way]; way++)
+		;
+	reply->sent[set ^ (way < SENT_WAYS ? way : reply->next_way++ % SENT_WAYS)] = address;
+	return true;
+}
+
+static bool define_frames(struct lm_reply *reply, const unsigned long *ips, unsigned int nr)
+{
+	while (nr--)
+		if (!define(reply, *ips++, true))
+			return false;
+	return true;
+}
+
+static bool define_lock(struct lm_reply *reply, unsigned long lock)
+{
+	return !lock || define(reply, lock, false);
+}
+
+static bool put_frames(struct sk_buff *skb, int attr, const unsigned long *ips, unsigned int nr)
+{
+	struct nlattr *array;
+	unsigned int i;
+
+	if (!nr)
+		return true;
+	array = nla_reserve_64bit(skb, attr, nr * sizeof(u64), LOCKMOD_A_PAD);
+	for (i = 0; array && i < nr; i++) {
+		u64 id = lm_address_id(ips[i]);
+
+		memcpy(nla_data(array) + i * sizeof(id), &id, sizeof(id));
+	}
+	return array;
+}
+
+/* Zones never move, so unlike the other classes this one can be told afterwards. */
+static bool is_zone_lock(unsigned long lock)
+{
+	unsigned long offset;
+	int node;
+
+	for_each_online_node(node) {
+		offset = lock - (unsigned long)&NODE_DATA(node)->node_zones[0].lock;
+		if (offset < MAX_NR_ZONES * sizeof(struct zone))
+			return offset % sizeof(struct zone) == 0;
+	}
+	return false;
+}
+
+static bool put_subject(struct lm_reply *reply, unsigned long lock, union lm_traits traits)
+{
+	struct sk_buff *skb = reply->skb;
+
+	return put_u8(skb, LOCKMOD_A_TYPE, traits.type) &&
+	       put_u32(skb, LOCKMOD_A_CPU, traits.cpu) &&
+	       put_u8(skb, LOCKMOD_A_REASON, traits.reason) &&
+	       (!lock ||
+		(put_u64(skb, LOCKMOD_A_LOCK, lm_address_id(lock)) && put_address(reply, lock) &&
+		 put_u8(skb, LOCKMOD_A_CLASS,
+			is_zone_lock(lock) ? LOCKMOD_CLASS_ZONE_LOCK : traits.class)));
+}
+
+static bool put_process_details(struct sk_buff *skb, const struct lm_process *process)
+{
+	unsigned int nr = 0;
+
+	while (nr < LOCKMOD_MAX_REAPERS && process->reapers[nr])
+		nr++;
+	return put_u64(skb, LOCKMOD_TASK_CGROUP_ID, process->cgroup_id) &&
+	       put_string(skb, LOCKMOD_TASK_CGROUP, process->cgroup) &&
+	       (!nr || !nla_put(skb, LOCKMOD_TASK_REAPERS, nr * sizeof(u32), process->reapers));
+}
+
+static bool put_task(struct sk_buff *skb, int attr, const struct lm_task *task,
+		     const struct lm_process *process)
+{
+	struct nlattr *nest = nla_nest_start(skb, attr);
+	char comm[LM_COMM_SIZE] = {};
+
+	memcpy(comm, task->comm, sizeof(comm) - 1);
+	if (!nest || !put_u32(skb, LOCKMOD_TASK_TID, task->tid) ||
+	    !put_u32(skb, LOCKMOD_TASK_TGID, task->tgid) ||
+	    !put_u64(skb, LOCKMOD_TASK_START, task->start) ||
+	    !put_string(skb, LOCKMOD_TASK_COMM, comm) ||
+	    !put_u32(skb, LOCKMOD_TASK_PID_NS, task->pid_ns) ||
+	    !put_u32(skb, LOCKMOD_TASK_NS_TID, task->ns_tid) ||
+	    !put_u32(skb, LOCKMOD_TASK_NS_TGID, task->ns_tgid) ||
+	    (process && !put_process_details(skb, process)))
+		return false;
+	nla_nest_end(skb, nest);
+	return true;
+}
+
+static bool put_tally(struct sk_buff *skb, const struct lm_tally *tally, bool blame)
+{
+	const struct lm_stats *stats = &tally->stats;
+	unsigned int first = lm_bucket(stats->min);
+
+	if (!put_u64(skb, LOCKMOD_A_COUNT, stats->count) ||
+	    !put_u64(skb, LOCKMOD_A_TIME, stats->time) ||
+	    !put_u64(skb, LOCKMOD_A_MIN, stats->min) || !put_u64(skb, LOCKMOD_A_MAX, stats->max))
+		return false;
+	if (blame)
+		return put_u64(skb, LOCKMOD_A_SAMPLES, stats->samples);
+	return put_u64(skb, LOCKMOD_A_SPIN, stats->spin) &&
+	       put_u64(skb, LOCKMOD_A_ABORTED, stats->aborted) &&
+	       put_array(skb, LOCKMOD_A_HISTOGRAM, &tally->buckets[first],
+			 lm_bucket(stats->max) - first + 1);
+}
+
+static bool put_span(struct sk_buff *skb, const struct lm_span *span)
+{
+	return put_u64(skb, LOCKMOD_A_FIRST, span->first) &&
+	       put_u64(skb, LOCKMOD_A_LAST, span->last) &&
+	       put_u64(skb, LOCKMOD_A_START, span->start) &&
+	       put_u64(skb, LOCKMOD_A_END, span->end) &&
+	       put_array(skb, LOCKMOD_A_COUNTERS, span->counters, LOCKMOD_NR_COUNTERS);
+}
+
+bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
+{
+	struct sk_buff *skb = reply->skb;
+
+	return RECORD(reply, LOCKMOD_REC_STATUS,
+		      put_string(skb, LOCKMOD_A_VERSION, LOCKMOD_VERSION) &&
+		      put_u32(skb, LOCKMOD_A_FEATURES, LM_READ_FLAGS) &&
+		      put_u64(skb, LOCKMOD_A_INSTANCE, status->instance) &&
+		      put_span(skb, &status->lifetime.span) &&
+		      put_u64(skb, LOCKMOD_A_NOW, ktime_get_ns()) &&
+		      put_u64(skb, LOCKMOD_A_WALL, ktime_get_real_ns()) &&
+		      put_u64(skb, LOCKMOD_A_SERIAL, status->stall_serial) &&
+		      put_u32(skb, LOCKMOD_A_STACK_DEPTH, lm_params.stack_depth) &&
+		      put_u32(skb, LOCKMOD_A_SAMPLE_HZ, lm_params.sample_hz) &&
+		      put_u64(skb, LOCKMOD_A_STALL_MIN, lm_params.stall_ns) &&
+		      put_u32(skb, LOCKMOD_A_READER, status->reader) &&
+		      put_flag(skb, LOCKMOD_A_HIDDEN, !reply->addresses) &&
+		      put_flag(skb, LOCKMOD_A_LATE, status->late));
+}
+
+/* @address is the start of a function. */
+bool lm_reply_anchor(struct lm_reply *reply, unsigned long address)
+{
+	lm_symbol_find(&reply->symbol, address + 1, true);
+	reply->symbol.offset--;
+	return send_symbol(reply, address, true);
+}
+
+bool lm_reply_total(struct lm_reply *reply, unsigned int type, const struct lm_tally *tally)
+{
+	return RECORD(reply, LOCKMOD_REC_TOTAL,
+		      put_u8(reply->skb, LOCKMOD_A_TYPE, type) &&
+		      put_tally(reply->skb, tally, false));
+}
+
+bool lm_reply_window(struct lm_reply *reply, const struct lm_span *span)
+{
+	return RECORD(reply, LOCKMOD_REC_WINDOW,
+		      put_span(reply->skb, span) &&
+		      put_u64(reply->skb, LOCKMOD_A_WALL, span->wall));
+}
+
+static bool send_row(struct lm_reply *reply, const struct lm_row *row)
+{
+	struct sk_buff *skb = reply->skb;
+	struct lm_tally tally;
+
+	lm_row_tally(lm_history.base, row, &tally);
+	return define_lock(reply, row->lock) &&
+	       RECORD(reply, LOCKMOD_REC_ROW,
+		      put_u8(skb, LOCKMOD_A_ROW_KIND, row->rec.kind) &&
+		      put_subject(reply, row->lock, row->traits) &&
+		      put_u32(skb, LOCKMOD_A_STACK_REF, row->stack) &&
+		      put_u32(skb, LOCKMOD_A_PROCESS_REF, row->process) &&
+		      put_u32(skb, LOCKMOD_A_THREAD_REF, row->thread) &&
+		      put_u32(skb, LOCKMOD_A_HOLDER_REF, row->holder) &&
+		      put_u32(skb, LOCKMOD_A_HOLDER_STACK_REF, row->holder_stack) &&
+		      put_tally(skb, &tally, lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME)));
+}
+
+/* @rec is in a window. */
+bool lm_reply_record(struct lm_reply *reply, struct lm_rec *rec)
+{
+	const struct lm_process *process = container_of(rec, struct lm_process, rec);
+	const struct lm_thread *thread = container_of(rec, struct lm_thread, rec);
+	const struct lm_stack *stack = container_of(rec, struct lm_stack, rec);
+	u32 ref = (void *)rec - lm_history.base;
+	struct sk_buff *skb = reply->skb;
+
+	switch (rec->kind) {
+	case LM_REC_STACK:
+		return define_frames(reply, stack->ips, lm_stack_depth(stack)) &&
+		       RECORD(reply, LOCKMOD_REC_STACK,
+			      put_u32(skb, LOCKMOD_A_REF, ref) &&
+			      put_frames(skb, LOCKMOD_A_FRAMES, stack->ips, lm_stack_depth(stack)));
+	case LM_REC_THREAD:
+		return RECORD(reply, LOCKMOD_REC_THREAD,
+			      put_u32(skb, LOCKMOD_A_REF, ref) &&
+			      put_task(skb, LOCKMOD_A_TASK, &thread->task, NULL));
+	case LM_REC_PROCESS:
+		return RECORD(reply, LOCKMOD_REC_PROCESS,
+			      put_u32(skb, LOCKMOD_A_REF, ref) &&
+			      put_task(skb, LOCKMOD_A_PROCESS, &process->leader, process));
+	case LM_REC_HISTOGRAM:
+		return true;
+	default:
+		return send_row(reply, container_of(rec, struct lm_row, rec));
+	}
+}
+
+bool lm_reply_commit(struct lm_reply *reply)
+{
+	return RECORD(reply, LOCKMOD_REC_COMMIT, true);
+}
+
+bool lm_reply_caller(struct lm_reply *reply, const struct lm_caller *caller)
+{
+	struct sk_buff *skb = reply->skb;
+
+	return define_frames(reply, caller->ips, caller->nr) &&
+	       RECORD(reply, LOCKMOD_REC_CALLER,
+		      put_u64(skb, LOCKMOD_A_START, lm_callers_epoch) &&
+		      put_u8(skb, LOCKMOD_A_TYPE, caller->type) &&
+		      put_frames(skb, LOCKMOD_A_FRAMES, caller->ips, caller->nr) &&
+		      put_u64(skb, LOCKMOD_A_COUNT, caller->count) &&
+		      put_u64(skb, LOCKMOD_A_TIME, caller->time));
+}
+
+/* A STALL or a WAIT. */
+bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
+		     const struct lm_detail *detail)
+{
+	const struct lm_holder *holder = &detail->holder;
+	bool named = holder->reason == LOCKMOD_REASON_TASK;
+	unsigned int holder_depth = named ? lm_stack_depth(&holder->stack) : 0;
+	unsigned int depth = lm_stack_depth(&detail->stack);
+	union lm_traits traits = detail->traits;
+	struct sk_buff *skb = reply->skb;
+
+	traits.reason = holder->reason;
+	return define_lock(reply, detail->lock) && define_frames(reply, detail->stack.ips, depth) &&
+	       define_frames(reply, holder->stack.ips, holder_depth) &&
+	       RECORD(reply, kind,
+		      put_u64(skb, LOCKMOD_A_SERIAL, detail->serial) &&
+		      put_u64(skb, LOCKMOD_A_START, detail->start) &&
+		      put_u64(skb, LOCKMOD_A_END, detail->end) &&
+		      put_u64(skb, LOCKMOD_A_WALL, detail->wall) &&
+		      put_subject(reply, detail->lock, traits) &&
+		      put_task(skb, LOCKMOD_A_TASK, &detail->thread.task, NULL) &&
+		      put_task(skb, LOCKMOD_A_PROCESS, &detail->process.leader, &detail->process) &&
+		      put_frames(skb, LOCKMOD_A_FRAMES, detail->stack.ips, depth) &&
+		      put_u8(skb, LOCKMOD_A_STATE, detail->state) &&
+		      put_u64(skb, LOCKMOD_A_ABORTED, detail->aborted) &&
+		      put_flag(skb, LOCKMOD_A_BEFORE_LOAD, detail->before_load) &&
+		      (!named || put_task(skb, LOCKMOD_A_HOLDER, &holder->thread.task, NULL)) &&
+		      put_u8(skb, LOCKMOD_A_HOLDER_STATE, detail->holder_state) &&
+		      put_u64(skb, LOCKMOD_A_HOLDER_TIME, holder->time) &&
+		      put_frames(skb, LOCKMOD_A_HOLDER_FRAMES, holder->stack.ips, holder_depth));
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Where waits are booked, and how the drain takes that away from the probes.
+ *
+ * There are two of every table, and lm_half says which is in use. Whoever books does
+ * so inside an update: with interrupts off, and counted in the CPU's state. After a
+ * flip, the old tables are free once each CPU has been seen outside an update. That
+ * needs no grace period and no IPI, so a CPU that is stuck anywhere else holds
+ * nothing up.
+ *
+ * An update is also an RCU read-side section. Only an NMI can nest a second one, and
+ * that leaves the CPU's own table alone.
+ */
+#ifndef LM_CPU_H
+#define LM_CPU_H
+
+#include <linux/irq_work.h>
+#include <linux/irqflags.h>
+#include <linux/percpu.h>
+#include <asm/local.h>
+
+#include "store/table.h"
+
+/* Four contexts, each in a qrwlock and then its qspinlock. */
+#define LM_SPIN_WAITS		8
+
+struct lm_buffer {
+	struct lm_table table;
+	struct lm_table *shared;	/* of the same half */
+	local_t counters[LOCKMOD_NR_COUNTERS];
+};
+
+struct lm_cpu {
+	atomic_t updates;
+	unsigned int id;
+	unsigned int spin_depth;
+	void *spin_waits;
+	unsigned long irq_stack, irq_stack_end;	/* for unwind.c */
+	unsigned int unwinds;			/* likewise */
+	struct lm_buffer *halves[2];		/* spares the probes a multiplication */
+	struct lm_buffer buffers[2];
+	struct task_struct *idle;		/* once it has waited */
+	bool awaited;				/* the drain's own */
+};
+
+struct lm_update {
+	struct lm_cpu *cpu;
+	struct lm_buffer *buffer;
+	unsigned long irq_flags;
+};
+
+DECLARE_PER_CPU(struct lm_cpu *, lm_cpus);
+extern unsigned int lm_half;
+extern struct lm_table lm_shared_tables[2];
+
+/* Set, and queued, once between flips. The drain gives the work its function. */
+extern bool lm_tables_filling;
+extern struct irq_work lm_filling_work;
+
+/* Any context: asks for an early flip. */
+static inline void lm_cpus_hurry(void)
+{
+	if (READ_ONCE(lm_tables_filling))
+		return;
+	WRITE_ONCE(lm_tables_filling, true);
+	irq_work_queue(&lm_filling_work);
+}
+
+/*
+ * Any context. On a CPU that came online when there was no memory for it, this enters
+ * nothing, and the update's cpu is NULL.
+ */
+static __always_inline struct lm_update lm_update_begin(void)
+{
+	unsigned long irq_flags;
+	struct lm_cpu *cpu;
+
+	local_irq_save(irq_flags);
+	cpu = raw_cpu_read(lm_cpus);
+	if (unlikely(!cpu)) {
+		local_irq_restore(irq_flags);
+		return (struct lm_update){};
+	}
+	atomic_inc(&cpu->updates);
+	/* Pairs with the barrier in lm_cpus_flip(). */
+	smp_mb__after_atomic();
+	/* Pairs with the release in lm_cpus_flip(): the tables have been reset. */
+	return (struct lm_update){ cpu, cpu->halves[smp_load_acquire(&lm_half)], irq_flags };
+}
+
+static __always_inline bool lm_update_nested(struct lm_cpu *cpu)
+{
+	return atomic_read(&cpu->updates) > 1;
+}
+
+static __always_inline void lm_update_end(struct lm_update up)
+{
+	/* Pairs with the acquire in lm_cpus_left(). An NMI leaves the count as it was. */
+	atomic_set_release(&up.cpu->updates, atomic_read(&up.cpu->updates) - 1);
+	local_irq_restore(up.irq_flags);
+}
+
+static __always_inline void lm_count(struct lm_buffer *buffer, enum lockmod_counter counter)
+{
+	local_inc(&buffer->counters[counter]);
+}
+
+/* For the drain: the shared table that the probes have been, or are being, flipped away from. */
+static inline struct lm_table *lm_retired_table(void)
+{
+	return &lm_shared_tables[!lm_half];
+}
+
+/* NULL for a CPU that has never been online. */
+static inline struct lm_cpu *lm_cpu_get(unsigned int id)
+{
+	/* Pairs with the release in prepare_cpu(). */
+	return smp_load_acquire(per_cpu_ptr(&lm_cpus, id));
+}
+
+struct lm_cpu *lm_cpu_next(struct lm_cpu *cpu);
+
+#define lm_for_each_cpu(cpu) for (cpu = lm_cpu_next(NULL); cpu; cpu = lm_cpu_next(cpu))
+
+void lm_cpus_count_unprepared(void);
+
+/* For the drain, which serialises them. */
+size_t lm_cpus_used(void);
+void lm_cpus_flip(void);
+bool lm_cpus_left(void);
+void lm_cpus_collect(u64 *counters);
+
+int lm_cpus_init(void);
+void lm_cpus_uninit(void);
+
+#endif

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Long waits, kept whole: a ring of the latest, and a set of the longest.
+ *
+ * In the set, a stall counts half as much for every LM_LONG_AGO windows of age. All
+ * decay alike, so each has a fixed rank: the logarithm of its length plus the time at
+ * which it ended. The waiters of one incident get only a few slots between them.
+ */
+#include <linux/delay.h>
+#include <linux/ktime.h>
+#include <linux/vmalloc.h>
+
+#include "store/stalls.h"
+
+#define SLOTS_PER_INCIDENT	4
+/* A doubling of the length adds 1 << RANK_SHIFT to the rank. */
+#define RANK_SHIFT		10
+#define ATTEMPTS		8
+#define PATIENCE_NS		(20 * NSEC_PER_MSEC)
+
+struct stall {
+	unsigned int seq;	/* odd while someone is writing it */
+	struct lm_detail detail;
+};
+
+/* What choosing a slot in the set needs, apart so that it spans few cache lines. */
+static struct {
+	u64 rank, end;
+	unsigned long lock;
+} longest[LM_LONGEST_STALLS];
+
+static struct stall *stalls;
+static atomic_t last_slot;
+static atomic64_t last_serial;
+
+static bool claim(struct stall *stall)
+{
+	unsigned int seq = READ_ONCE(stall->seq);
+
+	/* Fully ordered, which pairs with the barrier in lm_stalls_read(). */
+	return !(seq & 1) && cmpxchg(&stall->seq, seq, seq + 1) == seq;
+}
+
+static void release(struct stall *stall)
+{
+	/* Pairs with the acquire in lm_stalls_read(), and with the next claim(). */
+	smp_store_release(&stall->seq, READ_ONCE(stall->seq) + 1);
+}
+
+static u64 rank_of(u64 time, u64 end)
+{
+	unsigned int order = __fls(time);
+	u64 length = ((u64)order << RANK_SHIFT) + (time >> (order - RANK_SHIFT));
+
+	return length + end / (LM_LONG_AGO * lm_params.window_ns >> RANK_SHIFT);
+}
+
+/* The lowest slot, or the lowest of this incident's if it has enough, and the rank seen there. */
+static unsigned int weakest_slot(const struct lm_detail *detail, u64 *seen)
+{
+	u64 lowest = U64_MAX, lowest_peer = U64_MAX;
+	unsigned int weakest = 0, weakest_peer = 0, peers = 0, i;
+
+	for (i = 0; i < LM_LONGEST_STALLS; i++) {
+		u64 rank = READ_ONCE(longest[i].rank);
+
+		if (rank < lowest) {
+			lowest = rank;
+			weakest = i;
+		}
+		if (READ_ONCE(longest[i].lock) != detail->lock ||
+		    READ_ONCE(longest[i].end) < detail->start)
+			continue;
+		peers++;
+		if (rank < lowest_peer) {
+			lowest_peer = rank;
+			weakest_peer = i;
+		}
+	}
+	*seen = peers >= SLOTS_PER_INCIDENT ? lowest_peer : lowest;
+	return peers >= SLOTS_PER_INCIDENT ? weakest_peer : weakest;
+}
+
+/* Returns false if the stall deserved a slot, and other CPUs kept getting in its way. */
+static bool keep_if_long(const struct lm_detail *detail)
+{
+	u64 rank = rank_of(detail->end - detail->start, detail->end);
+	unsigned int attempt;
+
+	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
+		u64 old;
+		unsigned int i = weakest_slot(detail, &old);
+		struct stall *stall = &stalls[LM_RECENT_STALLS + i];
+
+		if (old >= rank)
+			return true;
+		if (!claim(stall))
+			continue;
+		if (READ_ONCE(longest[i].rank) != old) {
+			release(stall);
+			continue;
+		}
+		WRITE_ONCE(longest[i].rank, rank);
+		WRITE_ONCE(longest[i].end, detail->end);
+		WRITE_ONCE(longest[i].lock, detail->lock);
+		stall->detail = *detail;
+		release(stall);
+		return true;
+	}
+	return false;
+}
+
+/* Interrupts are off. Returns a stall to fill in and commit, or NULL if it is lost. */
+struct lm_detail *lm_stalls_reserve(void)
+{
+	unsigned int attempt;
+
+	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
+		unsigned int slot = atomic_inc_return(&last_slot);
+		struct stall *stall = &stalls[slot % LM_RECENT_STALLS];
+
+		if (!claim(stall))
+			continue;
+		/* After the claim, for lm_stalls_serial(). */
+		WRITE_ONCE(stall->detail.serial, atomic64_inc_return(&last_serial));
+		return &stall->detail;
+	}
+	return NULL;
+}
+
+/* It lasted at least a millisecond. Returns false if it will not be kept as long as it should. */
+bool lm_stalls_commit(struct lm_detail *detail)
+{
+	bool kept = keep_if_long(detail);
+
+	release(container_of(detail, struct stall, detail));
+	return kept;
+}
+
+/* Under lm_mutex. A serial up to which every stall has been written; if it can, the newest. */
+u64 lm_stalls_serial(void)
+{
+	/* Pairs with the increment in lm_stalls_reserve(): its slot is claimed by then. */
+	u64 last = atomic64_read_acquire(&last_serial), deadline = ktime_get_ns() + PATIENCE_NS;
+	static u64 written;
+	unsigned int i, seq;
+
+	for (i = 0; last != written && i < LM_RECENT_STALLS; i++) {
+		seq = READ_ONCE(stalls[i].seq);
+		while (seq & 1 && READ_ONCE(stalls[i].seq) == seq) {
+			if (ktime_get_ns() > deadline)
+				return written;
+			usleep_range(50, 100);
+		}
+	}
+	written = last;
+	return written;
+}
+
+/* Returns false unless there is a stall at @index whose serial is above @after. */
+bool lm_stalls_read(unsigned int index, u64 after, struct lm_detail *detail)
+{
+	struct stall *stall = &stalls[index];
+	/* Pairs with release(). */
+	unsigned int seq = smp_load_acquire(&stall->seq);
+
+	if (seq & 1 || READ_ONCE(stall->detail.serial) <= after)
+		return false;
+	/* A torn copy is thrown away. */
+	data_race(*detail = stall->detail);
+	/* Pairs with claim(). */
+	smp_rmb();
+	return READ_ONCE(stall->seq) == seq;
+}
+
+/* Process context. */
+void lm_stalls_rewrite(void (*rewrite)(struct lm_detail *detail, void *arg), void *arg)
+{
+	struct stall *stall;
+
+	for (stall = stalls; stall < stalls + LM_STALLS; stall++) {
+		preempt_disable();
+		while (!claim(stall)) {
+			preempt_enable();
+			usleep_range(50, 100);
+			preempt_disable();
+		}
+		if (stall->detail.serial)
+			rewrite(&stall->detail, arg);
+		release(stall);
+		preempt_enable();
+	}
+}
+
+int lm_stalls_init(void)
+{
+	stalls = lm_alloc(LM_STALLS * sizeof(*stalls), NUMA_NO_NODE);
+	return stalls ? 0 : -ENOMEM;
+}
+
+void lm_stalls_uninit(void)
+{
+	vfree(stalls);
+}

@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A hash table of records, which only grows until it is reset.
+ *
+ * Records are carved from an arena and then published in an open-addressed index,
+ * so looking up and inserting are lock-free and safe in any context. A record that
+ * loses a race, or whose row finds no room, stays behind unused.
+ *
+ * A CPU's own table holds FULL rows and has one writer at a time. A shared table
+ * holds every kind, and starts with the OTHER rows, so that there is always a row
+ * to fold into. Less vital kinds are refused while there is still room, which keeps
+ * a flood of threads or locks from taking the space of the callers.
+ */
+#ifndef LM_TABLE_H
+#define LM_TABLE_H
+
+#include <linux/atomic.h>
+#include <linux/container_of.h>
+
+#include "lib/record.h"
+
+#define LM_TABLE_PROBES		32
+
+struct task_struct;
+
+struct lm_table {
+	u64 generation;	/* unique to this table until its next reset: rows stay while it holds */
+	void *base;
+	u32 *index;
+	u32 index_mask;
+	u32 size;
+	u32 used_when_fresh;
+	bool shared;
+	atomic_t used;
+	atomic_t rows[LOCKMOD_NR_ROW_KINDS];
+	u32 others[LOCKMOD_NR_ROW_KINDS][LOCKMOD_NR_TYPES];
+};
+
+/* What a row is about. Each kind of row takes the parts that it needs. */
+struct lm_key {
+	unsigned long lock;
+	union lm_traits traits;
+	const struct lm_stack *stack, *holder_stack;
+	const struct lm_thread *thread, *holder;
+	/* Either the process, or a task to describe it from if the table lacks it. */
+	const struct lm_process *process;
+	struct task_struct *task;
+};
+
+/* Any context. */
+static __always_inline void *lm_table_find(struct lm_table *table, unsigned int kind, u64 digest)
+{
+	u32 slot = digest >> 32, step = 0;
+
+	do {
+		/* Pairs with the cmpxchg in publish(), through the address dependency. */
+		u32 ref = READ_ONCE(table->index[slot & table->index_mask]);
+		struct lm_rec *rec = table->base + ref;
+
+		if (!ref)
+			break;
+		if (likely(rec->digest == digest && rec->kind == kind))
+			return rec;
+		slot += ++step;
+	} while (step < LM_TABLE_PROBES);
+	return NULL;
+}
+
+/* Books a wait in a row of this CPU's table, which the caller has to itself. */
+static __always_inline void lm_row_book(struct lm_table *table, struct lm_row *row, u64 time,
+					u64 spin)
+{
+	struct lm_histogram *histogram = table->base + row->histogram;
+	struct lm_stats *stats = &row->stats;
+
+	stats->count++;
+	stats->time += time;
+	stats->spin += spin;
+	if (unlikely(time < stats->min))
+		stats->min = time;
+	if (unlikely(time > stats->max))
+		stats->max = time;
+	if (likely(row->histogram))
+		histogram->buckets[lm_bucket(time)]++;
+}
+
+static inline u32 lm_table_used(struct lm_table *table)
+{
+	return min_t(u32, atomic_read(&table->used), table->size);
+}
+
+/* Whether a reset would change nothing, given that no row holds anything. */
+static inline bool lm_table_fresh(struct lm_table *table)
+{
+	return lm_table_used(table) == table->used_when_fresh;
+}
+
+/* Any context. */
+struct lm_row *lm_table_get_own(struct lm_table *table, const struct lm_key *key);
+void lm_table_get_folded(struct lm_table *table, const struct lm_key *key, struct lm_row **rows);
+struct lm_row *lm_table_get_shared(struct lm_table *table, unsigned int kind,
+				   const struct lm_key *key);
+void lm_row_book_shared(struct lm_table *table, struct lm_row *row, u64 time, u64 spin,
+			bool aborted);
+void lm_row_key(void *base, const struct lm_row *row, struct lm_key *key);
+
+/* These need the table to themselves. */
+size_t lm_table_memory(size_t size);
+void lm_table_init(struct lm_table *table, void *memory, size_t size, bool shared);
+void lm_table_reset(struct lm_table *table);
+bool lm_table_empty(struct lm_table *table);
+struct lm_rec *lm_table_next(struct lm_table *table, struct lm_rec *rec);
+void lm_row_tally(void *base, const struct lm_row *row, struct lm_tally *tally);
+void lm_table_absorb(struct lm_table *table, void *base, const struct lm_row *row);
+void lm_table_fold(struct lm_table *table, struct lm_row *row);
+
+#define lm_table_for_each(rec, table) \
+	for (rec = lm_table_next(table, NULL); rec; rec = lm_table_next(table, rec))
+
+/* The row, if @rec is one that holds anything. */
+static inline struct lm_row *lm_rec_row(struct lm_rec *rec)
+{
+	struct lm_row *row = container_of(rec, struct lm_row, rec);
+
+	return lm_rec_is_row(rec) && !lm_stats_empty(&row->stats) ? row : NULL;
+}
+
+#endif

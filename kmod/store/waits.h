@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The waits in progress.
+ *
+ * Waits that spin cannot migrate and nest strictly, so each CPU has a stack of
+ * them. All others, a spinning mutex included, have a slot in one table keyed by
+ * the task. Only the task itself claims, changes and frees its slots, and none is
+ * ever evicted.
+ *
+ * Anyone may look at a wait, between lm_wait_read() and lm_wait_still_open(). If it
+ * is still open, its lock existed all that time. Its task stays valid to the end of the
+ * reader's RCU section.
+ */
+#ifndef LM_WAITS_H
+#define LM_WAITS_H
+
+#include <linux/sched.h>
+
+#include "store/cpu.h"
+
+struct lm_wait {
+	unsigned int seq;	/* odd while it is open */
+	unsigned int slot;	/* its index, if it is in the table */
+	unsigned long lock;
+	struct task_struct *task;
+	union lm_traits traits;
+	u64 start;
+
+	/* A mutex goes back and forth between spinning and sleeping. */
+	u64 spin;		/* in earlier phases */
+	u64 spin_start;		/* of this phase, counted from start */
+	bool spinning;
+
+	/* Where to book it: one row of a CPU's table, or all in a shared one. */
+	u64 generation;
+	struct lm_row *rows[LOCKMOD_NR_PROJECTIONS];
+
+	struct lm_thread holder;	/* the first one, for LOCKMOD_REASON_TASK */
+	struct lm_stack stack;
+};
+
+struct lm_slot {
+	struct task_struct *task;
+	atomic_t displaced;	/* waits that hash here and lie further on */
+};
+
+struct lm_waits {
+	struct lm_slot *slots;
+	void *waits;
+	u64 multiplier;		/* random, or the order of waits would give addresses away */
+	unsigned int shift;
+};
+
+extern struct lm_waits lm_waits;
+extern size_t lm_wait_size;
+
+static __always_inline struct lm_wait *lm_spin_wait(struct lm_cpu *cpu, unsigned int depth)
+{
+	return cpu->spin_waits + depth * lm_wait_size;
+}
+
+static __always_inline struct lm_wait *lm_wait_at(unsigned int slot)
+{
+	return lm_waits.waits + slot * lm_wait_size;
+}
+
+static __always_inline unsigned int lm_waits_home(struct task_struct *task)
+{
+	return (unsigned long)task * lm_waits.multiplier >> lm_waits.shift;
+}
+
+struct lm_wait *lm_waits_find_displaced(unsigned int home, unsigned long lock);
+struct lm_wait *lm_waits_claim_displaced(unsigned int home);
+
+/* The next three run in the probes, on behalf of current. */
+static __always_inline struct lm_wait *lm_waits_find(unsigned int home, unsigned long lock)
+{
+	struct lm_slot *slot = &lm_waits.slots[home];
+
+	if (READ_ONCE(slot->task) == current && lm_wait_at(home)->lock == lock)
+		return lm_wait_at(home);
+	return atomic_read(&slot->displaced) ? lm_waits_find_displaced(home, lock) : NULL;
+}
+
+static __always_inline struct lm_wait *lm_waits_claim(unsigned int home)
+{
+	/* Pairs with the release in lm_waits_free(). Fully ordered, for lm_sampler_watch(). */
+	if (likely(!cmpxchg(&lm_waits.slots[home].task, NULL, current)))
+		return lm_wait_at(home);
+	return lm_waits_claim_displaced(home);
+}
+
+static __always_inline void lm_waits_free(unsigned int home, struct lm_wait *wait)
+{
+	unsigned int slot = wait->slot;
+
+	if (unlikely(slot != home))
+		atomic_dec(&lm_waits.slots[home].displaced);
+	/* Pairs with the cmpxchg of the next task to claim it. */
+	smp_store_release(&lm_waits.slots[slot].task, NULL);
+}
+
+static __always_inline void lm_wait_open(struct lm_wait *wait)
+{
+	/* Pairs with the acquire in lm_wait_read(). */
+	smp_store_release(&wait->seq, wait->seq + 1);
+}
+
+static __always_inline void lm_wait_close(struct lm_wait *wait)
+{
+	WRITE_ONCE(wait->seq, wait->seq + 1);
+	/* Before the wait or the lock is reused. Pairs with lm_wait_still_open(). */
+	smp_wmb();
+	WRITE_ONCE(wait->lock, 0);
+}
+
+static inline bool lm_wait_still_open(struct lm_wait *wait, unsigned int seq)
+{
+	/* Pairs with the barrier in lm_wait_close(). */
+	smp_rmb();
+	return READ_ONCE(wait->seq) == seq;
+}
+
+/* The parts of an open wait that never change. */
+struct lm_wait_snapshot {
+	unsigned int seq;
+	unsigned long lock;
+	struct task_struct *task;
+	union lm_traits traits;
+	u64 start;
+};
+
+bool lm_wait_read(struct lm_wait *wait, struct lm_wait_snapshot *snap);
+bool lm_waits_has(struct task_struct *task);
+
+int lm_waits_init(void);
+void lm_waits_uninit(void);
+
+#endif
