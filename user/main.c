@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "capture/capture.h"
 #include "cmd/commands.h"
 #include "util/msg.h"
 
@@ -24,6 +25,8 @@ int main(int argc, char **argv)
 
 	if (argc > 1 && argv[1][0] != '-') {
 		subcommand = subcommand_find(subcommands, argv[1]);
+		if (!subcommand && capture_recognise(argv[1]))
+			misuse(CAPTURE_AS_OPERAND, argv[1], argv[1]);
 		if (!subcommand)
 			misuse("unknown subcommand '%s'; see lockmod-read --help, or put -- before a program to run",
 			       argv[1]);

@@ -274,4 +274,68 @@ test_permission() {
 	assert_match "$("${nobody[@]}" "$reader" "${of_pokes[@]}" -v -L "$id")" '^2, .* 0 lmt_poke\+'
 }
 
+test_relative_times_ignore_a_step_of_the_wall_clock() {
+	local recent
+
+	load
+	lmt poke rounds=3
+	$reader -q >/dev/null
+	date -s '+1 hour' >/dev/null
+	run $reader --since 10m "${of_pokes[@]}"
+	date -s '-2 hours' >/dev/null
+	recent=$($reader --since 1us "${of_pokes[@]}" | sum)
+	date -s '+1 hour' >/dev/null
+	assert_eq "$(sum <<<"$stdout") $recent" '3 0'
+	assert_match "$stderr" 'stepped forward by (1.00 h|60.00 m|59)'
+	assert_eq "$(unshare --time --monotonic 86400 --fork $reader --since 10m "${of_pokes[@]}" | sum)" 3
+}
+
+test_hang_up_saves_the_recording() {
+	local name
+
+	load
+	echo old >older
+	for name in new older; do
+		collect record -a -o $name 2>/dev/full
+		lmt poke rounds=3
+		kill -HUP "$collector"
+		wait "$collector"
+	done
+	assert_eq "$($reader -i new "${of_pokes[@]}" | sum) $($reader -i older.partial-* "${of_pokes[@]}" | sum)" '3 3'
+	assert_eq "$(<older)" old
+
+	trap '' HUP
+	collect record -a -o older
+	assert_true "0x$(sed -n 's/^SigIgn:\t//p' /proc/"$collector"/status) & 1"
+	kill -TERM "$collector"
+	wait "$collector"
+}
+
+test_record_of_the_history_says_so() {
+	load
+	run $reader record -a -o saved
+	assert_match "$stderr" 'history up to now.* add -b$'
+}
+
+# Until the test writes the symbols, the look-up of the name cannot end.
+test_collection_starts_before_a_name_is_looked_up() {
+	local fd address
+
+	load
+	mkfifo symbols
+	IFS=', ' read -r _ _ address _ < <($reader "${of_pokes[@]}" -l -- "$busybox" sh -c "$(poker 1)")
+	unshare --mount "$busybox" sh -c "mount --bind symbols /proc/kallsyms &&
+		exec $reader -b -L lmt_idle,$address ${of_pokes[*]}" >out &
+	exec {fd}>symbols
+	lmt poke rounds=3
+	echo 'ffffffff81000000 d lmt_idle' >&"$fd"
+	exec {fd}>&-
+	eventually in_state $! S poll
+	kill -INT $!
+	wait $!
+	assert_eq "$(sum <out)" 3
+	run $reader -L no_such_lock -d 1h
+	assert_match "$status $stderr" "^2 .*'no_such_lock'"
+}
+
 tap_main "$@"

@@ -197,4 +197,115 @@ test_interval_is_printed_as_soon_as_it_is_whole() {
 	assert_eq "$line" '1, 100, mutex, pipe_read+0x57'
 }
 
+test_pasted_frames() {
+	assert_eq "$(count -S pipe_read+0x57) $(count -S vfs_read+0x332/0x400) $(count -S pipe_read+0x5)" '11 10 0'
+	assert_eq "$(count -S 0xffffffff81007020) $(count -S read+0x57)" '1 0'
+}
+
+test_lists_from_other_programs() {
+	assert_eq "$(count -p $'200\n300') $(count --tid $'101\r\n201\r') $(count -Y $'mutex\tspinlock')" '6 13 14'
+	assert_eq "$(count -G $'/system.slice/db\n/system.slice/db2')" 14
+}
+
+test_times_as_people_type_them() {
+	series >data
+	assert_eq "$(count --since 1min) $(count --since -1m) $(count --since '1 minute ago') $(count --since 0m59s)" '30 30 30 28'
+	assert_eq "$(count --since today) $(count --until yesterday) $(count --until now) $(count --since now)" '31 0 31 0'
+	assert_eq "$(count --since '2023-11-14 22:13:22.400 UTC') $(TZ=EST5 count --until '2023-11-14 17:13:21.000 EST')" '24 1'
+	fails 2 'zone is unknown.*offset' -i data --since '2023-11-14 22:13 XYZT'
+}
+
+test_digits_that_are_a_date() {
+	series >data
+	assert_eq "$(count --until 1700000001) $(count --since 20231115) $(count --since 20231114)" '1 0 31'
+}
+
+# nested OFFSET FUNCTION ROW...: the locks 1, 2 and 3 lie 0, OFFSET and 0x80 bytes into the_lock.
+# Stack 1 takes a spinlock in FUNCTION, and stack 2 in do_exit.
+nested() {
+	local symbols
+
+	symbols=$(
+		frame queued_spin_lock_slowpath 8
+		frame _raw_spin_lock 8
+		frame "$2" 8
+		frame do_exit 9
+		frame the_lock 0
+		frame the_lock "$1"
+		frame the_lock 0x80
+	)
+	locks=('0xa1 - 5' '0xa2 - 6' '0xa3 - 7')
+	header
+	list symbols "${symbols%,}"
+	list stacks '{"frames":[1,2,3,4]},{"frames":[1,2,4]}'
+	window 0 1000 "${@:3}"
+	end
+}
+
+test_name_selects_the_lock_and_not_the_one_inside() {
+	local type offset function member='full spinlock 2 1 1 3 0 no_owner 0 0 400 0 4 100 100'
+
+	while read -r type offset function; do
+		nested "$offset" "$function" 'full spinlock 1 1 1 2 0 no_owner 0 0 200 0 2 100 100' "$member" >data
+		assert_eq "$type $(count -L the_lock) $(count -L "the_lock+$offset")" "$type 4 2"
+		# Folded rows have no stack.
+		nested "$offset" "$function" 'lock spinlock 0 0 0 2 0 no_owner 0 0 200 0 2 100 100' \
+			"lock $type 0 0 0 1 0 no_owner 0 0 100" "$member" >data
+		assert_eq "$type $(count -L the_lock)" "$type 5"
+	done <<-EOF
+		rwlock:W 0x4 queued_write_lock_slowpath
+		mutex 0x8 __mutex_unlock_slowpath.isra.0
+		rwsem:R 0x14 rwsem_wake
+		semaphore 0x0 up
+		rt-mutex 0x0 rt_mutex_slowunlock
+	EOF
+	nested 4 update_counts 'full spinlock 1 1 1 2 0 no_owner 0 0 100' >data
+	assert_eq "$(count -L the_lock)" 1
+}
+
+# stepped SECONDS: 1 wait and a stall, 2 waits a minute later, the step, and 4 waits.
+stepped() {
+	local stall boot=$boot
+
+	stall=$(one 100 900 mutex 1 1 1 1 handover 0 0 '"serial":"1"')
+	begin
+	window 0 1000 'full mutex 1 1 1 1 0 handover 0 0 100'
+	window 60000 61000 'full mutex 1 1 1 1 0 handover 0 0 200 0 2 100 100'
+	boot=$((boot + $1 * 1000 * ms))
+	window 61000 62000 'full mutex 1 1 1 1 0 handover 0 0 400 0 4 100 100'
+	snapshot 62000 '' "$stall"
+	end
+}
+
+test_relative_times_ignore_a_step_of_the_wall_clock() {
+	local step
+
+	for step in 3600 -3600; do
+		stepped $step >data
+		assert_eq "$(count --since 1s) $(count --since 10s) $(count --since 2m) $(count --until 10s)" '4 6 7 1'
+		assert_eq "$(json '.stalls | length' stalls --since 2m) $(json '.stalls | length' stalls --since 1m)" '1 0'
+		# Another host, whose clock never stepped, and which ends at the same moment.
+		boot=$((boot + (step + 60) * 1000 * ms)) host=db2 basic >other
+		assert_eq "$(count -i other --since 10s) $(count -i other --until 10s)" '23 1'
+		assert_eq "$(cat other data | read_ -i - --since 10s --format json | jq .total.contended)" 23
+	done
+}
+
+test_step_of_the_wall_clock_is_noted() {
+	stepped 3600 >data
+	run read_ -i data
+	assert_match "$stderr" '^lockmod-read: the clock of db1 was stepped forward by 1.00 h.* before 2023-11-14 23:14:22'
+	assert_eq "$(wc -l <<<"$stderr")" 1
+	stepped -60 >data
+	assert_match "$(read_ stalls -i data 2>&1)" 'stepped back by 1.00 m'
+	stepped 0 >data
+	assert_eq "$(read_ -i data 2>&1 >/dev/null)" ''
+}
+
+test_captures_of_one_boot_merge_in_order_across_a_step() {
+	{ begin; snapshot 1000 "$(one 0 1000 mutex 1 1 1 1 handover 0 0)"; end; } >earlier
+	{ begin; boot=$((boot - 3600000 * ms)) snapshot 2000 ''; end; } >data
+	assert_eq "$(json '.chains | length' waiters -i earlier)" 0
+}
+
 tap_main "$@"

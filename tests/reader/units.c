@@ -5,7 +5,7 @@
 #include "model/stats.h"
 #include "util/escape.h"
 #include "util/map.h"
-#include "util/units.h"
+#include "util/moment.h"
 
 #define HOUR (3600 * NSEC_PER_SEC)
 
@@ -15,10 +15,12 @@ TEST(durations_parse)
 		{ "5", 5 * NSEC_PER_SEC }, { "0.1", 100 * NSEC_PER_MSEC }, { ".5ms", 500000 },
 		{ "7ns", 7 }, { "1.5us", 1500 }, { "1.5m", 90 * NSEC_PER_SEC }, { "2h", 2 * HOUR },
 		{ "1d", 24 * HOUR }, { "1.0000000019", NSEC_PER_SEC + 1 },
+		{ "10min", HOUR / 6 }, { "1h30m", HOUR * 3 / 2 }, { "1 hour 30 minutes", HOUR * 3 / 2 },
+		{ "1.55 ms", 1550000 }, { "2weeks", 336 * HOUR }, { "1M", 1461 * HOUR / 2 },
 	};
 	static const char *const bad[] = {
-		"", "s", ".", "1.", "-1", "+1", " 1", "1 s", "1e3", "1sec", "inf", "0x10",
-		"9999999999999h", "99999999999999999999999ns",
+		"", "s", ".", "1.", "-1", "+1", " 1", "1 2", "1e3", "1h30", "1hh", "200y200y",
+		"inf", "0x10", "9999999999999h", "99999999999999999999999ns",
 	};
 	uint64_t ns;
 
@@ -48,7 +50,7 @@ static uint64_t resolve(const char *text, uint64_t now, uint64_t after)
 {
 	struct moment moment;
 
-	return parse_moment(text, &moment) ? moment_resolve(&moment, now, after) : 1;
+	return parse_moment(text, &moment) ? 1 : moment_resolve(&moment, now, after);
 }
 
 TEST(time_of_day_is_the_nearest_that_makes_sense)
@@ -68,6 +70,69 @@ TEST(time_of_day_is_the_nearest_that_makes_sense)
 	EXPECT_EQ(1, resolve("25:00", noon, 0));
 	EXPECT_EQ(1, resolve("12:00x", noon, 0));
 	EXPECT_EQ(1, resolve("1900-01-01", noon, 0));
+}
+
+TEST(times_as_journalctl_reads_them)
+{
+	static const struct { const char *text; int hours; } good[] = {
+		{ "now", 0 }, { "-1h", -1 }, { "2 hours ago", -2 }, { "+1h", 1 }, { "1h left", 1 },
+		{ "today", -13 }, { "yesterday", -37 }, { "tomorrow", 10 }, { "today UTC", -12 },
+		{ "yesterday 14:00", -23 }, { "11:00 UTC", -1 }, { "Sun 2024-03-31 14:00:00 CEST", 0 },
+		{ "Mar 31 13:00:00", -1 }, { "03-30 13:00", -24 }, { "Dec 31", -13 - 91 * 24 },
+		{ "2024-03-31 17:45 +0545", 0 }, { "20240331", -13 }, { "20240331-130000", -1 },
+		{ "1711882800", -1 }, { "1711882800000", -1 }, { "1711882800000000000", -1 },
+		{ "3600", -1 }, { "36000000", -10000 },
+	};
+	static const char *const bad[] = {
+		"ago", "1 ago ago", "todays", "Feb 30", "2024-03-31 14", "2024-03-31 14:00 XYZT", "-",
+		"14:00 Nowhere/City", "@", "--1h",
+	};
+	uint64_t noon = 1711886400 * NSEC_PER_SEC;
+
+	setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3", 1);
+	for (size_t i = 0; i < ARRAY_SIZE(good); i++) {
+		EXPECT_EQ(noon + good[i].hours * HOUR, resolve(good[i].text, noon, 0))
+			TH_LOG("%s", good[i].text);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		EXPECT_EQ(1, resolve(bad[i], noon, 0))
+			TH_LOG("%s", bad[i]);
+	}
+}
+
+TEST(our_own_timestamps_read_back)
+{
+	static const char *const zones[] = {
+		"UTC0", "CET-1CEST,M3.5.0,M10.5.0/3", "IST-5:30", "<+0545>-5:45", "<-03>3", "ChST-10",
+	};
+	/* The hours around the one that came twice in central Europe, on 2024-10-27. */
+	uint64_t first = 1729983600 * NSEC_PER_SEC + 964 * NSEC_PER_MSEC;
+	struct arena arena = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(zones); i++) {
+		setenv("TZ", zones[i], 1);
+		tzset();
+		for (uint64_t wall = first; wall < first + 4 * HOUR; wall += HOUR / 2) {
+			EXPECT_EQ(wall, resolve(wall_text(&arena, wall), 0, 0));
+			EXPECT_EQ(wall, resolve(wall_rfc3339(&arena, wall), 0, 0));
+		}
+	}
+	arena_free(&arena);
+}
+
+TEST(zones_of_other_machines)
+{
+	uint64_t noon = 1711886400 * NSEC_PER_SEC;
+
+	if (access("/usr/share/zoneinfo/zone.tab", R_OK))
+		SKIP(return, "tzdata is not installed");
+	setenv("TZ", "UTC0", 1);
+	EXPECT_EQ(noon, resolve("2024-03-31 14:00:00.000 CEST", 0, 0));
+	EXPECT_EQ(noon, resolve("2024-03-31 05:00 PDT", 0, 0));
+	EXPECT_EQ(noon, resolve("2024-03-31 21:00 Asia/Tokyo", 0, 0));
+	/* India, Ireland or Israel. */
+	EXPECT_EQ(1, resolve("2024-03-31 17:30 IST", 0, 0));
+	EXPECT_STREQ("UTC0", getenv("TZ"));
 }
 
 TEST(buckets_agree_with_their_bounds)

@@ -130,7 +130,7 @@ test_fifo_and_descriptor_are_written_in_place() {
 	assert_eq "$(wc -l <both)" 2
 }
 
-test_full_disk_and_closed_pipe() {
+test_full_disk() {
 	fails 1 'No space left' -i data --output /dev/full
 	fails 1 'No space left' record -i data -o /dev/full
 	run bash -c '"$@" >/dev/full' - "$LOCKMOD_READ" --help
@@ -140,10 +140,80 @@ test_full_disk_and_closed_pipe() {
 	run bash -c 'ulimit -f 1; "$@"' - "$LOCKMOD_READ" record -i data -o saved
 	assert_match "$stderr" 'saved: File too large'
 	assert_eq "$status $(<saved)" '1 old'
+}
+
+test_closed_pipe_is_silent() {
+	local action
 
 	mkfifo fifo
-	run bash -c 'exec 3<>fifo >fifo 3<&-; "$@"' - "$LOCKMOD_READ" -i data
-	assert_eq "$status $stderr" '1 lockmod-read: cannot write standard output: Broken pipe'
+	for action in - ''; do
+		run bash -c 'trap "$0" PIPE; exec 3<>fifo >fifo 3<&-; "$@"' "$action" "$LOCKMOD_READ" -i data
+		assert_eq "$status $stderr" '1 '
+	done
+}
+
+# A capture of 20 windows, each with one wait.
+long() {
+	local i
+
+	begin
+	for ((i = 0; i < 20; i++)); do window $((i * 1000)) $((i * 1000 + 1000)) 'full mutex 1 1 1 1 0 handover 0 0 100'; done
+}
+
+test_full_disk_keeps_the_whole_batches() {
+	{ long; end; } >input
+	echo old >saved
+	run bash -c 'ulimit -f 6; "$@"' - "$LOCKMOD_READ" record -i input -o saved
+	assert_match "$stderr" 'is in saved.partial-'
+	assert_eq "$status $(<saved)" '1 old'
+	mv saved.partial-* data
+	assert_match "$(tail -n 1 data)" '^\{"record":"commit".*\}$'
+	assert_eq "$(json .total.contended)" "$(read_ record -i input -o - | head -c 6144 | grep -c '"commit".*}$')"
+}
+
+has_written() {
+	[[ $(cat .lockmod-* | zcat 2>/dev/null | grep -c '"commit"') == "$1" ]]
+}
+
+test_hang_up_keeps_the_whole_batches() {
+	local fd
+
+	mkfifo input
+	echo old >saved.gz
+	env --default-signal=HUP "$LOCKMOD_READ" record -i input -o saved.gz &
+	exec {fd}>input
+	{ long; snapshot 20000 ''; } >&"$fd"
+	# The snapshot is written only once the last window is committed.
+	eventually has_written 21
+	kill -HUP $!
+	run wait $!
+	assert_eq "$status $(<saved.gz) $(find . -name '.lockmod*')" '129 old '
+	mv saved.gz.partial-* data
+	assert_eq "$(json .total.contended)" 20
+}
+
+test_other_spellings() {
+	assert_eq "$(read_ -i data --by pid,tid)" "$(read_ -i data --by process,thread)"
+	assert_eq "$(read_ -i data -x '\t')" "$(read_ -i data -x $'\t')"
+}
+
+test_name_of_the_output_suggests_a_format() {
+	run read_ -i data --output x.html
+	assert_match "$status $stderr" '^0 .*x.html gets plain text.*--format html$'
+	assert_eq "$(<x.html)" "$(read_ -i data)"
+	assert_eq "$(read_ -i data --output x.html --format text 2>&1; read_ -i data -x, --output x.csv 2>&1)" ''
+}
+
+test_capture_without_i() {
+	gzip -k data
+	chmod +x data.gz
+	fails 1 'did you mean -i data\?' stalls data
+	fails 1 'did you mean -i ./data.gz\?' waiters ./data.gz
+	fails 2 'did you mean -i data\?' data
+	fails 2 'did you mean -i data\?' top data
+	fails 2 'did you mean -i data\?' stalls --since 1m data
+	fails 1 'cannot run nothing.data: No such file' stalls nothing.data
+	fails 1 'cannot run ./bin: Permission denied' -- ./bin
 }
 
 test_closed_standard_descriptors() {
@@ -219,7 +289,7 @@ test_hostile_names_stay_text() {
 	done
 	assert_eq "$(json '.rows | map(.comm)' --by comm -p 100)" '["\u001b]0;x\u0007\n\\xff'$'\xc2\x9b''","=1+1,@a;\"b\\"]'
 	assert_match "$(read_ -i data -t)" 'abé$'
-	fails 2 '\\x1b\[2J\\x0a' -Y $'\e[2J\n'
+	fails 2 '\\x1b\[2J\\x0a' -k $'\e[2J\n'
 }
 
 tap_main "$@"

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "model/model.h"
+#include "model/clocks.h"
 
 /*
  * Reads @path, or standard input for "-", plain or gzip. Never NULL: errors come
@@ -15,8 +15,15 @@
  */
 struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall);
 
+/* The same, but first adds the end of each boot in it to @clocks, unless that is NULL. */
+struct source *capture_open_timed(const char *path, struct clocks *clocks);
+
+/* Whether @path is a regular file that begins as a capture does. */
+bool capture_recognise(const char *path);
+
 /*
- * Merges by wall time. Windows and stalls of one module instance that arrive
+ * Merges by wall time, and within one boot by monotonic time.
+ * Windows and stalls of one module instance that arrive
  * twice count once. The result owns the sources, but not the array.
  */
 struct source *capture_merge(struct source **sources, size_t nr);

@@ -4,6 +4,7 @@
 
 #include "capture/capture.h"
 #include "model/intern.h"
+#include "model/subject.h"
 #include "util/map.h"
 #include "util/msg.h"
 #include "util/units.h"
@@ -20,6 +21,7 @@ struct range_set {
 
 /* What has been delivered from one load of the module. */
 struct instance {
+	const char *boot;
 	struct range_set windows, stalls;
 	struct range unnumbered; /* the times of the last window that had rows but no numbers */
 };
@@ -87,13 +89,19 @@ static struct instance *instance_of(struct merge *merge, const struct origin *or
 		(uintptr_t)string_intern(origin->host),
 		(uintptr_t)string_intern(origin->boot_id),
 	};
+	struct instance *instance = map_value(&merge->instances, key, sizeof(key), sizeof(*instance));
 
-	return map_value(&merge->instances, key, sizeof(key), sizeof(struct instance));
+	instance->boot = instance->boot ?: origin_boot(origin);
+	return instance;
 }
 
-static uint64_t wall_of(const struct batch *batch)
+static bool is_earlier(const struct input *input, const struct input *other)
 {
-	return batch->window ? batch->window->wall : batch->snapshot->wall;
+	struct reading a = batch_reading(&input->batch), b = batch_reading(&other->batch);
+
+	if (input->instance->boot == other->instance->boot && a.monotonic && b.monotonic)
+		return a.monotonic < b.monotonic;
+	return a.wall < b.wall;
 }
 
 /*
@@ -209,8 +217,7 @@ static int find_earliest(struct merge *merge, struct input **earliest)
 			if (status)
 				input->instance = instance_of(merge, input->batch.origin);
 		}
-		if (input->instance &&
-		    (!*earliest || wall_of(&input->batch) < wall_of(&(*earliest)->batch)))
+		if (input->instance && (!*earliest || is_earlier(input, *earliest)))
 			*earliest = input;
 	}
 	return 0;

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "capture/capture.h"
@@ -13,6 +14,7 @@
 #include "capture/lines.h"
 #include "capture/origin.h"
 #include "model/stats.h"
+#include "model/subject.h"
 #include "util/msg.h"
 #include "util/units.h"
 
@@ -295,28 +297,38 @@ static bool mentions(const char *line, size_t len, const char *text)
 }
 
 /* Parses only the lines that can matter. Damage is left for the real pass to report. */
-static uint64_t find_end(struct reader *reader)
+static void find_ends(struct reader *reader, struct clocks *clocks)
 {
-	uint64_t end = 0, wall = 0;
-	const char *line;
+	struct decoder *decoder = &reader->decoder;
+	struct reading reading = {};
+	const char *line, *boot = NULL;
 	size_t len;
 
 	while (lines_next(&reader->lines, &line, &len) > 0) {
+		bool is_header = mentions(line, len, CAPTURE_FORMAT);
+		struct origin origin = {};
 		json_object *record;
 
-		if (reader->lines.number == 1 && !mentions(line, len, CAPTURE_FORMAT))
+		if (reader->lines.number == 1 && !is_header)
 			break;
-		if (!mentions(line, len, "\"wall\"") && !mentions(line, len, "\"commit\""))
+		if (!is_header && !mentions(line, len, "\"wall\"") &&
+		    !mentions(line, len, "\"commit\""))
 			continue;
 		record = parse_line(reader, line, len);
-		if (has_string(record, "record", "commit"))
-			end = max_u64(end, wall);
-		else if (has_string(record, "record", "window") ||
-			 has_string(record, "record", "snapshot"))
-			decode_integer(&reader->decoder, record, "wall", &wall);
+		if (has_string(record, "record", "header")) {
+			if (!decode_fields(decoder, record, schema_origin, &origin))
+				boot = origin_boot(origin_intern(&origin));
+		} else if (has_string(record, "record", "commit")) {
+			clocks_add(clocks, boot, reading);
+		} else if (has_string(record, "record", "window")) {
+			decode_integer(decoder, record, "end", &reading.monotonic);
+			decode_integer(decoder, record, "wall", &reading.wall);
+		} else if (has_string(record, "record", "snapshot")) {
+			decode_integer(decoder, record, "now", &reading.monotonic);
+			decode_integer(decoder, record, "wall", &reading.wall);
+		}
 		json_object_put(record);
 	}
-	return end;
 }
 
 static void reader_close(struct source *source)
@@ -331,7 +343,7 @@ static void reader_close(struct source *source)
 	free(reader);
 }
 
-static struct source *reader_open(const char *path, bool need_end, uint64_t *end_wall)
+static struct source *reader_open(const char *path, struct clocks *clocks)
 {
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 	bool is_stdin = !strcmp(path, "-");
@@ -344,18 +356,16 @@ static struct source *reader_open(const char *path, bool need_end, uint64_t *end
 	reader->name = xstrdup(is_stdin ? "standard input" : path);
 	reader->tokener = json_tokener_new_ex(CAPTURE_MAX_DEPTH);
 	lines_init(&reader->lines, fd);
-	if (need_end)
-		*end_wall = 0;
 	if (error || !reader->tokener) {
 		fail(reader, strerror(error ?: ENOMEM));
 		return &reader->source;
 	}
 	json_tokener_set_flags(reader->tokener, JSON_TOKENER_STRICT);
 
-	if (need_end) {
+	if (clocks) {
 		error = lines_keep(&reader->lines);
 		if (!error)
-			*end_wall = find_end(reader);
+			find_ends(reader, clocks);
 		if (error || lines_rewind(&reader->lines))
 			fail(reader, reader->lines.error);
 	}
@@ -363,9 +373,43 @@ static struct source *reader_open(const char *path, bool need_end, uint64_t *end
 }
 
 /* Concatenated captures can overlap just as separate ones do. */
-struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
+struct source *capture_open_timed(const char *path, struct clocks *clocks)
 {
-	struct source *source = reader_open(path, need_end, end_wall);
+	struct source *source = reader_open(path, clocks);
 
 	return capture_merge(&source, 1);
+}
+
+struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
+{
+	struct clocks clocks = {};
+	struct source *source = capture_open_timed(path, need_end ? &clocks : NULL);
+
+	if (need_end)
+		*end_wall = clocks_end(&clocks);
+	clocks_free(&clocks);
+	return source;
+}
+
+bool capture_recognise(const char *path)
+{
+	struct lines *lines;
+	struct stat info;
+	const char *line;
+	size_t len;
+	bool found;
+
+	if (stat(path, &info) || !S_ISREG(info.st_mode) || !info.st_size)
+		return false;
+	lines = xmalloc(sizeof(*lines));
+	lines_init(lines, open(path, O_RDONLY | O_CLOEXEC));
+	/* A capture is private, so one that somebody else made is known only by its name. */
+	if (lines->fd < 0)
+		found = strstr(path, ".data");
+	else
+		found = lines_next(lines, &line, &len) > 0 && *line == '{' &&
+			mentions(line, len, CAPTURE_FORMAT);
+	lines_uninit(lines);
+	free(lines);
+	return found;
 }

@@ -7,8 +7,13 @@
 
 #include "capture/capture.h"
 #include "cmd/input.h"
+#include "live/client.h"
 #include "live/live.h"
+#include "live/schedule.h"
+#include "live/spawn.h"
+#include "report/deduce.h"
 #include "report/range.h"
+#include "report/steps.h"
 #include "util/msg.h"
 #include "util/stop.h"
 
@@ -17,10 +22,14 @@ struct input {
 	struct source *inner;
 	struct options *options;
 	struct time_range range;
+	struct clocks ends;		/* of the captures */
+	struct steps steps;
 };
 
-static void check_locks(struct options *options)
+static void check_locks(void *data)
 {
+	struct options *options = data;
+
 	for (size_t i = 0; i < options->filter.locks.nr; i++) {
 		struct filter_name *name = &options->filter.locks.names[i];
 		const char *symbol = arena_printf(&options->printer.scratch, "%.*s",
@@ -47,16 +56,30 @@ void input_check_names(struct options *options)
 	check_cgroups(&options->filter.cgroups);
 }
 
+static bool take(struct input *input, struct batch *batch)
+{
+	const char *boot = origin_boot(batch->origin);
+	struct options *options = input->options;
+	struct time_range *range = &input->range;
+
+	filter_observe(&options->filter, batch);
+	/* Counters have no times, and a monitor would log the same step at each scrape. */
+	if (!(options->format->traits & FORMAT_COUNTERS))
+		steps_observe(&input->steps, boot, batch);
+	if (options->nr_inputs)
+		range->latest = clocks_latest(&input->ends, boot);
+	options->until.ns = range_wall(range, range->until, batch_reading(batch));
+	return range_apply(range, batch);
+}
+
 static int next(struct source *source, struct batch *batch)
 {
 	struct input *input = container_of(source, struct input, source);
 	int status;
 
-	while ((status = input->inner->next(input->inner, batch)) > 0) {
-		filter_observe(&input->options->filter, batch);
-		if (range_apply(&input->range, batch))
+	while ((status = input->inner->next(input->inner, batch)) > 0)
+		if (take(input, batch))
 			return 1;
-	}
 	if (status < 0) {
 		memcpy(source->error, input->inner->error, sizeof(source->error));
 		return status;
@@ -71,42 +94,58 @@ static void close_input(struct source *source)
 
 	input->inner->close(input->inner);
 	range_free(&input->range);
+	clocks_free(&input->ends);
+	steps_free(&input->steps);
 	free(input);
 }
 
 static bool depends_on_now(const struct moment *moment)
 {
-	return moment->kind == MOMENT_AGO || moment->kind == MOMENT_TIME_OF_DAY;
+	return moment->kind && moment->kind != MOMENT_WALL;
 }
 
-/* For captures, "now" is when the last of them ends. */
-static struct source *open_captures(const struct options *options, uint64_t *now)
+static struct source *open_captures(const struct options *options, struct clocks *ends)
 {
 	bool need_end = depends_on_now(&options->since) || depends_on_now(&options->until);
 	struct source **sources = xcalloc(options->nr_inputs, sizeof(*sources)), *source;
 
-	*now = 0;
 	for (size_t i = 0; i < options->nr_inputs; i++) {
-		uint64_t end = 0;
 		struct stat info;
 
 		/* Ctrl-C reaches the writer too, which then finishes the capture. */
 		if (!strcmp(options->inputs[i], "-") && !fstat(STDIN_FILENO, &info) &&
 		    S_ISFIFO(info.st_mode))
 			stop_catch(SIGINT);
-		sources[i] = capture_open(options->inputs[i], need_end, &end);
-		*now = max_u64(*now, end);
+		sources[i] = capture_open_timed(options->inputs[i], need_end ? ends : NULL);
 	}
 	source = options->nr_inputs > 1 ? capture_merge(sources, options->nr_inputs) : sources[0];
 	free(sources);
 	return source;
 }
 
+/* Before the module is loaded for its sake. */
+static void check_command(const char *name)
+{
+	int error = command_check(name);
+
+	if ((error || strchr(name, '/')) && capture_recognise(name))
+		die("cannot run it: " CAPTURE_AS_OPERAND, name, name);
+	if (error)
+		die("cannot run %s: %s", name, strerror(error));
+}
+
 static struct source *open_module(struct options *options, uint32_t parts)
 {
-	/* A mistake should show before a long collection, not after it. */
-	if (options->from_now)
+	if (options->operands)
+		check_command(*options->operands);
+	/*
+	 * A mistake should show before anything is loaded or run, and early in a long
+	 * collection. But reading kallsyms is slow, and must not delay the start.
+	 */
+	if (options->from_now && (options->operands || access("/sys/module/" LOCKMOD_GENL_NAME, F_OK)))
 		check_locks(options);
+	else
+		schedule_defer(check_locks, options);
 	return live_open(&(struct live_options){
 		.parts = parts,
 		.from_now = options->from_now,
@@ -116,30 +155,53 @@ static struct source *open_module(struct options *options, uint32_t parts)
 		.command_is_scope = !filter_has_target(&options->filter),
 		.command_to_stderr = options->output && !strcmp(options->output, "-"),
 		.progress = !options->printer.quiet && !options->interval,
-		.note_missed_stalls = options->follow,
 	});
+}
+
+/* For captures, "now" is when the last of them ends. */
+static uint64_t find_now(struct input *input)
+{
+	const struct options *options = input->options;
+	struct reading *latest = &input->range.latest;
+
+	if (options->nr_inputs)
+		return clocks_end(&input->ends);
+	if ((moment_is_relative(&options->since) || moment_is_relative(&options->until)) &&
+	    client_read_clocks(&latest->monotonic, &latest->wall))
+		return latest->wall;
+	return clock_ns(CLOCK_REALTIME);
+}
+
+static void set_range(struct input *input)
+{
+	struct moment *since = &input->options->since, *until = &input->options->until;
+	struct time_range *range = &input->range;
+	uint64_t now = find_now(input);
+
+	range->since = (struct bound){ moment_resolve(since, now, 0), moment_is_relative(since) };
+	range->until = (struct bound){ UINT64_MAX };
+	/* "now" includes the snapshot that is about to be taken. */
+	if (until->kind && (until->kind != MOMENT_AGO || until->ns))
+		range->until = (struct bound){ moment_resolve(until, now, range->since.wall),
+					       moment_is_relative(until) };
+	/* A capture without a time is empty or unreadable, and will say so itself. */
+	if (now && range->since.wall >= range->until.wall)
+		misuse("--since must be earlier than --until");
+	*until = (struct moment){ MOMENT_WALL, range->until.wall };
 }
 
 struct source *input_open(struct options *options, uint32_t parts)
 {
 	struct input *input = xcalloc(1, sizeof(*input));
-	struct time_range *range = &input->range;
-	uint64_t now = clock_ns(CLOCK_REALTIME);
 
 	input->source.next = next;
 	input->source.close = close_input;
 	input->options = options;
-	input->inner = options->nr_inputs ? open_captures(options, &now) :
+	input->inner = options->nr_inputs ? open_captures(options, &input->ends) :
 		open_module(options, parts);
+	input->inner = deduce_source(input->inner);
 	input->inner = symbols_source(input->inner, &options->symbols);
-
-	range->since = moment_resolve(&options->since, now, 0);
-	range->until = options->until.kind ? moment_resolve(&options->until, now, range->since) :
-					     UINT64_MAX;
-	/* A capture without a time is empty or unreadable, and will say so itself. */
-	if (now && range->since >= range->until)
-		misuse("--since must be earlier than --until");
-	options->until = (struct moment){ MOMENT_WALL, range->until };
+	set_range(input);
 	return &input->source;
 }
 

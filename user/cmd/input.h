@@ -8,8 +8,8 @@
 /*
  * Opens the captures or the module, with the symbols and within the time that
  * @options give. @parts are the LOCKMOD_READ_* bits to ask the module for. Afterwards
- * options->until is a MOMENT_WALL. A name in -L or -G that turns out not to exist
- * ends the program.
+ * options->until is a MOMENT_WALL, by the clock of the last batch. A name in -L or -G
+ * that turns out not to exist ends the program.
  */
 struct source *input_open(struct options *options, uint32_t parts);
 

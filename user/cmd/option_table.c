@@ -6,7 +6,7 @@
 
 const struct option_info option_table[] = {
 	{ OPTIONS_TIME, OPT_SINCE, 0, "since", "TIME",
-	  "from this long ago (10m), or from a clock time\n(14:05, 2025-03-01 14:05:30, @1740837930)" },
+	  "from this long ago (1h30m), or from a clock time\n(today, 14:05, 2025-03-01 14:05:30, @1740837930)" },
 	{ OPTIONS_TIME, OPT_UNTIL, 0, "until", "TIME", "up to then" },
 	{ OPTIONS_TIME, 'd', 'd', "duration", "TIME",
 	  "from now, for that long (ns us ms s m h d)" },

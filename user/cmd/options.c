@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/capture.h"
 #include "cmd/help.h"
 #include "cmd/option_table.h"
 #include "cmd/settle.h"
@@ -50,8 +51,14 @@ static uint64_t take_duration(const struct parser *parser, const char *text)
 
 static void take_moment(const struct parser *parser, const char *text, struct moment *moment)
 {
-	if (!parse_moment(text, moment))
-		bad_value(parser, text, "a time, such as 10m, 14:05 or 2025-03-01 14:05:30");
+	enum moment_error error = parse_moment(text, moment);
+
+	if (error == MOMENT_BAD_ZONE)
+		bad_value(parser, text,
+			  "clear: its zone is unknown or has several meanings; give an offset, such as -08:00");
+	if (error)
+		bad_value(parser, text,
+			  "a time, such as 10m, '1 hour ago', today, 14:05 or 2025-03-01 14:05:30");
 }
 
 static enum field take_field(const struct parser *parser, const char *name)
@@ -61,6 +68,18 @@ static enum field take_field(const struct parser *parser, const char *name)
 	if (field < 0)
 		bad_value(parser, name, "a field; --help lists them");
 	return field;
+}
+
+static enum key take_key(const struct parser *parser, const char *name)
+{
+	/* As in -p and --tid. */
+	if (!strcmp(name, "pid") || !strcmp(name, "tgid"))
+		return KEY_PROCESS;
+	if (!strcmp(name, "tid"))
+		return KEY_THREAD;
+	if (key_parse(name) < 0)
+		bad_value(parser, name, "a key; --help lists them");
+	return key_parse(name);
 }
 
 static void add_id(const struct parser *parser, struct id_list *list, const char *text)
@@ -123,18 +142,16 @@ static void take_item(struct parser *parser, char *item)
 		printer_add_field(&options->printer, take_field(parser, item));
 		break;
 	case OPT_BY:
-		if (key_parse(item) < 0)
-			bad_value(parser, item, "a key; --help lists them");
-		view_add_key(&options->view, key_parse(item));
+		view_add_key(&options->view, take_key(parser, item));
 		parser->has_by = true;
 		break;
 	}
 }
 
-/* As in perf, a space separates too, except where a name may hold one. */
+/* As in perf, a blank separates too, except where a name may hold one. So do lines. */
 static void take_list(struct parser *parser, const char *text)
 {
-	const char *separators = parser->option->id == 'G' ? "," : ", ";
+	const char *separators = parser->option->id == 'G' ? ",\r\n" : ", \t\r\n";
 	struct arena *arena = &parser->options->printer.scratch;
 	char *rest, *item = strtok_r(arena_strdup(arena, text), separators, &rest);
 
@@ -148,6 +165,8 @@ static const char *take_separator(const struct parser *parser, const char *text)
 {
 	bool usable = *text && !strpbrk(text, ":+.-\\#()\r\n");
 
+	if (!strcmp(text, "\\t"))
+		return "\t";
 	for (const char *at = text; *at; at++)
 		usable &= !isalnum((unsigned char)*at);
 	if (!usable)
@@ -388,6 +407,9 @@ static void take_operands(struct parser *parser, char **operands)
 	    subcommand_find(parser->subcommands, *operands))
 		misuse("the subcommand '%s' must come first; to run a program of that name, put -- before it",
 		       *operands);
+	if (!parser->subcommand->operands && (parser->subcommand->groups & OPTIONS_TOP) &&
+	    capture_recognise(*operands))
+		misuse(CAPTURE_AS_OPERAND, *operands, *operands);
 	if (!parser->subcommand->operands)
 		misuse("unexpected '%s'; see lockmod-read %s --help", *operands, name);
 	parser->options->operands = operands;

@@ -23,12 +23,14 @@ static void drop_targets(struct filter *filter)
 
 static void run(struct options *options)
 {
-	const char *path = options->output ?: DEFAULT_CAPTURE, *suffix = strrchr(path, '.');
+	const char *path = options->output ?: DEFAULT_CAPTURE, *suffix = strrchr(path, '.'), *saved;
 	FILE *out = output_open(path, 0600, false);
 	struct capture_writer *writer;
 	struct source *source;
 	struct batch batch;
-	int error = 0;
+	bool only_history = !options->from_now && !options->nr_inputs && !options->since.kind &&
+			    !options->until.kind;
+	int error;
 
 	drop_targets(&options->filter);
 	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS |
@@ -36,15 +38,18 @@ static void run(struct options *options)
 	if (options->redact)
 		source = redact_source(source);
 	writer = capture_writer_open(out, options->gzip || (suffix && !strcmp(suffix, ".gz")));
-	while (!error && input_next(source, &batch))
-		error = capture_write(writer, &batch);
+	while (input_next(source, &batch) && !capture_write(writer, &batch))
+		output_commit(out);
 	error = capture_writer_close(writer);
 	source->close(source);
 	if (error)
 		output_fail(-error);
-	output_close(out);
+	saved = output_close(out);
 	if (!options->printer.quiet && strcmp(path, "-"))
-		note("saved %s; read it with: lockmod-read -i %s", path, path);
+		note("saved %s; read it with: lockmod-read -i %s", saved, saved);
+	/* With a target, perf would have gone on until it was interrupted. */
+	if (only_history && (options->filter.all || (!options->printer.quiet && strcmp(path, "-"))))
+		note("that is the module's history up to now; to record from now until Ctrl-C, add -b");
 }
 
 const struct subcommand record_command = {

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "capture/capture.h"
 #include "cmd/settle.h"
 #include "util/msg.h"
 
@@ -7,6 +10,9 @@ static void settle_time(struct options *options)
 	bool has_range = options->since.kind || options->until.kind;
 	const char *live = options->operands ? "a COMMAND" : options->duration ? "-d" : NULL;
 
+	if (options->operands && (options->nr_inputs || has_range) &&
+	    capture_recognise(*options->operands))
+		misuse(CAPTURE_AS_OPERAND, *options->operands, *options->operands);
 	if (live && options->nr_inputs)
 		misuse("-i reads a capture, so it cannot go with %s", live);
 	if (!live && options->follow && !options->nr_inputs)
@@ -68,6 +74,24 @@ static void check_counters(const struct options *options)
 		misuse("--format %s counts waits, so it cannot go with -o", name);
 }
 
+/* A name never chooses the format, since scripts may rely on text under any name. */
+static void note_suffix(const char *path)
+{
+	static const struct {
+		const char *suffix, *format;
+	} usual[] = {
+		{ ".html", "html" }, { ".htm", "html" }, { ".json", "json" }, { ".jsonl", "json" },
+		{ ".csv", "csv" }, { ".folded", "folded" }, { ".prom", "prometheus" },
+		{ ".pprof", "pprof" }, { ".pb", "pprof" }, { ".pb.gz", "pprof" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(usual); i++)
+		if (!strcasecmp(path + sub_sat(strlen(path), strlen(usual[i].suffix)),
+				usual[i].suffix))
+			note("%s gets plain text; for what its name suggests, add --format %s", path,
+			     usual[i].format);
+}
+
 static void settle_format(struct options *options)
 {
 	if (!options->format)
@@ -89,5 +113,8 @@ void options_settle(struct options *options, unsigned int groups, bool has_by)
 	if (groups & OPTIONS_TIME)
 		settle_time(options);
 	settle_table(options, groups, has_by);
+	if ((groups & OPTIONS_PRINT) && options->output && !options->format &&
+	    !options->printer.separator)
+		note_suffix(options->output);
 	settle_format(options);
 }

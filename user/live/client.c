@@ -13,6 +13,8 @@
 /* The kernel fills at most 32 KiB at a time. */
 #define BUFFER_SIZE (64 * 1024)
 
+#define ESSENTIAL (LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS)
+
 /* The second is the kernel's answer while the module is on its way out. */
 static bool is_unloaded(int error)
 {
@@ -100,12 +102,9 @@ enum reply_event client_next(struct client *client, struct reply *reply)
 	return event;
 }
 
-static enum reply_event try_request(struct client *client, const struct request *request,
-				    struct reply *reply)
+static enum reply_event exchange(struct client *client, const struct request *request,
+				 struct reply *reply)
 {
-	/* Closing the socket is the only way to end a dump early. */
-	if (client->in_reply)
-		client_close(client);
 	client->in_reply = true;
 	reply_begin(reply);
 	/* Not libnl's codes, which turn most causes into "Unspecific failure". */
@@ -117,6 +116,34 @@ static enum reply_event try_request(struct client *client, const struct request 
 	if (!send_request(client, request))
 		return reply_fail(reply, EIO, strerror(errno));
 	return client_next(client, reply);
+}
+
+static bool read_to_end(struct client *client, enum reply_event event, struct reply *reply)
+{
+	while (event != REPLY_DONE && event != REPLY_ERROR)
+		event = client_next(client, reply);
+	return event == REPLY_DONE;
+}
+
+static enum reply_event try_request(struct client *client, const struct request *request,
+				    struct reply *reply)
+{
+	struct request known = *request;
+
+	/* Closing the socket is the only way to end a dump early. */
+	if (client->in_reply)
+		client_close(client);
+	if (request->flags && !client->features) {
+		if (!read_to_end(client, exchange(client, &(struct request){}, reply), reply))
+			return REPLY_ERROR;
+		client->features = reply->status.features;
+	}
+	/* To go on without one of these would be to report that nothing waited. */
+	if (request->flags & ESSENTIAL & ~client->features)
+		return reply_fail(reply, EOPNOTSUPP,
+				  "it does not offer what this view needs; load the one that came with this reader");
+	known.flags &= client->features;
+	return exchange(client, &known, reply);
 }
 
 enum reply_event client_request(struct client *client, const struct request *request,
@@ -134,11 +161,20 @@ enum reply_event client_request(struct client *client, const struct request *req
 
 bool client_ask(struct client *client, const struct request *request, struct reply *reply)
 {
-	enum reply_event event = client_request(client, request, reply);
+	return read_to_end(client, client_request(client, request, reply), reply);
+}
 
-	while (event != REPLY_DONE && event != REPLY_ERROR)
-		event = client_next(client, reply);
-	return event == REPLY_DONE;
+bool client_read_clocks(uint64_t *now, uint64_t *wall)
+{
+	struct client client = {};
+	struct reply reply = {};
+	bool answered = client_ask(&client, &(struct request){}, &reply);
+
+	*now = reply.status.now;
+	*wall = reply.status.wall;
+	client_close(&client);
+	reply_free(&reply);
+	return answered;
 }
 
 void client_close(struct client *client)

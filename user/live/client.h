@@ -14,6 +14,7 @@ struct request {
 struct client {
 	struct nl_sock *socket;
 	int family;			/* 0 until it is looked up */
+	uint32_t features;		/* the LOCKMOD_READ_* bits that it knows; likewise */
 	bool in_reply;			/* the last one has not been read to its end */
 	void *buffer;
 	const void *data;		/* what is left of it to parse */
@@ -23,7 +24,7 @@ struct client {
 /*
  * Sends @request, dropping what is left of any earlier reply, and reads up to the
  * status. Returns REPLY_STATUS or REPLY_ERROR. The error is ENOENT if the module is
- * not loaded.
+ * not loaded. Flags that the module does not know are left out.
  */
 enum reply_event client_request(struct client *client, const struct request *request,
 				struct reply *reply);
@@ -33,6 +34,9 @@ enum reply_event client_next(struct client *client, struct reply *reply);
 
 /* Sends @request and reads the whole reply, without keeping any windows. */
 bool client_ask(struct client *client, const struct request *request, struct reply *reply);
+
+/* The module's clocks. Ours will not do, since they may be those of a time namespace. */
+bool client_read_clocks(uint64_t *now, uint64_t *wall);
 
 /* The client may be used again afterwards. */
 void client_close(struct client *client);

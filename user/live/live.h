@@ -21,7 +21,6 @@ struct live_options {
 	bool command_is_scope;		/* and not only a timer */
 	bool command_to_stderr;
 	bool progress;
-	bool note_missed_stalls;
 };
 
 /* Never NULL, and does nothing until next(). The last batch is a snapshot. */

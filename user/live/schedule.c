@@ -9,6 +9,10 @@
 
 #define POLL_PERIOD	(100 * NSEC_PER_MSEC)
 #define DRAIN_PERIOD	NSEC_PER_SEC
+#define ROOM_FOR_JOB	(10 * NSEC_PER_SEC)
+
+static void (*deferred)(void *data);
+static void *deferred_data;
 
 /* Counting from the start, so that delays do not add up. A period of 0 never comes. */
 static uint64_t next_multiple(const struct schedule *schedule, uint64_t period, uint64_t now)
@@ -31,6 +35,12 @@ void schedule_start(struct schedule *schedule, const struct live_options *option
 	plan(schedule, schedule->start);
 }
 
+void schedule_defer(void (*job)(void *data), void *data)
+{
+	deferred = job;
+	deferred_data = data;
+}
+
 static bool is_over(const struct schedule *schedule, uint64_t now)
 {
 	return (schedule->options->command && !command_running()) || stop_requested() ||
@@ -44,6 +54,10 @@ enum step schedule_wait(struct schedule *schedule)
 			       min_u64(schedule->next_drain, schedule->next_snapshot));
 	enum step step = STEP_POLL;
 
+	if (deferred && sub_sat(schedule->end, now) >= ROOM_FOR_JOB)
+		deferred(deferred_data);
+	deferred = NULL;
+	now = clock_ns(CLOCK_MONOTONIC);
 	for (; !is_over(schedule, now) && now < due; now = clock_ns(CLOCK_MONOTONIC))
 		stop_sleep(due - now);
 	if (is_over(schedule, now)) {

@@ -22,6 +22,9 @@ struct schedule {
 void schedule_start(struct schedule *schedule, const struct live_options *options,
 		    uint64_t elapsed);
 
+/* Runs a slow @job once the next collection is under way, unless it could delay the end. */
+void schedule_defer(void (*job)(void *data), void *data);
+
 /* Sleeps until the next step is due. */
 enum step schedule_wait(struct schedule *schedule);
 

@@ -1,15 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <paths.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "live/spawn.h"
+#include "util/alloc.h"
 #include "util/msg.h"
 #include "util/stop.h"
 
@@ -29,6 +32,35 @@ int spawn(pid_t *pid, const char *program, char *const *argv, int fd)
 	}
 	error = posix_spawnp(pid, program, &actions, NULL, argv, environ);
 	posix_spawn_file_actions_destroy(&actions);
+	return error;
+}
+
+static int check_program(const char *path)
+{
+	struct stat info;
+
+	if (stat(path, &info))
+		return errno;
+	return S_ISREG(info.st_mode) && !eaccess(path, X_OK) ? 0 : EACCES;
+}
+
+int command_check(const char *name)
+{
+	char *dirs, *rest, *dir;
+	int error = ENOENT;
+
+	if (strchr(name, '/'))
+		return check_program(name);
+	dirs = xstrdup(getenv("PATH") ?: _PATH_DEFPATH);
+	for (rest = dirs; error && *name && (dir = strsep(&rest, ":"));) {
+		char *path = xasprintf("%s/%s", *dir ? dir : ".", name);
+		int its = check_program(path);
+
+		if (!its || its == EACCES)
+			error = its;
+		free(path);
+	}
+	free(dirs);
 	return error;
 }
 

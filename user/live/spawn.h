@@ -9,6 +9,9 @@
 /* Output goes to @fd, unless that is negative. Returns 0 or an errno value. */
 int spawn(pid_t *pid, const char *program, char *const *argv, int fd);
 
+/* Returns the errno value that a search for the program @name would end in, or 0. */
+int command_check(const char *name);
+
 /* Starts COMMAND, and makes the reader the reaper of all its descendants. Failure sets @error. */
 bool command_start(char *const *argv, bool stdout_to_stderr, char *error, size_t size);
 

@@ -4,6 +4,7 @@
 
 #include "model/intern.h"
 #include "report/filter.h"
+#include "report/inner.h"
 #include "util/units.h"
 
 #define CGROUP_MOUNT	"/sys/fs/cgroup"
@@ -52,9 +53,25 @@ void filter_add_lock(struct filter *filter, const char *text)
 		name->seen |= !strcmp(text, classes[i]);
 }
 
-void filter_add_function(struct filter *filter, const char *substring)
+/* The size in "name+0x4c/0x5a0", as the kernel prints a frame, says nothing more. */
+void filter_add_function(struct filter *filter, const char *text)
 {
-	add_name(&filter->functions, substring);
+	char *copy = xstrdup(text), *plus = strchr(copy, '+');
+	struct filter_name *name;
+	uint64_t number = 0;
+	bool exact;
+
+	if (plus)
+		plus[strcspn(plus, "/")] = '\0';
+	exact = plus && parse_number(plus + 1, 16, &number);
+	if (exact)
+		*plus = '\0';
+	else if (strncmp(text, "0x", 2) || !parse_number(text, 16, &number))
+		number = 0;
+	name = add_name(&filter->functions, exact ? copy : text);
+	name->number = number;
+	name->has_offset = exact;
+	free(copy);
 	map_clear(&filter->stack_verdicts);
 }
 
@@ -138,6 +155,11 @@ static enum verdict judge_process(const struct filter *filter, const struct orig
 	return best;
 }
 
+static bool is_whole_symbol(const struct filter_name *name, const struct lock *lock)
+{
+	return lock->symbol && lock->symbol->name && !strcmp(lock->symbol->name, name->text);
+}
+
 /* A symbol with no offset stands for every lock inside it. */
 static bool is_lock(const struct filter_name *name, const struct lock *lock)
 {
@@ -155,19 +177,35 @@ static bool is_lock(const struct filter_name *name, const struct lock *lock)
 			  offset == lock->symbol->offset);
 }
 
-static bool has_lock(const struct name_list *list, const struct lock *lock)
+/* An inner spinlock is part of a wait for the lock around it, and must be asked for by itself. */
+static bool has_lock(const struct filter *filter, const struct subject *subject)
 {
-	for (size_t i = 0; i < list->nr; i++)
-		if (is_lock(&list->names[i], lock))
+	const struct lock *lock = subject->lock;
+
+	for (size_t i = 0; i < filter->locks.nr; i++) {
+		const struct filter_name *name = &filter->locks.names[i];
+
+		if (is_lock(name, lock) &&
+		    !(is_whole_symbol(name, lock) && inner_is_lock(&filter->inner_locks, subject)))
 			return true;
+	}
 	return false;
+}
+
+static bool is_frame(const struct filter_name *name, const struct symbol *frame)
+{
+	if (name->has_offset)
+		return frame->name && !strcmp(frame->name, name->text) &&
+		       frame->offset == name->number;
+	return (name->number && name->number == frame->address) ||
+	       (frame->name && strstr(frame->name, name->text));
 }
 
 static bool has_function(const struct name_list *list, const struct stack *stack)
 {
 	for (size_t i = 0; i < stack->nr; i++)
-		for (size_t j = 0; stack->frames[i]->name && j < list->nr; j++)
-			if (strstr(stack->frames[i]->name, list->names[j].text))
+		for (size_t j = 0; j < list->nr; j++)
+			if (is_frame(&list->names[j], stack->frames[i]))
 				return true;
 	return false;
 }
@@ -201,7 +239,7 @@ enum verdict filter_judge(struct filter *filter, const struct origin *origin,
 
 	if (((usable & DIM_CPU) && !has_id(&filter->cpus, subject->cpu)) ||
 	    ((usable & DIM_THREAD) && !has_task(&filter->tids, origin, subject->thread, true)) ||
-	    ((usable & DIM_LOCK) && !has_lock(&filter->locks, subject->lock)))
+	    ((usable & DIM_LOCK) && !has_lock(filter, subject)))
 		return VERDICT_NO;
 	if (usable & DIM_PROCESS)
 		result = both(result, judge_process(filter, origin, subject->process));
@@ -216,6 +254,8 @@ static void observe(struct filter *filter, const struct subject *subject)
 		struct filter_name *name = &filter->locks.names[i];
 
 		name->seen = name->seen || is_lock(name, subject->lock);
+		if (is_whole_symbol(name, subject->lock))
+			inner_observe(&filter->inner_locks, subject);
 	}
 	for (size_t i = 0; subject->process && i < filter->cgroups.nr; i++) {
 		struct filter_name *name = &filter->cgroups.names[i];
@@ -248,5 +288,6 @@ void filter_free(struct filter *filter)
 	free(filter->locks.names);
 	free(filter->functions.names);
 	map_free(&filter->stack_verdicts);
+	map_free(&filter->inner_locks);
 	*filter = (struct filter){};
 }

@@ -23,7 +23,8 @@ struct id_list {
 
 struct filter_name {
 	const char *text;
-	uint64_t number;		/* for a lock: the text as hex, or 0 */
+	uint64_t number;		/* the text as an address or id, or 0 */
+	bool has_offset;		/* a function: number is an offset into it */
 	bool seen;			/* by filter_observe() */
 };
 
@@ -38,12 +39,12 @@ struct filter {
 	struct id_list cpus, pids, tids;
 	struct name_list cgroups, locks, functions;
 	bool all;			/* -a */
-	struct map stack_verdicts;
+	struct map stack_verdicts, inner_locks;
 };
 
 void filter_add_cgroup(struct filter *filter, const char *path);
 void filter_add_lock(struct filter *filter, const char *name);
-void filter_add_function(struct filter *filter, const char *substring);
+void filter_add_function(struct filter *filter, const char *text);
 
 bool filter_names_lock(const struct filter *filter, const char *name);
 
@@ -72,7 +73,7 @@ static inline bool filter_passes(struct filter *filter, const struct origin *ori
 	return filter_judge(filter, origin, &wait->subject, DIM_ALL) == VERDICT_YES;
 }
 
-/* Marks the cgroups and locks that occur anywhere in @batch as seen. */
+/* Marks the cgroups and locks that occur anywhere in @batch as seen. Call it before judging. */
 void filter_observe(struct filter *filter, const struct batch *batch);
 
 void filter_free(struct filter *filter);

@@ -4,24 +4,34 @@
 #include "model/subject.h"
 #include "report/range.h"
 
-static bool overlaps(const struct time_range *range, uint64_t start, uint64_t end)
+uint64_t range_wall(const struct time_range *range, struct bound bound, struct reading reading)
 {
-	return start < range->until && (end > range->since || start >= range->since);
+	int64_t step = bound.relative ? clock_step(reading, range->latest) : 0;
+
+	return step < 0 ? add_sat(bound.wall, -(uint64_t)step) : sub_sat(bound.wall, step);
+}
+
+static bool overlaps(const struct time_range *range, uint64_t start, struct reading end)
+{
+	uint64_t since = range_wall(range, range->since, end);
+
+	return start < range_wall(range, range->until, end) && (end.wall > since || start >= since);
 }
 
 static bool limit_window(struct time_range *range, struct batch *batch)
 {
 	struct window *window = &range->window;
 	uint64_t start = span_start_wall(batch->window), excess;
+	struct reading end = batch_reading(batch);
 
-	if (!overlaps(range, start, batch->window->wall))
+	if (!overlaps(range, start, end))
 		return false;
 	if (batch->window->nr_rows || batch->window->first)
 		return true;
 
 	*window = *batch->window;
-	excess = sub_sat(window->wall, range->until);
-	window->start += sub_sat(range->since, start);
+	excess = sub_sat(window->wall, range_wall(range, range->until, end));
+	window->start += sub_sat(range_wall(range, range->since, end), start);
 	window->end -= excess;
 	window->wall -= excess;
 	batch->window = window;
@@ -33,9 +43,12 @@ static void limit_waits(const struct time_range *range, struct wait **copy,
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < *nr; i++)
-		if (overlaps(range, span_start_wall(&(*waits)[i]), (*waits)[i].wall))
-			*array_push(*copy, kept) = (*waits)[i];
+	for (size_t i = 0; i < *nr; i++) {
+		const struct wait *wait = &(*waits)[i];
+
+		if (overlaps(range, span_start_wall(wait), (struct reading){ wait->end, wait->wall }))
+			*array_push(*copy, kept) = *wait;
+	}
 	*waits = *copy;
 	*nr = kept;
 }
@@ -43,14 +56,18 @@ static void limit_waits(const struct time_range *range, struct wait **copy,
 bool range_apply(struct time_range *range, struct batch *batch)
 {
 	struct snapshot *snapshot = &range->snapshot;
+	uint64_t since;
 
-	if (!range->since && range->until == UINT64_MAX)
+	if (!range->since.wall && range->until.wall == UINT64_MAX)
 		return true;
 	if (batch->window)
 		return limit_window(range, batch);
-	if (batch->snapshot->wall < range->since)
+	since = range_wall(range, range->since, batch_reading(batch));
+	if (batch->snapshot->wall < since)
 		return false;
 	*snapshot = *batch->snapshot;
+	if (snapshot->dropped_before < since)
+		snapshot->dropped_stalls = 0;
 	limit_waits(range, &range->waits, &snapshot->waits, &snapshot->nr_waits);
 	limit_waits(range, &range->stalls, &snapshot->stalls, &snapshot->nr_stalls);
 	batch->snapshot = snapshot;

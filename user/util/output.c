@@ -11,27 +11,51 @@
 #include "util/alloc.h"
 #include "util/msg.h"
 #include "util/output.h"
+#include "util/stop.h"
 
-#define MAX_LINKS 40
+#define MAX_LINKS	40
+#define UNIQUE		"XXXXXX"
 
 static const char *name;
 static char *target;
-static char temporary[PATH_MAX];
+static char temporary[PATH_MAX], partial[PATH_MAX];
+static int temporary_fd = -1;
+static _Atomic off_t committed;
 
 void output_fail(int error)
 {
+	/* The reader of the pipe has all that it wants, as head(1) does. */
+	if (error == EPIPE && !target)
+		exit(EXIT_FAILURE);
 	die("cannot write %s: %s", name, strerror(error));
 }
 
-static void remove_temporary(void)
+/* Returns where what was committed now is, or NULL. A signal handler may call it. */
+static const char *abandon_temporary(void)
 {
-	if (*temporary)
+	if (!*temporary)
+		return NULL;
+	if (!committed) {
 		unlink(temporary);
+		return NULL;
+	}
+	/* Closed, so that the flush at exit adds nothing. */
+	if (!ftruncate(temporary_fd, committed))
+		close(temporary_fd);
+	return rename(temporary, partial) ? temporary : partial;
+}
+
+static void on_early_exit(void)
+{
+	const char *kept = abandon_temporary();
+
+	if (kept)
+		note("what was written until then is in %s", kept);
 }
 
 static void on_fatal_signal(int number)
 {
-	remove_temporary();
+	abandon_temporary();
 	signal(number, SIG_DFL);
 	raise(number);
 }
@@ -90,19 +114,22 @@ static int open_temporary(mode_t mode, const struct stat *old)
 	umask(mask);
 	if (old && access(target, W_OK))
 		return -1;
-	atexit(remove_temporary);
+	atexit(on_early_exit);
 	catch_if_default(SIGHUP, on_fatal_signal);
 	catch_if_default(SIGINT, on_fatal_signal);
 	catch_if_default(SIGQUIT, on_fatal_signal);
 	catch_if_default(SIGTERM, on_fatal_signal);
 
-	snprintf(temporary, sizeof(temporary), "%.*s.lockmod-XXXXXX",
+	snprintf(temporary, sizeof(temporary), "%.*s.lockmod-" UNIQUE,
 		 directory_length(target), target);
 	fd = mkostemp(temporary, O_CLOEXEC);
 	if (fd < 0) {
 		*temporary = '\0';
 		return -1;
 	}
+	temporary_fd = fd;
+	snprintf(partial, sizeof(partial), "%s.partial-%s", target,
+		 temporary + strlen(temporary) - strlen(UNIQUE));
 	/* Some file systems have no permissions, and the file is private already. */
 	fchmod(fd, mode & (old ? old->st_mode : ~mask));
 	return fd;
@@ -155,15 +182,33 @@ void output_flush(FILE *out)
 		output_fail(errno ?: EIO);
 }
 
-void output_close(FILE *out)
+void output_commit(FILE *out)
 {
 	output_flush(out);
+	if (*temporary)
+		committed = lseek(temporary_fd, 0, SEEK_CUR);
+}
+
+const char *output_close(FILE *out)
+{
+	const char *saved = name;
+
+	output_commit(out);
 	if (out == stdout)
-		return;
+		return saved;
+	temporary_fd = -1;
 	/* No fsync(): on a sick machine it could wait for ever. */
-	if (fclose(out) || (*temporary && rename(temporary, target)))
+	if (fclose(out))
+		output_fail(errno);
+	if (*temporary && stop_hung_up() && !access(target, F_OK)) {
+		saved = partial;
+		note("hung up, so %s is left as it was, and the result is in %s", name, partial);
+	}
+	if (*temporary && rename(temporary, saved == partial ? partial : target))
 		output_fail(errno);
 	*temporary = '\0';
+	committed = 0;
 	free(target);
 	target = NULL;
+	return saved;
 }

@@ -7,7 +7,7 @@
 #include "util/units.h"
 
 static struct sigaction former[NSIG];
-static atomic_bool requested, woken;
+static atomic_bool requested, hung_up, woken;
 static uint64_t requested_at;
 static idle_t *idler;
 
@@ -16,10 +16,12 @@ static void on_stop(int number)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 	woken = true;
+	if (number == SIGHUP)
+		hung_up = true;
 	if (!requested) {
 		requested = true;
 		requested_at = now;
-	} else if (now - requested_at >= NSEC_PER_SEC) {
+	} else if (number != SIGHUP && now - requested_at >= NSEC_PER_SEC) {
 		/* Not at once: timeout(1) and sudo(8) deliver one request twice. */
 		sigaction(number, &former[number], NULL);
 		raise(number);
@@ -42,7 +44,17 @@ static void handle(int number, void (*handler)(int))
 
 void stop_catch(int number)
 {
+	struct sigaction old;
+
+	/* As under nohup(1). SIGINT differs: a shell ignores it for every background job. */
+	if (number == SIGHUP && !sigaction(number, NULL, &old) && old.sa_handler == SIG_IGN)
+		return;
 	handle(number, on_stop);
+}
+
+bool stop_hung_up(void)
+{
+	return hung_up;
 }
 
 bool stop_requested(void)

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "model/intern.h"
+#include "report/inner.h"
+
+#define SPINLOCK_SIZE 4
+
+/* The offset of the last spinlock in each type, on 64 bits. Debugging only makes locks larger. */
+static const unsigned int last_inner[LOCKMOD_NR_TYPES] = {
+	[LOCKMOD_TYPE_RWLOCK_READ]	= 4,
+	[LOCKMOD_TYPE_RWLOCK_WRITE]	= 4,
+	[LOCKMOD_TYPE_MUTEX]		= 8,
+	[LOCKMOD_TYPE_RWSEM_READ]	= 20,
+	[LOCKMOD_TYPE_RWSEM_WRITE]	= 20,
+	[LOCKMOD_TYPE_PERCPU_READ]	= 64,
+	[LOCKMOD_TYPE_PERCPU_WRITE]	= 64,
+};
+
+/* Functions that take no spinlock but that of the lock which they implement. */
+static const char *const implementations[] = {
+	"queued_read_lock_slowpath", "queued_write_lock_slowpath",
+	"mutex_lock*", "mutex_unlock*", "ww_mutex_*",
+	"rwsem_*", "down_read*", "down_write*", "up_read", "up_write", "downgrade_write",
+	"down", "down_common", "down_interruptible", "down_killable", "down_timeout",
+	"down_trylock", "up", "percpu_rwsem_wait", "rcu_sync_*",
+	"rt_mutex_*", "task_blocks_on_rt_mutex", "rtlock_slowlock*", "rwbase_*", "rt_spin_*",
+	"rt_read_*", "rt_write_*",
+};
+
+/* Leading underscores do not count, nor does a compiler's suffix. */
+static bool is_implementation(const char *function)
+{
+	const char *name = function + strspn(function, "_");
+	size_t length = strcspn(name, ".");
+
+	for (size_t i = 0; i < ARRAY_SIZE(implementations); i++) {
+		const char *known = implementations[i];
+		size_t stem = strcspn(known, "*");
+
+		if (!strncmp(name, known, stem) && (known[stem] || stem == length))
+			return true;
+	}
+	return false;
+}
+
+static bool stack_shows_inner(const struct stack *stack)
+{
+	for (size_t i = 0; stack && i < stack->nr && stack->frames[i]->name; i++) {
+		const char *name = stack->frames[i]->name;
+
+		if (is_implementation(name))
+			return true;
+		if (!strstr(name, "spin_lock") && !strstr(name, "contention_begin"))
+			break;
+	}
+	return false;
+}
+
+struct place {
+	uint64_t name, module, offset;
+};
+
+static struct place place_of(const struct symbol *symbol)
+{
+	return (struct place){
+		(uintptr_t)string_intern(symbol->name), (uintptr_t)string_intern(symbol->module),
+		symbol->offset,
+	};
+}
+
+void inner_observe(struct map *places, const struct subject *subject)
+{
+	struct place place = place_of(subject->lock->symbol);
+
+	if (subject->type == LOCKMOD_TYPE_UNKNOWN ||
+	    (subject->type == LOCKMOD_TYPE_SPINLOCK && !stack_shows_inner(subject->stack)))
+		return;
+	for (unsigned int at = 0; at <= last_inner[subject->type]; at += SPINLOCK_SIZE) {
+		map_entry(places, &place, sizeof(place))->value = places;
+		place.offset += SPINLOCK_SIZE;
+	}
+}
+
+bool inner_is_lock(const struct map *places, const struct subject *subject)
+{
+	struct place place = place_of(subject->lock->symbol);
+
+	return subject->type == LOCKMOD_TYPE_SPINLOCK && map_get(places, &place, sizeof(place));
+}
