@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# Reduces the reader's answers to what is promised, and compares two sets of them.
+
+# These must exist, but their values are prose, or ones that the release got wrong.
+def free($names): with_entries(if .key | IN($names[]) then .value = "*" else . end);
+def holders_extremes: "wait_max_ns", "wait_min_ns", "avg_wait_ns", "max wait", "min wait", "avg wait";
+def each_object(f): walk(if type == "object" then f else . end);
+def set: map({(.): true}) | add // {};
+
+def json:
+	each_object(free(["summary", "notes"]) |
+		if has("blind_spots") then .blind_spots |= set else . end |
+		if .status | IN("acquired", "aborted") then .holder |= free(["stack"]) else . end) |
+	if .side != "holders" then .
+	elif .by | index("caller") then
+		.total |= free([holders_extremes]) | .rows |= (.[:1] | map(map_values("*"))) |
+		free(["omitted"])
+	else (.total, .rows[]) |= free([holders_extremes])
+	end;
+
+# Cells go by position, as they do for a program.
+def csv($query):
+	(.[0] | ltrimstr("# output: ") | split(", ")) as $columns |
+	(if $query | test(" -o") then [holders_extremes]
+	elif $query | startswith("stalls") then ["owner caller", "owner stacktrace"]
+	else [] end) as $free |
+	map(select(test("^([^#]|# (output|histogram):)")) | startswith("#") as $comment |
+		split(", ") | to_entries |
+		map(if ($comment | not) and ($columns[.key] | IN($free[])) then .value = "*" else . end |
+			.key |= tostring) | from_entries);
+
+# Prometheus and folded stacks: a name, then a value.
+def series:
+	map(select(test("^([^#]|# TYPE)")) | capture("^(?<key>.*) (?<value>[^ ]*)$")) | from_entries;
+
+def answers:
+	"\n" + . | split("\n== ")[1:][] | split("\n") | map(select(. != "")) | .[0] as $query | .[1:] |
+	{($query): (
+		if $query | test("json") then map(fromjson | json)
+		elif $query | test("prometheus|folded") then series
+		else csv($query) end)};
+
+# A line for each value of $old that the input lacks. Objects may gain members.
+def lacks($old; $path):
+	if type == "object" and ($old | type) == "object" then
+		($old | keys_unsorted[]) as $key |
+		if has($key) then .[$key] | lacks($old[$key]; "\($path)/\($key)")
+		else "\($path)/\($key) is gone" end
+	elif type == "array" and ($old | type) == "array" and length == ($old | length) then
+		range(length) as $i | .[$i] | lacks($old[$i]; "\($path)/\($i)")
+	elif . == $old then empty
+	else "\($path) was \($old | tojson[:200]), and is \(tojson[:200])"
+	end;
