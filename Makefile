@@ -20,6 +20,8 @@ demo:
 	tests/demo
 test:
 	tests/run $(KERNELS)
+test-debug:
+	tests/run debug-subset
 test-all:
 	tests/run --all
 torture:
@@ -35,6 +37,6 @@ clean:
 	rm -rf .build .tmp_versions user/lockmod-read Module.symvers modules.order
 	rm -f *.o *.ko *.mod *.mod.c .*.o .*.cmd $(foreach d,kmod kmod/*,$d/*.o $d/.*.cmd $d/.*.d)
 
-.PHONY: all module user demo test test-all torture fuzz bench lint clean
+.PHONY: all module user demo test test-debug test-all torture fuzz bench lint clean
 
 include packaging/install.mk
