@@ -85,7 +85,7 @@ TEST(times_as_journalctl_reads_them)
 	};
 	static const char *const bad[] = {
 		"ago", "1 ago ago", "todays", "Feb 30", "2024-03-31 14", "2024-03-31 14:00 XYZT", "-",
-		"14:00 Nowhere/City", "@", "--1h",
+		"14:00 Nowhere/City", "@", "--1h", "09:00-10:00", "12-27-2025",
 	};
 	uint64_t noon = 1711886400 * NSEC_PER_SEC;
 

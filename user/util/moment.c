@@ -92,7 +92,8 @@ static enum moment_error parse_calendar(const char *text, struct moment *moment)
 	} else if ((*rest == ' ' || *rest == 'T') && isdigit(rest[1 + strspn(rest + 1, " ")] & 0xff)) {
 		rest = take_clock(rest + 1, &moment->ns);
 	}
-	if (!rest || (*rest && !strchr(" Z+-", *rest)))
+	/* The end of "09:00-10:00" or "12-27-2025" is no offset. */
+	if (!rest || !strchr(moment->kind == MOMENT_WALL ? " Z+-" : " Z+", *rest))
 		return MOMENT_BAD_FORM;
 	snprintf(moment->zone, sizeof(moment->zone), "%s", rest + strspn(rest, " "));
 	if (!on_day(moment, moment->kind == MOMENT_WALL ? tm : day_of(clock_ns(CLOCK_REALTIME)),
