@@ -199,7 +199,8 @@ struct source *input_open(struct options *options, uint32_t parts)
 	input->options = options;
 	input->inner = options->nr_inputs ? open_captures(options, &input->ends) :
 		open_module(options, parts);
-	input->inner = deduce_source(input->inner);
+	if (!options->verbatim)
+		input->inner = deduce_source(input->inner);
 	input->inner = symbols_source(input->inner, &options->symbols);
 	set_range(input);
 	return &input->source;

@@ -35,6 +35,7 @@ struct options {
 	struct moment since, until;
 	uint64_t duration, interval;
 	bool from_now, follow;
+	bool verbatim;			/* batches come with nothing deduced */
 	char **operands;		/* COMMAND or files, ending with NULL; or NULL */
 
 	/* Which question. */

@@ -28,11 +28,13 @@ static void run(struct options *options)
 	struct capture_writer *writer;
 	struct source *source;
 	struct batch batch;
-	bool only_history = !options->from_now && !options->nr_inputs && !options->since.kind &&
-			    !options->until.kind;
+	bool whole = !options->since.kind && !options->until.kind;
+	bool only_history = whole && !options->from_now && !options->nr_inputs;
 	int error;
 
 	drop_targets(&options->filter);
+	/* A report deduces for itself, unless a range has left out what it needs for that. */
+	options->verbatim = whole;
 	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS |
 				     LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS);
 	if (options->redact)
