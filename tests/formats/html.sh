@@ -79,7 +79,7 @@ test_stalls_and_chains() {
 		say(all(".marks a").map(mark => `${mark.hash} ${mark.style.left} ${mark.style.width}`));
 		say(all("a").every(link => all(link.hash).length === 1));
 		say(texts(".chain")); say(all(".queue").map(queue => queue.style.cssText))' -i data
-	said 'worker (pid 101) waited 800.00 ms in pipe_read+0x57 for mutex ffff888100000040, held by backup (pid 300) in backup_flush+0x11|worker (pid 102) waited 50.00 ms in pipe_read+0x57 for mutex ffff888100000040, free and being handed over' \
+	said 'worker (pid 100, tid 101) waited 800.00 ms in pipe_read+0x57 for mutex ffff888100000040, held by backup (pid 300), last seen in backup_flush+0x11|worker (pid 100, tid 102) waited 50.00 ms in pipe_read+0x57 for mutex ffff888100000040, free and being handed over' \
 		'pipe_read+0x57|vfs_read+0x332|backup_flush+0x11 [backup]|vfs_read+0x332' \
 		'#stall-0 10% 80%|#stall-1 0% 5%' true \
 		"$(read_ waiters -i data -q)" '--depth: 0;|--depth: 1;'

@@ -42,7 +42,7 @@ test_holders() {
 }
 
 test_keys_become_tags() {
-	show '-top -unit=ns -tagfocus=type=mutex -tagignore=thread=pid.1.2[)]$' -i data -t
+	show '-top -unit=ns -tagfocus=type=mutex -tagignore=thread=tid.1.2[)]$' -i data -t
 	assert_match "$stdout" 'accounting for 1000000ns'
 }
 

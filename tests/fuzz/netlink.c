@@ -47,8 +47,15 @@ static int replay_next(struct source *source, struct batch *batch)
 	if (deadlock_suspected(reply))
 		deadlock_confirm(reply, reply);
 	replay->snapshot = (struct snapshot){
-		reply->status.now, reply->status.wall, reply->waits, reply->nr_waits,
-		reply->stalls, reply->nr_stalls, reply->callers, reply->nr_callers,
+		.now = reply->status.now,
+		.wall = reply->status.wall,
+		.waits = reply->waits,
+		.nr_waits = reply->nr_waits,
+		.left_out = reply->status.left_out,
+		.stalls = reply->stalls,
+		.nr_stalls = reply->nr_stalls,
+		.callers = reply->callers,
+		.nr_callers = reply->nr_callers,
 	};
 	batch->snapshot = &replay->snapshot;
 	return 1;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The parts of the live source that need no module: replies, holes and deadlocks. */
+/* The parts of the live source that need no module: replies, holes and second looks. */
 #include <kselftest_harness.h>
 #include <netlink/genl/genl.h>
 #include <sys/resource.h>
@@ -7,6 +7,7 @@
 #include "live/client.h"
 #include "live/deadlock.h"
 #include "live/ledger.h"
+#include "live/wakeup.h"
 #include "model/stats.h"
 
 #define FAMILY	40
@@ -344,6 +345,79 @@ TEST(deadlock_needs_every_link_twice)
 	first.waits[0].subject.holder.task = &tasks[0];
 	second.waits[0].subject.holder.task = &tasks[0];
 	EXPECT_EQ(1, confirmed(&first, &second));
+}
+
+/* As take_look(), but the lock of the first and the third task is free. */
+static void take_free_look(struct look *look, uint64_t now)
+{
+	take_look(look, now);
+	for (int i = 0; i < 3; i += 2) {
+		look->waits[i].subject.holder = (struct holder){ LOCKMOD_REASON_HANDOVER };
+		look->waits[i].end = now;
+		look->waits[i].switches = 5;
+	}
+}
+
+static int lost(struct look *first, struct look *second)
+{
+	int bits = 0;
+
+	lost_wakeup_confirm(&first->reply, &second->reply);
+	for (int i = 0; i < 3; i++)
+		bits |= second->waits[i].lost_wakeup << i;
+	take_free_look(first, NSEC_PER_SEC);
+	take_free_look(second, NSEC_PER_SEC + DEADLOCK_DELAY);
+	return bits;
+}
+
+TEST(lost_wakeup_needs_every_waiter_asleep_throughout)
+{
+	struct look first, second;
+
+	take_free_look(&first, NSEC_PER_SEC);
+	take_free_look(&second, NSEC_PER_SEC + DEADLOCK_DELAY);
+	EXPECT_TRUE(lost_wakeup_suspected(&first.reply));
+	EXPECT_EQ(5, lost(&first, &second));
+
+	second.waits[2].switches++;
+	EXPECT_EQ(0, lost(&first, &second));
+	second.waits[2].start++;
+	EXPECT_EQ(0, lost(&first, &second));
+	second.waits[2].state = 'R';
+	EXPECT_EQ(0, lost(&first, &second));
+	second.waits[2].subject.holder.reason = LOCKMOD_REASON_READERS;
+	EXPECT_EQ(0, lost(&first, &second));
+	second.reply.nr_waits--;
+	EXPECT_EQ(0, lost(&first, &second));
+	second.reply.status.left_out = 1;
+	EXPECT_EQ(0, lost(&first, &second));
+	second.reply.status.now--;
+	EXPECT_EQ(0, lost(&first, &second));
+	first.waits[0].switches = 0;
+	second.waits[0].switches = 0;
+	EXPECT_FALSE(lost_wakeup_suspected(&first.reply));
+	EXPECT_EQ(0, lost(&first, &second));
+}
+
+TEST(reply_tells_what_an_old_module_does_not)
+{
+	sample();
+	ASSERT_EQ(REPLY_DONE, parse_all(nr_bytes));
+	EXPECT_FALSE(reply.status.counts_left_out);
+
+	nr_bytes = 0;
+	status();
+	nla_put_u64(message, LOCKMOD_A_LEFT_OUT, 301);
+	record(LOCKMOD_REC_STALL);
+	nla_put_u64(message, LOCKMOD_A_HOLDER_STACK_TIME, 17);
+	record(LOCKMOD_REC_WAIT);
+	nla_put_u64(message, LOCKMOD_A_SWITCHES, 5);
+	finish(0, NULL);
+	ASSERT_EQ(REPLY_DONE, parse_all(nr_bytes));
+	EXPECT_TRUE(reply.status.counts_left_out);
+	EXPECT_EQ(301, reply.status.left_out);
+	EXPECT_EQ(17, reply.stalls[0].holder_stack_time);
+	EXPECT_EQ(5, reply.waits[0].switches);
 }
 
 TEST_HARNESS_MAIN

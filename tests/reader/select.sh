@@ -119,8 +119,7 @@ test_missing_stack_is_not_pooled_under_a_caller() {
 	assert_eq "$(rows)" '1 mutex pipe_read+0x57|1 mutex (no stack)'
 	assert_eq "$(json .undecided.contended -S pipe)" 1
 	run read_ -i data
-	assert_match "$stdout" '^Lost: 3 waits'
-	assert_match "$stdout" '^Lost: 2 beginnings.*max_waits'
+	assert_match "$stdout" '^Lost: 3 waits.*max_waits'
 	assert_match "$stdout" '^Lost: 1 stack'
 	assert_no_match "$stdout" Estimated
 	assert_match "$(read_ -i data -F p50)" '^Estimated: 4 waits'

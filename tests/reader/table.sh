@@ -22,7 +22,7 @@ test_threads() {
 	assert_eq "$(read_ -i data -t -E 2 | head -4)" "\
  contended   total wait     max wait     avg wait          pid   comm
 
-         3      3.00 s       3.00 s       1.00 s           201   web (ns pid 8)
+         3      3.00 s       3.00 s       1.00 s           201   web (ns tid 8)
         10      1.00 ms    100.00 us    100.00 us          101   worker"
 }
 
@@ -185,13 +185,13 @@ test_holder_stacks_follow_the_waiters() {
 
    800.00 us        mutex   backup_flush+0x11
 			0xffffffff8100c011  backup_flush+0x11 [backup]"
-	assert_eq "$(read_ -i data -ov -x, -q -E 1 | sed '1,/^# owner stack trace:$/d' | wc -l)" 6
+	assert_eq "$(read_ -i data -ov -x, -q | sed '1,/^# owner stack trace:$/d' | wc -l)" 6
 	assert_eq "$(json '[.rows, .waiter_rows | length]' -ov)" '[6,5]'
 }
 
 test_json() {
 	assert_eq "$(json 'del(.rows, .total, .sources, .counters)' -E 3)" \
-		'{"schema":1,"report":"contention","span":{"start":"2023-11-14T22:13:21.000000000Z","end":"2023-11-14T22:13:22.000000000Z","duration_ns":1000000000},"scope":"all","side":"waiters","by":["type","caller"],"sort":"wait_total","omitted":1,"folded":{"contended":0,"wait_total_ns":0},"unattributed":{"contended":0,"wait_total_ns":0},"undecided":{"contended":0,"wait_total_ns":0},"notes":[],"chains":[],"longest_stall":null}'
+		'{"schema":1,"report":"contention","span":{"start":"2023-11-14T22:13:21.000000000Z","end":"2023-11-14T22:13:22.000000000Z","duration_ns":1000000000},"scope":"all","side":"waiters","by":["type","caller"],"sort":"wait_total","omitted":1,"folded":{"contended":0,"wait_total_ns":0},"unattributed":{"contended":0,"wait_total_ns":0},"undecided":{"contended":0,"wait_total_ns":0},"notes":[],"incomplete":false,"left_out":0,"inferred":false,"chains":[],"sampled_chains":[],"longest_stall":null}'
 	assert_eq "$(json '[.total.contended, .total.wait_total_ns, .counters.seen, .sources[0].host]' -E 1)" '[17,3001552900,17,"db1"]'
 	assert_eq "$(json '.rows[0] | [.caller, .thread, .process, .lock, .cgroup, .cpu, .comm, .reason, .blocker]' \
 		--by caller,thread,nspid,process,lock,cgroup,cpu,comm,blocker)" \

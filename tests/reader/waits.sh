@@ -26,14 +26,14 @@ test_chain_leads_with_its_root() {
     held by backup (pid 300), state S
         backup_flush+0x11 [backup]
     1 waiter (mutex):
-      worker (pid 101), state D, for 12.00 s
+      worker (pid 100, tid 101), state D, for 12.00 s
         pipe_read+0x57
 
       mmap_lock (rwsem): 2 waiters, the longest for 2.00 s
-        held by worker (pid 101), state D, which waits for tasklist_lock (mutex)
+        held by worker (pid 100, tid 101), state D, which waits for tasklist_lock (mutex)
         2 waiters (rwsem:R):
-          web (pid 201, ns pid 8), state D, for 2.00 s
-          worker (pid 102), state D, for 1.00 s
+          web (pid 200, tid 201, ns tid 8), state D, for 2.00 s
+          worker (pid 100, tid 102), state D, for 1.00 s
             do_exit+0x9
 
 Seen at 2023-11-14 22:13:33.000 UTC on db1."
@@ -53,7 +53,7 @@ test_filter_keeps_the_way_to_the_root() {
 
 test_open_waits_follow_the_table() {
 	chain >data
-	assert_match "$(read_ -i data)" '^  2 waits for mmap_lock \(rwsem\), the longest 2.00 s in do_exit\+0x9, held by worker \(pid 101\)'
+	assert_match "$(read_ -i data)" '^  2 waits for mmap_lock \(rwsem\), the longest 2.00 s in do_exit\+0x9, held by worker \(pid 100, tid 101\)'
 	assert_match "$(read_ -i data -x,)" '^# still waiting: 2 waits for mmap_lock'
 	assert_eq "$(json '[.chains[].tasks]' -p 200) $(read_ -i data -q)" '[1] '
 }
@@ -73,7 +73,7 @@ cycle() {
 test_only_a_confirmed_cycle_is_a_deadlock() {
 	cycle '"deadlocked":true' >data
 	assert_eq "$(read_ waiters -i data -q)" "\
-Deadlock: worker (pid 102) waits for tasklist_lock (mutex), held by worker (pid 101), which waits for mutex ffff888100000040, held by worker (pid 102). 3 tasks have waited up to 1.00 s.
+Deadlock: worker (pid 100, tid 102) waits for tasklist_lock (mutex), held by worker (pid 100, tid 101), which waits for mutex ffff888100000040, held by worker (pid 100, tid 102). 3 tasks have waited up to 1.00 s.
 1 task has waited 9.00 s for big_struct+0x40 (rwsem), held by readers."
 	assert_eq "$(json '[.omitted, .chains[0].deadlock, .chains[0].locks[].holder_waits_for]' waiters -E 1)" '[1,true,1,0]'
 	cycle '' >data
@@ -84,7 +84,7 @@ Deadlock: worker (pid 102) waits for tasklist_lock (mutex), held by worker (pid 
 
 test_task_that_waits_for_itself() {
 	{ begin; snapshot 9000 "$(one 8000 9000 mutex 1 1 1 3 task 1 1 '"deadlocked":true')"; end; } >data
-	assert_match "$(read_ waiters -i data)" '^Deadlock: worker \(pid 101\) waits for tasklist_lock \(mutex\), which it holds itself'
+	assert_match "$(read_ waiters -i data)" '^Deadlock: worker \(pid 100, tid 101\) waits for tasklist_lock \(mutex\), which it holds itself'
 }
 
 test_crowd_prints_once() {
@@ -148,10 +148,10 @@ test_last_snapshot_counts() {
 test_stalls() {
 	story >data
 	assert_eq "$(read_ stalls -i data -E 1 --max-stack 1)" "\
-2023-11-14 22:13:21.000 UTC  worker (pid 101) waited 300.00 ms in pipe_read+0x57 for tasklist_lock (mutex), held by backup (pid 300) in backup_flush+0x11
+2023-11-14 22:13:21.000 UTC  worker (pid 100, tid 101) waited 300.00 ms in pipe_read+0x57 for tasklist_lock (mutex), held by backup (pid 300), last seen in backup_flush+0x11
     waiter (mutex):
         pipe_read+0x57
-    holder, for about 250.00 ms of the wait:
+    holder, for about 250.00 ms of the wait, last seen in:
         backup_flush+0x11 [backup]
 
 Showing 1 of 3 stalls; -E shows more."
@@ -169,7 +169,7 @@ test_follow_prints_each_wait_once() {
 		'[101,"waiting",150] [201,"aborted",140]'
 	assert_eq "$(json .stall.status stalls -f --threshold 260ms)" acquired
 	assert_eq "$(read_ stalls -i data -f --threshold 10ms -x, | cut -c1 | paste -sd' ')" '# 1 1 1'
-	assert_match "$(read_ stalls -i data -f -q)" 'worker \(pid 101\) has waited 150.00 ms'
+	assert_match "$(read_ stalls -i data -f -q)" 'worker \(pid 100, tid 101\) has waited 150.00 ms'
 	fails 2 stall_ms stalls -i data --follow --threshold 9ms
 }
 

@@ -24,6 +24,33 @@ test_steps_pause_and_sum() {
 	quit
 }
 
+test_a_hang_shows_without_a_snapshot() {
+	{
+		begin
+		window 0 3600000 'blame mutex 1 1 1 3 0 task 4 5 9000000000'
+		window 3600000 7200000
+		end
+	} >data
+	top -I 1h
+	see '#1 replay' 'at least 1 open, the oldest more' 'no snapshot'
+	press w
+	see ' 1\+ +>9.00 s .* tasklist_lock .* held by backup'
+	quit
+}
+
+test_left_out_waits_and_a_lost_wakeup_show() {
+	{
+		begin
+		window 0 9000
+		snapshot 9000 "$(one 5000 9000 mutex 1 1 1 3 handover 0 0 '"lost_wakeup":true')" |
+			sed 's/"record":"snapshot"/&,"left_out":301/'
+		end
+	} >data
+	top -I 1h
+	see 'LOST WAKE-UP .* at least 1 open' 'left out 301 waits'
+	quit
+}
+
 test_it_plays_to_the_end_by_itself() {
 	hours >data
 	top -I 50ms

@@ -25,7 +25,7 @@ test_each_tab_has_rates_shares_and_bars() {
 	press 2
 	see '75.0% .* mutex +in pipe_read' '25.0% .* rwsem +mmap_lock'
 	press Tab
-	see '75.0% .* 101 worker' '25.0% .* 201 web \(ns pid 8\)'
+	see '75.0% .* 101 worker' '25.0% .* 201 web \(ns tid 8\)'
 	press g
 	see '75.0% .* /system.slice/db *$' '25.0% .* /system.slice/db2'
 	press o
@@ -89,7 +89,7 @@ test_a_folded_row_opens_with_its_own_total() {
 	} >data
 	top -t
 	press Enter
-	see '^worker \(pid 101\)' 'wait/s 7.00 us' '100.0% .* 7.00 us/s  mutex \(other\)'
+	see '^worker \(pid 100, tid 101\)' 'wait/s 7.00 us' '100.0% .* 7.00 us/s  mutex \(other\)'
 	press 2
 	see '7.00 us .* \(other\)' '^Folded: '
 	press n
@@ -132,7 +132,7 @@ test_hostile_names_stay_text() {
 	see '101 \\x1b\[2J\\x1b\]0;x\\x07\\x0a' '102 %s%n\\xff\\xc2\\x9b' \
 		'201 \\xe2\\x80\\xaea\\xcc\\x81' '300 日本' '^lockmod top'
 	press Down Enter
-	see '^\\x1b\[2J.* \(pid 101\)' '日本 \(pid 300\)'
+	see '^\\x1b\[2J.* \(pid 100, tid 101\)' '日本 \(pid 300\)'
 	press 4
 	see '…(日)+/\\x1b\[Hend'
 	quit

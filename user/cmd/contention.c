@@ -4,7 +4,6 @@
 #include "cmd/print.h"
 #include "format/prose.h"
 #include "report/interval.h"
-#include "util/msg.h"
 
 static void print_and_restart(struct options *options, struct report *report)
 {
@@ -13,9 +12,13 @@ static void print_and_restart(struct options *options, struct report *report)
 	report_sort(report);
 	options->format->contention(printer, report);
 	print_flush(printer);
-	if ((printer->quiet || (options->format->traits & FORMAT_NO_NOTES)) &&
-	    undecided_sentence(&printer->scratch, report))
-		note("%s", undecided_sentence(&printer->scratch, report));
+	if (printer->quiet || (options->format->traits & FORMAT_NO_NOTES)) {
+		struct omissions omissions = open_waits_omissions(&report->open);
+
+		printer_note(undecided_sentence(&printer->scratch, report));
+		if (omissions.left_out || omissions.maybe_left_out)
+			printer_note(omissions_sentence(&printer->scratch, &report->open));
+	}
 	report_free(report);
 	report_init(report, &options->view);
 }
@@ -30,6 +33,8 @@ static void run(struct options *options)
 	print_begin(options, options->format->contention);
 	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS |
 				     LOCKMOD_READ_WAITS | options->format->parts);
+	options->view.until = &options->until.ns;
+	options->view.replays_intervals = options->interval && !options->from_now;
 	report_init(&report, &options->view);
 	while (input_next(source, &batch)) {
 		if (intervals_advance(&intervals, &batch) && report.coverage.has_span)

@@ -18,14 +18,21 @@ static void print_events(struct options *options, const struct wait_list *list, 
 	}
 }
 
-static void note_dropped(struct printer *printer, const struct batch *batch)
+/* Dropped stalls are news each time, and left-out waits only when there were none before. */
+static void note_losses(struct options *options, const struct batch *batch, bool *was_partial)
 {
+	struct arena *arena = &options->printer.scratch;
+	struct machine_waits machine = {
+		.omissions = { batch->snapshot->left_out, batch->snapshot->maybe_left_out },
+	};
 	struct coverage coverage = {};
 
 	coverage_add(&coverage, batch);
-	if (coverage.dropped_stalls)
-		note("%s", dropped_sentence(&printer->scratch, &coverage));
-	arena_reset(&printer->scratch);
+	printer_note(dropped_sentence(arena, &coverage));
+	if (!*was_partial)
+		printer_note(omissions_sentence(arena, &(struct open_waits){ &machine, 1 }));
+	*was_partial = is_partial(machine.omissions);
+	arena_reset(arena);
 	coverage_free(&coverage);
 }
 
@@ -33,6 +40,7 @@ static void follow(struct options *options)
 {
 	uint64_t wanted = options->view.threshold;
 	struct follower follower = {};
+	bool was_partial = false;
 	struct source *source;
 	struct batch batch;
 
@@ -49,7 +57,7 @@ static void follow(struct options *options)
 		if (!batch.snapshot)
 			continue;
 		options->view.threshold = wanted ?: max_u64(DEFAULT_THRESHOLD, least);
-		note_dropped(&options->printer, &batch);
+		note_losses(options, &batch, &was_partial);
 		follower_update(&follower, &options->view, &batch);
 		print_events(options, &follower.ended, true);
 		print_events(options, &follower.open, false);
@@ -58,13 +66,14 @@ static void follow(struct options *options)
 	source->close(source);
 }
 
-static void print_and_restart(struct options *options, const struct coverage *coverage,
+static void print_and_restart(struct options *options, struct coverage *coverage,
 			      struct wait_list *stalls)
 {
 	wait_list_sort(stalls);
 	options->format->stalls(&options->printer, coverage, stalls);
 	print_flush(&options->printer);
 	wait_list_free(stalls);
+	coverage->dropped_stalls = 0;
 }
 
 static void list(struct options *options)
@@ -75,6 +84,7 @@ static void list(struct options *options)
 	struct batch batch;
 
 	print_begin(options, options->format->stalls);
+	options->printer.threshold = options->view.threshold;
 	source = input_open(options, LOCKMOD_READ_STALLS);
 	while (input_next(source, &batch)) {
 		if (!batch.snapshot)

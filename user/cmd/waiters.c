@@ -22,15 +22,15 @@ static void run(struct options *options)
 	struct batch batch;
 
 	print_begin(options, options->format->waiters);
-	source = input_open(options, LOCKMOD_READ_WAITS);
+	/* Stalls show what was open at an earlier time. */
+	source = input_open(options,
+			    LOCKMOD_READ_WAITS | (options->until.kind ? LOCKMOD_READ_STALLS : 0));
+	options->view.until = &options->until.ns;
+	options->printer.threshold = options->view.threshold;
 	while (input_next(source, &batch)) {
-		/* A snapshot from after --until serves only where there is none from before. */
-		if (!batch.snapshot ||
-		    (batch.snapshot->wall > options->until.ns &&
-		     open_waits_has(&open, batch.origin)))
+		if (!open_waits_update(&open, &options->view, &batch, true))
 			continue;
 		coverage_add(&coverage, &batch);
-		open_waits_update(&open, &options->view, &batch, true);
 		if (options->interval)
 			print(options, &coverage, &open);
 	}

@@ -30,7 +30,7 @@ const char *side_sentence(struct arena *arena, const struct comparison *comparis
 	const struct report *report = comparison->reports[side];
 	const struct coverage *coverage = &report->coverage;
 	const char *text = span_sentence(arena, report);
-	uint64_t span = sub_sat(coverage->end, coverage->start), time = comparison->time[side];
+	uint64_t span = coverage_span(coverage), time = comparison->time[side];
 
 	if (time && fabs((double)span - time) > time / 100.0)
 		text = arena_printf(arena, "%s Rates are over the %s recorded.", text,
@@ -54,7 +54,8 @@ void side_notes(struct arena *arena, const struct comparison *comparison, enum s
 	/* A hang would otherwise pass for an improvement. */
 	if (open && !report->view.holders)
 		notes->lines[notes->nr++] =
-			arena_printf(arena, "Not counted: %s still open at its end (see lockmod-read waiters -i).",
+			arena_printf(arena, "Not counted: %s%s still open at its end (see lockmod-read waiters -i).",
+				     is_partial(open_waits_omissions(&report->open)) ? "at least " : "",
 				     count_text(arena, open, "wait"));
 	report_notes(arena, report, &own);
 	for (size_t i = 0; i < own.nr && notes->nr < MAX_NOTES; i++)

@@ -42,6 +42,8 @@ static void check_blind_spots(struct findings *out)
 		finding_add(out, GRADE_WARN, "blind spot", "%s", blind_spot_text(BIT(i)));
 		finding_fix(out, "on the host, turn on paravirtual spinlocks (kvm-pv-unhalt)");
 	}
+	finding_add(out, GRADE_NOTE, "blind spot",
+		    "No kernel has a tracepoint for folio locks, bit spinlocks, socket locks, flock and other file locks, user-space futexes or trylock loops, so those waits do not show.");
 }
 
 static void print_line(FILE *out, const char *grade, const char *topic, const char *label,

@@ -46,7 +46,8 @@ static void add_task(struct maker *maker, const char *header, const struct task 
 		   !task ? 0 : process ? task->tgid : task->tid);
 	cell = add(maker, header, 0, task ? task->comm : absence(maker->group, of_holder));
 	if (task && task->pid_ns && !maker->plain)
-		cell->remark = arena_printf(maker->arena, " (ns pid %u)",
+		cell->remark = arena_printf(maker->arena, " (ns %s %u)",
+					    process || task->tid == task->tgid ? "pid" : "tid",
 					    process ? task->ns_tgid : task->ns_tid);
 }
 
@@ -59,11 +60,19 @@ static void add_caller(struct maker *maker)
 	if (group->other || (maker->view->holders && group->reason != LOCKMOD_REASON_TASK))
 		text = absence(group, true);
 	cell = add(maker, "caller", 0, text);
-	if (!group->stack || maker->plain || view_has_key(maker->view, KEY_STACK))
+	if (!group->stack || maker->plain)
 		return;
+	cell->remark = own_mark(group->stack->frames[0]);
 	source = source_label(maker->arena, group->stack->frames[0]);
-	if (*source)
-		cell->remark = arena_printf(maker->arena, " at %s", source);
+	if (*source && !view_has_key(maker->view, KEY_STACK))
+		cell->remark = arena_printf(maker->arena, " at %s%s", source, cell->remark);
+}
+
+const char *group_lock_mark(const struct group *group)
+{
+	if (!group->lock)
+		return "";
+	return own_mark(group->lock->class ? NULL : group->lock->symbol ?: group->top_caller);
 }
 
 static void add_lock(struct maker *maker)
@@ -84,6 +93,7 @@ static void add_lock(struct maker *maker)
 	if (!name && group->top_caller)
 		cell->remark = arena_printf(maker->arena, "%s taken in %s", cell->remark,
 					    symbol_label(maker->arena, group->top_caller));
+	cell->remark = arena_printf(maker->arena, "%s%s", cell->remark, group_lock_mark(group));
 }
 
 static void add_key(struct maker *maker, enum key key)
@@ -91,6 +101,8 @@ static void add_key(struct maker *maker, enum key key)
 	const struct group *group = maker->group;
 	const struct task *thread = group->thread;
 	bool holders = maker->view->holders;
+	/* Beside a holder, these would pass for the holder's. CSV's headers are promised. */
+	bool whose = holders && !maker->plain;
 
 	switch (key) {
 	case KEY_TYPE:
@@ -117,11 +129,11 @@ static void add_key(struct maker *maker, enum key key)
 		add(maker, "comm", 0, thread ? thread->comm : absence(group, holders));
 		break;
 	case KEY_CGROUP:
-		add(maker, "cgroup", 0,
+		add(maker, whose ? "waiter's cgroup" : "cgroup", 0,
 		    group->other ? OTHER : cgroup_label(maker->arena, group->process));
 		break;
 	case KEY_CPU:
-		add(maker, "cpu", 7,
+		add(maker, whose ? "waiter's cpu" : "cpu", whose ? 12 : 7,
 		    group->other ? OTHER : arena_printf(maker->arena, "%u", group->cpu));
 		break;
 	case KEY_BLOCKER:

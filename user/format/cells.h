@@ -30,6 +30,9 @@ void cells_of(struct cells *cells, struct arena *arena, const struct view *view,
 const char *key_label(struct arena *arena, const struct view *view, enum key key,
 		      const struct group *group);
 
+/* own_mark() for the group's lock. One without a symbol is known by its caller. */
+const char *group_lock_mark(const struct group *group);
+
 /* A time is padded to the width of its column. */
 const char *field_text(struct arena *arena, const struct report *report, enum field field,
 		       const struct stats *stats);

@@ -10,6 +10,7 @@
 #include "model/names.h"
 #include "model/stats.h"
 #include "util/escape.h"
+#include "util/msg.h"
 #include "util/units.h"
 
 /* A spreadsheet may split at these whatever the separator is, and computes after those. */
@@ -186,7 +187,7 @@ static void csv_contention(struct printer *printer, const struct report *report)
 	print_groups(printer, first, printer_limit(printer, first->groups.nr));
 	if (report->waiters) {
 		fputs("# owner stack trace:\n", printer->out);
-		print_groups(printer, report, report->groups.nr);
+		print_groups(printer, report, printer_limit(printer, report->groups.nr));
 	}
 	if (!printer->quiet)
 		print_footer(printer, report);
@@ -247,14 +248,25 @@ static void csv_waiters(struct printer *printer, const struct coverage *coverage
 	for (size_t i = 0; i < printer_limit(printer, chains->nr); i++)
 		for (size_t j = 0; j < chains->chains[i].nr_waits; j++)
 			print_wait(printer, chains->chains[i].waits[j], false);
+	printer_note(omissions_sentence(&printer->scratch, chains->open));
 }
 
 static void csv_stalls(struct printer *printer, const struct coverage *coverage,
 		       const struct wait_list *stalls)
 {
+	size_t last_seen = 0;
+
 	print_wait_header(printer);
-	for (size_t i = 0; i < printer_limit(printer, stalls->nr); i++)
+	for (size_t i = 0; i < printer_limit(printer, stalls->nr); i++) {
+		const struct wait *stall = &stalls->waits[i].wait;
+
 		print_wait(printer, &stalls->waits[i], true);
+		last_seen += stall->subject.holder.stack && !stall->holder_stack_time;
+	}
+	if (last_seen)
+		note("in %s, the owner caller is only where the holder was last seen",
+		     count_text(&printer->scratch, last_seen, "stall"));
+	printer_note(dropped_sentence(&printer->scratch, coverage));
 }
 
 static void csv_event(struct printer *printer, const struct kept_wait *wait, bool ended)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/format.h"
+#include "util/msg.h"
 
 const struct format *const formats[] = {
 	&text_format,
@@ -18,4 +19,10 @@ void printer_add_field(struct printer *printer, enum field field)
 		if (printer->fields[i] == field)
 			return;
 	printer->fields[printer->nr_fields++] = field;
+}
+
+void printer_note(const char *sentence)
+{
+	if (sentence)
+		note("%s", sentence);
 }

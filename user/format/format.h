@@ -13,6 +13,7 @@ struct printer {
 	enum field fields[NR_FIELDS];
 	size_t nr_fields;
 	size_t entries;			/* the most to print; 0 leaves it to the format */
+	uint64_t threshold;		/* the view's, to be shown */
 	const char *separator;		/* for CSV */
 	bool quiet, verbose, histogram, source, colour;
 	size_t nr_printed;		/* results so far, for -I */
@@ -51,6 +52,9 @@ extern const struct format *const formats[];
 
 /* Does nothing if @field is there already. */
 void printer_add_field(struct printer *printer, enum field field);
+
+/* Sends @sentence, which may be NULL, to stderr. For a result that has no place for it. */
+void printer_note(const char *sentence);
 
 static inline size_t printer_limit(const struct printer *printer, size_t nr)
 {

@@ -65,7 +65,8 @@ static void put_figures(struct page *page)
 	const struct stats *total = &page_part(page, OVERVIEW_TYPES)->total;
 	uint64_t span = coverage_time(&page->report->coverage);
 	double rate = span ? (double)total->time / span * NSEC_PER_SEC : 0;
-	size_t open = open_waits_count(&page->overview->open);
+	const struct open_waits *open = &page->overview->open;
+	bool partial = is_partial(open_waits_omissions(open));
 
 	html_put(page, "<dl class=figures>\n");
 	put_figure(page, "Total wait", html_duration(page, total->time), false);
@@ -73,8 +74,10 @@ static void put_figures(struct page *page)
 	put_figure(page, "Waiting per second",
 		   html_duration(page, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX), false);
 	put_figure(page, "Longest wait", html_duration(page, total->max), false);
-	put_figure(page, "Still waiting", arena_printf(page->arena, "%zu", open),
-		   page->chains.nr && page->chains.chains->deadlock);
+	put_figure(page, "Still waiting",
+		   arena_printf(page->arena, "%s%zu", partial ? "at least " : "",
+				open_waits_count(open)),
+		   page->chains.nr && page->chains.chains->alarm);
 	html_put(page, "</dl>\n");
 }
 
@@ -98,8 +101,9 @@ static void put_top_lock(struct page *page)
 			 share(page, report, group),
 			 lock_label(page->arena, group->lock, group->type));
 		if (group->top_caller)
-			html_put(page, ", longest in <code>$</code>",
-				 function_label(page->arena, group->top_caller));
+			html_put(page, ", longest in <code>$</code>$",
+				 function_label(page->arena, group->top_caller),
+				 own_mark(group->top_caller));
 		html_put(page, ".\n");
 		return;
 	}
@@ -114,11 +118,16 @@ static void put_top_holder(struct page *page)
 
 		if (!group->thread)
 			continue;
+		if (report_share(report, &group->stats) < TRIFLING_SHARE) {
+			html_put(page, "<li>No known holder accounts for much of the waiting.\n");
+			return;
+		}
 		html_put(page, "<li>Of the known holders, <b>$</b>",
 			 task_label(page->arena, group->thread));
 		if (group->stack)
-			html_put(page, " in <code>$</code>",
-				 function_label(page->arena, group->stack->frames[0]));
+			html_put(page, " in <code>$</code>$",
+				 function_label(page->arena, group->stack->frames[0]),
+				 own_mark(group->stack->frames[0]));
 		html_put(page, " kept others waiting most: about <b>$</b>.\n",
 			 html_duration(page, group->stats.time));
 		return;
@@ -130,14 +139,17 @@ void html_summary(struct page *page)
 	const struct report *types = page_part(page, OVERVIEW_TYPES);
 	const struct wait_list *stalls = &page->overview->stalls;
 	const char *undecided = undecided_sentence(page->arena, types);
+	const char *omissions = omissions_sentence(page->arena, &page->overview->open);
 
 	put_figures(page);
 	html_put(page, "<ul class=findings>\n");
 	if (page->chains.nr) {
-		html_put(page, page->chains.chains->deadlock ? "<li class=alarm>" : "<li>");
+		html_put(page, page->chains.chains->alarm ? "<li class=alarm>" : "<li>");
 		html_put(page, "<a href=#chains>At the end</a>: $\n",
 			 chain_sentence(page->arena, page->chains.chains));
 	}
+	if (omissions)
+		html_put(page, "<li>$\n", omissions);
 	if (stats_empty(&types->total))
 		html_put(page, "<li>No wait for a lock ended in this time.\n");
 	put_top_lock(page);
@@ -167,8 +179,12 @@ static void put_notes(struct page *page, struct map *said, const struct report *
 
 void html_notes(struct page *page)
 {
+	const char *omissions = omissions_sentence(page->arena, &page->overview->open);
 	struct map said = {};
 
+	/* The summary has it. */
+	if (omissions)
+		map_entry(&said, omissions, strlen(omissions));
 	put_notes(page, &said, page_part(page, OVERVIEW_WAITER_STACKS), "");
 	put_notes(page, &said, page_part(page, OVERVIEW_LOCKS), "By lock. ");
 	put_notes(page, &said, page_part(page, OVERVIEW_HOLDER_STACKS), "By holder. ");

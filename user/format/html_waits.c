@@ -39,7 +39,7 @@ static void put_holder(struct page *page, const struct wait *wait)
 		return;
 	html_put(page, "<div><h3>Holder</h3><p>$", task_label(page->arena, holder->task));
 	if (wait->holder_time)
-		html_put(page, ", for about $ of the wait", html_duration(page, wait->holder_time));
+		html_put(page, ", $", holder_time_phrase(page->arena, wait));
 	if (wait->holder_state)
 		html_put(page, ", state $", (char[]){ wait->holder_state, '\0' });
 	html_stack(page, holder->stack);
@@ -50,7 +50,10 @@ void html_stalls(struct page *page)
 {
 	const struct wait_list *stalls = &page->overview->stalls;
 
-	if (!stalls->nr)
+	if (page->report->coverage.dropped_stalls)
+		html_put(page, "<p class=hint>$</p>\n",
+			 dropped_sentence(page->arena, &page->report->coverage));
+	else if (!stalls->nr)
 		html_put(page, "<p class=empty>No stalls were recorded for this time.");
 	for (size_t i = 0; i < html_nr_stalls(page); i++) {
 		const struct wait *wait = &stalls->waits[i].wait;
@@ -117,7 +120,7 @@ void html_chains(struct page *page)
 	for (const struct chain *chain = chains->chains; nr--; chain++) {
 		size_t nr_queues = page_limit(page, chain->nr_queues, USUAL_QUEUES);
 
-		html_put(page, chain->deadlock ? "<p class=\"chain alarm\">" : "<p class=chain>");
+		html_put(page, chain->alarm ? "<p class=\"chain alarm\">" : "<p class=chain>");
 		put_host(page, chain->oldest->origin);
 		html_put(page, "$</p>\n", chain_sentence(page->arena, chain));
 		for (size_t i = 0; i < nr_queues; i++)

@@ -18,6 +18,15 @@ static void put_state(struct json_writer *json, char state)
 	jw_string(json, "state", state ? (char[]){ state, '\0' } : NULL);
 }
 
+/* 0 is null. */
+static void put_known(struct json_writer *json, const char *name, uint64_t value)
+{
+	if (value)
+		jw_number(json, name, value);
+	else
+		jw_null(json, name);
+}
+
 static void put_frame(struct json_writer *json, const char *name, const struct symbol *frame)
 {
 	if (!jw_object_or_null(json, name, frame))
@@ -97,10 +106,8 @@ static void put_holder(struct json_writer *json, const struct wait *wait)
 	jw_string(json, "reason", reason_name(holder->reason));
 	put_task(json, "thread", holder->task, true);
 	put_state(json, wait->holder_state);
-	if (wait->holder_time)
-		jw_number(json, "wait_ns", wait->holder_time);
-	else
-		jw_null(json, "wait_ns");
+	put_known(json, "wait_ns", wait->holder_time);
+	put_known(json, "stack_ns", wait->holder_stack_time);
 	put_stack(json, holder->stack);
 	jw_close(json, '}');
 }
@@ -115,6 +122,8 @@ static void put_waiter(struct document *doc, const struct wait *wait, bool ended
 	put_time(doc, "start", span_start_wall(wait));
 	jw_number(json, "wait_ns", span_length(wait));
 	jw_bool(json, "before_load", wait->before_load);
+	jw_bool(json, "lost_wakeup", wait->lost_wakeup);
+	put_known(json, "switches", wait->switches);
 	put_task(json, "thread", wait->subject.thread, true);
 	put_task(json, "process", process ? &process->leader : NULL, false);
 	put_cgroup(doc, process);
@@ -181,18 +190,31 @@ static void put_queue(struct document *doc, const struct chain *chain, const str
 	jw_close(json, '}');
 }
 
-static void put_chains(struct document *doc, const struct chains *chains, size_t nr)
+static void put_omissions(struct json_writer *json, const struct open_waits *open)
+{
+	struct omissions omissions = open_waits_omissions(open);
+
+	jw_bool(json, "incomplete", is_partial(omissions));
+	jw_number(json, "left_out", omissions.left_out);
+	jw_bool(json, "inferred", omissions.inferred);
+}
+
+/* A wait that is known from samples has no true start, so those go in a list of their own. */
+static void put_chains(struct document *doc, const struct chains *chains, size_t nr, bool sampled)
 {
 	struct json_writer *json = &doc->json;
 
-	jw_open(json, "chains", '[');
+	jw_open(json, sampled ? "sampled_chains" : "chains", '[');
 	for (size_t i = 0; i < nr; i++) {
 		const struct chain *chain = &chains->chains[i];
 
+		if (chain->oldest->wait.from_samples != sampled)
+			continue;
 		jw_open(json, NULL, '{');
 		jw_string(json, "summary", chain_sentence(doc->arena, chain));
 		jw_string(json, "host", chain->oldest->origin->host);
 		jw_bool(json, "deadlock", chain->deadlock);
+		jw_bool(json, "lost_wakeup", chain->queues[0]->witness->lost_wakeup);
 		jw_number(json, "tasks", chain->nr_tasks);
 		jw_number(json, "wait_max_ns", span_length(&chain->oldest->wait));
 		jw_open(json, "locks", '[');
@@ -378,7 +400,7 @@ void json_extent(struct document *doc, const struct report *report)
 	if (jw_object_or_null(json, "span", coverage->has_span)) {
 		put_time(doc, "start", coverage->start);
 		put_time(doc, "end", coverage->end);
-		jw_number(json, "duration_ns", sub_sat(coverage->end, coverage->start));
+		jw_number(json, "duration_ns", coverage_span(coverage));
 		jw_close(json, '}');
 	}
 	jw_string(json, "scope", report_is_scoped(report) ? "command" : "all");
@@ -433,7 +455,9 @@ static void json_contention(struct printer *printer, const struct report *report
 	json_caveats(&doc, report, &notes);
 
 	chains_build(&chains, &report->open);
-	put_chains(&doc, &chains, chains.nr);
+	put_omissions(&doc.json, chains.open);
+	put_chains(&doc, &chains, chains.nr, false);
+	put_chains(&doc, &chains, chains.nr, true);
 	chains_free(&chains);
 	put_wait(&doc, "longest_stall", report->longest_stall.waits, true);
 	json_end(&doc);
@@ -451,8 +475,10 @@ static void json_waiters(struct printer *printer, const struct coverage *coverag
 	jw_string(&doc.json, "time",
 		  chains->open->nr_machines ? wall_rfc3339(doc.arena, wall) : NULL);
 	jw_string(&doc.json, "summary", chains_sentence(doc.arena, chains));
-	put_chains(&doc, chains, nr);
+	put_omissions(&doc.json, chains->open);
+	put_chains(&doc, chains, nr, false);
 	jw_number(&doc.json, "omitted", chains->nr - nr);
+	jw_number(&doc.json, "threshold_ns", printer->threshold);
 	json_end(&doc);
 }
 
@@ -467,6 +493,8 @@ static void json_stalls(struct printer *printer, const struct coverage *coverage
 		put_wait(&doc, NULL, &stalls->waits[i], true);
 	jw_close(&doc.json, ']');
 	jw_number(&doc.json, "omitted", stalls->nr - nr);
+	jw_number(&doc.json, "dropped", coverage->dropped_stalls);
+	jw_number(&doc.json, "threshold_ns", printer->threshold);
 	json_end(&doc);
 }
 

@@ -23,7 +23,7 @@ struct exposition {
 
 struct type_state {
 	struct stats ended;
-	uint64_t open, oldest, deadlocked;
+	uint64_t open, oldest, deadlocked, lost_wakeup;
 };
 
 static const struct {
@@ -41,6 +41,8 @@ static const struct {
 	  offsetof(struct type_state, oldest), true },
 	{ "deadlocked_waits", "gauge", "Waits in progress that are on a confirmed cycle.",
 	  offsetof(struct type_state, deadlocked), false },
+	{ "lost_wakeup_waits", "gauge", "Waits in progress that sleep on though the lock is free.",
+	  offsetof(struct type_state, lost_wakeup), false },
 };
 
 static const enum lockmod_counter losses[] = {
@@ -120,6 +122,7 @@ static void sum_types(const struct report *report, struct type_state *states)
 			state->open++;
 			state->oldest = max_u64(state->oldest, span_length(wait));
 			state->deadlocked += wait->deadlocked;
+			state->lost_wakeup += wait->lost_wakeup;
 		}
 	}
 }
@@ -164,7 +167,15 @@ static void put_callers(struct exposition *ex, size_t limit, bool times)
 static void put_health(struct exposition *ex)
 {
 	const struct coverage *coverage = &ex->report->coverage;
+	struct omissions omissions = open_waits_omissions(&ex->report->open);
 	bool any = coverage->has_span;
+
+	begin(ex, "left_out_waits", "gauge", "Waits in progress that the module had no room to list.");
+	if (any)
+		put(ex, "", "", omissions.left_out, false);
+	begin(ex, "open_waits_incomplete", "gauge", "1 if there may be more open waits than are counted.");
+	if (any)
+		put(ex, "", "", is_partial(omissions), false);
 
 	begin(ex, "losses_total", "counter", "Events of which something was lost or is in doubt.");
 	for (size_t i = 0; any && i < ARRAY_SIZE(losses); i++)

@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
+#include "format/cells.h"
 #include "format/prose.h"
 #include "live/blind.h"
 #include "model/label.h"
 #include "model/stats.h"
 #include "util/units.h"
-
-/* A longer cycle is cut short in the sentence about it. */
-#define MAX_LINKS 4
 
 const char *span_sentence(struct arena *arena, const struct report *report)
 {
@@ -24,7 +22,7 @@ const char *span_sentence(struct arena *arena, const struct report *report)
 	if (report_is_scoped(report))
 		scope = ", for COMMAND and its descendants (-a for all)";
 	return arena_printf(arena, "Covers %s from %s%s%s.",
-			    duration_text(arena, sub_sat(coverage->end, coverage->start), false),
+			    duration_text(arena, coverage_span(coverage), false),
 			    wall_text(arena, coverage->start), place, scope);
 }
 
@@ -40,6 +38,32 @@ const char *undecided_sentence(struct arena *arena, const struct report *report)
 		return NULL;
 	return arena_printf(arena, "Unattributed: %s is left out, because the detail that the filters need was not kept.",
 			    amount(arena, &report->undecided));
+}
+
+const char *omissions_sentence(struct arena *arena, const struct open_waits *open)
+{
+	struct omissions omissions = open_waits_omissions(open);
+	const char *room = NULL;
+
+	if (omissions.left_out)
+		room = arena_printf(arena, "Incomplete: the module left out %s in progress for lack of room, whatever the filters; raise max_waits.",
+				    count_text(arena, omissions.left_out, "wait"));
+	else if (omissions.maybe_left_out)
+		room = "The open waits may be incomplete: the module has run out of room for them; raise max_waits.";
+	if (!omissions.inferred)
+		return room;
+	return arena_printf(arena, "There is no snapshot from this time, so open waits are inferred from stalls, samples and later waits, and some may be missing.%s%s",
+			    room ? " " : "", room ?: "");
+}
+
+const char *threshold_sentence(struct arena *arena, uint64_t threshold)
+{
+	if (!threshold)
+		return NULL;
+	/* In seconds and never minutes, since a bare number is taken as those. */
+	return arena_printf(arena, "Waits shorter than the threshold of %s are not shown.",
+			    threshold < NSEC_PER_SEC ? duration_text(arena, threshold, false) :
+			    arena_printf(arena, "%.10g s", (double)threshold / NSEC_PER_SEC));
 }
 
 const char *dropped_sentence(struct arena *arena, const struct coverage *coverage)
@@ -69,16 +93,32 @@ static void note_folding(struct arena *arena, const struct report *report, struc
 	add(notes, undecided_sentence(arena, report));
 }
 
+/* A wait that finds no room counts as no_slot when it begins, and as unmatched when it ends. */
+static void note_lost_waits(struct arena *arena, const struct report *report, struct notes *notes)
+{
+	uint64_t no_slot = report->counters[LOCKMOD_COUNTER_NO_SLOT];
+	uint64_t unmatched = report->counters[LOCKMOD_COUNTER_UNMATCHED];
+	bool exact = true;
+
+	for (size_t i = 0; i < report->coverage.nr_origins; i++)
+		exact &= report->coverage.origins[i]->counts_left_out;
+	if (no_slot && (exact || !unmatched))
+		add(notes, arena_printf(arena, "Lost: %s%s for lack of room; raise max_waits.",
+					exact ? "" : "up to ", count_text(arena, no_slot, "wait")));
+	if (exact)
+		unmatched = sub_sat(unmatched, no_slot);
+	if (unmatched)
+		add(notes, arena_printf(arena, "Lost: %s with no known beginning, from before the load or for lack of room%s.",
+					count_text(arena, unmatched, "wait"),
+					no_slot && !exact ? "; raise max_waits" : ""));
+}
+
 static void note_losses(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	static const struct {
 		enum lockmod_counter counter;
 		const char *label, *noun, *text;
 	} losses[] = {
-		{ LOCKMOD_COUNTER_UNMATCHED, "Lost", "wait",
-		  "with no known beginning, from before the load or for lack of room" },
-		{ LOCKMOD_COUNTER_NO_SLOT, "Lost", "beginning",
-		  "for lack of room; raise max_waits" },
 		{ LOCKMOD_COUNTER_NO_STACK, "Lost", "stack", "that could not be taken" },
 		{ LOCKMOD_COUNTER_LOST_STALLS, "Lost", "stall",
 		  "that could not be stored, though the table counts them; raise stall_ms" },
@@ -109,6 +149,20 @@ static void note_sampling(struct arena *arena, const struct report *report, stru
 	if (report->total.samples)
 		add(notes, arena_printf(arena, "Sampled: the time behind holders is an estimate from %s.",
 					count_text(arena, report->total.samples, "sample")));
+	if (view_has_key(&report->view, KEY_CGROUP) || view_has_key(&report->view, KEY_CPU))
+		add(notes, "A row's cgroup or CPU is that of the waiters and not of the holder.");
+}
+
+static void note_own_waits(const struct report *report, struct notes *notes)
+{
+	for (size_t i = 0; i < report->groups.nr; i++) {
+		const struct group *group = report->groups.all[i];
+
+		if (*group_lock_mark(group) || (group->stack && *own_mark(group->stack->frames[0]))) {
+			add(notes, "Rows with a function or lock of the module lockmod are lockmod's own doing.");
+			return;
+		}
+	}
 }
 
 /* A blind spot misleads when the user asks about just that, or is told that all is quiet. */
@@ -136,126 +190,18 @@ static void note_blind_spots(const struct report *report, struct notes *notes)
 
 void report_notes(struct arena *arena, const struct report *report, struct notes *notes)
 {
+	const char *omissions = omissions_sentence(arena, &report->open);
+	/* top shows only the first, and most intervals of a calm capture have no snapshot. */
+	bool calm = open_waits_omissions(&report->open).inferred && !open_waits_count(&report->open);
+
 	notes->nr = 0;
+	add(notes, calm ? NULL : omissions);
 	if (report->view.holders)
 		note_sampling(arena, report, notes);
 	note_folding(arena, report, notes);
+	note_lost_waits(arena, report, notes);
 	note_losses(arena, report, notes);
+	note_own_waits(report, notes);
 	note_blind_spots(report, notes);
-}
-
-const char *age_phrase(struct arena *arena, const struct wait *wait)
-{
-	return arena_printf(arena, "%s%s", wait->before_load ? "more than " : "",
-			    duration_text(arena, span_length(wait), false));
-}
-
-const char *holder_phrase(struct arena *arena, const struct holder *holder)
-{
-	if (holder->task)
-		return arena_printf(arena, "held by %s", task_label(arena, holder->task));
-	switch (holder->reason) {
-	case LOCKMOD_REASON_NO_OWNER:
-		return "a type that records no owner";
-	case LOCKMOD_REASON_READERS:
-		return "held by readers";
-	case LOCKMOD_REASON_HANDOVER:
-		return "free and being handed over";
-	default:
-		return "whose holder is unknown";
-	}
-}
-
-static const char *place(struct arena *arena, const struct stack *stack)
-{
-	return stack ? arena_printf(arena, " in %s", caller_label(arena, stack)) : "";
-}
-
-const char *wait_sentence(struct arena *arena, const struct wait *wait, bool ended)
-{
-	const struct subject *subject = &wait->subject;
-
-	return arena_printf(arena, "%s %s %s%s for %s, %s%s%s", task_label(arena, subject->thread),
-			    ended ? "waited" : "has waited", age_phrase(arena, wait),
-			    place(arena, subject->stack),
-			    lock_label(arena, subject->lock, subject->type),
-			    holder_phrase(arena, &subject->holder),
-			    place(arena, subject->holder.stack),
-			    wait->aborted ? ", and gave up" : "");
-}
-
-const char *queue_label(struct arena *arena, const struct queue *queue)
-{
-	return lock_label(arena, queue->lock, queue->witness->subject.type);
-}
-
-const char *queue_sentence(struct arena *arena, const struct queue *queue)
-{
-	const struct wait *oldest = &queue->oldest->wait;
-	const struct holder *holder = &queue->witness->subject.holder;
-
-	return arena_printf(arena, "%s for %s, the longest %s%s, %s%s%s",
-			    count_text(arena, queue->nr_waits, "wait"), queue_label(arena, queue),
-			    age_phrase(arena, oldest), place(arena, oldest->subject.stack),
-			    holder_phrase(arena, holder), place(arena, holder->stack),
-			    queue->witness->deadlocked ? ": deadlock" : "");
-}
-
-const char *stall_sentence(struct arena *arena, const struct wait *stall)
-{
-	return arena_printf(arena, "Longest stall, from %s: %s.",
-			    wall_text(arena, span_start_wall(stall)),
-			    wait_sentence(arena, stall, true));
-}
-
-/* From the root's holder, around the cycle, and back to it. */
-static const char *cycle_phrase(struct arena *arena, const struct chain *chain)
-{
-	const struct task *first = chain->queues[0]->witness->subject.holder.task;
-	const char *text = task_label(arena, first);
-	int links = 0;
-
-	if (chain->closes == chain->queues[0])
-		return arena_printf(arena, "%s waits for %s, which it holds itself", text,
-				    queue_label(arena, chain->closes));
-	for (const struct queue *queue = chain->closes; queue; queue = queue->behind) {
-		if (links++ == MAX_LINKS)
-			return arena_printf(arena, "%s, and so on back to the first", text);
-		text = arena_printf(arena, "%s%s waits for %s, %s", text,
-				    links > 1 ? ", which" : "",
-				    queue_label(arena, queue),
-				    holder_phrase(arena, &queue->witness->subject.holder));
-	}
-	return text;
-}
-
-const char *chain_sentence(struct arena *arena, const struct chain *chain)
-{
-	const struct queue *root = chain->queues[0];
-	const struct holder *holder = &root->witness->subject.holder;
-	const struct wait *oldest = &chain->oldest->wait;
-	bool one = chain->nr_tasks == 1;
-	const char *opening = arena_printf(arena, "%s %s waited %s%s",
-					   count_text(arena, chain->nr_tasks, "task"),
-					   one ? "has" : "have",
-					   one || oldest->before_load ? "" : "up to ",
-					   age_phrase(arena, oldest));
-
-	if (chain->deadlock)
-		return arena_printf(arena, "Deadlock: %s. %s.", cycle_phrase(arena, chain),
-				    opening);
-	if (holder->task)
-		return arena_printf(arena, "%s behind %s, which holds %s%s.", opening,
-				    task_label(arena, holder->task), queue_label(arena, root),
-				    place(arena, holder->stack));
-	return arena_printf(arena, "%s for %s, %s.", opening, queue_label(arena, root),
-			    holder_phrase(arena, holder));
-}
-
-const char *chains_sentence(struct arena *arena, const struct chains *chains)
-{
-	if (!chains->open->nr_machines)
-		return "No open waits were recorded for this time.";
-	return chains->nr ? chain_sentence(arena, chains->chains) :
-	       "No task is waiting for a lock.";
+	add(notes, calm ? omissions : NULL);
 }

@@ -6,7 +6,10 @@
 #include "report/chains.h"
 #include "report/report.h"
 
-#define MAX_NOTES 16
+#define MAX_NOTES 20
+
+/* Nobody is accused for less than this part of a time. */
+#define TRIFLING_SHARE 0.1
 
 struct notes {
 	const char *lines[MAX_NOTES];
@@ -22,6 +25,12 @@ void report_notes(struct arena *arena, const struct report *report, struct notes
 /* The one among them without which the rows mislead, or NULL. */
 const char *undecided_sentence(struct arena *arena, const struct report *report);
 
+/* Why the list of open waits is not whole, or NULL. */
+const char *omissions_sentence(struct arena *arena, const struct open_waits *open);
+
+/* Which waits --threshold leaves out, or NULL. */
+const char *threshold_sentence(struct arena *arena, uint64_t threshold);
+
 /* That the list of stalls lacks some, or NULL. */
 const char *dropped_sentence(struct arena *arena, const struct coverage *coverage);
 
@@ -36,16 +45,19 @@ const char *chain_sentence(struct arena *arena, const struct chain *chain);
 /* About the first chain, or that there is none. */
 const char *chains_sentence(struct arena *arena, const struct chains *chains);
 
-/* "1.20 s", or "more than 1.20 s" for a wait that is older than the module. */
+/* "1.20 s", or "more than 1.20 s" for a wait that is older than is known. */
 const char *age_phrase(struct arena *arena, const struct wait *wait);
 
 /* "mmap_lock (rwsem)" */
 const char *queue_label(struct arena *arena, const struct queue *queue);
 
 /* "held by backup (pid 812)", "held by readers" */
-const char *holder_phrase(struct arena *arena, const struct holder *holder);
+const char *holder_phrase(struct arena *arena, const struct wait *wait);
 
-/* "cat (pid 5) waited 1.20 s for ... in ..., held by ... in ..." */
+/* Of a stall: "for about 3.00 s of the wait, at least 2.90 s of it in this stack", or NULL */
+const char *holder_time_phrase(struct arena *arena, const struct wait *stall);
+
+/* "cat (pid 5) waited 1.20 s for ... in ..., held by ... in ... for 1.10 s of it" */
 const char *wait_sentence(struct arena *arena, const struct wait *wait, bool ended);
 
 #endif

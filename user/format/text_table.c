@@ -172,7 +172,7 @@ void text_contention(struct printer *printer, const struct report *report)
 	print_table(printer, first, printer_limit(printer, first->groups.nr), true);
 	if (report->waiters) {
 		fputs("\n=== owner stack trace ===\n\n", printer->out);
-		print_table(printer, report, report->groups.nr, false);
+		print_table(printer, report, printer_limit(printer, report->groups.nr), false);
 	}
 	if (!printer->quiet)
 		print_footer(printer, report);

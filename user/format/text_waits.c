@@ -21,6 +21,15 @@ static void print_stack(struct printer *printer, int indent, const struct stack 
 		text_line(printer, indent, "(no stack)");
 }
 
+/* -q keeps stdout to the results. */
+static void print_caveat(struct printer *printer, const char *sentence)
+{
+	if (printer->quiet)
+		printer_note(sentence);
+	else if (sentence)
+		text_line(printer, 0, "%s", sentence);
+}
+
 static const char *state_phrase(struct arena *arena, char state)
 {
 	return state ? arena_printf(arena, ", state %c", state) : "";
@@ -63,10 +72,10 @@ static void print_queue(struct printer *printer, const struct chain *chain,
 	struct arena *arena = &printer->scratch;
 
 	putc('\n', printer->out);
-	text_line(printer, indent, "%s: %s, the longest for %s", queue_label(arena, queue),
-		  count_text(arena, queue->nr_waits, "waiter"),
+	text_line(printer, indent, "%s: %s%s, the longest for %s", queue_label(arena, queue),
+		  queue->partial ? "at least " : "", count_text(arena, queue->nr_waits, "waiter"),
 		  age_phrase(arena, &queue->oldest->wait));
-	text_line(printer, indent + 2, "%s%s%s%s%s", holder_phrase(arena, holder),
+	text_line(printer, indent + 2, "%s%s%s%s%s", holder_phrase(arena, queue->witness),
 		  state_phrase(arena, holder->task ? queue->witness->holder_state : 0),
 		  behind ? ", which waits for " : "", behind ? queue_label(arena, behind) : "",
 		  behind && !queue->behind && !chain->deadlock ?
@@ -83,7 +92,8 @@ static void print_moments(struct printer *printer, const struct open_waits *open
 	for (size_t i = 0; i < open->nr_machines; i++) {
 		const char *host = open->machines[i].origin->host;
 
-		text_line(printer, 0, "Seen at %s%s%s.",
+		text_line(printer, 0, "%s %s%s%s.",
+			  open->machines[i].omissions.inferred ? "Inferred for" : "Seen at",
 			  wall_text(&printer->scratch, open->machines[i].wall), *host ? " on " : "",
 			  host);
 	}
@@ -104,7 +114,7 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 
 		text_headline(printer,
 			      arena_printf(arena, "%s%s", host, chain_sentence(arena, chain)),
-			      chain->deadlock);
+			      chain->alarm);
 		for (size_t j = 0; !printer->quiet && j < chain->nr_queues; j++) {
 			print_queue(printer, chain, chain->queues[j]);
 			arena_reset(arena);
@@ -112,8 +122,10 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 		if (!printer->quiet)
 			putc('\n', printer->out);
 	}
+	print_caveat(printer, omissions_sentence(arena, chains->open));
 	if (printer->quiet)
 		return;
+	print_caveat(printer, threshold_sentence(arena, printer->threshold));
 	if (nr < chains->nr)
 		text_line(printer, 0, "%s not shown.",
 			  count_text(arena, chains->nr - nr, "more chain"));
@@ -132,14 +144,13 @@ static void print_wait(struct printer *printer, const struct coverage *coverage,
 					wait_sentence(arena, wait, ended),
 					wait->deadlocked ? ": deadlock" : "");
 
-	text_headline(printer, line, wait->deadlocked);
+	text_headline(printer, line, wait->deadlocked || wait->lost_wakeup);
 	if (!printer->quiet) {
 		text_line(printer, 4, "waiter (%s)%s:", type_name(wait->subject.type),
 			  state_phrase(arena, wait->state));
 		print_stack(printer, 8, wait->subject.stack);
 		if (holder->task && wait->holder_time)
-			text_line(printer, 4, "holder, for about %s of the wait:",
-				  duration_text(arena, wait->holder_time, false));
+			text_line(printer, 4, "holder, %s:", holder_time_phrase(arena, wait));
 		else if (holder->task)
 			text_line(printer, 4, "holder%s:", state_phrase(arena, wait->holder_state));
 		if (holder->task)
@@ -158,16 +169,20 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 
 	for (size_t i = 0; i < nr; i++)
 		print_wait(printer, coverage, &stalls->waits[i], true);
-	if (printer->quiet)
-		return;
-	if (nr < stalls->nr)
-		text_line(printer, 0, "Showing %zu of %zu stalls; -E shows more.", nr, stalls->nr);
-	if (!stalls->nr && coverage->nr_origins)
-		text_line(printer, 0,
-			  "No stalls. The module keeps waits of %s and longer, once they end.",
-			  duration_text(arena, coverage->origins[0]->stall_min, false));
-	else if (!stalls->nr)
-		text_line(printer, 0, "No stalls were recorded for this time.");
+	if (!printer->quiet) {
+		if (nr < stalls->nr)
+			text_line(printer, 0, "Showing %zu of %zu stalls; -E shows more.", nr,
+				  stalls->nr);
+		if (!stalls->nr && coverage->nr_origins)
+			text_line(printer, 0,
+				  "No stalls%s. The module keeps waits of %s and longer, once they end.",
+				  coverage->dropped_stalls ? " among those that were kept" : "",
+				  duration_text(arena, coverage->origins[0]->stall_min, false));
+		else if (!stalls->nr)
+			text_line(printer, 0, "No stalls were recorded for this time.");
+		print_caveat(printer, threshold_sentence(arena, printer->threshold));
+	}
+	print_caveat(printer, dropped_sentence(arena, coverage));
 }
 
 void text_event(struct printer *printer, const struct kept_wait *wait, bool ended)

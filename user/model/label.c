@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <string.h>
 
 #include "model/label.h"
 #include "model/names.h"
@@ -18,6 +19,13 @@ const char *symbol_label(struct arena *arena, const struct symbol *symbol)
 const char *function_label(struct arena *arena, const struct symbol *symbol)
 {
 	return symbol->name ?: symbol_label(arena, symbol);
+}
+
+const char *own_mark(const struct symbol *symbol)
+{
+	bool own = symbol && symbol->module && !strcmp(symbol->module, LOCKMOD_GENL_NAME);
+
+	return own ? " [lockmod's own]" : "";
 }
 
 const char *caller_label(struct arena *arena, const struct stack *stack)
@@ -40,7 +48,8 @@ const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmo
 	const char *name = lock_name(arena, lock);
 
 	if (name)
-		return arena_printf(arena, "%s (%s)", name, type_family(type));
+		return arena_printf(arena, "%s (%s)%s", name, type_family(type),
+				    own_mark(lock->symbol));
 	if (lock)
 		return arena_printf(arena, "%s %016" PRIx64, family, lock_number(lock));
 	return arena_printf(arena, "an unidentified %s", family);
@@ -48,12 +57,18 @@ const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmo
 
 const char *task_label(struct arena *arena, const struct task *task)
 {
+	const char *ids;
+	bool leader;
+
 	if (!task)
 		return "an unknown task";
+	leader = task->tid == task->tgid;
+	ids = arena_printf(arena, "pid %u", task->tgid);
+	if (!leader)
+		ids = arena_printf(arena, "%s, tid %u", ids, task->tid);
 	if (task->pid_ns)
-		return arena_printf(arena, "%s (pid %u, ns pid %u)", task->comm, task->tid,
-				    task->ns_tid);
-	return arena_printf(arena, "%s (pid %u)", task->comm, task->tid);
+		ids = arena_printf(arena, "%s, ns %s %u", ids, leader ? "pid" : "tid", task->ns_tid);
+	return arena_printf(arena, "%s (%s)", task->comm, ids);
 }
 
 const char *reason_label(enum lockmod_reason reason)

@@ -12,6 +12,9 @@ const char *symbol_label(struct arena *arena, const struct symbol *symbol);
 /* Likewise, without the offset. */
 const char *function_label(struct arena *arena, const struct symbol *symbol);
 
+/* " [lockmod's own]" for the module's functions and locks, or "". @symbol may be NULL. */
+const char *own_mark(const struct symbol *symbol);
+
 /* The first frame of a trimmed stack, or "(no stack)" */
 const char *caller_label(struct arena *arena, const struct stack *stack);
 
@@ -27,7 +30,7 @@ static inline uint64_t lock_number(const struct lock *lock)
 /* "mmap_lock (rwsem)", "mutex ffff888004a1c300", "an unidentified mutex" */
 const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmod_type type);
 
-/* "backup (pid 812)", "backup (pid 812, ns pid 7)". The pid is the thread's, as in perf. */
+/* "backup (pid 812)", "backup (pid 812, ns pid 7)", "worker (pid 812, tid 815)" */
 const char *task_label(struct arena *arena, const struct task *task);
 
 /* "(readers)" */

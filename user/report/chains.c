@@ -9,6 +9,7 @@
 struct builder {
 	struct chains *chains;
 	const struct wait_list *list;
+	bool partial;
 	struct queue **queues;
 	size_t nr_queues;
 	size_t *queue_of;		/* by wait */
@@ -68,6 +69,7 @@ static void find_queues(struct builder *builder)
 			queue = arena_alloc(&builder->chains->arena, sizeof(*queue));
 			queue->origin = kept->origin;
 			queue->oldest = kept;
+			queue->partial = builder->partial;
 			*array_push(builder->queues, builder->nr_queues) = queue;
 		}
 		queue = builder->queues[number];
@@ -164,6 +166,7 @@ static void add_chain(struct builder *builder, size_t root, size_t closes)
 	chain->deadlock = chain->closes;
 	for (const struct queue *queue = chain->closes; queue; queue = queue->behind)
 		chain->deadlock &= queue->witness->deadlocked;
+	chain->alarm = chain->deadlock || chain->queues[0]->witness->lost_wakeup;
 }
 
 static void add_chains(struct builder *builder)
@@ -194,9 +197,10 @@ static void add_chains(struct builder *builder)
 	free(cycles);
 }
 
-static void add_machine(struct chains *chains, const struct wait_list *list)
+static void add_machine(struct chains *chains, const struct machine_waits *machine)
 {
-	struct builder builder = { .chains = chains, .list = list };
+	const struct wait_list *list = &machine->list;
+	struct builder builder = { chains, list, is_partial(machine->omissions) };
 	size_t **arrays[] = {
 		&builder.queue_of, &builder.witness, &builder.behind, &builder.first_child,
 		&builder.sibling,
@@ -214,7 +218,7 @@ static int compare_chains(const void *left, const void *right)
 {
 	const struct chain *a = left, *b = right;
 
-	return b->deadlock - a->deadlock ?:
+	return b->deadlock - a->deadlock ?: b->alarm - a->alarm ?:
 	       compare_u64(span_length(&b->oldest->wait), span_length(&a->oldest->wait)) ?:
 	       compare_u64(b->nr_tasks, a->nr_tasks);
 }
@@ -223,7 +227,7 @@ void chains_build(struct chains *chains, const struct open_waits *open)
 {
 	*chains = (struct chains){ .open = open };
 	for (size_t i = 0; i < open->nr_machines; i++)
-		add_machine(chains, &open->machines[i].list);
+		add_machine(chains, &open->machines[i]);
 	array_sort(chains->chains, chains->nr, sizeof(*chains->chains), compare_chains);
 	for (size_t i = 0; i < chains->nr; i++)
 		for (size_t j = 0; j < chains->chains[i].nr_queues; j++)

@@ -3,7 +3,7 @@
 #ifndef LOCKMOD_CHAINS_H
 #define LOCKMOD_CHAINS_H
 
-#include "report/waits.h"
+#include "report/open.h"
 
 /* The waits for one lock that have the same type and stack, longest first. */
 struct crowd {
@@ -17,6 +17,7 @@ struct queue {
 	const struct kept_wait *oldest;
 	const struct wait *witness;	/* the wait whose holder counts as the lock's */
 	size_t nr_waits;
+	bool partial;			/* there may be more */
 	uint64_t time;			/* of all its waits so far */
 	struct crowd *crowds;
 	size_t nr_crowds;
@@ -35,9 +36,10 @@ struct chain {
 	/* If the root's holder waits in this chain too, that queue. */
 	const struct queue *closes;
 	bool deadlock;			/* and the cycle is confirmed */
+	bool alarm;			/* a deadlock, or a lost wake-up at its root */
 };
 
-/* Deadlocks first, then the longest waits. */
+/* Deadlocks and lost wake-ups first, then the longest waits. */
 struct chains {
 	struct chain *chains;
 	size_t nr;

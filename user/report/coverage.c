@@ -2,9 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/clocks.h"
 #include "model/subject.h"
 #include "report/coverage.h"
 #include "util/map.h"
+
+/* The two clocks are not read at one instant. */
+#define STEP_NOISE ((int64_t)(100 * NSEC_PER_MSEC))
 
 /* Merged captures take turns, so the stretch that a window continues is among the last few. */
 static void add_stretch(struct coverage *coverage, const struct batch *batch)
@@ -57,6 +61,25 @@ bool coverage_has_many_hosts(const struct coverage *coverage)
 		if (strcmp(coverage->origins[i]->host, coverage->origins[0]->host))
 			return true;
 	return false;
+}
+
+uint64_t coverage_span(const struct coverage *coverage)
+{
+	struct reading from = { UINT64_MAX, coverage->start }, to = { 0, coverage->end };
+	int64_t step;
+
+	for (size_t i = 0; i < coverage->nr_stretches; i++) {
+		const struct stretch *stretch = &coverage->stretches[i];
+
+		if (stretch->boot != coverage->stretches->boot)
+			return sub_sat(to.wall, from.wall);
+		from.monotonic = min_u64(from.monotonic, stretch->start);
+		to.monotonic = max_u64(to.monotonic, stretch->end);
+	}
+	step = clock_step(from, to);
+	if (step > -STEP_NOISE && step < STEP_NOISE)
+		return sub_sat(to.wall, from.wall);
+	return sub_sat(to.monotonic, from.monotonic);
 }
 
 static int compare_stretches(const void *left, const void *right)

@@ -26,6 +26,9 @@ struct coverage {
 void coverage_add(struct coverage *coverage, const struct batch *batch);
 bool coverage_has_many_hosts(const struct coverage *coverage);
 
+/* From the first window to the last. Within one boot, a step of the clock does not count. */
+uint64_t coverage_span(const struct coverage *coverage);
+
 /*
  * What a total is divided by to give a rate: the time that the windows cover, which
  * unlike the span leaves out gaps and steps of the clock. For several hosts, their mean.

@@ -21,6 +21,7 @@ struct overview *overview_new(const struct view *view)
 
 		question.sort = FIELD_WAIT_TOTAL;
 		question.max_stack = view->max_stack;
+		question.until = view->until;
 		question.filter = view->filter;
 		report_init(&overview->parts[i], &question);
 	}

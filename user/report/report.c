@@ -113,7 +113,6 @@ static void add_snapshot(struct report *report, const struct batch *batch)
 {
 	struct wait_list *longest = &report->longest_stall;
 
-	open_waits_update(&report->open, &report->view, batch, report->view.with_chains);
 	caller_sums_update(&report->callers, report->view.filter, batch->snapshot);
 	for (size_t i = 0; i < batch->snapshot->nr_stalls; i++) {
 		const struct wait *stall = &batch->snapshot->stalls[i];
@@ -129,6 +128,7 @@ static void add_snapshot(struct report *report, const struct batch *batch)
 void report_add(struct report *report, const struct batch *batch)
 {
 	coverage_add(&report->coverage, batch);
+	open_waits_update(&report->open, &report->view, batch, report->view.with_chains);
 	if (batch->window)
 		add_window(report, batch->origin, batch->window);
 	else

@@ -6,7 +6,7 @@
 #include "report/callers.h"
 #include "report/coverage.h"
 #include "report/groups.h"
-#include "report/waits.h"
+#include "report/open.h"
 
 /* It points to origins, so it must not outlive their source. */
 struct report {

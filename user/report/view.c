@@ -99,14 +99,25 @@ bool field_is_rate(enum field field)
 	       field == FIELD_ABORTED;
 }
 
+/*
+ * Blame counts a waiter only in the window and row where it was first seen behind the holder.
+ * Its time is of at least as many as it takes to make that up.
+ */
+static uint64_t mean_of(const struct stats *stats)
+{
+	uint64_t count = stats->count ?: 1;
+
+	if (stats->samples && stats->time && stats->max)
+		count = max_u64(count, (stats->time - 1) / stats->max + 1);
+	return stats->time / count;
+}
+
 uint64_t field_value(enum field field, const struct stats *stats)
 {
-	/* Blame can fall on a waiter that was first counted in an earlier window. */
-	uint64_t count = stats->count ?: !!stats->time;
-
 	switch (field) {
 	case FIELD_CONTENDED:
-		return count;
+		/* Blame can fall on a waiter that was first counted in an earlier window. */
+		return stats->count ?: !!stats->time;
 	case FIELD_WAIT_TOTAL:
 	case FIELD_SHARE:
 		return stats->time;
@@ -114,9 +125,9 @@ uint64_t field_value(enum field field, const struct stats *stats)
 		/* A stretch behind one holder can be split among rows. */
 		return min_u64(stats->max, stats->time);
 	case FIELD_WAIT_MIN:
-		return min_u64(stats->min, stats->time);
+		return min_u64(stats->min, mean_of(stats));
 	case FIELD_AVG_WAIT:
-		return stats->time / (count ?: 1);
+		return mean_of(stats);
 	case FIELD_SPIN:
 		return stats->spin;
 	case FIELD_ABORTED:

@@ -68,6 +68,8 @@ struct view {
 	bool overview;			/* and a struct overview beside it */
 	bool distribution;		/* percentiles or histograms are shown */
 	bool with_chains;		/* also the open waits that its own are stuck behind */
+	bool replays_intervals;		/* of which most may have no snapshot */
+	const uint64_t *until;		/* the last wall time, which follows the clock; or NULL */
 	unsigned int max_stack;		/* 0 for what each origin promises */
 	uint64_t threshold;		/* shorter open waits and stalls are left out */
 	struct filter *filter;

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "model/frames.h"
-#include "model/graph.h"
 #include "report/waits.h"
 
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
@@ -57,65 +56,4 @@ void stalls_add(struct wait_list *list, const struct view *view, const struct ba
 	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_stalls; i++)
 		if (view_covers(view, batch->origin, &batch->snapshot->stalls[i]))
 			wait_list_add(list, view, batch->origin, &batch->snapshot->stalls[i]);
-}
-
-static struct machine_waits *find_machine(const struct open_waits *open,
-					  const struct origin *origin)
-{
-	const char *boot = origin_boot(origin);
-
-	for (size_t i = 0; i < open->nr_machines; i++)
-		if (open->machines[i].boot == boot)
-			return &open->machines[i];
-	return NULL;
-}
-
-bool open_waits_has(const struct open_waits *open, const struct origin *origin)
-{
-	return find_machine(open, origin);
-}
-
-void open_waits_update(struct open_waits *open, const struct view *view,
-		       const struct batch *batch, bool chains)
-{
-	const struct snapshot *snapshot = batch->snapshot;
-	struct machine_waits *machine = find_machine(open, batch->origin);
-	size_t *next = graph_of_waits(snapshot->waits, snapshot->nr_waits);
-	bool *kept = xcalloc(snapshot->nr_waits, sizeof(*kept));
-
-	if (!machine) {
-		machine = array_push(open->machines, open->nr_machines);
-		*machine = (struct machine_waits){ .boot = origin_boot(batch->origin) };
-	}
-	machine->origin = batch->origin;
-	machine->wall = snapshot->wall;
-	wait_list_free(&machine->list);
-	for (size_t i = 0; i < snapshot->nr_waits; i++) {
-		if (!view_covers(view, batch->origin, &snapshot->waits[i]))
-			continue;
-		for (size_t at = i; at != NO_NODE && !kept[at]; at = chains ? next[at] : NO_NODE) {
-			kept[at] = true;
-			wait_list_add(&machine->list, view, batch->origin, &snapshot->waits[at]);
-		}
-	}
-	wait_list_sort(&machine->list);
-	free(kept);
-	free(next);
-}
-
-size_t open_waits_count(const struct open_waits *open)
-{
-	size_t nr = 0;
-
-	for (size_t i = 0; i < open->nr_machines; i++)
-		nr += open->machines[i].list.nr;
-	return nr;
-}
-
-void open_waits_free(struct open_waits *open)
-{
-	for (size_t i = 0; i < open->nr_machines; i++)
-		wait_list_free(&open->machines[i].list);
-	free(open->machines);
-	*open = (struct open_waits){};
 }

@@ -35,25 +35,4 @@ bool view_covers(const struct view *view, const struct origin *origin, const str
 /* Adds the stalls of @batch that the view covers. */
 void stalls_add(struct wait_list *list, const struct view *view, const struct batch *batch);
 
-/* The open waits of one machine. */
-struct machine_waits {
-	const char *boot;		/* see origin_boot() */
-	const struct origin *origin;
-	uint64_t wall;
-	struct wait_list list;		/* longest first */
-};
-
-/* The last snapshot of each machine. Begins as all zeroes. */
-struct open_waits {
-	struct machine_waits *machines;
-	size_t nr_machines;
-};
-
-/* Keeps the waits that the view covers and, with @chains, those that they are stuck behind. */
-void open_waits_update(struct open_waits *open, const struct view *view,
-		       const struct batch *batch, bool chains);
-bool open_waits_has(const struct open_waits *open, const struct origin *origin);
-size_t open_waits_count(const struct open_waits *open);
-void open_waits_free(struct open_waits *open);
-
 #endif

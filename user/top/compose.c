@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Asks the kept intervals the question that the user has chosen. */
+#include <inttypes.h>
 #include <string.h>
 
 #include "format/figure.h"
@@ -25,6 +26,7 @@ struct view top_view(const struct top *top, enum key key, bool holders)
 	struct view view = {
 		.sort = FIELD_WAIT_TOTAL,
 		.holders = holders,
+		.until = top->base->until,
 		.max_stack = top->base->max_stack,
 		.filter = top->base->filter,
 	};
@@ -49,6 +51,7 @@ static struct view tab_view(const struct top *top)
 	if (!view.holders || !fields[top->choices.sort].waits_only)
 		view.sort = top->choices.sort;
 	view.distribution = fields[view.sort].percentile;
+	view.replays_intervals = !top->live;
 	view.with_chains = top->choices.tab == TAB_WAITERS;
 	return view;
 }
@@ -67,14 +70,17 @@ static const char *place_text(struct arena *arena, const struct coverage *covera
 
 static const char *open_text(struct arena *arena, const struct chains *chains)
 {
+	struct omissions omissions = open_waits_omissions(chains->open);
 	const struct wait *oldest = NULL;
 
 	for (size_t i = 0; i < chains->nr; i++)
 		if (!oldest || span_length(&chains->chains[i].oldest->wait) > span_length(oldest))
 			oldest = &chains->chains[i].oldest->wait;
 	if (!oldest)
-		return "";
-	return arena_printf(arena, "; %zu open, the oldest %s", open_waits_count(chains->open),
+		return omissions.left_out ?
+		       arena_printf(arena, "; at least %" PRIu64 " open", omissions.left_out) : "";
+	return arena_printf(arena, "; %s%zu open, the oldest %s",
+			    is_partial(omissions) ? "at least " : "", open_waits_count(chains->open),
 			    age_phrase(arena, oldest));
 }
 
@@ -87,9 +93,10 @@ static void summarize(struct top *top, const struct report *report, uint64_t tim
 	struct notes notes;
 
 	top->place = place_text(arena, &report->coverage, time);
-	top->alarm = chains->nr && chains->chains[0].deadlock;
+	top->alarm = chains->nr && chains->chains[0].alarm;
 	top->summary = arena_printf(arena, "%s%s second: %s in %s wait%s%s",
-				    top->alarm ? "DEADLOCK  " : "",
+				    !top->alarm ? "" :
+				    chains->chains[0].deadlock ? "DEADLOCK  " : "LOST WAKE-UP  ",
 				    report->view.holders ? "Behind holders, per" : "Per",
 				    figure_text(arena, FIELD_WAIT_TOTAL, wait),
 				    figure_text(arena, FIELD_CONTENDED, count), count == 1 ? "" : "s",

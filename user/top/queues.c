@@ -35,14 +35,17 @@ static void add_queue(struct page *page, const struct queue *queue, double total
 	const struct wait *oldest = &queue->oldest->wait;
 	struct arena *arena = &page->arena;
 	const char *title = arena_printf(arena, "%s, %s", queue_label(arena, queue),
-					 holder_phrase(arena, &queue->witness->subject.holder));
-	const char *age = arena_printf(arena, "%s%s", oldest->before_load ? ">" : "",
+					 holder_phrase(arena, queue->witness));
+	const char *age = arena_printf(arena, "%s%s",
+				       oldest->before_load || oldest->from_samples ? ">" : "",
 				       duration_text(arena, span_length(oldest), false));
+	const char *count = arena_printf(arena, "%zu%s", queue->nr_waits, queue->partial ? "+" : "");
+	bool alarm = queue->witness->deadlocked || queue->witness->lost_wakeup;
 	struct page_line *line;
 
-	line = page_add(page, queue->witness->deadlocked ? STYLE_ALARM : STYLE_PLAIN,
-			arena_printf(arena, ROW_FORMAT, arena_printf(arena, "%zu", queue->nr_waits),
-				     age, bar_text(arena, total ? queue->time / total : 0, 8),
+	line = page_add(page, alarm ? STYLE_ALARM : STYLE_PLAIN,
+			arena_printf(arena, ROW_FORMAT, count, age,
+				     bar_text(arena, total ? queue->time / total : 0, 8),
 				     2 * (int)min_u64(queue->depth, MAX_INDENTED_DEPTH), "",
 				     safe_text(arena, title)));
 	line->title = title;
@@ -93,5 +96,5 @@ void chain_page(struct top *top, const struct chains *chains)
 	text_waiters(&text.printer, NULL, &one);
 	page_print_end(&text, &top->page);
 	for (size_t i = 0; i < top->page.nr && *top->page.rows[i].text; i++)
-		top->page.rows[i].style = one.chains->deadlock ? STYLE_ALARM : STYLE_HEADING;
+		top->page.rows[i].style = one.chains->alarm ? STYLE_ALARM : STYLE_HEADING;
 }

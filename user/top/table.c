@@ -65,11 +65,11 @@ static const char *name_of(struct arena *arena, const struct view *view, const s
 	/* An address says the least, so it goes where a narrow screen cuts. */
 	*lead = group ? type_family(group->type) : "type";
 	if (!group || *last->text)
-		return group ? last->text : "lock";
+		return group ? arena_printf(arena, "%s%s", last->text, group_lock_mark(group)) : "lock";
 	if (!group->top_caller)
 		return cells.cell[0].text;
-	return arena_printf(arena, "in %s, at %s", symbol_label(arena, group->top_caller),
-			    cells.cell[0].text);
+	return arena_printf(arena, "in %s%s, at %s", symbol_label(arena, group->top_caller),
+			    group_lock_mark(group), cells.cell[0].text);
 }
 
 const char *group_title(struct arena *arena, const struct view *view, const struct group *group)

@@ -177,6 +177,7 @@ static void run(struct options *options)
 	terminal_prepare();
 	source = input_open(options,
 			    LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS);
+	options->view.until = &options->until.ns;
 	if (top.live)
 		watch(options, budget);
 	else
