@@ -2,9 +2,9 @@
 
 obj-m := lockmod.o
 lockmod-y := kmod/main.o
-lockmod-y += $(addprefix kmod/lib/, code.o owner.o params.o stack.o stats.o task.o)
+lockmod-y += $(addprefix kmod/lib/, code.o owner.o params.o peek.o stack.o stats.o task.o)
 lockmod-y += $(addprefix kmod/store/, cpu.o stalls.o table.o waits.o)
-lockmod-y += $(addprefix kmod/sample/, blame.o ipi.o sampler.o)
+lockmod-y += $(addprefix kmod/sample/, blame.o ipi.o profile.o sampler.o)
 lockmod-y += $(addprefix kmod/probe/, probes.o)
 lockmod-$(CONFIG_UNWINDER_ORC) += $(addprefix kmod/probe/, rules.o unwind.o)
 lockmod-y += $(addprefix kmod/history/, ageing.o callers.o drain.o history.o pack.o)
@@ -20,10 +20,5 @@ ccflags-remove-y := $(CC_FLAGS_FTRACE)
 KASAN_SANITIZE_kmod/probe/unwind.o := n
 KASAN_SANITIZE_unwind.o := n
 
-# Distributions backport, so kmod/compat.h goes by what the headers hold.
-lockmod-has = $(shell grep -qsw $(2) $(srctree)/include/$(3) && echo -DLM_HAVE_$(1))
-ccflags-y += $(call lockmod-has,CONTENTION,contention_begin,trace/events/lock.h)
-ccflags-y += $(call lockmod-has,HRTIMER_SETUP,hrtimer_setup,linux/hrtimer.h)
-ccflags-y += $(call lockmod-has,LINUX_UNALIGNED,get_unaligned,linux/unaligned.h)
-ccflags-y += $(call lockmod-has,MUTEX_FIRST_WAITER,first_waiter,linux/mutex_types.h)
-ccflags-y += $(call lockmod-has,RWSEM_FIRST_WAITER,first_waiter,linux/rwsem.h)
+include $(src)/kmod/features.mk
+ccflags-y += $(lockmod-features)

@@ -76,7 +76,8 @@ enum lockmod_request_attr {
  * @LOCKMOD_REC_STATUS: VERSION, FEATURES, INSTANCE, START (the load), END (the
  *	last drain), NOW, WALL (at NOW), LAST, SERIAL (of the newest stall),
  *	COUNTERS (from START to END), STACK_DEPTH, SAMPLE_HZ, STALL_MIN, READER,
- *	HIDDEN, LATE, LEFT_OUT. The SYMBOLs marked ANCHOR follow.
+ *	HIDDEN, LATE, LEFT_OUT (sent even if 0, by modules that count it). The SYMBOLs
+ *	marked ANCHOR follow.
  * @LOCKMOD_REC_TOTAL: all waits of one TYPE in windows 1 to LAST: TYPE and the
  *	statistics, which are COUNT, TIME, MIN, MAX, SPIN, ABORTED and HISTOGRAM.
  * @LOCKMOD_REC_SYMBOL: what a frame or lock is: ID, and where known NAME, OFFSET,

@@ -10,8 +10,8 @@
 #error "lockmod needs the lock contention tracepoints: Linux 6.1 or later, with CONFIG_TRACEPOINTS"
 #endif
 #if !defined(CONFIG_64BIT) || !defined(CONFIG_SMP) || !defined(CONFIG_STACKTRACE) || \
-	!defined(CONFIG_NET)
-#error "lockmod needs a 64-bit kernel with CONFIG_SMP, CONFIG_STACKTRACE and CONFIG_NET"
+	!defined(CONFIG_NET) || !defined(CONFIG_RT_MUTEXES)
+#error "lockmod needs a 64-bit kernel with CONFIG_SMP, STACKTRACE, NET and RT_MUTEXES"
 #endif
 
 #include <linux/cgroup.h>
@@ -22,6 +22,8 @@
 #include <linux/rtmutex.h>
 #include <linux/rwbase_rt.h>
 #include <linux/rwsem.h>
+#include <linux/sched/isolation.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
@@ -43,12 +45,6 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
-/* Reads a word that may have been freed, or may not be memory at all. */
-static inline bool lm_peek(unsigned long *word, unsigned long address)
-{
-	return !copy_from_kernel_nofault(word, (void *)address, sizeof(*word));
-}
-
 /* Where tasks are allocated. Unlike virt_addr_valid(), this does not promise a mapping. */
 static __always_inline bool lm_in_direct_map(const void *address)
 {
@@ -62,22 +58,61 @@ static __always_inline bool lm_in_direct_map(const void *address)
 
 static inline bool lm_in_module_area(const void *address)
 {
-#ifdef MODULES_VADDR
+#if defined(CONFIG_X86_64) || defined(CONFIG_ARM64)
 	return (unsigned long)address >= MODULES_VADDR && (unsigned long)address < MODULES_END;
 #else
 	return false;
 #endif
 }
 
-/* For a page that is mapped in the vmalloc area. */
-static inline bool lm_pfn_is_ram(unsigned long pfn)
+/* Whether the reserved @page, which is mapped at @address, belongs to the kernel's image. */
+static inline bool lm_in_kernel_image(const void *address, struct page *page)
 {
-#ifdef CONFIG_ARM64
-	/* The kernel's image is there too, and its pages are reserved. */
-	return pfn_is_map_memory(pfn);
+#if defined(CONFIG_X86_64)
+	return (unsigned long)address >= __START_KERNEL_map && !lm_in_module_area(address);
+#elif defined(CONFIG_ARM64)
+	return is_vmalloc_addr(address) && pfn_is_map_memory(page_to_pfn(page));
 #else
-	return pfn_valid(pfn) && !PageReserved(pfn_to_page(pfn));
+	return false;
 #endif
+}
+
+/* Newer kernels keep no reference to such a page. */
+static inline bool lm_page_is_large_kmalloc(struct page *head)
+{
+#ifdef LM_HAVE_LARGE_KMALLOC
+	return PageLargeKmalloc(head);
+#else
+	return false;
+#endif
+}
+
+/* In an RCU section. Around 6.12, the housekeeping masks leave out cpuset partitions. */
+static inline bool lm_cpu_keeps_house(unsigned int cpu)
+{
+#ifdef LM_HAVE_CPUSET_ISOLATED
+	return !cpu_is_isolated(cpu);
+#else
+	return housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_TICK);
+#endif
+}
+
+/* Whether a tracer may have put trampolines in place of return addresses on @task's stack. */
+static inline bool lm_task_has_trampolines(struct task_struct *task)
+{
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	if (READ_ONCE(task->ret_stack))
+		return true;
+#endif
+#ifdef CONFIG_KRETPROBES
+	if (READ_ONCE(task->kretprobe_instances.first))
+		return true;
+#endif
+#ifdef CONFIG_RETHOOK
+	if (READ_ONCE(task->rethooks.first))
+		return true;
+#endif
+	return false;
 }
 
 /* The flags in the locks' words, which the kernel keeps private. */
@@ -128,27 +163,12 @@ struct lm_waiter_head {
 #endif
 #endif
 
-/* The waiter starts with its node in the lock's tree. */
-static inline unsigned long lm_task_rt_waiter(struct task_struct *task)
-{
-#ifdef CONFIG_RT_MUTEXES
-	return (unsigned long)READ_ONCE(task->pi_blocked_on);
-#else
-	return 0;
-#endif
-}
-
-/* The task that claims what may be an mm_struct, or 0. */
-static inline unsigned long lm_mm_owner(unsigned long mm)
-{
-	unsigned long owner = 0;
-
+/* Where an mm_struct names the task that claims it. */
 #ifdef CONFIG_MEMCG
-	if (!lm_peek(&owner, mm + offsetof(struct mm_struct, owner)))
-		return 0;
+#define LM_MM_OWNER		offsetof(struct mm_struct, owner)
+#else
+#define LM_MM_OWNER		0
 #endif
-	return owner;
-}
 
 /* In an RCU section. The name of the object in @mod that holds @address, or NULL. */
 static inline const char *lm_module_object(struct module *mod, unsigned long address,
@@ -190,10 +210,10 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
 #endif
 
 /*
- * lm_arch_unwind_task() walks the stack of a task that is switched out. The task
- * may run or exit meanwhile: the caller is in an RCU section, which keeps the
- * stack mapped, and afterwards checks that it did not. stack_trace_save_tsk()
- * would not do: 6.1 does not export it, and it drops the locking functions.
+ * lm_arch_unwind_copy() walks a copy of the stack of @task, which was switched out. The
+ * words from @sp to @top are its live part, and those that pointed into it point into the
+ * copy. stack_trace_save_tsk() would not do: 6.1 does not export it, and it drops the
+ * locking functions.
  *
  * lm_arch_unwind_interrupt() runs in an interrupt or an NMI, and if it can, stays out of
  * what was interrupted. The frame-pointer unwinder dumps the stack to the log when it
@@ -204,6 +224,7 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
  * It returns 0 if it cannot tell.
  */
 #if defined(CONFIG_X86_64)
+#include <asm/switch_to.h>
 #include <asm/unwind.h>
 
 /* The frame that follows an exception's entry is the interrupted instruction. */
@@ -214,14 +235,31 @@ static inline unsigned long lm_arch_task_sp(struct task_struct *task)
 	return READ_ONCE(task->thread.sp);
 }
 
-static inline unsigned int lm_arch_unwind_task(struct task_struct *task, unsigned long *ips,
+/* The unwinder complains only about current, and finds no tracer's state in this task. */
+static inline struct task_struct *lm_bystander(void)
+{
+	return current == &init_task ? next_task(&init_task) : &init_task;
+}
+
+static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigned long *sp,
+					       unsigned long *top, unsigned long *ips,
 					       unsigned int max)
 {
-	struct unwind_state state;
+	struct inactive_task_frame *frame = (void *)sp;
+	struct unwind_state state = {
+		.stack_info = { STACK_TYPE_TASK, sp, top },
+		.task = lm_bystander(),
+		.ip = frame->ret_addr,
+#if defined(CONFIG_UNWINDER_ORC)
+		.sp = (unsigned long)(frame + 1),
+		.bp = frame->bp,
+#elif defined(CONFIG_UNWINDER_FRAME_POINTER)
+		.bp = &frame->bp,
+#endif
+	};
 	unsigned int nr = 0;
 
-	for (unwind_start(&state, task, NULL, NULL); nr < max && !unwind_done(&state);
-	     unwind_next_frame(&state)) {
+	for (; nr < max && !unwind_done(&state); unwind_next_frame(&state)) {
 		unsigned long ip = unwind_get_return_address(&state);
 
 		if (!ip)
@@ -277,19 +315,20 @@ static inline unsigned long lm_arch_task_sp(struct task_struct *task)
 	return READ_ONCE(task->thread.cpu_context.sp);
 }
 
-static inline unsigned int lm_arch_unwind_task(struct task_struct *task, unsigned long *ips,
+static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigned long *sp,
+					       unsigned long *top, unsigned long *ips,
 					       unsigned int max)
 {
-	unsigned long fp = READ_ONCE(task->thread.cpu_context.fp), low = lm_arch_task_sp(task);
-	unsigned long top = (unsigned long)task_pt_regs(task), ip;
+	unsigned long *fp = (void *)sp + READ_ONCE(task->thread.cpu_context.fp) -
+			    lm_arch_task_sp(task);
 	unsigned int nr = 0;
 
-	while (nr < max && fp >= low && fp < top && lm_peek(&ip, fp + 8)) {
+	top -= sizeof(struct pt_regs) / sizeof(*top);
+	while (nr < max && fp >= sp && fp + 2 <= top && IS_ALIGNED((unsigned long)fp, sizeof(*fp))) {
 		/* Setting the top bits strips the pointer authentication code. */
-		ips[nr++] = ip | GENMASK_ULL(63, vabits_actual);
-		low = fp + 16;
-		if (!lm_peek(&fp, fp))
-			break;
+		ips[nr++] = fp[1] | GENMASK_ULL(63, vabits_actual);
+		sp = fp + 2;
+		fp = (unsigned long *)fp[0];
 	}
 	return nr;
 }
@@ -299,7 +338,8 @@ static inline unsigned long lm_arch_task_sp(struct task_struct *task)
 	return 0;
 }
 
-static inline unsigned int lm_arch_unwind_task(struct task_struct *task, unsigned long *ips,
+static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigned long *sp,
+					       unsigned long *top, unsigned long *ips,
 					       unsigned int max)
 {
 	return 0;

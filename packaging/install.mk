@@ -17,7 +17,7 @@ release := lockmod-$(version)
 objdir := $(abspath $(or $(O),.build))
 reader := $(if $(O),$(objdir),user)/lockmod-read
 
-module_files := Kbuild dkms.conf $(wildcard include/*.h kmod/*.[ch] kmod/*/*.[ch])
+module_files := Kbuild dkms.conf $(wildcard include/*.h kmod/*.[ch] kmod/*.mk kmod/*/*.[ch])
 man_pages := $(wildcard docs/*.[1-8])
 manuals := $(wildcard README.md docs/*.md docs/*.png)
 units := $(wildcard packaging/systemd/*.service packaging/systemd/*.timer)

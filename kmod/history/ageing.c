@@ -21,31 +21,42 @@ static u32 old_window_blocks(void)
 	return max_t(u32, lm_history.nr_blocks / OLD_SHARE, LM_MIN_WINDOW_BLOCKS);
 }
 
-static void absorb_and_free(struct lm_table *scratch, struct lm_window *window)
+static u64 time_in(struct lm_window *window)
+{
+	struct lm_rec *rec;
+	u64 time = 0;
+
+	lm_window_for_each(rec, window)
+		time = lm_add_saturating(time, lm_rec_time(rec));
+	return time;
+}
+
+static void absorb_and_free(struct lm_table *scratch, struct lm_window *window, u64 total)
 {
 	struct lm_rec *rec;
 
 	lm_window_for_each(rec, window)
 		if (lm_rec_row(rec))
-			lm_table_absorb(scratch, lm_history.base, lm_rec_row(rec));
+			lm_table_absorb(scratch, lm_history.base, lm_rec_row(rec), total);
 	lm_window_free(window);
 }
 
 /* Replaces @window, and @next if there is one, with a small window. */
 static void rewrite(struct lm_table *scratch, struct lm_window *window, struct lm_window *next)
 {
+	u64 total = lm_add_saturating(time_in(window), next ? time_in(next) : 0);
 	struct list_head *after = window->list.prev;
 	struct lm_span span = window->span;
 	unsigned int i;
 
-	absorb_and_free(scratch, window);
+	absorb_and_free(scratch, window, total);
 	if (next) {
 		span.last = next->span.last;
 		span.end = next->span.end;
 		span.wall = next->span.wall;
 		for (i = 0; i < LOCKMOD_NR_COUNTERS; i++)
 			span.counters[i] += next->span.counters[i];
-		absorb_and_free(scratch, next);
+		absorb_and_free(scratch, next, total);
 	}
 	lm_pack(scratch, &span, after, old_window_blocks());
 }

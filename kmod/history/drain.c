@@ -25,13 +25,29 @@
 /* The most windows that a storm makes in place of one. */
 #define HURRIED_WINDOWS	10
 
-struct lm_lifetime lm_lifetime;
+/* The drain's own, and the copy for readers that the spinlock protects. */
+static struct lm_lifetime lifetime, published;
+static DEFINE_SPINLOCK(published_lock);
 
 /* The window that has been flipped and not yet collected, if pending. */
 static struct lm_span closing;
 static bool pending;
 
 static struct task_struct *thread;
+
+static void publish(void)
+{
+	spin_lock(&published_lock);
+	published = lifetime;
+	spin_unlock(&published_lock);
+}
+
+void lm_lifetime_read(struct lm_lifetime *copy)
+{
+	spin_lock(&published_lock);
+	*copy = published;
+	spin_unlock(&published_lock);
+}
 
 static bool wait_for_cpus(void)
 {
@@ -65,11 +81,11 @@ static void add_to_lifetime(struct lm_table *table)
 		if (!lockmod_row_is_primary(rec->kind))
 			continue;
 		lm_row_tally(table->base, row, &tally);
-		lm_tally_merge(&lm_lifetime.totals[row->traits.type], &tally);
+		lm_tally_merge(&lifetime.totals[row->traits.type], &tally);
 		lm_callers_add(row->traits.type, lm_deref(table->base, row->stack), &row->stats);
 	}
 	for (i = 0; i < LOCKMOD_NR_COUNTERS; i++)
-		lm_lifetime.span.counters[i] += closing.counters[i];
+		lifetime.span.counters[i] += closing.counters[i];
 }
 
 static bool collect(void)
@@ -85,14 +101,15 @@ static bool collect(void)
 
 	if (!lm_table_empty(table) || memchr_inv(closing.counters, 0, sizeof(closing.counters))) {
 		add_to_lifetime(table);
-		closing.first = ++lm_lifetime.span.last;
+		closing.first = ++lifetime.span.last;
 		closing.last = closing.first;
 		lm_pack(table, &closing, lm_history.windows.prev, U32_MAX);
 	} else if (!lm_table_fresh(table)) {
 		lm_table_reset(table);
 	}
-	lm_lifetime.span.end = closing.end;
-	lm_lifetime.span.wall = closing.wall;
+	lifetime.span.end = closing.end;
+	lifetime.span.wall = closing.wall;
+	publish();
 	pending = false;
 	return true;
 }
@@ -112,7 +129,7 @@ bool lm_drain(void)
 	lm_ageing_make_room(lm_retired_table(), lm_cpus_used());
 
 	closing = (struct lm_span){
-		.start = lm_lifetime.span.end,
+		.start = lifetime.span.end,
 		.end = ktime_get_ns(),
 		.wall = ktime_get_real_ns(),
 	};
@@ -124,9 +141,9 @@ bool lm_drain(void)
 /* As lm_drain(), for the waits that ended before @time. Readers can share one flip. */
 bool lm_drain_since(u64 time)
 {
-	u64 gap = ktime_get_ns() - lm_lifetime.span.end;
+	u64 gap = ktime_get_ns() - lifetime.span.end;
 
-	if (lm_lifetime.span.end >= time)
+	if (lifetime.span.end >= time)
 		return true;
 	if (gap < READER_GAP_NS)
 		fsleep(DIV_ROUND_UP(READER_GAP_NS - gap, NSEC_PER_USEC));
@@ -155,11 +172,11 @@ static int drain_thread(void *unused)
 
 	while (!kthread_should_stop()) {
 		doze(window, true);
-		mutex_lock(&lm_mutex);
+		rt_mutex_lock(&lm_mutex);
 		/* A reader may have done it just now. */
-		if (ktime_get_ns() - lm_lifetime.span.end >= lm_params.window_ns / HURRIED_WINDOWS)
+		if (ktime_get_ns() - lifetime.span.end >= lm_params.window_ns / HURRIED_WINDOWS)
 			lm_drain();
-		mutex_unlock(&lm_mutex);
+		rt_mutex_unlock(&lm_mutex);
 		if (READ_ONCE(lm_tables_filling))
 			doze(DIV_ROUND_UP(window, 2 * HURRIED_WINDOWS), false);
 	}
@@ -170,10 +187,11 @@ int lm_drain_init(void)
 {
 	unsigned int type;
 
-	lm_lifetime.span.start = ktime_get_ns();
-	lm_lifetime.span.end = lm_lifetime.span.start;
+	lifetime.span.start = ktime_get_ns();
+	lifetime.span.end = lifetime.span.start;
 	for (type = 0; type < LOCKMOD_NR_TYPES; type++)
-		lm_lifetime.totals[type].stats = LM_STATS_EMPTY;
+		lifetime.totals[type].stats = LM_STATS_EMPTY;
+	publish();
 	lm_callers_reset();
 	/* On PREEMPT_RT any other kind is left to a thread, which stops with its CPU. */
 	lm_filling_work = IRQ_WORK_INIT_HARD(wake_thread);

@@ -4,13 +4,14 @@
 
 #include "history/history.h"
 
-/* Everything that has been drained since the load, under lm_mutex. */
+/* Everything that has been drained since the load. */
 struct lm_lifetime {
 	struct lm_span span;
 	struct lm_tally totals[LOCKMOD_NR_TYPES];
 };
 
-extern struct lm_lifetime lm_lifetime;
+/* As of the last drain. This does not wait for one that is under way. */
+void lm_lifetime_read(struct lm_lifetime *copy);
 
 bool lm_drain(void);
 bool lm_drain_since(u64 time);

@@ -5,7 +5,7 @@
 
 #include "history/history.h"
 
-DEFINE_MUTEX(lm_mutex);
+DEFINE_RT_MUTEX(lm_mutex);
 struct lm_history lm_history = { .windows = LIST_HEAD_INIT(lm_history.windows) };
 
 /* Links the blocks of each window, and the free ones. Block 0 is never used, and ends a chain. */

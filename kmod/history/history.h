@@ -9,7 +9,7 @@
 #define LM_HISTORY_H
 
 #include <linux/list.h>
-#include <linux/mutex.h>
+#include <linux/rtmutex.h>
 
 #include "lib/record.h"
 
@@ -32,15 +32,15 @@ struct lm_history {
 	void *base;
 	struct list_head windows;
 	u32 nr_windows, nr_blocks, free_blocks;
-	u64 cursor;		/* where a reader last was; only a hint */
+	u64 cursor;		/* where a reader last was: ageing merges across it last */
 };
 
 /*
  * Protects the history, the drain and all that it updates, and keeps code from being
  * unloaded while its addresses are named. Nothing that sleeps on another lock, or on
- * memory, is done under it.
+ * memory, is done under it. A real-time reader lends its priority to the holder.
  */
-extern struct mutex lm_mutex;
+extern struct rt_mutex lm_mutex;
 extern struct lm_history lm_history;
 
 /* Appends records to a window, or with no window only counts the blocks. */

@@ -4,8 +4,8 @@
 
 #include "history/pack.h"
 
-/* So many of the heaviest rows keep all their dimensions for as long as any detail does. */
-#define FEW_ROWS 64
+/* Time that goes to (other) is a worse loss, by so many doublings, than time that folds. */
+#define OTHER_PENALTY 4
 
 static u32 pack_part(struct lm_writer *writer, struct lm_table *table, u32 ref)
 {
@@ -73,58 +73,72 @@ static u32 count_blocks(struct lm_table *table)
 	return writer.blocks;
 }
 
-/* Rows with every dimension go first, since the projections still answer the main views. */
-static unsigned int kind_to_fold(const u32 *rows)
-{
-	static const u8 foldable[] = {
-		LOCKMOD_ROW_FULL, LOCKMOD_ROW_BLAME, LOCKMOD_ROW_LOCK, LOCKMOD_ROW_THREAD,
-		LOCKMOD_ROW_BLAME_HOLDER, LOCKMOD_ROW_STACK,
-	};
-	unsigned int most = foldable[0], i;
-
-	if (rows[LOCKMOD_ROW_FULL] > FEW_ROWS)
-		return LOCKMOD_ROW_FULL;
-	if (rows[LOCKMOD_ROW_BLAME] > FEW_ROWS)
-		return LOCKMOD_ROW_BLAME;
-	for (i = 1; i < ARRAY_SIZE(foldable); i++)
-		if (rows[foldable[i]] > rows[most])
-			most = foldable[i];
-	return most;
-}
-
 static unsigned int weight(const struct lm_row *row)
 {
 	return __fls(row->stats.time | 1);
 }
 
+/* The rows of each kind by weight. Under lm_mutex. */
+static u32 census[LOCKMOD_NR_ROW_KINDS][BITS_PER_LONG];
+
+/* The lighter half of a kind's rows is those below the weight returned, and @quota at it. */
+static unsigned int median(unsigned int kind, u32 *quota)
+{
+	unsigned int cutoff;
+	u32 nr = 0;
+
+	for (cutoff = 0; cutoff < BITS_PER_LONG; cutoff++)
+		nr += census[kind][cutoff];
+	*quota = DIV_ROUND_UP(nr, 2);
+	for (cutoff = 0; census[kind][cutoff] < *quota; cutoff++)
+		*quota -= census[kind][cutoff];
+	return cutoff;
+}
+
+/* The kind that gives up the least time for each row folded, or LOCKMOD_NR_ROW_KINDS. */
+static unsigned int kind_to_fold(void)
+{
+	unsigned int best = LOCKMOD_NR_ROW_KINDS, least = UINT_MAX, kind, loss;
+	u32 quota;
+
+	for (kind = 0; kind < LOCKMOD_NR_ROW_KINDS; kind++) {
+		loss = median(kind, &quota);
+		if (lockmod_rows[kind].dimensions != LOCKMOD_DIM_ALL)
+			loss += OTHER_PENALTY;
+		if (quota && lockmod_rows[kind].folds_into && loss < least) {
+			least = loss;
+			best = kind;
+		}
+	}
+	return best;
+}
+
 /* Folds the lighter half of one kind of row. Returns false if only OTHER rows are left. */
 static bool fold_some(struct lm_table *table)
 {
-	u32 rows[LOCKMOD_NR_ROW_KINDS] = {}, by_weight[BITS_PER_LONG] = {}, quota;
 	unsigned int kind, cutoff;
 	struct lm_rec *rec;
 	struct lm_row *row;
+	u64 total = 0;
+	u32 quota;
 
-	lm_table_for_each(rec, table)
+	memset(census, 0, sizeof(census));
+	lm_table_for_each(rec, table) {
 		if (lm_rec_row(rec))
-			rows[rec->kind]++;
-	kind = kind_to_fold(rows);
-	if (!rows[kind])
+			census[rec->kind][weight(lm_rec_row(rec))]++;
+		total = lm_add_saturating(total, lm_rec_time(rec));
+	}
+	kind = kind_to_fold();
+	if (kind == LOCKMOD_NR_ROW_KINDS)
 		return false;
-
-	lm_table_for_each(rec, table)
-		if (rec->kind == kind && lm_rec_row(rec))
-			by_weight[weight(lm_rec_row(rec))]++;
-	quota = DIV_ROUND_UP(rows[kind], 2);
-	for (cutoff = 0; by_weight[cutoff] < quota; cutoff++)
-		quota -= by_weight[cutoff];
+	cutoff = median(kind, &quota);
 
 	lm_table_for_each(rec, table) {
 		row = rec->kind == kind ? lm_rec_row(rec) : NULL;
 		if (!row || weight(row) > cutoff || (weight(row) == cutoff && !quota))
 			continue;
 		quota -= weight(row) == cutoff;
-		lm_table_fold(table, row);
+		lm_table_fold(table, row, total);
 	}
 	return true;
 }

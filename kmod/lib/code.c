@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Kernel addresses: the module that holds one, and the opaque id that stands for it. */
+/* Kernel addresses: the module and the function that hold one, and its opaque id. */
+#include <linux/hash.h>
+#include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/random.h>
 #include <linux/siphash.h>
 
 #include "compat.h"
 #include "lib/code.h"
+#include "lib/peek.h"
+#include "lockmod.h"
 
-#define MAX_MODULES 4096
+#define MAX_MODULES	4096
+#define ROLE_BITS	11
 
 unsigned long lm_code_generation __read_mostly;
 
@@ -22,7 +27,8 @@ struct module *lm_module_at(unsigned long address)
 		struct module *mod = list_entry(node, struct module, list);
 
 		/* The head of the list is not a module, so it does not point at itself. */
-		if (lm_peek(&self, (unsigned long)&mod->mkobj.mod) && self == (unsigned long)mod &&
+		if (lm_reread_word(&self, (unsigned long)&mod->mkobj.mod) &&
+		    self == (unsigned long)mod &&
 		    data_race(within_module(address, mod)))	/* its init part may be going */
 			return mod;
 		node = rcu_dereference_raw(list_next_rcu(node));
@@ -30,6 +36,67 @@ struct module *lm_module_at(unsigned long address)
 			break;
 	}
 	return NULL;
+}
+
+#define WAITS(type) (LM_ROLE_WAITS + LOCKMOD_TYPE_##type)
+
+/* The first prefix that matches "name+offset" wins. */
+static const struct {
+	const char *prefix;
+	u8 role;
+} functions[] = {
+	{ "return_to_handler", LM_ROLE_TRAMPOLINE },
+	{ "arch_rethook_trampoline", LM_ROLE_TRAMPOLINE },
+	{ "__kretprobe_trampoline", LM_ROLE_TRAMPOLINE },
+#ifdef CONFIG_PREEMPT_RT
+	{ "__mutex_lock", WAITS(RT_MUTEX) },
+	{ "mutex_lock", WAITS(RT_MUTEX) },
+	{ "schedule_rtlock", WAITS(RT_MUTEX) },
+	{ "rwbase_write_lock", WAITS(RT_WRITE) },
+#else
+	{ "__mutex_lock", WAITS(MUTEX) },
+	{ "__ww_mutex_lock", WAITS(MUTEX) },
+	{ "rwsem_down_read_slowpath", WAITS(RWSEM_READ) },
+	{ "rwsem_down_write_slowpath", WAITS(RWSEM_WRITE) },
+#endif
+	{ "__rt_mutex_slowlock", WAITS(RT_MUTEX) },
+	{ "rt_mutex_slowlock+", WAITS(RT_MUTEX) },
+	{ "rt_mutex_slowlock.", WAITS(RT_MUTEX) },
+	{ "__down_common", WAITS(SEMAPHORE) },
+	{ "___down_common", WAITS(SEMAPHORE) },
+	{ "__down+", WAITS(SEMAPHORE) },
+	{ "__down_interruptible", WAITS(SEMAPHORE) },
+	{ "__down_killable", WAITS(SEMAPHORE) },
+	{ "__down_timeout", WAITS(SEMAPHORE) },
+	{ "__percpu_down_read", WAITS(PERCPU_READ) },
+	{ "percpu_down_write", WAITS(PERCPU_WRITE) },
+};
+
+/* An address above a role, in one word. The image does not change, so neither do they. */
+static unsigned long roles[BIT(ROLE_BITS)];
+
+static noinline unsigned int look_up_role(unsigned long address)
+{
+	char name[KSYM_SYMBOL_LEN];
+	unsigned int i;
+
+	sprint_symbol(name, address);
+	for (i = 0; i < ARRAY_SIZE(functions); i++)
+		if (str_has_prefix(name, functions[i].prefix))
+			return strchr(name, '[') ? LM_ROLE_NONE : functions[i].role;
+	return LM_ROLE_NONE;
+}
+
+/* Any context: kallsyms takes no lock. For a return address, ask about the byte before. */
+unsigned int lm_function_role(unsigned long address)
+{
+	unsigned long *slot = &roles[hash_long(address, ROLE_BITS)], entry = READ_ONCE(*slot);
+
+	if (entry >> BITS_PER_BYTE << BITS_PER_BYTE != address << BITS_PER_BYTE) {
+		entry = address << BITS_PER_BYTE | look_up_role(address);
+		WRITE_ONCE(*slot, entry);
+	}
+	return (u8)entry;
 }
 
 static siphash_key_t id_key;

@@ -8,13 +8,14 @@
 struct lm_holder {
 	enum lockmod_reason reason;
 	u64 time;			/* of a stall, spent behind it */
+	u64 stack_time;			/* and with it in this stack */
 	struct lm_thread thread;	/* for LOCKMOD_REASON_TASK, as is the stack */
 	struct lm_stack stack;
 };
 
 struct lm_detail {
 	u64 serial, start, end, wall;
-	unsigned long lock;
+	unsigned long lock, switches;
 	union lm_traits traits;
 	bool aborted, before_load;
 	char state, holder_state;

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Who holds a lock. The flags of an event do not prove what is behind its pointer,
- * and an owner may have exited with the lock held, so nothing here can fault. A stray
- * pointer could lead to a device's registers, so only those into RAM are followed.
+ * and an owner may have exited with the lock held, so nothing here can fault.
  */
 #include "compat.h"
 #include "lib/owner.h"
+#include "lib/peek.h"
 #include "lib/stack.h"
 #include "lib/task.h"
 
@@ -25,7 +25,7 @@ static enum lockmod_reason owner_of_mutex(unsigned long lock, struct task_struct
 {
 	unsigned long word;
 
-	if (!lm_peek(&word, lock + LM_MUTEX_OWNER))
+	if (!lm_reread_word(&word, lock + LM_MUTEX_OWNER))
 		return LOCKMOD_REASON_UNKNOWN;
 	return confirm(lm_mutex_holder(word), owner);
 }
@@ -35,7 +35,8 @@ static enum lockmod_reason owner_of_rwsem(unsigned long lock, struct task_struct
 {
 	unsigned long count, word;
 
-	if (!lm_peek(&count, lock + LM_RWSEM_COUNT) || !lm_peek(&word, lock + LM_RWSEM_OWNER))
+	if (!lm_reread_word(&count, lock + LM_RWSEM_COUNT) ||
+	    !lm_reread_word(&word, lock + LM_RWSEM_OWNER))
 		return LOCKMOD_REASON_UNKNOWN;
 	if (!(count & LM_RWSEM_WRITER))
 		return count & LM_RWSEM_READERS ? LOCKMOD_REASON_READERS : LOCKMOD_REASON_HANDOVER;
@@ -46,7 +47,7 @@ static enum lockmod_reason owner_of_rt(unsigned long lock, struct task_struct **
 {
 	unsigned long word;
 
-	if (!lm_peek(&word, lock + offsetof(struct rt_mutex_base, owner)))
+	if (!lm_reread_word(&word, lock + offsetof(struct rt_mutex_base, owner)))
 		return LOCKMOD_REASON_UNKNOWN;
 	return confirm(word & ~LM_RT_MUTEX_FLAGS, owner);
 }
@@ -99,7 +100,7 @@ bool lm_lock_is_mmap_lock(unsigned int type, unsigned long lock, struct task_str
 	mm = lock - offsetof(struct mm_struct, mmap_lock);
 	if (mm == (unsigned long)READ_ONCE(waiter->mm))
 		return true;
-	owner = lm_mm_owner(mm);
-	return lm_in_direct_map((void *)owner) &&
-	       lm_peek(&back, owner + offsetof(struct task_struct, mm)) && back == mm;
+	return IS_ENABLED(CONFIG_MEMCG) && lm_peek_slab(&owner, mm + LM_MM_OWNER, sizeof(owner)) &&
+	       lm_peek_slab(&back, owner + offsetof(struct task_struct, mm), sizeof(back)) &&
+	       back == mm;
 }

@@ -2,16 +2,20 @@
 /* Module parameters, and the memory that they size. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/kmemleak.h>
 #include <linux/log2.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "lib/params.h"
 
+#define MAX_SHRINK 8
+
 struct lm_params lm_params __read_mostly = {
-	.cpu_table_kb = 256,
+	.cpu_table_kb = UINT_MAX,	/* not given */
 	.stack_depth = 16,
 	.window_ms = 1000,
 	.sample_hz = 400,
@@ -50,14 +54,34 @@ MODULE_PARM_DESC(family_id, "Read-only: the id of the generic netlink family");
 module_param_cb(memory_kb, &read_only, &memory_kb, 0444);
 MODULE_PARM_DESC(memory_kb, "Read-only: the memory allocated, in KiB");
 
-/* Calls come from the load and from CPU hotplug, which never overlap on this counter. */
+/*
+ * Gives up before the OOM killer is called, which vzalloc_node() would not. Calls come from
+ * the load and from CPU hotplug, which never overlap on the counter.
+ */
 void *lm_alloc(size_t size, int node)
 {
-	void *memory = vzalloc_node(size, node);
+	unsigned int nr = DIV_ROUND_UP(size, PAGE_SIZE), i;
+	struct page **pages = kvcalloc(nr, sizeof(*pages), LM_GFP);
+	void *memory = NULL;
 
-	if (memory)
-		memory_kb += PAGE_ALIGN(size) / SZ_1K;
-	return memory;
+	for (i = 0; pages && i < nr; i++) {
+		pages[i] = alloc_pages_node(node, LM_GFP | __GFP_ZERO, 0);
+		if (!pages[i])
+			break;
+		cond_resched();
+	}
+	if (i == nr)
+		memory = vmap(pages, nr, VM_MAP | VM_MAP_PUT_PAGES, PAGE_KERNEL);
+	if (memory) {
+		/* The mapping has the array, and frees it with the pages. */
+		kmemleak_not_leak(pages);
+		memory_kb += nr * (PAGE_SIZE / SZ_1K);
+		return memory;
+	}
+	while (i--)
+		__free_page(pages[i]);
+	kvfree(pages);
+	return NULL;
 }
 
 static bool in_range_or_say(const char *name, unsigned int value, unsigned int min,
@@ -71,18 +95,62 @@ static bool in_range_or_say(const char *name, unsigned int value, unsigned int m
 
 #define CHECK(name, min, max) in_range_or_say(#name, lm_params.name, min, max)
 
-int lm_params_init(void)
+/* A little more than the parameters take. */
+static unsigned long needed_kb(const struct lm_params *p)
+{
+	unsigned long wait = SZ_1K + 3 * sizeof(long) * p->stack_depth;
+
+	return SZ_2K + p->history_kb + p->fold_table_kb * 7UL / 3 + p->max_waits * wait / SZ_1K +
+	       (p->cpu_table_kb + 16UL) * num_online_cpus();
+}
+
+/* Each step of @shrink halves the sizes that were not @given. */
+static void choose_sizes(struct lm_params *p, const struct lm_params *given, unsigned int shrink)
 {
 	unsigned long ram_mb = totalram_pages() / (SZ_1M / PAGE_SIZE);
+
+	if (given->cpu_table_kb == UINT_MAX)
+		p->cpu_table_kb = max(256U >> shrink, 32U);
+	if (!given->history_kb)
+		p->history_kb = max(clamp(ram_mb, 4096UL, 65536UL) >> shrink, 256UL);
+	if (!given->fold_table_kb)
+		p->fold_table_kb = max(clamp(ram_mb * 3 / 4, 3072UL, 12288UL) >> shrink, 128UL);
+	if (!given->max_waits)
+		p->max_waits = max(clamp(ram_mb / 2, 4096UL, 32768UL) >> shrink, 256UL);
+	if (p->max_waits >= 64 && p->max_waits <= SZ_1M)
+		p->max_waits = roundup_pow_of_two(p->max_waits);
+}
+
+/*
+ * The machine may be sick for want of memory. The defaults leave it half of what is
+ * available, and sizes that were asked for a quarter.
+ */
+static int fit_in_memory(struct lm_params *p, const struct lm_params *given)
+{
+	unsigned long available_kb = si_mem_available() * (PAGE_SIZE / SZ_1K);
+	unsigned long wanted_kb = needed_kb(p);
+	unsigned int shrink = 0;
+
+	while (needed_kb(p) > available_kb / 2 && shrink < MAX_SHRINK)
+		choose_sizes(p, given, ++shrink);
+	if (needed_kb(p) > available_kb / 4 * 3) {
+		pr_err("not enough memory: the tables need %lu KiB, and only %lu KiB are available\n",
+		       needed_kb(p), available_kb);
+		return -ENOMEM;
+	}
+	if (needed_kb(p) < wanted_kb)
+		pr_notice("only %lu KiB are available, so the tables are smaller: cpu_table_kb=%u fold_table_kb=%u history_kb=%u max_waits=%u\n",
+			  available_kb, p->cpu_table_kb, p->fold_table_kb, p->history_kb,
+			  p->max_waits);
+	return 0;
+}
+
+int lm_params_init(void)
+{
+	const struct lm_params given = lm_params;
 	struct lm_params *p = &lm_params;
 
-	if (!p->history_kb)
-		p->history_kb = clamp(ram_mb, 4096UL, 65536UL);
-	if (!p->fold_table_kb)
-		p->fold_table_kb = clamp(ram_mb * 3 / 4, 3072UL, 12288UL);
-	if (!p->max_waits)
-		p->max_waits = clamp(ram_mb / 2, 4096UL, 32768UL);
-
+	choose_sizes(p, &given, 0);
 	if (!CHECK(cpu_table_kb, 2, SZ_64K) || !CHECK(fold_table_kb, 32, SZ_256K) ||
 	    !CHECK(history_kb, 256, SZ_1M) || !CHECK(max_waits, 64, SZ_1M) ||
 	    !CHECK(stack_depth, 1, LM_MAX_DEPTH) || !CHECK(window_ms, 10, 60000) ||
@@ -90,10 +158,9 @@ int lm_params_init(void)
 	    !CHECK(unwind_check, 1, SZ_1M))
 		return -EINVAL;
 
-	p->max_waits = roundup_pow_of_two(p->max_waits);
 	p->unwind_check = roundup_pow_of_two(p->unwind_check);
 	p->frames = p->stack_depth + LM_LOCK_FRAMES;
 	p->window_ns = (u64)p->window_ms * NSEC_PER_MSEC;
 	p->stall_ns = (u64)p->stall_ms * NSEC_PER_MSEC;
-	return 0;
+	return fit_in_memory(p, &given);
 }

@@ -2,7 +2,7 @@
 #ifndef LM_PARAMS_H
 #define LM_PARAMS_H
 
-#include <linux/types.h>
+#include <linux/gfp.h>
 
 #define LM_MAX_DEPTH	64
 /* Tracing and locking functions that may lie between a probe and the caller. */
@@ -24,6 +24,9 @@ extern struct lm_params lm_params;
 extern unsigned int lm_family_id;
 
 int lm_params_init(void);
+
+/* An allocation that fails rather than have a process killed. */
+#define LM_GFP (GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN)
 
 /* Zeroed memory that counts towards memory_kb. Free it with vfree(). */
 void *lm_alloc(size_t size, int node);

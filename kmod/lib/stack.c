@@ -4,6 +4,8 @@
 #include <linux/stacktrace.h>
 
 #include "compat.h"
+#include "lib/code.h"
+#include "lib/peek.h"
 #include "lib/stack.h"
 
 /* Whether @ip is in the entry code of an interrupt, an exception or a softirq. */
@@ -58,13 +60,46 @@ void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
 	lm_stack_seal(stack, nr);
 }
 
-/* Any context, in an RCU section. Succeeds only if lm_task_stayed_out(). */
-bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches)
+/*
+ * A task can wake, exit and lose its stack at any time. No grace period keeps that mapped,
+ * and the unwinder's loads cannot fault, so it is given a copy.
+ */
+static bool copy_stack(struct lm_raw_stack *raw, struct task_struct *task)
+{
+	unsigned long sp = lm_arch_task_sp(task);
+	unsigned long size = (unsigned long)READ_ONCE(task->stack) + THREAD_SIZE - sp;
+	unsigned int i;
+
+	if (size > THREAD_SIZE || size < sizeof(struct pt_regs) || !lm_peek(raw->words, sp, size))
+		return false;
+	raw->nr = size / sizeof(long);
+	for (i = 0; i < raw->nr; i++)
+		if (raw->words[i] - sp < size)
+			raw->words[i] += (unsigned long)raw->words - sp;
+	return true;
+}
+
+/* Only the task itself can safely ask a tracer for the true return address. */
+static unsigned int frames_above_trampoline(const unsigned long *ips, unsigned int nr)
+{
+	unsigned int i = 0;
+
+	while (i < nr && lm_function_role(ips[i]) != LM_ROLE_TRAMPOLINE)
+		i++;
+	return i;
+}
+
+/* Any context, in an RCU section. Succeeds, and fills @raw, only if lm_task_stayed_out(). */
+bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches,
+			struct lm_raw_stack *raw)
 {
 	unsigned int nr = 0;
 
-	if (!lm_task_on_cpu(task) && READ_ONCE(task->stack))
-		nr = lm_arch_unwind_task(task, stack->ips, lm_params.frames);
+	if (!lm_task_on_cpu(task) && copy_stack(raw, task))
+		nr = lm_arch_unwind_copy(task, raw->words, raw->words + raw->nr, stack->ips,
+					 lm_params.frames);
+	if (lm_task_has_trampolines(task))
+		nr = frames_above_trampoline(stack->ips, nr);
 	if (!lm_task_stayed_out(task, switches))
 		nr = 0;
 	lm_stack_seal(stack, nr);

@@ -34,9 +34,16 @@ static inline bool lm_task_stayed_out(struct task_struct *task, unsigned long sw
 	return !lm_task_on_cpu(task) && lm_task_switches(task) == switches;
 }
 
+/* The live part of another task's stack: the first nr words, from its stack pointer up. */
+struct lm_raw_stack {
+	unsigned int nr;
+	unsigned long words[THREAD_SIZE / sizeof(long)];
+};
+
 bool lm_ip_is_entry(unsigned long ip);
 void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip);
 void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace);
-bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches);
+bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches,
+			struct lm_raw_stack *raw);
 
 #endif

@@ -2,11 +2,30 @@
 /* Copies what identifies a task, without locks, so that it outlives the task. */
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 
+#include "lib/peek.h"
 #include "lib/task.h"
 
 #define MAX_ANCESTORS	256
 #define CGROUP_OFFSET	offsetof(struct lm_process, cgroup)
+
+struct task_struct *lm_task_next(pid_t *tid)
+{
+	struct task_struct *task = NULL;
+	struct pid *pid;
+
+	cond_resched();
+	rcu_read_lock();
+	for (; (pid = find_ge_pid(*tid, &init_pid_ns)); ++*tid) {
+		*tid = pid_nr(pid);
+		task = get_pid_task(pid, PIDTYPE_PID);
+		if (task)
+			break;
+	}
+	rcu_read_unlock();
+	return task;
+}
 
 /* @task may be any address. One that is found by its pid is safe until interrupts are on. */
 bool lm_task_alive(struct task_struct *task)
@@ -14,7 +33,7 @@ bool lm_task_alive(struct task_struct *task)
 	bool alive;
 	pid_t tid;
 
-	if (!lm_in_direct_map(task) || copy_from_kernel_nofault(&tid, &task->pid, sizeof(tid)))
+	if (!lm_peek_slab(&tid, (unsigned long)&task->pid, sizeof(tid)))
 		return false;
 	rcu_read_lock();
 	alive = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID) == task;
@@ -28,9 +47,8 @@ bool lm_task_leaving(struct task_struct *task)
 	unsigned int state;
 	int exit_state;
 
-	return lm_in_direct_map(task) &&
-	       !copy_from_kernel_nofault(&exit_state, &task->exit_state, sizeof(exit_state)) &&
-	       !copy_from_kernel_nofault(&state, &task->__state, sizeof(state)) &&
+	return lm_peek_slab(&exit_state, (unsigned long)&task->exit_state, sizeof(exit_state)) &&
+	       lm_peek_slab(&state, (unsigned long)&task->__state, sizeof(state)) &&
 	       exit_state == EXIT_DEAD && !(state & TASK_DEAD);
 }
 

@@ -32,7 +32,10 @@ static __always_inline u64 lm_waiter_digest(struct task_struct *task)
 	return lm_task_digest(task, task->pid, lm_cgroup_id(lm_task_cgroup(task)));
 }
 
-/* The digest that lm_holder_describe() would give, if @task is a task; else anything. */
+/*
+ * The digest that lm_holder_describe() would give, if @task is a task; else anything.
+ * Only for a mutex's owner, which the waiter is about to follow anyway, to spin on it.
+ */
 static __always_inline u64 lm_holder_digest_nofault(struct task_struct *task)
 {
 	u64 start = 0, comm0 = 0, comm1 = 0;
@@ -49,6 +52,9 @@ fault:
 	pagefault_enable();
 	return lm_identity_digest(start, tid, comm0, comm1, 0);
 }
+
+/* Process context. The task with the lowest tid from *@tid on, with a reference, or NULL. */
+struct task_struct *lm_task_next(pid_t *tid);
 
 bool lm_task_alive(struct task_struct *task);
 bool lm_task_leaving(struct task_struct *task);

@@ -62,24 +62,31 @@ static __always_inline unsigned int class_of(unsigned int type, unsigned long lo
 	return LOCKMOD_CLASS_NONE;
 }
 
+/* @wait is current's, and @thread is room for its identity. */
+static void key_of(struct lm_wait *wait, struct lm_key *key, struct lm_thread *thread)
+{
+	lm_waiter_describe(thread, current);
+	*key = (struct lm_key){
+		.lock = wait->lock,
+		.traits = wait->traits,
+		.stack = &wait->stack,
+		.thread = thread,
+		.holder = wait->traits.reason == LOCKMOD_REASON_TASK ? &wait->holder : NULL,
+		.task = current,
+	};
+}
+
 /* Finds room for a wait of current: in this CPU's table, or else folded in the shared one. */
 static noinline void get_rows(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait)
 {
 	struct lm_table *own = &buffer->table;
 	struct lm_thread thread;
-	struct lm_key key = {
-		.lock = wait->lock,
-		.traits = wait->traits,
-		.stack = &wait->stack,
-		.thread = &thread,
-		.holder = wait->traits.reason == LOCKMOD_REASON_TASK ? &wait->holder : NULL,
-		.task = current,
-	};
+	struct lm_key key;
 
 	/* A task's first wait on a CPU always comes this way. */
 	if (!current->pid)
 		WRITE_ONCE(cpu->idle, current);
-	lm_waiter_describe(&thread, current);
+	key_of(wait, &key, &thread);
 	wait->rows[0] = lm_update_nested(cpu) ? NULL : lm_table_get_own(own, &key);
 	if (wait->rows[0]) {
 		wait->generation = own->generation;
@@ -190,8 +197,12 @@ static __always_inline void begin_sleeping(struct lm_update up, unsigned long lo
 		change_phase(wait, flags & LCB_F_SPIN);
 		return;
 	}
-	wait = lm_waits_claim(home);
+	/* A later phase must not pass for the start of the wait. */
+	if (unlikely(atomic_read(&lm_waits_left_out)) && lm_waits_is_left_out(current))
+		return;
+	wait = lm_waits_claim(home, lock);
 	if (unlikely(!wait)) {
+		lm_waits_leave_out(current);
 		lm_count(up.buffer, LOCKMOD_COUNTER_NO_SLOT);
 		return;
 	}
@@ -233,10 +244,12 @@ static void describe_stall(struct lm_detail *detail, struct lm_wait *wait, u64 t
 
 	if (lm_blame_main_holder(wait, &detail->holder)) {
 		detail->holder.time = min(detail->holder.time, time);
+		detail->holder.stack_time = min(detail->holder.stack_time, time);
 		return;
 	}
 	detail->holder.reason = wait->traits.reason;
 	detail->holder.time = 0;
+	detail->holder.stack_time = 0;
 	detail->holder.thread = wait->holder;
 	lm_stack_seal(&detail->holder.stack, 0);
 }
@@ -253,20 +266,39 @@ static void keep_stall(struct lm_buffer *buffer, struct lm_wait *wait, u64 time,
 		lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
 }
 
+/*
+ * A CPU's table goes to the keys that come first, which are the frequent ones. Those that
+ * are heavy for their length get their turn here, where it is known.
+ */
+static void book_shared(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, u64 spin, int ret)
+{
+	u64 nr = local_inc_return(&buffer->folded);
+	struct lm_row *row = NULL;
+	struct lm_thread thread;
+	struct lm_key key;
+	unsigned int i;
+
+	if (time * nr > 2 * (u64)local_add_return(time, &buffer->folded_time)) {
+		key_of(wait, &key, &thread);
+		row = lm_table_get_heavy(buffer->shared, &key);
+	}
+	if (row)
+		lm_row_book_shared(buffer->shared, row, time, spin, ret);
+	for (i = 0; !row && i < LOCKMOD_NR_PROJECTIONS; i++)
+		lm_row_book_shared(buffer->shared, wait->rows[i], time, spin, ret);
+}
+
 /* For a wait that is folded, has migrated, has outlasted a flip, was given up or is a stall. */
 static noinline void book_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
 				 u64 time, u64 spin, int ret)
 {
-	unsigned int i;
-
 	if (wait->generation != buffer->table.generation && wait->generation != buffer->shared->generation)
 		get_rows(cpu, buffer, wait);
 	if (wait->generation == buffer->table.generation) {
 		lm_row_book(&buffer->table, wait->rows[0], time, spin);
 		wait->rows[0]->stats.aborted += !!ret;
 	} else {
-		for (i = 0; i < LOCKMOD_NR_PROJECTIONS; i++)
-			lm_row_book_shared(buffer->shared, wait->rows[i], time, spin, ret);
+		book_shared(buffer, wait, time, spin, ret);
 	}
 	if (time >= lm_params.stall_ns)
 		keep_stall(buffer, wait, time, ret);
@@ -312,6 +344,7 @@ static noinline void end_sleeping(struct lm_cpu *cpu, struct lm_buffer *buffer, 
 	struct lm_wait *wait = lm_waits_find(home, lock);
 
 	if (unlikely(!wait)) {
+		lm_waits_end_left_out(current);
 		lm_count(buffer, LOCKMOD_COUNTER_UNMATCHED);
 		return;
 	}
@@ -329,6 +362,8 @@ static noinline void end_unprepared(unsigned long lock)
 	if (wait) {
 		lm_wait_close(wait);
 		lm_waits_free(home, wait);
+	} else {
+		lm_waits_end_left_out(current);
 	}
 }
 

@@ -8,7 +8,6 @@
  * came from, and the new bp tells which word it was loaded from.
  */
 #include <linux/module.h>
-#include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
 #include "compat.h"
@@ -25,7 +24,10 @@ u64 lm_rules[LM_RULES] __read_mostly;
 
 static unsigned long fake_stack[FAKE_SIZE / sizeof(long)];
 
-/* Trampolines and BPF programs come and go with no notice, so their rules would go stale. */
+/*
+ * Trampolines and BPF programs come and go with no notice, so their rules would go stale.
+ * Finding that out walks the list of modules, so it too is kept, as an unusable rule.
+ */
 static bool is_lasting_code(unsigned long ip)
 {
 	return ip < MODULES_VADDR || lm_module_at(ip);
@@ -44,8 +46,7 @@ static u64 measure(unsigned long ip)
 	unsigned long base = (unsigned long)fake_stack, offset, bp_slot;
 	struct unwind_state state = {
 		.stack_info = { STACK_TYPE_TASK, fake_stack, fake_stack + ARRAY_SIZE(fake_stack) },
-		/* The unwinder complains only about current. */
-		.task = current == &init_task ? next_task(&init_task) : &init_task,
+		.task = lm_bystander(),
 		.ip = ip,
 		.sp = base,
 		.bp = base + FAKE_BP,
@@ -84,7 +85,7 @@ static void learn(unsigned long ip, bool coin)
 {
 	u64 *first = &lm_rules[ip % LM_RULES], *second = &lm_rules[ip % LM_RULES ^ 1];
 	u64 *slot = READ_ONCE(*first) && (!READ_ONCE(*second) || coin) ? second : first;
-	u64 rule = measure(ip);
+	u64 rule = is_lasting_code(ip) ? measure(ip) : make_rule(LM_RULE_UNUSABLE, 0);
 
 	if (lm_ip_is_entry(ip))
 		rule |= LM_RULE_ENTRY;
@@ -102,12 +103,12 @@ void lm_rules_learn(const unsigned long *ips, unsigned int nr)
 	u64 coins = lm_mix(ktime_get_mono_fast_ns(), 0);
 
 	for (; nr--; ips++, coins = ror64(coins, 1))
-		if (!lm_rule_find(*ips) && is_lasting_code(*ips))
+		if (!lm_rule_find(*ips))
 			learn(*ips, coins & 1);
 }
 
 /*
- * Forgets the rules of all modules, for code that is about to be freed. That is on no
+ * Forgets the rules of all modules, for code that is about to come or go. That is on no
  * stack, so nobody is learning its rules.
  */
 void lm_rules_flush(void)

@@ -10,6 +10,7 @@
  * only writer of blame rows in the current shared table.
  */
 #include <linux/ktime.h>
+#include <linux/seqlock.h>
 #include <linux/vmalloc.h>
 
 #include "lib/code.h"
@@ -17,6 +18,7 @@
 #include "lib/task.h"
 #include "sample/blame.h"
 #include "sample/ipi.h"
+#include "sample/profile.h"
 #include "store/waits.h"
 
 #define MAX_DEFERRED		256
@@ -24,16 +26,21 @@
 #define PATIENCE_NS		(50 * NSEC_PER_MSEC)
 #define ORPHANED		((struct task_struct *)1)
 
-/* What the visits to one wait have found. Only note_size bytes are allocated. */
+/*
+ * What the visits to one wait have found. A stretch is a run of visits that found the same
+ * holder. Only note_size bytes are allocated, and a holder follows them: that of the
+ * longest stretch.
+ */
 struct note {
-	unsigned int seq;	/* odd while wait_seq or main changes */
+	seqcount_t seq;		/* for wait_seq, code_generation and that holder */
 	unsigned int wait_seq;
+	unsigned int stretches;
+	unsigned long code_generation;
 	u64 last_visit;
 	u64 owner_start;
-	u64 holder, stretch;	/* who was seen last, and for how long in a row */
 	struct task_struct *owner;	/* only compared; ORPHANED once a holder has died */
-	unsigned long code_generation;
-	struct lm_holder main;	/* the one with the longest stretch */
+	u64 holder, stretch;	/* the present stretch, and its length */
+	struct lm_profile profile;	/* likewise */
 };
 
 struct charge {
@@ -46,8 +53,7 @@ struct deferred {
 	struct charge charge;
 	struct lm_ipi_cookie cookie;
 	u64 asked_at;
-	u64 holder;		/* its digest */
-	unsigned int slot, wait_seq;
+	unsigned int slot, stretches;
 };
 
 /* Each list belongs to one shared table, and goes to the drain with it. */
@@ -65,8 +71,9 @@ static struct {
 } unwound[LM_UNWINDS_PER_TICK];
 
 static struct lm_stack waiter_stack;
+static struct lm_raw_stack raw_stack;
 static void *notes;
-static size_t note_size;
+static size_t note_size, holder_size;
 
 static struct deferrals *deferrals_of(struct lm_table *table)
 {
@@ -75,28 +82,23 @@ static struct deferrals *deferrals_of(struct lm_table *table)
 
 static struct note *note_at(unsigned int slot)
 {
-	return notes + slot * note_size;
+	return notes + slot * (note_size + holder_size);
 }
 
-static void note_change_begin(struct note *note)
+static struct lm_holder *main_holder(struct note *note)
 {
-	WRITE_ONCE(note->seq, note->seq + 1);
-	/* Pairs with the barrier in lm_blame_main_holder(). */
-	smp_wmb();
+	return (void *)note + note_size;
 }
 
-static void note_change_end(struct note *note)
+/* The present stretch is the longest, and the note is being written. */
+static void note_copy_profile(struct note *note)
 {
-	/* Pairs with the acquire in lm_blame_main_holder(). */
-	smp_store_release(&note->seq, note->seq + 1);
-}
+	struct lm_holder *main = main_holder(note);
 
-static void note_set_stack(struct note *note, const struct lm_stack *stack)
-{
-	if (stack && stack->rec.digest) {
-		lm_stack_copy(&note->main.stack, stack);
-		WRITE_ONCE(note->code_generation, READ_ONCE(lm_code_generation));
-	}
+	main->stack_time = note->profile.time;
+	if (main->stack.rec.digest != note->profile.stack.rec.digest)
+		lm_stack_copy(&main->stack, &note->profile.stack);
+	WRITE_ONCE(note->code_generation, note->profile.code_generation);
 }
 
 /*
@@ -135,10 +137,10 @@ static struct charge note_visit(struct note *note, struct lm_tick *tick,
 {
 	u64 age = max_t(s64, tick->now - seen->start, 0);
 	u64 holder = key->holder ? key->holder->rec.digest : key->traits.reason;
-	struct lm_holder *main = &note->main;
+	struct lm_holder *main = main_holder(note);
 	struct charge charge;
 
-	note_change_begin(note);
+	raw_write_seqcount_begin(&note->seq);
 	if (note->wait_seq == seen->seq) {
 		charge.time = max_t(s64, tick->now - note->last_visit, 1);
 	} else {
@@ -154,19 +156,20 @@ static struct charge note_visit(struct note *note, struct lm_tick *tick,
 	note->last_visit = tick->now;
 	note->holder = holder;
 	note->stretch = charge.stretch;
+	if (charge.first) {
+		note->stretches++;
+		lm_profile_reset(&note->profile);
+	}
+	lm_profile_add(&note->profile, key->holder_stack, charge.time);
 
 	if (charge.stretch > main->time) {
-		if (main->reason != key->traits.reason ||
-		    (key->holder && main->thread.rec.digest != holder)) {
-			main->reason = key->traits.reason;
-			if (key->holder)
-				main->thread = *key->holder;
-			lm_stack_seal(&main->stack, 0);
-		}
+		main->reason = key->traits.reason;
+		if (key->holder)
+			main->thread = *key->holder;
 		main->time = charge.stretch;
-		note_set_stack(note, key->holder_stack);
+		note_copy_profile(note);
 	}
-	note_change_end(note);
+	raw_write_seqcount_end(&note->seq);
 	return charge;
 }
 
@@ -177,19 +180,21 @@ bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder)
 	unsigned int attempt, seq;
 	bool ours, stale;
 
-	for (attempt = 0; lockmod_type_is(wait->traits.type, LOCKMOD_HAS_OWNER) && attempt < 64; attempt++) {
-		/* Pairs with note_change_end(). */
-		seq = smp_load_acquire(&note->seq);
+	if (!lockmod_type_is(wait->traits.type, LOCKMOD_HAS_OWNER))
+		return false;
+	/* The timer may be on a virtual CPU that is not running, so the tries are bounded. */
+	for (attempt = 0; attempt < 64; attempt++) {
+		seq = raw_seqcount_begin(&note->seq);
 		ours = READ_ONCE(note->wait_seq) == wait->seq;
 		stale = READ_ONCE(note->code_generation) != READ_ONCE(lm_code_generation);
 		/* A torn copy is thrown away. */
-		data_race(memcpy(holder, &note->main, note_size - offsetof(struct note, main)));
-		/* Pairs with note_change_begin(). */
-		smp_rmb();
-		if (seq & 1 || READ_ONCE(note->seq) != seq)
+		data_race(memcpy(holder, main_holder(note), holder_size));
+		if (read_seqcount_retry(&note->seq, seq))
 			continue;
-		if (stale)
+		if (stale) {
 			lm_stack_seal(&holder->stack, 0);
+			holder->stack_time = 0;
+		}
 		return ours;
 	}
 	return false;
@@ -225,15 +230,18 @@ static const struct lm_stack *note_answer(const struct deferred *deferred,
 {
 	struct note *note = note_at(deferred->slot);
 
-	if (note->wait_seq != deferred->wait_seq || note->main.time != deferred->charge.stretch ||
-	    note->main.thread.rec.digest != deferred->holder)
+	if (note->stretches != deferred->stretches)
 		return answer;
-	note_change_begin(note);
-	note_set_stack(note, answer);
-	note_change_end(note);
-	if (deferred->charge.first || note->code_generation != READ_ONCE(lm_code_generation))
-		return answer;
-	return &note->main.stack;
+	if (!answer->rec.digest)
+		return lm_profile_stack(&note->profile);
+	lm_profile_add(&note->profile, answer, deferred->charge.time);
+	if (note->stretch == main_holder(note)->time &&
+	    note->holder == main_holder(note)->thread.rec.digest) {
+		raw_write_seqcount_begin(&note->seq);
+		note_copy_profile(note);
+		raw_write_seqcount_end(&note->seq);
+	}
+	return answer;
 }
 
 void lm_blame_start(struct lm_tick *tick, struct lm_table *table)
@@ -294,7 +302,7 @@ static const struct lm_stack *sleeping_stack(struct lm_tick *tick, const struct 
 		tick->unwound++;
 		unwound[i].task = owner;
 		unwound[i].switches = switches;
-		lm_stack_save_task(&unwound[i].stack, owner, switches);
+		lm_stack_save_task(&unwound[i].stack, owner, switches, &raw_stack);
 	}
 	lm_owner_find(key->traits.type, key->lock, &again);
 	return again == owner && lm_task_stayed_out(owner, switches) ? &unwound[i].stack : NULL;
@@ -309,11 +317,10 @@ static void charge_holder(struct lm_tick *tick, struct lm_wait *wait, const stru
 		.row = lm_table_get_shared(tick->table, LOCKMOD_ROW_BLAME, key),
 		.charge = note_visit(note_at(wait->slot), tick, seen, key),
 		.asked_at = tick->now,
-		.holder = running ? key->holder->rec.digest : 0,
 		.slot = wait->slot,
-		.wait_seq = seen->seq,
 	};
 
+	deferred.stretches = note_at(wait->slot)->stretches;
 	if (running && ours->nr < MAX_DEFERRED &&
 	    lm_ipi_queue(running, key->traits.type, key->lock, &deferred.cookie))
 		ours->list[ours->nr++] = deferred;
@@ -363,9 +370,16 @@ bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 
 int lm_blame_init(void)
 {
-	note_size = offsetof(struct note, main.stack) + lm_stack_room();
-	notes = lm_alloc(lm_params.max_waits * note_size, NUMA_NO_NODE);
-	return notes ? 0 : -ENOMEM;
+	unsigned int slot;
+
+	note_size = offsetof(struct note, profile.stack) + lm_stack_room();
+	holder_size = offsetof(struct lm_holder, stack) + lm_stack_room();
+	notes = lm_alloc(lm_waits.nr * (note_size + holder_size), NUMA_NO_NODE);
+	if (!notes)
+		return -ENOMEM;
+	for (slot = 0; slot < lm_waits.nr; slot++)
+		seqcount_init(&note_at(slot)->seq);
+	return 0;
 }
 
 void lm_blame_uninit(void)

@@ -2,9 +2,9 @@
 /* Asks other CPUs for the stacks of running holders. */
 #include <linux/delay.h>
 #include <linux/ktime.h>
-#include <linux/sched/isolation.h>
 #include <linux/vmalloc.h>
 
+#include "compat.h"
 #include "lib/code.h"
 #include "lib/owner.h"
 #include "sample/ipi.h"
@@ -21,7 +21,7 @@ bool lm_cpu_isolated(unsigned int cpu)
 	bool housekeeping;
 
 	rcu_read_lock();
-	housekeeping = housekeeping_cpu(cpu, HK_TYPE_DOMAIN) && housekeeping_cpu(cpu, HK_TYPE_TICK);
+	housekeeping = lm_cpu_keeps_house(cpu);
 	rcu_read_unlock();
 	return !housekeeping;
 }

@@ -28,6 +28,7 @@ unsigned long *lm_watched __read_mostly;
 static unsigned int nr_groups;
 static u64 period;
 static unsigned long running;
+static bool stopping;
 static struct hrtimer timer;
 
 /* The timer's own. */
@@ -43,7 +44,7 @@ static u64 random_below(u64 limit)
 /* Starting at a random phase gives a wait of any length its fair chance to be seen. */
 static void start_timer(void)
 {
-	hrtimer_start(&timer, random_below(period), HRTIMER_MODE_REL_HARD);
+	hrtimer_start(&timer, random_below(period), HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static void start_from_work(struct work_struct *work)
@@ -53,19 +54,26 @@ static void start_from_work(struct work_struct *work)
 
 static DECLARE_WORK(housekeeping_work, start_from_work);
 
-static void start_from_irq(struct irq_work *work)
+/* Where the timer should run: on this CPU, unless it is isolated and another is not. */
+static unsigned int timer_cpu(void)
 {
 	unsigned int cpu;
 
-	if (lm_cpu_isolated(smp_processor_id())) {
-		for_each_online_cpu(cpu) {
-			if (!lm_cpu_isolated(cpu)) {
-				schedule_work_on(cpu, &housekeeping_work);
-				return;
-			}
-		}
-	}
-	start_timer();
+	if (lm_cpu_isolated(smp_processor_id()))
+		for_each_online_cpu(cpu)
+			if (!lm_cpu_isolated(cpu))
+				return cpu;
+	return smp_processor_id();
+}
+
+static void start_from_irq(struct irq_work *work)
+{
+	unsigned int cpu = timer_cpu();
+
+	if (cpu == smp_processor_id())
+		start_timer();
+	else
+		schedule_work_on(cpu, &housekeeping_work);
 }
 
 static struct irq_work start_work = IRQ_WORK_INIT_HARD(start_from_irq);
@@ -152,7 +160,7 @@ static void visit_waits(struct lm_tick *tick)
 		if (!visit_group(tick, &budget))
 			break;
 	}
-	if (cursor == lm_params.max_waits)
+	if (cursor == lm_waits.nr)
 		cursor = 0;
 }
 
@@ -170,13 +178,18 @@ static enum hrtimer_restart on_tick(struct hrtimer *unused)
 		if (!tick.deferred && !cursor && should_stop())
 			return HRTIMER_NORESTART;
 	}
+	/* The CPU has been isolated since the timer came to it. */
+	if (timer_cpu() != smp_processor_id() && !READ_ONCE(stopping)) {
+		irq_work_queue(&start_work);
+		return HRTIMER_NORESTART;
+	}
 	hrtimer_set_expires(&timer, ktime_get() + period / 2 + random_below(period));
 	return HRTIMER_RESTART;
 }
 
 int lm_sampler_init(void)
 {
-	nr_groups = lm_params.max_waits / LM_SLOTS_PER_GROUP;
+	nr_groups = lm_waits.nr / LM_SLOTS_PER_GROUP;
 	lm_watched = lm_alloc(BITS_TO_LONGS(nr_groups) * sizeof(long), NUMA_NO_NODE);
 	if (!lm_watched)
 		return -ENOMEM;
@@ -191,6 +204,9 @@ int lm_sampler_init(void)
 /* The probes are gone. Each step can be started only by those before it. */
 void lm_sampler_uninit(void)
 {
+	/* A tick runs with interrupts off, so after this none queues the irq_work. */
+	WRITE_ONCE(stopping, true);
+	synchronize_rcu();
 	irq_work_sync(&start_work);
 	cancel_work_sync(&housekeeping_work);
 	hrtimer_cancel(&timer);

@@ -3,9 +3,8 @@
 #define LM_INSPECT_H
 
 #include "lib/detail.h"
+#include "lib/stack.h"
 
-/* Under lm_mutex. Slots that may hold an open wait are numbered from 0. */
-unsigned int lm_inspect_slots(void);
-bool lm_inspect(unsigned int slot, struct lm_detail *detail);
+bool lm_inspect_next(unsigned int *index, struct lm_detail *detail, struct lm_raw_stack *raw);
 
 #endif

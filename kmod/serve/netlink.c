@@ -1,16 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The generic netlink family. A dump holds lm_mutex for one buffer at a time, and in
- * between remembers only numbers, so a reader that stops holds up nobody.
+ * between remembers only numbers, so a reader that stops holds up nobody. One
+ * that wants only the open waits never takes the mutex.
  */
 #include <linux/module.h>
 #include <linux/random.h>
 #include <linux/slab.h>
 
+#include "lib/code.h"
 #include "serve/inspect.h"
 #include "serve/netlink.h"
 #include "serve/reply.h"
 #include "store/stalls.h"
+#include "store/waits.h"
+
+/* The requests that need lm_mutex. */
+#define HISTORY_FLAGS (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS | \
+		       LOCKMOD_READ_STALLS)
 
 struct dump {
 	u32 flags;
@@ -25,6 +32,7 @@ struct dump {
 
 	struct lm_detail detail;
 	struct lm_reply reply;
+	struct lm_raw_stack raw;
 };
 
 static struct genl_family family;
@@ -115,18 +123,31 @@ static bool send_stalls(struct dump *dump)
 	for (; dump->index < LM_STALLS; dump->index++)
 		if (lm_stalls_read(dump->index, dump->stall_cursor, &dump->detail) &&
 		    dump->detail.serial <= dump->status.stall_serial &&
-		    !lm_reply_detail(&dump->reply, LOCKMOD_REC_STALL, &dump->detail))
+		    (!lm_reply_define(&dump->reply, &dump->detail) ||
+		     !lm_reply_detail(&dump->reply, LOCKMOD_REC_STALL, &dump->detail)))
 			return false;
 	return true;
 }
 
 static bool send_waits(struct dump *dump)
 {
-	for (; dump->index < lm_inspect_slots(); dump->index++)
-		if (lm_inspect(dump->index, &dump->detail) &&
-		    !lm_reply_detail(&dump->reply, LOCKMOD_REC_WAIT, &dump->detail))
+	for (;;) {
+		unsigned long generation = READ_ONCE(lm_code_generation);
+
+		/* Pairs with the mutex that follows a change, as does the barrier below. */
+		smp_rmb();
+		if (!lm_inspect_next(&dump->index, &dump->detail, &dump->raw))
+			return true;
+		if (!lm_reply_define(&dump->reply, &dump->detail))
 			return false;
-	return true;
+		/* If a module came or went before the wait was named, look at it again. */
+		smp_rmb();
+		if (generation != READ_ONCE(lm_code_generation))
+			continue;
+		if (!lm_reply_detail(&dump->reply, LOCKMOD_REC_WAIT, &dump->detail))
+			return false;
+		dump->index++;
+	}
 }
 
 static const struct {
@@ -147,7 +168,8 @@ static void take_status(struct dump *dump, u64 asked_at)
 	struct lm_status *status = &dump->status;
 
 	status->late = dump->flags & LOCKMOD_READ_DRAIN && !lm_drain_since(asked_at);
-	status->lifetime = lm_lifetime;
+	lm_lifetime_read(&status->lifetime);
+	status->left_out = atomic_read(&lm_waits_left_out);
 	status->instance = instance;
 	status->stall_serial = lm_stalls_serial();
 	status->reader = current->tgid;
@@ -191,13 +213,14 @@ static int read_start(struct netlink_callback *cb)
 static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump *dump = (struct dump *)cb->args[0];
+	bool locked = dump->flags & HISTORY_FLAGS;
 	u64 now = ktime_get_ns();
 
 	/* The policy can tighten in the middle of a dump. */
 	dump->reply.addresses = dump->reply.addresses && lm_addresses_allowed();
 	dump->reply.skb = skb;
 
-	if (mutex_lock_killable(&lm_mutex)) {
+	if (locked && rt_mutex_lock_killable(&lm_mutex)) {
 		NL_SET_ERR_MSG(cb->extack, "killed while waiting for another reader");
 		return -EINTR;
 	}
@@ -209,7 +232,8 @@ static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 		if ((dump->flags & flag) == flag && !stages[dump->stage].send(dump))
 			break;
 	}
-	mutex_unlock(&lm_mutex);
+	if (locked)
+		rt_mutex_unlock(&lm_mutex);
 
 	if (dump->stage == ARRAY_SIZE(stages))
 		return 0;

@@ -4,137 +4,114 @@
  *
  * They are known by the locking function on top of their stacks. The lock is some word
  * saved on that stack: the one whose queue of waiters leads back into the same stack.
- * None of this memory is locked, so every read is fault-safe and every walk bounded.
+ * None of this memory is locked, so every read is checked and every walk bounded. One walk
+ * answers for all the tasks that it passes, so a crowd takes linear time.
  */
-#include <linux/kallsyms.h>
-#include <linux/mm.h>
-#include <linux/pid_namespace.h>
-#include <linux/vmalloc.h>
+#include <linux/ktime.h>
+#include <linux/sched/task.h>
+#include <linux/slab.h>
+#include <linux/xarray.h>
 
 #include "compat.h"
-#include "lib/stack.h"
+#include "lib/code.h"
+#include "lib/peek.h"
 #include "lib/task.h"
 #include "serve/preload.h"
 #include "store/waits.h"
 
 #define TOP_FRAMES	8
 #define STACK_WORDS	192
-#define MAX_QUEUE	4096
 #define MAX_TREE_DEPTH	64
 
-/* Written at the load, and afterwards under lm_mutex. */
-static struct blocked {
-	pid_t tid;
-	u8 type;		/* 0 once the wait is over */
+/* All of it holds for as long as the task stays switched out. */
+struct entry {
 	u64 start_time;
-	unsigned long switches, lock;
-} *blocked;
-static unsigned int nr_blocked;
-
-/* The first prefix that matches the innermost frame wins. */
-static const struct {
-	const char *prefix;
+	unsigned long switches;
+	unsigned long queue;	/* the link to the first waiter of its queue, once walked */
+	unsigned long lock;	/* once found */
 	u8 type;
-} lock_functions[] = {
-#ifdef CONFIG_PREEMPT_RT
-	{ "__mutex_lock", LOCKMOD_TYPE_RT_MUTEX },
-	{ "mutex_lock", LOCKMOD_TYPE_RT_MUTEX },
-	{ "schedule_rtlock", LOCKMOD_TYPE_RT_MUTEX },
-	{ "rwbase_write_lock", LOCKMOD_TYPE_RT_WRITE },
-#else
-	{ "__mutex_lock", LOCKMOD_TYPE_MUTEX },
-	{ "__ww_mutex_lock", LOCKMOD_TYPE_MUTEX },
-	{ "rwsem_down_read_slowpath", LOCKMOD_TYPE_RWSEM_READ },
-	{ "rwsem_down_write_slowpath", LOCKMOD_TYPE_RWSEM_WRITE },
-#endif
-	{ "__rt_mutex_slowlock", LOCKMOD_TYPE_RT_MUTEX },
-	{ "rt_mutex_slowlock+", LOCKMOD_TYPE_RT_MUTEX },
-	{ "rt_mutex_slowlock.", LOCKMOD_TYPE_RT_MUTEX },
-	{ "__down_common", LOCKMOD_TYPE_SEMAPHORE },
-	{ "___down_common", LOCKMOD_TYPE_SEMAPHORE },
-	{ "__down+", LOCKMOD_TYPE_SEMAPHORE },
-	{ "__down_interruptible", LOCKMOD_TYPE_SEMAPHORE },
-	{ "__down_killable", LOCKMOD_TYPE_SEMAPHORE },
-	{ "__down_timeout", LOCKMOD_TYPE_SEMAPHORE },
-	{ "__percpu_down_read", LOCKMOD_TYPE_PERCPU_READ },
-	{ "percpu_down_write", LOCKMOD_TYPE_PERCPU_WRITE },
 };
+
+/* By tid. They are made at the load, and each goes once its wait is seen to be over. */
+static DEFINE_XARRAY(entries);
+static unsigned int nr_entries;
+/* Protects the entries. */
+static DEFINE_RT_MUTEX(entries_mutex);
+static u64 load_time;
 
 static unsigned int type_from_stack(const struct lm_stack *stack)
 {
-	static char name[KSYM_SYMBOL_LEN];
-	unsigned int frame, i;
+	unsigned int nr = min_t(unsigned int, lm_stack_depth(stack), TOP_FRAMES), role, i;
 
-	for (frame = 0; frame < min_t(unsigned int, lm_stack_depth(stack), TOP_FRAMES); frame++) {
-		sprint_symbol(name, stack->ips[frame] - 1);
-		if (strchr(name, '['))
-			break;
-		for (i = 0; i < ARRAY_SIZE(lock_functions); i++)
-			if (str_has_prefix(name, lock_functions[i].prefix))
-				return lock_functions[i].type;
+	for (i = 0; i < nr; i++) {
+		role = lm_function_role(stack->ips[i] - 1);
+		if (role >= LM_ROLE_WAITS)
+			return role - LM_ROLE_WAITS;
 	}
 	return LOCKMOD_TYPE_UNKNOWN;
 }
 
-static bool is_ram(void *address)
+/* In an RCU section. The task whose waiter is at @node, or NULL if that is no waiter. */
+static struct task_struct *waiter_at(unsigned long node)
 {
-	struct page *page;
+	struct lm_waiter_head head;
 
-	if (!is_vmalloc_addr(address))
-		return virt_addr_valid(address) || lm_in_module_area(address);
-	page = vmalloc_to_page(address);
-	return page && lm_pfn_is_ram(page_to_pfn(page));
+	return lm_peek(&head, node, sizeof(head)) && lm_task_alive(head.task) &&
+	       node - (unsigned long)READ_ONCE(head.task->stack) < THREAD_SIZE ? head.task : NULL;
 }
 
-/* A word on a stack may point at a device's registers, which a read could disturb. */
-static bool peek_ram(unsigned long *word, unsigned long address)
+static bool is_waiter(unsigned long node)
 {
-	return is_ram((void *)address) && lm_peek(word, address);
+	bool found;
+
+	rcu_read_lock();
+	found = waiter_at(node);
+	rcu_read_unlock();
+	return found;
 }
 
-static bool on_stack_of(unsigned long task, unsigned long address)
+/* Tells the waiter at *@node that it is in @queue, and moves on to the next. */
+static bool mark_waiter(unsigned long *node, unsigned long queue)
 {
-	unsigned long stack;
+	struct task_struct *task;
+	struct entry *entry;
+	bool linked;
 
-	return peek_ram(&stack, task + offsetof(struct task_struct, stack)) &&
-	       address - stack < THREAD_SIZE;
+	rcu_read_lock();
+	task = waiter_at(*node);
+	entry = task ? xa_load(&entries, task->pid) : NULL;
+	linked = task && lm_peek_word(node, *node);
+	if (linked && entry && lm_task_stayed_out(task, entry->switches))
+		entry->queue = queue;
+	rcu_read_unlock();
+	return linked;
 }
 
-/* The task whose waiter is at @node, or 0 if that is no waiter. */
-static unsigned long waiter_at(unsigned long node)
+static bool queue_reaches(unsigned long queue, const struct entry *entry)
 {
-	unsigned long task;
-
-	return peek_ram(&task, node + offsetof(struct lm_waiter_head, task)) &&
-	       on_stack_of(task, node) && lm_task_alive((void *)task) ? task : 0;
-}
-
-static bool queue_reaches(unsigned long queue, struct task_struct *task)
-{
-	unsigned long first, node, waiter;
-	unsigned int i;
+	unsigned long first, node;
+	unsigned int steps;
 
 	/* The links of another waiter lead there too. */
-	if (waiter_at(queue) || waiter_at(queue - sizeof(long)) || !peek_ram(&first, queue))
+	if (is_waiter(queue) || is_waiter(queue - sizeof(long)) || !lm_peek_word(&first, queue))
 		return false;
-	for (node = first, i = 0; i < MAX_QUEUE; i++) {
-		waiter = waiter_at(node);
-		if (waiter == (unsigned long)task)
-			return true;
-		if (!waiter || !peek_ram(&node, node) || node == first)
-			break;
-	}
-	return false;
+	/* Those that came after the load are behind, so no more than the entries are walked. */
+	steps = entry->queue ? 0 : nr_entries;
+	for (node = first; steps-- && mark_waiter(&node, queue) && node != first;)
+		cond_resched();
+	return entry->queue == queue ||
+	       (entry->queue && lm_peek_word(&node, entry->queue) && node == first);
 }
 
+/* An rt_mutex's waiter starts with its node in the lock's tree. */
 static bool tree_reaches(unsigned long lock, struct task_struct *task)
 {
-	unsigned long node = lm_task_rt_waiter(task), root, parent;
+	unsigned long node = (unsigned long)READ_ONCE(task->pi_blocked_on), root, parent;
 	unsigned int i;
 
-	if (!node || !peek_ram(&root, lock + offsetof(struct rt_mutex_base, waiters)))
+	if (!node || !lm_peek_word(&root, lock + offsetof(struct rt_mutex_base, waiters)))
 		return false;
-	for (i = 0; i < MAX_TREE_DEPTH && peek_ram(&parent, node); i++) {
+	for (i = 0; i < MAX_TREE_DEPTH && lm_peek_word(&parent, node); i++) {
 		if (!(parent & ~3UL))
 			return node == root;
 		node = parent & ~3UL;
@@ -146,19 +123,19 @@ static bool has_flag(unsigned long address, unsigned long flag)
 {
 	unsigned long word;
 
-	return peek_ram(&word, address) && word & flag;
+	return lm_peek_word(&word, address) && word & flag;
 }
 
-static bool is_lock_of(struct task_struct *task, unsigned int type, unsigned long lock)
+static bool is_lock_of(struct task_struct *task, const struct entry *entry, unsigned long lock)
 {
-	switch (type) {
+	switch (entry->type) {
 	case LOCKMOD_TYPE_MUTEX:
 		return has_flag(lock + LM_MUTEX_OWNER, LM_MUTEX_WAITERS) &&
-		       queue_reaches(lock + LM_MUTEX_QUEUE, task);
+		       queue_reaches(lock + LM_MUTEX_QUEUE, entry);
 	case LOCKMOD_TYPE_RWSEM_READ:
 	case LOCKMOD_TYPE_RWSEM_WRITE:
 		return has_flag(lock + LM_RWSEM_COUNT, LM_RWSEM_WAITERS) &&
-		       queue_reaches(lock + LM_RWSEM_QUEUE, task);
+		       queue_reaches(lock + LM_RWSEM_QUEUE, entry);
 	case LOCKMOD_TYPE_RT_MUTEX:
 		return has_flag(lock + offsetof(struct rt_mutex_base, owner), LM_RT_MUTEX_FLAGS) &&
 		       tree_reaches(lock, task);
@@ -168,15 +145,17 @@ static bool is_lock_of(struct task_struct *task, unsigned int type, unsigned lon
 }
 
 /* Returns 0 unless exactly one address fits. */
-static unsigned long find_lock(struct task_struct *task, unsigned int type)
+static unsigned long find_lock(struct task_struct *task, const struct entry *entry,
+			       const struct lm_raw_stack *raw)
 {
-	unsigned long sp = lm_arch_task_sp(task), stack = (unsigned long)READ_ONCE(task->stack);
 	unsigned long found = 0, word;
 	unsigned int i;
 
-	for (i = 0; i < STACK_WORDS && sp - stack < THREAD_SIZE; i++, sp += sizeof(long)) {
-		if (!peek_ram(&word, sp) || word == found || word % sizeof(long) ||
-		    word - stack < THREAD_SIZE || !is_lock_of(task, type, word))
+	for (i = 0; i < min_t(unsigned int, raw->nr, STACK_WORDS); i++) {
+		word = raw->words[i];
+		if (word == found || word % sizeof(long) ||
+		    word - (unsigned long)raw->words < sizeof(raw->words) ||
+		    !is_lock_of(task, entry, word))
 			continue;
 		if (found)
 			return 0;
@@ -185,86 +164,120 @@ static unsigned long find_lock(struct task_struct *task, unsigned int type)
 	return found;
 }
 
-/* In an RCU section. Returns whether @task is waiting for a lock, unseen by the probes. */
-static bool examine(struct task_struct *task, struct blocked *entry, struct lm_stack *stack)
+/* Returns false unless @task is asleep, and then brings @entry up to date with its stack. */
+static bool examine(struct task_struct *task, struct entry *entry, struct lm_stack *stack,
+		    struct lm_raw_stack *raw)
 {
 	unsigned long switches = lm_task_switches(task);
+	bool asleep;
 
-	if (task_is_running(task) || lm_waits_has(task) ||
-	    !lm_stack_save_task(stack, task, switches))
-		return false;
-	if (entry->type && entry->switches == switches)
-		return true;
-	entry->type = type_from_stack(stack);
-	entry->switches = switches;
-	entry->lock = entry->type ? find_lock(task, entry->type) : 0;
-	return entry->type && lm_task_stayed_out(task, switches);
+	rcu_read_lock();
+	asleep = !task_is_running(task) && lm_stack_save_task(stack, task, switches, raw);
+	rcu_read_unlock();
+	if (asleep && (!entry->type || entry->switches != switches))
+		*entry = (struct entry){
+			.start_time = task->start_time,
+			.switches = switches,
+			.type = type_from_stack(stack),
+		};
+	return asleep;
 }
 
-unsigned int lm_preload_count(void)
+static bool is_traced(struct task_struct *task)
 {
-	return nr_blocked;
+	return lm_waits_has(task) || lm_waits_is_left_out(task);
+}
+
+/* The lowest tid from @tid on that may still be in such a wait, or 0. */
+pid_t lm_preload_next(pid_t tid)
+{
+	unsigned long index = tid;
+
+	return xa_find(&entries, &index, ULONG_MAX, XA_PRESENT) ? index : 0;
+}
+
+/* Returns whether the wait goes on, and forgets it if it is over. @task may be NULL. */
+static bool refresh(pid_t tid, struct task_struct *task, struct lm_detail *detail,
+		    struct lm_raw_stack *raw)
+{
+	struct entry *entry = xa_load(&entries, tid);
+	bool same = entry && task && task->start_time == entry->start_time && !is_traced(task);
+
+	/* One that is awake for a moment may go back to the same wait. */
+	if (same && !examine(task, entry, &detail->stack, raw))
+		return false;
+	if (!same || !entry->type) {
+		kfree(xa_erase(&entries, tid));
+		return false;
+	}
+	if (!entry->lock)
+		entry->lock = find_lock(task, entry, raw);
+	detail->lock = entry->lock;
+	detail->traits = (union lm_traits){ .type = entry->type, .cpu = task_cpu(task) };
+	detail->switches = entry->switches;
+	detail->start = load_time;
+	return true;
 }
 
 /*
- * Under lm_mutex, in an RCU section. Returns the task if it is still in that wait, and
- * fills in the lock, the type and the stack. They hold while lm_task_stayed_out().
+ * Returns the task, with a reference, if it is still in that wait, and fills in the start,
+ * the lock, the type and the stack. They hold while the task has those switches.
  */
-struct task_struct *lm_preload_get(unsigned int index, struct lm_detail *detail,
-				   unsigned long *switches)
+struct task_struct *lm_preload_get(pid_t tid, struct lm_detail *detail, struct lm_raw_stack *raw)
 {
-	struct blocked *entry = &blocked[index];
-	struct task_struct *task;
+	pid_t next = tid;
+	struct task_struct *task = lm_task_next(&next);
+	bool waiting;
 
-	if (!entry->type)
-		return NULL;
-	task = pid_task(find_pid_ns(entry->tid, &init_pid_ns), PIDTYPE_PID);
-	if (!task || task->start_time != entry->start_time || lm_waits_has(task)) {
-		entry->type = LOCKMOD_TYPE_UNKNOWN;
-		return NULL;
-	}
-	/* One that is awake for a moment keeps its type, and may go back to the same wait. */
-	if (!examine(task, entry, &detail->stack))
-		return NULL;
-	detail->lock = entry->lock;
-	detail->traits = (union lm_traits){ .type = entry->type, .cpu = task_cpu(task) };
-	*switches = entry->switches;
-	return task;
+	rt_mutex_lock(&entries_mutex);
+	waiting = refresh(tid, next == tid ? task : NULL, detail, raw);
+	rt_mutex_unlock(&entries_mutex);
+	if (task && !waiting)
+		put_task_struct(task);
+	return waiting ? task : NULL;
+}
+
+static int add_if_waiting(pid_t tid, struct task_struct *task)
+{
+	static struct lm_raw_stack raw;
+	static struct lm_stack stack;
+	struct entry entry = {}, *copy;
+	int err;
+
+	if (!examine(task, &entry, &stack, &raw) || !entry.type || is_traced(task))
+		return 0;
+	copy = kmemdup(&entry, sizeof(entry), LM_GFP);
+	err = copy ? xa_insert(&entries, tid, copy, LM_GFP) : -ENOMEM;
+	if (err)
+		kfree(copy);
+	else
+		nr_entries++;
+	return err;
 }
 
 /* The probes are attached, so a wait is either seen by them or found here. */
 int lm_preload_init(void)
 {
-	static struct lm_stack stack;
 	struct task_struct *task;
-	struct pid *pid;
+	int err = 0;
 	pid_t tid;
 
-	blocked = lm_alloc(lm_params.max_waits * sizeof(*blocked), NUMA_NO_NODE);
-	if (!blocked)
-		return -ENOMEM;
-
-	for (tid = 1; nr_blocked < lm_params.max_waits; tid++) {
-		struct blocked entry = {};
-
-		rcu_read_lock();
-		pid = find_ge_pid(tid, &init_pid_ns);
-		task = pid_task(pid, PIDTYPE_PID);
-		tid = pid_nr(pid);
-		if (task && examine(task, &entry, &stack)) {
-			entry.tid = tid;
-			entry.start_time = task->start_time;
-			blocked[nr_blocked++] = entry;
-		}
-		rcu_read_unlock();
-		if (!pid)
-			break;
-		cond_resched();
+	load_time = ktime_get_ns();
+	for (tid = 1; !err && (task = lm_task_next(&tid)); tid++) {
+		err = add_if_waiting(tid, task);
+		put_task_struct(task);
 	}
-	return 0;
+	if (err)
+		lm_preload_uninit();
+	return err;
 }
 
 void lm_preload_uninit(void)
 {
-	vfree(blocked);
+	struct entry *entry;
+	unsigned long tid;
+
+	xa_for_each(&entries, tid, entry)
+		kfree(entry);
+	xa_destroy(&entries);
 }

@@ -3,12 +3,10 @@
 #define LM_PRELOAD_H
 
 #include "lib/detail.h"
+#include "lib/stack.h"
 
-struct task_struct;
-
-unsigned int lm_preload_count(void);
-struct task_struct *lm_preload_get(unsigned int index, struct lm_detail *detail,
-				   unsigned long *switches);
+pid_t lm_preload_next(pid_t tid);
+struct task_struct *lm_preload_get(pid_t tid, struct lm_detail *detail, struct lm_raw_stack *raw);
 
 int lm_preload_init(void);
 void lm_preload_uninit(void);

@@ -89,9 +89,10 @@ static bool send_symbol(struct lm_reply *reply, unsigned long address, bool anch
 static bool define(struct lm_reply *reply, unsigned long address, bool frame)
 {
 	unsigned int set = lm_address_id(address) % ARRAY_SIZE(reply->sent), way;
+	unsigned long generation = READ_ONCE(lm_code_generation);
 
-	if (reply->code_generation != lm_code_generation) {
-		reply->code_generation = lm_code_generation;
+	if (reply->code_generation != generation) {
+		reply->code_generation = generation;
 		memset(reply->sent, 0, sizeof(reply->sent));
 	}
 	for (way = 0; way < SENT_WAYS; way++)
@@ -237,6 +238,7 @@ bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 		      put_u32(skb, LOCKMOD_A_STACK_DEPTH, lm_params.stack_depth) &&
 		      put_u32(skb, LOCKMOD_A_SAMPLE_HZ, lm_params.sample_hz) &&
 		      put_u64(skb, LOCKMOD_A_STALL_MIN, lm_params.stall_ns) &&
+		      !nla_put_u64_64bit(skb, LOCKMOD_A_LEFT_OUT, status->left_out, LOCKMOD_A_PAD) &&
 		      put_u32(skb, LOCKMOD_A_READER, status->reader) &&
 		      put_flag(skb, LOCKMOD_A_HIDDEN, !reply->addresses) &&
 		      put_flag(skb, LOCKMOD_A_LATE, status->late));
@@ -330,21 +332,31 @@ bool lm_reply_caller(struct lm_reply *reply, const struct lm_caller *caller)
 		      put_u64(skb, LOCKMOD_A_TIME, caller->time));
 }
 
+static unsigned int holder_depth(const struct lm_holder *holder)
+{
+	return holder->reason == LOCKMOD_REASON_TASK ? lm_stack_depth(&holder->stack) : 0;
+}
+
+/* The symbols that lm_reply_detail() needs. */
+bool lm_reply_define(struct lm_reply *reply, const struct lm_detail *detail)
+{
+	return define_lock(reply, detail->lock) &&
+	       define_frames(reply, detail->stack.ips, lm_stack_depth(&detail->stack)) &&
+	       define_frames(reply, detail->holder.stack.ips, holder_depth(&detail->holder));
+}
+
 /* A STALL or a WAIT. */
 bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		     const struct lm_detail *detail)
 {
 	const struct lm_holder *holder = &detail->holder;
 	bool named = holder->reason == LOCKMOD_REASON_TASK;
-	unsigned int holder_depth = named ? lm_stack_depth(&holder->stack) : 0;
 	unsigned int depth = lm_stack_depth(&detail->stack);
 	union lm_traits traits = detail->traits;
 	struct sk_buff *skb = reply->skb;
 
 	traits.reason = holder->reason;
-	return define_lock(reply, detail->lock) && define_frames(reply, detail->stack.ips, depth) &&
-	       define_frames(reply, holder->stack.ips, holder_depth) &&
-	       RECORD(reply, kind,
+	return RECORD(reply, kind,
 		      put_u64(skb, LOCKMOD_A_SERIAL, detail->serial) &&
 		      put_u64(skb, LOCKMOD_A_START, detail->start) &&
 		      put_u64(skb, LOCKMOD_A_END, detail->end) &&
@@ -359,5 +371,7 @@ bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		      (!named || put_task(skb, LOCKMOD_A_HOLDER, &holder->thread.task, NULL)) &&
 		      put_u8(skb, LOCKMOD_A_HOLDER_STATE, detail->holder_state) &&
 		      put_u64(skb, LOCKMOD_A_HOLDER_TIME, holder->time) &&
-		      put_frames(skb, LOCKMOD_A_HOLDER_FRAMES, holder->stack.ips, holder_depth));
+		      put_u64(skb, LOCKMOD_A_HOLDER_STACK_TIME, holder->stack_time) &&
+		      put_u64(skb, LOCKMOD_A_SWITCHES, detail->switches) &&
+		      put_frames(skb, LOCKMOD_A_HOLDER_FRAMES, holder->stack.ips, holder_depth(holder)));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Encodes the records of lockmod.h, under lm_mutex.
+ * Encodes the records of lockmod.h. Those from the history need lm_mutex.
  *
  * Each lm_reply_*() adds one record, after the symbols that it needs. It returns false
  * if the buffer is full, and can then be repeated on the next one.
@@ -33,7 +33,7 @@ struct lm_reply {
 
 struct lm_status {
 	struct lm_lifetime lifetime;
-	u64 instance, stall_serial;
+	u64 instance, stall_serial, left_out;
 	pid_t reader;
 	bool late;
 };
@@ -45,6 +45,7 @@ bool lm_reply_window(struct lm_reply *reply, const struct lm_span *span);
 bool lm_reply_record(struct lm_reply *reply, struct lm_rec *rec);
 bool lm_reply_commit(struct lm_reply *reply);
 bool lm_reply_caller(struct lm_reply *reply, const struct lm_caller *caller);
+bool lm_reply_define(struct lm_reply *reply, const struct lm_detail *detail);
 bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		     const struct lm_detail *detail);
 

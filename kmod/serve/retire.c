@@ -86,19 +86,19 @@ static int on_module_change(struct notifier_block *block, unsigned long state, v
 {
 	struct change change = { mod, state };
 
-	mutex_lock(&lm_mutex);
+	rt_mutex_lock(&lm_mutex);
 	WRITE_ONCE(lm_code_generation, lm_code_generation + 1);
 	/* Unloading waits for a grace period anyway, so a stuck CPU holds up nothing new. */
 	while (!lm_drain()) {
-		mutex_unlock(&lm_mutex);
+		rt_mutex_unlock(&lm_mutex);
 		msleep(20);
-		mutex_lock(&lm_mutex);
+		rt_mutex_lock(&lm_mutex);
 	}
 	retire_all(&change);
 	/* Again, for replies and samples that began while the mutex was dropped. */
 	WRITE_ONCE(lm_code_generation, lm_code_generation + 1);
 	lm_rules_flush();
-	mutex_unlock(&lm_mutex);
+	rt_mutex_unlock(&lm_mutex);
 	return NOTIFY_OK;
 }
 

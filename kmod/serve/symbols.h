@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Names for addresses. All of this is under lm_mutex.
+ * Names for addresses. Retiring one, and naming one that is retired, need lm_mutex.
  *
  * When code or data goes away, its addresses are "retired": replaced everywhere by a
  * value that no address has, and that keeps the old name for as long as there is room.

@@ -73,7 +73,7 @@ bool lm_cpus_left(void)
 	return left;
 }
 
-static void collect_buffer(struct lm_buffer *buffer, u64 *counters)
+static void collect_buffer(struct lm_buffer *buffer, u64 *counters, u64 total)
 {
 	struct lm_table *table = &buffer->table;
 	struct lm_rec *rec;
@@ -83,24 +83,32 @@ static void collect_buffer(struct lm_buffer *buffer, u64 *counters)
 		counters[i] += local_read(&buffer->counters[i]);
 		local_set(&buffer->counters[i], 0);
 	}
+	local_set(&buffer->folded, 0);
+	local_set(&buffer->folded_time, 0);
 	if (lm_table_fresh(table))
 		return;
 	lm_table_for_each(rec, table)
 		if (lm_rec_row(rec))
-			lm_table_absorb(buffer->shared, table->base, lm_rec_row(rec));
+			lm_table_absorb(buffer->shared, table->base, lm_rec_row(rec), total);
 	lm_table_reset(table);
 }
 
 /* Empties the CPUs' old buffers into the retired table, once lm_cpus_left(). */
 void lm_cpus_collect(u64 *counters)
 {
-	u64 lost = atomic64_xchg(&unprepared_waits, 0);
+	u64 lost = atomic64_xchg(&unprepared_waits, 0), total = 0;
 	struct lm_cpu *cpu;
+	struct lm_rec *rec;
 
+	lm_for_each_cpu(cpu) {
+		lm_table_for_each(rec, &cpu->buffers[!lm_half].table)
+			total = lm_add_saturating(total, lm_rec_time(rec));
+		cond_resched();
+	}
 	counters[LOCKMOD_COUNTER_SEEN] += lost;
 	counters[LOCKMOD_COUNTER_UNMATCHED] += lost;
 	lm_for_each_cpu(cpu) {
-		collect_buffer(&cpu->buffers[!lm_half], counters);
+		collect_buffer(&cpu->buffers[!lm_half], counters, total);
 		cond_resched();
 	}
 }

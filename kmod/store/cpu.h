@@ -28,6 +28,7 @@ struct lm_buffer {
 	struct lm_table table;
 	struct lm_table *shared;	/* of the same half */
 	local_t counters[LOCKMOD_NR_COUNTERS];
+	local_t folded, folded_time;	/* of the waits that the table had no room for */
 };
 
 struct lm_cpu {

@@ -4,7 +4,8 @@
  *
  * In the set, a stall counts half as much for every LM_LONG_AGO windows of age. All
  * decay alike, so each has a fixed rank: the logarithm of its length plus the time at
- * which it ended. The waiters of one incident get only a few slots between them.
+ * which it ended. The waiters of one incident get only a few slots between them, and
+ * repeats of an incident, which have the same stack, make room before anything else does.
  */
 #include <linux/delay.h>
 #include <linux/ktime.h>
@@ -13,6 +14,7 @@
 #include "store/stalls.h"
 
 #define SLOTS_PER_INCIDENT	4
+#define STACK_HASHES		256
 /* A doubling of the length adds 1 << RANK_SHIFT to the rank. */
 #define RANK_SHIFT		10
 #define ATTEMPTS		8
@@ -27,6 +29,7 @@ struct stall {
 static struct {
 	u64 rank, end;
 	unsigned long lock;
+	u8 stack;	/* a hash */
 } longest[LM_LONGEST_STALLS];
 
 static struct stall *stalls;
@@ -55,30 +58,56 @@ static u64 rank_of(u64 time, u64 end)
 	return length + end / (LM_LONG_AGO * lm_params.window_ns >> RANK_SHIFT);
 }
 
-/* The lowest slot, or the lowest of this incident's if it has enough, and the rank seen there. */
-static unsigned int weakest_slot(const struct lm_detail *detail, u64 *seen)
+static u8 stack_hash(const struct lm_detail *detail)
 {
-	u64 lowest = U64_MAX, lowest_peer = U64_MAX;
-	unsigned int weakest = 0, weakest_peer = 0, peers = 0, i;
+	return detail->stack.rec.digest >> 56;
+}
 
-	for (i = 0; i < LM_LONGEST_STALLS; i++) {
-		u64 rank = READ_ONCE(longest[i].rank);
+/* The lowest-ranked of some of the slots. */
+struct weakest {
+	unsigned int nr, slot;
+	u64 rank;
+};
 
-		if (rank < lowest) {
-			lowest = rank;
-			weakest = i;
-		}
-		if (READ_ONCE(longest[i].lock) != detail->lock ||
-		    READ_ONCE(longest[i].end) < detail->start)
-			continue;
-		peers++;
-		if (rank < lowest_peer) {
-			lowest_peer = rank;
-			weakest_peer = i;
-		}
+static void consider(struct weakest *weakest, unsigned int slot, u64 rank)
+{
+	if (!weakest->nr++ || rank < weakest->rank) {
+		weakest->slot = slot;
+		weakest->rank = rank;
 	}
-	*seen = peers >= SLOTS_PER_INCIDENT ? lowest_peer : lowest;
-	return peers >= SLOTS_PER_INCIDENT ? weakest_peer : weakest;
+}
+
+/* Returns false if a stall of @rank deserves no slot. */
+static bool choose_slot(const struct lm_detail *detail, u64 rank, struct weakest *choice)
+{
+	struct weakest all = {}, peers = {}, repeats = {};
+	u8 by_stack[STACK_HASHES] = {};
+	unsigned int i;
+
+	for (i = 0; i < LM_LONGEST_STALLS; i++)
+		by_stack[READ_ONCE(longest[i].stack)]++;
+	for (i = 0; i < LM_LONGEST_STALLS; i++) {
+		u64 theirs = READ_ONCE(longest[i].rank);
+
+		consider(&all, i, theirs);
+		if (by_stack[READ_ONCE(longest[i].stack)] > SLOTS_PER_INCIDENT)
+			consider(&repeats, i, theirs);
+		if (READ_ONCE(longest[i].lock) == detail->lock &&
+		    READ_ONCE(longest[i].end) >= detail->start)
+			consider(&peers, i, theirs);
+	}
+
+	if (peers.nr >= SLOTS_PER_INCIDENT) {
+		*choice = peers;
+	} else if (!all.rank || !repeats.nr) {
+		*choice = all;
+	} else {
+		*choice = repeats;
+		/* However long they are, repeats have no claim to more than half of the set. */
+		if (by_stack[stack_hash(detail)] < SLOTS_PER_INCIDENT)
+			return rank > all.rank || repeats.nr > LM_LONGEST_STALLS / 2;
+	}
+	return rank > choice->rank;
 }
 
 /* Returns false if the stall deserved a slot, and other CPUs kept getting in its way. */
@@ -88,21 +117,24 @@ static bool keep_if_long(const struct lm_detail *detail)
 	unsigned int attempt;
 
 	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
-		u64 old;
-		unsigned int i = weakest_slot(detail, &old);
-		struct stall *stall = &stalls[LM_RECENT_STALLS + i];
+		struct weakest old;
+		struct stall *stall;
+		unsigned int i;
 
-		if (old >= rank)
+		if (!choose_slot(detail, rank, &old))
 			return true;
+		i = old.slot;
+		stall = &stalls[LM_RECENT_STALLS + i];
 		if (!claim(stall))
 			continue;
-		if (READ_ONCE(longest[i].rank) != old) {
+		if (READ_ONCE(longest[i].rank) != old.rank) {
 			release(stall);
 			continue;
 		}
 		WRITE_ONCE(longest[i].rank, rank);
 		WRITE_ONCE(longest[i].end, detail->end);
 		WRITE_ONCE(longest[i].lock, detail->lock);
+		WRITE_ONCE(longest[i].stack, stack_hash(detail));
 		stall->detail = *detail;
 		release(stall);
 		return true;
@@ -137,12 +169,13 @@ bool lm_stalls_commit(struct lm_detail *detail)
 	return kept;
 }
 
-/* Under lm_mutex. A serial up to which every stall has been written; if it can, the newest. */
+/* Process context. A serial up to which every stall has been written; if it can, the newest. */
 u64 lm_stalls_serial(void)
 {
 	/* Pairs with the increment in lm_stalls_reserve(): its slot is claimed by then. */
 	u64 last = atomic64_read_acquire(&last_serial), deadline = ktime_get_ns() + PATIENCE_NS;
-	static u64 written;
+	static u64 last_written;
+	u64 written = READ_ONCE(last_written);
 	unsigned int i, seq;
 
 	for (i = 0; last != written && i < LM_RECENT_STALLS; i++) {
@@ -153,8 +186,8 @@ u64 lm_stalls_serial(void)
 			usleep_range(50, 100);
 		}
 	}
-	written = last;
-	return written;
+	WRITE_ONCE(last_written, last);
+	return last;
 }
 
 /* Returns false unless there is a stall at @index whose serial is above @after. */

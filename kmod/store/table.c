@@ -11,14 +11,17 @@
 #define BYTES_PER_SLOT	48
 #define BYTES_PER_KEY	192
 
-/* The sixteenths of a shared table past which no row of a kind is added. */
-static const u8 limits[LOCKMOD_NR_ROW_KINDS] = {
-	[LOCKMOD_ROW_FULL]		= 6,
-	[LOCKMOD_ROW_STACK]		= 16,
-	[LOCKMOD_ROW_THREAD]		= 15,
-	[LOCKMOD_ROW_LOCK]		= 15,
-	[LOCKMOD_ROW_BLAME]		= 8,
-	[LOCKMOD_ROW_BLAME_HOLDER]	= 16,
+/* A row is heavy if it has this fraction of the time in all those that it comes with. */
+#define HEAVY_SHARE	2048
+
+/* The sixteenths of a shared table past which no light row, or no heavy one, is added. */
+static const u8 limits[LOCKMOD_NR_ROW_KINDS][2] = {
+	[LOCKMOD_ROW_FULL]		= { 6, 13 },
+	[LOCKMOD_ROW_STACK]		= { 15, 16 },
+	[LOCKMOD_ROW_THREAD]		= { 14, 16 },
+	[LOCKMOD_ROW_LOCK]		= { 14, 16 },
+	[LOCKMOD_ROW_BLAME]		= { 10, 13 },
+	[LOCKMOD_ROW_BLAME_HOLDER]	= { 16, 16 },
 };
 
 static bool has_room(struct lm_table *table, unsigned int sixteenths)
@@ -184,6 +187,12 @@ static struct lm_row *new_row(struct lm_table *table, unsigned int kind, const s
 	return copy;
 }
 
+static bool admits(struct lm_table *table, unsigned int kind, bool heavy)
+{
+	return has_room(table, limits[kind][heavy]) &&
+	       (heavy || atomic_read(&table->rows[kind]) < table->size / BYTES_PER_KEY);
+}
+
 /* Returns NULL if there is no room, which an OTHER kind always has. */
 static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const struct lm_key *whole,
 			      bool histogram)
@@ -196,8 +205,7 @@ static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const s
 	row = lm_table_find(table, kind, key_digest(kind, &key));
 	if (row)
 		return row;
-	if (table->shared && (!has_room(table, limits[kind]) ||
-			      atomic_read(&table->rows[kind]) >= table->size / BYTES_PER_KEY))
+	if (table->shared && !admits(table, kind, whole->heavy))
 		return NULL;
 	row = new_row(table, kind, &key, histogram);
 	if (!row)
@@ -217,6 +225,14 @@ struct lm_row *lm_table_get_own(struct lm_table *table, const struct lm_key *key
 	if (row && !row->histogram && row->stats.count >= 2 && !add_histogram(table, row))
 		return NULL;
 	return row;
+}
+
+/* A FULL row of a shared table, for a wait that would otherwise be folded, or NULL. */
+struct lm_row *lm_table_get_heavy(struct lm_table *table, struct lm_key *key)
+{
+	/* Half of the room stays for folding, which cannot be put off. */
+	key->heavy = has_room(table, 8);
+	return get_row(table, LOCKMOD_ROW_FULL, key, true);
 }
 
 /* The row of @kind, or of the first coarser kind that has room. @kind is not FULL. */
@@ -307,7 +323,8 @@ void lm_row_tally(void *base, const struct lm_row *row, struct lm_tally *tally)
  * The histogram of each type must not change as its waits age, so a primary row
  * that cannot have the histogram it needs refuses the waits.
  */
-static bool add_to_row(struct lm_table *table, struct lm_row *row, const struct lm_tally *tally)
+static bool add_to_row(struct lm_table *table, struct lm_row *row, const struct lm_tally *tally,
+		       bool heavy)
 {
 	struct lm_histogram *histogram;
 	struct lm_stats sum = row->stats;
@@ -319,7 +336,7 @@ static bool add_to_row(struct lm_table *table, struct lm_row *row, const struct 
 		if (!lockmod_row_is_primary(kind)) {
 			if (has_room(table, 8))
 				add_histogram(table, row);
-		} else if (!has_room(table, limits[kind]) || !add_histogram(table, row)) {
+		} else if (!has_room(table, limits[kind][heavy]) || !add_histogram(table, row)) {
 			return false;
 		}
 	}
@@ -335,7 +352,7 @@ static bool try_add(struct lm_table *table, unsigned int kind, const struct lm_k
 {
 	struct lm_row *row = get_row(table, kind, key, false);
 
-	return row && add_to_row(table, row, tally);
+	return row && add_to_row(table, row, tally, key->heavy);
 }
 
 /* Adds to the rows that stand in for one of @kind. */
@@ -352,25 +369,27 @@ static void add_folded(struct lm_table *table, unsigned int kind, const struct l
 	}
 }
 
-/* Adds a row of another table, or of a window, to a shared table. */
-void lm_table_absorb(struct lm_table *table, void *base, const struct lm_row *row)
+/* Adds a row of another table, or of a window, to a shared one that gets @total time in all. */
+void lm_table_absorb(struct lm_table *table, void *base, const struct lm_row *row, u64 total)
 {
 	struct lm_tally tally;
 	struct lm_key key;
 
 	lm_row_key(base, row, &key);
+	key.heavy = row->stats.time > total / HEAVY_SHARE;
 	lm_row_tally(base, row, &tally);
 	if (!try_add(table, row->rec.kind, &key, &tally))
 		add_folded(table, row->rec.kind, &key, &tally);
 }
 
 /* Empties one of the table's own rows, not of an OTHER kind, into coarser ones. */
-void lm_table_fold(struct lm_table *table, struct lm_row *row)
+void lm_table_fold(struct lm_table *table, struct lm_row *row, u64 total)
 {
 	struct lm_tally tally;
 	struct lm_key key;
 
 	lm_row_key(table->base, row, &key);
+	key.heavy = row->stats.time > total / HEAVY_SHARE;
 	lm_row_tally(table->base, row, &tally);
 	row->stats = LM_STATS_EMPTY;
 	row->histogram = 0;

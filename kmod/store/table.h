@@ -9,7 +9,8 @@
  * A CPU's own table holds FULL rows and has one writer at a time. A shared table
  * holds every kind, and starts with the OTHER rows, so that there is always a row
  * to fold into. Less vital kinds are refused while there is still room, which keeps
- * a flood of threads or locks from taking the space of the callers.
+ * a flood of threads or locks from taking the space of the callers, and the last of it
+ * is for heavy rows, which keeps cheap noise from taking their detail.
  */
 #ifndef LM_TABLE_H
 #define LM_TABLE_H
@@ -45,6 +46,7 @@ struct lm_key {
 	/* Either the process, or a task to describe it from if the table lacks it. */
 	const struct lm_process *process;
 	struct task_struct *task;
+	bool heavy;
 };
 
 /* Any context. */
@@ -97,6 +99,7 @@ static inline bool lm_table_fresh(struct lm_table *table)
 
 /* Any context. */
 struct lm_row *lm_table_get_own(struct lm_table *table, const struct lm_key *key);
+struct lm_row *lm_table_get_heavy(struct lm_table *table, struct lm_key *key);
 void lm_table_get_folded(struct lm_table *table, const struct lm_key *key, struct lm_row **rows);
 struct lm_row *lm_table_get_shared(struct lm_table *table, unsigned int kind,
 				   const struct lm_key *key);
@@ -111,8 +114,8 @@ void lm_table_reset(struct lm_table *table);
 bool lm_table_empty(struct lm_table *table);
 struct lm_rec *lm_table_next(struct lm_table *table, struct lm_rec *rec);
 void lm_row_tally(void *base, const struct lm_row *row, struct lm_tally *tally);
-void lm_table_absorb(struct lm_table *table, void *base, const struct lm_row *row);
-void lm_table_fold(struct lm_table *table, struct lm_row *row);
+void lm_table_absorb(struct lm_table *table, void *base, const struct lm_row *row, u64 total);
+void lm_table_fold(struct lm_table *table, struct lm_row *row, u64 total);
 
 #define lm_table_for_each(rec, table) \
 	for (rec = lm_table_next(table, NULL); rec; rec = lm_table_next(table, rec))
@@ -123,6 +126,11 @@ static inline struct lm_row *lm_rec_row(struct lm_rec *rec)
 	struct lm_row *row = container_of(rec, struct lm_row, rec);
 
 	return lm_rec_is_row(rec) && !lm_stats_empty(&row->stats) ? row : NULL;
+}
+
+static inline u64 lm_rec_time(struct lm_rec *rec)
+{
+	return lm_rec_is_row(rec) ? container_of(rec, struct lm_row, rec)->stats.time : 0;
 }
 
 #endif

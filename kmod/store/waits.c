@@ -8,14 +8,21 @@
 #include "store/waits.h"
 
 /* How far from its home a wait may lie. max_waits is at least this. */
-#define REACH 64
+#define REACH		64
+#define SPARES		128
+#define SPARES_PER_LOCK	4
 
 struct lm_waits lm_waits __read_mostly;
 size_t lm_wait_size __read_mostly;
+atomic_t lm_waits_left_out __read_mostly;
 
+/* A bit for each pid whose wait is left out. */
+static unsigned long *left_out;
+
+/* The slots in which a wait may lie: those within reach of @home, and then the spare ones. */
 static unsigned int nth_slot(unsigned int home, unsigned int n)
 {
-	return (home + n) & (lm_params.max_waits - 1);
+	return n < REACH ? (home + n) & (lm_params.max_waits - 1) : lm_params.max_waits + n - REACH;
 }
 
 /* Probe context. */
@@ -23,7 +30,7 @@ struct lm_wait *lm_waits_find_displaced(unsigned int home, unsigned long lock)
 {
 	unsigned int n, slot;
 
-	for (n = 1; n < REACH; n++) {
+	for (n = 1; n < REACH + SPARES; n++) {
 		slot = nth_slot(home, n);
 		if (READ_ONCE(lm_waits.slots[slot].task) == current &&
 		    lm_wait_at(slot)->lock == lock)
@@ -32,12 +39,24 @@ struct lm_wait *lm_waits_find_displaced(unsigned int home, unsigned long lock)
 	return NULL;
 }
 
+/* Waits come and go meanwhile, so a lock can get a few more or fewer than its share. */
+static unsigned int spares_of(unsigned long lock)
+{
+	unsigned int slot, nr = 0;
+
+	for (slot = lm_params.max_waits; slot < lm_waits.nr && nr < SPARES_PER_LOCK; slot++)
+		nr += data_race(lm_wait_at(slot)->lock) == lock;	/* only a guide */
+	return nr;
+}
+
 /* Probe context. */
-struct lm_wait *lm_waits_claim_displaced(unsigned int home)
+struct lm_wait *lm_waits_claim_displaced(unsigned int home, unsigned long lock)
 {
 	unsigned int n, slot;
 
-	for (n = 1; n < REACH; n++) {
+	for (n = 1; n < REACH + SPARES; n++) {
+		if (n == REACH && spares_of(lock) == SPARES_PER_LOCK)
+			break;
 		slot = nth_slot(home, n);
 		/* Ordered as in lm_waits_claim(). */
 		if (!READ_ONCE(lm_waits.slots[slot].task) &&
@@ -47,6 +66,24 @@ struct lm_wait *lm_waits_claim_displaced(unsigned int home)
 		}
 	}
 	return NULL;
+}
+
+/* These three run in any context. */
+bool lm_waits_is_left_out(struct task_struct *task)
+{
+	return test_bit(task->pid, left_out);
+}
+
+void lm_waits_leave_out(struct task_struct *task)
+{
+	if (!test_and_set_bit(task->pid, left_out))
+		atomic_inc(&lm_waits_left_out);
+}
+
+void lm_waits_end_left_out(struct task_struct *task)
+{
+	if (test_and_clear_bit(task->pid, left_out))
+		atomic_dec(&lm_waits_left_out);
 }
 
 /* A task that oopses while it waits leaves the wait open, and its memory to another task. */
@@ -78,8 +115,9 @@ bool lm_wait_read(struct lm_wait *wait, struct lm_wait_snapshot *snap)
 bool lm_waits_has(struct task_struct *task)
 {
 	unsigned int home = lm_waits_home(task), n;
+	unsigned int reach = atomic_read(&lm_waits.slots[home].displaced) ? REACH + SPARES : 1;
 
-	for (n = 0; n < REACH; n++)
+	for (n = 0; n < reach; n++)
 		if (READ_ONCE(lm_waits.slots[nth_slot(home, n)].task) == task)
 			return true;
 	return false;
@@ -87,15 +125,19 @@ bool lm_waits_has(struct task_struct *task)
 
 int lm_waits_init(void)
 {
-	unsigned int nr = lm_params.max_waits, slot;
+	unsigned int nr = lm_params.max_waits + SPARES, slot;
+	size_t size;
 
 	lm_wait_size = L1_CACHE_ALIGN(offsetof(struct lm_wait, stack) + lm_stack_room());
 	lm_waits.multiplier = get_random_u64() | 1;
-	lm_waits.shift = 64 - ilog2(nr);
-	lm_waits.slots = lm_alloc(nr * (sizeof(struct lm_slot) + lm_wait_size), NUMA_NO_NODE);
+	lm_waits.shift = 64 - ilog2(lm_params.max_waits);
+	lm_waits.nr = nr;
+	size = nr * (sizeof(struct lm_slot) + lm_wait_size);
+	lm_waits.slots = lm_alloc(size + BITS_TO_BYTES(PID_MAX_LIMIT), NUMA_NO_NODE);
 	if (!lm_waits.slots)
 		return -ENOMEM;
 	lm_waits.waits = lm_waits.slots + nr;
+	left_out = (void *)lm_waits.slots + size;
 	for (slot = 0; slot < nr; slot++)
 		lm_wait_at(slot)->slot = slot;
 	return 0;

@@ -5,7 +5,9 @@
  * Waits that spin cannot migrate and nest strictly, so each CPU has a stack of
  * them. All others, a spinning mutex included, have a slot in one table keyed by
  * the task. Only the task itself claims, changes and frees its slots, and none is
- * ever evicted.
+ * ever evicted. So that a crowd on one lock cannot hide another, a few spare slots follow
+ * the table, of which no lock gets many. A wait that finds no slot at all is "left out",
+ * and only counted.
  *
  * Anyone may look at a wait, between lm_wait_read() and lm_wait_still_open(). If it
  * is still open, its lock existed all that time. Its task stays valid to the end of the
@@ -49,10 +51,12 @@ struct lm_waits {
 	void *waits;
 	u64 multiplier;		/* random, or the order of waits would give addresses away */
 	unsigned int shift;
+	unsigned int nr;	/* of slots, with the spare ones */
 };
 
 extern struct lm_waits lm_waits;
 extern size_t lm_wait_size;
+extern atomic_t lm_waits_left_out;
 
 static __always_inline struct lm_wait *lm_spin_wait(struct lm_cpu *cpu, unsigned int depth)
 {
@@ -70,7 +74,10 @@ static __always_inline unsigned int lm_waits_home(struct task_struct *task)
 }
 
 struct lm_wait *lm_waits_find_displaced(unsigned int home, unsigned long lock);
-struct lm_wait *lm_waits_claim_displaced(unsigned int home);
+struct lm_wait *lm_waits_claim_displaced(unsigned int home, unsigned long lock);
+bool lm_waits_is_left_out(struct task_struct *task);
+void lm_waits_leave_out(struct task_struct *task);
+void lm_waits_end_left_out(struct task_struct *task);
 
 /* The next three run in the probes, on behalf of current. */
 static __always_inline struct lm_wait *lm_waits_find(unsigned int home, unsigned long lock)
@@ -82,12 +89,12 @@ static __always_inline struct lm_wait *lm_waits_find(unsigned int home, unsigned
 	return atomic_read(&slot->displaced) ? lm_waits_find_displaced(home, lock) : NULL;
 }
 
-static __always_inline struct lm_wait *lm_waits_claim(unsigned int home)
+static __always_inline struct lm_wait *lm_waits_claim(unsigned int home, unsigned long lock)
 {
 	/* Pairs with the release in lm_waits_free(). Fully ordered, for lm_sampler_watch(). */
 	if (likely(!cmpxchg(&lm_waits.slots[home].task, NULL, current)))
 		return lm_wait_at(home);
-	return lm_waits_claim_displaced(home);
+	return lm_waits_claim_displaced(home, lock);
 }
 
 static __always_inline void lm_waits_free(unsigned int home, struct lm_wait *wait)

@@ -108,7 +108,7 @@ bool kernel_is_rt(void)
 
 unsigned long kernel_symbol(const char *name)
 {
-	return strtoul(shell("grep -m1 ' %s$' /proc/kallsyms", name), NULL, 16);
+	return strtoul(shell("grep -m1 -w %s /proc/kallsyms", name), NULL, 16);
 }
 
 int try_load(const char *module, const char *parameters)

@@ -50,6 +50,42 @@ GUEST_TEST(a_freeze_that_has_passed)
 	EXPECT_LE(timegm(&start), time(NULL) - 2);
 }
 
+/* The holder's last stack is not the one that it spent the time in. */
+GUEST_TEST(the_holders_longest_stack_is_kept)
+{
+	json_object *stall;
+	pid_t holder, waiter;
+
+	load("");
+	holder = lmt_hold("culprit", "mutex tail_us=100000");
+	waiter = lmt_block("victim", "mutex");
+	sleep_ms(1000);
+	lmt("release");
+	finish(holder);
+	finish(waiter);
+
+	stall = at(report("stalls -p %d -S lmt_", waiter), "/stalls/0");
+	EXPECT_STREQ("lmt_site_a", text(stall, "/holder/stack/0/function"));
+	EXPECT_GT(number(stall, "/holder/stack_ns"), 900 * MS);
+	EXPECT_LT(number(stall, "/holder/stack_ns"), number(stall, "/wait_ns") - 50 * MS);
+}
+
+/* They are longer than it, and there are more of them than the ring and the set hold. */
+GUEST_TEST(repeats_make_room_first)
+{
+	struct freeze earlier;
+	pid_t repeats[90];
+
+	load("");
+	earlier = freeze(1, 100);
+	for (size_t i = 0; i < ARRAY_LEN(repeats); i++)
+		repeats[i] = lmt_start("repeat", "poke locks=99 first=%zu hold_us=500000 rounds=3", i);
+	for (size_t i = 0; i < ARRAY_LEN(repeats); i++)
+		finish(repeats[i]);
+	EXPECT_TRUE(has_stall_of(earlier.waiter));
+	EXPECT_GT(number(report("stalls"), "/dropped"), 0);
+}
+
 static void *join_crowd(void *unused)
 {
 	lmt("take mutex site=c");
@@ -87,7 +123,7 @@ GUEST_TEST(old_stalls_give_way)
 
 	load("window_ms=10 stall_ms=1");
 	for (size_t i = 0; i < ARRAY_LEN(old); i++)
-		old[i] = lmt_start("old", "poke locks=64 first=%zu hold_us=4000000", i);
+		old[i] = lmt_start("old", "poke locks=64 paths=64 first=%zu hold_us=4000000", i);
 	for (size_t i = 0; i < ARRAY_LEN(old); i++)
 		finish(old[i]);
 	sleep_ms(6000);

@@ -69,6 +69,30 @@ GUEST_TEST(sixteen_thousand_locks)
 	EXPECT_TRUE(adds_up(json));
 }
 
+/* The noise fills every table, and the history has to age. */
+GUEST_TEST(heavy_rows_keep_their_detail_in_noise)
+{
+	json_object *json, *row;
+	uint64_t time, detailed = 0;
+
+	load("history_kb=2048");
+	for (int i = 0; i < 2; i++)
+		lmt_start("noise", "poke rounds=-1 paths=3000 locks=3000 first=%d", i * 1500);
+	for (int i = 0; i < 6; i++)
+		lmt_start("heavy", "take mutex site=%c hold_us=1000 rounds=-1", 'a' + i % 3);
+	sleep_ms(4000);
+	shell("lockmod-read record -q -o /run/noise.data");
+	guest_reset();
+
+	json = report("-i /run/noise.data -Y mutex,rt-mutex --by lock,caller,thread");
+	time = number(json, "/total/wait_total_ns");
+	for_each_item(row, json, "/rows")
+		if (!strcmp(text_if_any(row, "/thread/comm"), "heavy"))
+			detailed += number(row, "/wait_total_ns");
+	TH_LOG("%lu%% of the time has every dimension", detailed * 100 / time);
+	EXPECT_GT(detailed, time / 10 * 8);
+}
+
 static void *poke_once(void *unused)
 {
 	lmt("poke");
@@ -183,9 +207,10 @@ GUEST_TEST(waits_without_a_slot_are_counted_as_lost)
 		finish(waiters[i]);
 
 	json = report("-Y semaphore");
-	EXPECT_EQ(64, number(json, "/total/contended"));
-	EXPECT_GE(number(json, "/counters/no_slot"), 16);
-	EXPECT_GE(number(json, "/counters/unmatched"), 16);
+	/* Four of the spare slots go to this lock. */
+	EXPECT_EQ(68, number(json, "/total/contended"));
+	EXPECT_GE(number(json, "/counters/no_slot"), 12);
+	EXPECT_GE(number(json, "/counters/unmatched"), 12);
 	EXPECT_TRUE(adds_up(report("--by type")));
 }
 

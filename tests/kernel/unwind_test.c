@@ -59,6 +59,21 @@ GUEST_TEST(every_cached_stack_is_the_kernels)
 	EXPECT_EQ(NULL, strstr(shell("lockmod-read -v"), "return_to_handler"));
 }
 
+GUEST_TEST(a_trampoline_is_never_a_sleeping_holders_frame)
+{
+	char *output;
+
+	load("");
+	shell("cd " TRACING " && echo 'schedule lmt_site_a' >set_ftrace_filter && %s",
+	      "echo function_graph >current_tracer");
+	lmt_start("culprit", "take mutex hold_us=-1");
+	AWAIT(lmt("holders").count == 1);
+	lmt_start("victim", "take mutex site=b");
+	AWAIT(strstr(output = shell("lockmod-read waiters -v -S lmt_site_b"), "culprit"));
+	shell("cd " TRACING " && echo nop >current_tracer && : >set_ftrace_filter");
+	EXPECT_EQ(NULL, strstr(output, "return_to_handler")) TH_LOG("%s", output);
+}
+
 GUEST_TEST(real_storms_hit_the_cache)
 {
 	uint64_t all, slow;

@@ -158,6 +158,70 @@ GUEST_TEST(five_hundred_are_one_group)
 	EXPECT_LT(atoi(shell("lockmod-read waiters -S lmt_ | wc -l")), 60);
 }
 
+static void start_crowd(int nr, const char *options)
+{
+	pid_t crowd[nr];
+
+	for (int i = 0; i < nr; i++)
+		crowd[i] = lmt_start("crowd", "take %s site=c", options);
+	for (int i = 0; i < nr; i++)
+		await_stack(crowd[i], "lmt_site_c");
+}
+
+GUEST_TEST(a_crowd_past_max_waits_is_counted_and_hides_nothing)
+{
+	json_object *json;
+	pid_t holder;
+
+	load("max_waits=64");
+	holder = lmt_hold("culprit", "mutex");
+	start_crowd(100, "mutex");
+	lmt_hold("second", "mutex lock=1");
+	lmt_block("victim", "mutex lock=1");
+
+	EXPECT_STREQ("second", text(report("waiters -S lmt_site_b"), FIRST_LOCK "/holder/thread/comm"));
+	json = report("waiters -S lmt_site_c");
+	EXPECT_EQ(100, number(json, "/chains/0/tasks") + number(json, "/left_out"));
+	EXPECT_NE(NULL, strcasestr(text(json, "/summary"), "at least"));
+	stop(holder);
+	AWAIT(!number(report("waiters"), "/left_out"));
+}
+
+GUEST_TEST(a_crowd_older_than_the_module_is_listed_whole)
+{
+	json_object *json;
+
+	lmt_hold("culprit", "mutex");
+	start_crowd(100, "mutex");
+	lmt_hold("second", "mutex lock=1");
+	lmt_block("victim", "mutex lock=1");
+	load("max_waits=64");
+
+	json = report("waiters -S lmt_site_c");
+	ASSERT_EQ(1, length(json, "/chains"));
+	EXPECT_EQ(100, number(json, "/chains/0/tasks"));
+	EXPECT_STREQ("culprit", text(json, FIRST_LOCK "/holder/thread/comm"));
+	EXPECT_STREQ("second", text(report("waiters -S lmt_site_b"), FIRST_LOCK "/holder/thread/comm"));
+}
+
+/* The lock is freed behind its waiter's back. */
+GUEST_TEST(a_lost_wakeup_is_called_one)
+{
+	pid_t holder, waiter;
+
+	if (kernel_is_rt() || kernel_has("DEBUG_MUTEXES"))
+		SKIP(return, "expected: this kernel checks the queue that the test breaks");
+	load("");
+	holder = lmt_hold("holder", "mutex lock=4 leak=1");
+	waiter = lmt_block("waiter", "mutex lock=4");
+	EXPECT_FALSE(number(report("waiters -p %d", waiter), "/chains/0/lost_wakeup"));
+	lmt("forget lock=4");
+	EXPECT_TRUE(number(report("waiters -p %d", waiter), "/chains/0/lost_wakeup"));
+	stop(waiter);
+	stop(holder);
+	lmt("reset lock=4");
+}
+
 static void check_old_hang(struct __test_metadata *_metadata, const char *held, const char *wanted)
 {
 	pid_t holder = lmt_hold("culprit", "%s lock=2", held), waiters[3];

@@ -15,12 +15,16 @@
  *	busy. rounds=-1 and hold_us=-1 last until a signal; waits are killable where
  *	the kind allows. Gives count and time. Further options:
  *	then=N		after hold_us, also takes lock N, in lmt_site_inner()
- *	address=0xX	takes the kernel's mutex at that address instead
+ *	tail_us=N	after hold_us, holds on for so long in lmt_site_tail()
+ *	address=0xX	takes the kernel's mutex or rt-mutex at that address instead
  *	mmap=1		takes the writer's mmap_lock instead
  *	irqs_off=1	holds a raw spinlock with interrupts off
  *	heap=1		takes a shared mutex that is freed when its last user leaves
  *	unseen=1	leaves its own waits out of "blame"
  *	leak=1		returns with the lock held; "reset" makes it usable again
+ *
+ * forget [lock=0]
+ *	Frees the mutex and wakes nobody.
  *
  * holders
  *	Gives count: the tasks that are in a hold of hold_us=-1.
@@ -85,7 +89,7 @@ struct lmt_locks {
 struct lmt_command {
 	enum lmt_kind kind;
 	char site;
-	long rounds, hold_us, gap_us, lock, then, locks, paths, first;
+	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
 	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere;
 	unsigned long address;
 	char *result;
@@ -229,6 +233,7 @@ int lmt_release(const struct lmt_command *command);
 int lmt_blame(const struct lmt_command *command);
 int lmt_pokes(const struct lmt_command *command);
 int lmt_irqs(const struct lmt_command *command);
+int lmt_forget(const struct lmt_command *command);
 int lmt_reset(const struct lmt_command *command);
 
 int lmt_locks_init(void);

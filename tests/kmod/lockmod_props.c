@@ -160,6 +160,7 @@ static void close_window(void)
 	struct lm_span span = { .first = t->windows + 1, .last = t->windows + 1, .start = fake_now };
 	unsigned int first = below(CPUS), i;
 	struct lm_rec *rec;
+	u64 total = (u64)below(U32_MAX) << 20;
 	struct lm_row *row;
 
 	t->windows++;
@@ -171,7 +172,7 @@ static void close_window(void)
 
 		lm_table_for_each(rec, own)
 			if (lm_rec_row(rec))
-				lm_table_absorb(&t->shared, own->base, lm_rec_row(rec));
+				lm_table_absorb(&t->shared, own->base, lm_rec_row(rec), total);
 		lm_table_reset(own);
 	}
 	lm_table_for_each(rec, &t->shared) {
@@ -269,7 +270,7 @@ static void a_year_does_not_wrap(void)
 	unsigned int i;
 
 	for (i = 0; i < 365; i++) {
-		lm_table_absorb(&t->shared, NULL, &day);
+		lm_table_absorb(&t->shared, NULL, &day, 0);
 		close_window();
 	}
 	list_for_each_entry(window, &lm_history.windows, list) {
@@ -324,7 +325,7 @@ static void try(void (*property)(void))
 	shared = SZ_32K << below(6);
 	lm_params.history_kb = 256 << below(2);
 
-	mutex_lock(&lm_mutex);
+	rt_mutex_lock(&lm_mutex);
 	lm_history = (struct lm_history){ .windows = LIST_HEAD_INIT(lm_history.windows) };
 	first_free = 0;
 	made = !lm_history_init() && make_table(&t->shared, shared, true) &&
@@ -334,7 +335,7 @@ static void try(void (*property)(void))
 	CHECK(made);
 	if (made)
 		property();
-	mutex_unlock(&lm_mutex);
+	rt_mutex_unlock(&lm_mutex);
 
 	for (i = 0; i < CPUS; i++)
 		vfree(t->own[i].base);

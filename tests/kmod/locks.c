@@ -32,6 +32,15 @@ int lmt_reset(const struct lmt_command *command)
 	return 0;
 }
 
+int lmt_forget(const struct lmt_command *command)
+{
+#ifndef CONFIG_PREEMPT_RT
+	/* The low bits are flags. */
+	atomic_long_and(7, &lmt_locks[command->lock].mutex.owner);
+#endif
+	return 0;
+}
+
 void lmt_locks_uninit(void)
 {
 	unsigned int i;

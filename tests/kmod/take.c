@@ -95,6 +95,11 @@ static noinline void lmt_site_inner(const struct lmt_command *command)
 		lmt_unlock(command->kind, lock);
 }
 
+static noinline void lmt_site_tail(const struct lmt_command *command)
+{
+	fsleep(command->tail_us);
+}
+
 /* Returns how long it took to get the lock. */
 static __always_inline u64 take_once(const struct lmt_command *command, void *lock, int site)
 {
@@ -110,6 +115,8 @@ static __always_inline u64 take_once(const struct lmt_command *command, void *lo
 	record(command, -1, err ? -1 : site);
 	if (!err) {
 		hold(command);
+		if (command->tail_us)
+			lmt_site_tail(command);
 		if (command->then >= 0)
 			lmt_site_inner(command);
 		record(command, 0, NOBODY);
@@ -182,7 +189,8 @@ int lmt_take(const struct lmt_command *command)
 	u64 time = 0;
 	long round;
 
-	if (((command->address || command->heap) && command->kind != LMT_MUTEX) ||
+	if ((command->heap && command->kind != LMT_MUTEX) ||
+	    (command->address && command->kind != LMT_MUTEX && command->kind != LMT_RT_MUTEX) ||
 	    (command->mmap && command->kind != LMT_RWSEM_READ &&
 	     command->kind != LMT_RWSEM_WRITE) ||
 	    (command->irqs_off && command->kind != LMT_RAW_SPINLOCK))

@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0
+# Distributions backport, so compat.h goes by what the headers hold and the kernel exports.
+lockmod-has = $(shell grep -qsw $(2) $(srctree)/include/$(3) && echo -DLM_HAVE_$(1))
+lockmod-features := $(call lockmod-has,CONTENTION,contention_begin,trace/events/lock.h)
+lockmod-features += $(call lockmod-has,HRTIMER_SETUP,hrtimer_setup,linux/hrtimer.h)
+lockmod-features += $(call lockmod-has,LINUX_UNALIGNED,get_unaligned,linux/unaligned.h)
+lockmod-features += $(call lockmod-has,MUTEX_FIRST_WAITER,first_waiter,linux/mutex_types.h)
+lockmod-features += $(call lockmod-has,RWSEM_FIRST_WAITER,first_waiter,linux/rwsem.h)
+lockmod-features += $(call lockmod-has,LARGE_KMALLOC,LargeKmalloc,linux/page-flags.h)
+
+lockmod-exports = $(shell grep -qsw $(2) $(objtree)/Module.symvers && echo -DLM_HAVE_$(1))
+lockmod-features += $(call lockmod-exports,CPUSET_ISOLATED,cpuset_cpu_is_isolated)

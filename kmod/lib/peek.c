@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The one checked reader of guessed addresses. */
+#include <linux/memory_hotplug.h>
+#include <linux/vmalloc.h>
+
+#include "compat.h"
+#include "lib/peek.h"
+
+static struct page *online_page_at(const void *address)
+{
+	struct page *page;
+
+	if (is_vmalloc_addr(address) || lm_in_module_area(address)) {
+		page = vmalloc_to_page(address);
+		return page ? pfn_to_online_page(page_to_pfn(page)) : NULL;
+	}
+	return virt_addr_valid(address) ? pfn_to_online_page(PHYS_PFN(__pa(address))) : NULL;
+}
+
+/* Memory that has not been accepted is always free. */
+static bool may_read(const void *address, struct page *page, bool slab)
+{
+	struct page *head = compound_head(page);
+
+	if (PageHWPoison(page) || PageHWPoison(head))
+		return false;
+	if (PageSlab(head))
+		return true;
+	if (slab)
+		return false;
+	if (PageReserved(page))
+		return lm_in_kernel_image(address, page);
+	return !PageOffline(page) && (page_ref_count(head) || lm_page_is_large_kmalloc(head));
+}
+
+static bool peek(void *to, const void *from, size_t size, bool slab)
+{
+	while (size) {
+		size_t part = min(size, PAGE_SIZE - offset_in_page(from));
+		struct page *page = online_page_at(from);
+
+		/* A page that is freed after the check has been in use, and is safe to read. */
+		if (!page || !data_race(may_read(from, page, slab)) ||
+		    copy_from_kernel_nofault(to, from, part))
+			return false;
+		to += part;
+		from += part;
+		size -= part;
+	}
+	return true;
+}
+
+bool lm_peek(void *to, unsigned long address, size_t size)
+{
+	return peek(to, (void *)address, size, false);
+}
+
+bool lm_peek_slab(void *to, unsigned long address, size_t size)
+{
+	return lm_in_direct_map((void *)address) && peek(to, (void *)address, size, true);
+}

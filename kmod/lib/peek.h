@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Reads of memory that nothing pins. Any context.
+ *
+ * copy_from_kernel_nofault() survives a missing mapping, and nothing else. A read of a
+ * page that a confidential VM has not accepted, that is poisoned or ballooned out, or that
+ * is a device's, can end the machine. So a guessed address is read only in a page that is
+ * online and allocated, or in the kernel's image.
+ */
+#ifndef LM_PEEK_H
+#define LM_PEEK_H
+
+#include <linux/uaccess.h>
+
+bool lm_peek(void *to, unsigned long address, size_t size);
+/* Likewise, for what can only be an object in a slab. */
+bool lm_peek_slab(void *to, unsigned long address, size_t size);
+
+static inline bool lm_peek_word(unsigned long *word, unsigned long address)
+{
+	return lm_peek(word, address, sizeof(*word));
+}
+
+/* Not for a guess: the kernel has just used @address, though it may have freed it since. */
+static inline bool lm_reread_word(unsigned long *word, unsigned long address)
+{
+	return !copy_from_kernel_nofault(word, (void *)address, sizeof(*word));
+}
+
+#endif
