@@ -4,7 +4,7 @@
 #include <netlink/genl/genl.h>
 
 #include "live/client.h"
-#include "live/host.h"
+#include "util/file.h"
 
 #define FAMILY 40
 

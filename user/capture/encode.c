@@ -4,8 +4,8 @@
 
 #include "capture/check.h"
 #include "capture/encode.h"
-#include "capture/origin.h"
 #include "model/names.h"
+#include "model/origin.h"
 #include "model/stats.h"
 #include "util/msg.h"
 

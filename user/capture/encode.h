@@ -3,8 +3,8 @@
 #ifndef LOCKMOD_CAPTURE_ENCODE_H
 #define LOCKMOD_CAPTURE_ENCODE_H
 
-#include "capture/buffer.h"
 #include "capture/schema.h"
+#include "util/buffer.h"
 #include "util/map.h"
 
 struct encoded_list {

@@ -12,7 +12,7 @@
 #include "capture/check.h"
 #include "capture/decode.h"
 #include "capture/lines.h"
-#include "capture/origin.h"
+#include "model/origin.h"
 #include "model/stats.h"
 #include "model/subject.h"
 #include "util/msg.h"

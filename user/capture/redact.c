@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/buffer.h"
 #include "capture/capture.h"
-#include "capture/rewrite.h"
 #include "model/intern.h"
+#include "model/rewrite.h"
+#include "util/buffer.h"
 
 struct redactor {
 	struct rewriter rewriter;

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/buffer.h"
 #include "diff/comparison.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "util/buffer.h"
 
 const char *const side_names[NR_SIDES] = { "old", "new" };
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A comparison as CSV. */
-#include "capture/buffer.h"
 #include "diff/formats.h"
 #include "format/csv.h"
+#include "util/buffer.h"
 
 static bool has_family(const struct view *view)
 {

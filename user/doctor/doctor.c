@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
-#include "cmd/commands.h"
+#include "doctor/blind.h"
 #include "doctor/checks.h"
 #include "doctor/doctor.h"
-#include "live/blind.h"
 #include "model/names.h"
 #include "util/escape.h"
 #include "util/msg.h"
@@ -70,7 +67,7 @@ static void print_findings(const struct findings *findings, enum grade least)
 	output_close(out);
 }
 
-static void run(struct options *options)
+bool doctor_report(bool quiet)
 {
 	struct findings findings = {};
 	struct host host;
@@ -83,11 +80,10 @@ static void run(struct options *options)
 	check_blind_spots(&findings);
 	host_uninit(&host);
 
-	print_findings(&findings, options->printer.quiet ? GRADE_WARN : GRADE_OK);
+	print_findings(&findings, quiet ? GRADE_WARN : GRADE_OK);
 	failed = findings_failed(&findings);
 	findings_free(&findings);
-	if (failed)
-		exit(EXIT_FAILURE);
+	return !failed;
 }
 
 bool doctor_explain_refusal(void)
@@ -113,12 +109,3 @@ bool doctor_explain_refusal(void)
 	findings_free(&findings);
 	return failed;
 }
-
-const struct subcommand doctor_command = {
-	.name = "doctor",
-	.summary = "will it work here, and what can it not see",
-	.examples =
-		"  lockmod-read doctor      check this machine; it loads and changes nothing\n"
-		"  lockmod-read doctor -q   only the warnings and failures\n",
-	.run = run,
-};

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Prints every finding, or if @quiet the warnings and failures. False if any is a failure. */
+bool doctor_report(bool quiet);
+
 /* Says on stderr what keeps the module from loading, and what to do, if it can tell. */
 bool doctor_explain_refusal(void);
 

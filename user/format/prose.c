@@ -3,8 +3,8 @@
 
 #include "format/cells.h"
 #include "format/prose.h"
-#include "live/blind.h"
 #include "model/label.h"
+#include "model/names.h"
 #include "model/stats.h"
 #include "util/units.h"
 

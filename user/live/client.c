@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "live/client.h"
-#include "live/host.h"
+#include "util/file.h"
 #include "util/units.h"
 
 /* The kernel fills at most 32 KiB at a time. */

@@ -1,35 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
-#include "live/blind.h"
+#include "doctor/blind.h"
 #include "live/host.h"
 #include "model/intern.h"
 #include "symbols/build_id.h"
+#include "util/file.h"
 
 #define INITIAL_PID_NS 0xEFFFFFFC
-
-bool read_line(const char *path, char *line, size_t size)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC), error;
-	ssize_t length;
-
-	if (fd < 0)
-		return false;
-	length = read(fd, line, size - 1);
-	error = errno;
-	close(fd);
-	errno = error;
-	if (length < 0)
-		return false;
-	line[length] = '\0';
-	line[strcspn(line, "\n")] = '\0';
-	return true;
-}
 
 void host_describe(struct origin *origin)
 {

@@ -5,9 +5,6 @@
 
 #include "model/model.h"
 
-/* Reads the first line of a small file, without the newline. Sets errno on failure. */
-bool read_line(const char *path, char *line, size_t size);
-
 /* Fills in the parts of an origin that do not come from the module. */
 void host_describe(struct origin *origin);
 

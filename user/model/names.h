@@ -33,5 +33,7 @@ const char *counter_name(enum lockmod_counter counter);
 /* The value is one BLIND_* bit. */
 const char *blind_spot_name(enum blind_spot spot);
 int blind_spot_parse(const char *name);
+/* A sentence about it, which may change. */
+const char *blind_spot_text(enum blind_spot spot);
 
 #endif

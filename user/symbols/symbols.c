@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/rewrite.h"
 #include "model/intern.h"
+#include "model/rewrite.h"
 #include "symbols/annotate.h"
 #include "symbols/error.h"
 #include "symbols/kallsyms.h"

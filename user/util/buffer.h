@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Text that grows, and is not terminated. All zeroes is an empty buffer. */
-#ifndef LOCKMOD_CAPTURE_BUFFER_H
-#define LOCKMOD_CAPTURE_BUFFER_H
+#ifndef LOCKMOD_BUFFER_H
+#define LOCKMOD_BUFFER_H
 
 #include "util/macros.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* A source that delivers changed copies of another's batches. */
-#ifndef LOCKMOD_CAPTURE_REWRITE_H
-#define LOCKMOD_CAPTURE_REWRITE_H
+#ifndef LOCKMOD_REWRITE_H
+#define LOCKMOD_REWRITE_H
 
 #include "model/model.h"
 #include "util/map.h"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/buffer.h"
 #include "util/alloc.h"
+#include "util/buffer.h"
 
 void buffer_add(struct buffer *buffer, const char *data, size_t len)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "capture/origin.h"
 #include "model/intern.h"
+#include "model/origin.h"
 #include "util/map.h"
 
 static struct map origins;

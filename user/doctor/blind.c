@@ -2,8 +2,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "live/blind.h"
-#include "live/host.h"
+#include "doctor/blind.h"
+#include "util/file.h"
 #include "util/macros.h"
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -86,16 +86,4 @@ unsigned int blind_spots(void)
 	uname(&names);
 	return spinlock_blind_spots() |
 	       (strstr(names.version, "PREEMPT_RT") ? 0 : BLIND_RWSEM_SPIN);
-}
-
-const char *blind_spot_text(enum blind_spot spot)
-{
-	switch (spot) {
-	case BLIND_FIRST_SPINNER:
-		return "The kernel does not trace the first waiter on a spinlock, so a fight between only two CPUs does not show.";
-	case BLIND_SPINLOCKS:
-		return "This virtual machine seems to use virt_spin_lock(), which the kernel does not trace, so spinlock waits do not show.";
-	default:
-		return "The kernel does not trace a writer's spinning on an rwsem, so only waits that went to sleep show.";
-	}
 }

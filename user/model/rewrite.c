@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "capture/origin.h"
-#include "capture/rewrite.h"
 #include "model/intern.h"
+#include "model/origin.h"
+#include "model/rewrite.h"
 
 /* What an interned object becomes can depend on the kernel that it is from. */
 static struct map_entry *remembered(struct rewriter *rewriter, struct map *map, const void *old)

@@ -8,7 +8,4 @@
 /* Returns the BLIND_* bits of the running kernel. */
 unsigned int blind_spots(void);
 
-/* A sentence about one BLIND_* bit. */
-const char *blind_spot_text(enum blind_spot spot);
-
 #endif

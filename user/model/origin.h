@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* One lasting copy of each origin, however many headers repeat it. */
-#ifndef LOCKMOD_CAPTURE_ORIGIN_H
-#define LOCKMOD_CAPTURE_ORIGIN_H
+#ifndef LOCKMOD_ORIGIN_H
+#define LOCKMOD_ORIGIN_H
 
 #include "model/model.h"
 
