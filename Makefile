@@ -27,7 +27,7 @@ test-all:
 torture:
 	tests/torture/run
 fuzz:
-	tests/fuzz/run
+	tests/host/fuzz/run
 bench:
 	tests/bench/run
 lint:

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 #
-# For shell tests that run in a guest. The commands of lmt are in tests/kmod/lmt.h.
+# For shell tests that run in a guest. The commands of lmt are in tests/guest/drivers/lmt.h.
 
 [[ -n ${LOCKMOD_KERNEL:-} ]] || { echo "$0 loads modules: run it with tests/vm/run" >&2; exit 2; }
 

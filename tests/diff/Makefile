@@ -1,6 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0
-#
-# The tests of lockmod-read diff.
-
-scripts := diff.sh
-include ../reader/suite.mk

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The tests of capture files.
+
+programs := random
+scripts := damage.sh format.sh merge.sh
+include ../suite.mk
+include dump.mk
+
+$(build)/random: describe.c

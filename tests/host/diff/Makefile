@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The tests of lockmod-read diff.
+
+scripts := diff.sh
+include ../suite.mk

@@ -1,0 +1,188 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# --format prometheus, with promtool, node_exporter and Prometheus on loopback.
+
+# shellcheck source-path=SCRIPTDIR source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+packaging=$format_tests/../../../packaging
+servers=()
+
+teardown() {
+	((${#servers[@]})) || return 0
+	kill "${servers[@]}"
+	wait
+	cat ./*.log
+}
+
+# metrics OPTION...: writes lockmod.prom, and has promtool check it.
+metrics() {
+	read_ --format prometheus --output lockmod.prom "$@"
+	promtool check metrics <lockmod.prom
+}
+
+# total METRIC: the sum of its series, without the decimal point.
+total() {
+	awk -v name="lockmod_$1{" 'index($0, name) == 1 { sub(/\./, "", $NF); sum += $NF }
+		END { printf "%.0f\n", sum }' lockmod.prom
+}
+
+has() {
+	grep -qxF "lockmod_$1" lockmod.prom || fail "no lockmod_$1 in:" "$(<lockmod.prom)"
+}
+
+# serve PROGRAM ARGUMENT...: starts it on a port that the kernel picks, and sets $address.
+serve() {
+	"$@" --web.listen-address=127.0.0.1:0 2>"$1.log" &
+	servers+=($!)
+	eventually grep -qs 'msg="Listening on"' "$1.log"
+	address=$(sed -n 's/.*msg="Listening on".* address=\([0-9.:]*\).*/\1/p' "$1.log")
+}
+
+# query EXPRESSION [JQ-PATH]: about each series.
+query() {
+	curl -fsS --noproxy '*' "http://$address/api/v1/query" --data-urlencode "query=$1" |
+		jq -r ".data.result[] | ${2:-.value[1]}"
+}
+
+answers() {
+	[[ $(query "$1" 2>/dev/null) == "$2" ]]
+}
+
+test_totals_are_those_of_the_text_report() {
+	local capture
+
+	folded >with-folding
+	for capture in data with-folding "$capture_tests/data/every-field.jsonl"; do
+		metrics -i "$capture"
+		assert_eq "$(total wait_seconds_sum)" "$(text_total wait_total -a -i "$capture")"
+		assert_eq "$(total wait_seconds_count)" "$(text_total contended -a -i "$capture")"
+		assert_eq "$(total spin_seconds_total)" "$(text_total spin -a -i "$capture")"
+		assert_eq "$(total aborted_waits_total)" "$(text_total aborted -a -i "$capture")"
+	done
+}
+
+test_histogram() {
+	metrics -i data
+	has 'wait_seconds_bucket{type="mutex",le="0.000065536"} 0'
+	has 'wait_seconds_bucket{type="mutex",le="0.000262144"} 10'
+	has 'wait_seconds_bucket{type="mutex",le="0.001048576"} 11'
+	has 'wait_seconds_bucket{type="mutex",le="+Inf"} 11'
+	has 'wait_seconds_count{type="semaphore"} 0'
+}
+
+test_open_waits_and_losses() {
+	metrics -i "$capture_tests/data/every-field.jsonl"
+	has 'open_waits{type="mutex"} 1'
+	has 'oldest_open_wait_seconds{type="mutex"} 5.000000002'
+	has 'oldest_open_wait_seconds{type="spinlock"} 0.000000000'
+	has 'deadlocked_waits{type="mutex"} 1'
+	has 'losses_total{kind="no_slot"} 3'
+	has 'blind_spot{kind="spinlocks"} 1'
+	has 'start_time_seconds 1700000001.000000001'
+	has 'read_time_seconds 1700000006.000000001'
+}
+
+test_callers() {
+	{
+		begin
+		window 1000 2000
+		with_callers 1500 '' '' "$(caller_total rwsem:R 7 7 1 1)"
+		with_callers 2000 '' '' "$(caller_total mutex 1 7 2 200)" "$(caller_total mutex 2 7 3 300)" \
+			"$(caller_total spinlock 4 7 9 400)" "$(caller_total mutex 0 7 1 9000)"
+		end
+	} >data
+	metrics -i data
+	has 'caller_waits_total{type="mutex",caller="pipe_read",module="",epoch="7"} 5'
+	has 'caller_wait_seconds_total{type="mutex",caller="pipe_read",module="",epoch="7"} 0.000000500'
+	assert_eq "$(total caller_waits_total)" 14
+	metrics -i data -E 1
+	assert_eq "$(total caller_waits_total)" 5
+	metrics -i data -Y spinlock
+	assert_eq "$(total caller_waits_total)" 9
+	assert_no_match "$(<lockmod.prom)" mutex
+}
+
+test_a_new_epoch_starts_new_series() {
+	{
+		begin
+		with_callers 2000 '' '' "$(caller_total mutex 1 7 50 50)" "$(caller_total mutex 2 8 1 1)"
+		end
+	} >data
+	metrics -i data
+	has 'caller_waits_total{type="mutex",caller="pipe_read",module="",epoch="8"} 1'
+	assert_no_match "$(<lockmod.prom)" 'epoch="7"'
+}
+
+test_empty() {
+	empty >data
+	metrics -i data
+	assert_no_match "$(<lockmod.prom)" '^[^#]'
+}
+
+test_refuses_what_could_fall() {
+	fails 2 'no choice of time' -i data --format prometheus --since 1s
+	fails 2 'no choice of time' --format prometheus -d 1s
+	fails 2 'no filter but -Y' -i data --format prometheus -p 100
+	fails 2 'cannot go with -o' -i data --format prometheus -o
+	fails 2 'one result' -i data --format prometheus -I 1s
+	host=db2 basic >other
+	fails 1 'one host' -i data -i other --format prometheus
+}
+
+test_output_is_replaced_whole() {
+	metrics -i data
+	cp lockmod.prom before
+	exec 3<lockmod.prom
+	echo broken >broken
+	fails 1 broken -i broken --format prometheus --output lockmod.prom
+	cmp before lockmod.prom
+	odd >data
+	metrics -i data
+	cmp before - <&3
+}
+
+test_every_metric_is_documented_and_every_alert_has_its_metric() {
+	local name
+
+	metrics -i data
+	while read -r name; do
+		grep -qF "\`$name\`" "$format_tests/../../../docs/formats.md" || fail "$name is not documented"
+	done < <(awk '$2 == "TYPE" { print $3 }' lockmod.prom)
+	while read -r name; do
+		assert_match "$(<lockmod.prom)" "^${name}[{ ]"
+	done < <(grep -o 'lockmod_[a-z_]*' "$packaging/prometheus/lockmod.rules.yml")
+}
+
+test_alert_rules() {
+	promtool test rules "$packaging/prometheus/lockmod.rules.test.yml"
+}
+
+# As docs/formats.md sets it up, with a link in the collector's directory.
+test_fleet() {
+	metrics -i data
+	mkdir collector
+	ln -s "$PWD/lockmod.prom" collector
+	serve prometheus-node-exporter --collector.disable-defaults --collector.textfile \
+		--collector.textfile.directory=collector
+	cat >prometheus.yml <<-END
+		global: {scrape_interval: 200ms, evaluation_interval: 200ms}
+		rule_files: [$packaging/prometheus/lockmod.rules.yml]
+		scrape_configs: [{job_name: node, static_configs: [{targets: ['$address']}]}]
+	END
+	serve prometheus --config.file=prometheus.yml --storage.tsdb.path=tsdb
+	eventually answers node_textfile_scrape_error 0
+	assert_eq "$(query 'round(1e9 * sum(lockmod_wait_seconds_sum))')" "$(text_total wait_total -i data)"
+	assert_eq "$(query 'sum(lockmod_wait_seconds_count)')" "$(text_total contended -i data)"
+	assert_eq "$(query 'count({__name__=~"lockmod_.*"})')" "$(grep -vc '^#' lockmod.prom)"
+
+	odd >data
+	metrics -i data
+	eventually answers lockmod_caller_waits_total 1
+	assert_eq "$(query lockmod_caller_waits_total .metric.caller)" "$odd_text"
+
+	metrics -i "$capture_tests/data/every-field.jsonl"
+	eventually answers 'ALERTS{alertname="KernelDeadlock",alertstate="firing"}' 1
+}
+
+tap_main "$@"

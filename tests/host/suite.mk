@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# The rules of every host suite of the reader. "check" runs $(programs), each built from a
+# C file of that name, and $(scripts) against a build with ASan and UBSan, and prints TAP.
+# They need no module. O=DIR is where to build, and with -j they run side by side.
+
+build := $(abspath $(or $(O),../../../.build/host))
+user := $(build)/user
+harness = $(shell ../../vm/source)/tools/testing/selftests
+runs := $(addprefix run-,$(programs) $(scripts))
+
+MAKEFLAGS += --keep-going --output-sync=target --no-print-directory
+export LOCKMOD_READ := $(user)/lockmod-read
+
+all: $(user)/liblockmod.a $(programs:%=$(build)/%)
+
+$(user)/liblockmod.a: FORCE
+	@$(MAKE) -s -C ../../../user O=$(user) SANITIZE=1
+
+# The harness's macros do not pass the reader's warnings.
+$(build)/%: %.c $(user)/liblockmod.a
+	@$(CC) -I../../../include -I../../../user -isystem $(harness) -o $@ $^ $$(cat $(user)/flags) \
+		-Wno-missing-prototypes -Wno-shadow -Wno-sign-compare
+
+check: $(runs)
+
+$(runs): run-%: all
+	@$(environment) $(if $(filter $*,$(programs)),$(build),.)/$* 2>&1
+
+.PHONY: all check $(runs) FORCE
