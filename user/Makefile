@@ -3,7 +3,6 @@
 # Builds lockmod-read, and liblockmod.a, which is all of it but main(), for tests.
 #
 #   O=DIR       put everything, the program included, in DIR
-#   LIBDW=0|1   source lines from DWARF (default: if libdw is installed)
 #   STATIC=1    link statically
 #   SANITIZE=1  build with ASan and UBSan
 #   WERROR=0    do not fail on warnings
@@ -23,11 +22,7 @@ version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../dkms.conf)
 sources := $(sort $(wildcard */*.c */*/*.c))
 objects := $(sources:%.c=$(build)/%.o)
 
-ifndef LIBDW
-LIBDW := $(shell $(PKG_CONFIG) --exists libdw && echo 1 || echo 0)
-endif
-packages := libnl-genl-3.0 json-c $(if $(filter 1,$(LIBDW)),libdw) libelf zlib liblzma libzstd \
-	ncursesw
+packages := libnl-genl-3.0 json-c libdw libelf zlib libzstd ncursesw
 
 ifneq ($(MAKECMDGOALS),clean)
 missing := $(strip $(foreach p,$(packages),$(shell $(PKG_CONFIG) --exists $p || echo $p)))
@@ -43,9 +38,6 @@ cflags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Wshadow -Wmissing-prototypes \
 ldflags :=
 ifneq ($(WERROR),0)
 cflags += -Werror
-endif
-ifeq ($(LIBDW),1)
-cflags += -DHAVE_LIBDW
 endif
 ifeq ($(SANITIZE),1)
 cflags += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer

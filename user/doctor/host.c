@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <fcntl.h>
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,23 +22,17 @@ static const struct distribution {
 	{ "/", "install", "the kernel headers of ", true },
 };
 
-/* Closes @fd. */
-static struct bytes read_fd(struct host *host, int fd)
+struct bytes host_read(struct host *host, const char *path)
 {
+	/* zlib passes plain files through, and unpacks /proc/config.gz. */
+	gzFile file = gzopen(path, "re");
 	struct bytes bytes = { 0 };
 	unsigned char *data = NULL;
 	size_t size = 0;
-	gzFile file;
 	int got;
 
-	if (fd < 0)
+	if (!file)
 		return bytes;
-	/* zlib passes plain files through, and unpacks /proc/config.gz. */
-	file = gzdopen(fd, "r");
-	if (!file) {
-		close(fd);
-		return bytes;
-	}
 	do {
 		data = xrealloc(data, size + CHUNK + 1);
 		got = gzread(file, data + size, CHUNK);
@@ -52,11 +45,6 @@ static struct bytes read_fd(struct host *host, int fd)
 	gzclose(file);
 	free(data);
 	return bytes;
-}
-
-struct bytes host_read(struct host *host, const char *path)
-{
-	return read_fd(host, open(path, O_RDONLY | O_CLOEXEC));
 }
 
 const char *host_text(struct host *host, const char *path)
@@ -189,11 +177,12 @@ void host_init(struct host *host)
 	host->config = find_config(host);
 	host->lockdown = find_lockdown(host);
 	host->module = find_module(host);
-	if (host->module)
-		host->image = read_fd(host, unpack_open(host->module, error));
+	host->elf = host->module ? unpack_open(host->module, error) : NULL;
+	host->image.data = (unsigned char *)elf_rawfile(host->elf, &host->image.size);
 }
 
 void host_uninit(struct host *host)
 {
+	elf_end(host->elf);
 	arena_free(&host->arena);
 }

@@ -3,6 +3,7 @@
 #ifndef LOCKMOD_DOCTOR_HOST_H
 #define LOCKMOD_DOCTOR_HOST_H
 
+#include <libelf.h>
 #include <stdbool.h>
 #include <sys/utsname.h>
 
@@ -21,6 +22,7 @@ struct host {
 	const char *lockdown;	/* its mode, or NULL if the kernel does not show one */
 	const char *module;	/* the file that modprobe would load, or NULL */
 	struct bytes image;	/* what it holds, uncompressed, if it can be read */
+	Elf *elf;		/* owns the image */
 	bool loaded;
 };
 

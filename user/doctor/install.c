@@ -105,16 +105,19 @@ static void check_loaded(struct host *host, struct findings *out)
 /* Returns the kernel that the module was built for, unless it is this one. */
 static const char *foreign_release(struct host *host)
 {
-	const char *release;
+	const char *image = (const char *)host->image.data;
+	size_t size = host->image.size;
+	char *release;
 
-	if (!host->image.data)
+	if (!image)
 		return NULL;
-	release = memmem(host->image.data, host->image.size, "vermagic=", strlen("vermagic="));
+	release = memmem(image, size, "vermagic=", strlen("vermagic="));
 	/* Such links share a module between kernels that have the same ABI. */
 	if (!release || strstr(host->module, "/weak-updates/"))
 		return NULL;
 	release += strlen("vermagic=");
-	release = arena_printf(&host->arena, "%.*s", (int)strcspn(release, " "), release);
+	release = arena_printf(&host->arena, "%.*s", (int)(image + size - release), release);
+	*strchrnul(release, ' ') = '\0';
 	return strcmp(release, host->uts.release) ? release : NULL;
 }
 

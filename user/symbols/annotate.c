@@ -8,8 +8,6 @@
 
 int annotator_init(struct annotator *annotator, const struct symbol_options *options, char *error)
 {
-	if (!DEBUGINFO_SUPPORTED)
-		return symbols_fail(error, "--source needs libdw, and this lockmod-read was built without it");
 	return search_init(&annotator->search, options, error);
 }
 

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "symbols/debuginfo.h"
-#include "symbols/error.h"
-
-#ifdef HAVE_LIBDW
-
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/intern.h"
+#include "symbols/debuginfo.h"
+#include "symbols/error.h"
 
 #define MAX_NESTING	256
 /* Clear of 0, where the DWARF of discarded code points. */
@@ -53,18 +49,17 @@ static void lay_out_sections(Elf *elf)
 	}
 }
 
-/* Gives libdwfl a private copy of the image in *@data. It closes both results. */
-static int copy_image(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-		      char **file, Elf **elf)
+/* Gives libdwfl a reference to the image in *@data, and no descriptor. */
+static int share_image(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+		       char **file, Elf **elf)
 {
 	const struct image *image = *data;
-	int fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
 	GElf_Ehdr header;
 
-	*elf = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	*elf = elf_begin(-1, ELF_C_READ, image->elf);
 	if (gelf_getehdr(*elf, &header) && header.e_type == ET_REL)
 		lay_out_sections(*elf);
-	return fd;
+	return -1;
 }
 
 /* libdwfl's own would also ask debuginfod servers. */
@@ -95,7 +90,7 @@ static void index_units(struct debuginfo *info, Dwarf *dwarf)
 struct debuginfo *debuginfo_open(const struct image *image, char *error)
 {
 	static const Dwfl_Callbacks callbacks = {
-		.find_elf = copy_image,
+		.find_elf = share_image,
 		.find_debuginfo = find_nothing_else,
 		.section_address = dwfl_offline_section_address,
 	};
@@ -249,27 +244,3 @@ size_t debuginfo_lines(struct debuginfo *info, uint64_t address, struct source_l
 			return lines_in_unit(&info->ranges[i].unit, address, lines);
 	return 0;
 }
-
-#else
-
-struct debuginfo *debuginfo_open(const struct image *image, char *error)
-{
-	symbols_fail(error, "this lockmod-read was built without libdw");
-	return NULL;
-}
-
-void debuginfo_close(struct debuginfo *info)
-{
-}
-
-const struct table *debuginfo_table(const struct debuginfo *info)
-{
-	return NULL;
-}
-
-size_t debuginfo_lines(struct debuginfo *info, uint64_t address, struct source_line *lines)
-{
-	return 0;
-}
-
-#endif

@@ -1,22 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Source lines from the DWARF of one ELF file. This is the only user of libdw. */
+/* Source lines from the DWARF of one ELF file. */
 #ifndef LOCKMOD_SYMBOLS_DEBUGINFO_H
 #define LOCKMOD_SYMBOLS_DEBUGINFO_H
 
 #include "symbols/image.h"
-
-#ifdef HAVE_LIBDW
-#define DEBUGINFO_SUPPORTED true
-#else
-#define DEBUGINFO_SUPPORTED false
-#endif
 
 /* Inlining deeper than this loses its innermost functions. */
 #define DEBUGINFO_MAX_LINES 32
 
 struct debuginfo;
 
-/* Returns NULL with @error set. The result does not depend on @image. */
+/* Returns NULL with @error set. The result may outlast @image. */
 struct debuginfo *debuginfo_open(const struct image *image, char *error);
 void debuginfo_close(struct debuginfo *info);
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "symbols/build_id.h"
 #include "symbols/error.h"
@@ -35,15 +34,13 @@ static void scan_sections(struct image *image)
 
 struct image *image_open(const char *path, char *error)
 {
-	int fd = unpack_open(path, error);
+	Elf *elf = unpack_open(path, error);
 	struct image *image;
 
-	if (fd < 0)
+	if (!elf)
 		return NULL;
-	elf_version(EV_CURRENT);
 	image = xcalloc(1, sizeof(*image));
-	image->fd = fd;
-	image->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	image->elf = elf;
 	if (elf_kind(image->elf) != ELF_K_ELF) {
 		symbols_fail(error, "%s is not an ELF file (a boot image, vmlinuz, will not do)", path);
 		image_close(image);
@@ -58,7 +55,6 @@ void image_close(struct image *image)
 	if (!image)
 		return;
 	elf_end(image->elf);
-	close(image->fd);
 	free(image);
 }
 

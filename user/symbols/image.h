@@ -8,7 +8,6 @@
 #include "symbols/table.h"
 
 struct image {
-	int fd;			/* of the file, decompressed */
 	Elf *elf;
 	const char *build_id;	/* NULL if it has none */
 	bool has_dwarf;

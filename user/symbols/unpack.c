@@ -1,147 +1,97 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <lzma.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include "symbols/error.h"
 #include "symbols/unpack.h"
-#include "util/macros.h"
 
-#define CHUNK		(1 << 16)
 #define MAX_UNPACKED	(UINT64_C(4) << 30)
-#define MAX_XZ_MEMORY	(1 << 30)
 
-struct sink {
-	int fd;
-	uint64_t size;
-	unsigned char chunk[CHUNK];
-};
+#define XZ_MAGIC	"\3757zXZ"
+#define GZIP_MAGIC	"\x1f\x8b"
+#define ZSTD_MAGIC	"\x28\xb5\x2f\xfd"
 
-/* Functions here return 0, or -errno: -EBADMSG for damaged data. */
-static int sink_write(struct sink *sink, size_t size)
+static bool starts_with(ZSTD_inBuffer file, const char *magic)
 {
-	sink->size += size;
-	if (sink->size > MAX_UNPACKED)
-		return -EFBIG;
-	return write(sink->fd, sink->chunk, size) == (ssize_t)size ? 0 : -ENOMEM;
+	return file.size >= strlen(magic) && !memcmp(file.src, magic, strlen(magic));
 }
 
-static int unpack_xz(const void *data, size_t size, struct sink *sink)
-{
-	lzma_stream xz = LZMA_STREAM_INIT;
-	lzma_ret status = lzma_stream_decoder(&xz, MAX_XZ_MEMORY, 0);
-	int error = 0;
-
-	xz.next_in = data;
-	xz.avail_in = size;
-	while (status == LZMA_OK && !error) {
-		xz.next_out = sink->chunk;
-		xz.avail_out = CHUNK;
-		status = lzma_code(&xz, LZMA_FINISH);
-		error = sink_write(sink, CHUNK - xz.avail_out);
-	}
-	lzma_end(&xz);
-	return error ?: status == LZMA_STREAM_END ? 0 : -EBADMSG;
-}
-
-static int unpack_zstd(const void *data, size_t size, struct sink *sink)
+/* Debian 12's libdw is built without zstd. Returns 0 or an errno value. */
+static int unzstd(ZSTD_inBuffer in, int fd)
 {
 	ZSTD_DStream *zstd = ZSTD_createDStream();
-	ZSTD_inBuffer in = { data, size, 0 };
-	int error = zstd ? 0 : -ENOMEM;
+	int error = zstd && fd >= 0 ? 0 : ENOMEM;
+	char chunk[1 << 16];
+	uint64_t size = 0;
 
 	for (size_t wanted = 1; wanted && !error;) {
-		ZSTD_outBuffer out = { sink->chunk, CHUNK, 0 };
+		ZSTD_outBuffer out = { chunk, sizeof(chunk), 0 };
 
 		wanted = ZSTD_decompressStream(zstd, &out, &in);
-		if (ZSTD_isError(wanted) || (wanted && in.pos == size && !out.pos))
-			error = -EBADMSG;
-		else
-			error = sink_write(sink, out.pos);
+		size += out.pos;
+		if (ZSTD_isError(wanted) || (wanted && in.pos == in.size && !out.pos))
+			error = EBADMSG;
+		else if (size > MAX_UNPACKED)
+			error = EFBIG;
+		else if (write(fd, chunk, out.pos) != (ssize_t)out.pos)
+			error = ENOMEM;
 	}
 	ZSTD_freeDStream(zstd);
 	return error;
 }
 
-static int unpack_gzip(const void *data, size_t size, struct sink *sink)
+/* Closes @fd. */
+static Elf *detach(Elf *elf, int fd)
 {
-	z_stream zlib = { .next_in = (unsigned char *)data, .avail_in = min_u64(size, UINT_MAX) };
-	int status = inflateInit2(&zlib, 16 + MAX_WBITS), error = 0;
-
-	while (status == Z_OK && !error) {
-		zlib.next_out = sink->chunk;
-		zlib.avail_out = CHUNK;
-		status = inflate(&zlib, Z_NO_FLUSH);
-		error = sink_write(sink, CHUNK - zlib.avail_out);
-	}
-	inflateEnd(&zlib);
-	return error ?: status == Z_STREAM_END ? 0 : -EBADMSG;
+	elf_cntl(elf, ELF_C_FDREAD);
+	close(fd);
+	return elf;
 }
 
-static const struct packing {
-	const char *magic;
-	int (*unpack)(const void *data, size_t size, struct sink *sink);
-} packings[] = {
-	{ "\3757zXZ", unpack_xz },
-	{ "\x28\xb5\x2f\xfd", unpack_zstd },
-	{ "\x1f\x8b", unpack_gzip },
-};
-
-static const struct packing *packing_of(int fd)
-{
-	char magic[8];
-
-	if (pread(fd, magic, sizeof(magic), 0) != sizeof(magic))
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(packings); i++)
-		if (!memcmp(magic, packings[i].magic, strlen(packings[i].magic)))
-			return &packings[i];
-	return NULL;
-}
-
-/* Returns a descriptor, or -errno. */
-static int unpack(const struct packing *packing, int fd, size_t size)
-{
-	void *data = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-	struct sink sink = {};
-	int error;
-
-	if (data == MAP_FAILED)
-		return -errno;
-	sink.fd = memfd_create("unpacked", MFD_CLOEXEC);
-	error = sink.fd < 0 ? -errno : packing->unpack(data, size, &sink);
-	munmap(data, size);
-	if (error && sink.fd >= 0)
-		close(sink.fd);
-	return error ?: sink.fd;
-}
-
-int unpack_open(const char *path, char *error)
+struct Elf *unpack_open(const char *path, char *error)
 {
 	/* Opening a FIFO must not wait for a writer. */
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), unpacked;
-	const struct packing *packing;
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), failure = 0;
+	ZSTD_inBuffer file = {};
+	Elf *plain, *elf;
 	struct stat status;
 
-	if (fd < 0)
-		return symbols_fail(error, "%s: %s", path, strerror(errno));
-	if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
-		close(fd);
-		return symbols_fail(error, "%s is not a regular file", path);
+	if (fd < 0) {
+		symbols_fail(error, "%s: %s", path, strerror(errno));
+		return NULL;
 	}
-	packing = packing_of(fd);
-	if (!packing)
-		return fd;
-	unpacked = unpack(packing, fd, status.st_size);
-	close(fd);
-	if (unpacked < 0)
-		return symbols_fail(error, "%s: cannot decompress it: %s", path,
-				    unpacked == -EBADMSG ? "it is damaged" : strerror(-unpacked));
-	return unpacked;
+	if (fstat(fd, &status) || !S_ISREG(status.st_mode)) {
+		symbols_fail(error, "%s is not a regular file", path);
+		return detach(NULL, fd);
+	}
+	elf_version(EV_CURRENT);
+	plain = elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+	file.src = elf_rawfile(plain, &file.size);
+	if (starts_with(file, ZSTD_MAGIC)) {
+		close(fd);
+		fd = memfd_create("unpacked", MFD_CLOEXEC);
+		failure = unzstd(file, fd);
+	} else if (!starts_with(file, XZ_MAGIC) && !starts_with(file, GZIP_MAGIC)) {
+		/* libdw would also unpack a boot image, which has no symbols. */
+		if (!plain)
+			symbols_fail(error, "%s: %s", path, elf_errmsg(-1));
+		return detach(plain, fd);
+	}
+	elf_end(plain);
+	elf = failure ? NULL : dwelf_elf_begin(fd);
+	/* libdw does not notice that gzip data is cut short. The section headers come last. */
+	if (elf_kind(elf) == ELF_K_ELF && !elf_nextscn(elf, NULL)) {
+		elf_end(elf);
+		elf = NULL;
+	}
+	if (!elf)
+		symbols_fail(error, "%s: cannot decompress it: %s", path,
+			     !failure || failure == EBADMSG ? "it is damaged" : strerror(failure));
+	return detach(elf, fd);
 }

@@ -2,10 +2,12 @@
 #ifndef LOCKMOD_SYMBOLS_UNPACK_H
 #define LOCKMOD_SYMBOLS_UNPACK_H
 
+#include <libelf.h>
+
 /*
- * Opens a regular file. If it is compressed with xz, zstd or gzip, the result is a
- * copy in memory of what it holds. Returns a descriptor, or -1 with @error set.
+ * Reads a regular file, which may be compressed with xz, zstd or gzip. The result is a
+ * private copy, of kind ELF_K_NONE if it is not ELF. Returns NULL with @error set.
  */
-int unpack_open(const char *path, char *error);
+struct Elf *unpack_open(const char *path, char *error);
 
 #endif
