@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
 #include "cmd/help.h"
 #include "cmd/option_table.h"
 
-#define HELP_COLUMN 32
+#define HELP_COLUMN	32
+#define HELP_WIDTH	48
 
 static const char *heading(const struct subcommand *subcommand, enum option_group group)
 {
@@ -35,6 +38,24 @@ static const char *heading(const struct subcommand *subcommand, enum option_grou
 	}
 }
 
+static void print_choices(FILE *out, const struct option_info *option)
+{
+	const char *comma = *option->help ? "" : ",", *name;
+	size_t width = 0;
+
+	for (size_t i = 0; (name = option->choice(i)); i++) {
+		if (!*name)
+			continue;
+		if (width + strlen(name) + 3 > HELP_WIDTH) {
+			fprintf(out, "%s\n%*s", comma, HELP_COLUMN, "");
+			width = 0;
+		} else if (width) {
+			width += fprintf(out, "%s ", comma);
+		}
+		width += fprintf(out, "%s", name);
+	}
+}
+
 static void print_option(FILE *out, const struct option_info *option)
 {
 	int column = option->letter ? fprintf(out, "  -%c, ", option->letter) :
@@ -44,8 +65,8 @@ static void print_option(FILE *out, const struct option_info *option)
 	fprintf(out, "%*s", HELP_COLUMN - column, "");
 	for (const char *at = option->help; *at; at++)
 		fprintf(out, "%c%*s", *at, *at == '\n' ? HELP_COLUMN : 0, "");
-	for (size_t i = 0; option->id == OPT_FORMAT && formats[i]; i++)
-		fprintf(out, "%s%s", i ? " " : "", formats[i]->name);
+	if (option->choice)
+		print_choices(out, option);
 	putc('\n', out);
 }
 

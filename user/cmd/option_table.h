@@ -1,40 +1,31 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every option, with its help. */
+/* Every option, with its help and its handler. */
 #ifndef LOCKMOD_OPTION_TABLE_H
 #define LOCKMOD_OPTION_TABLE_H
 
 #include "cmd/options.h"
 
-/* An option that has a letter is known by it, unless two share one. */
-enum option_id {
-	OPT_SINCE = 256,
-	OPT_UNTIL,
-	OPT_TID,
-	OPT_LOCK_CGROUP,
-	OPT_BY,
-	OPT_HISTOGRAM,
-	OPT_THRESHOLD,
-	OPT_FOLLOW,
-	OPT_REDACT,
-	OPT_OUTPUT,
-	OPT_FORMAT,
-	OPT_MAX_STACK,
-	OPT_STACK_SKIP,
-	OPT_SOURCE,
-	OPT_VMLINUX,
-	OPT_KALLSYMS,
-	OPT_DEBUG_DIR,
-	OPT_MEMORY,
+struct parser {
+	struct options *options;
+	const struct subcommand *const *subcommands, *subcommand;
+	const struct option_info *option;	/* the one being parsed */
+	bool has_by;
 };
 
 struct option_info {
 	enum option_group group;
-	int id;
 	char letter;			/* or 0 */
 	const char *name;
 	const char *argument;		/* NULL if it takes none */
 	const char *help;		/* NULL to leave it out */
+	/* For a LIST, once for each item. NULL to ignore the option. */
+	void (*take)(struct parser *parser, char *text);
+	size_t data;			/* for take(): an offset in struct options, or a key */
+	/* The values that --help lists: NULL after the last, and "" for one to skip. */
+	const char *(*choice)(size_t i);
 };
+
+__noreturn void bad_value(const struct parser *parser, const char *text, const char *wanted);
 
 /* Ends with a NULL name. */
 extern const struct option_info option_table[];

@@ -38,7 +38,7 @@ struct options {
 	bool verbatim;			/* batches come with nothing deduced */
 	char **operands;		/* COMMAND or files, ending with NULL; or NULL */
 
-	/* Which question. */
+	/* Which view. */
 	struct filter filter;
 	struct view view;
 	struct symbol_options symbols;

@@ -12,71 +12,6 @@
 
 const char *const side_names[NR_SIDES] = { "old", "new" };
 
-/* The compiler's suffixes, such as .isra.0, come and go from one build to the next. */
-static const char *function_name(struct arena *arena, const struct symbol *symbol)
-{
-	if (!symbol->name)
-		return "(unknown)";
-	return arena_printf(arena, "%.*s", (int)strcspn(symbol->name, ".") ?: -1, symbol->name);
-}
-
-static const char *caller_name(struct arena *arena, const struct view *view,
-			       const struct group *group)
-{
-	if (view->holders && group->reason != LOCKMOD_REASON_TASK)
-		return reason_label(group->reason);
-	if (!group->stack)
-		return caller_label(arena, NULL);
-	return function_name(arena, group->stack->frames[0]);
-}
-
-/* A lock on the heap is at a new address each time, but the same function takes it. */
-static const char *portable_lock_name(struct arena *arena, const struct group *group)
-{
-	const struct lock *lock = group->lock;
-
-	if (lock && lock->class)
-		return lock->class;
-	if (lock && lock->symbol && lock->symbol->name)
-		return function_name(arena, lock->symbol);
-	if (group->top_caller)
-		return arena_printf(arena, "(taken in %s)", function_name(arena, group->top_caller));
-	return "(unknown)";
-}
-
-static const char *task_name(const struct task *task, const struct group *group, bool is_holder)
-{
-	return task ? task->comm : reason_label(is_holder ? group->reason : LOCKMOD_REASON_UNKNOWN);
-}
-
-static const char *key_name(struct arena *arena, const struct view *view, enum key key,
-			    const struct group *group)
-{
-	if (group->other && key != KEY_TYPE && key != KEY_HOST)
-		return "(other)";
-	switch (key) {
-	case KEY_TYPE:
-		return type_name(group->type);
-	case KEY_CALLER:
-	case KEY_STACK:
-		return caller_name(arena, view, group);
-	case KEY_LOCK:
-		return portable_lock_name(arena, group);
-	case KEY_PROCESS:
-		return task_name(group->leader, group, view->holders);
-	case KEY_BLOCKER:
-		return task_name(group->holder, group, true);
-	case KEY_CGROUP:
-		return cgroup_label(arena, group->process);
-	case KEY_CPU:
-		return arena_printf(arena, "%u", group->cpu);
-	case KEY_HOST:
-		return group->origin->host;
-	default:
-		return task_name(group->thread, group, view->holders);
-	}
-}
-
 static void add_name(struct buffer *names, const char *name)
 {
 	buffer_add(names, name, strlen(name) + 1);
@@ -98,7 +33,7 @@ static struct match *new_match(struct comparison *comparison, const struct map_e
 	struct match *match = arena_alloc(arena, sizeof(*match));
 	const char *names = entry->key, *family;
 
-	for (size_t i = 0; i < comparison->view->nr_keys; i++)
+	for (size_t i = 0; i < comparison->view->nr_columns; i++)
 		match->names[i] = take_name(&names);
 	family = take_name(&names);
 	match->family = *family ? family : NULL;
@@ -121,15 +56,15 @@ static void add_side(struct comparison *comparison, enum side side, size_t depth
 	comparison->total.stats[side] = report->total;
 	for (size_t i = 0; i < report->groups.nr; i++) {
 		const struct group *group = report->groups.all[i];
-		size_t nr_frames = group->stack ? min_u64(group->stack->nr, depth) : 0;
+		size_t nr_frames = group->party->stack ? min_u64(group->party->stack->nr, depth) : 0;
 		bool has_family = group->other || view_has_key(view, KEY_LOCK);
 		struct map_entry *entry;
 
-		for (size_t j = 0; j < view->nr_keys; j++)
-			add_name(&names, key_name(&scratch, view, view->keys[j], group));
+		for (size_t j = 0; j < view->nr_columns; j++)
+			add_name(&names, column_diff_name(&scratch, view, view->columns[j], group));
 		add_name(&names, has_family ? type_family(group->type) : "");
 		for (size_t j = 0; j < nr_frames; j++)
-			add_name(&names, function_name(&scratch, group->stack->frames[j]));
+			add_name(&names, base_name(&scratch, group->party->stack->frames[j]));
 
 		entry = map_entry(&comparison->by_names, names.data, names.len);
 		entry->value = entry->value ?: new_match(comparison, entry, nr_frames);
@@ -185,14 +120,14 @@ void comparison_free(struct comparison *comparison)
 }
 
 double match_figure(const struct comparison *comparison, const struct match *match,
-		    enum side side, enum field field)
+		    enum side side, enum field_id field)
 {
 	return report_figure(comparison->reports[side], field, &match->stats[side],
 			     comparison->time[side]);
 }
 
 double match_change(const struct comparison *comparison, const struct match *match,
-		    enum field field)
+		    enum field_id field)
 {
 	double old = match_figure(comparison, match, OLD, field);
 	double change = match_figure(comparison, match, NEW, field) - old;

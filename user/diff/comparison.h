@@ -3,14 +3,15 @@
 #ifndef LOCKMOD_COMPARISON_H
 #define LOCKMOD_COMPARISON_H
 
+#include "report/keys.h"
 #include "report/report.h"
 
 enum side { OLD, NEW, NR_SIDES };
 
 /* What both reports have under the same names. */
 struct match {
-	/* One for each key of the view; for KEY_STACK, the caller. Raw bytes, never NULL. */
-	const char *names[NR_KEYS];
+	/* One for each column of the view; for KEY_STACK, the caller. Raw bytes, never NULL. */
+	const char *names[MAX_COLUMNS];
 	const char *family;		/* of its lock, or of an (other) group; else NULL */
 	const char **stack;		/* functions, for KEY_STACK */
 	size_t nr_frames;
@@ -40,19 +41,19 @@ void comparison_build(struct comparison *comparison, const struct report *old,
 		      const struct report *new);
 void comparison_free(struct comparison *comparison);
 
-/* The key whose name stands in the column of @key: a stack is named by its caller. */
-static inline const char *key_column(enum key key)
+/* A stack is named by its caller. */
+static inline const char *diff_header(struct view_column column)
 {
-	return key_names[key == KEY_STACK ? KEY_CALLER : key];
+	return keys[column.key == KEY_STACK ? KEY_CALLER : column.key].name;
 }
 
 /* As in report_figure(), and 0 on a side that lacks the match. */
 double match_figure(const struct comparison *comparison, const struct match *match,
-		    enum side side, enum field field);
+		    enum side side, enum field_id field);
 
 /* New less old. Exactly 0 where only rounding tells them apart. */
 double match_change(const struct comparison *comparison, const struct match *match,
-		    enum field field);
+		    enum field_id field);
 
 /* "new", "gone", or by view->sort "worse", "better" or "same". */
 const char *match_status(const struct comparison *comparison, const struct match *match);

@@ -16,15 +16,15 @@ static void print_header(struct printer *printer, const struct view *view)
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		const struct field_info *info = &fields[printer->fields[i]];
 		const char *name = arena_printf(&printer->scratch, "%s%s", info->name,
-						field_is_rate(printer->fields[i]) ? " per s" : "");
+						fields[printer->fields[i]].rate ? " per s" : "");
 
 		fprintf(csv_cell(&line), "old %s", name);
 		fprintf(csv_cell(&line), "new %s", name);
 		fprintf(csv_cell(&line), "change %s", name);
 	}
 	csv_word(&line, "status");
-	for (size_t i = 0; i < view->nr_keys; i++)
-		csv_word(&line, key_column(view->keys[i]));
+	for (size_t i = 0; i < view->nr_columns; i++)
+		csv_word(&line, diff_header(view->columns[i]));
 	if (has_family(view))
 		csv_word(&line, "family");
 	if (view_has_key(view, KEY_STACK))
@@ -33,12 +33,12 @@ static void print_header(struct printer *printer, const struct view *view)
 }
 
 /* In the units of the contention report's CSV: nanoseconds, waits and percent. */
-static void put_figure(struct csv_line *line, enum field field, double value)
+static void put_figure(struct csv_line *line, enum field_id field, double value)
 {
 	if (fields[field].unit == UNIT_SHARE)
 		fprintf(csv_cell(line), "%.2f", 100 * value);
 	else
-		fprintf(csv_cell(line), "%.*f", field_is_rate(field) ? 6 : 0, value);
+		fprintf(csv_cell(line), "%.*f", fields[field].rate ? 6 : 0, value);
 }
 
 static void put_stack(struct csv_line *line, const struct match *match)
@@ -61,14 +61,14 @@ static void print_match(struct printer *printer, const struct comparison *compar
 	struct csv_line line = csv_begin(printer, "");
 
 	for (size_t i = 0; i < printer->nr_fields; i++) {
-		enum field field = printer->fields[i];
+		enum field_id field = printer->fields[i];
 
 		put_figure(&line, field, match_figure(comparison, match, OLD, field));
 		put_figure(&line, field, match_figure(comparison, match, NEW, field));
 		put_figure(&line, field, match_change(comparison, match, field));
 	}
 	csv_word(&line, match_status(comparison, match));
-	for (size_t i = 0; i < view->nr_keys; i++)
+	for (size_t i = 0; i < view->nr_columns; i++)
 		csv_name(&line, match->names[i]);
 	if (has_family(view))
 		csv_word(&line, match->family ?: "");

@@ -28,8 +28,10 @@ static void check_usage(const struct options *options)
 		misuse("diff takes two captures, OLD and NEW; see lockmod-read diff --help");
 	if (!strcmp(paths[OLD], "-") && !strcmp(paths[NEW], "-"))
 		misuse("standard input can be read only once");
-	if (view_has_key(&options->view, KEY_NSPID))
-		misuse("--by nspid: diff matches by name, and pids change; use thread");
+	for (size_t i = 0; i < options->view.nr_columns; i++)
+		if (keys[options->view.columns[i].key].no_diff)
+			misuse("--by %s: diff matches by name, and pids change; use thread",
+			       diff_header(options->view.columns[i]));
 }
 
 /* The report lasts as long as the source that this returns. */

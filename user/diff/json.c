@@ -13,11 +13,11 @@ static void put_figures(struct document *doc, const struct comparison *compariso
 	for (int field = 0; field < NR_FIELDS; field++) {
 		const struct field_info *info = &fields[field];
 
-		if (comparison->view->holders && info->waits_only)
+		if (!view_has_field(comparison->view, field))
 			continue;
 		jw_real(json, arena_printf(doc->arena, "%s%s%s", info->name,
 					   info->unit == UNIT_TIME ? "_ns" : "",
-					   field_is_rate(field) ? "_per_s" : ""),
+					   fields[field].rate ? "_per_s" : ""),
 			side < NR_SIDES ? match_figure(comparison, match, side, field) :
 					  match_change(comparison, match, field));
 	}
@@ -44,8 +44,8 @@ static void put_match(struct document *doc, const struct comparison *comparison,
 	struct json_writer *json = &doc->json;
 
 	jw_open(json, NULL, '{');
-	for (size_t i = 0; i < view->nr_keys; i++)
-		jw_string(json, key_column(view->keys[i]), match->names[i]);
+	for (size_t i = 0; i < view->nr_columns; i++)
+		jw_string(json, diff_header(view->columns[i]), match->names[i]);
 	jw_string(json, "family", match->family);
 	if (view_has_key(view, KEY_STACK)) {
 		jw_open(json, "stack", '[');

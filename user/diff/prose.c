@@ -12,7 +12,7 @@ const char *diff_sentence(struct arena *arena, const struct comparison *comparis
 	double new = match_figure(comparison, &comparison->total, NEW, FIELD_WAIT_TOTAL);
 	double change = match_change(comparison, &comparison->total, FIELD_WAIT_TOTAL);
 	const char *from = figure_text(arena, FIELD_WAIT_TOTAL, old);
-	const char *what = comparison->view->holders ? "Waiting behind holders" : "Waiting";
+	const char *what = measures[comparison->view->measure].total;
 
 	if (!comparison->nr)
 		return "Neither capture has a wait to compare.";
@@ -52,7 +52,7 @@ void side_notes(struct arena *arena, const struct comparison *comparison, enum s
 	if (!comparison->time[side])
 		notes->lines[notes->nr++] = "With no time to divide by, its rates count as 0.";
 	/* A hang would otherwise pass for an improvement. */
-	if (open && !report->view.holders)
+	if (open && !measures[report->view.measure].sampled)
 		notes->lines[notes->nr++] =
 			arena_printf(arena, "Not counted: %s%s still open at its end (see lockmod-read waiters -i).",
 				     is_partial(open_waits_omissions(&report->open)) ? "at least " : "",

@@ -12,7 +12,7 @@
 #define MAX_PADDING 48
 
 static const char *side_text(struct arena *arena, const struct comparison *comparison,
-			     const struct match *match, enum side side, enum field field)
+			     const struct match *match, enum side side, enum field_id field)
 {
 	if (stats_empty(&match->stats[side]))
 		return "-";
@@ -34,7 +34,7 @@ static const char *ratio_text(struct arena *arena, const struct match *match, do
 }
 
 static void print_figures(struct printer *printer, const struct comparison *comparison,
-			  const struct match *match, enum field field)
+			  const struct match *match, enum field_id field)
 {
 	double change = match_change(comparison, match, field);
 	struct arena *arena = &printer->scratch;
@@ -54,10 +54,11 @@ static void print_figures(struct printer *printer, const struct comparison *comp
 static const char *name_text(struct arena *arena, const struct view *view,
 			     const struct match *match, size_t column)
 {
-	bool tells_family = view_has_key(view, KEY_LOCK) ? view->keys[column] == KEY_LOCK : !column;
+	bool tells_family = view_has_key(view, KEY_LOCK) ? view->columns[column].key == KEY_LOCK :
+							   !column;
 
 	if (!match)
-		return key_column(view->keys[column]);
+		return diff_header(view->columns[column]);
 	if (match->family && tells_family && !view_has_key(view, KEY_TYPE))
 		return escape_copy(arena, arena_printf(arena, "%s (%s)", match->names[column],
 						       match->family));
@@ -67,7 +68,7 @@ static const char *name_text(struct arena *arena, const struct view *view,
 static void print_names(struct printer *printer, const struct view *view,
 			const struct match *match, const int *widths)
 {
-	for (size_t i = 0; i < view->nr_keys; i++) {
+	for (size_t i = 0; i < view->nr_columns; i++) {
 		const char *text = name_text(&printer->scratch, view, match, i);
 
 		fprintf(printer->out, "  %s%*s", text, (int)sub_sat(widths[i], utf8_count(text)), "");
@@ -80,7 +81,7 @@ static void print_header(struct printer *printer, const struct view *view, const
 
 	fputs(printer->colour ? "\n\033[1m" : "\n", printer->out);
 	for (size_t i = 0; i < printer->nr_fields; i++) {
-		const char *header = figure_header(printer->fields[i]);
+		const char *header = fields[printer->fields[i]].short_header;
 
 		fprintf(printer->out, "%12s %12s %11s %7s ", arena_printf(arena, "old %s", header),
 			arena_printf(arena, "new %s", header), "change", "");
@@ -93,12 +94,12 @@ static void print_table(struct printer *printer, const struct comparison *compar
 {
 	const struct view *view = comparison->view;
 	struct arena *arena = &printer->scratch;
-	int widths[NR_KEYS] = {};
+	int widths[MAX_COLUMNS] = {};
 
 	for (size_t row = 0; row <= nr; row++) {
 		const struct match *match = row < nr ? comparison->matches[row] : NULL;
 
-		for (size_t i = 0; i + 1 < view->nr_keys; i++) {
+		for (size_t i = 0; i + 1 < view->nr_columns; i++) {
 			size_t width = utf8_count(name_text(arena, view, match, i));
 
 			widths[i] = max_u64(widths[i], min_u64(width, MAX_PADDING));

@@ -5,7 +5,8 @@
 
 #include "format/cells.h"
 #include "format/csv.h"
-#include "format/prose.h"
+#include "format/prose_table.h"
+#include "format/prose_waits.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
@@ -96,7 +97,7 @@ static void print_group(struct printer *printer, const struct report *report,
 	struct cells cells;
 
 	for (size_t i = 0; i < printer->nr_fields; i++) {
-		enum field field = printer->fields[i];
+		enum field_id field = printer->fields[i];
 
 		if (!group)
 			csv_word(&line, fields[field].header);
@@ -111,12 +112,12 @@ static void print_group(struct printer *printer, const struct report *report,
 		(cells.cell[i].width || !group ? csv_word : csv_name)(&line, cells.cell[i].text);
 
 	if (has_stack && group)
-		put_stack(&line, group->stack);
+		put_stack(&line, group->party->stack);
 	else if (has_stack)
 		csv_word(&line, "stacktrace");
 	if (printer->source && (has_stack || view_has_key(&report->view, KEY_CALLER)))
-		csv_name(&line, !group ? "source" : !group->stack ? "" :
-				source_label(&printer->scratch, group->stack->frames[0]));
+		csv_name(&line, !group ? "source" : !group->party->stack ? "" :
+				source_label(&printer->scratch, group->party->stack->frames[0]));
 	csv_end(&line);
 }
 

@@ -2,22 +2,7 @@
 #include "format/figure.h"
 #include "util/units.h"
 
-const char *figure_header(enum field field)
-{
-	static const char *const headers[NR_FIELDS] = {
-		[FIELD_CONTENDED]	= "count/s",
-		[FIELD_WAIT_TOTAL]	= "wait/s",
-		[FIELD_WAIT_MAX]	= "max",
-		[FIELD_WAIT_MIN]	= "min",
-		[FIELD_AVG_WAIT]	= "avg",
-		[FIELD_SPIN]		= "spin/s",
-		[FIELD_ABORTED]		= "abort/s",
-	};
-
-	return headers[field] ?: fields[field].header;
-}
-
-const char *figure_text(struct arena *arena, enum field field, double value)
+const char *figure_text(struct arena *arena, enum field_id field, double value)
 {
 	if (fields[field].unit == UNIT_SHARE)
 		return arena_printf(arena, "%.1f%%", 100 * value);

@@ -5,10 +5,7 @@
 
 #include "report/view.h"
 
-/* "wait/s", "max" */
-const char *figure_header(enum field field);
-
 /* "1.55 ms", "340", "0.25", "12.5%". @value must not be negative. */
-const char *figure_text(struct arena *arena, enum field field, double value);
+const char *figure_text(struct arena *arena, enum field_id field, double value);
 
 #endif

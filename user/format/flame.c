@@ -71,16 +71,17 @@ static void push_name(struct builder *builder, const char *name)
 
 static void trace_path(struct builder *builder, const struct view *view, const struct group *group)
 {
+	const struct view_column caller = { KEY_STACK };
 	struct arena *arena = &builder->arena;
 
 	builder->length = 0;
-	for (size_t i = 0; !group->other && i < view->nr_keys; i++)
-		if (view->keys[i] != KEY_TYPE && view->keys[i] != KEY_STACK)
-			push_name(builder, key_label(arena, view, view->keys[i], group));
-	if (!group->stack)
-		push_name(builder, key_label(arena, view, KEY_STACK, group));
-	for (size_t i = group->stack ? group->stack->nr : 0; i--;) {
-		const struct expansion *expansion = expand(builder, group->stack->frames[i]);
+	for (size_t i = 0; !group->other && i < view->nr_columns; i++)
+		if (view->columns[i].key != KEY_TYPE && view->columns[i].key != KEY_STACK)
+			push_name(builder, column_label(arena, view, view->columns[i], group));
+	if (!group->party->stack)
+		push_name(builder, column_label(arena, view, caller, group));
+	for (size_t i = group->party->stack ? group->party->stack->nr : 0; i--;) {
+		const struct expansion *expansion = expand(builder, group->party->stack->frames[i]);
 
 		for (size_t j = 0; j < expansion->nr; j++)
 			push(builder, expansion->names[j]);

@@ -13,7 +13,7 @@ const struct format *const formats[] = {
 	NULL
 };
 
-void printer_add_field(struct printer *printer, enum field field)
+void printer_add_field(struct printer *printer, enum field_id field)
 {
 	for (size_t i = 0; i < printer->nr_fields; i++)
 		if (printer->fields[i] == field)

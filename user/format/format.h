@@ -10,9 +10,9 @@
 
 struct printer {
 	FILE *out;
-	enum field fields[NR_FIELDS];
+	enum field_id fields[NR_FIELDS];
 	size_t nr_fields;
-	size_t entries;			/* the most to print; 0 leaves it to the format */
+	uint64_t entries;		/* the most to print; 0 leaves it to the format */
 	uint64_t threshold;		/* the view's, to be shown */
 	const char *separator;		/* for CSV */
 	bool quiet, verbose, histogram, source, colour;
@@ -33,7 +33,7 @@ struct format {
 	/* LOCKMOD_READ_* bits that its contention report needs, beyond the usual ones. */
 	uint32_t parts;
 	unsigned int traits;
-	/* If set, adds to the user's question what its contention report needs. */
+	/* If set, adds to the user's view what its contention report needs. */
 	void (*shape)(struct view *view);
 	void (*contention)(struct printer *printer, const struct report *report);
 	void (*waiters)(struct printer *printer, const struct coverage *coverage,
@@ -51,7 +51,7 @@ extern const struct format html_format, folded_format, pprof_format, prometheus_
 extern const struct format *const formats[];
 
 /* Does nothing if @field is there already. */
-void printer_add_field(struct printer *printer, enum field field);
+void printer_add_field(struct printer *printer, enum field_id field);
 
 /* Sends @sentence, which may be NULL, to stderr. For a result that has no place for it. */
 void printer_note(const char *sentence);

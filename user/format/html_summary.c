@@ -5,7 +5,8 @@
 
 #include "format/cells.h"
 #include "format/html.h"
-#include "format/prose.h"
+#include "format/prose_table.h"
+#include "format/prose_waits.h"
 #include "model/label.h"
 #include "model/stats.h"
 #include "util/units.h"
@@ -116,18 +117,18 @@ static void put_top_holder(struct page *page)
 	for (size_t i = 0; i < report->groups.nr; i++) {
 		const struct group *group = report->groups.all[i];
 
-		if (!group->thread)
+		if (!group->party->thread)
 			continue;
 		if (report_share(report, &group->stats) < TRIFLING_SHARE) {
 			html_put(page, "<li>No known holder accounts for much of the waiting.\n");
 			return;
 		}
 		html_put(page, "<li>Of the known holders, <b>$</b>",
-			 task_label(page->arena, group->thread));
-		if (group->stack)
+			 task_label(page->arena, group->party->thread));
+		if (group->party->stack)
 			html_put(page, " in <code>$</code>$",
-				 function_label(page->arena, group->stack->frames[0]),
-				 own_mark(group->stack->frames[0]));
+				 function_label(page->arena, group->party->stack->frames[0]),
+				 own_mark(group->party->stack->frames[0]));
 		html_put(page, " kept others waiting most: about <b>$</b>.\n",
 			 html_duration(page, group->stats.time));
 		return;

@@ -9,7 +9,7 @@
 
 #define USUAL_ROWS 10
 
-static void put_header(struct page *page, const struct report *report, const enum field *shown,
+static void put_header(struct page *page, const struct report *report, const enum field_id *shown,
 		       size_t nr_shown)
 {
 	struct cells cells;
@@ -24,7 +24,7 @@ static void put_header(struct page *page, const struct report *report, const enu
 }
 
 static void put_row(struct page *page, const struct report *report, const struct group *group,
-		    const enum field *shown, size_t nr_shown)
+		    const enum field_id *shown, size_t nr_shown)
 {
 	const char *share = field_text(page->arena, report, FIELD_SHARE, &group->stats);
 	struct cells cells;
@@ -38,20 +38,20 @@ static void put_row(struct page *page, const struct report *report, const struct
 	for (size_t i = 0; i < cells.nr; i++)
 		html_put(page, "<td class=name>$<small>$</small>", cells.cell[i].text,
 			 cells.cell[i].remark);
-	if (view_has_key(&report->view, KEY_STACK) && group->stack)
-		html_stack(page, group->stack);
+	if (view_has_key(&report->view, KEY_STACK) && group->party->stack)
+		html_stack(page, group->party->stack);
 	html_put(page, "\n");
 }
 
 static void put_table(struct page *page, const char *title, const struct report *report)
 {
 	size_t nr = page_limit(page, report->groups.nr, USUAL_ROWS), nr_shown = 0;
-	enum field shown[NR_FIELDS];
+	enum field_id shown[NR_FIELDS];
 
 	for (size_t i = 0; i < page->printer->nr_fields; i++) {
-		enum field field = page->printer->fields[i];
+		enum field_id field = page->printer->fields[i];
 
-		if (field != FIELD_SHARE && !(report->view.holders && fields[field].waits_only))
+		if (field != FIELD_SHARE && view_has_field(&report->view, field))
 			shown[nr_shown++] = field;
 	}
 	html_put(page, "<section>\n<h2>$</h2>\n", title);
@@ -72,20 +72,20 @@ static void put_table(struct page *page, const char *title, const struct report 
 	html_put(page, "</section>\n");
 }
 
-static bool same_question(const struct view *a, const struct view *b)
+static bool same_view(const struct view *a, const struct view *b)
 {
-	return a->holders == b->holders && a->sort == b->sort && a->nr_keys == b->nr_keys &&
-	       !memcmp(a->keys, b->keys, a->nr_keys * sizeof(*a->keys));
+	return a->measure == b->measure && a->sort == b->sort && a->nr_columns == b->nr_columns &&
+	       !memcmp(a->columns, b->columns, a->nr_columns * sizeof(*a->columns));
 }
 
 static const char *title_of(struct arena *arena, const struct view *view)
 {
-	const char *title = view->holders ? "Holders by" : "Waits by";
+	const char *title = measures[view->measure].title;
 
-	for (size_t i = 0; i < view->nr_keys; i++)
+	for (size_t i = 0; i < view->nr_columns; i++)
 		title = arena_printf(arena, "%s%s %s", title,
-				     !i ? "" : i + 1 < view->nr_keys ? "," : " and",
-				     key_names[view->keys[i]]);
+				     !i ? "" : i + 1 < view->nr_columns ? "," : " and",
+				     keys[view->columns[i].key].name);
 	return title;
 }
 
@@ -105,7 +105,7 @@ void html_tables(struct page *page)
 		const struct report *report = page_part(page, usual[i].part);
 
 		put_table(page, usual[i].title, report);
-		answered |= same_question(&report->view, &page->report->view);
+		answered |= same_view(&report->view, &page->report->view);
 	}
 	if (!answered)
 		put_table(page, title_of(page->arena, &page->report->view), page->report);

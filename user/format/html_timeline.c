@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "format/html.h"
-#include "format/prose.h"
+#include "format/prose_waits.h"
 #include "model/names.h"
 #include "util/units.h"
 

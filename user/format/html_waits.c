@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stalls and wait chains on the page. */
 #include "format/html.h"
-#include "format/prose.h"
+#include "format/prose_waits.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "util/units.h"
@@ -104,7 +104,7 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 	html_put(page, "</span></summary>\n<div class=sides>");
 	for (size_t i = 0; i < nr; i++)
 		put_crowd(page, &queue->crowds[i]);
-	put_holder(page, queue->witness);
+	put_holder(page, queue->best);
 	put_rest(page, nr, queue->nr_crowds, "more stack");
 	html_put(page, "</div></details>\n");
 	arena_reset(page->arena);

@@ -6,7 +6,7 @@
 #include "format/flame.h"
 #include "format/format.h"
 #include "format/pprof_wire.h"
-#include "format/prose.h"
+#include "format/prose_table.h"
 #include "model/intern.h"
 #include "model/label.h"
 #include "util/escape.h"
@@ -131,10 +131,11 @@ static void put_sample(struct profile *profile, const struct view *view, const s
 {
 	struct message sample = {}, inner = {};
 
-	for (size_t i = 0; group->stack && i < group->stack->nr; i++)
-		wire_varint(&inner, location_id(profile, group->stack->frames[i]));
-	if (!group->stack) {
-		struct symbol reason = { key_label(profile->arena, view, KEY_STACK, group) };
+	for (size_t i = 0; group->party->stack && i < group->party->stack->nr; i++)
+		wire_varint(&inner, location_id(profile, group->party->stack->frames[i]));
+	if (!group->party->stack) {
+		struct view_column caller = { KEY_STACK };
+		struct symbol reason = { column_label(profile->arena, view, caller, group) };
 
 		wire_varint(&inner, location_id(profile, symbol_intern(&reason)));
 	}
@@ -144,13 +145,14 @@ static void put_sample(struct profile *profile, const struct view *view, const s
 	wire_varint(&inner, signed_limit(group->stats.time));
 	wire_nest(&sample, SAMPLE_VALUES, &inner);
 
-	for (size_t i = 0; i < view->nr_keys; i++) {
-		enum key key = view->keys[i];
+	for (size_t i = 0; i < view->nr_columns; i++) {
+		struct view_column column = view->columns[i];
 
-		if (key == KEY_STACK)
+		if (column.key == KEY_STACK)
 			continue;
-		put_string(profile, &inner, LABEL_KEY, key_names[key]);
-		put_string(profile, &inner, LABEL_STRING, key_label(profile->arena, view, key, group));
+		put_string(profile, &inner, LABEL_KEY, keys[column.key].name);
+		put_string(profile, &inner, LABEL_STRING,
+			   column_label(profile->arena, view, column, group));
 		wire_nest(&sample, SAMPLE_LABEL, &inner);
 	}
 	wire_nest(&profile->message, PROFILE_SAMPLE, &sample);
@@ -183,8 +185,9 @@ static void put_header(struct profile *profile, const struct report *report)
 	wire_number(message, PROFILE_DURATION, signed_limit(span_length(&report->coverage)));
 
 	put_string(profile, message, PROFILE_COMMENT,
-		   report->view.holders ? "The stacks of the holders of kernel locks." :
-					  "The stacks of the waiters for kernel locks.");
+		   view_is_of_holders(&report->view) ?
+		   "The stacks of the holders of kernel locks." :
+		   "The stacks of the waiters for kernel locks.");
 	put_string(profile, message, PROFILE_COMMENT, span_sentence(profile->arena, report));
 	report_notes(profile->arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)

@@ -213,7 +213,7 @@ static void prometheus_contention(struct printer *printer, const struct report *
 
 static void prometheus_shape(struct view *view)
 {
-	view->nr_keys = 0;
+	view->nr_columns = 0;
 	view_add_key(view, KEY_TYPE);
 	view->filter->all = true;
 }

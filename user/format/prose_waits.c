@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The sentences about single waits, queues and chains. */
-#include "format/prose.h"
+#include "format/prose_waits.h"
 #include "model/label.h"
 #include "util/units.h"
 
@@ -38,7 +37,7 @@ const char *holder_phrase(struct arena *arena, const struct wait *wait)
 	}
 }
 
-static const char *place(struct arena *arena, const struct stack *stack)
+static const char *where(struct arena *arena, const struct stack *stack)
 {
 	return stack ? arena_printf(arena, " in %s%s", caller_label(arena, stack),
 				    own_mark(stack->frames[0])) : "";
@@ -72,10 +71,10 @@ static const char *blame_phrase(struct arena *arena, const struct wait *wait, bo
 				    duration_text(arena, wait->holder_time, false),
 				    task_label(arena, task));
 	if (!ended || !stack)
-		return arena_printf(arena, "%s%s", who, place(arena, stack));
+		return arena_printf(arena, "%s%s", who, where(arena, stack));
 	if (!wait->holder_stack_time)
-		return arena_printf(arena, "%s, last seen%s", who, place(arena, stack));
-	return arena_printf(arena, "%s%s for %s of it", who, place(arena, stack),
+		return arena_printf(arena, "%s, last seen%s", who, where(arena, stack));
+	return arena_printf(arena, "%s%s for %s of it", who, where(arena, stack),
 			    duration_text(arena, wait->holder_stack_time, false));
 }
 
@@ -85,7 +84,7 @@ const char *wait_sentence(struct arena *arena, const struct wait *wait, bool end
 
 	return arena_printf(arena, "%s %s %s%s for %s, %s%s", task_label(arena, subject->thread),
 			    ended ? "waited" : "has waited", age_phrase(arena, wait),
-			    place(arena, subject->stack),
+			    where(arena, subject->stack),
 			    lock_label(arena, subject->lock, subject->type),
 			    blame_phrase(arena, wait, ended),
 			    wait->aborted ? ", and gave up" : "");
@@ -93,7 +92,7 @@ const char *wait_sentence(struct arena *arena, const struct wait *wait, bool end
 
 const char *queue_label(struct arena *arena, const struct queue *queue)
 {
-	const struct subject *subject = &queue->witness->subject;
+	const struct subject *subject = &queue->best->subject;
 	const char *label = lock_label(arena, queue->lock, subject->type);
 
 	if (lock_name(arena, queue->lock) || !subject->stack)
@@ -104,14 +103,14 @@ const char *queue_label(struct arena *arena, const struct queue *queue)
 const char *queue_sentence(struct arena *arena, const struct queue *queue)
 {
 	const struct wait *oldest = &queue->oldest->wait;
-	const struct holder *holder = &queue->witness->subject.holder;
+	const struct holder *holder = &queue->best->subject.holder;
 
 	return arena_printf(arena, "%s%s for %s, the longest %s%s, %s%s%s",
 			    queue->partial ? "at least " : "",
 			    count_text(arena, queue->nr_waits, "wait"), queue_label(arena, queue),
-			    age_phrase(arena, oldest), place(arena, oldest->subject.stack),
-			    holder_phrase(arena, queue->witness), place(arena, holder->stack),
-			    queue->witness->deadlocked ? ": deadlock" : "");
+			    age_phrase(arena, oldest), where(arena, oldest->subject.stack),
+			    holder_phrase(arena, queue->best), where(arena, holder->stack),
+			    queue->best->deadlocked ? ": deadlock" : "");
 }
 
 const char *stall_sentence(struct arena *arena, const struct wait *stall)
@@ -124,7 +123,7 @@ const char *stall_sentence(struct arena *arena, const struct wait *stall)
 /* From the root's holder, around the cycle, and back to it. */
 static const char *cycle_phrase(struct arena *arena, const struct chain *chain)
 {
-	const struct task *first = chain->queues[0]->witness->subject.holder.task;
+	const struct task *first = chain->queues[0]->best->subject.holder.task;
 	const char *text = task_label(arena, first);
 	int links = 0;
 
@@ -137,7 +136,7 @@ static const char *cycle_phrase(struct arena *arena, const struct chain *chain)
 		text = arena_printf(arena, "%s%s waits for %s, %s", text,
 				    links > 1 ? ", which" : "",
 				    queue_label(arena, queue),
-				    holder_phrase(arena, queue->witness));
+				    holder_phrase(arena, queue->best));
 	}
 	return text;
 }
@@ -145,7 +144,7 @@ static const char *cycle_phrase(struct arena *arena, const struct chain *chain)
 const char *chain_sentence(struct arena *arena, const struct chain *chain)
 {
 	const struct queue *root = chain->queues[0];
-	const struct holder *holder = &root->witness->subject.holder;
+	const struct holder *holder = &root->best->subject.holder;
 	const struct wait *oldest = &chain->oldest->wait;
 	bool one = chain->nr_tasks == 1;
 	const char *opening = arena_printf(arena, "%s%s %s waited %s%s",
@@ -161,9 +160,9 @@ const char *chain_sentence(struct arena *arena, const struct chain *chain)
 	if (holder->task)
 		return arena_printf(arena, "%s behind %s, which holds %s%s.", opening,
 				    task_label(arena, holder->task), queue_label(arena, root),
-				    place(arena, holder->stack));
+				    where(arena, holder->stack));
 	return arena_printf(arena, "%s for %s, %s.", opening, queue_label(arena, root),
-			    holder_phrase(arena, root->witness));
+			    holder_phrase(arena, root->best));
 }
 
 const char *chains_sentence(struct arena *arena, const struct chains *chains)
@@ -183,4 +182,39 @@ const char *chains_sentence(struct arena *arena, const struct chains *chains)
 		return arena_printf(arena, "No task is waiting that the options select; they hide %s.",
 				    count_text(arena, omissions.filtered, "open wait"));
 	return "No task is waiting for a lock.";
+}
+
+const char *omissions_sentence(struct arena *arena, const struct open_waits *open)
+{
+	struct omissions omissions = open_waits_omissions(open);
+	const char *room = NULL;
+
+	if (omissions.left_out)
+		room = arena_printf(arena, "Incomplete: the module left out %s in progress for lack of room, whatever the filters; raise max_waits.",
+				    count_text(arena, omissions.left_out, "wait"));
+	else if (omissions.maybe_left_out)
+		room = "The open waits may be incomplete: the module has run out of room for them; raise max_waits.";
+	if (!omissions.inferred)
+		return room;
+	return arena_printf(arena, "There is no snapshot from this time, so open waits are inferred from stalls, samples and later waits, and some may be missing.%s%s",
+			    room ? " " : "", room ?: "");
+}
+
+const char *threshold_sentence(struct arena *arena, uint64_t threshold)
+{
+	if (!threshold)
+		return NULL;
+	/* In seconds and never minutes, since a bare number is taken as those. */
+	return arena_printf(arena, "Waits shorter than the threshold of %s are not shown.",
+			    threshold < NSEC_PER_SEC ? duration_text(arena, threshold, false) :
+			    arena_printf(arena, "%.10g s", (double)threshold / NSEC_PER_SEC));
+}
+
+const char *dropped_sentence(struct arena *arena, const struct coverage *coverage)
+{
+	if (!coverage->dropped_stalls)
+		return NULL;
+	return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters; a higher stall_ms makes room.",
+			    count_text(arena, coverage->dropped_stalls, "stall"),
+			    wall_text(arena, coverage->dropped_before));
 }

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #include "format/cells.h"
-#include "format/prose.h"
+#include "format/prose_table.h"
+#include "format/prose_waits.h"
 #include "format/text.h"
 #include "model/label.h"
 #include "model/stats.h"
@@ -14,7 +15,7 @@
 #define BAR_WIDTH	40
 #define MAX_OPEN_LOCKS	10
 
-static int field_width(enum field field)
+static int field_width(enum field_id field)
 {
 	return fields[field].unit == UNIT_TIME ? 12 : 10;
 }
@@ -49,7 +50,7 @@ static void print_line(struct printer *printer, const struct report *report,
 	struct cells cells;
 
 	for (size_t i = 0; i < printer->nr_fields; i++) {
-		enum field field = printer->fields[i];
+		enum field_id field = printer->fields[i];
 
 		fprintf(printer->out, "%*s ", field_width(field),
 			group ? field_text(arena, report, field, &group->stats) :
@@ -107,7 +108,7 @@ static void print_table(struct printer *printer, const struct report *report, si
 		print_line(printer, report, group, widths);
 		putc('\n', printer->out);
 		if (view_has_key(&report->view, KEY_STACK))
-			text_stack(printer, "\t\t\t", group->stack, true);
+			text_stack(printer, "\t\t\t", group->party->stack, true);
 		if (printer->histogram)
 			print_histogram(printer, &group->stats);
 		arena_reset(&printer->scratch);

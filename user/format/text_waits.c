@@ -2,7 +2,7 @@
 /* Wait chains and stalls as text. */
 #include <stdlib.h>
 
-#include "format/prose.h"
+#include "format/prose_waits.h"
 #include "format/text.h"
 #include "model/label.h"
 #include "model/names.h"
@@ -67,7 +67,7 @@ static void print_queue(struct printer *printer, const struct chain *chain,
 			const struct queue *queue)
 {
 	const struct queue *behind = queue->behind ?: chain->closes;
-	const struct holder *holder = &queue->witness->subject.holder;
+	const struct holder *holder = &queue->best->subject.holder;
 	int indent = 2 + 4 * min_u64(queue->depth, MAX_INDENTED_DEPTH);
 	struct arena *arena = &printer->scratch;
 
@@ -75,8 +75,8 @@ static void print_queue(struct printer *printer, const struct chain *chain,
 	text_line(printer, indent, "%s: %s%s, the longest for %s", queue_label(arena, queue),
 		  queue->partial ? "at least " : "", count_text(arena, queue->nr_waits, "waiter"),
 		  age_phrase(arena, &queue->oldest->wait));
-	text_line(printer, indent + 2, "%s%s%s%s%s", holder_phrase(arena, queue->witness),
-		  state_phrase(arena, holder->task ? queue->witness->holder_state : 0),
+	text_line(printer, indent + 2, "%s%s%s%s%s", holder_phrase(arena, queue->best),
+		  state_phrase(arena, holder->task ? queue->best->holder_state : 0),
 		  behind ? ", which waits for " : "", behind ? queue_label(arena, behind) : "",
 		  behind && !queue->behind && !chain->deadlock ?
 		  " (a cycle, but not a confirmed one)" : "");

@@ -21,6 +21,24 @@ const char *function_label(struct arena *arena, const struct symbol *symbol)
 	return symbol->name ?: symbol_label(arena, symbol);
 }
 
+/* The compiler's suffixes, such as .isra.0, come and go from one build to the next. */
+const char *base_name(struct arena *arena, const struct symbol *symbol)
+{
+	if (!symbol->name)
+		return "(unknown)";
+	return arena_printf(arena, "%.*s", (int)strcspn(symbol->name, ".") ?: -1, symbol->name);
+}
+
+const char *source_label(struct arena *arena, const struct symbol *frame)
+{
+	const struct source_line *line;
+
+	if (!frame->nr_lines)
+		return "";
+	line = &frame->lines[frame->nr_lines - 1];
+	return arena_printf(arena, "%s:%u", line->file ?: "?", line->line);
+}
+
 const char *own_mark(const struct symbol *symbol)
 {
 	bool own = symbol && symbol->module && !strcmp(symbol->module, LOCKMOD_GENL_NAME);

@@ -12,6 +12,12 @@ const char *symbol_label(struct arena *arena, const struct symbol *symbol);
 /* Likewise, without the offset. */
 const char *function_label(struct arena *arena, const struct symbol *symbol);
 
+/* Likewise, without an address or a suffix such as .isra.0 */
+const char *base_name(struct arena *arena, const struct symbol *symbol);
+
+/* "fs/pipe.c:262" for the line in the frame's own function, or "". */
+const char *source_label(struct arena *arena, const struct symbol *frame);
+
 /* " [lockmod's own]" for the module's functions and locks, or "". @symbol may be NULL. */
 const char *own_mark(const struct symbol *symbol);
 

@@ -1,56 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "lockmod_kinds.h"
 #include "model/names.h"
 #include "util/macros.h"
 
-static const char *const types[LOCKMOD_NR_TYPES] = {
-	[LOCKMOD_TYPE_UNKNOWN]		= "unknown",
-	[LOCKMOD_TYPE_SEMAPHORE]	= "semaphore",
-	[LOCKMOD_TYPE_SPINLOCK]		= "spinlock",
-	[LOCKMOD_TYPE_RWLOCK_READ]	= "rwlock:R",
-	[LOCKMOD_TYPE_RWLOCK_WRITE]	= "rwlock:W",
-	[LOCKMOD_TYPE_PERCPU_READ]	= "pcpu-sem:R",
-	[LOCKMOD_TYPE_PERCPU_WRITE]	= "pcpu-sem:W",
-	[LOCKMOD_TYPE_MUTEX]		= "mutex",
-	[LOCKMOD_TYPE_RWSEM_READ]	= "rwsem:R",
-	[LOCKMOD_TYPE_RWSEM_WRITE]	= "rwsem:W",
-	[LOCKMOD_TYPE_RT_MUTEX]		= "rt-mutex",
-	[LOCKMOD_TYPE_RT_READ]		= "rwlock-rt:R",
-	[LOCKMOD_TYPE_RT_WRITE]		= "rwlock-rt:W",
-};
-
-/* The first entry that covers a type names its family. */
+/* Those that are not the name of a type or of its family. */
 static const struct {
 	const char *name;
 	unsigned int types;
 } spellings[] = {
-	{ "rwlock", BIT(LOCKMOD_TYPE_RWLOCK_READ) | BIT(LOCKMOD_TYPE_RWLOCK_WRITE) },
-	{ "rwsem", BIT(LOCKMOD_TYPE_RWSEM_READ) | BIT(LOCKMOD_TYPE_RWSEM_WRITE) },
-	{ "rwlock-rt", BIT(LOCKMOD_TYPE_RT_READ) | BIT(LOCKMOD_TYPE_RT_WRITE) },
-	{ "percpu-rwsem", BIT(LOCKMOD_TYPE_PERCPU_READ) | BIT(LOCKMOD_TYPE_PERCPU_WRITE) },
 	{ "pcpu-sem", BIT(LOCKMOD_TYPE_PERCPU_READ) | BIT(LOCKMOD_TYPE_PERCPU_WRITE) },
 	{ "percpu-rwsem:R", BIT(LOCKMOD_TYPE_PERCPU_READ) },
 	{ "percpu-rwsem:W", BIT(LOCKMOD_TYPE_PERCPU_WRITE) },
-	{ "rt-mutex", BIT(LOCKMOD_TYPE_RT_MUTEX) },
 	{ "rtmutex", BIT(LOCKMOD_TYPE_RT_MUTEX) },
 	/* Every mutex wait begins with the spinning flag, which is what perf matches. */
-	{ "mutex", BIT(LOCKMOD_TYPE_MUTEX) },
 	{ "mutex:spin", BIT(LOCKMOD_TYPE_MUTEX) },
 	{ "mutex-spin", BIT(LOCKMOD_TYPE_MUTEX) },
-};
-
-static const char *const row_kinds[LOCKMOD_NR_ROW_KINDS] = {
-	[LOCKMOD_ROW_FULL]		= "full",
-	[LOCKMOD_ROW_STACK]		= "stack",
-	[LOCKMOD_ROW_THREAD]		= "thread",
-	[LOCKMOD_ROW_LOCK]		= "lock",
-	[LOCKMOD_ROW_STACK_OTHER]	= "stack_other",
-	[LOCKMOD_ROW_THREAD_OTHER]	= "thread_other",
-	[LOCKMOD_ROW_LOCK_OTHER]	= "lock_other",
-	[LOCKMOD_ROW_BLAME]		= "blame",
-	[LOCKMOD_ROW_BLAME_HOLDER]	= "blame_holder",
-	[LOCKMOD_ROW_BLAME_OTHER]	= "blame_other",
 };
 
 static const char *const reasons[LOCKMOD_NR_REASONS] = {
@@ -95,40 +61,53 @@ static int value_of(const char *const *names, size_t nr, const char *name)
 
 const char *type_name(enum lockmod_type type)
 {
-	return name_of(types, ARRAY_SIZE(types), type);
+	return lockmod_types[type < LOCKMOD_NR_TYPES ? type : LOCKMOD_TYPE_UNKNOWN].name;
 }
 
 int type_parse(const char *name)
 {
-	return value_of(types, ARRAY_SIZE(types), name);
+	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+		if (!strcmp(lockmod_types[type].name, name))
+			return type;
+	return -1;
 }
 
+/* Callers compare pointers, and equal string literals need not share one. */
 const char *type_family(enum lockmod_type type)
 {
-	for (size_t i = 0; type < LOCKMOD_NR_TYPES && i < ARRAY_SIZE(spellings); i++)
-		if (spellings[i].types & BIT(type))
-			return spellings[i].name;
-	return type_name(type);
+	const struct lockmod_type_info *first = lockmod_types;
+
+	if (type >= LOCKMOD_NR_TYPES)
+		type = LOCKMOD_TYPE_UNKNOWN;
+	while (strcmp(first->family, lockmod_types[type].family))
+		first++;
+	return first->family;
 }
 
 unsigned int type_mask_parse(const char *name)
 {
-	int type = type_parse(name);
+	unsigned int mask = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
 		if (!strcmp(spellings[i].name, name))
 			return spellings[i].types;
-	return type < 0 ? 0 : BIT(type);
+	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+		if (!strcmp(type_name(type), name) || !strcmp(type_family(type), name))
+			mask |= BIT(type);
+	return mask;
 }
 
 const char *row_kind_name(enum lockmod_row_kind kind)
 {
-	return name_of(row_kinds, ARRAY_SIZE(row_kinds), kind);
+	return kind < LOCKMOD_NR_ROW_KINDS ? lockmod_rows[kind].name : "unknown";
 }
 
 int row_kind_parse(const char *name)
 {
-	return value_of(row_kinds, ARRAY_SIZE(row_kinds), name);
+	for (int kind = 0; kind < LOCKMOD_NR_ROW_KINDS; kind++)
+		if (!strcmp(lockmod_rows[kind].name, name))
+			return kind;
+	return -1;
 }
 
 const char *reason_name(enum lockmod_reason reason)

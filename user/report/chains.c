@@ -13,7 +13,7 @@ struct builder {
 	struct queue **queues;
 	size_t nr_queues;
 	size_t *queue_of;		/* by wait */
-	size_t *witness, *behind;	/* by queue */
+	size_t *best, *behind;	/* by queue */
 	size_t *first_child, *sibling;
 };
 
@@ -26,7 +26,7 @@ static size_t number_of(struct map *map, const void *key, size_t size)
 }
 
 /* Waits are seen one after another, and the lock may have changed hands in between. */
-static bool better_witness(const struct wait *a, const struct wait *b)
+static bool names_holder_better(const struct wait *a, const struct wait *b)
 {
 	if (a->deadlocked != b->deadlocked)
 		return a->deadlocked;
@@ -76,9 +76,9 @@ static void find_queues(struct builder *builder)
 		builder->queue_of[i] = number;
 		if (!queue->lock || (lock->class && !queue->lock->class))
 			queue->lock = lock;
-		if (!queue->witness || better_witness(&kept->wait, queue->witness)) {
-			queue->witness = &kept->wait;
-			builder->witness[number] = i;
+		if (!queue->best || names_holder_better(&kept->wait, queue->best)) {
+			queue->best = &kept->wait;
+			builder->best[number] = i;
 		}
 		queue->nr_waits++;
 		queue->time = add_sat(queue->time, span_length(&kept->wait));
@@ -97,7 +97,7 @@ static void link_queues(struct builder *builder)
 		waits[i] = builder->list->waits[i].wait;
 	next = graph_of_waits(waits, builder->list->nr);
 	for (size_t i = 0; i < builder->nr_queues; i++) {
-		size_t wait = next[builder->witness[i]];
+		size_t wait = next[builder->best[i]];
 
 		builder->behind[i] = wait == NO_NODE ? NO_NODE : builder->queue_of[wait];
 	}
@@ -165,8 +165,8 @@ static void add_chain(struct builder *builder, size_t root, size_t closes)
 	chain->closes = closes == NO_NODE ? NULL : builder->queues[closes];
 	chain->deadlock = chain->closes;
 	for (const struct queue *queue = chain->closes; queue; queue = queue->behind)
-		chain->deadlock &= queue->witness->deadlocked;
-	chain->alarm = chain->deadlock || chain->queues[0]->witness->lost_wakeup;
+		chain->deadlock &= queue->best->deadlocked;
+	chain->alarm = chain->deadlock || chain->queues[0]->best->lost_wakeup;
 }
 
 static void add_chains(struct builder *builder)
@@ -202,7 +202,7 @@ static void add_machine(struct chains *chains, const struct machine_waits *machi
 	const struct wait_list *list = &machine->list;
 	struct builder builder = { chains, list, is_partial(machine->omissions) };
 	size_t **arrays[] = {
-		&builder.queue_of, &builder.witness, &builder.behind, &builder.first_child,
+		&builder.queue_of, &builder.best, &builder.behind, &builder.first_child,
 		&builder.sibling,
 	};
 

@@ -15,7 +15,7 @@ struct queue {
 	const struct origin *origin;
 	const struct lock *lock;	/* NULL if it is not known; then one caller is one queue */
 	const struct kept_wait *oldest;
-	const struct wait *witness;	/* the wait whose holder counts as the lock's */
+	const struct wait *best;	/* the wait whose holder counts as the lock's */
 	size_t nr_waits;
 	bool partial;			/* there may be more */
 	uint64_t time;			/* of all its waits so far */

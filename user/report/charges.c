@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "lockmod_kinds.h"
 #include "model/subject.h"
 #include "report/charges.h"
 #include "util/map.h"
@@ -45,7 +46,8 @@ void charges_add(struct charges *charges, const struct window *window)
 	for (const struct row *row = window->rows; row < window->rows + window->nr_rows; row++) {
 		const struct subject *subject = &row->subject;
 
-		if (row->kind != LOCKMOD_ROW_BLAME && row_is_blame(row->kind))
+		if (row->kind != LOCKMOD_ROW_BLAME &&
+		    lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_BLAME)
 			charges->from = charges->to;
 		if (row->kind != LOCKMOD_ROW_BLAME || !subject->thread || !subject->lock ||
 		    !subject->holder.task)
@@ -127,7 +129,7 @@ void charges_prune(struct charges *charges, const struct snapshot *snapshot)
 	for (size_t i = 0; charges->nr && i < snapshot->nr_waits; i++) {
 		const struct wait *wait = &snapshot->waits[i];
 
-		if (wait->subject.thread && type_has_holder(wait->subject.type))
+		if (wait->subject.thread && lockmod_type_is(wait->subject.type, LOCKMOD_HAS_OWNER))
 			map_entry(&since, &wait->subject.thread->tid, sizeof(uint32_t))->value =
 				(void *)wait;
 	}

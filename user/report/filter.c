@@ -93,9 +93,9 @@ unsigned int filter_dimensions(const struct filter *filter, const struct origin 
 {
 	bool by_process = filter->pids.nr || filter->cgroups.nr || filter_scopes(filter, origin);
 
-	return (by_process ? DIM_PROCESS : 0) | (filter->tids.nr ? DIM_THREAD : 0) |
-	       (filter->cpus.nr ? DIM_CPU : 0) | (filter->locks.nr ? DIM_LOCK : 0) |
-	       (filter->functions.nr ? DIM_STACK : 0);
+	return (by_process ? LOCKMOD_DIM_PROCESS : 0) | (filter->tids.nr ? LOCKMOD_DIM_THREAD : 0) |
+	       (filter->cpus.nr ? LOCKMOD_DIM_CPU : 0) | (filter->locks.nr ? LOCKMOD_DIM_LOCK : 0) |
+	       (filter->functions.nr ? LOCKMOD_DIM_STACK : 0);
 }
 
 static enum verdict verdict(bool yes)
@@ -231,19 +231,19 @@ enum verdict filter_judge(struct filter *filter, const struct origin *origin,
 
 	if (!filter_takes_type(filter, subject->type))
 		return VERDICT_NO;
-	usable = needed & dimensions & (DIM_CPU | (subject->process ? DIM_PROCESS : 0) |
-					(subject->thread ? DIM_THREAD : 0) |
-					(subject->lock ? DIM_LOCK : 0) |
-					(subject->stack ? DIM_STACK : 0));
+	usable = needed & dimensions & (LOCKMOD_DIM_CPU | (subject->process ? LOCKMOD_DIM_PROCESS : 0) |
+					(subject->thread ? LOCKMOD_DIM_THREAD : 0) |
+					(subject->lock ? LOCKMOD_DIM_LOCK : 0) |
+					(subject->stack ? LOCKMOD_DIM_STACK : 0));
 	result = usable == needed ? VERDICT_YES : VERDICT_UNDECIDED;
 
-	if (((usable & DIM_CPU) && !has_id(&filter->cpus, subject->cpu)) ||
-	    ((usable & DIM_THREAD) && !has_task(&filter->tids, origin, subject->thread, true)) ||
-	    ((usable & DIM_LOCK) && !has_lock(filter, subject)))
+	if (((usable & LOCKMOD_DIM_CPU) && !has_id(&filter->cpus, subject->cpu)) ||
+	    ((usable & LOCKMOD_DIM_THREAD) && !has_task(&filter->tids, origin, subject->thread, true)) ||
+	    ((usable & LOCKMOD_DIM_LOCK) && !has_lock(filter, subject)))
 		return VERDICT_NO;
-	if (usable & DIM_PROCESS)
+	if (usable & LOCKMOD_DIM_PROCESS)
 		result = both(result, judge_process(filter, origin, subject->process));
-	if (usable & DIM_STACK)
+	if (usable & LOCKMOD_DIM_STACK)
 		result = both(result, judge_stack(filter, subject->stack));
 	return result;
 }

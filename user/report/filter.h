@@ -3,6 +3,7 @@
 #ifndef LOCKMOD_FILTER_H
 #define LOCKMOD_FILTER_H
 
+#include "lockmod_kinds.h"
 #include "model/subject.h"
 #include "util/map.h"
 
@@ -61,7 +62,7 @@ static inline bool filter_scopes(const struct filter *filter, const struct origi
 	return origin->has_command && !filter_has_target(filter);
 }
 
-/* The DIM_* bits that decide it. */
+/* The LOCKMOD_DIM_* bits that decide it. */
 unsigned int filter_dimensions(const struct filter *filter, const struct origin *origin);
 
 enum verdict filter_judge(struct filter *filter, const struct origin *origin,
@@ -70,7 +71,7 @@ enum verdict filter_judge(struct filter *filter, const struct origin *origin,
 static inline bool filter_passes(struct filter *filter, const struct origin *origin,
 				 const struct wait *wait)
 {
-	return filter_judge(filter, origin, &wait->subject, DIM_ALL) == VERDICT_YES;
+	return filter_judge(filter, origin, &wait->subject, LOCKMOD_DIM_ALL) == VERDICT_YES;
 }
 
 /* Marks the cgroups and locks that occur anywhere in @batch as seen. Call it before judging. */

@@ -6,18 +6,13 @@
 #include "model/frames.h"
 #include "report/view.h"
 
-#define NR_CANDIDATES 8
-
-/*
- * The place with the most time, found in fixed memory. That is exact for up to NR_CANDIDATES
- * places; beyond, the error is at most that fraction of the time.
- */
-struct favourite {
-	struct candidate {
-		const struct trimmed_stack *place;
-		uint64_t time;
-	} candidates[NR_CANDIDATES];
-	unsigned int best;
+/* What a group has of its waiter, or of its holder. */
+struct party {
+	const struct stack *stack;	/* trimmed; for KEY_CALLER only its first frame counts */
+	struct task *thread;
+	struct task *leader;		/* of the process */
+	const char *cgroup;
+	struct call_sites *sites;
 };
 
 /* Only the parts that the keys name are set, and each is NULL if it is not known. */
@@ -27,21 +22,19 @@ struct group {
 	bool other;			/* only its type, and maybe its host, are known */
 	const struct origin *origin;	/* the first that it was seen in */
 	enum lockmod_type type;
-	const struct stack *stack;	/* trimmed; for KEY_CALLER only its first frame counts */
 	struct lock *lock;
 	const struct symbol *top_caller; /* the one that waited longest for the lock */
-	struct task *thread;
-	struct task *leader;		/* of the process */
-	struct process *process;	/* for its cgroup */
 	uint32_t cpu;
 	enum lockmod_reason reason;
-	struct task *holder;
+	struct party waiter, holder;
+	const struct party *party;	/* the one that the measure is about */
 
 	/* Private. */
-	struct favourite *taker, *place;
 	uint64_t rank;
 	size_t serial;
 };
+
+#define group_party(group, role) ((role) == ROLE_HOLDER ? &(group)->holder : &(group)->waiter)
 
 /* Begins as all zeroes. */
 struct groups {
@@ -62,10 +55,14 @@ void groups_add(struct groups *groups, const struct view *view, const struct ori
 bool groups_in_focus(struct groups *groups, const struct focus *focus, const struct origin *origin,
 		     const struct subject *subject, bool other);
 
+/* Adds @time to the call site where @trimmed starts. Returns the stack of the one with most. */
+const struct stack *call_sites_add(struct groups *groups, struct call_sites **sites,
+				   const struct trimmed_stack *trimmed, uint64_t time);
+
 bool group_key_equal(const struct group_key *a, const struct group_key *b);
 
 /* Largest first. More may be added afterwards. */
-void groups_sort(struct groups *groups, enum field field);
+void groups_sort(struct groups *groups, enum field_id field);
 
 void groups_free(struct groups *groups);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "lockmod_kinds.h"
 #include "model/subject.h"
 #include "report/infer.h"
 #include "util/map.h"
@@ -21,7 +22,7 @@ static void cut_at(struct wait **waits, size_t *nr, const struct wait *wait, uin
 		return;
 	if (wait->holder_stack_time < enough)
 		subject.holder.stack = NULL;
-	if (wait->holder_time < enough && type_has_holder(subject.type))
+	if (wait->holder_time < enough && lockmod_type_is(subject.type, LOCKMOD_HAS_OWNER))
 		subject.holder = (struct holder){ .reason = LOCKMOD_REASON_UNKNOWN };
 	*array_push(*waits, *nr) = (struct wait){
 		.subject = subject,
@@ -68,7 +69,7 @@ struct wait *infer_from_blame(const struct origin *origin, const struct window *
 		if (!subject->thread)
 			continue;
 		waiter = map_value(&waiters, &subject->thread->tid, sizeof(uint32_t), sizeof(*waiter));
-		if (!row_is_blame(row->kind))
+		if (lockmod_rows[row->kind].measure != LOCKMOD_MEASURE_BLAME)
 			waiter->ended = max_u64(waiter->ended, row->stats.max);
 		else if (!waiter->blame || row->stats.max > waiter->blame->stats.max)
 			waiter->blame = row;

@@ -57,34 +57,34 @@ static bool stack_shows_inner(const struct stack *stack)
 	return false;
 }
 
-struct place {
+struct location {
 	uint64_t name, module, offset;
 };
 
-static struct place place_of(const struct symbol *symbol)
+static struct location location_of(const struct symbol *symbol)
 {
-	return (struct place){
+	return (struct location){
 		(uintptr_t)string_intern(symbol->name), (uintptr_t)string_intern(symbol->module),
 		symbol->offset,
 	};
 }
 
-void inner_observe(struct map *places, const struct subject *subject)
+void inner_observe(struct map *inner, const struct subject *subject)
 {
-	struct place place = place_of(subject->lock->symbol);
+	struct location at = location_of(subject->lock->symbol);
 
 	if (subject->type == LOCKMOD_TYPE_UNKNOWN ||
 	    (subject->type == LOCKMOD_TYPE_SPINLOCK && !stack_shows_inner(subject->stack)))
 		return;
-	for (unsigned int at = 0; at <= last_inner[subject->type]; at += SPINLOCK_SIZE) {
-		map_entry(places, &place, sizeof(place))->value = places;
-		place.offset += SPINLOCK_SIZE;
+	for (unsigned int i = 0; i <= last_inner[subject->type]; i += SPINLOCK_SIZE) {
+		map_entry(inner, &at, sizeof(at))->value = inner;
+		at.offset += SPINLOCK_SIZE;
 	}
 }
 
-bool inner_is_lock(const struct map *places, const struct subject *subject)
+bool inner_is_lock(const struct map *inner, const struct subject *subject)
 {
-	struct place place = place_of(subject->lock->symbol);
+	struct location at = location_of(subject->lock->symbol);
 
-	return subject->type == LOCKMOD_TYPE_SPINLOCK && map_get(places, &place, sizeof(place));
+	return subject->type == LOCKMOD_TYPE_SPINLOCK && map_get(inner, &at, sizeof(at));
 }

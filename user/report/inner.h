@@ -7,10 +7,10 @@
 #include "util/map.h"
 
 /*
- * Both are for the wait of a static lock. A folded row has no stack, so @places remembers
+ * Both are for the wait of a static lock. A folded row has no stack, so @inner remembers
  * where inner locks lie: inside the other locks that were seen, and where a stack showed one.
  */
-void inner_observe(struct map *places, const struct subject *subject);
-bool inner_is_lock(const struct map *places, const struct subject *subject);
+void inner_observe(struct map *inner, const struct subject *subject);
+bool inner_is_lock(const struct map *inner, const struct subject *subject);
 
 #endif

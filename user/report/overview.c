@@ -3,13 +3,14 @@
 
 #include "report/overview.h"
 
-static const struct view questions[NR_OVERVIEW_PARTS] = {
-	[OVERVIEW_TYPES]	 = { { KEY_TYPE }, 1 },
-	[OVERVIEW_LOCKS]	 = { { KEY_LOCK }, 1 },
-	[OVERVIEW_PROCESSES]	 = { { KEY_PROCESS }, 1 },
-	[OVERVIEW_WAITER_STACKS] = { { KEY_TYPE, KEY_STACK }, 2 },
-	[OVERVIEW_HOLDERS]	 = { { KEY_THREAD, KEY_TYPE, KEY_CALLER }, 3, .holders = true },
-	[OVERVIEW_HOLDER_STACKS] = { { KEY_TYPE, KEY_STACK }, 2, .holders = true },
+static const struct view views[NR_OVERVIEW_PARTS] = {
+	[OVERVIEW_TYPES]	 = { { { KEY_TYPE } }, 1 },
+	[OVERVIEW_LOCKS]	 = { { { KEY_LOCK } }, 1 },
+	[OVERVIEW_PROCESSES]	 = { { { KEY_PROCESS } }, 1 },
+	[OVERVIEW_WAITER_STACKS] = { { { KEY_TYPE }, { KEY_STACK } }, 2 },
+	[OVERVIEW_HOLDERS]	 = { { { KEY_THREAD }, { KEY_TYPE }, { KEY_CALLER } }, 3,
+				     LOCKMOD_MEASURE_BLAME },
+	[OVERVIEW_HOLDER_STACKS] = { { { KEY_TYPE }, { KEY_STACK } }, 2, LOCKMOD_MEASURE_BLAME },
 };
 
 struct overview *overview_new(const struct view *view)
@@ -17,13 +18,13 @@ struct overview *overview_new(const struct view *view)
 	struct overview *overview = xcalloc(1, sizeof(*overview));
 
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++) {
-		struct view question = questions[i];
+		struct view part = views[i];
 
-		question.sort = FIELD_WAIT_TOTAL;
-		question.max_stack = view->max_stack;
-		question.until = view->until;
-		question.filter = view->filter;
-		report_init(&overview->parts[i], &question);
+		part.sort = FIELD_WAIT_TOTAL;
+		part.max_stack = view->max_stack;
+		part.until = view->until;
+		part.filter = view->filter;
+		report_init(&overview->parts[i], &part);
 	}
 	return overview;
 }

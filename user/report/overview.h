@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The usual questions about an incident, all answered in one pass and under one filter. */
+/* The usual views of an incident, all built in one pass and under one filter. */
 #ifndef LOCKMOD_OVERVIEW_H
 #define LOCKMOD_OVERVIEW_H
 

@@ -5,14 +5,6 @@
 #include "report/overview.h"
 #include "report/report.h"
 
-static const struct projection {
-	enum lockmod_row_kind kind, overflow;
-} projections[] = {
-	{ LOCKMOD_ROW_STACK, LOCKMOD_ROW_STACK_OTHER },
-	{ LOCKMOD_ROW_THREAD, LOCKMOD_ROW_THREAD_OTHER },
-	{ LOCKMOD_ROW_LOCK, LOCKMOD_ROW_LOCK_OTHER },
-};
-
 void report_init(struct report *report, const struct view *view)
 {
 	*report = (struct report){ .view = *view };
@@ -21,7 +13,7 @@ void report_init(struct report *report, const struct view *view)
 	if (view->with_waiters) {
 		struct view waiters = *view;
 
-		waiters.holders = false;
+		waiters.measure = LOCKMOD_MEASURE_WAITS;
 		waiters.with_waiters = false;
 		report->waiters = xmalloc(sizeof(*report->waiters));
 		report_init(report->waiters, &waiters);
@@ -29,38 +21,43 @@ void report_init(struct report *report, const struct view *view)
 }
 
 /* Deciding the filter comes first: without that, a row cannot even count as (other). */
-static const struct projection *choose_projection(unsigned int keys, unsigned int filters)
+static unsigned int choose_projection(unsigned int keys, unsigned int filters)
 {
-	const struct projection *best = NULL;
+	unsigned int best = 0;
 	int best_score = -1;
 
-	for (size_t i = 0; i < ARRAY_SIZE(projections); i++) {
-		unsigned int kept = row_dimensions(projections[i].kind);
-		int score = 2 * __builtin_popcount(kept & filters) + !(keys & ~kept);
+	for (int i = 0; i < LOCKMOD_NR_PROJECTIONS; i++) {
+		unsigned int kept = 0;
+		int score;
 
+		for (int kind = 0; kind < LOCKMOD_NR_ROW_KINDS; kind++)
+			if (lockmod_rows[kind].projections == BIT(i))
+				kept |= lockmod_rows[kind].dimensions;
+		score = 2 * __builtin_popcount(kept & filters) + !(keys & ~kept);
 		if (score > best_score) {
-			best = &projections[i];
+			best = BIT(i);
 			best_score = score;
 		}
 	}
 	return best;
 }
 
-static bool row_counts(const struct view *view, const struct projection *projection,
-		       const struct row *row)
+static bool row_counts(const struct view *view, unsigned int projection, const struct row *row)
 {
-	if (row_is_blame(row->kind))
-		return view->holders;
-	if (view->holders && type_has_holder(row->subject.type))
+	const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
+
+	if (!(kind->projections & projection))
 		return false;
-	return row->kind == LOCKMOD_ROW_FULL || row->kind == projection->kind ||
-	       row->kind == projection->overflow;
+	/* A lock without an owner has no blame, so its waits stand in. */
+	return kind->measure == view->measure ||
+	       (view_is_of_holders(view) && kind->measure == LOCKMOD_MEASURE_WAITS &&
+		!lockmod_type_is(row->subject.type, LOCKMOD_HAS_OWNER));
 }
 
 static void add_row(struct report *report, const struct origin *origin, const struct row *row,
 		    unsigned int keys)
 {
-	unsigned int kept = row_dimensions(row->kind);
+	unsigned int kept = lockmod_rows[row->kind].dimensions;
 	enum verdict verdict = filter_judge(report->view.filter, origin, &row->subject, kept);
 	const struct focus *focus = report->view.focus;
 	struct subject subject = row->subject;
@@ -71,16 +68,16 @@ static void add_row(struct report *report, const struct origin *origin, const st
 	if (verdict != VERDICT_YES)
 		return;
 
-	if (!type_has_holder(subject.type)) {
+	if (!lockmod_type_is(subject.type, LOCKMOD_HAS_OWNER)) {
 		subject.holder = (struct holder){ .reason = LOCKMOD_REASON_NO_OWNER };
-		kept |= DIM_HOLDER;
+		kept |= LOCKMOD_DIM_HOLDER;
 	}
 	if (focus && !groups_in_focus(&report->groups, focus, origin, &subject,
 				      view_dimensions(focus->view) & ~kept))
 		return;
 
 	stats_add(&report->total, &row->stats);
-	if (row_dimensions(row->kind) != DIM_ALL)
+	if (lockmod_rows[row->kind].dimensions != LOCKMOD_DIM_ALL)
 		stats_add(&report->folded, &row->stats);
 	other = keys & ~kept;
 	if (other)
@@ -94,8 +91,8 @@ static void add_window(struct report *report, const struct origin *origin,
 	unsigned int keys = view_dimensions(&report->view);
 	/* The rows of a focus are those that its own view summed. */
 	unsigned int wanted = report->view.focus ? view_dimensions(report->view.focus->view) : keys;
-	const struct projection *projection =
-		choose_projection(wanted & ~DIM_HOLDER,
+	unsigned int projection =
+		choose_projection(wanted & ~LOCKMOD_DIM_HOLDER,
 				  filter_dimensions(report->view.filter, origin));
 
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
@@ -156,12 +153,12 @@ bool report_is_scoped(const struct report *report)
 	return false;
 }
 
-double report_figure(const struct report *report, enum field field, const struct stats *stats,
+double report_figure(const struct report *report, enum field_id field, const struct stats *stats,
 		     uint64_t time)
 {
 	if (field == FIELD_SHARE)
 		return report_share(report, stats);
-	if (!field_is_rate(field))
+	if (!fields[field].rate)
 		return field_value(field, stats);
 	return time ? (double)field_value(field, stats) * NSEC_PER_SEC / time : 0;
 }

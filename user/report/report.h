@@ -46,7 +46,7 @@ static inline double report_share(const struct report *report, const struct stat
 }
 
 /* A field as it compares across reports: a share from 0 to 1, and a sum per second of @time. */
-double report_figure(const struct report *report, enum field field, const struct stats *stats,
+double report_figure(const struct report *report, enum field_id field, const struct stats *stats,
 		     uint64_t time);
 
 #endif

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The question that a contention report answers: its keys, and the fields of its rows. */
+/* What a contention report shows: a measure, its columns, and the fields of its rows. */
 #ifndef LOCKMOD_VIEW_H
 #define LOCKMOD_VIEW_H
 
 #include "report/filter.h"
 
-/* In a view of holders, caller, stack, thread, nspid, process and comm are the holder's. */
+/* Each has its entry in keys.c. --help lists them in this order. */
 enum key {
-	KEY_TYPE,
 	KEY_CALLER,
 	KEY_STACK,
 	KEY_LOCK,
+	KEY_TYPE,
 	KEY_THREAD,
 	KEY_NSPID,
 	KEY_PROCESS,
@@ -22,7 +22,7 @@ enum key {
 	NR_KEYS
 };
 
-enum field {
+enum field_id {
 	FIELD_CONTENDED,
 	FIELD_WAIT_TOTAL,
 	FIELD_WAIT_MAX,
@@ -39,13 +39,34 @@ enum field {
 
 struct field_info {
 	const char *name, *header;
+	const char *short_header;	/* of what report_figure() makes of it */
 	enum { UNIT_COUNT, UNIT_TIME, UNIT_SHARE } unit;
-	bool waits_only;		/* blame does not have it */
+	/* For a share, the time of which it is one. NULL for a percentile. */
+	uint64_t (*value)(const struct stats *stats);
+	bool rate;			/* it grows with the time covered, so compares per second */
+	bool waits_only;		/* a sampled measure does not have it */
 	unsigned int percentile;
 };
 
-extern const char *const key_names[NR_KEYS];
+/* The two sides of a wait. */
+enum role { ROLE_DEFAULT, ROLE_WAITER, ROLE_HOLDER };
+
+struct measure_info {
+	const char *name;		/* of those whom its rows are about */
+	enum role role;			/* the same */
+	bool sampled;			/* it is an estimate, and has no whole waits */
+	const char *title, *total, *per, *none;	/* its wording */
+};
+
+struct view_column {
+	enum key key;
+	enum role role;			/* by default the key's, or else the measure's */
+};
+
+#define MAX_COLUMNS (2 * NR_KEYS)
+
 extern const struct field_info fields[NR_FIELDS];
+extern const struct measure_info measures[];
 
 /* What tells a group from the others of its view. It is the same in every report. */
 struct group_key {
@@ -60,43 +81,47 @@ struct focus {
 };
 
 struct view {
-	enum key keys[NR_KEYS];		/* in the order of the columns */
-	size_t nr_keys;
-	enum field sort;
-	bool holders;			/* blame instead of waits */
+	struct view_column columns[MAX_COLUMNS];
+	size_t nr_columns;
+	enum lockmod_measure measure;
+	enum field_id sort;
 	bool with_waiters;		/* blame, and the same view of the waits beside it */
 	bool overview;			/* and a struct overview beside it */
 	bool distribution;		/* percentiles or histograms are shown */
 	bool with_chains;		/* also the open waits that its own are stuck behind */
 	bool replays_intervals;		/* of which most may have no snapshot */
 	const uint64_t *until;		/* the last wall time, which follows the clock; or NULL */
-	unsigned int max_stack;		/* 0 for what each origin promises */
+	uint64_t max_stack;		/* 0 for what each origin promises */
 	uint64_t threshold;		/* shorter open waits and stalls are left out */
 	struct filter *filter;
 	const struct focus *focus;	/* only the rows of that group; or NULL */
 };
 
-/* Both return -1 for an unknown name. */
-int key_parse(const char *name);
-int field_parse(const char *name);
-
+/* These two are about a column with the default role. Adding one adds what it implies too. */
 bool view_has_key(const struct view *view, enum key key);
-
-/* Adds what @key implies too. KEY_STACK takes the place of KEY_CALLER. */
 void view_add_key(struct view *view, enum key key);
 
-/* The DIM_* bits that the keys need. */
+/* Never ROLE_DEFAULT. */
+enum role column_role(const struct view *view, struct view_column column);
+
+/* The LOCKMOD_DIM_* bits that the columns need. */
 unsigned int view_dimensions(const struct view *view);
+
+static inline bool view_is_of_holders(const struct view *view)
+{
+	return measures[view->measure].role == ROLE_HOLDER;
+}
+
+static inline bool view_has_field(const struct view *view, enum field_id field)
+{
+	return !measures[view->measure].sampled || !fields[field].waits_only;
+}
 
 static inline unsigned int view_depth(const struct view *view, const struct origin *origin)
 {
 	return view->max_stack ?: origin->stack_depth;
 }
 
-/* Whether it grows with the time covered, and so compares only per second. */
-bool field_is_rate(enum field field);
-
-/* For FIELD_SHARE, the time of which it is a share. */
-uint64_t field_value(enum field field, const struct stats *stats);
+uint64_t field_value(enum field_id field, const struct stats *stats);
 
 #endif

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Asks the kept intervals the question that the user has chosen. */
+/* Builds from the kept intervals the view that the user has chosen. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "format/figure.h"
-#include "format/prose.h"
+#include "format/prose_table.h"
+#include "format/prose_waits.h"
 #include "top/top.h"
 #include "util/units.h"
 
@@ -21,11 +22,11 @@ uint64_t top_report(const struct top *top, const struct view *view, struct repor
 	return coverage_time(&report->coverage);
 }
 
-struct view top_view(const struct top *top, enum key key, bool holders)
+struct view top_view(const struct top *top, enum key key, enum lockmod_measure measure)
 {
 	struct view view = {
 		.sort = FIELD_WAIT_TOTAL,
-		.holders = holders,
+		.measure = measure,
 		.until = top->base->until,
 		.max_stack = top->base->max_stack,
 		.filter = top->base->filter,
@@ -42,13 +43,14 @@ bool top_finds(const struct top *top, const char *names)
 
 static struct view tab_view(const struct top *top)
 {
-	static const enum key keys[NR_TABS] = {
+	static const enum key tab_keys[NR_TABS] = {
 		[TAB_CALLER] = KEY_CALLER, [TAB_LOCK] = KEY_LOCK, [TAB_THREAD] = KEY_THREAD,
 		[TAB_CGROUP] = KEY_CGROUP, [TAB_HOLDER] = KEY_CALLER, [TAB_WAITERS] = KEY_TYPE,
 	};
-	struct view view = top_view(top, keys[top->choices.tab], top->choices.tab == TAB_HOLDER);
+	struct view view = top_view(top, tab_keys[top->choices.tab], top->choices.tab == TAB_HOLDER ?
+				    LOCKMOD_MEASURE_BLAME : LOCKMOD_MEASURE_WAITS);
 
-	if (!view.holders || !fields[top->choices.sort].waits_only)
+	if (view_has_field(&view, top->choices.sort))
 		view.sort = top->choices.sort;
 	view.distribution = fields[view.sort].percentile;
 	view.replays_intervals = !top->live;
@@ -56,7 +58,7 @@ static struct view tab_view(const struct top *top)
 	return view;
 }
 
-static const char *place_text(struct arena *arena, const struct coverage *coverage, uint64_t time)
+static const char *period_text(struct arena *arena, const struct coverage *coverage, uint64_t time)
 {
 	const char *host = coverage->nr_origins ? coverage->origins[0]->host : "";
 
@@ -92,12 +94,12 @@ static void summarize(struct top *top, const struct report *report, uint64_t tim
 	double count = report_figure(report, FIELD_CONTENDED, &report->total, time);
 	struct notes notes;
 
-	top->place = place_text(arena, &report->coverage, time);
+	top->period = period_text(arena, &report->coverage, time);
 	top->alarm = chains->nr && chains->chains[0].alarm;
 	top->summary = arena_printf(arena, "%s%s second: %s in %s wait%s%s",
 				    !top->alarm ? "" :
 				    chains->chains[0].deadlock ? "DEADLOCK  " : "LOST WAKE-UP  ",
-				    report->view.holders ? "Behind holders, per" : "Per",
+				    measures[report->view.measure].per,
 				    figure_text(arena, FIELD_WAIT_TOTAL, wait),
 				    figure_text(arena, FIELD_CONTENDED, count), count == 1 ? "" : "s",
 				    open_text(arena, chains));

@@ -20,7 +20,7 @@ static void add_heading(struct page *page, const char *heading)
 	page_add(page, STYLE_HEADING, heading);
 }
 
-static const char *figure_of(struct arena *arena, const struct report *report, enum field field,
+static const char *figure_of(struct arena *arena, const struct report *report, enum field_id field,
 			     uint64_t time)
 {
 	return figure_text(arena, field, report_figure(report, field, &report->total, time));
@@ -32,11 +32,11 @@ static void add_figures(struct page *page, const struct report *report, uint64_t
 	const char *text = "";
 
 	for (int field = 0; field < NR_FIELDS; field++) {
-		if (field == FIELD_SHARE || (report->view.holders && fields[field].waits_only) ||
-		    (field_is_rate(field) && !field_value(field, &report->total)))
+		if (field == FIELD_SHARE || !view_has_field(&report->view, field) ||
+		    (fields[field].rate && !field_value(field, &report->total)))
 			continue;
-		text = arena_printf(arena, "%s%s%s %s", text, *text ? ", " : "", figure_header(field),
-				    figure_of(arena, report, field, time));
+		text = arena_printf(arena, "%s%s%s %s", text, *text ? ", " : "",
+				    fields[field].short_header, figure_of(arena, report, field, time));
 		if (field == FIELD_AVG_WAIT) {
 			page_say(page, STYLE_PLAIN, "  %s", text);
 			text = "";
@@ -77,7 +77,7 @@ static void add_group(struct page *page, const struct report *report, uint64_t t
 	struct page_printer frames;
 
 	/* The frames below begin with the caller. */
-	if (group->stack)
+	if (group->party->stack)
 		title = type_name(group->type);
 	page_add(page, STYLE_PLAIN,
 		 arena_printf(arena, "  %6s %s %9s/s  %s", figure_text(arena, FIELD_SHARE, share),
@@ -86,16 +86,16 @@ static void add_group(struct page *page, const struct report *report, uint64_t t
 	if (!view_has_key(&report->view, KEY_STACK))
 		return;
 	page_print_begin(&frames);
-	text_stack(&frames.printer, arena_printf(arena, "%*s", NAME_COLUMN + 2, ""), group->stack,
+	text_stack(&frames.printer, arena_printf(arena, "%*s", NAME_COLUMN + 2, ""), group->party->stack,
 		   false);
 	page_print_end(&frames, page);
 }
 
-static void add_section(struct top *top, const struct focus *focus, const char *heading,
-			enum key key, bool holders)
+static void add_breakdown(struct top *top, const struct focus *focus, const char *heading,
+			  enum key key, enum lockmod_measure measure)
 {
 	size_t most = key == KEY_STACK ? MAX_STACKS : MAX_NAMED;
-	struct view view = top_view(top, key, holders);
+	struct view view = top_view(top, key, measure);
 	struct page *page = &top->page;
 	struct report report;
 	uint64_t time;
@@ -128,15 +128,16 @@ void detail_page(struct top *top, const struct view *table)
 		return;
 	}
 	add_figures(&top->page, &report, time);
-	if (!table->holders)
+	if (!view_is_of_holders(table))
 		add_histogram(&top->page, &report.total);
-	add_section(top, &focus, "Holders (sampled)", KEY_THREAD, true);
+	add_breakdown(top, &focus, "Holders (sampled)", KEY_THREAD, LOCKMOD_MEASURE_BLAME);
 	if (!view_has_key(table, KEY_LOCK))
-		add_section(top, &focus, "Locks", KEY_LOCK, table->holders);
-	if (!table->holders)
-		add_section(top, &focus, "Stacks of the waiters", KEY_STACK, false);
-	if (table->holders || !view_has_key(table, KEY_TYPE) ||
-	    type_has_holder(report.groups.all[0]->type))
-		add_section(top, &focus, "Stacks of the holders (sampled)", KEY_STACK, true);
+		add_breakdown(top, &focus, "Locks", KEY_LOCK, table->measure);
+	if (!view_is_of_holders(table))
+		add_breakdown(top, &focus, "Stacks of the waiters", KEY_STACK, LOCKMOD_MEASURE_WAITS);
+	if (view_is_of_holders(table) || !view_has_key(table, KEY_TYPE) ||
+	    lockmod_type_is(report.groups.all[0]->type, LOCKMOD_HAS_OWNER))
+		add_breakdown(top, &focus, "Stacks of the holders (sampled)", KEY_STACK,
+			      LOCKMOD_MEASURE_BLAME);
 	report_free(&report);
 }

@@ -102,7 +102,7 @@ static int tab_of(const struct top *top, int key)
 
 static void next_sort(struct top *top)
 {
-	static const enum field order[] = {
+	static const enum field_id order[] = {
 		FIELD_WAIT_TOTAL, FIELD_CONTENDED, FIELD_WAIT_MAX, FIELD_AVG_WAIT, FIELD_P99,
 	};
 	size_t nr = ARRAY_SIZE(order) - (top->choices.tab == TAB_HOLDER), i = 0;

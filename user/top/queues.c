@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The open waits: a row for each lock, under the one that its holder waits for. */
-#include "format/prose.h"
+#include "format/prose_waits.h"
 #include "format/text.h"
 #include "model/names.h"
 #include "top/top.h"
@@ -14,7 +14,7 @@ static struct group_key queue_key(struct arena *arena, const struct queue *queue
 	uint64_t words[] = {
 		(uintptr_t)origin_boot(queue->origin),
 		queue->lock ? queue->lock->id : (uintptr_t)queue->oldest->caller_identity,
-		(uintptr_t)type_family(queue->witness->subject.type),
+		(uintptr_t)type_family(queue->best->subject.type),
 	};
 
 	return (struct group_key){ arena_memdup(arena, words, sizeof(words)), sizeof(words) };
@@ -35,12 +35,12 @@ static void add_queue(struct page *page, const struct queue *queue, double total
 	const struct wait *oldest = &queue->oldest->wait;
 	struct arena *arena = &page->arena;
 	const char *title = arena_printf(arena, "%s, %s", queue_label(arena, queue),
-					 holder_phrase(arena, queue->witness));
+					 holder_phrase(arena, queue->best));
 	const char *age = arena_printf(arena, "%s%s",
 				       oldest->before_load || oldest->from_samples ? ">" : "",
 				       duration_text(arena, span_length(oldest), false));
 	const char *count = arena_printf(arena, "%zu%s", queue->nr_waits, queue->partial ? "+" : "");
-	bool alarm = queue->witness->deadlocked || queue->witness->lost_wakeup;
+	bool alarm = queue->best->deadlocked || queue->best->lost_wakeup;
 	struct page_line *line;
 
 	line = page_add(page, alarm ? STYLE_ALARM : STYLE_PLAIN,

@@ -136,7 +136,7 @@ void screen_draw(struct top *top)
 	if (top->stale || top->page.width != COLS)
 		compose(top, COLS);
 	erase();
-	put_ends(0, A_REVERSE, arena_printf(&scratch, "lockmod top  %s", top->place),
+	put_ends(0, A_REVERSE, arena_printf(&scratch, "lockmod top  %s", top->period),
 		 state_text(top));
 	put_ends(1, attributes_of(top->alarm ? STYLE_ALARM : STYLE_PLAIN),
 		 top->history.shown ? top->summary : "", "");

@@ -14,13 +14,13 @@
 #define WIDTH_FOR_BAR	130
 
 struct layout {
-	enum field fields[NR_FIELDS];
+	enum field_id fields[NR_FIELDS];
 	size_t nr;
 	int bar;
 	int lead;			/* of the type or pid before the name */
 };
 
-static void add_field(struct layout *layout, enum field field)
+static void add_field(struct layout *layout, enum field_id field)
 {
 	for (size_t i = 0; i < layout->nr; i++)
 		if (layout->fields[i] == field)
@@ -38,7 +38,7 @@ static void choose_fields(struct layout *layout, const struct view *view, int wi
 		add_field(layout, FIELD_WAIT_MAX);
 		add_field(layout, FIELD_AVG_WAIT);
 	}
-	if (width >= WIDTH_FOR_P99 && !view->holders)
+	if (width >= WIDTH_FOR_P99 && view_has_field(view, FIELD_P99))
 		add_field(layout, FIELD_P99);
 	add_field(layout, view->sort);
 	if (layout->nr < 3)
@@ -57,7 +57,7 @@ static const char *name_of(struct arena *arena, const struct view *view, const s
 	last = &cells.cell[cells.nr - 1];
 	*lead = cells.nr > 1 ? cells.cell[0].text : "";
 	if (!view_has_key(view, KEY_LOCK)) {
-		if (!group && view->holders)
+		if (!group && view_is_of_holders(view))
 			return "holder";
 		return arena_printf(arena, "%s%s", last->text, last->remark);
 	}
@@ -77,13 +77,13 @@ const char *group_title(struct arena *arena, const struct view *view, const stru
 	const char *lead, *name = name_of(arena, view, group, &lead);
 
 	if (view_has_key(view, KEY_THREAD))
-		return group->thread ? task_label(arena, group->thread) : name;
+		return group->party->thread ? task_label(arena, group->party->thread) : name;
 	return arena_printf(arena, "%s%s%s", lead, *lead ? " " : "", name);
 }
 
-static const char *column_title(struct arena *arena, const struct view *view, enum field field)
+static const char *column_title(struct arena *arena, const struct view *view, enum field_id field)
 {
-	return arena_printf(arena, "%s%s", field == view->sort ? "*" : "", figure_header(field));
+	return arena_printf(arena, "%s%s", field == view->sort ? "*" : "", fields[field].short_header);
 }
 
 /* NULL is the header. */
@@ -95,7 +95,7 @@ static const char *row_text(struct arena *arena, const struct report *report, ui
 	double share = group ? report_share(report, &group->stats) : 0;
 
 	for (size_t i = 0; i < layout->nr; i++) {
-		enum field field = layout->fields[i];
+		enum field_id field = layout->fields[i];
 		double value = group ? report_figure(report, field, &group->stats, time) : 0;
 
 		text = arena_printf(arena, "%s%*s", text, i ? 10 : 8,
@@ -149,6 +149,5 @@ void table_page(struct top *top, const struct report *report, uint64_t time)
 	arena_free(&scratch);
 	if (!page->nr)
 		page_say(page, STYLE_PLAIN, "%s", report->groups.nr ? "No row passes the filter." :
-			 view->holders ? "No holder was seen in this time." :
-					 "No wait ended in this time.");
+			 measures[view->measure].none);
 }

@@ -149,7 +149,7 @@ static void replay(uint64_t interval)
 
 static enum tab first_tab(const struct view *view)
 {
-	if (view->holders)
+	if (view_is_of_holders(view))
 		return TAB_HOLDER;
 	if (view_has_key(view, KEY_LOCK))
 		return TAB_LOCK;

@@ -34,7 +34,7 @@ enum mode { MODE_ROWS, MODE_DETAIL, MODE_NOTES, MODE_HELP };
 /* What the user has chosen, and a restart carries over. */
 struct choices {
 	enum tab tab;
-	enum field sort;
+	enum field_id sort;
 	char search[SEARCH_SIZE];
 };
 
@@ -58,15 +58,15 @@ struct top {
 	/* Made by compose(). The strings are raw, and belong to the page. */
 	bool stale;
 	struct page page;
-	const char *place, *summary, *footnote;
+	const char *period, *summary, *footnote;
 	bool alarm;
 };
 
 /* A report of what is shown, sorted. Returns the time by which its rates divide. */
 uint64_t top_report(const struct top *top, const struct view *view, struct report *report);
 
-/* The view of the waiters or holders by @key, within the command line's filter. */
-struct view top_view(const struct top *top, enum key key, bool holders);
+/* The view of @measure by @key, within the command line's filter. */
+struct view top_view(const struct top *top, enum key key, enum lockmod_measure measure);
 
 /* Whether the row named by this raw or safe text passes the user's search. */
 bool top_finds(const struct top *top, const char *names);

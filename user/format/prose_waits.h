@@ -1,29 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The sentences that go with a result in every format. They are raw bytes, in the arena. */
-#ifndef LOCKMOD_PROSE_H
-#define LOCKMOD_PROSE_H
+/* The sentences about open waits and stalls. They are raw bytes, in the arena. */
+#ifndef LOCKMOD_PROSE_WAITS_H
+#define LOCKMOD_PROSE_WAITS_H
 
 #include "report/chains.h"
-#include "report/report.h"
-
-#define MAX_NOTES 20
+#include "report/coverage.h"
 
 /* Nobody is accused for less than this part of a time. */
 #define TRIFLING_SHARE 0.1
-
-struct notes {
-	const char *lines[MAX_NOTES];
-	size_t nr;
-};
-
-/* What the report covers, in time and in scope. */
-const char *span_sentence(struct arena *arena, const struct report *report);
-
-/* What was folded, lost, estimated or invisible. */
-void report_notes(struct arena *arena, const struct report *report, struct notes *notes);
-
-/* The one among them without which the rows mislead, or NULL. */
-const char *undecided_sentence(struct arena *arena, const struct report *report);
 
 /* Why the list of open waits is not whole, or NULL. */
 const char *omissions_sentence(struct arena *arena, const struct open_waits *open);

@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "capture/capture.h"
-#include "cmd/settle.h"
+#include "cmd/resolve.h"
 #include "util/msg.h"
 
-static void settle_time(struct options *options)
+static void resolve_time(struct options *options)
 {
 	bool has_range = options->since.kind || options->until.kind;
 	const char *live = options->operands ? "a COMMAND" : options->duration ? "-d" : NULL;
@@ -25,19 +25,20 @@ static void settle_time(struct options *options)
 				     !options->nr_inputs && !has_range);
 }
 
-static void settle_table(struct options *options, unsigned int groups, bool has_by)
+static void resolve_table(struct options *options, unsigned int groups, bool has_by)
 {
-	static const enum field usual[] = {
+	static const enum field_id usual[] = {
 		FIELD_CONTENDED, FIELD_WAIT_TOTAL, FIELD_WAIT_MAX, FIELD_AVG_WAIT,
 	};
 	struct printer *printer = &options->printer;
 	struct view *view = &options->view;
 
-	if (!view->nr_keys || (view->holders && !has_by && !view_has_key(view, KEY_THREAD)))
+	if (!view->nr_columns ||
+	    (view_is_of_holders(view) && !has_by && !view_has_key(view, KEY_THREAD)))
 		view_add_key(view, KEY_CALLER);
 	if (printer->verbose && view_has_key(view, KEY_CALLER)) {
 		view_add_key(view, KEY_STACK);
-		view->with_waiters = view->holders;
+		view->with_waiters = view_is_of_holders(view);
 	}
 
 	/* A comparison takes four columns for each field. */
@@ -46,13 +47,13 @@ static void settle_table(struct options *options, unsigned int groups, bool has_
 			printer_add_field(printer, usual[i]);
 	printer_add_field(printer, view->sort);
 
-	if (view->holders && printer->histogram)
+	if (measures[view->measure].sampled && printer->histogram)
 		misuse("-o samples holders and not whole waits, so it has no histogram");
 	view->distribution = printer->histogram;
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		const struct field_info *field = &fields[printer->fields[i]];
 
-		if (view->holders && field->waits_only)
+		if (!view_has_field(view, printer->fields[i]))
 			misuse("-o samples holders and not whole waits, so it has no %s",
 			       field->name);
 		view->distribution |= field->percentile;
@@ -70,7 +71,7 @@ static void check_counters(const struct options *options)
 		       name);
 	if (filter_dimensions(filter, &(struct origin){}))
 		misuse("--format %s takes no filter but -Y, since its counters could fall", name);
-	if (options->view.holders)
+	if (options->view.measure != LOCKMOD_MEASURE_WAITS)
 		misuse("--format %s counts waits, so it cannot go with -o", name);
 }
 
@@ -92,7 +93,7 @@ static void note_suffix(const char *path)
 			     usual[i].format);
 }
 
-static void settle_format(struct options *options)
+static void resolve_format(struct options *options)
 {
 	if (!options->format)
 		options->format = options->printer.separator ? &csv_format : &text_format;
@@ -108,13 +109,13 @@ static void settle_format(struct options *options)
 		options->format->shape(&options->view);
 }
 
-void options_settle(struct options *options, unsigned int groups, bool has_by)
+void options_resolve(struct options *options, unsigned int groups, bool has_by)
 {
 	if (groups & OPTIONS_TIME)
-		settle_time(options);
-	settle_table(options, groups, has_by);
+		resolve_time(options);
+	resolve_table(options, groups, has_by);
 	if ((groups & OPTIONS_PRINT) && options->output && !options->format &&
 	    !options->printer.separator)
 		note_suffix(options->output);
-	settle_format(options);
+	resolve_format(options);
 }

@@ -2,7 +2,8 @@
 #include <inttypes.h>
 
 #include "format/cells.h"
-#include "format/prose.h"
+#include "format/prose_table.h"
+#include "format/prose_waits.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
@@ -11,19 +12,19 @@
 const char *span_sentence(struct arena *arena, const struct report *report)
 {
 	const struct coverage *coverage = &report->coverage;
-	const char *place = "", *scope = "";
+	const char *hosts = "", *scope = "";
 
 	if (!coverage->has_span)
 		return "Covers no time.";
 	if (coverage_has_many_hosts(coverage))
-		place = " on several hosts";
+		hosts = " on several hosts";
 	else if (*coverage->origins[0]->host)
-		place = arena_printf(arena, " on %s", coverage->origins[0]->host);
+		hosts = arena_printf(arena, " on %s", coverage->origins[0]->host);
 	if (report_is_scoped(report))
 		scope = ", for COMMAND and its descendants (-a for all)";
 	return arena_printf(arena, "Covers %s from %s%s%s.",
 			    duration_text(arena, coverage_span(coverage), false),
-			    wall_text(arena, coverage->start), place, scope);
+			    wall_text(arena, coverage->start), hosts, scope);
 }
 
 static const char *amount(struct arena *arena, const struct stats *stats)
@@ -38,41 +39,6 @@ const char *undecided_sentence(struct arena *arena, const struct report *report)
 		return NULL;
 	return arena_printf(arena, "Unattributed: %s is left out, because the detail that the filters need was not kept.",
 			    amount(arena, &report->undecided));
-}
-
-const char *omissions_sentence(struct arena *arena, const struct open_waits *open)
-{
-	struct omissions omissions = open_waits_omissions(open);
-	const char *room = NULL;
-
-	if (omissions.left_out)
-		room = arena_printf(arena, "Incomplete: the module left out %s in progress for lack of room, whatever the filters; raise max_waits.",
-				    count_text(arena, omissions.left_out, "wait"));
-	else if (omissions.maybe_left_out)
-		room = "The open waits may be incomplete: the module has run out of room for them; raise max_waits.";
-	if (!omissions.inferred)
-		return room;
-	return arena_printf(arena, "There is no snapshot from this time, so open waits are inferred from stalls, samples and later waits, and some may be missing.%s%s",
-			    room ? " " : "", room ?: "");
-}
-
-const char *threshold_sentence(struct arena *arena, uint64_t threshold)
-{
-	if (!threshold)
-		return NULL;
-	/* In seconds and never minutes, since a bare number is taken as those. */
-	return arena_printf(arena, "Waits shorter than the threshold of %s are not shown.",
-			    threshold < NSEC_PER_SEC ? duration_text(arena, threshold, false) :
-			    arena_printf(arena, "%.10g s", (double)threshold / NSEC_PER_SEC));
-}
-
-const char *dropped_sentence(struct arena *arena, const struct coverage *coverage)
-{
-	if (!coverage->dropped_stalls)
-		return NULL;
-	return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters; a higher stall_ms makes room.",
-			    count_text(arena, coverage->dropped_stalls, "stall"),
-			    wall_text(arena, coverage->dropped_before));
 }
 
 static void add(struct notes *notes, const char *line)
@@ -158,7 +124,7 @@ static void note_own_waits(const struct report *report, struct notes *notes)
 	for (size_t i = 0; i < report->groups.nr; i++) {
 		const struct group *group = report->groups.all[i];
 
-		if (*group_lock_mark(group) || (group->stack && *own_mark(group->stack->frames[0]))) {
+		if (*group_lock_mark(group) || (group->party->stack && *own_mark(group->party->stack->frames[0]))) {
 			add(notes, "Rows with a function or lock of the module lockmod are lockmod's own doing.");
 			return;
 		}
@@ -196,7 +162,7 @@ void report_notes(struct arena *arena, const struct report *report, struct notes
 
 	notes->nr = 0;
 	add(notes, calm ? NULL : omissions);
-	if (report->view.holders)
+	if (measures[report->view.measure].sampled)
 		note_sampling(arena, report, notes);
 	note_folding(arena, report, notes);
 	note_lost_waits(arena, report, notes);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "format/json_writer.h"
+#include "util/json_writer.h"
 #include "util/escape.h"
 
 static FILE *member(struct json_writer *json, const char *name)

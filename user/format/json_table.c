@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The contention report as JSON. */
+#include "format/json.h"
+#include "model/names.h"
+#include "model/stats.h"
+#include "report/keys.h"
+
+static void put_histogram(struct json_writer *json, const struct stats *stats)
+{
+	jw_open(json, "histogram", '[');
+	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++) {
+		if (!stats->buckets[i])
+			continue;
+		jw_open(json, NULL, '{');
+		jw_number(json, "from_ns", bucket_start(i));
+		if (i + 1 < LOCKMOD_NR_BUCKETS)
+			jw_number(json, "to_ns", bucket_end(i));
+		else
+			jw_null(json, "to_ns");
+		jw_number(json, "count", stats->buckets[i]);
+		jw_close(json, '}');
+	}
+	jw_close(json, ']');
+}
+
+static void put_figures(struct document *doc, const struct report *report,
+			const struct stats *stats, bool histogram)
+{
+	struct json_writer *json = &doc->json;
+
+	for (int field = 0; field < NR_FIELDS; field++) {
+		const struct field_info *info = &fields[field];
+
+		if (!view_has_field(&report->view, field))
+			continue;
+		if (info->unit == UNIT_SHARE)
+			jw_fraction(json, info->name, report_share(report, stats));
+		else if (info->unit == UNIT_TIME)
+			jw_number(json, arena_printf(doc->arena, "%s_ns", info->name),
+				  field_value(field, stats));
+		else
+			jw_number(json, info->name, field_value(field, stats));
+	}
+	if (measures[report->view.measure].sampled)
+		jw_number(json, "samples", stats->samples);
+	if (histogram)
+		put_histogram(json, stats);
+}
+
+static void put_rows(struct document *doc, const struct printer *printer, const char *name,
+		     const struct report *report)
+{
+	const struct view *view = &report->view;
+	struct json_writer *json = &doc->json;
+
+	jw_open(json, name, '[');
+	for (size_t i = 0; i < printer_limit(printer, report->groups.nr); i++) {
+		const struct group *group = report->groups.all[i];
+
+		jw_open(json, NULL, '{');
+		columns_json(json, doc->arena, view, group);
+		if (view_dimensions(view) & LOCKMOD_DIM_HOLDER)
+			jw_string(json, "reason", group->other ? NULL : reason_name(group->reason));
+		jw_string(json, "other", group->other ? type_family(group->type) : NULL);
+		put_figures(doc, report, &group->stats, printer->histogram);
+		jw_close(json, '}');
+		arena_reset(doc->arena);
+	}
+	jw_close(json, ']');
+}
+
+static void put_amount(struct json_writer *json, const char *name, const struct stats *stats)
+{
+	jw_open(json, name, '{');
+	jw_number(json, "contended", field_value(FIELD_CONTENDED, stats));
+	jw_number(json, "wait_total_ns", stats->time);
+	jw_close(json, '}');
+}
+
+void json_extent(struct document *doc, const struct report *report)
+{
+	const struct coverage *coverage = &report->coverage;
+	struct json_writer *json = &doc->json;
+
+	if (jw_object_or_null(json, "span", coverage->has_span)) {
+		json_time(doc, "start", coverage->start);
+		json_time(doc, "end", coverage->end);
+		jw_number(json, "duration_ns", coverage_span(coverage));
+		jw_close(json, '}');
+	}
+	jw_string(json, "scope", report_is_scoped(report) ? "command" : "all");
+}
+
+void json_view(struct document *doc, const struct view *view)
+{
+	struct json_writer *json = &doc->json;
+
+	jw_string(json, "side", measures[view->measure].name);
+	jw_open(json, "by", '[');
+	for (size_t i = 0; i < view->nr_columns; i++)
+		jw_string(json, NULL, keys[view->columns[i].key].name);
+	jw_close(json, ']');
+	jw_string(json, "sort", fields[view->sort].name);
+}
+
+void json_caveats(struct document *doc, const struct report *report, const struct notes *notes)
+{
+	struct json_writer *json = &doc->json;
+
+	put_amount(json, "folded", &report->folded);
+	put_amount(json, "unattributed", &report->unattributed);
+	put_amount(json, "undecided", &report->undecided);
+	jw_open(json, "counters", '{');
+	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
+		jw_number(json, counter_name(i), report->counters[i]);
+	jw_close(json, '}');
+	jw_open(json, "notes", '[');
+	for (size_t i = 0; i < notes->nr; i++)
+		jw_string(json, NULL, notes->lines[i]);
+	jw_close(json, ']');
+}
+
+void json_contention(struct printer *printer, const struct report *report)
+{
+	struct document doc = json_begin(printer, "contention", &report->coverage);
+	struct notes notes;
+
+	json_extent(&doc, report);
+	json_view(&doc, &report->view);
+	jw_open(&doc.json, "total", '{');
+	put_figures(&doc, report, &report->total, printer->histogram);
+	jw_close(&doc.json, '}');
+	put_rows(&doc, printer, "rows", report);
+	jw_number(&doc.json, "omitted",
+		  report->groups.nr - printer_limit(printer, report->groups.nr));
+	if (report->waiters)
+		put_rows(&doc, printer, "waiter_rows", report->waiters);
+	report_notes(doc.arena, report, &notes);
+	json_caveats(&doc, report, &notes);
+
+	json_open_waits(&doc, &report->open);
+	json_wait(&doc, "longest_stall", report->longest_stall.waits, true);
+	json_end(&doc);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sentences that go with a contention report. They are raw bytes, in the arena. */
+#ifndef LOCKMOD_PROSE_TABLE_H
+#define LOCKMOD_PROSE_TABLE_H
+
+#include "report/report.h"
+
+#define MAX_NOTES 20
+
+struct notes {
+	const char *lines[MAX_NOTES];
+	size_t nr;
+};
+
+/* What the report covers, in time and in scope. */
+const char *span_sentence(struct arena *arena, const struct report *report);
+
+/* What was folded, lost, estimated or invisible. */
+void report_notes(struct arena *arena, const struct report *report, struct notes *notes);
+
+/* The one among them without which the rows mislead, or NULL. */
+const char *undecided_sentence(struct arena *arena, const struct report *report);
+
+#endif

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/json.h"
+#include "model/label.h"
+#include "model/names.h"
+
+void json_frame(struct json_writer *json, const char *name, const struct symbol *frame)
+{
+	if (!jw_object_or_null(json, name, frame))
+		return;
+	jw_string(json, "function", frame->name);
+	jw_number(json, "offset", frame->offset);
+	jw_string(json, "module", frame->module);
+	jw_hex(json, "address", frame->address);
+	if (frame->unloaded)
+		jw_bool(json, "unloaded", true);
+	if (frame->nr_lines) {
+		jw_open(json, "source", '[');
+		for (size_t i = 0; i < frame->nr_lines; i++) {
+			jw_open(json, NULL, '{');
+			jw_string(json, "function", frame->lines[i].function);
+			jw_string(json, "file", frame->lines[i].file);
+			jw_number(json, "line", frame->lines[i].line);
+			jw_close(json, '}');
+		}
+		jw_close(json, ']');
+	}
+	jw_close(json, '}');
+}
+
+void json_stack(struct json_writer *json, const struct stack *stack)
+{
+	jw_open(json, "stack", '[');
+	for (size_t i = 0; stack && i < stack->nr; i++)
+		json_frame(json, NULL, stack->frames[i]);
+	jw_close(json, ']');
+}
+
+void json_task(struct json_writer *json, const char *name, const struct task *task, bool thread)
+{
+	if (!jw_object_or_null(json, name, task))
+		return;
+	jw_number(json, "pid", task->tgid);
+	if (thread)
+		jw_number(json, "tid", task->tid);
+	jw_string(json, "comm", task->comm);
+	if (jw_object_or_null(json, "namespace", task->pid_ns)) {
+		jw_number(json, "inode", task->pid_ns);
+		jw_number(json, "pid", task->ns_tgid);
+		if (thread)
+			jw_number(json, "tid", task->ns_tid);
+		jw_close(json, '}');
+	}
+	jw_close(json, '}');
+}
+
+void json_lock(struct json_writer *json, struct arena *arena, const struct lock *lock,
+	       enum lockmod_type type)
+{
+	if (!jw_object_or_null(json, "lock", lock))
+		return;
+	jw_hex(json, "id", lock->id);
+	jw_hex(json, "address", lock->address);
+	jw_string(json, "name", lock_name(arena, lock));
+	jw_string(json, "module", lock->symbol ? lock->symbol->module : NULL);
+	jw_string(json, "family", type_family(type));
+	jw_close(json, '}');
+}
