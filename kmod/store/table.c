@@ -230,8 +230,8 @@ struct lm_row *lm_table_get_own(struct lm_table *table, const struct lm_key *key
 /* A FULL row of a shared table, for a wait that would otherwise be folded, or NULL. */
 struct lm_row *lm_table_get_heavy(struct lm_table *table, struct lm_key *key)
 {
-	/* Half of the room stays for folding, which cannot be put off. */
-	key->heavy = has_room(table, 8);
+	/* Most of the room stays for folding, which cannot be put off. */
+	key->heavy = atomic_read(&table->rows[LOCKMOD_ROW_FULL]) < table->size / BYTES_PER_KEY / 16;
 	return get_row(table, LOCKMOD_ROW_FULL, key, true);
 }
 
