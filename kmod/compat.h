@@ -23,7 +23,6 @@
 #include <linux/rwbase_rt.h>
 #include <linux/rwsem.h>
 #include <linux/sched/isolation.h>
-#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
@@ -163,6 +162,13 @@ struct lm_waiter_head {
 #endif
 #endif
 
+/* Whether the first waiter of a queue links back to the lock. */
+#if defined(LM_HAVE_MUTEX_FIRST_WAITER) || defined(LM_HAVE_RWSEM_FIRST_WAITER)
+#define LM_QUEUE_HAS_HEAD	false
+#else
+#define LM_QUEUE_HAS_HEAD	true
+#endif
+
 /* Where an mm_struct names the task that claims it. */
 #ifdef CONFIG_MEMCG
 #define LM_MM_OWNER		offsetof(struct mm_struct, owner)
@@ -235,11 +241,8 @@ static inline unsigned long lm_arch_task_sp(struct task_struct *task)
 	return READ_ONCE(task->thread.sp);
 }
 
-/* The unwinder complains only about current, and finds no tracer's state in this task. */
-static inline struct task_struct *lm_bystander(void)
-{
-	return current == &init_task ? next_task(&init_task) : &init_task;
-}
+/* A blank task for the unwinder, which complains only about current, and asks tracers. */
+extern struct task_struct lm_bystander;
 
 static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigned long *sp,
 					       unsigned long *top, unsigned long *ips,
@@ -248,7 +251,7 @@ static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigne
 	struct inactive_task_frame *frame = (void *)sp;
 	struct unwind_state state = {
 		.stack_info = { STACK_TYPE_TASK, sp, top },
-		.task = lm_bystander(),
+		.task = &lm_bystander,
 		.ip = frame->ret_addr,
 #if defined(CONFIG_UNWINDER_ORC)
 		.sp = (unsigned long)(frame + 1),
@@ -324,7 +327,7 @@ static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigne
 	unsigned int nr = 0;
 
 	top -= sizeof(struct pt_regs) / sizeof(*top);
-	while (nr < max && fp >= sp && fp + 2 <= top && IS_ALIGNED((unsigned long)fp, sizeof(*fp))) {
+	while (nr < max && fp >= sp && fp <= top - 2 && IS_ALIGNED((unsigned long)fp, sizeof(*fp))) {
 		/* Setting the top bits strips the pointer authentication code. */
 		ips[nr++] = fp[1] | GENMASK_ULL(63, vabits_actual);
 		sp = fp + 2;

@@ -6,6 +6,8 @@
 #include "compat.h"
 #include "lib/peek.h"
 
+enum memory { ANY, SLAB, STACK };
+
 static struct page *online_page_at(const void *address)
 {
 	struct page *page;
@@ -18,7 +20,7 @@ static struct page *online_page_at(const void *address)
 }
 
 /* Memory that has not been accepted is always free. */
-static bool may_read(const void *address, struct page *page, bool slab)
+static bool may_read(const void *address, struct page *page, enum memory memory)
 {
 	struct page *head = compound_head(page);
 
@@ -26,21 +28,24 @@ static bool may_read(const void *address, struct page *page, bool slab)
 		return false;
 	if (PageSlab(head))
 		return true;
-	if (slab)
+	if (memory == SLAB)
 		return false;
 	if (PageReserved(page))
 		return lm_in_kernel_image(address, page);
+	/* A stack that is not virtual is several pages, of which only the first is counted. */
+	if (memory == STACK && !IS_ENABLED(CONFIG_VMAP_STACK))
+		head = pfn_to_page(ALIGN_DOWN(page_to_pfn(page), THREAD_SIZE / PAGE_SIZE));
 	return !PageOffline(page) && (page_ref_count(head) || lm_page_is_large_kmalloc(head));
 }
 
-static bool peek(void *to, const void *from, size_t size, bool slab)
+static bool peek(void *to, const void *from, size_t size, enum memory memory)
 {
 	while (size) {
 		size_t part = min(size, PAGE_SIZE - offset_in_page(from));
 		struct page *page = online_page_at(from);
 
 		/* A page that is freed after the check has been in use, and is safe to read. */
-		if (!page || !data_race(may_read(from, page, slab)) ||
+		if (!page || !data_race(may_read(from, page, memory)) ||
 		    copy_from_kernel_nofault(to, from, part))
 			return false;
 		to += part;
@@ -52,10 +57,15 @@ static bool peek(void *to, const void *from, size_t size, bool slab)
 
 bool lm_peek(void *to, unsigned long address, size_t size)
 {
-	return peek(to, (void *)address, size, false);
+	return peek(to, (void *)address, size, ANY);
 }
 
 bool lm_peek_slab(void *to, unsigned long address, size_t size)
 {
-	return lm_in_direct_map((void *)address) && peek(to, (void *)address, size, true);
+	return lm_in_direct_map((void *)address) && peek(to, (void *)address, size, SLAB);
+}
+
+bool lm_peek_stack(void *to, unsigned long address, size_t size)
+{
+	return peek(to, (void *)address, size, STACK);
 }

@@ -15,6 +15,8 @@
 bool lm_peek(void *to, unsigned long address, size_t size);
 /* Likewise, for what can only be an object in a slab. */
 bool lm_peek_slab(void *to, unsigned long address, size_t size);
+/* Likewise, for what can only be on a task's stack. */
+bool lm_peek_stack(void *to, unsigned long address, size_t size);
 
 static inline bool lm_peek_word(unsigned long *word, unsigned long address)
 {

@@ -8,6 +8,10 @@
 #include "lib/peek.h"
 #include "lib/stack.h"
 
+#ifdef CONFIG_X86_64
+struct task_struct lm_bystander;
+#endif
+
 /* Whether @ip is in the entry code of an interrupt, an exception or a softirq. */
 bool lm_ip_is_entry(unsigned long ip)
 {
@@ -70,7 +74,8 @@ static bool copy_stack(struct lm_raw_stack *raw, struct task_struct *task)
 	unsigned long size = (unsigned long)READ_ONCE(task->stack) + THREAD_SIZE - sp;
 	unsigned int i;
 
-	if (size > THREAD_SIZE || size < sizeof(struct pt_regs) || !lm_peek(raw->words, sp, size))
+	if (size > THREAD_SIZE || size < sizeof(struct pt_regs) ||
+	    !lm_peek_stack(raw->words, sp, size))
 		return false;
 	raw->nr = size / sizeof(long);
 	for (i = 0; i < raw->nr; i++)
@@ -95,7 +100,7 @@ bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsign
 {
 	unsigned int nr = 0;
 
-	if (!lm_task_on_cpu(task) && copy_stack(raw, task))
+	if (!lm_task_on_cpu(task) && copy_stack(raw, task) && lm_task_stayed_out(task, switches))
 		nr = lm_arch_unwind_copy(task, raw->words, raw->words + raw->nr, stack->ips,
 					 lm_params.frames);
 	if (lm_task_has_trampolines(task))

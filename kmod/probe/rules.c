@@ -46,7 +46,7 @@ static u64 measure(unsigned long ip)
 	unsigned long base = (unsigned long)fake_stack, offset, bp_slot;
 	struct unwind_state state = {
 		.stack_info = { STACK_TYPE_TASK, fake_stack, fake_stack + ARRAY_SIZE(fake_stack) },
-		.task = lm_bystander(),
+		.task = &lm_bystander,
 		.ip = ip,
 		.sp = base,
 		.bp = base + FAKE_BP,

@@ -377,8 +377,10 @@ int lm_blame_init(void)
 	notes = lm_alloc(lm_waits.nr * (note_size + holder_size), NUMA_NO_NODE);
 	if (!notes)
 		return -ENOMEM;
-	for (slot = 0; slot < lm_waits.nr; slot++)
+	for (slot = 0; slot < lm_waits.nr; slot++) {
 		seqcount_init(&note_at(slot)->seq);
+		lm_stack_seal(&main_holder(note_at(slot))->stack, 0);
+	}
 	return 0;
 }
 

@@ -56,7 +56,7 @@ static struct task_struct *waiter_at(unsigned long node)
 {
 	struct lm_waiter_head head;
 
-	return lm_peek(&head, node, sizeof(head)) && lm_task_alive(head.task) &&
+	return lm_peek_stack(&head, node, sizeof(head)) && lm_task_alive(head.task) &&
 	       node - (unsigned long)READ_ONCE(head.task->stack) < THREAD_SIZE ? head.task : NULL;
 }
 
@@ -80,7 +80,7 @@ static bool mark_waiter(unsigned long *node, unsigned long queue)
 	rcu_read_lock();
 	task = waiter_at(*node);
 	entry = task ? xa_load(&entries, task->pid) : NULL;
-	linked = task && lm_peek_word(node, *node);
+	linked = task && lm_peek_stack(node, *node, sizeof(*node));
 	if (linked && entry && lm_task_stayed_out(task, entry->switches))
 		entry->queue = queue;
 	rcu_read_unlock();
@@ -94,6 +94,10 @@ static bool queue_reaches(unsigned long queue, const struct entry *entry)
 
 	/* The links of another waiter lead there too. */
 	if (is_waiter(queue) || is_waiter(queue - sizeof(long)) || !lm_peek_word(&first, queue))
+		return false;
+	/* So does the lock's own link to its last waiter. */
+	if (LM_QUEUE_HAS_HEAD &&
+	    (!lm_peek_stack(&node, first + sizeof(long), sizeof(node)) || node != queue))
 		return false;
 	/* Those that came after the load are behind, so no more than the entries are walked. */
 	steps = entry->queue ? 0 : nr_entries;
@@ -111,7 +115,7 @@ static bool tree_reaches(unsigned long lock, struct task_struct *task)
 
 	if (!node || !lm_peek_word(&root, lock + offsetof(struct rt_mutex_base, waiters)))
 		return false;
-	for (i = 0; i < MAX_TREE_DEPTH && lm_peek_word(&parent, node); i++) {
+	for (i = 0; i < MAX_TREE_DEPTH && lm_peek_stack(&parent, node, sizeof(parent)); i++) {
 		if (!(parent & ~3UL))
 			return node == root;
 		node = parent & ~3UL;

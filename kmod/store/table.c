@@ -16,12 +16,12 @@
 
 /* The sixteenths of a shared table past which no light row, or no heavy one, is added. */
 static const u8 limits[LOCKMOD_NR_ROW_KINDS][2] = {
-	[LOCKMOD_ROW_FULL]		= { 6, 13 },
-	[LOCKMOD_ROW_STACK]		= { 15, 16 },
-	[LOCKMOD_ROW_THREAD]		= { 14, 16 },
-	[LOCKMOD_ROW_LOCK]		= { 14, 16 },
-	[LOCKMOD_ROW_BLAME]		= { 10, 13 },
-	[LOCKMOD_ROW_BLAME_HOLDER]	= { 16, 16 },
+	[LOCKMOD_ROW_FULL]		= { 6, 15 },
+	[LOCKMOD_ROW_STACK]		= { 12, 16 },
+	[LOCKMOD_ROW_THREAD]		= { 11, 16 },
+	[LOCKMOD_ROW_LOCK]		= { 11, 16 },
+	[LOCKMOD_ROW_BLAME]		= { 9, 13 },
+	[LOCKMOD_ROW_BLAME_HOLDER]	= { 12, 16 },
 };
 
 static bool has_room(struct lm_table *table, unsigned int sixteenths)

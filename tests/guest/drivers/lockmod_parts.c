@@ -52,7 +52,8 @@ static void memory_in_use_is_read(void)
 		/* It reaches into the guard page. */
 		CHECK(refuses((void *)mapped + PAGE_SIZE - 1));
 	}
-	CHECK(reads(&on_stack) && reads(&in_module));
+	CHECK(lm_peek_stack(&word, (unsigned long)&on_stack, sizeof(word)) && word == MAGIC);
+	CHECK(reads(&in_module));
 	CHECK(!refuses(&init_task));
 	CHECK(refuses(NULL) && refuses((void *)-PAGE_SIZE) && refuses((void *)BIT(62)));
 	vfree(mapped);
@@ -94,6 +95,7 @@ static void other_pages_are_refused(void)
 #ifdef CONFIG_UNWINDER_ORC
 #include "probe/rules.c"
 
+struct task_struct lm_bystander;
 static unsigned int module_walks;
 
 struct module *lm_module_at(unsigned long address)
