@@ -4,7 +4,8 @@
 # C file of that name, and $(scripts) against a build with ASan and UBSan, and prints TAP.
 # They need no module. O=DIR is where to build, and with -j they run side by side.
 
-build := $(abspath $(or $(O),../../../.build/host))
+top := $(abspath ../../..)
+build := $(abspath $(or $(O),$(top)/.build/host))
 user := $(build)/user
 harness = $(shell ../../vm/source)/tools/testing/selftests
 runs := $(addprefix run-,$(programs) $(scripts))
@@ -15,11 +16,11 @@ export LOCKMOD_READ := $(user)/lockmod-read
 all: $(user)/liblockmod.a $(programs:%=$(build)/%)
 
 $(user)/liblockmod.a: FORCE
-	@$(MAKE) -s -C ../../../user O=$(user) SANITIZE=1
+	@$(MAKE) -s -C $(top)/user O=$(user) SANITIZE=1
 
 # The harness's macros do not pass the reader's warnings.
 $(build)/%: %.c $(user)/liblockmod.a
-	@$(CC) -I../../../include -I../../../user -isystem $(harness) -o $@ $^ $$(cat $(user)/flags) \
+	@$(CC) -I$(top)/include -I$(top)/user -isystem $(harness) -o $@ $^ $$(cat $(user)/flags) \
 		-Wno-missing-prototypes -Wno-shadow -Wno-sign-compare
 
 check: $(runs)

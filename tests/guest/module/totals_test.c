@@ -44,16 +44,6 @@ GUEST_TEST(tiny_tables_stay_exact_by_type)
 	EXPECT_TRUE(adds_up(report("-i /run/tiny.data")));
 }
 
-GUEST_TEST(totals_survive_any_order_of_merging)
-{
-	char parameters[32];
-
-	snprintf(parameters, sizeof(parameters), "seeds=%s", getenv("LOCKMOD_SEEDS") ?: "12");
-	EXPECT_EQ(0, try_load("lockmod_props", parameters));
-	TH_LOG("%s", shell("dmesg -t | grep ^lockmod_props:"));
-	unload("lockmod_props");
-}
-
 GUEST_TEST(sixteen_thousand_locks)
 {
 	json_object *json;

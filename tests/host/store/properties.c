@@ -1,25 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Seeded property tests of lockmod's tables, folding, histograms and history, which are
- * compiled into this module. They run at the load, which fails if a property does.
+ * Seeded property tests of the module's tables, folding, histograms and history.
  *
  * A seed picks the sizes, the waits, where windows end and so the order of all merging.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+#include <kselftest_harness.h>
 
-#include <linux/ktime.h>
-#include <linux/module.h>
-#include <linux/prandom.h>
-#include <linux/sizes.h>
-#include <linux/vmalloc.h>
-
-#include "lib/record.h"
+#include "shim.h"
 
 /* Keys here come with their process, so no task is looked at. */
 #define LM_TASK_H
 #define lm_process_digest(...)		0
 #define lm_process_size(...)		0
-#define lm_process_describe(...)	WARN_ON(1)
+#define lm_process_describe(...)	abort()
 
 /* The history's choices depend on the time, which must follow from the seed. */
 static u64 fake_now;
@@ -35,16 +28,14 @@ static u64 fake_now;
 #define TYPES	3
 #define VALUES	512	/* at most, of each of stack, thread and lock */
 #define WAITS	6000
-
-static unsigned int first_seed = 1, seeds = 8;
-module_param(first_seed, uint, 0444);
-module_param(seeds, uint, 0444);
+#define TEXT	0xffffffff81000000
+#define HEAVY	4	/* the first values, where there are heavy keys */
 
 struct lm_params lm_params = { .window_ns = NSEC_PER_SEC };
 
 void *lm_alloc(size_t size, int node)
 {
-	return vzalloc(size);
+	return calloc(1, size);
 }
 
 struct totals {
@@ -52,10 +43,11 @@ struct totals {
 	u64 by_value[LOCKMOD_NR_PROJECTIONS][VALUES];
 	u64 buckets[TYPES][LOCKMOD_NR_BUCKETS];
 	u64 blame[TYPES];
+	u64 full[VALUES];	/* by lock, the time in FULL rows */
 };
 
 static struct trial {
-	struct rnd_state random;
+	u64 random;
 	struct lm_table own[CPUS], shared, scratch;
 	struct lm_stack stacks[VALUES];
 	struct lm_thread threads[VALUES];
@@ -65,18 +57,16 @@ static struct trial {
 	u64 entered[TYPES][LOCKMOD_NR_BUCKETS];
 	bool estimated;
 	u64 windows;
-} *t;
+} trial, *const t = &trial;
 
-static unsigned int seed, failures, with_merges, with_others, with_exact_buckets;
+static unsigned int seed, with_merges, with_others, with_exact_buckets;
+static struct __test_metadata *_metadata;
 
-#define CHECK(condition) do {							\
-	if (!(condition) && failures++ < 10)					\
-		pr_err("seed %u, line %d: %s\n", seed, __LINE__, #condition);	\
-} while (0)
+#define CHECK(condition) do { ASSERT_TRUE(condition) TH_LOG("with seed %u", seed); } while (0)
 
 static u32 below(u32 limit)
 {
-	return prandom_u32_state(&t->random) % limit;
+	return (u32)lm_mix(seed, ++t->random) % limit;
 }
 
 /* The expected values are worked out without the code under test. */
@@ -94,20 +84,19 @@ static unsigned int bucket_of(u64 time)
 {
 	unsigned int i = 0;
 
-	while (i < LOCKMOD_NR_BUCKETS - 1 && time >= BIT_ULL(LOCKMOD_BUCKET_SHIFT + i))
+	while (i < LOCKMOD_NR_BUCKETS - 1 && time >= BIT(LOCKMOD_BUCKET_SHIFT + i))
 		i++;
 	return i;
 }
 
 /* Books one wait as the probes do, and its blame as the sampler does. */
-static void book(unsigned int values)
+static void book(const u32 *value, unsigned int type, u64 time, unsigned int holders)
 {
-	u32 value[] = { below(1 + below(values)), below(values), below(1 + below(values)) };
-	u64 time = 1 + ((u64)below(U32_MAX) << 12 >> below(44)), spin = time >> below(4);
+	u64 spin = time >> below(4);
 	struct lm_stats wait = { 1, time, time, time, spin, { !below(8) } };
 	struct lm_row *rows[LOCKMOD_NR_PROJECTIONS];
 	struct lm_table *own = &t->own[below(CPUS)];
-	unsigned int type = below(TYPES), i;
+	unsigned int i;
 	struct lm_key key = {
 		.traits = { .type = type, .cpu = own - t->own },
 		.stack = &t->stacks[value[0]],
@@ -132,11 +121,30 @@ static void book(unsigned int values)
 			lm_row_book_shared(&t->shared, rows[i], time, spin, wait.aborted);
 	}
 	if (!below(4)) {
-		key.holder = &t->threads[below(values)];
-		key.holder_stack = &t->stacks[below(values)];
+		key.holder = &t->threads[below(holders)];
+		key.holder_stack = &t->stacks[below(holders)];
 		lm_table_get_shared(&t->shared, LOCKMOD_ROW_BLAME, &key)->stats.time += time;
 		t->truth.blame[type] += time;
 	}
+}
+
+static void book_any(unsigned int values)
+{
+	u32 value[] = { below(1 + below(values)), below(values), below(1 + below(values)) };
+
+	book(value, below(TYPES), 1 + ((u64)below(U32_MAX) << 12 >> below(44)), values);
+}
+
+static u64 time_in_own_tables(void)
+{
+	struct lm_rec *rec;
+	u64 total = 0;
+	unsigned int i;
+
+	for (i = 0; i < CPUS; i++)
+		lm_table_for_each(rec, &t->own[i])
+			total += lm_rec_time(rec);
+	return total;
 }
 
 static void add_buckets(u64 *sum, void *base, struct lm_row *row)
@@ -155,17 +163,21 @@ static void add_buckets(u64 *sum, void *base, struct lm_row *row)
 }
 
 /* Takes the steps of the drain, with the CPUs in any order. */
-static void close_window(void)
+static void close_window(u64 total)
 {
 	struct lm_span span = { .first = t->windows + 1, .last = t->windows + 1, .start = fake_now };
 	unsigned int first = below(CPUS), i;
 	struct lm_rec *rec;
-	u64 total = (u64)below(U32_MAX) << 20;
 	struct lm_row *row;
 
 	t->windows++;
 	fake_now += 1 + below(2 * NSEC_PER_SEC);
 	span.end = fake_now;
+	lm_table_for_each(rec, &t->shared) {
+		row = lm_rec_row(rec);
+		if (row && lockmod_row_is_primary(rec->kind) && !row->histogram)
+			t->estimated |= !lm_stats_imply_buckets(&row->stats);
+	}
 	lm_ageing_make_room(&t->scratch, lm_table_used(&t->shared) + CPUS * t->own[0].size);
 	for (i = 0; i < CPUS; i++) {
 		struct lm_table *own = &t->own[(first + i) % CPUS];
@@ -177,13 +189,10 @@ static void close_window(void)
 	}
 	lm_table_for_each(rec, &t->shared) {
 		row = lm_rec_row(rec);
-		if (!row || !lockmod_row_is_primary(rec->kind))
-			continue;
-		add_buckets(t->entered[row->traits.type], t->shared.base, row);
-		t->estimated |= !row->histogram && !lm_stats_imply_buckets(&row->stats);
+		if (row && lockmod_row_is_primary(rec->kind))
+			add_buckets(t->entered[row->traits.type], t->shared.base, row);
 	}
 	lm_pack(&t->shared, &span, lm_history.windows.prev, U32_MAX);
-	cond_resched();
 }
 
 static void find_row(struct lm_row *row)
@@ -201,8 +210,10 @@ static void find_row(struct lm_row *row)
 		if (kind == LOCKMOD_ROW_FULL || kind == LOCKMOD_ROW_STACK + i ||
 		    kind == LOCKMOD_ROW_STACK_OTHER + i)
 			add_stats(&t->found.by_type[i][type], &row->stats);
+	if (kind == LOCKMOD_ROW_FULL)
+		t->found.full[key.lock / sizeof(long) - 1] += row->stats.time;
 	if (key.stack)
-		t->found.by_value[0][key.stack->ips[0] - 1] += row->stats.time;
+		t->found.by_value[0][key.stack->ips[0] - TEXT] += row->stats.time;
 	if (key.thread)
 		t->found.by_value[1][key.thread->task.tid] += row->stats.time;
 	if (key.lock)
@@ -236,9 +247,10 @@ static void totals_survive_any_merging(void)
 	unsigned int values = VALUES >> below(9), window = 8 << below(8), i, j;
 
 	for (i = 1; i <= WAITS; i++) {
-		book(values);
+		book_any(values);
+		/* No total may depend on which rows count as heavy. */
 		if (i == WAITS || !below(window))
-			close_window();
+			close_window((u64)below(U32_MAX) << 20);
 	}
 	read_history();
 
@@ -256,6 +268,33 @@ static void totals_survive_any_merging(void)
 	with_exact_buckets += !t->estimated;
 }
 
+/* The heavy keys come anywhere among thousands of light ones, in each of many windows. */
+static void heavy_keys_stay_whole(void)
+{
+	const unsigned int light = VALUES - HEAVY, waits = 1000;
+	unsigned int window, i, j, at[HEAVY];
+
+	for (window = 0; window < 24; window++) {
+		for (j = 0; j < HEAVY; j++)
+			at[j] = below(waits);
+		for (i = 0; i < waits; i++) {
+			book((u32[]){ HEAVY + below(light), HEAVY + below(light), HEAVY + below(light) },
+			     below(TYPES), 1 + below(10000), VALUES);
+			for (j = 0; j < HEAVY; j++)
+				if (i == at[j])
+					book((u32[]){ j, j, j }, j % TYPES, NSEC_PER_SEC >> below(4), VALUES);
+		}
+		close_window(time_in_own_tables());
+	}
+	read_history();
+
+	CHECK(SAME(t->found.by_type, t->truth.by_type));
+	for (j = 0; j < HEAVY; j++)
+		CHECK(t->found.full[j] == t->truth.by_value[2][j]);
+	with_merges += lm_history.nr_windows < t->windows;
+	with_others += !SAME(t->found.by_value, t->truth.by_value);
+}
+
 /* A year of 5 million waits a second, of 1 ms each, which is more time than 64 bits hold. */
 static void a_year_does_not_wrap(void)
 {
@@ -271,7 +310,7 @@ static void a_year_does_not_wrap(void)
 
 	for (i = 0; i < 365; i++) {
 		lm_table_absorb(&t->shared, NULL, &day, 0);
-		close_window();
+		close_window(0);
 	}
 	list_for_each_entry(window, &lm_history.windows, list) {
 		lm_window_for_each(rec, window) {
@@ -291,7 +330,7 @@ static void make_parts(void)
 	for (i = 0; i < VALUES; i++) {
 		depth = 1 + below(LM_MAX_DEPTH);
 		for (j = 0; j < depth; j++)
-			t->stacks[i].ips[j] = i + 1;
+			t->stacks[i].ips[j] = TEXT + i;
 		lm_stack_seal(&t->stacks[i], depth);
 		t->threads[i].rec = (struct lm_rec){
 			lm_mix(i, 1), sizeof(t->threads[i]), LM_REC_THREAD
@@ -301,70 +340,76 @@ static void make_parts(void)
 	t->process.rec = (struct lm_rec){ lm_mix(0, 2), sizeof(t->process), LM_REC_PROCESS };
 }
 
-static bool make_table(struct lm_table *table, size_t size, bool shared)
+static void make_table(struct lm_table *table, size_t size, bool shared)
 {
-	void *memory = vzalloc(lm_table_memory(size));
-
-	if (memory)
-		lm_table_init(table, memory, size, shared);
-	return memory;
+	lm_table_init(table, lm_alloc(lm_table_memory(size), NUMA_NO_NODE), size, shared);
 }
 
-/* The sizes start at the least that the module parameters allow. */
-static void try(void (*property)(void))
+/* The sizes are the least values of cpu_table_kb and fold_table_kb to try. */
+static void try(void (*property)(void), size_t own_kb, size_t shared_kb)
 {
 	size_t own, shared;
 	unsigned int i;
-	bool made;
 
 	memset(t, 0, sizeof(*t));
-	prandom_seed_state(&t->random, lm_mix(seed, 0));
 	make_parts();
 	fake_now = 0;
-	own = SZ_2K / 16 * 7 << below(9);
-	shared = SZ_32K << below(6);
+	own = min_t(size_t, own_kb << below(9), 1024) * SZ_1K / 16 * 7;
+	shared = min_t(size_t, shared_kb << below(6), 1024) * SZ_1K;
 	lm_params.history_kb = 256 << below(2);
 
-	rt_mutex_lock(&lm_mutex);
 	lm_history = (struct lm_history){ .windows = LIST_HEAD_INIT(lm_history.windows) };
 	first_free = 0;
-	made = !lm_history_init() && make_table(&t->shared, shared, true) &&
-	       make_table(&t->scratch, shared, true);
+	CHECK(!lm_history_init());
+	make_table(&t->shared, shared, true);
+	make_table(&t->scratch, shared, true);
 	for (i = 0; i < CPUS; i++)
-		made = made && make_table(&t->own[i], own, false);
-	CHECK(made);
-	if (made)
-		property();
-	rt_mutex_unlock(&lm_mutex);
+		make_table(&t->own[i], own, false);
+
+	property();
 
 	for (i = 0; i < CPUS; i++)
-		vfree(t->own[i].base);
-	vfree(t->scratch.base);
-	vfree(t->shared.base);
+		free(t->own[i].base);
+	free(t->scratch.base);
+	free(t->shared.base);
 	lm_history_uninit();
 }
 
-static int __init props_init(void)
+static void try_seeds(struct __test_metadata *test, void (*property)(void), size_t own_kb,
+		      size_t shared_kb)
 {
-	t = vmalloc(sizeof(*t));
-	if (!t)
-		return -ENOMEM;
-	for (seed = first_seed; seed < first_seed + seeds; seed++)
-		try(totals_survive_any_merging);
-	try(a_year_does_not_wrap);
-	vfree(t);
+	unsigned int seeds = atoi(getenv("LOCKMOD_SEEDS") ?: "12");
 
-	pr_info("%u seeds: %u merged windows, %u lost detail, %u had exact histograms\n", seeds,
-		with_merges, with_others, with_exact_buckets);
-	CHECK(with_merges && with_others && with_exact_buckets);
-	return failures ? -EDOM : 0;
+	_metadata = test;
+	for (seed = 1; seed <= seeds; seed++)
+		try(property, own_kb, shared_kb);
 }
-module_init(props_init);
 
-static void __exit props_exit(void)
+FIXTURE(store) {};
+FIXTURE_SETUP(store) {}
+FIXTURE_TEARDOWN(store) {}
+
+/* The harness's 30 seconds are too few for many seeds, or for a busy host. */
+#define PROPERTY(name) TEST_F_TIMEOUT(store, name, 3600)
+
+PROPERTY(totals_survive_any_order_of_merging)
 {
+	try_seeds(_metadata, totals_survive_any_merging, 2, 32);
+	EXPECT_TRUE(with_merges && with_others && with_exact_buckets);
 }
-module_exit(props_exit);
 
-MODULE_DESCRIPTION("Property tests of lockmod's tables");
-MODULE_LICENSE("GPL");
+#define HEAVY_TABLE_KB 1024
+
+/* The CPUs' tables have room, so that only draining and ageing fold. */
+PROPERTY(heavy_keys_keep_their_full_rows)
+{
+	try_seeds(_metadata, heavy_keys_stay_whole, 1024, HEAVY_TABLE_KB);
+	EXPECT_TRUE(with_merges && with_others);
+}
+
+PROPERTY(a_year_of_waits_does_not_wrap)
+{
+	try_seeds(_metadata, a_year_does_not_wrap, 2, 32);
+}
+
+TEST_HARNESS_MAIN
