@@ -17,11 +17,11 @@ later() {
 	begin '"release":"7.0"' |
 		sed -E 's/"(pipe_read|backup_flush)","offset":/"\1.isra.0","offset":1/g'
 	window 1000 3000 \
-		'full mutex 1 1 1 1 0 task 4 0 6200000 0 62 100000 100000' \
-		'full rwsem:W 3 2 3 2 2 readers 0 0 2000000000' \
-		'full spinlock 4 3 4 3 3 no_owner 0 0 1800 1800 6 300 300' \
-		'full semaphore 3 3 4 0 3 no_owner 0 0 50' \
-		'blame mutex 1 1 1 1 0 task 4 5 6000000 0 4 1000 300000 - 0 8'
+		'full time=6200000 count=62' \
+		"full $in_mmap cpu=2 reason=readers time=2000000000" \
+		'full type=spinlock stack=4 process=3 thread=4 lock=3 cpu=3 reason=no_owner time=1800 spin=1800 count=6' \
+		'full type=semaphore stack=3 process=3 thread=4 lock=0 cpu=3 reason=no_owner time=50' \
+		'blame holder_stack=5 time=6000000 count=4 min=1000 max=300000 samples=8'
 	end
 }
 
@@ -112,7 +112,7 @@ test_a_name_need_be_in_only_one_capture() {
 }
 
 test_gaps_and_clock_steps_are_not_time() {
-	local row='full mutex 1 1 1 1 0 task 4 0 1550000'
+	local row='full time=1550000'
 
 	{
 		begin
@@ -132,7 +132,7 @@ test_hosts_add_up() {
 }
 
 test_a_hang_is_not_silently_an_improvement() {
-	{ begin; window 1000 2000; snapshot 2000 "$(one 500 2000 mutex 1 1 1 1 task 4 5)"; end; } >new
+	{ begin; window 1000 2000; snapshot 2000 "$(one 500 2000)"; end; } >new
 	assert_match "$(read_ diff data new)" 'Not counted: 1 wait still open'
 	assert_eq "$(query '[.old.open_waits, .new.open_waits]' data new)" '[0,1]'
 }

@@ -70,9 +70,9 @@ test_narrow_frames_can_be_found_and_opened() {
 test_stalls_and_chains() {
 	{
 		begin
-		window 1000 2000 'full mutex 1 1 1 1 0 task 4 0 800000000'
-		snapshot 2000 "$(one 500 2000 mutex 1 1 1 1 task 3 3; one 900 2000 rwsem:W 3 2 3 2 task 4 5)" \
-			"$(one 1000 1050 mutex 2 1 2 1 handover 0 0; one 1100 1900 mutex 1 1 1 1 task 4 5)"
+		window 1000 2000 'full time=800000000'
+		snapshot 2000 "$(one 500 2000 holder=3 holder_stack=3; one 900 2000 "$in_mmap")" \
+			"$(one 1000 1050 stack=2 thread=2 reason=handover; one 1100 1900)"
 		end
 	} >data
 	browse 'say(texts("#stalls summary span")); say(texts("li", all("#stalls details")[0]));

@@ -17,10 +17,10 @@ odd_text='<i>"'\'';\x0a\xff\$&é'
 odd() {
 	{
 		begin
-		window 1000 2000 'full mutex 1 1 1 1 0 task 4 0 5000' \
-			'blame mutex 1 1 1 1 0 task 1 5 4000 0 1 4000 4000 - 0 1'
-		with_callers 2000 "$(one 500 2000 mutex 1 1 1 1 task 4 5)" \
-			"$(one 1100 1900 mutex 1 1 1 1 task 4 5)" "$(caller_total mutex 1 7 1 5000)"
+		window 1000 2000 'full time=5000' \
+			'blame holder=1 holder_stack=5 time=4000 samples=1'
+		snapshot 2000 "$(one 500 2000)" \
+			"$(one 1100 1900)" 'count=1 time=5000'
 		end
 	} | sed -E -e "s/\\b(db1|worker|db|pipe_read|backup)\\b/${odd_raw//&/\\&}/g" \
 		-e 's|vfs_read|</script><!--{{title}}|'
@@ -30,36 +30,20 @@ odd() {
 folded() {
 	begin
 	counters='"seen":"9","unmatched":"2"' window 1000 2000 \
-		'full mutex 1 1 1 1 0 task 4 0 7000000' \
-		'full mutex 0 1 1 1 0 task 4 0 500' \
-		'stack mutex 2 1 0 0 0 no_owner 0 0 300000 0 3 100000 100000' \
-		'thread mutex 0 1 2 0 0 no_owner 0 0 300000 0 3 100000 100000' \
-		'lock mutex 0 0 0 1 0 no_owner 0 0 300000 0 3 100000 100000' \
-		'blame_holder mutex 0 0 0 0 0 task 4 5 6000000 0 1 6000000 6000000 - 0 2'
-	window 2000 4000 {stack,thread,lock}'_other spinlock 0 0 0 0 0 no_owner 0 0 40 40 2 20 20' \
-		'blame_other mutex 0 0 0 0 0 no_owner 0 0 2500000 0 1 2500000 2500000 - 0 1'
+		'full time=7000000' \
+		'full stack=0 time=500' \
+		'stack stack=2 time=300000 count=3' \
+		'thread thread=2 time=300000 count=3' \
+		'lock time=300000 count=3' \
+		'blame_holder holder_stack=5 time=6000000 samples=2'
+	window 2000 4000 {stack,thread,lock}'_other type=spinlock time=40 spin=40 count=2' \
+		'blame_other time=2500000 samples=1'
 	end
 }
 
 empty() {
 	header
 	end
-}
-
-# caller_total TYPE STACK EPOCH COUNT TIME
-caller_total() {
-	echo "{\"type\":\"$1\",\"stack\":$2,\"epoch\":\"$3\",\"count\":\"$4\",\"time\":\"$5\"}"
-}
-
-# with_callers NOW-MS WAITS STALLS CALLER...: as snapshot().
-with_callers() {
-	local records
-
-	records=$(snapshot "${@:1:3}")
-	echo "${records%$'\n'*}"
-	list callers "$(joined "${@:4}")"
-	records=${records##*$'\n'}
-	echo "${records%\}},\"callers\":$(($# - 3))}"
 }
 
 # text_total FIELD OPTION...: the sum of that column of the table, in its exact form.

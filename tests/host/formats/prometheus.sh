@@ -87,9 +87,9 @@ test_callers() {
 	{
 		begin
 		window 1000 2000
-		with_callers 1500 '' '' "$(caller_total rwsem:R 7 7 1 1)"
-		with_callers 2000 '' '' "$(caller_total mutex 1 7 2 200)" "$(caller_total mutex 2 7 3 300)" \
-			"$(caller_total spinlock 4 7 9 400)" "$(caller_total mutex 0 7 1 9000)"
+		snapshot 1500 '' '' 'type=rwsem:R stack=7 count=1 time=1'
+		snapshot 2000 '' '' 'count=2 time=200' 'stack=2 count=3 time=300' \
+			'type=spinlock stack=4 count=9 time=400' 'stack=0 count=1 time=9000'
 		end
 	} >data
 	metrics -i data
@@ -106,7 +106,7 @@ test_callers() {
 test_a_new_epoch_starts_new_series() {
 	{
 		begin
-		with_callers 2000 '' '' "$(caller_total mutex 1 7 50 50)" "$(caller_total mutex 2 8 1 1)"
+		snapshot 2000 '' '' 'count=50 time=50' 'stack=2 epoch=8 count=1 time=1'
 		end
 	} >data
 	metrics -i data

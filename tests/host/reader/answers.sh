@@ -14,19 +14,19 @@ says() {
 	assert_match "$stdout" "$1"
 }
 
-# with MEMBERS: adds them to the snapshots on stdin.
+# with FIELD...: adds them to the snapshots on stdin.
 with() {
-	sed "s/\"record\":\"snapshot\"/&,$1/"
+	sed "s/\"record\":\"snapshot\"/&,$(members "$@")/"
 }
 
-# held MEMBERS: a stall of 3 s, whose holder has the stack at backup_flush+0x22.
+# held FIELD...: a stall of 3 s, whose holder has the stack at backup_flush+0x22.
 held() {
-	snapshot 9000 '' "$(one 1000 4000 mutex 1 1 1 3 task 4 6 "\"serial\":1,$1")"
+	snapshot 9000 '' "$(one 1000 4000 lock=3 holder_stack=6 serial=1 "$@")"
 	end
 }
 
 test_stack_gets_only_its_own_time() {
-	{ begin; held '"holder_time":2900000000,"holder_stack_time":1700000000'; } >data
+	{ begin; held holder_time=2900000000 holder_stack_time=1700000000; } >data
 	says 'for about 2.90 s of the wait, at least 1.70 s of it in:' stalls
 	says '^Longest stall.* in backup_flush\+0x22 for 1.70 s of it'
 	says 'longest stall.* in backup_flush\+0x22 for 1.70 s of it' --format html
@@ -38,11 +38,11 @@ test_stack_gets_only_its_own_time() {
 test_longest_stack_is_recovered_from_blame() {
 	{
 		begin
-		window 1000 2000 'blame mutex 1 1 1 3 0 task 4 5 1000000000' \
-			'blame mutex 1 1 2 3 0 task 4 6 1000000000' 'blame mutex 1 1 1 1 0 task 4 6 1000000000'
-		window 2000 60000 'blame mutex 1 1 1 3 0 task 4 5 1998000000' \
-			'blame mutex 1 1 1 3 0 task 4 6 2000000'
-		held '"holder_time":3000000000'
+		window 1000 2000 'blame lock=3 holder_stack=5 time=1000000000' \
+			'blame thread=2 lock=3 holder_stack=6 time=1000000000' 'blame holder_stack=6 time=1000000000'
+		window 2000 60000 'blame lock=3 holder_stack=5 time=1998000000' \
+			'blame lock=3 holder_stack=6 time=2000000'
+		held holder_time=3000000000
 	} >data
 	says 'in backup_flush\+0x11 for 3.00 s of it' stalls
 	says 'in backup_flush\+0x11 for 3.00 s of it' stalls --since @1700000003
@@ -57,9 +57,9 @@ test_stack_of_unknown_share_is_only_last_seen() {
 	local window
 
 	# No blame at all, and blame that may all belong to other waits.
-	for window in '' "$(window 0 9000 'blame mutex 1 1 1 3 0 task 4 5 4000000000' \
-		'blame mutex 1 1 1 3 0 task 4 6 3000000000')"; do
-		{ begin; echo "$window"; held '"holder_time":3000000000'; } >data
+	for window in '' "$(window 0 9000 'blame lock=3 holder_stack=5 time=4000000000' \
+		'blame lock=3 holder_stack=6 time=3000000000')"; do
+		{ begin; echo "$window"; held holder_time=3000000000; } >data
 		says 'backup \(pid 300\), last seen in backup_flush\+0x22$' stalls
 		says 'of the wait, last seen in' --format html
 		says 'backup_flush\+0x22' stalls -x,
@@ -84,10 +84,10 @@ test_later_holder_is_not_blamed_for_an_earlier_time() {
 	{
 		begin
 		snapshot 500 ''
-		snapshot 9000 "$(one 1000 9000 mutex 1 1 1 3 task 4 5)" "$(
-			one 1000 5000 mutex 1 1 2 1 task 4 5 '"holder_time":1000000000'
-			one 1500 5000 rwsem:W 3 2 3 2 task 4 5 '"holder_time":3400000000'
-			one 1000 1900 mutex 1 3 4 4 task 1 5
+		snapshot 9000 "$(one 1000 9000 lock=3)" "$(
+			one 1000 5000 thread=2 holder_time=1000000000
+			one 1500 5000 "$in_mmap" holder_time=3400000000
+			one 1000 1900 process=3 thread=4 lock=4 holder=1
 		)"
 		end
 	} >data
@@ -101,11 +101,11 @@ test_intervals_show_a_hang() {
 	says 'at least [0-9]+ waits for mmap_lock .* more than 2\.[0-9]+ s .* held by readers' -I 1s
 	{
 		begin
-		window 1000 2000 'blame mutex 1 1 1 3 0 task 4 5 500000000'
-		window 2000 2999 'blame mutex 1 1 1 3 0 task 4 5 999000000 0 0 1 1499000000'
+		window 1000 2000 'blame lock=3 holder_stack=5 time=500000000'
+		window 2000 2999 'blame lock=3 holder_stack=5 time=999000000 count=0 min=1 max=1499000000'
 		window 2999 3000
-		window 3000 4000 'blame mutex 1 1 1 3 0 task 4 5 500000000 0 0 1 2000000000' \
-			'full mutex 1 1 1 3 0 task 4 0 2000000000'
+		window 3000 4000 'blame lock=3 holder_stack=5 time=500000000 count=0 min=1 max=2000000000' \
+			'full lock=3 time=2000000000'
 		end
 	} >data
 	assert_eq "$(json '[.sampled_chains[].wait_max_ns / 1e6]' -I 1s | paste -sd' ')" '[500] [1499] []'
@@ -115,7 +115,7 @@ test_left_out_waits_are_told_everywhere() {
 	{
 		begin '"counts_left_out":true'
 		window 0 9000
-		snapshot 9000 "$(one 1000 9000 mutex 1 1 1 3 task 4 5)" | with '"left_out":301'
+		snapshot 9000 "$(one 1000 9000 lock=3)" | with left_out=301
 		end
 	} >data
 	says '^At least 1 task' waiters
@@ -168,7 +168,7 @@ serials() {
 	local serial
 
 	snapshot "$1" '' "$(for serial in "${@:2}"; do
-		one $((serial * 1000 - 500)) $((serial * 1000)) mutex 1 1 1 3 readers 0 0 "\"serial\":$serial"
+		one $((serial * 1000 - 500)) $((serial * 1000)) lock=3 reason=readers serial="$serial"
 	done)"
 }
 
@@ -185,7 +185,7 @@ test_dropped_stalls_are_told() {
 
 	{ begin; window 0 9000 | sed 's/"start"/"first":1,"last":1,&/'; serials 9000 3 4; end; } >data
 	assert_eq "$(json .dropped stalls)" 2
-	{ begin; serials 9000 3 6 | with '"last_serial":6,"dropped_stalls":2'; end; } >data
+	{ begin; serials 9000 3 6 | with last_serial=6 dropped_stalls=2; end; } >data
 	assert_eq "$(json .dropped stalls) $(json .dropped stalls -i data)" '2 2'
 	cp "$released/smaps-agent.data.gz" data
 	assert_eq "$(json .dropped stalls)" 123
@@ -198,8 +198,8 @@ test_lost_wakeup_is_called_one() {
 		begin
 		window 0 9000
 		snapshot 9000 "$(
-			one 0 9000 rwsem:W 3 2 3 2 readers 0 0
-			one 5000 9000 mutex 1 1 1 3 handover 0 0 '"state":"D","switches":7,"lost_wakeup":true'
+			one 0 9000 "$in_mmap" reason=readers
+			one 5000 9000 lock=3 reason=handover state=D switches=7 lost_wakeup=true
 		)"
 		end
 	} >data
@@ -237,7 +237,7 @@ test_entries_limit_both_lists() {
 }
 
 test_threads_are_not_called_processes() {
-	{ begin; snapshot 9000 "$(one 1000 9000 mutex 1 2 3 3 task 1 5)"; end; } >data
+	{ begin; snapshot 9000 "$(one 1000 9000 process=2 thread=3 lock=3 holder=1)"; end; } >data
 	says 'behind worker \(pid 100, tid 101\)' waiters
 	assert_match "$stdout" ' web \(pid 200, tid 201, ns tid 8\)'
 }
@@ -248,8 +248,8 @@ test_own_lock_and_functions_are_marked() {
 	for lock in 1 3; do
 		{
 			pipe_read='"module":"lockmod"' begin | sed 's/"name":"tasklist_lock"/&,"module":"lockmod"/'
-			window 0 9000 "full mutex 1 1 1 $lock 0 task 4 0 5000"
-			snapshot 9000 "$(one 1000 9000 mutex 1 1 1 $lock task 4 5)"
+			window 0 9000 "full lock=$lock time=5000"
+			snapshot 9000 "$(one 1000 9000 lock=$lock)"
 			end
 		} >data
 		says "$own" -q
@@ -264,7 +264,7 @@ test_trifling_share_accuses_nobody() {
 	cp "$released/smaps-agent.data.gz" data
 	says 'No known holder accounts for much' --format html
 	assert_no_match "$stdout" 'kept others waiting most'
-	{ begin; held '"holder_time":3000000'; } >data
+	{ begin; held holder_time=3000000; } >data
 	says 'held for only 3.00 ms of it by backup \(pid 300\)$' stalls -q
 }
 
@@ -274,7 +274,7 @@ test_span_leaves_out_a_step_of_the_clock() {
 }
 
 test_threshold_is_shown() {
-	{ begin; snapshot 9000 "$(one 1000 9000 mutex 1 1 1 3 task 4 5)"; end; } >data
+	{ begin; snapshot 9000 "$(one 1000 9000 lock=3)"; end; } >data
 	says 'threshold of 100 s' stalls --threshold 100
 	says 'threshold of 100 s' waiters --threshold 100
 	assert_match "$stdout" 'hide 1 open wait'

@@ -15,19 +15,75 @@ read_() {
 	"${LOCKMOD_READ:?must name the program}" "$@"
 }
 
-# joined ITEM...
-joined() {
+# entries NAME ENTRY...: a list record, if there are any.
+entries() {
 	local IFS=,
 
-	echo "$*"
+	(($# < 2)) || list "$1" "${*:2}"
 }
 
-# strings NAME STRING...: a list record.
+# strings NAME STRING...: likewise.
 strings() {
-	local entries=("${@:2}")
+	local quoted=("${@:2}")
 
-	entries=("${entries[@]/#/\"}")
-	list "$1" "$(joined "${entries[@]/%/\"}")"
+	quoted=("${quoted[@]/#/\"}")
+	entries "$1" "${quoted[@]/%/\"}"
+}
+
+# A FIELD is NAME=VALUE, and a later one overrides an earlier. One argument may hold several.
+# Unless they say otherwise, worker 101 waits in pipe_read for a mutex that backup holds.
+in_pipe='type=mutex stack=1 process=1 thread=1 lock=1 reason=task'
+in_mmap='type=rwsem:W stack=3 process=2 thread=3 lock=2'
+
+# fields FIELD...: adds them to the caller's associative array "field".
+fields() {
+	local pair pairs
+
+	read -ra pairs <<<"$*"
+	for pair in "${pairs[@]}"; do
+		[[ $pair == *=* ]] || fail "not NAME=VALUE: $pair"
+		field[${pair%%=*}]=${pair#*=}
+	done
+}
+
+# members FIELD...: those of a JSON object. Any name will do.
+members() {
+	local -A field=()
+	local name value all=''
+
+	fields "$@"
+	for name in "${!field[@]}"; do
+		value=${field[$name]}
+		[[ $value =~ ^([0-9]{1,15}|true|false)$ ]] || value=\"$value\"
+		all+=,\"$name\":$value
+	done
+	echo -n "${all#,}"
+}
+
+# A row's columns after its kind, each with its value where the row's kind lacks it or no
+# field gives one. A new column is one more word here.
+columns=(type stack=0 process=0 thread=0 lock=0 cpu=0 reason=no_owner holder=0 holder_stack=0
+	time spin=0 count=1 min max histogram=- aborted=0 samples=0)
+declare -A kind_has=([full]=$in_pipe [blame]=$in_pipe [stack]='stack=1 process=1'
+	[thread]='process=1 thread=1' [lock]=lock=1 [blame_holder]=reason=task)
+
+# add_row 'KIND FIELD...': to the caller's array "rows". min and max default to the mean.
+add_row() {
+	local -A field=()
+	local row=${1%% *} column name mean
+
+	fields type=mutex "${kind_has[$row]:-}" "${1#* }"
+	[[ ${field[reason]:-} != task ]] || : "${field[holder]:=4}"
+	mean=${field[time]:?}
+	((${field[count]:-1} < 2)) || mean=$((mean / field[count]))
+	for column in "${columns[@]}"; do
+		name=${column%=*}
+		[[ $column == *=* ]] || column=$mean
+		row+=" ${field[$name]:-${column#*=}}"
+		unset "field[$name]"
+	done
+	((!${#field[@]})) || fail "a row has no ${!field[*]}"
+	rows+=("$row")
 }
 
 # frame NAME OFFSET [MEMBERS]: an entry of "symbols". Hosts differ by $slide.
@@ -67,7 +123,7 @@ begin() {
 		frame do_exit 9
 	)
 	list symbols "${symbols%,}"
-	list stacks "$(joined '{"frames":['{1\,2\,3,1\,2\,4,5\,6\,7,8\,9\,10,11\,12\,13\,14\,3,17\,3,18\,19}']}')"
+	entries stacks '{"frames":['{1\,2\,3,1\,2\,4,5\,6\,7,8\,9\,10,11\,12\,13\,14\,3,17\,3,18\,19}']}'
 }
 
 threads=('101 100 worker 11' '102 100 worker 12' '201 200 web 21 4026532000 8 7' '300 300 backup 31')
@@ -86,31 +142,41 @@ commit() {
 	echo "{\"record\":\"commit\",\"threads\":${#threads[@]},\"processes\":${#processes[@]},\"locks\":${#locks[@]}${1:+,$1}}"
 }
 
-# window START-MS END-MS [ROW...], with the members $counters.
+# window START-MS END-MS ['KIND FIELD...'...], with the members $counters.
 window() {
+	local row rows=()
+
+	for row in "${@:3}"; do add_row "$row"; done
 	echo "{\"record\":\"window\",\"start\":\"$(($1 * ms))\",\"end\":\"$(($2 * ms))\",\"wall\":\"$((boot + $2 * ms))\",\"counters\":{${counters:-}}}"
 	parties
-	(($# < 3)) || strings rows "${@:3}"
-	commit "\"rows\":$(($# - 2))"
+	strings rows "${rows[@]}"
+	commit "\"rows\":${#rows[@]}"
 }
 
-# one START-MS END-MS TYPE STACK PROCESS THREAD LOCK REASON HOLDER HOLDER-STACK [MEMBERS]:
-# an open wait or a stall.
+# one START-MS END-MS [FIELD...]: an open wait or a stall.
 one() {
-	echo "{\"start\":\"$(($1 * ms))\",\"end\":\"$(($2 * ms))\",\"wall\":\"$((boot + $2 * ms))\",\"type\":\"$3\",\"stack\":$4,\"process\":$5,\"thread\":$6,\"lock\":$7,\"reason\":\"$8\",\"holder\":$9,\"holder_stack\":${10}${11:+,${11}}}"
+	local holder='holder=4 holder_stack=5'
+
+	[[ $* != *reason=* || $* == *reason=task* ]] || holder=
+	echo -n '{'
+	members start=$(($1 * ms)) end=$(($2 * ms)) wall=$((boot + $2 * ms)) "$in_pipe" "$holder" "${@:3}"
+	echo '}'
 }
 
-# snapshot NOW-MS WAITS [STALLS]: each is lines from one().
+# snapshot NOW-MS WAITS [STALLS [CALLER...]]: WAITS and STALLS are lines from one(), and a
+# CALLER is the fields of a caller's total.
 snapshot() {
-	local waits=() stalls=()
+	local waits=() stalls=() callers=() caller
 
 	[[ ! $2 ]] || mapfile -t waits <<<"$2"
 	[[ ! ${3:-} ]] || mapfile -t stalls <<<"$3"
+	for caller in "${@:4}"; do callers+=("{$(members type=mutex stack=1 epoch=7 "$caller")}"); done
 	echo "{\"record\":\"snapshot\",\"now\":\"$(($1 * ms))\",\"wall\":\"$((boot + $1 * ms))\"}"
 	parties
-	[[ ! $2 ]] || list waits "$(joined "${waits[@]}")"
-	[[ ! ${3:-} ]] || list stalls "$(joined "${stalls[@]}")"
-	commit "\"waits\":${#waits[@]},\"stalls\":${#stalls[@]}"
+	entries waits "${waits[@]}"
+	entries stalls "${stalls[@]}"
+	entries callers "${callers[@]}"
+	commit "\"waits\":${#waits[@]},\"stalls\":${#stalls[@]},\"callers\":${#callers[@]}"
 }
 
 # basic [MEMBERS]: one second, in which each row has a different count.
@@ -118,16 +184,16 @@ snapshot() {
 basic() {
 	begin "$@"
 	counters='"seen":"17"' window 1000 2000 \
-		'full mutex 1 1 1 1 0 task 4 0 1000000 100 10 100000 100000' \
-		'full mutex 2 1 2 1 1 handover 0 0 550000 0 1 550000 550000 - 1' \
-		'full rwsem:W 3 2 3 2 2 readers 0 0 3000000000' \
-		'full rwsem:R 7 2 3 4 2 task 4 0 2000 0 2 1000 1000' \
-		'full spinlock 4 3 4 3 3 no_owner 0 0 900 900 3 300 300' \
-		'blame mutex 1 1 1 1 0 task 4 5 800000 0 4 1000 300000 - 0 8' \
-		'blame mutex 2 1 2 1 1 task 4 6 200000 0 0 1000 200000 - 0 2' \
-		'blame mutex 2 1 2 1 1 handover 0 0 50000 0 0 50000 50000 - 0 1' \
-		'blame rwsem:W 3 2 3 2 2 readers 0 0 2900000000 0 1 1000 2900000000 - 0 100' \
-		'blame rwsem:R 7 2 3 4 2 task 1 0 1500 0 1 1500 1500 - 0 1'
+		'full time=1000000 spin=100 count=10' \
+		'full stack=2 thread=2 cpu=1 reason=handover time=550000 aborted=1' \
+		"full $in_mmap cpu=2 reason=readers time=3000000000" \
+		'full type=rwsem:R stack=7 process=2 thread=3 lock=4 cpu=2 time=2000 count=2' \
+		'full type=spinlock stack=4 process=3 thread=4 lock=3 cpu=3 reason=no_owner time=900 spin=900 count=3' \
+		'blame holder_stack=5 time=800000 count=4 min=1000 max=300000 samples=8' \
+		'blame stack=2 thread=2 cpu=1 holder_stack=6 time=200000 count=0 min=1000 samples=2' \
+		'blame stack=2 thread=2 cpu=1 reason=handover time=50000 count=0 samples=1' \
+		"blame $in_mmap cpu=2 reason=readers time=2900000000 min=1000 samples=100" \
+		'blame type=rwsem:R stack=7 process=2 thread=3 lock=4 cpu=2 holder=1 time=1500 samples=1'
 	end
 }
 

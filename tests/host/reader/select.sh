@@ -71,11 +71,11 @@ test_command_is_the_scope_unless_there_is_a_target() {
 # One whole wait, and eight that were folded; each projection also overflowed.
 folded() {
 	begin "$@"
-	window 0 1000 'full mutex 1 1 1 1 0 handover 0 0 100' \
-		'stack mutex 1 1 0 0 0 no_owner 0 0 700 0 7 100 100' 'stack_other mutex 0 0 0 0 0 no_owner 0 0 100' \
-		'thread mutex 0 1 2 0 0 no_owner 0 0 600 0 6 100 100' 'thread_other mutex 0 0 0 0 0 no_owner 0 0 200 0 2 100 100' \
-		'lock mutex 0 0 0 3 0 no_owner 0 0 500 0 5 100 100' 'lock_other mutex 0 0 0 0 0 no_owner 0 0 300 0 3 100 100' \
-		'blame_holder mutex 0 0 0 0 0 task 4 5 400 0 2 100 200 - 0 4' 'blame_other mutex 0 0 0 0 0 no_owner 0 0 50 0 1 50 50 - 0 1'
+	window 0 1000 'full reason=handover time=100' \
+		'stack time=700 count=7' 'stack_other time=100' \
+		'thread thread=2 time=600 count=6' 'thread_other time=200 count=2' \
+		'lock lock=3 time=500 count=5' 'lock_other time=300 count=3' \
+		'blame_holder holder_stack=5 time=400 count=2 min=100 samples=4' 'blame_other time=50 samples=1'
 	end
 }
 
@@ -113,7 +113,7 @@ test_missing_stack_is_not_pooled_under_a_caller() {
 	{
 		begin
 		counters='"seen":"5","unmatched":"3","no_slot":"2","no_stack":"1","estimated":"4"' window 0 1 \
-			'full mutex 1 1 1 1 0 handover 0 0 200' 'full mutex 0 1 1 1 0 handover 0 0 100'
+			'full reason=handover time=200' 'full stack=0 reason=handover time=100'
 		end
 	} >data
 	assert_eq "$(rows)" '1 mutex pipe_read+0x57|1 mutex (no stack)'
@@ -137,15 +137,15 @@ test_blind_spots_are_noted_where_they_mislead() {
 
 # 1, 2, 4, 8 and 16 waits in the seconds 0 to 1, 1 to 1.4, 1.4 to 2.4, 2.4 to 3 and 60 to 61.
 series() {
-	row() { echo "full mutex 1 1 1 1 0 handover 0 0 $(($1 * 100)) 0 $1 100 100"; }
+	counted() { echo "full reason=handover time=$(($1 * 100)) count=$1"; }
 	begin
-	window 0 1000 "$(row 1)"
-	window 1000 1400 "$(row 2)"
-	window 1400 2400 "$(row 4)"
-	window 2400 3000 "$(row 8)"
+	window 0 1000 "$(counted 1)"
+	window 1000 1400 "$(counted 2)"
+	window 1400 2400 "$(counted 4)"
+	window 2400 3000 "$(counted 8)"
 	window 3000 60000
-	window 60000 61000 "$(row 16)"
-	snapshot 61000 "$(one 500 61000 mutex 1 1 1 1 handover 0 0)" "$(one 1100 1300 mutex 1 1 1 1 handover 0 0 '"serial":"1"')"
+	window 60000 61000 "$(counted 16)"
+	snapshot 61000 "$(one 500 61000 reason=handover)" "$(one 1100 1300 reason=handover serial=1)"
 	end
 }
 
@@ -178,9 +178,9 @@ test_intervals_go_by_midpoint_and_add_up() {
 test_intervals_ignore_a_step_of_the_wall_clock() {
 	{
 		begin
-		window 0 1000 'full mutex 1 1 1 1 0 handover 0 0 100'
+		window 0 1000 'full reason=handover time=100'
 		boot=$((boot - 3600000 * ms))
-		window 1000 2000 'full mutex 1 1 1 1 0 handover 0 0 100'
+		window 1000 2000 'full reason=handover time=100'
 		end
 	} >data
 	assert_eq "$(count -I 1s | paste -sd' ')" '1 1'
@@ -190,7 +190,7 @@ test_interval_is_printed_as_soon_as_it_is_whole() {
 	local line
 
 	coproc read_ -i - -I 1s -q -x, -F contended
-	{ begin; window 0 1000 'full mutex 1 1 1 1 0 handover 0 0 100'; snapshot 1001 ''; } >&"${COPROC[1]}"
+	{ begin; window 0 1000 'full reason=handover time=100'; snapshot 1001 ''; } >&"${COPROC[1]}"
 	read -r -t 60 line <&"${COPROC[0]}"
 	end >&"${COPROC[1]}"
 	assert_eq "$line" '1, 100, mutex, pipe_read+0x57'
@@ -242,14 +242,14 @@ nested() {
 }
 
 test_name_selects_the_lock_and_not_the_one_inside() {
-	local type offset function member='full spinlock 2 1 1 3 0 no_owner 0 0 400 0 4 100 100'
+	local type offset function member='full type=spinlock stack=2 lock=3 reason=no_owner time=400 count=4'
 
 	while read -r type offset function; do
-		nested "$offset" "$function" 'full spinlock 1 1 1 2 0 no_owner 0 0 200 0 2 100 100' "$member" >data
+		nested "$offset" "$function" 'full type=spinlock lock=2 reason=no_owner time=200 count=2' "$member" >data
 		assert_eq "$type $(count -L the_lock) $(count -L "the_lock+$offset")" "$type 4 2"
 		# Folded rows have no stack.
-		nested "$offset" "$function" 'lock spinlock 0 0 0 2 0 no_owner 0 0 200 0 2 100 100' \
-			"lock $type 0 0 0 1 0 no_owner 0 0 100" "$member" >data
+		nested "$offset" "$function" 'lock type=spinlock lock=2 time=200 count=2' \
+			"lock type=$type time=100" "$member" >data
 		assert_eq "$type $(count -L the_lock)" "$type 5"
 	done <<-EOF
 		rwlock:W 0x4 queued_write_lock_slowpath
@@ -258,7 +258,7 @@ test_name_selects_the_lock_and_not_the_one_inside() {
 		semaphore 0x0 up
 		rt-mutex 0x0 rt_mutex_slowunlock
 	EOF
-	nested 4 update_counts 'full spinlock 1 1 1 2 0 no_owner 0 0 100' >data
+	nested 4 update_counts 'full type=spinlock lock=2 reason=no_owner time=100' >data
 	assert_eq "$(count -L the_lock)" 1
 }
 
@@ -266,12 +266,12 @@ test_name_selects_the_lock_and_not_the_one_inside() {
 stepped() {
 	local stall boot=$boot
 
-	stall=$(one 100 900 mutex 1 1 1 1 handover 0 0 '"serial":"1"')
+	stall=$(one 100 900 reason=handover serial=1)
 	begin
-	window 0 1000 'full mutex 1 1 1 1 0 handover 0 0 100'
-	window 60000 61000 'full mutex 1 1 1 1 0 handover 0 0 200 0 2 100 100'
+	window 0 1000 'full reason=handover time=100'
+	window 60000 61000 'full reason=handover time=200 count=2'
 	boot=$((boot + $1 * 1000 * ms))
-	window 61000 62000 'full mutex 1 1 1 1 0 handover 0 0 400 0 4 100 100'
+	window 61000 62000 'full reason=handover time=400 count=4'
 	snapshot 62000 '' "$stall"
 	end
 }
@@ -302,7 +302,7 @@ test_step_of_the_wall_clock_is_noted() {
 }
 
 test_captures_of_one_boot_merge_in_order_across_a_step() {
-	{ begin; snapshot 1000 "$(one 0 1000 mutex 1 1 1 1 handover 0 0)"; end; } >earlier
+	{ begin; snapshot 1000 "$(one 0 1000 reason=handover)"; end; } >earlier
 	{ begin; boot=$((boot - 3600000 * ms)) snapshot 2000 ''; end; } >data
 	assert_eq "$(json '.chains | length' waiters -i earlier)" 0
 }

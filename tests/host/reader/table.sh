@@ -130,9 +130,9 @@ test_by() {
 test_reused_pid_is_another_thread_and_a_new_name_is_not() {
 	{
 		begin
-		window 0 1 'full mutex 1 1 1 1 0 handover 0 0 500' 'full mutex 1 1 2 1 0 handover 0 0 100'
+		window 0 1 'full reason=handover time=500' 'full thread=2 reason=handover time=100'
 		threads=('101 100 renamed 11' '102 100 worker 99')
-		window 1 2 'full mutex 1 1 1 1 0 handover 0 0 500' 'full mutex 1 1 2 1 0 handover 0 0 100'
+		window 1 2 'full reason=handover time=500' 'full thread=2 reason=handover time=100'
 		end
 	} >data
 	assert_eq "$(rows -t)" '2 101 renamed|1 102 worker|1 102 worker'
@@ -142,8 +142,8 @@ test_lock_is_named_by_any_row_and_split_from_its_spinlock() {
 	locks+=('0xa2 0xffff888100000080')
 	{
 		begin
-		window 0 1 'full rwsem:R 7 2 3 5 0 readers 0 0 500' 'full rwsem:W 3 1 1 2 0 readers 0 0 400' \
-			'full spinlock 4 1 1 5 0 no_owner 0 0 100'
+		window 0 1 'full type=rwsem:R stack=7 process=2 thread=3 lock=5 reason=readers time=500' 'full type=rwsem:W stack=3 lock=2 reason=readers time=400' \
+			'full type=spinlock stack=4 lock=5 reason=no_owner time=100'
 		end
 	} >data
 	assert_eq "$(rows -l)" '2 ffff888100000080 mmap_lock rwsem|1 ffff888100000080  spinlock'
@@ -208,7 +208,7 @@ test_empty_capture() {
 }
 
 test_sums_saturate() {
-	local row='full mutex 1 1 1 1 0 handover 0 0 18446744073709551615'
+	local row='full reason=handover time=18446744073709551615'
 
 	{ begin; window 0 1 "$row" "$row"; end; } >data
 	assert_match "$(read_ -i data -q -x, -F contended,p50 --histogram)" '^2, 18446744073709551615, 18446744073709551615, '

@@ -63,7 +63,7 @@ test_every_option_is_in_the_manual() {
 test_every_json_member_is_documented() {
 	local name wait
 
-	wait=$(one 0 500 mutex 1 2 3 1 task 4 5)
+	wait=$(one 0 500 process=2 thread=3)
 	{ basic; begin; snapshot 500 "$wait" "$wait"; end; } >data
 	{
 		json . --by stack,lock,thread,process,comm,cgroup,cpu,blocker,host --histogram
@@ -157,7 +157,7 @@ long() {
 	local i
 
 	begin
-	for ((i = 0; i < 20; i++)); do window $((i * 1000)) $((i * 1000 + 1000)) 'full mutex 1 1 1 1 0 handover 0 0 100'; done
+	for ((i = 0; i < 20; i++)); do window $((i * 1000)) $((i * 1000 + 1000)) 'full reason=handover time=100'; done
 }
 
 test_full_disk_keeps_the_whole_batches() {
@@ -265,7 +265,7 @@ hostile() {
 
 	threads=('101 100 %1b]0;x%07%0a%ff%c2%9b 11' '102 100 =1+1,@a;%22b%5c 12' '201 200 %e2%80%aeab%c3%a9 21' '300 300 -2%09,=x 31')
 	processes[0]='100 100 %0d%0a#x 10 5 /a%0a1,%202%1b[2J'
-	wait=$(one 0 500 mutex 1 1 1 1 task 2 5; one 0 500 mutex 1 1 3 3 task 4 5)
+	wait=$(one 0 500 holder=2; one 0 500 thread=3 lock=3)
 	host=h%1b%0a basic
 	host=h%1b%0a begin
 	snapshot 500 "$wait" "$wait"

@@ -10,9 +10,9 @@ chain() {
 	begin
 	window 0 13000
 	snapshot 13000 "$(
-		one 11000 13000 rwsem:R 7 2 3 2 task 1 1 '"state":"D","holder_state":"D"'
-		one 1000 13000 mutex 1 1 1 3 task 4 5 '"state":"D","holder_state":"S"'
-		one 12000 13000 rwsem:R 7 1 2 2 task 1 1 '"state":"D","holder_state":"D"'
+		one 11000 13000 type=rwsem:R stack=7 process=2 thread=3 lock=2 holder=1 holder_stack=1 state=D holder_state=D
+		one 1000 13000 lock=3 state=D holder_state=S
+		one 12000 13000 type=rwsem:R stack=7 thread=2 lock=2 holder=1 holder_stack=1 state=D holder_state=D
 	)"
 	end
 }
@@ -58,32 +58,32 @@ test_open_waits_follow_the_table() {
 	assert_eq "$(json '[.chains[].tasks]' -p 200) $(read_ -i data -q)" '[1] '
 }
 
-# cycle MEMBERS
+# cycle [FIELD...]
 cycle() {
 	begin
 	snapshot 9000 "$(
-		one 0 9000 rwsem:W 3 2 3 4 readers 0 0
-		one 8000 9000 mutex 1 1 1 1 task 2 2 "$1"
-		one 8500 9000 mutex 2 1 2 3 task 1 1 "$1"
-		one 8900 9000 mutex 1 3 4 3 task 1 1
+		one 0 9000 type=rwsem:W stack=3 process=2 thread=3 lock=4 reason=readers
+		one 8000 9000 holder=2 holder_stack=2 "$@"
+		one 8500 9000 stack=2 thread=2 lock=3 holder=1 holder_stack=1 "$@"
+		one 8900 9000 process=3 thread=4 lock=3 holder=1 holder_stack=1
 	)"
 	end
 }
 
 test_only_a_confirmed_cycle_is_a_deadlock() {
-	cycle '"deadlocked":true' >data
+	cycle deadlocked=true >data
 	assert_eq "$(read_ waiters -i data -q)" "\
 Deadlock: worker (pid 100, tid 102) waits for tasklist_lock (mutex), held by worker (pid 100, tid 101), which waits for mutex ffff888100000040, held by worker (pid 100, tid 102). 3 tasks have waited up to 1.00 s.
 1 task has waited 9.00 s for big_struct+0x40 (rwsem), held by readers."
 	assert_eq "$(json '[.omitted, .chains[0].deadlock, .chains[0].locks[].holder_waits_for]' waiters -E 1)" '[1,true,1,0]'
-	cycle '' >data
+	cycle >data
 	run read_ waiters -i data
 	assert_no_match "$stdout" '[Dd]eadlock'
 	assert_match "$stdout" 'a cycle, but not a confirmed one'
 }
 
 test_task_that_waits_for_itself() {
-	{ begin; snapshot 9000 "$(one 8000 9000 mutex 1 1 1 3 task 1 1 '"deadlocked":true')"; end; } >data
+	{ begin; snapshot 9000 "$(one 8000 9000 lock=3 holder=1 holder_stack=1 deadlocked=true)"; end; } >data
 	assert_match "$(read_ waiters -i data)" '^Deadlock: worker \(pid 100, tid 101\) waits for tasklist_lock \(mutex\), which it holds itself'
 }
 
@@ -93,7 +93,7 @@ test_crowd_prints_once() {
 	for ((i = 0; i < 500; i++)); do threads+=("$((1000 + i)) 100 crowd 5"); done
 	{
 		begin
-		snapshot 9000 "$(for ((i = 5; i < 505; i++)); do one "$i" 9000 rwsem:W 3 1 "$i" 2 task 4 5; done)"
+		snapshot 9000 "$(for ((i = 5; i < 505; i++)); do one "$i" 9000 type=rwsem:W stack=3 thread="$i" lock=2; done)"
 		end
 	} >data
 	run read_ waiters -i data
@@ -107,9 +107,9 @@ test_waits_older_than_the_module() {
 	{
 		begin
 		snapshot 9000 "$(
-			one 4000 9000 unknown 5 1 1 0 unknown 0 0 '"before_load":true'
-			one 4000 9000 unknown 5 1 2 0 unknown 0 0 '"before_load":true'
-			one 4000 9000 unknown 3 2 3 0 unknown 0 0 '"before_load":true'
+			one 4000 9000 type=unknown stack=5 lock=0 reason=unknown before_load=true
+			one 4000 9000 type=unknown stack=5 thread=2 lock=0 reason=unknown before_load=true
+			one 4000 9000 type=unknown stack=3 process=2 thread=3 lock=0 reason=unknown before_load=true
 		)"
 		end
 	} >data
@@ -127,13 +127,13 @@ test_hosts_have_separate_chains() {
 # One wait is seen too young, then open twice, then ended. One only ends, and one is short.
 story() {
 	begin
-	snapshot 1050 "$(one 1000 1050 mutex 1 1 1 3 task 4 5)"
-	snapshot 1150 "$(one 1000 1150 mutex 1 1 1 3 task 4 5)"
-	snapshot 1250 "$(one 1000 1250 mutex 1 1 1 3 task 4 5)"
+	snapshot 1050 "$(one 1000 1050 lock=3)"
+	snapshot 1150 "$(one 1000 1150 lock=3)"
+	snapshot 1250 "$(one 1000 1250 lock=3)"
 	snapshot 1450 '' "$(
-		one 1400 1420 spinlock 4 3 4 1 no_owner 0 0 '"serial":"3"'
-		one 1000 1300 mutex 1 1 1 3 task 4 5 '"serial":"1","holder_time":"250000000"'
-		one 1260 1400 rwsem:W 3 2 3 2 readers 0 0 '"serial":"2","aborted":true'
+		one 1400 1420 type=spinlock stack=4 process=3 thread=4 reason=no_owner serial=3
+		one 1000 1300 lock=3 serial=1 holder_time=250000000
+		one 1260 1400 "$in_mmap" reason=readers serial=2 aborted=true
 	)"
 	end
 }
@@ -178,7 +178,7 @@ test_follow_remembers_a_wait_that_never_ends() {
 
 	{
 		begin
-		for now in 1000 70000 140000 400000 401000; do snapshot "$now" "$(one 0 "$now" mutex 1 1 1 3 task 4 5)"; done
+		for now in 1000 70000 140000 400000 401000; do snapshot "$now" "$(one 0 "$now" lock=3)"; done
 		end
 	} >data
 	assert_eq "$(read_ stalls -i data -f -q | wc -l)" 1

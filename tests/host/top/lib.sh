@@ -28,8 +28,8 @@ hours() {
 	begin
 	for i in 1 2 3; do
 		window $((i * hour)) $(((i + 1) * hour)) \
-			"full mutex 1 1 1 1 0 task 4 0 $((i * 3600 * ms)) 0 $((i * 3600)) $ms $ms" \
-			"full rwsem:W 3 2 3 2 2 readers 0 0 $((i * i * i * 1800 * ms))"
+			"full time=$((i * 3600 * ms)) count=$((i * 3600))" \
+			"full $in_mmap cpu=2 reason=readers time=$((i * i * i * 1800 * ms))"
 	done
 	end
 }

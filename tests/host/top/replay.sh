@@ -27,7 +27,7 @@ test_steps_pause_and_sum() {
 test_a_hang_shows_without_a_snapshot() {
 	{
 		begin
-		window 0 3600000 'blame mutex 1 1 1 3 0 task 4 5 9000000000'
+		window 0 3600000 'blame lock=3 holder_stack=5 time=9000000000'
 		window 3600000 7200000
 		end
 	} >data
@@ -42,7 +42,7 @@ test_left_out_waits_and_a_lost_wakeup_show() {
 	{
 		begin
 		window 0 9000
-		snapshot 9000 "$(one 5000 9000 mutex 1 1 1 3 handover 0 0 '"lost_wakeup":true')" |
+		snapshot 9000 "$(one 5000 9000 lock=3 reason=handover lost_wakeup=true)" |
 			sed 's/"record":"snapshot"/&,"left_out":301/'
 		end
 	} >data
@@ -66,7 +66,7 @@ test_keys_work_while_a_pipe_is_silent() {
 	see '#1 replay' pipe_read
 	press 2
 	see mmap_lock
-	{ window 2000 3000 'full mutex 1 1 1 4 0 task 4 0 5000'; snapshot 3000 ''; } >&3
+	{ window 2000 3000 'full lock=4 time=5000'; snapshot 3000 ''; } >&3
 	see '#2 replay' '5.00 us .* big_struct'
 	exec 3>&-
 	see '#2 end' 'cut short'
@@ -128,7 +128,7 @@ test_old_intervals_are_dropped() {
 	quit
 
 	# A row takes some 500 bytes, so 512 KiB holds ten of these windows at the most.
-	mapfile -t rows < <(yes 'full mutex 1 1 1 1 0 task 4 0 10' | head -n 100)
+	mapfile -t rows < <(yes 'full time=10' | head -n 100)
 	many 100 "${rows[@]}" >data
 	top -I 1ms --memory 1
 	see '#100 end'

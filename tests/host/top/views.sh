@@ -13,9 +13,9 @@ names() {
 test_each_tab_has_rates_shares_and_bars() {
 	{
 		begin
-		window 1000 3000 'full mutex 1 1 1 1 0 task 4 0 6000000 0 60 100000 100000' \
-			'full rwsem:W 3 2 3 2 2 readers 0 0 2000000' \
-			'blame mutex 1 1 1 1 0 task 4 5 5000000 0 4 1000 300000 - 0 8'
+		window 1000 3000 'full time=6000000 count=60' \
+			"full $in_mmap cpu=2 reason=readers time=2000000" \
+			'blame holder_stack=5 time=5000000 count=4 min=1000 max=300000 samples=8'
 		end
 	} >data
 	top
@@ -83,8 +83,8 @@ test_enter_opens_only_that_row() {
 test_a_folded_row_opens_with_its_own_total() {
 	{
 		begin
-		window 1000 2000 'thread mutex 0 1 1 0 0 unknown 0 0 7000' \
-			'stack mutex 1 1 0 0 0 unknown 0 0 7000' 'lock_other mutex 0 0 0 0 0 unknown 0 0 7000'
+		window 1000 2000 'thread time=7000' \
+			'stack time=7000' 'lock_other time=7000'
 		end
 	} >data
 	top -t
@@ -102,12 +102,12 @@ test_waiters_and_deadlocks() {
 		begin
 		window 1000 2000
 		snapshot 2000 "$(
-			one 500 2000 mutex 1 1 1 1 task 4 5
-			one 900 2000 mutex 2 1 2 1 task 4 5
-			one 1500 2000 rwsem:W 3 2 3 2 task 1 0
+			one 500 2000
+			one 900 2000 stack=2 thread=2
+			one 1500 2000 "$in_mmap" holder=1 holder_stack=0
 		)"
 		window 2000 3000
-		snapshot 3000 "$(one 500 3000 mutex 1 1 1 1 task 1 0 '"deadlocked":true')"
+		snapshot 3000 "$(one 500 3000 holder=1 holder_stack=0 deadlocked=true)"
 		end
 	} >data
 	top
@@ -146,7 +146,7 @@ test_rows_scroll_and_any_size_works() {
 
 	for ((i = 1; i <= 60; i++)); do
 		threads[i - 1]="$i 100 task$i $i"
-		rows+=("full mutex 1 1 $i 1 0 unknown 0 0 $((100 - i))000")
+		rows+=("full thread=$i reason=unknown time=$((100 - i))000")
 	done
 	{ begin; window 1000 2000 "${rows[@]}"; end; } >data
 	top -t
