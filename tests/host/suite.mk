@@ -16,7 +16,7 @@ export LOCKMOD_READ := $(user)/lockmod-read
 all: $(user)/liblockmod.a $(programs:%=$(build)/%)
 
 $(user)/liblockmod.a: FORCE
-	@$(MAKE) -s -C $(top)/user O=$(user) SANITIZE=1
+	@$(MAKE) -s -C $(top)/user O=$(user) SANITIZE=1 CFLAGS='-O1 -g1'
 
 # The harness's macros do not pass the reader's warnings.
 $(build)/%: %.c $(user)/liblockmod.a
@@ -26,6 +26,7 @@ $(build)/%: %.c $(user)/liblockmod.a
 check: $(runs)
 
 $(runs): run-%: all
+	@echo '# $(notdir $(CURDIR))/$*'
 	@$(environment) $(if $(filter $*,$(programs)),$(build),.)/$* 2>&1
 
 .PHONY: all check $(runs) FORCE

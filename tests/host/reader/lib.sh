@@ -33,6 +33,7 @@ strings() {
 # A FIELD is NAME=VALUE, and a later one overrides an earlier. One argument may hold several.
 # Unless they say otherwise, worker 101 waits in pipe_read for a mutex that backup holds.
 in_pipe='type=mutex stack=1 process=1 thread=1 lock=1 reason=task'
+# Or web 201 waits in do_mmap for mmap_lock.
 in_mmap='type=rwsem:W stack=3 process=2 thread=3 lock=2'
 
 # fields FIELD...: adds them to the caller's associative array "field".

@@ -142,7 +142,8 @@ test_lock_is_named_by_any_row_and_split_from_its_spinlock() {
 	locks+=('0xa2 0xffff888100000080')
 	{
 		begin
-		window 0 1 'full type=rwsem:R stack=7 process=2 thread=3 lock=5 reason=readers time=500' 'full type=rwsem:W stack=3 lock=2 reason=readers time=400' \
+		window 0 1 'full type=rwsem:R stack=7 process=2 thread=3 lock=5 reason=readers time=500' \
+			'full type=rwsem:W stack=3 lock=2 reason=readers time=400' \
 			'full type=spinlock stack=4 lock=5 reason=no_owner time=100'
 		end
 	} >data
