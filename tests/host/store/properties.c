@@ -268,9 +268,6 @@ static void totals_survive_any_merging(void)
 	with_exact_buckets += !t->estimated;
 }
 
-/* In a smaller shared table, heavy keys keep only their stacks and locks. */
-#define HEAVY_TABLE_KB 1024
-
 /* The heavy keys come anywhere among thousands of light ones, in each of many windows. */
 static void heavy_keys_stay_whole(void)
 {
@@ -292,12 +289,8 @@ static void heavy_keys_stay_whole(void)
 	read_history();
 
 	CHECK(SAME(t->found.by_type, t->truth.by_type));
-	for (j = 0; j < HEAVY; j++) {
-		u64 time = t->truth.by_value[0][j];
-
-		CHECK(t->found.by_value[0][j] == time && t->found.by_value[2][j] == time);
-		CHECK(t->found.full[j] == time || t->shared.size < HEAVY_TABLE_KB * SZ_1K);
-	}
+	for (j = 0; j < HEAVY; j++)
+		CHECK(t->found.full[j] == t->truth.by_value[2][j]);
 	with_merges += lm_history.nr_windows < t->windows;
 	with_others += !SAME(t->found.by_value, t->truth.by_value);
 }
@@ -352,8 +345,8 @@ static void make_table(struct lm_table *table, size_t size, bool shared)
 	lm_table_init(table, lm_alloc(lm_table_memory(size), NUMA_NO_NODE), size, shared);
 }
 
-/* The sizes are the least values of cpu_table_kb and fold_table_kb to try. */
-static void try(void (*property)(void), size_t own_kb, size_t shared_kb)
+/* The sizes start at @own_kb for a CPU, and otherwise at the least that the module allows. */
+static void try(void (*property)(void), size_t own_kb)
 {
 	size_t own, shared;
 	unsigned int i;
@@ -362,7 +355,7 @@ static void try(void (*property)(void), size_t own_kb, size_t shared_kb)
 	make_parts();
 	fake_now = 0;
 	own = min_t(size_t, own_kb << below(9), 1024) * SZ_1K / 16 * 7;
-	shared = min_t(size_t, shared_kb << below(6), 1024) * SZ_1K;
+	shared = 32 * SZ_1K << below(6);
 	lm_params.history_kb = 256 << below(2);
 
 	lm_history = (struct lm_history){ .windows = LIST_HEAD_INIT(lm_history.windows) };
@@ -382,14 +375,13 @@ static void try(void (*property)(void), size_t own_kb, size_t shared_kb)
 	lm_history_uninit();
 }
 
-static void try_seeds(struct __test_metadata *test, void (*property)(void), size_t own_kb,
-		      size_t shared_kb)
+static void try_seeds(struct __test_metadata *test, void (*property)(void), size_t own_kb)
 {
 	unsigned int seeds = atoi(getenv("LOCKMOD_SEEDS") ?: "12");
 
 	_metadata = test;
 	for (seed = 1; seed <= seeds; seed++)
-		try(property, own_kb, shared_kb);
+		try(property, own_kb);
 }
 
 FIXTURE(store) {};
@@ -401,20 +393,20 @@ FIXTURE_TEARDOWN(store) {}
 
 PROPERTY(totals_survive_any_order_of_merging)
 {
-	try_seeds(_metadata, totals_survive_any_merging, 2, 32);
+	try_seeds(_metadata, totals_survive_any_merging, 2);
 	EXPECT_TRUE(with_merges && with_others && with_exact_buckets);
 }
 
 /* The CPUs' tables have room, so that only draining and ageing fold. */
 PROPERTY(heavy_keys_keep_their_full_rows)
 {
-	try_seeds(_metadata, heavy_keys_stay_whole, 1024, 128);
+	try_seeds(_metadata, heavy_keys_stay_whole, 1024);
 	EXPECT_TRUE(with_merges && with_others);
 }
 
 PROPERTY(a_year_of_waits_does_not_wrap)
 {
-	try_seeds(_metadata, a_year_does_not_wrap, 2, 32);
+	try_seeds(_metadata, a_year_does_not_wrap, 2);
 }
 
 TEST_HARNESS_MAIN
