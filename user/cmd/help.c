@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "cmd/help.h"
 #include "cmd/option_table.h"
 
 #define HELP_COLUMN	32

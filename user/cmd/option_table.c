@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cmd/help.h"
 #include "cmd/option_table.h"
 #include "model/names.h"
 #include "report/keys.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Every option, with its help and its handler. */
+/* Every option, with its help and its handler, for the parts of the parser. */
 #ifndef LOCKMOD_OPTION_TABLE_H
 #define LOCKMOD_OPTION_TABLE_H
 
@@ -29,5 +29,11 @@ __noreturn void bad_value(const struct parser *parser, const char *text, const c
 
 /* Ends with a NULL name. */
 extern const struct option_info option_table[];
+
+void print_help(FILE *out, const struct subcommand *const *subcommands,
+		const struct subcommand *subcommand);
+
+/* Fills in the defaults of a subcommand that takes @groups. Ends the program on a conflict. */
+void options_resolve(struct options *options, unsigned int groups, bool has_by);
 
 #endif

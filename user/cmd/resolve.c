@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "capture/capture.h"
-#include "cmd/resolve.h"
+#include "cmd/option_table.h"
 #include "util/msg.h"
 
 static void resolve_time(struct options *options)

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/cells.h"
 #include "format/csv.h"
+#include "format/figure.h"
 #include "format/prose_table.h"
 #include "format/prose_waits.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "report/keys.h"
 #include "util/escape.h"
 #include "util/msg.h"
 #include "util/units.h"

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
 #include "format/figure.h"
 #include "util/units.h"
 
@@ -14,4 +16,26 @@ const char *figure_text(struct arena *arena, enum field_id field, double value)
 	if (value >= 0.01 && value < 100)
 		return arena_printf(arena, "%.3g", value);
 	return arena_printf(arena, value < 1 ? "%.1g" : "%.0f", value);
+}
+
+const char *field_text(struct arena *arena, const struct report *report, enum field_id field,
+		       const struct stats *stats)
+{
+	if (fields[field].unit == UNIT_SHARE)
+		return arena_printf(arena, "%.2f%%", 100 * report_share(report, stats));
+	if (fields[field].unit == UNIT_TIME)
+		return duration_text(arena, field_value(field, stats), true);
+	return arena_printf(arena, "%" PRIu64, field_value(field, stats));
+}
+
+struct failures report_failures(const struct report *report)
+{
+	struct failures failures = {
+		.total = report->counters[LOCKMOD_COUNTER_SEEN],
+		.task = report->counters[LOCKMOD_COUNTER_UNMATCHED],
+		.stack = report->counters[LOCKMOD_COUNTER_NO_STACK],
+	};
+
+	failures.bad = add_sat(failures.task, failures.stack);
+	return failures;
 }

@@ -1,11 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The results of report_figure(), short enough for a narrow column. */
+/* The figures of a report, as text. */
 #ifndef LOCKMOD_FIGURE_H
 #define LOCKMOD_FIGURE_H
 
-#include "report/view.h"
+#include "report/report.h"
 
-/* "1.55 ms", "340", "0.25", "12.5%". @value must not be negative. */
+/* Of report_figure(), for a narrow column: "1.55 ms", "340", "12.5%". Not for a negative one. */
 const char *figure_text(struct arena *arena, enum field_id field, double value);
+
+/* A time is padded to the width of its column. */
+const char *field_text(struct arena *arena, const struct report *report, enum field_id field,
+		       const struct stats *stats);
+
+/* The figures of perf's debug footer. */
+struct failures {
+	uint64_t total, bad, task, stack;
+};
+
+struct failures report_failures(const struct report *report);
 
 #endif

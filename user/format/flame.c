@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/cells.h"
 #include "format/flame.h"
 #include "model/label.h"
 #include "model/names.h"
+#include "report/keys.h"
 
 struct builder {
 	struct flame *flame;

@@ -4,7 +4,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "format/cells.h"
 #include "format/flame.h"
 #include "format/html.h"
 #include "model/label.h"

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/cells.h"
 #include "format/html.h"
 #include "format/prose_table.h"
 #include "format/prose_waits.h"

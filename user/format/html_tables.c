@@ -2,9 +2,10 @@
 /* The top locks, holders and processes, and the table that the user asked for. */
 #include <string.h>
 
-#include "format/cells.h"
+#include "format/figure.h"
 #include "format/html.h"
 #include "model/names.h"
+#include "report/keys.h"
 #include "util/units.h"
 
 #define USUAL_ROWS 10

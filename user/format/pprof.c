@@ -2,13 +2,13 @@
 /* A profile for pprof, with the sample types of Go's mutex profile. */
 #include <string.h>
 
-#include "format/cells.h"
 #include "format/flame.h"
 #include "format/format.h"
 #include "format/pprof_wire.h"
 #include "format/prose_table.h"
 #include "model/intern.h"
 #include "model/label.h"
+#include "report/keys.h"
 #include "util/escape.h"
 
 /* The field numbers of profile.proto. */

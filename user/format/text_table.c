@@ -2,12 +2,13 @@
 /* The contention report as text. The table is laid out as perf's. */
 #include <inttypes.h>
 
-#include "format/cells.h"
+#include "format/figure.h"
 #include "format/prose_table.h"
 #include "format/prose_waits.h"
 #include "format/text.h"
 #include "model/label.h"
 #include "model/stats.h"
+#include "report/keys.h"
 #include "util/escape.h"
 #include "util/units.h"
 
@@ -26,7 +27,7 @@ static const char *cell_text(struct arena *arena, const struct cell *cell)
 }
 
 /* A name needs padding only if another column follows it. */
-static void measure(struct printer *printer, const struct report *report, size_t nr, int *widths)
+static void find_widths(struct printer *printer, const struct report *report, size_t nr, int *widths)
 {
 	struct cells cells;
 
@@ -96,7 +97,7 @@ static void print_table(struct printer *printer, const struct report *report, si
 {
 	int widths[MAX_CELLS] = {};
 
-	measure(printer, report, nr, widths);
+	find_widths(printer, report, nr, widths);
 	if (header && !printer->quiet) {
 		fputs(printer->colour ? "\033[1m" : "", printer->out);
 		print_line(printer, report, NULL, widths);

@@ -385,17 +385,17 @@ static const char *host_text(const struct key_output *out)
 
 const struct key_info keys[NR_KEYS] = {
 	[KEY_CALLER] = {
-		"caller", .of_waiter = LOCKMOD_DIM_STACK, .of_holder = LOCKMOD_DIM_HOLDER,
+		"caller", .dimensions = LOCKMOD_DIM_STACK,
 		.identify = caller_identify, .keep = stack_keep, .text = caller_text,
 		.cells = caller_cells, .json = caller_json, .diff_name = caller_diff_name,
 	},
 	[KEY_STACK] = {
-		"stack", .of_waiter = LOCKMOD_DIM_STACK, .of_holder = LOCKMOD_DIM_HOLDER,
+		"stack", .dimensions = LOCKMOD_DIM_STACK,
 		.identify = stack_identify, .keep = stack_keep, .text = caller_text,
 		.cells = caller_cells, .json = caller_json, .diff_name = caller_diff_name,
 	},
 	[KEY_LOCK] = {
-		"lock", ROLE_WAITER, .of_waiter = LOCKMOD_DIM_LOCK,
+		"lock", ROLE_WAITER, .dimensions = LOCKMOD_DIM_LOCK,
 		.identify = lock_identify, .keep = lock_keep, .text = lock_text, .cells = lock_cells,
 		.json = lock_json, .label = lock_key_label, .diff_name = lock_diff_name,
 	},
@@ -403,34 +403,34 @@ const struct key_info keys[NR_KEYS] = {
 		"type", .in_other = true, .width = 10, .identify = type_identify, .text = type_text,
 	},
 	[KEY_THREAD] = {
-		"thread", .of_waiter = LOCKMOD_DIM_THREAD, .of_holder = LOCKMOD_DIM_HOLDER,
+		"thread", .dimensions = LOCKMOD_DIM_THREAD,
 		.identify = thread_identify, .keep = thread_keep, .text = thread_text,
 		.cells = thread_cells, .json = thread_json, .label = thread_label,
 	},
 	[KEY_NSPID] = {
-		"nspid", .of_waiter = LOCKMOD_DIM_THREAD, .of_holder = LOCKMOD_DIM_HOLDER,
+		"nspid", .dimensions = LOCKMOD_DIM_THREAD,
 		.identify = thread_identify, .keep = thread_keep, .text = nspid_label,
 		.cells = nspid_cells, .json = nspid_json, .label = nspid_label, .no_diff = true,
 	},
 	[KEY_PROCESS] = {
-		"process", .of_waiter = LOCKMOD_DIM_PROCESS, .of_holder = LOCKMOD_DIM_HOLDER,
+		"process", .dimensions = LOCKMOD_DIM_PROCESS,
 		.identify = process_identify, .keep = process_keep, .text = process_text,
 		.cells = process_cells, .json = process_json, .label = process_label,
 	},
 	[KEY_COMM] = {
-		"comm", .of_waiter = LOCKMOD_DIM_THREAD, .of_holder = LOCKMOD_DIM_HOLDER,
+		"comm", .dimensions = LOCKMOD_DIM_THREAD,
 		.identify = comm_identify, .keep = thread_keep, .text = thread_text,
 	},
 	[KEY_CGROUP] = {
-		"cgroup", ROLE_WAITER, .of_waiter = LOCKMOD_DIM_PROCESS,
+		"cgroup", ROLE_WAITER, .dimensions = LOCKMOD_DIM_PROCESS,
 		.identify = cgroup_identify, .keep = cgroup_keep, .text = cgroup_text,
 	},
 	[KEY_CPU] = {
-		"cpu", ROLE_WAITER, .of_waiter = LOCKMOD_DIM_CPU, .width = 7,
+		"cpu", ROLE_WAITER, .dimensions = LOCKMOD_DIM_CPU, .width = 7,
 		.identify = cpu_identify, .text = cpu_text, .json = cpu_json,
 	},
 	[KEY_BLOCKER] = {
-		"blocker", ROLE_HOLDER, .of_holder = LOCKMOD_DIM_HOLDER,
+		"blocker", ROLE_HOLDER,
 		.identify = thread_identify, .keep = thread_keep, .text = thread_text,
 		.cells = thread_cells, .json = thread_json, .label = thread_label,
 	},

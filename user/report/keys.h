@@ -42,8 +42,8 @@ struct key_output;
 struct key_info {
 	const char *name;
 	enum role role;			/* whose it is, unless the column says */
-	unsigned int of_waiter, of_holder;	/* the LOCKMOD_DIM_* bits that it needs */
-	bool in_other;			/* an (other) group has it too */
+	unsigned int dimensions;	/* what it needs of a waiter; a holder is one dimension */
+	bool in_other;			/* every row has it, and so an (other) group too */
 	bool no_diff;			/* nothing of it outlasts a boot */
 	int width;			/* of its cell */
 

@@ -111,10 +111,12 @@ unsigned int view_dimensions(const struct view *view)
 	unsigned int dimensions = 0;
 
 	for (size_t i = 0; i < view->nr_columns; i++) {
-		const struct key_info *key = &keys[view->columns[i].key];
+		struct view_column column = view->columns[i];
 
-		dimensions |= column_role(view, view->columns[i]) == ROLE_HOLDER ? key->of_holder :
-										   key->of_waiter;
+		if (column_role(view, column) == ROLE_HOLDER && !keys[column.key].in_other)
+			dimensions |= LOCKMOD_DIM_HOLDER;
+		else
+			dimensions |= keys[column.key].dimensions;
 	}
 	return dimensions;
 }

@@ -2,10 +2,10 @@
 /* The groups of a report, as rows of rates. */
 #include <string.h>
 
-#include "format/cells.h"
 #include "format/figure.h"
 #include "model/label.h"
 #include "model/names.h"
+#include "report/keys.h"
 #include "top/top.h"
 
 /* The columns that a screen needs for each figure after the third, and for a long bar. */
@@ -29,7 +29,7 @@ static void add_field(struct layout *layout, enum field_id field)
 		layout->fields[layout->nr++] = field;
 }
 
-/* The sorted column is always there: on a narrow screen, in the place of max. */
+/* The sorted column is always there: on a narrow screen, instead of max. */
 static void choose_fields(struct layout *layout, const struct view *view, int width)
 {
 	add_field(layout, FIELD_CONTENDED);
