@@ -212,18 +212,15 @@ static void refuse_delay(struct parser *parser, char *text)
 
 static void set_separator(struct parser *parser, char *text)
 {
-	bool usable = *text && !strpbrk(text, ":+.-\\#()\r\n");
+	const char *separator = strcmp(text, "\\t") ? text : "\t";
+	bool usable = *text && !strpbrk(separator, ":+.-\\#()\r\n");
 
-	if (!strcmp(text, "\\t")) {
-		parser->options->printer.separator = "\t";
-		return;
-	}
-	for (const char *at = text; *at; at++)
+	for (const char *at = separator; *at; at++)
 		usable &= !isalnum((unsigned char)*at);
 	if (!usable)
 		bad_value(parser, text,
 			  "usable: cells are not quoted, and hold letters, digits and :+.-\\#()");
-	parser->options->printer.separator = text;
+	parser->options->printer.separator = separator;
 }
 
 static void set_format(struct parser *parser, char *text)

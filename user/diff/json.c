@@ -4,18 +4,16 @@
 #include "format/json.h"
 
 /* For NR_SIDES, the change. */
-static void put_figures(struct document *doc, const struct comparison *comparison,
+static void put_figures(struct json_writer *json, const struct comparison *comparison,
 			const struct match *match, enum side side)
 {
-	struct json_writer *json = &doc->json;
-
 	jw_open(json, side < NR_SIDES ? side_names[side] : "change", '{');
 	for (int field = 0; field < NR_FIELDS; field++) {
 		const struct field_info *info = &fields[field];
 
 		if (!view_has_field(comparison->view, field))
 			continue;
-		jw_real(json, arena_printf(doc->arena, "%s%s%s", info->name,
+		jw_real(json, arena_printf(json->arena, "%s%s%s", info->name,
 					   info->unit == UNIT_TIME ? "_ns" : "",
 					   fields[field].rate ? "_per_s" : ""),
 			side < NR_SIDES ? match_figure(comparison, match, side, field) :
@@ -28,20 +26,19 @@ static void put_figures(struct document *doc, const struct comparison *compariso
 	jw_close(json, '}');
 }
 
-static void put_outcome(struct document *doc, const struct comparison *comparison,
+static void put_outcome(struct json_writer *json, const struct comparison *comparison,
 			const struct match *match)
 {
-	jw_string(&doc->json, "status", match_status(comparison, match));
+	jw_string(json, "status", match_status(comparison, match));
 	for (int side = 0; side <= NR_SIDES; side++)
-		put_figures(doc, comparison, match, side);
-	arena_reset(doc->arena);
+		put_figures(json, comparison, match, side);
+	arena_reset(json->arena);
 }
 
-static void put_match(struct document *doc, const struct comparison *comparison,
+static void put_match(struct json_writer *json, const struct comparison *comparison,
 		      const struct match *match)
 {
 	const struct view *view = comparison->view;
-	struct json_writer *json = &doc->json;
 
 	jw_open(json, NULL, '{');
 	for (size_t i = 0; i < view->nr_columns; i++)
@@ -53,42 +50,41 @@ static void put_match(struct document *doc, const struct comparison *comparison,
 			jw_string(json, NULL, match->stack[i]);
 		jw_close(json, ']');
 	}
-	put_outcome(doc, comparison, match);
+	put_outcome(json, comparison, match);
 	jw_close(json, '}');
 }
 
-static void put_side(struct document *doc, const struct comparison *comparison, enum side side)
+static void put_side(struct json_writer *json, const struct comparison *comparison, enum side side)
 {
 	const struct report *report = comparison->reports[side];
-	struct json_writer *json = &doc->json;
 	struct notes notes;
 
 	jw_open(json, side_names[side], '{');
-	json_sources(doc, &report->coverage);
-	json_extent(doc, report);
+	json_sources(json, &report->coverage);
+	json_extent(json, report);
 	jw_number(json, "recorded_ns", comparison->time[side]);
 	jw_number(json, "open_waits", open_waits_count(&report->open));
-	side_notes(doc->arena, comparison, side, &notes);
-	json_caveats(doc, report, &notes);
+	side_notes(json->arena, comparison, side, &notes);
+	json_caveats(json, report, &notes);
 	jw_close(json, '}');
 }
 
 void diff_json(struct printer *printer, const struct comparison *comparison)
 {
-	struct document doc = json_begin(printer, "diff", NULL);
+	struct json_writer json = json_begin(printer, "diff", NULL);
 	size_t nr = printer_limit(printer, comparison->nr);
 
-	jw_string(&doc.json, "summary", diff_sentence(doc.arena, comparison));
-	json_view(&doc, comparison->view);
-	put_side(&doc, comparison, OLD);
-	put_side(&doc, comparison, NEW);
-	jw_open(&doc.json, "total", '{');
-	put_outcome(&doc, comparison, &comparison->total);
-	jw_close(&doc.json, '}');
-	jw_open(&doc.json, "rows", '[');
+	jw_string(&json, "summary", diff_sentence(json.arena, comparison));
+	json_view(&json, comparison->view);
+	put_side(&json, comparison, OLD);
+	put_side(&json, comparison, NEW);
+	jw_open(&json, "total", '{');
+	put_outcome(&json, comparison, &comparison->total);
+	jw_close(&json, '}');
+	jw_open(&json, "rows", '[');
 	for (size_t i = 0; i < nr; i++)
-		put_match(&doc, comparison, comparison->matches[i]);
-	jw_close(&doc.json, ']');
-	jw_number(&doc.json, "omitted", comparison->nr - nr);
-	json_end(&doc);
+		put_match(&json, comparison, comparison->matches[i]);
+	jw_close(&json, ']');
+	jw_number(&json, "omitted", comparison->nr - nr);
+	json_end(&json);
 }

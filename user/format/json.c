@@ -2,14 +2,8 @@
 /* The JSON output, a promised interface: see docs/json.md before changing it. */
 #include "format/json.h"
 #include "model/names.h"
-#include "util/units.h"
 
 #define JSON_SCHEMA 1
-
-void json_time(struct document *doc, const char *name, uint64_t wall)
-{
-	jw_string(&doc->json, name, wall_rfc3339(doc->arena, wall));
-}
 
 static void put_origin(struct json_writer *json, const struct origin *origin)
 {
@@ -30,31 +24,31 @@ static void put_origin(struct json_writer *json, const struct origin *origin)
 	jw_close(json, '}');
 }
 
-void json_sources(struct document *doc, const struct coverage *coverage)
+void json_sources(struct json_writer *json, const struct coverage *coverage)
 {
-	jw_open(&doc->json, "sources", '[');
+	jw_open(json, "sources", '[');
 	for (size_t i = 0; i < coverage->nr_origins; i++)
-		put_origin(&doc->json, coverage->origins[i]);
-	jw_close(&doc->json, ']');
+		put_origin(json, coverage->origins[i]);
+	jw_close(json, ']');
 }
 
-struct document json_begin(struct printer *printer, const char *kind,
-			   const struct coverage *coverage)
+struct json_writer json_begin(struct printer *printer, const char *kind,
+			      const struct coverage *coverage)
 {
-	struct document doc = { { .out = printer->out }, &printer->scratch };
+	struct json_writer json = { printer->out, &printer->scratch };
 
-	jw_open(&doc.json, NULL, '{');
-	jw_number(&doc.json, "schema", JSON_SCHEMA);
-	jw_string(&doc.json, "report", kind);
+	jw_open(&json, NULL, '{');
+	jw_number(&json, "schema", JSON_SCHEMA);
+	jw_string(&json, "report", kind);
 	if (coverage)
-		json_sources(&doc, coverage);
-	return doc;
+		json_sources(&json, coverage);
+	return json;
 }
 
-void json_end(struct document *doc)
+void json_end(struct json_writer *json)
 {
-	jw_close(&doc->json, '}');
-	putc('\n', doc->json.out);
+	jw_close(json, '}');
+	putc('\n', json->out);
 }
 
 const struct format json_format = {

@@ -4,6 +4,7 @@
 #include "model/names.h"
 #include "model/stats.h"
 #include "report/keys.h"
+#include "util/units.h"
 
 static void put_histogram(struct json_writer *json, const struct stats *stats)
 {
@@ -13,21 +14,16 @@ static void put_histogram(struct json_writer *json, const struct stats *stats)
 			continue;
 		jw_open(json, NULL, '{');
 		jw_number(json, "from_ns", bucket_start(i));
-		if (i + 1 < LOCKMOD_NR_BUCKETS)
-			jw_number(json, "to_ns", bucket_end(i));
-		else
-			jw_null(json, "to_ns");
+		jw_number_or_null(json, "to_ns", i + 1 < LOCKMOD_NR_BUCKETS, bucket_end(i));
 		jw_number(json, "count", stats->buckets[i]);
 		jw_close(json, '}');
 	}
 	jw_close(json, ']');
 }
 
-static void put_figures(struct document *doc, const struct report *report,
+static void put_figures(struct json_writer *json, const struct report *report,
 			const struct stats *stats, bool histogram)
 {
-	struct json_writer *json = &doc->json;
-
 	for (int field = 0; field < NR_FIELDS; field++) {
 		const struct field_info *info = &fields[field];
 
@@ -36,7 +32,7 @@ static void put_figures(struct document *doc, const struct report *report,
 		if (info->unit == UNIT_SHARE)
 			jw_fraction(json, info->name, report_share(report, stats));
 		else if (info->unit == UNIT_TIME)
-			jw_number(json, arena_printf(doc->arena, "%s_ns", info->name),
+			jw_number(json, arena_printf(json->arena, "%s_ns", info->name),
 				  field_value(field, stats));
 		else
 			jw_number(json, info->name, field_value(field, stats));
@@ -47,24 +43,23 @@ static void put_figures(struct document *doc, const struct report *report,
 		put_histogram(json, stats);
 }
 
-static void put_rows(struct document *doc, const struct printer *printer, const char *name,
+static void put_rows(struct json_writer *json, const struct printer *printer, const char *name,
 		     const struct report *report)
 {
 	const struct view *view = &report->view;
-	struct json_writer *json = &doc->json;
 
 	jw_open(json, name, '[');
 	for (size_t i = 0; i < printer_limit(printer, report->groups.nr); i++) {
 		const struct group *group = report->groups.all[i];
 
 		jw_open(json, NULL, '{');
-		columns_json(json, doc->arena, view, group);
+		columns_json(json, view, group);
 		if (view_dimensions(view) & LOCKMOD_DIM_HOLDER)
 			jw_string(json, "reason", group->other ? NULL : reason_name(group->reason));
 		jw_string(json, "other", group->other ? type_family(group->type) : NULL);
-		put_figures(doc, report, &group->stats, printer->histogram);
+		put_figures(json, report, &group->stats, printer->histogram);
 		jw_close(json, '}');
-		arena_reset(doc->arena);
+		arena_reset(json->arena);
 	}
 	jw_close(json, ']');
 }
@@ -77,24 +72,21 @@ static void put_amount(struct json_writer *json, const char *name, const struct 
 	jw_close(json, '}');
 }
 
-void json_extent(struct document *doc, const struct report *report)
+void json_extent(struct json_writer *json, const struct report *report)
 {
 	const struct coverage *coverage = &report->coverage;
-	struct json_writer *json = &doc->json;
 
 	if (jw_object_or_null(json, "span", coverage->has_span)) {
-		json_time(doc, "start", coverage->start);
-		json_time(doc, "end", coverage->end);
+		jw_string(json, "start", wall_rfc3339(json->arena, coverage->start));
+		jw_string(json, "end", wall_rfc3339(json->arena, coverage->end));
 		jw_number(json, "duration_ns", coverage_span(coverage));
 		jw_close(json, '}');
 	}
 	jw_string(json, "scope", report_is_scoped(report) ? "command" : "all");
 }
 
-void json_view(struct document *doc, const struct view *view)
+void json_view(struct json_writer *json, const struct view *view)
 {
-	struct json_writer *json = &doc->json;
-
 	jw_string(json, "side", measures[view->measure].name);
 	jw_open(json, "by", '[');
 	for (size_t i = 0; i < view->nr_columns; i++)
@@ -103,10 +95,8 @@ void json_view(struct document *doc, const struct view *view)
 	jw_string(json, "sort", fields[view->sort].name);
 }
 
-void json_caveats(struct document *doc, const struct report *report, const struct notes *notes)
+void json_caveats(struct json_writer *json, const struct report *report, const struct notes *notes)
 {
-	struct json_writer *json = &doc->json;
-
 	put_amount(json, "folded", &report->folded);
 	put_amount(json, "unattributed", &report->unattributed);
 	put_amount(json, "undecided", &report->undecided);
@@ -122,23 +112,23 @@ void json_caveats(struct document *doc, const struct report *report, const struc
 
 void json_contention(struct printer *printer, const struct report *report)
 {
-	struct document doc = json_begin(printer, "contention", &report->coverage);
+	struct json_writer json = json_begin(printer, "contention", &report->coverage);
 	struct notes notes;
 
-	json_extent(&doc, report);
-	json_view(&doc, &report->view);
-	jw_open(&doc.json, "total", '{');
-	put_figures(&doc, report, &report->total, printer->histogram);
-	jw_close(&doc.json, '}');
-	put_rows(&doc, printer, "rows", report);
-	jw_number(&doc.json, "omitted",
+	json_extent(&json, report);
+	json_view(&json, &report->view);
+	jw_open(&json, "total", '{');
+	put_figures(&json, report, &report->total, printer->histogram);
+	jw_close(&json, '}');
+	put_rows(&json, printer, "rows", report);
+	jw_number(&json, "omitted",
 		  report->groups.nr - printer_limit(printer, report->groups.nr));
 	if (report->waiters)
-		put_rows(&doc, printer, "waiter_rows", report->waiters);
-	report_notes(doc.arena, report, &notes);
-	json_caveats(&doc, report, &notes);
+		put_rows(&json, printer, "waiter_rows", report->waiters);
+	report_notes(json.arena, report, &notes);
+	json_caveats(&json, report, &notes);
 
-	json_open_waits(&doc, &report->open);
-	json_wait(&doc, "longest_stall", report->longest_stall.waits, true);
-	json_end(&doc);
+	json_open_waits(&json, &report->open);
+	json_wait(&json, "longest_stall", report->longest_stall.waits, true);
+	json_end(&json);
 }

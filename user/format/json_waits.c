@@ -12,15 +12,6 @@ static void put_state(struct json_writer *json, char state)
 	jw_string(json, "state", state ? (char[]){ state, '\0' } : NULL);
 }
 
-/* 0 is null. */
-static void put_known(struct json_writer *json, const char *name, uint64_t value)
-{
-	if (value)
-		jw_number(json, name, value);
-	else
-		jw_null(json, name);
-}
-
 static void put_holder(struct json_writer *json, const struct wait *wait)
 {
 	const struct holder *holder = &wait->subject.holder;
@@ -29,53 +20,50 @@ static void put_holder(struct json_writer *json, const struct wait *wait)
 	jw_string(json, "reason", reason_name(holder->reason));
 	json_task(json, "thread", holder->task, true);
 	put_state(json, wait->holder_state);
-	put_known(json, "wait_ns", wait->holder_time);
-	put_known(json, "stack_ns", wait->holder_stack_time);
+	jw_number_or_null(json, "wait_ns", wait->holder_time, wait->holder_time);
+	jw_number_or_null(json, "stack_ns", wait->holder_stack_time, wait->holder_stack_time);
 	json_stack(json, holder->stack);
 	jw_close(json, '}');
 }
 
 /* The members that differ among the waits of a crowd. */
-static void put_waiter(struct document *doc, const struct wait *wait, bool ended)
+static void put_waiter(struct json_writer *json, const struct wait *wait, bool ended)
 {
 	const struct process *process = wait->subject.process;
-	struct json_writer *json = &doc->json;
 
 	jw_string(json, "status", wait_status(wait, ended));
-	json_time(doc, "start", span_start_wall(wait));
+	jw_string(json, "start", wall_rfc3339(json->arena, span_start_wall(wait)));
 	jw_number(json, "wait_ns", span_length(wait));
 	jw_bool(json, "before_load", wait->before_load);
 	jw_bool(json, "lost_wakeup", wait->lost_wakeup);
-	put_known(json, "switches", wait->switches);
+	jw_number_or_null(json, "switches", wait->switches, wait->switches);
 	json_task(json, "thread", wait->subject.thread, true);
 	json_task(json, "process", process ? &process->leader : NULL, false);
-	jw_string(json, "cgroup", process ? cgroup_label(doc->arena, process) : NULL);
+	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
 	jw_number(json, "cpu", wait->subject.cpu);
 	put_state(json, wait->state);
-	arena_reset(doc->arena);
+	arena_reset(json->arena);
 }
 
-void json_wait(struct document *doc, const char *name, const struct kept_wait *kept, bool ended)
+void json_wait(struct json_writer *json, const char *name, const struct kept_wait *kept, bool ended)
 {
 	const struct subject *subject;
-	struct json_writer *json = &doc->json;
 
 	if (!jw_object_or_null(json, name, kept))
 		return;
 	subject = &kept->wait.subject;
-	put_waiter(doc, &kept->wait, ended);
+	put_waiter(json, &kept->wait, ended);
 	jw_string(json, "host", kept->origin->host);
 	jw_string(json, "type", type_name(subject->type));
-	json_lock(json, doc->arena, subject->lock, subject->type);
+	json_lock(json, subject->lock, subject->type);
 	json_stack(json, subject->stack);
 	put_holder(json, &kept->wait);
 	jw_close(json, '}');
 }
 
-static void put_crowd(struct document *doc, const struct crowd *crowd)
+static void put_crowd(struct json_writer *json, const struct crowd *crowd)
 {
 	const struct subject *subject = &crowd->waits[0]->wait.subject;
-	struct json_writer *json = &doc->json;
 
 	jw_open(json, NULL, '{');
 	jw_string(json, "type", type_name(subject->type));
@@ -83,31 +71,27 @@ static void put_crowd(struct document *doc, const struct crowd *crowd)
 	jw_open(json, "waiters", '[');
 	for (size_t i = 0; i < crowd->nr; i++) {
 		jw_open(json, NULL, '{');
-		put_waiter(doc, &crowd->waits[i]->wait, false);
+		put_waiter(json, &crowd->waits[i]->wait, false);
 		jw_close(json, '}');
 	}
 	jw_close(json, ']');
 	jw_close(json, '}');
 }
 
-static void put_queue(struct document *doc, const struct chain *chain, const struct queue *queue)
+static void put_queue(struct json_writer *json, const struct chain *chain, const struct queue *queue)
 {
 	const struct queue *behind = queue->behind ?: chain->closes;
-	struct json_writer *json = &doc->json;
 
 	jw_open(json, NULL, '{');
-	json_lock(json, doc->arena, queue->lock, queue->best->subject.type);
+	json_lock(json, queue->lock, queue->best->subject.type);
 	put_holder(json, queue->best);
-	if (behind)
-		jw_number(json, "holder_waits_for", behind->index);
-	else
-		jw_null(json, "holder_waits_for");
+	jw_number_or_null(json, "holder_waits_for", behind, behind ? behind->index : 0);
 	jw_number(json, "waits", queue->nr_waits);
 	jw_number(json, "wait_total_ns", queue->time);
 	jw_number(json, "wait_max_ns", span_length(&queue->oldest->wait));
 	jw_open(json, "groups", '[');
 	for (size_t i = 0; i < queue->nr_crowds; i++)
-		put_crowd(doc, &queue->crowds[i]);
+		put_crowd(json, &queue->crowds[i]);
 	jw_close(json, ']');
 	jw_close(json, '}');
 }
@@ -122,10 +106,8 @@ static void put_omissions(struct json_writer *json, const struct open_waits *ope
 }
 
 /* A wait that is known from samples has no true start, so those go in a list of their own. */
-static void put_chains(struct document *doc, const struct chains *chains, size_t nr, bool sampled)
+static void put_chains(struct json_writer *json, const struct chains *chains, size_t nr, bool sampled)
 {
-	struct json_writer *json = &doc->json;
-
 	jw_open(json, sampled ? "sampled_chains" : "chains", '[');
 	for (size_t i = 0; i < nr; i++) {
 		const struct chain *chain = &chains->chains[i];
@@ -133,7 +115,7 @@ static void put_chains(struct document *doc, const struct chains *chains, size_t
 		if (chain->oldest->wait.from_samples != sampled)
 			continue;
 		jw_open(json, NULL, '{');
-		jw_string(json, "summary", chain_sentence(doc->arena, chain));
+		jw_string(json, "summary", chain_sentence(json->arena, chain));
 		jw_string(json, "host", chain->oldest->origin->host);
 		jw_bool(json, "deadlock", chain->deadlock);
 		jw_bool(json, "lost_wakeup", chain->queues[0]->best->lost_wakeup);
@@ -141,63 +123,63 @@ static void put_chains(struct document *doc, const struct chains *chains, size_t
 		jw_number(json, "wait_max_ns", span_length(&chain->oldest->wait));
 		jw_open(json, "locks", '[');
 		for (size_t j = 0; j < chain->nr_queues; j++)
-			put_queue(doc, chain, chain->queues[j]);
+			put_queue(json, chain, chain->queues[j]);
 		jw_close(json, ']');
 		jw_close(json, '}');
 	}
 	jw_close(json, ']');
 }
 
-void json_open_waits(struct document *doc, const struct open_waits *open)
+void json_open_waits(struct json_writer *json, const struct open_waits *open)
 {
 	struct chains chains;
 
 	chains_build(&chains, open);
-	put_omissions(&doc->json, open);
-	put_chains(doc, &chains, chains.nr, false);
-	put_chains(doc, &chains, chains.nr, true);
+	put_omissions(json, open);
+	put_chains(json, &chains, chains.nr, false);
+	put_chains(json, &chains, chains.nr, true);
 	chains_free(&chains);
 }
 
 void json_waiters(struct printer *printer, const struct coverage *coverage,
 		  const struct chains *chains)
 {
-	struct document doc = json_begin(printer, "waiters", coverage);
+	struct json_writer json = json_begin(printer, "waiters", coverage);
 	size_t nr = printer_limit(printer, chains->nr);
 	uint64_t wall = 0;
 
 	for (size_t i = 0; i < chains->open->nr_machines; i++)
 		wall = max_u64(wall, chains->open->machines[i].wall);
-	jw_string(&doc.json, "time",
-		  chains->open->nr_machines ? wall_rfc3339(doc.arena, wall) : NULL);
-	jw_string(&doc.json, "summary", chains_sentence(doc.arena, chains));
-	put_omissions(&doc.json, chains->open);
-	put_chains(&doc, chains, nr, false);
-	jw_number(&doc.json, "omitted", chains->nr - nr);
-	jw_number(&doc.json, "threshold_ns", printer->threshold);
-	json_end(&doc);
+	jw_string(&json, "time",
+		  chains->open->nr_machines ? wall_rfc3339(json.arena, wall) : NULL);
+	jw_string(&json, "summary", chains_sentence(json.arena, chains));
+	put_omissions(&json, chains->open);
+	put_chains(&json, chains, nr, false);
+	jw_number(&json, "omitted", chains->nr - nr);
+	jw_number(&json, "threshold_ns", printer->threshold);
+	json_end(&json);
 }
 
 void json_stalls(struct printer *printer, const struct coverage *coverage,
 		 const struct wait_list *stalls)
 {
-	struct document doc = json_begin(printer, "stalls", coverage);
+	struct json_writer json = json_begin(printer, "stalls", coverage);
 	size_t nr = printer_limit(printer, stalls->nr);
 
-	jw_open(&doc.json, "stalls", '[');
+	jw_open(&json, "stalls", '[');
 	for (size_t i = 0; i < nr; i++)
-		json_wait(&doc, NULL, &stalls->waits[i], true);
-	jw_close(&doc.json, ']');
-	jw_number(&doc.json, "omitted", stalls->nr - nr);
-	jw_number(&doc.json, "dropped", coverage->dropped_stalls);
-	jw_number(&doc.json, "threshold_ns", printer->threshold);
-	json_end(&doc);
+		json_wait(&json, NULL, &stalls->waits[i], true);
+	jw_close(&json, ']');
+	jw_number(&json, "omitted", stalls->nr - nr);
+	jw_number(&json, "dropped", coverage->dropped_stalls);
+	jw_number(&json, "threshold_ns", printer->threshold);
+	json_end(&json);
 }
 
 void json_event(struct printer *printer, const struct kept_wait *wait, bool ended)
 {
-	struct document doc = json_begin(printer, "stall", NULL);
+	struct json_writer json = json_begin(printer, "stall", NULL);
 
-	json_wait(&doc, "stall", wait, ended);
-	json_end(&doc);
+	json_wait(&json, "stall", wait, ended);
+	json_end(&json);
 }

@@ -53,14 +53,13 @@ void json_task(struct json_writer *json, const char *name, const struct task *ta
 	jw_close(json, '}');
 }
 
-void json_lock(struct json_writer *json, struct arena *arena, const struct lock *lock,
-	       enum lockmod_type type)
+void json_lock(struct json_writer *json, const struct lock *lock, enum lockmod_type type)
 {
 	if (!jw_object_or_null(json, "lock", lock))
 		return;
 	jw_hex(json, "id", lock->id);
 	jw_hex(json, "address", lock->address);
-	jw_string(json, "name", lock_name(arena, lock));
+	jw_string(json, "name", lock_name(json->arena, lock));
 	jw_string(json, "module", lock->symbol ? lock->symbol->module : NULL);
 	jw_string(json, "family", type_family(type));
 	jw_close(json, '}');

@@ -185,7 +185,7 @@ static void lock_cells(const struct key_output *out, struct cells *cells)
 
 static void lock_json(const struct key_output *out, struct json_writer *json)
 {
-	json_lock(json, out->arena, out->group->lock, out->group->type);
+	json_lock(json, out->group->lock, out->group->type);
 	json_frame(json, "top_caller", out->group->top_caller);
 }
 
@@ -367,10 +367,7 @@ static const char *cpu_text(const struct key_output *out)
 
 static void cpu_json(const struct key_output *out, struct json_writer *json)
 {
-	if (out->group->other)
-		jw_null(json, out->key->name);
-	else
-		jw_number(json, out->key->name, out->group->cpu);
+	jw_number_or_null(json, out->key->name, !out->group->other, out->group->cpu);
 }
 
 static void host_identify(struct key_input *in)
@@ -480,11 +477,10 @@ void cells_of(struct cells *cells, struct arena *arena, const struct view *view,
 	}
 }
 
-void columns_json(struct json_writer *json, struct arena *arena, const struct view *view,
-		  const struct group *group)
+void columns_json(struct json_writer *json, const struct view *view, const struct group *group)
 {
 	for (size_t i = 0; i < view->nr_columns; i++) {
-		struct key_output out = output(arena, view, view->columns[i], group);
+		struct key_output out = output(json->arena, view, view->columns[i], group);
 
 		if (out.key->json)
 			out.key->json(&out, json);

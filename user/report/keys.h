@@ -71,8 +71,7 @@ void cells_of(struct cells *cells, struct arena *arena, const struct view *view,
 	      const struct group *group, bool plain);
 
 /* A member or two for each column. */
-void columns_json(struct json_writer *json, struct arena *arena, const struct view *view,
-		  const struct group *group);
+void columns_json(struct json_writer *json, const struct view *view, const struct group *group);
 
 /* The cells of one column, as a single name. */
 const char *column_label(struct arena *arena, const struct view *view, struct view_column column,

@@ -29,7 +29,7 @@ void jw_close(struct json_writer *json, char bracket)
 	json->needs_comma = true;
 }
 
-void jw_null(struct json_writer *json, const char *name)
+static void jw_null(struct json_writer *json, const char *name)
 {
 	fputs_unlocked("null", member(json, name));
 }
@@ -42,6 +42,14 @@ void jw_bool(struct json_writer *json, const char *name, bool value)
 void jw_number(struct json_writer *json, const char *name, uint64_t value)
 {
 	fprintf(member(json, name), "%" PRIu64, value);
+}
+
+void jw_number_or_null(struct json_writer *json, const char *name, bool present, uint64_t value)
+{
+	if (present)
+		jw_number(json, name, value);
+	else
+		jw_null(json, name);
 }
 
 void jw_fraction(struct json_writer *json, const char *name, double value)

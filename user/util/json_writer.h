@@ -7,8 +7,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "util/alloc.h"
+
 struct json_writer {
 	FILE *out;
+	struct arena *arena;		/* for the texts that its users make */
 	bool needs_comma;
 };
 
@@ -16,9 +19,9 @@ struct json_writer {
 void jw_open(struct json_writer *json, const char *name, char bracket);
 void jw_close(struct json_writer *json, char bracket);
 
-void jw_null(struct json_writer *json, const char *name);
 void jw_bool(struct json_writer *json, const char *name, bool value);
 void jw_number(struct json_writer *json, const char *name, uint64_t value);
+void jw_number_or_null(struct json_writer *json, const char *name, bool present, uint64_t value);
 void jw_fraction(struct json_writer *json, const char *name, double value);
 void jw_real(struct json_writer *json, const char *name, double value);
 
