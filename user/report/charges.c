@@ -43,7 +43,8 @@ void charges_add(struct charges *charges, const struct window *window)
 		charges->from = window->start;
 	charges->to = max_u64(charges->to, window->end);
 
-	for (const struct row *row = window->rows; row < window->rows + window->nr_rows; row++) {
+	for (size_t i = 0; i < window->nr_rows; i++) {
+		const struct row *row = &window->rows[i];
 		const struct subject *subject = &row->subject;
 
 		if (row->kind != LOCKMOD_ROW_BLAME &&

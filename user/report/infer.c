@@ -60,7 +60,8 @@ struct wait *infer_from_blame(const struct origin *origin, const struct window *
 	struct wait *waits = NULL;
 	struct map waiters = {};
 
-	for (const struct row *row = window->rows; row < window->rows + window->nr_rows; row++) {
+	for (size_t i = 0; i < window->nr_rows; i++) {
+		const struct row *row = &window->rows[i];
 		const struct subject *subject = &row->subject;
 		struct waiter *waiter;
 
