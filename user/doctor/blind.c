@@ -40,50 +40,78 @@ static unsigned int find_hypervisor(const char *signature)
 	return 0;
 }
 
-/*
- * A guest kernel chooses among three spinlocks: paravirtual ones, which are fully
- * traced, native ones, and virt_spin_lock(). It does not publish its choice, so this
- * follows the same rules.
- */
-static unsigned int spinlock_blind_spots(void)
+static void describe_hypervisor(struct platform *platform)
 {
 	char arguments[4096] = "";
 	unsigned int base;
-	bool paravirt;
 
 	if (!(cpuid(1).ecx & HYPERVISOR_BIT))
-		return BLIND_FIRST_SPINNER;
+		return;
 	read_line("/proc/cmdline", arguments, sizeof(arguments));
-	paravirt = !strstr(arguments, "nopvspin");
+	platform->nopvspin = strstr(arguments, "nopvspin");
 
 	base = find_hypervisor("KVMKVMKVM");
 	if (base) {
 		struct leaf features = cpuid(base + 1);
 
-		if (!paravirt || (features.edx & KVM_HINTS_REALTIME))
-			return BLIND_FIRST_SPINNER;
-		return features.eax & KVM_PV_UNHALT ? 0 : BLIND_SPINLOCKS;
+		platform->hypervisor = HYPERVISOR_KVM;
+		platform->pv_offered = features.eax & KVM_PV_UNHALT;
+		platform->dedicated = features.edx & KVM_HINTS_REALTIME;
+	} else if (find_hypervisor("XenVMMXenVMM")) {
+		platform->hypervisor = HYPERVISOR_XEN;
+	} else {
+		base = find_hypervisor("Microsoft Hv");
+		platform->hypervisor = HYPERVISOR_OTHER;
+		platform->pv_offered = base && (cpuid(base + 3).eax & HYPERV_GUEST_IDLE) &&
+				       (cpuid(base + 4).eax & HYPERV_CLUSTER_IPI);
 	}
-	if (find_hypervisor("XenVMMXenVMM"))
-		return paravirt ? 0 : BLIND_FIRST_SPINNER;
-	base = find_hypervisor("Microsoft Hv");
-	if (base && paravirt && (cpuid(base + 3).eax & HYPERV_GUEST_IDLE) &&
-	    (cpuid(base + 4).eax & HYPERV_CLUSTER_IPI))
-		return 0;
-	return BLIND_SPINLOCKS;
 }
 #else
-static unsigned int spinlock_blind_spots(void)
+static void describe_hypervisor(struct platform *platform)
 {
-	return BLIND_FIRST_SPINNER;
 }
 #endif
+
+bool has_own_spinlocks(const char *arch)
+{
+	return !strncmp(arch, "ppc", 3) || !strncmp(arch, "riscv", 5) || !strncmp(arch, "s390", 4);
+}
+
+/*
+ * An x86 guest chooses among three spinlocks: paravirtual ones, which are fully traced,
+ * native ones, and virt_spin_lock(). It does not publish its choice, so this follows the
+ * same rules.
+ */
+unsigned int spinlock_blind_spots(const struct platform *platform)
+{
+	switch (platform->hypervisor) {
+	case HYPERVISOR_NONE:
+		return has_own_spinlocks(platform->arch) ? BLIND_SPINLOCKS : BLIND_FIRST_SPINNER;
+	case HYPERVISOR_KVM:
+		/*
+		 * Before 6.18, nothing turns virt_spin_lock() off without the host's offer.
+		 * A backport of that change leaves no trace, so this errs towards a warning.
+		 */
+		if (!platform->pv_offered && strverscmp(platform->release, "6.18") < 0)
+			return BLIND_SPINLOCKS;
+		if (platform->nopvspin || platform->dedicated)
+			return BLIND_FIRST_SPINNER;
+		break;
+	case HYPERVISOR_XEN:
+		return platform->nopvspin ? BLIND_FIRST_SPINNER : 0;
+	case HYPERVISOR_OTHER:
+		break;
+	}
+	return platform->pv_offered && !platform->nopvspin ? 0 : BLIND_SPINLOCKS;
+}
 
 unsigned int blind_spots(void)
 {
 	struct utsname names;
+	struct platform platform = { .arch = names.machine, .release = names.release };
 
 	uname(&names);
-	return spinlock_blind_spots() |
+	describe_hypervisor(&platform);
+	return spinlock_blind_spots(&platform) |
 	       (strstr(names.version, "PREEMPT_RT") ? 0 : BLIND_RWSEM_SPIN);
 }

@@ -25,7 +25,7 @@ static void check_module(struct host *host, struct findings *out)
 	check_loading(host, out);
 }
 
-static void check_blind_spots(struct findings *out)
+static void check_blind_spots(struct host *host, struct findings *out)
 {
 	unsigned int spots = blind_spots();
 
@@ -34,10 +34,14 @@ static void check_blind_spots(struct findings *out)
 			continue;
 		if (BIT(i) != BLIND_SPINLOCKS) {
 			finding_add(out, GRADE_NOTE, "blind spot", "%s", blind_spot_text(BIT(i)));
-			continue;
+		} else if (has_own_spinlocks(host->uts.machine)) {
+			finding_add(out, GRADE_WARN, "blind spot",
+				    "On %s the kernel's spinlocks are not traced, at least up to Linux 6.12, so expect no spinlock waits.",
+				    host->uts.machine);
+		} else {
+			finding_add(out, GRADE_WARN, "blind spot", "%s", blind_spot_text(BIT(i)));
+			finding_fix(out, "on the host, turn on paravirtual spinlocks (kvm-pv-unhalt)");
 		}
-		finding_add(out, GRADE_WARN, "blind spot", "%s", blind_spot_text(BIT(i)));
-		finding_fix(out, "on the host, turn on paravirtual spinlocks (kvm-pv-unhalt)");
 	}
 	finding_add(out, GRADE_NOTE, "blind spot",
 		    "No kernel has a tracepoint for folio locks, bit spinlocks, socket locks, flock and other file locks, user-space futexes or trylock loops, so those waits do not show.");
@@ -77,7 +81,7 @@ bool doctor_report(bool quiet)
 	check_module(&host, &findings);
 	check_access(&host, &findings);
 	check_clocksource(&host, &findings);
-	check_blind_spots(&findings);
+	check_blind_spots(&host, &findings);
 	host_uninit(&host);
 
 	print_findings(&findings, quiet ? GRADE_WARN : GRADE_OK);

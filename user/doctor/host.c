@@ -81,10 +81,10 @@ char *host_line(struct host *host, const char *text, const char *prefix)
 const char *host_dkms_setting(struct host *host, const char *name, const char *fallback)
 {
 	const char *prefix = arena_printf(&host->arena, "%s=", name);
-	glob_t files;
+	glob_t files = {};
 
-	if (glob("/etc/dkms/framework.conf{,.d/*.conf}", GLOB_BRACE, NULL, &files))
-		return fallback;
+	glob("/etc/dkms/framework.conf", 0, NULL, &files);
+	glob("/etc/dkms/framework.conf.d/*.conf", GLOB_APPEND, NULL, &files);
 	for (size_t i = 0; i < files.gl_pathc; i++) {
 		char *value = host_line(host, host_text(host, files.gl_pathv[i]), prefix);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whether the running kernel can have the module, and how well it serves it. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "doctor/checks.h"
@@ -17,6 +18,7 @@ static const struct {
 	{ "CONFIG_TRACEPOINTS", "CONFIG_FTRACE=y and CONFIG_ENABLE_DEFAULT_TRACERS" },
 	{ "CONFIG_STACKTRACE" },
 	{ "CONFIG_NET" },
+	{ "CONFIG_RT_MUTEXES", "CONFIG_FUTEX" },
 	{ "CONFIG_KALLSYMS", .loss = "functions have no names" },
 	{ "CONFIG_KALLSYMS_ALL", .loss = "static locks have no names" },
 };
@@ -44,18 +46,60 @@ static void check_config(struct host *host, struct findings *out)
 		finding_add(out, GRADE_OK, "config", "has every option that lockmod needs");
 }
 
+/* False if there are no symbols to go by. The file is long, and this one comes early. */
+static bool lacks_symbol(const char *name)
+{
+	FILE *in = fopen("/proc/kallsyms", "re");
+	bool any = false, found = false;
+	char *line = NULL;
+	size_t size = 0;
+
+	if (!in)
+		return false;
+	while (!found && getline(&line, &size, in) > 0) {
+		any = true;
+		found = strstr(line, name);
+	}
+	free(line);
+	fclose(in);
+	return any && !found;
+}
+
+/* Debian keeps the headers that its kernels share in "source". */
+static bool header_has(struct host *host, const char *header, const char *word)
+{
+	static const char *const dirs[] = { "build", "source" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(dirs); i++)
+		if (strstr(host_text(host, arena_printf(&host->arena, "/lib/modules/%s/%s/include/%s",
+							host->uts.release, dirs[i], header)), word))
+			return true;
+	return false;
+}
+
+/* Distributions backport, so the release says nothing. dkms.conf asks for the same. */
+static const char *missing_feature(struct host *host)
+{
+	if (host->loaded)
+		return NULL;
+	if (lacks_symbol("__traceiter_contention_begin"))
+		return "the lock contention tracepoints";
+	if (header_has(host, "linux/cgroup-defs.h", "ancestor_ids"))
+		return "the cgroups of Linux 6.1";
+	return NULL;
+}
+
 void check_kernel(struct host *host, struct findings *out)
 {
-	unsigned int major, minor;
+	const char *missing = missing_feature(host);
 
-	/* A module that is loaded has been built, whatever the release says. */
-	if (!host->loaded && sscanf(host->uts.release, "%u.%u", &major, &minor) == 2 &&
-	    (major < 6 || (major == 6 && minor < 1))) {
-		finding_add(out, GRADE_FAIL, "kernel", "%s is too old", host->uts.release);
-		finding_fix(out, "boot Linux 6.1 or later");
-		return;
+	if (missing) {
+		finding_add(out, GRADE_FAIL, "kernel", "%s lacks %s", host->uts.release, missing);
+		finding_fix(out, "boot Linux 6.1 or later, or a kernel with its backports, such as RHEL 9.8's");
+	} else {
+		finding_add(out, GRADE_OK, "kernel", "%s on %s", host->uts.release,
+			    host->uts.machine);
 	}
-	finding_add(out, GRADE_OK, "kernel", "%s on %s", host->uts.release, host->uts.machine);
 	check_config(host, out);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the machine's hardening lets this user load, read and see. */
+#include <glob.h>
 #include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,49 @@ static bool blacklisted(struct host *host)
 		      ",lockmod,");
 }
 
+/*
+ * Returns the file that makes SUSE's modprobe refuse modules from outside, or NULL. It reads
+ * files in the order of their names, and of those with one name only the first listed here.
+ */
+static const char *unsupported_refused_by(struct host *host)
+{
+	static const char *const roots[] = { "/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib" };
+	const char *last = "", *refuser = NULL;
+	glob_t files = {};
+
+	if (!host_has("/proc/sys/kernel/unsupported"))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(roots); i++)
+		glob(arena_printf(&host->arena, "%s/modprobe.d/*.conf", roots[i]),
+		     i ? GLOB_APPEND : 0, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc; i++) {
+		const char *path = files.gl_pathv[i], *name = strrchr(path, '/'), *value;
+		size_t first = 0;
+
+		while (strcmp(strrchr(files.gl_pathv[first], '/'), name))
+			first++;
+		value = host_line(host, host_text(host, path), "allow_unsupported_modules");
+		if (first < i || !value || strcmp(name, last) < 0)
+			continue;
+		last = name;
+		value += strspn(value, " \t");
+		refuser = *value == '0' || *value == 'n' ? arena_strdup(&host->arena, path) : NULL;
+	}
+	globfree(&files);
+	return refuser;
+}
+
+static void check_unsupported(struct host *host, struct findings *out)
+{
+	const char *path = unsupported_refused_by(host);
+
+	if (!path)
+		return;
+	finding_add(out, GRADE_FAIL, "loading", "allow_unsupported_modules is off in %s", path);
+	finding_fix(out, "modprobe --allow-unsupported-modules lockmod, or for good: echo allow_unsupported_modules 1 >>/etc/modprobe.d%s",
+		    strrchr(path, '/'));
+}
+
 void check_loading(struct host *host, struct findings *out)
 {
 	if (host->loaded)
@@ -48,6 +92,7 @@ void check_loading(struct host *host, struct findings *out)
 		finding_add(out, GRADE_FAIL, "loading", "the kernel's command line forbids it");
 		finding_fix(out, "take lockmod out of module_blacklist=, and reboot");
 	}
+	check_unsupported(host, out);
 }
 
 static void check_permissions(struct host *host, struct findings *out)

@@ -115,11 +115,56 @@ test_module_of_another_kernel() {
 	doctor 1 '^FAIL +module .* was built for 6.1.0-other$'
 }
 
-test_old_kernel() {
-	run setarch --uname-2.6 lockmod-read doctor -q
-	assert_match "$stdout" '^FAIL +kernel +2\.6\..* is too old'
+test_kernel_without_the_tracepoints() {
+	cover /proc/kallsyms "0000000000000000 T __traceiter_lock_acquire"
+	run lockmod-read doctor -q
+	assert_match "$stdout" '^FAIL +kernel +.* lacks the lock contention tracepoints'
 	assert_no_match "$stdout" '^(ok|note)|headers'
 	assert_eq "$status" 1
+}
+
+test_kernel_with_older_cgroups() {
+	mkdir -p "$modules/source/include/linux"
+	echo 'u64 ancestor_ids[];' >"$modules/source/include/linux/cgroup-defs.h"
+	doctor 1 '^FAIL +kernel +.* lacks the cgroups of Linux 6.1'
+}
+
+# RHEL 9 calls itself 5.14.
+test_old_release_with_backports() {
+	run setarch --uname-2.6 lockmod-read doctor
+	assert_match "$stdout" '^ok +kernel +2\.6\.'
+}
+
+test_unsupported_modules_are_refused() {
+	local name=modprobe.d/10-unsupported-modules.conf
+
+	install_module
+	mkdir -p /{etc,usr/lib}/modprobe.d
+	cover /etc/modprobe.d
+	cover /usr/lib/modprobe.d
+	echo allow_unsupported_modules 0 >/usr/lib/$name
+	doctor 0
+	# Only with SUSE's kernel does modprobe heed it.
+	cover /proc/sys/kernel
+	echo 1 >/proc/sys/kernel/unsupported
+	doctor 1 "^FAIL +loading +allow_unsupported_modules is off in /usr/lib/$name" ">>/etc/$name$"
+	echo allow_unsupported_modules 1 >/etc/modprobe.d/00-earlier.conf
+	doctor 1 allow_unsupported_modules
+	echo allow_unsupported_modules 1 >/etc/$name
+	doctor 0
+}
+
+test_dkms_settings() {
+	mkdir -p /etc/dkms
+	cover /etc/dkms
+	mkdir -p /etc/dkms/framework.conf.d /var/lib/{one/lockmod/0.1,two/lockmod/0.2}/source
+	touch /var/lib/{one/lockmod/0.1,two/lockmod/0.2}/source/dkms.conf
+	echo dkms_tree=/var/lib/two >/etc/dkms/framework.conf.d/tree.conf
+	doctor 1 'lockmod/0.2 is not installed'
+	echo dkms_tree=/var/lib/one >/etc/dkms/framework.conf
+	doctor 1 'lockmod/0.2 is not installed'
+	rm /etc/dkms/framework.conf.d/tree.conf
+	doctor 1 'lockmod/0.1 is not installed'
 }
 
 # dkms.conf's list of options is the one that doctor must insist on.
