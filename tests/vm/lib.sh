@@ -99,6 +99,7 @@ apt_refresh() {
 		$deb $main $suite-backports main
 		$deb ${security:-$main-security} $suite-security main
 	END
+	[[ $suite != bullseye ]] || sed -i /-backports/d "$dir/sources.list"
 	cat >"$dir/apt.conf" <<-END
 		#clear APT::Architectures;
 		#clear APT::Update;
