@@ -10,11 +10,15 @@
 as_old=(setarch --uname-2.6)
 old=$("${as_old[@]}" uname -r)
 
-# make_up RELEASE [OPTION]: headers, without that option, in which any build fails.
+# make_up RELEASE [OPTION]: headers in which any build fails. They lack that option, or
+# else the tracepoints.
 make_up() {
-	mkdir -p "/lib/modules/$1/build/include"
-	echo "\$(error a build was tried)" >"/lib/modules/$1/build/Makefile"
-	grep -v "^${2-}=" "/boot/config-$release" >"/lib/modules/$1/build/.config"
+	local build=/lib/modules/$1/build
+
+	mkdir -p "$build/include/trace/events"
+	echo "\$(error a build was tried)" >"$build/Makefile"
+	echo "${2:+contention_begin}" >"$build/include/trace/events/lock.h"
+	grep -v "^${2-}=" "/boot/config-$release" >"$build/.config"
 }
 
 hooks() {
@@ -34,9 +38,7 @@ test_packages_install_on_an_old_kernel() {
 	mv "/lib/modules/$release/build" /root/build
 	"${as_old[@]}" dpkg -i "$LOCKMOD_OUT"/deb/lockmod{,-dkms}_*.deb
 	assert_eq "$(dkms status)" "lockmod/$version: added"
-	run "${as_old[@]}" lockmod-read -d 1
-	assert_match "$stderr" "kernel: $old is too old"
-	assert_passed_over "$old" "Linux 6.1"
+	assert_passed_over "$old" "the lock contention"
 }
 
 test_upgrade_from_an_old_kernel() {
@@ -47,8 +49,8 @@ test_upgrade_from_an_old_kernel() {
 
 test_upgrade_to_an_unsupported_kernel() {
 	assert_match "$(dkms --version)" '3\.0\.10'
-	make_up 6.0.0-old
-	assert_passed_over 6.0.0-old "Linux 6.1"
+	make_up 5.15.0-old
+	assert_passed_over 5.15.0-old "the lock contention"
 	make_up 6.12.0-small CONFIG_TRACEPOINTS
 	assert_passed_over 6.12.0-small CONFIG_TRACEPOINTS
 }
@@ -58,7 +60,7 @@ test_exclusion_alone_would_break_the_upgrade() {
 	local conf=/usr/src/lockmod-$version/dkms.conf
 
 	sed -i.kept 's/unset AUTOINSTALL/:/' "$conf"
-	run hooks 6.0.0-old
+	run hooks 5.15.0-old
 	mv "$conf.kept" "$conf"
 	assert_match "$stdout$stderr" BUILD_EXCLUSIVE
 	assert_true "$status != 0"
@@ -74,7 +76,7 @@ test_make_install_leaves_the_package_alone() {
 test_upgrades_with_a_newer_dkms() {
 	dpkg -i "$LOCKMOD_OUT"/dkms_*.deb
 	assert_no_match "$(dkms --version)" '3\.0\.10'
-	assert_passed_over 6.0.0-old "Linux 6.1"
+	assert_passed_over 5.15.0-old "the lock contention"
 	assert_passed_over 6.12.0-small CONFIG_TRACEPOINTS
 	dkms uninstall "lockmod/$version" -k "$release"
 	"${as_old[@]}" bash -c "$(declare -f hooks); hooks $release"
