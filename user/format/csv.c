@@ -12,7 +12,6 @@
 #include "model/stats.h"
 #include "report/keys.h"
 #include "util/escape.h"
-#include "util/msg.h"
 #include "util/units.h"
 
 /* A spreadsheet may split at these whatever the separator is, and computes after those. */
@@ -47,7 +46,7 @@ void csv_word(struct csv_line *line, const char *word)
 	fputs(word, csv_cell(line));
 }
 
-static void put_number(struct csv_line *line, uint64_t number)
+void csv_number(struct csv_line *line, uint64_t number)
 {
 	fprintf(csv_cell(line), "%" PRIu64, number);
 }
@@ -61,7 +60,7 @@ void csv_name(struct csv_line *line, const char *name)
 	put_escaped(out, name, line->unsafe);
 }
 
-static void put_stack(struct csv_line *line, const struct stack *stack)
+void csv_stack(struct csv_line *line, const struct stack *stack)
 {
 	FILE *out = csv_cell(line);
 
@@ -106,14 +105,14 @@ static void print_group(struct printer *printer, const struct report *report,
 			fprintf(csv_cell(&line), "%.2f",
 				100 * report_share(report, &group->stats));
 		else
-			put_number(&line, field_value(field, &group->stats));
+			csv_number(&line, field_value(field, &group->stats));
 	}
 	cells_of(&cells, &printer->scratch, &report->view, group, true);
 	for (size_t i = 0; i < cells.nr; i++)
 		(cells.cell[i].width || !group ? csv_word : csv_name)(&line, cells.cell[i].text);
 
 	if (has_stack && group)
-		put_stack(&line, group->party->stack);
+		csv_stack(&line, group->party->stack);
 	else if (has_stack)
 		csv_word(&line, "stacktrace");
 	if (printer->source && (has_stack || view_has_key(&report->view, KEY_CALLER)))
@@ -130,9 +129,9 @@ static void print_histogram(struct printer *printer, const struct stats *stats)
 		if (!stats->buckets[i])
 			continue;
 		line = csv_begin(printer, "# histogram: ");
-		put_number(&line, bucket_start(i));
-		put_number(&line, bucket_end(i));
-		put_number(&line, stats->buckets[i]);
+		csv_number(&line, bucket_start(i));
+		csv_number(&line, bucket_end(i));
+		csv_number(&line, stats->buckets[i]);
 		csv_end(&line);
 	}
 }
@@ -193,88 +192,6 @@ static void csv_contention(struct printer *printer, const struct report *report)
 	}
 	if (!printer->quiet)
 		print_footer(printer, report);
-}
-
-static void print_wait_header(struct printer *printer)
-{
-	static const char *const headers[] = {
-		"start", "wait", "status", "type", "address", "symbol", "pid", "comm", "caller",
-		"owner pid", "owner", "owner caller", "host", "stacktrace", "owner stacktrace",
-	};
-	struct csv_line line;
-
-	if (printer->quiet || printer->nr_printed)
-		return;
-	line = csv_begin(printer, "# output: ");
-	for (size_t i = 0; i < ARRAY_SIZE(headers) - (printer->verbose ? 0 : 2); i++)
-		csv_word(&line, headers[i]);
-	csv_end(&line);
-}
-
-static void put_party(struct csv_line *line, const struct task *task, const struct stack *stack,
-		      enum lockmod_reason reason)
-{
-	struct arena *arena = &line->printer->scratch;
-
-	csv_word(line, task ? arena_printf(arena, "%u", task->tid) : "-1");
-	csv_name(line, task ? task->comm : reason_label(reason));
-	csv_name(line, stack ? caller_label(arena, stack) : "");
-}
-
-static void print_wait(struct printer *printer, const struct kept_wait *kept, bool ended)
-{
-	const struct subject *subject = &kept->wait.subject;
-	struct csv_line line = csv_begin(printer, "");
-	struct arena *arena = &printer->scratch;
-
-	put_number(&line, span_start_wall(&kept->wait));
-	put_number(&line, span_length(&kept->wait));
-	csv_word(&line, wait_status(&kept->wait, ended));
-	csv_word(&line, type_name(subject->type));
-	fprintf(csv_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
-	csv_name(&line, lock_name(arena, subject->lock) ?: "");
-	put_party(&line, subject->thread, subject->stack, LOCKMOD_REASON_UNKNOWN);
-	put_party(&line, subject->holder.task, subject->holder.stack, subject->holder.reason);
-	csv_name(&line, kept->origin->host);
-	if (printer->verbose) {
-		put_stack(&line, subject->stack);
-		put_stack(&line, subject->holder.stack);
-	}
-	csv_end(&line);
-}
-
-static void csv_waiters(struct printer *printer, const struct coverage *coverage,
-			const struct chains *chains)
-{
-	print_wait_header(printer);
-	for (size_t i = 0; i < printer_limit(printer, chains->nr); i++)
-		for (size_t j = 0; j < chains->chains[i].nr_waits; j++)
-			print_wait(printer, chains->chains[i].waits[j], false);
-	printer_note(omissions_sentence(&printer->scratch, chains->open));
-}
-
-static void csv_stalls(struct printer *printer, const struct coverage *coverage,
-		       const struct wait_list *stalls)
-{
-	size_t last_seen = 0;
-
-	print_wait_header(printer);
-	for (size_t i = 0; i < printer_limit(printer, stalls->nr); i++) {
-		const struct wait *stall = &stalls->waits[i].wait;
-
-		print_wait(printer, &stalls->waits[i], true);
-		last_seen += stall->subject.holder.stack && !stall->holder_stack_time;
-	}
-	if (last_seen)
-		note("in %s, the owner caller is only where the holder was last seen",
-		     count_text(&printer->scratch, last_seen, "stall"));
-	printer_note(dropped_sentence(&printer->scratch, coverage));
-}
-
-static void csv_event(struct printer *printer, const struct kept_wait *wait, bool ended)
-{
-	print_wait_header(printer);
-	print_wait(printer, wait, ended);
 }
 
 const struct format csv_format = {

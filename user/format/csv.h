@@ -22,7 +22,15 @@ FILE *csv_cell(struct csv_line *line);
 /* A word is text that the program made itself, and a name is raw bytes. */
 void csv_word(struct csv_line *line, const char *word);
 void csv_name(struct csv_line *line, const char *name);
+void csv_number(struct csv_line *line, uint64_t number);
+void csv_stack(struct csv_line *line, const struct stack *stack);
 
 void csv_comment(struct printer *printer, const char *label, const char *text);
+
+void csv_waiters(struct printer *printer, const struct coverage *coverage,
+		 const struct chains *chains);
+void csv_stalls(struct printer *printer, const struct coverage *coverage,
+		const struct wait_list *stalls);
+void csv_event(struct printer *printer, const struct kept_wait *wait, bool ended);
 
 #endif

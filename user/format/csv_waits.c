@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Open waits and stalls as CSV. */
+#include <inttypes.h>
+
+#include "format/csv.h"
+#include "format/prose_waits.h"
+#include "model/label.h"
+#include "model/names.h"
+#include "util/msg.h"
+#include "util/units.h"
+
+static void print_wait_header(struct printer *printer)
+{
+	static const char *const headers[] = {
+		"start", "wait", "status", "type", "address", "symbol", "pid", "comm", "caller",
+		"owner pid", "owner", "owner caller", "host", "stacktrace", "owner stacktrace",
+	};
+	struct csv_line line;
+
+	if (printer->quiet || printer->nr_printed)
+		return;
+	line = csv_begin(printer, "# output: ");
+	for (size_t i = 0; i < ARRAY_SIZE(headers) - (printer->verbose ? 0 : 2); i++)
+		csv_word(&line, headers[i]);
+	csv_end(&line);
+}
+
+static void put_party(struct csv_line *line, const struct task *task, const struct stack *stack,
+		      enum lockmod_reason reason)
+{
+	struct arena *arena = &line->printer->scratch;
+
+	csv_word(line, task ? arena_printf(arena, "%u", task->tid) : "-1");
+	csv_name(line, task ? task->comm : reason_label(reason));
+	csv_name(line, stack ? caller_label(arena, stack) : "");
+}
+
+static void print_wait(struct printer *printer, const struct kept_wait *kept, bool ended)
+{
+	const struct subject *subject = &kept->wait.subject;
+	struct csv_line line = csv_begin(printer, "");
+	struct arena *arena = &printer->scratch;
+
+	csv_number(&line, span_start_wall(&kept->wait));
+	csv_number(&line, span_length(&kept->wait));
+	csv_word(&line, wait_status(&kept->wait, ended));
+	csv_word(&line, type_name(subject->type));
+	fprintf(csv_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
+	csv_name(&line, lock_name(arena, subject->lock) ?: "");
+	put_party(&line, subject->thread, subject->stack, LOCKMOD_REASON_UNKNOWN);
+	put_party(&line, subject->holder.task, subject->holder.stack, subject->holder.reason);
+	csv_name(&line, kept->origin->host);
+	if (printer->verbose) {
+		csv_stack(&line, subject->stack);
+		csv_stack(&line, subject->holder.stack);
+	}
+	csv_end(&line);
+}
+
+void csv_waiters(struct printer *printer, const struct coverage *coverage,
+		 const struct chains *chains)
+{
+	print_wait_header(printer);
+	for (size_t i = 0; i < printer_limit(printer, chains->nr); i++)
+		for (size_t j = 0; j < chains->chains[i].nr_waits; j++)
+			print_wait(printer, chains->chains[i].waits[j], false);
+	printer_note(omissions_sentence(&printer->scratch, chains->open));
+}
+
+void csv_stalls(struct printer *printer, const struct coverage *coverage,
+		const struct wait_list *stalls)
+{
+	size_t last_seen = 0;
+
+	print_wait_header(printer);
+	for (size_t i = 0; i < printer_limit(printer, stalls->nr); i++) {
+		const struct wait *stall = &stalls->waits[i].wait;
+
+		print_wait(printer, &stalls->waits[i], true);
+		last_seen += stall->subject.holder.stack && !stall->holder_stack_time;
+	}
+	if (last_seen)
+		note("in %s, the owner caller is only where the holder was last seen",
+		     count_text(&printer->scratch, last_seen, "stall"));
+	printer_note(dropped_sentence(&printer->scratch, coverage));
+}
+
+void csv_event(struct printer *printer, const struct kept_wait *wait, bool ended)
+{
+	print_wait_header(printer);
+	print_wait(printer, wait, ended);
+}
