@@ -15,8 +15,8 @@
  */
 struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall);
 
-/* The same, but first adds the end of each boot in it to @clocks, unless that is NULL. */
-struct source *capture_open_timed(const char *path, struct clocks *clocks);
+/* The same, with SOURCE_AGAIN. Unless @clocks is NULL, it first adds the end of each boot. */
+struct source *capture_open_nonblocking(const char *path, struct clocks *clocks);
 
 /* Whether @path is a regular file that begins as a capture does. */
 bool capture_recognise(const char *path);

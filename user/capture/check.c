@@ -2,27 +2,33 @@
 #include <string.h>
 
 #include "capture/check.h"
+#include "lockmod_kinds.h"
 #include "model/stats.h"
-#include "model/subject.h"
+#include "util/macros.h"
+
+static bool is_sampled(const struct row *row)
+{
+	return lockmod_rows[row->kind].measure != LOCKMOD_MEASURE_WAITS;
+}
 
 void row_trim(struct row *row)
 {
-	unsigned int dimensions = row_dimensions(row->kind);
+	unsigned int dimensions = lockmod_rows[row->kind].dimensions;
 	struct subject *subject = &row->subject;
 
-	if (!(dimensions & DIM_STACK))
+	if (!(dimensions & LOCKMOD_DIM_STACK))
 		subject->stack = NULL;
-	if (!(dimensions & DIM_PROCESS))
+	if (!(dimensions & LOCKMOD_DIM_PROCESS))
 		subject->process = NULL;
-	if (!(dimensions & DIM_THREAD))
+	if (!(dimensions & LOCKMOD_DIM_THREAD))
 		subject->thread = NULL;
-	if (!(dimensions & DIM_LOCK))
+	if (!(dimensions & LOCKMOD_DIM_LOCK))
 		subject->lock = NULL;
-	if (!(dimensions & DIM_CPU))
+	if (!(dimensions & LOCKMOD_DIM_CPU))
 		subject->cpu = 0;
-	if (!(dimensions & DIM_HOLDER))
+	if (!(dimensions & LOCKMOD_DIM_HOLDER))
 		subject->holder = (struct holder){};
-	if (row_is_blame(row->kind))
+	if (is_sampled(row))
 		memset(row->stats.buckets, 0, sizeof(row->stats.buckets));
 }
 
@@ -31,7 +37,7 @@ void row_mend(struct row *row)
 	struct stats *stats = &row->stats;
 	uint64_t left = stats->count, mean;
 
-	if (row_is_blame(row->kind) || !stats->count)
+	if (row->kind >= LOCKMOD_NR_ROW_KINDS || is_sampled(row) || !stats->count)
 		return;
 	stats->max = min_u64(stats->max, stats->time);
 	stats->min = min_u64(stats->min, stats->max);
@@ -50,9 +56,9 @@ void row_mend(struct row *row)
 /* A stack or a lock can always be unknown. */
 static const char *check_subject(const struct subject *subject, unsigned int dimensions)
 {
-	if ((dimensions & DIM_PROCESS) && !subject->process)
+	if ((dimensions & LOCKMOD_DIM_PROCESS) && !subject->process)
 		return "it has no process";
-	if ((dimensions & DIM_THREAD) && !subject->thread)
+	if ((dimensions & LOCKMOD_DIM_THREAD) && !subject->thread)
 		return "it has no thread";
 	if (subject->holder.reason == LOCKMOD_REASON_TASK && !subject->holder.task)
 		return "it is behind a task, but has no holder";
@@ -87,15 +93,15 @@ static const char *check_row(const struct row *row)
 {
 	if (row->kind >= LOCKMOD_NR_ROW_KINDS)
 		return "its kind is out of range";
-	return check_subject(&row->subject, row_dimensions(row->kind)) ?:
-	       row_is_blame(row->kind) ? NULL : check_stats(&row->stats);
+	return check_subject(&row->subject, lockmod_rows[row->kind].dimensions) ?:
+	       is_sampled(row) ? NULL : check_stats(&row->stats);
 }
 
 static const char *check_wait(const struct wait *wait)
 {
 	if (wait->start > wait->end)
 		return "it ends before it starts";
-	return check_subject(&wait->subject, DIM_ALL);
+	return check_subject(&wait->subject, LOCKMOD_DIM_ALL);
 }
 
 static const char *check_symbol(const struct symbol *symbol)

@@ -7,7 +7,6 @@
 
 #include "capture/check.h"
 #include "capture/decode.h"
-#include "model/intern.h"
 #include "model/names.h"
 
 #define HEX_DIGITS	"0123456789abcdef"
@@ -137,16 +136,16 @@ static int unescape(struct decoder *decoder, const char *text, const char *end, 
 }
 
 static int keep_name(struct decoder *decoder, const char *text, const char *end,
-		     enum field_type type, const char **kept)
+		     enum value_type type, const char **kept)
 {
 	char name[CAPTURE_MAX_NAME + 1];
 
 	if (unescape(decoder, text, end, name,
-		     type == FIELD_BUILD_ID ? CAPTURE_MAX_BUILD_ID : CAPTURE_MAX_NAME))
+		     type == VALUE_BUILD_ID ? CAPTURE_MAX_BUILD_ID : CAPTURE_MAX_NAME))
 		return -1;
-	if (type == FIELD_BUILD_ID && name[strspn(name, HEX_DIGITS)])
+	if (type == VALUE_BUILD_ID && name[strspn(name, HEX_DIGITS)])
 		return decode_fail(decoder, "not lower-case hexadecimal");
-	*kept = type == FIELD_PATH ? arena_strdup(&decoder->arena, name) : string_intern(name);
+	*kept = arena_strdup(&decoder->arena, name);
 	return 0;
 }
 
@@ -268,17 +267,17 @@ static int get_lines(struct decoder *decoder, json_object *json, struct symbol *
 	return 0;
 }
 
-static int set_integer(struct decoder *decoder, uint64_t number, const struct field *field,
+static int set_integer(struct decoder *decoder, uint64_t number, const struct member *field,
 		       void *member)
 {
 	switch (field->type) {
-	case FIELD_BOOL:
+	case VALUE_BOOL:
 		*(bool *)member = number;
 		return number > 1 ? decode_fail(decoder, "neither 0 nor 1") : 0;
-	case FIELD_U32:
+	case VALUE_U32:
 		*(uint32_t *)member = number;
 		return number > UINT32_MAX ? decode_fail(decoder, "wider than 32 bits") : 0;
-	case FIELD_REF:
+	case VALUE_REF:
 		return decode_ref(decoder, field->list, number, member);
 	default:
 		*(uint64_t *)member = number;
@@ -286,7 +285,7 @@ static int set_integer(struct decoder *decoder, uint64_t number, const struct fi
 	}
 }
 
-static int get_field(struct decoder *decoder, json_object *json, const struct field *field,
+static int get_field(struct decoder *decoder, json_object *json, const struct member *field,
 		     void *member)
 {
 	const struct stack *stack;
@@ -295,52 +294,51 @@ static int get_field(struct decoder *decoder, json_object *json, const struct fi
 	int word;
 
 	switch (field->type) {
-	case FIELD_U32:
-	case FIELD_COUNT:
-	case FIELD_U64:
-	case FIELD_HEX:
-	case FIELD_REF:
+	case VALUE_U32:
+	case VALUE_COUNT:
+	case VALUE_U64:
+	case VALUE_HEX:
+	case VALUE_REF:
 		if (get_u64(decoder, json, &number))
 			return -1;
 		return set_integer(decoder, number, field, member);
-	case FIELD_BOOL:
+	case VALUE_BOOL:
 		if (!json_object_is_type(json, json_type_boolean))
 			return decode_fail(decoder, "neither true nor false");
 		*(bool *)member = json_object_get_boolean(json);
 		return 0;
-	case FIELD_STATE:
+	case VALUE_STATE:
 		return get_state(decoder, json, member);
-	case FIELD_NAME:
-	case FIELD_BUILD_ID:
+	case VALUE_NAME:
+	case VALUE_BUILD_ID:
 		text = get_string(decoder, json);
 		if (!text)
 			return -1;
 		return keep_name(decoder, text, strchr(text, '\0'), field->type, member);
-	case FIELD_TYPE:
+	case VALUE_TYPE:
 		word = get_word(decoder, json, type_parse, LOCKMOD_TYPE_UNKNOWN);
 		*(enum lockmod_type *)member = word;
 		return word < 0 ? -1 : 0;
-	case FIELD_REASON:
+	case VALUE_REASON:
 		word = get_word(decoder, json, reason_parse, LOCKMOD_REASON_UNKNOWN);
 		*(enum lockmod_reason *)member = word;
 		return word < 0 ? -1 : 0;
-	case FIELD_BLIND_SPOTS:
+	case VALUE_BLIND_SPOTS:
 		return get_blind_spots(decoder, json, member);
-	case FIELD_COUNTERS:
+	case VALUE_COUNTERS:
 		return get_counters(decoder, json, member);
-	case FIELD_FRAMES:
+	case VALUE_FRAMES:
 		stack = get_frames(decoder, json, false);
 		if (stack)
 			*(struct stack *)member = *stack;
 		return stack ? 0 : -1;
-	case FIELD_ANCHORS:
+	case VALUE_ANCHORS:
 		stack = get_frames(decoder, json, true);
 		*(const struct stack **)member = stack;
 		return stack ? 0 : -1;
-	case FIELD_LINES:
+	case VALUE_LINES:
 		return get_lines(decoder, json, member);
-	case FIELD_COMM:
-	case FIELD_PATH:
+	case VALUE_COMM:
 		/* Only packed entries have these. */
 		break;
 	}
@@ -349,25 +347,25 @@ static int get_field(struct decoder *decoder, json_object *json, const struct fi
 
 /* The column ends at @end. */
 static int get_column(struct decoder *decoder, const char *text, const char *end,
-		      const struct field *field, void *member)
+		      const struct member *field, void *member)
 {
 	uint64_t number;
 
-	if (field->type == FIELD_COMM)
+	if (field->type == VALUE_COMM)
 		return unescape(decoder, text, end, member, COMM_SIZE - 1);
-	if (field->type == FIELD_NAME || field->type == FIELD_PATH)
+	if (field->type == VALUE_NAME)
 		return keep_name(decoder, text, end, field->type, member);
 	if (scan_integer(text, &number) != end)
 		return decode_fail(decoder, NOT_AN_INTEGER);
 	return set_integer(decoder, number, field, member);
 }
 
-static int decode_packed(struct decoder *decoder, const char *text, const struct field *fields,
+static int decode_packed(struct decoder *decoder, const char *text, const struct member *fields,
 			 void *out)
 {
 	if (!*text)
 		return 0;
-	for (const struct field *field = fields; field->key; field++) {
+	for (const struct member *field = fields; field->key; field++) {
 		const char *end = strchrnul(text, ' ');
 		bool absent = text[0] == '-' && end == text + 1;
 
@@ -380,13 +378,13 @@ static int decode_packed(struct decoder *decoder, const char *text, const struct
 	return 0;
 }
 
-int decode_fields(struct decoder *decoder, json_object *object, const struct field *fields,
+int decode_fields(struct decoder *decoder, json_object *object, const struct member *fields,
 		  void *out)
 {
 	if (!json_object_is_type(object, json_type_object))
 		return decode_fail(decoder, "not an object");
 	json_object_object_foreach(object, key, json) {
-		const struct field *field = fields;
+		const struct member *field = fields;
 
 		while (field->key && strcmp(field->key, key))
 			field++;
@@ -445,6 +443,8 @@ static void keep_entry(struct decoder *decoder, enum list id, const union entry 
 		kept = stack_intern(entry->stack.frames ?: no_frames, entry->stack.nr);
 	else
 		kept = arena_memdup(&decoder->arena, entry, size);
+	if (id < FIRST_BATCH_LIST)
+		pin(&decoder->pins, kept);
 	append(&decoder->lists[id], &kept, sizeof(kept));
 }
 
@@ -486,6 +486,8 @@ void decoder_reset(struct decoder *decoder, enum list first)
 		decoder->lists[id].nr = 0;
 		decoder->lists[id].nr_skipped = 0;
 	}
+	if (first < FIRST_BATCH_LIST)
+		unpin_all(&decoder->pins);
 	arena_reset(&decoder->arena);
 }
 
@@ -493,5 +495,6 @@ void decoder_free(struct decoder *decoder)
 {
 	for (enum list id = 0; id < NR_LISTS; id++)
 		free(decoder->lists[id].items);
+	unpin_all(&decoder->pins);
 	arena_free(&decoder->arena);
 }

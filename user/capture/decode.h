@@ -6,7 +6,7 @@
 #include <json.h>
 
 #include "capture/schema.h"
-#include "util/alloc.h"
+#include "model/intern.h"
 
 /* Holds pointers if entries can be referred to, and otherwise the entries themselves. */
 struct decoded_list {
@@ -19,6 +19,7 @@ struct decoded_list {
 struct decoder {
 	struct decoded_list lists[NR_LISTS];
 	struct arena arena;	/* what belongs to the batch */
+	struct pins pins;	/* the symbols and stacks in the lists */
 	char error[256];
 };
 
@@ -28,7 +29,7 @@ __printf(2, 3) int decode_fail(struct decoder *decoder, const char *format, ...)
 int decode_integer(struct decoder *decoder, json_object *object, const char *key, uint64_t *value);
 
 /* Sets the @fields of @out that @object has. */
-int decode_fields(struct decoder *decoder, json_object *object, const struct field *fields,
+int decode_fields(struct decoder *decoder, json_object *object, const struct member *fields,
 		  void *out);
 
 /* Appends the entries of a record to its list. */

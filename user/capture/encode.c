@@ -12,9 +12,9 @@
 /* A list goes on in a new line once its line is this long. */
 #define LINE_TARGET 4096
 
-static void put_fields(struct encoder *encoder, struct buffer *out, const struct field *fields,
+static void put_fields(struct encoder *encoder, struct buffer *out, const struct member *fields,
 		       const void *object);
-static void put_packed(struct encoder *encoder, struct buffer *out, const struct field *fields,
+static void put_packed(struct encoder *encoder, struct buffer *out, const struct member *fields,
 		       const void *object);
 
 static void refuse(struct encoder *encoder, const char *what, const char *problem)
@@ -53,18 +53,18 @@ static void put_record(struct buffer *out, const char *kind)
 	put_word(out, kind);
 }
 
-static void put_digits(struct buffer *out, uint64_t value, enum field_type type)
+static void put_digits(struct buffer *out, uint64_t value, enum value_type type)
 {
-	buffer_puts(out, type == FIELD_HEX ? "0x" : "");
-	buffer_put_number(out, value, type == FIELD_HEX ? 16 : 10);
+	buffer_puts(out, type == VALUE_HEX ? "0x" : "");
+	buffer_put_number(out, value, type == VALUE_HEX ? 16 : 10);
 }
 
-static void put_integer(struct buffer *out, const char *key, uint64_t value, enum field_type type)
+static void put_integer(struct buffer *out, const char *key, uint64_t value, enum value_type type)
 {
 	if (!value)
 		return;
 	put_key(out, key);
-	if (type == FIELD_COUNT && value <= CAPTURE_MAX_NUMBER) {
+	if (type == VALUE_COUNT && value <= CAPTURE_MAX_NUMBER) {
 		buffer_put_number(out, value, 10);
 		return;
 	}
@@ -116,7 +116,7 @@ static void append_entry(struct encoder *encoder, enum list id)
 		refuse(encoder, schema_lists[id].name, "they are too large for the format");
 	if (list->text.len == list->line) {
 		put_record(&list->text, schema_lists[id].name);
-		put_integer(&list->text, "from", list->nr, FIELD_COUNT);
+		put_integer(&list->text, "from", list->nr, VALUE_COUNT);
 		buffer_puts(&list->text, ",\"list\":[");
 	}
 	put_comma(&list->text);
@@ -125,7 +125,7 @@ static void append_entry(struct encoder *encoder, enum list id)
 		end_line(list);
 }
 
-static void put_object(struct encoder *encoder, struct buffer *out, const struct field *fields,
+static void put_object(struct encoder *encoder, struct buffer *out, const struct member *fields,
 		       const void *object)
 {
 	buffer_putc(out, '{');
@@ -156,6 +156,7 @@ static size_t number_of(struct encoder *encoder, enum list id, const void *objec
 		known = map_entry(&list->numbers, &object, sizeof(object));
 		if (!known->value) {
 			refuse(encoder, schema_lists[id].name, check_entry(id, object));
+			pin(&encoder->pins, object);
 			encode_entry(encoder, id, object);
 		}
 	} else {
@@ -169,7 +170,7 @@ static size_t number_of(struct encoder *encoder, enum list id, const void *objec
 	return (size_t)known->value;
 }
 
-static void put_frames(struct encoder *encoder, struct buffer *out, const struct field *field,
+static void put_frames(struct encoder *encoder, struct buffer *out, const struct member *field,
 		       const struct stack *stack)
 {
 	if (!stack)
@@ -182,7 +183,7 @@ static void put_frames(struct encoder *encoder, struct buffer *out, const struct
 		const struct symbol *frame = stack->frames[i];
 
 		put_comma(out);
-		if (field->type == FIELD_ANCHORS)
+		if (field->type == VALUE_ANCHORS)
 			put_object(encoder, out, schema_lists[LIST_SYMBOLS].fields, frame);
 		else
 			buffer_put_number(out, number_of(encoder, LIST_SYMBOLS, frame), 10);
@@ -222,96 +223,95 @@ static void put_counters(struct buffer *out, const char *key, const uint64_t *co
 	put_key(out, key);
 	buffer_putc(out, '{');
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
-		put_integer(out, counter_name(i), counters[i], FIELD_U64);
+		put_integer(out, counter_name(i), counters[i], VALUE_U64);
 	buffer_putc(out, '}');
 }
 
-static void put_field(struct encoder *encoder, struct buffer *out, const struct field *field,
+static void put_field(struct encoder *encoder, struct buffer *out, const struct member *field,
 		      const void *member)
 {
 	const char *key = field->key;
 
 	switch (field->type) {
-	case FIELD_U32:
-		put_integer(out, key, *(const uint32_t *)member, FIELD_COUNT);
+	case VALUE_U32:
+		put_integer(out, key, *(const uint32_t *)member, VALUE_COUNT);
 		break;
-	case FIELD_COUNT:
-	case FIELD_U64:
-	case FIELD_HEX:
+	case VALUE_COUNT:
+	case VALUE_U64:
+	case VALUE_HEX:
 		put_integer(out, key, *(const uint64_t *)member, field->type);
 		break;
-	case FIELD_BOOL:
+	case VALUE_BOOL:
 		if (*(const bool *)member) {
 			put_key(out, key);
 			buffer_puts(out, "true");
 		}
 		break;
-	case FIELD_STATE:
+	case VALUE_STATE:
 		put_name(out, key, *(const char *)member ? member : NULL, 1);
 		break;
-	case FIELD_NAME:
+	case VALUE_NAME:
 		put_name(out, key, *(const char *const *)member, CAPTURE_MAX_NAME);
 		break;
-	case FIELD_BUILD_ID:
+	case VALUE_BUILD_ID:
 		put_name(out, key, *(const char *const *)member, CAPTURE_MAX_BUILD_ID);
 		break;
-	case FIELD_TYPE:
+	case VALUE_TYPE:
 		put_key(out, key);
 		put_word(out, type_name(*(const enum lockmod_type *)member));
 		break;
-	case FIELD_REASON:
+	case VALUE_REASON:
 		put_key(out, key);
 		put_word(out, reason_name(*(const enum lockmod_reason *)member));
 		break;
-	case FIELD_BLIND_SPOTS:
+	case VALUE_BLIND_SPOTS:
 		put_blind_spots(out, key, *(const unsigned int *)member);
 		break;
-	case FIELD_COUNTERS:
+	case VALUE_COUNTERS:
 		put_counters(out, key, member);
 		break;
-	case FIELD_REF:
+	case VALUE_REF:
 		put_integer(out, key, number_of(encoder, field->list, *(const void *const *)member),
-			    FIELD_COUNT);
+			    VALUE_COUNT);
 		break;
-	case FIELD_FRAMES:
+	case VALUE_FRAMES:
 		put_frames(encoder, out, field, member);
 		break;
-	case FIELD_ANCHORS:
+	case VALUE_ANCHORS:
 		put_frames(encoder, out, field, *(const struct stack *const *)member);
 		break;
-	case FIELD_LINES:
+	case VALUE_LINES:
 		put_lines(encoder, out, key, member);
 		break;
-	case FIELD_COMM:
-	case FIELD_PATH:
+	case VALUE_COMM:
 		/* Only packed entries have these. */
 		break;
 	}
 }
 
-static void put_fields(struct encoder *encoder, struct buffer *out, const struct field *fields,
+static void put_fields(struct encoder *encoder, struct buffer *out, const struct member *fields,
 		       const void *object)
 {
-	for (const struct field *field = fields; field->key; field++)
+	for (const struct member *field = fields; field->key; field++)
 		put_field(encoder, out, field, (const char *)object + field->offset);
 }
 
 /* Returns false, and writes nothing, for a field that is zero, false or NULL. */
-static bool put_column(struct encoder *encoder, struct buffer *out, const struct field *field,
+static bool put_column(struct encoder *encoder, struct buffer *out, const struct member *field,
 		       const void *member)
 {
 	const char *name = NULL;
 	uint64_t number = 0;
 
-	if (field->type == FIELD_COMM)
+	if (field->type == VALUE_COMM)
 		name = *(const char *)member ? member : NULL;
-	else if (field->type == FIELD_NAME || field->type == FIELD_PATH)
+	else if (field->type == VALUE_NAME)
 		name = *(const char *const *)member;
-	else if (field->type == FIELD_REF)
+	else if (field->type == VALUE_REF)
 		number = number_of(encoder, field->list, *(const void *const *)member);
-	else if (field->type == FIELD_BOOL)
+	else if (field->type == VALUE_BOOL)
 		number = *(const bool *)member;
-	else if (field->type == FIELD_U32)
+	else if (field->type == VALUE_U32)
 		number = *(const uint32_t *)member;
 	else
 		number = *(const uint64_t *)member;
@@ -319,18 +319,18 @@ static bool put_column(struct encoder *encoder, struct buffer *out, const struct
 	if (name && !strcmp(name, "-"))
 		buffer_puts(out, "%2d");
 	else if (name)
-		put_bytes(out, name, field->type == FIELD_COMM ? COMM_SIZE - 1 : CAPTURE_MAX_NAME);
+		put_bytes(out, name, field->type == VALUE_COMM ? COMM_SIZE - 1 : CAPTURE_MAX_NAME);
 	else if (number)
 		put_digits(out, number, field->type);
 	return name || number;
 }
 
-static void put_packed(struct encoder *encoder, struct buffer *out, const struct field *fields,
+static void put_packed(struct encoder *encoder, struct buffer *out, const struct member *fields,
 		       const void *object)
 {
 	size_t end = out->len + 1;
 
-	for (const struct field *field = fields; field->key; field++) {
+	for (const struct member *field = fields; field->key; field++) {
 		buffer_putc(out, field == fields ? '"' : ' ');
 		if (put_column(encoder, out, field, (const char *)object + field->offset))
 			end = out->len;
@@ -454,9 +454,10 @@ static void encode_header(struct encoder *encoder, const struct origin *origin)
 
 	encoder->origin = origin;
 	forget_lists(encoder, 0);
+	unpin_all(&encoder->pins);
 	put_record(out, "header");
 	put_name(out, "format", CAPTURE_FORMAT, CAPTURE_MAX_NAME);
-	put_integer(out, "version", CAPTURE_VERSION, FIELD_COUNT);
+	put_integer(out, "version", CAPTURE_VERSION, VALUE_COUNT);
 	put_fields(encoder, out, schema_origin, origin);
 	buffer_puts(out, ",\"bucket_bounds\":[");
 	for (int i = 0; i < LOCKMOD_NR_BUCKETS - 1; i++) {
@@ -480,7 +481,7 @@ static void encode_commit(struct encoder *encoder)
 	}
 	put_record(out, "commit");
 	for (enum list id = FIRST_BATCH_LIST; id < NR_LISTS; id++)
-		put_integer(out, schema_lists[id].name, encoder->lists[id].nr, FIELD_COUNT);
+		put_integer(out, schema_lists[id].name, encoder->lists[id].nr, VALUE_COUNT);
 	buffer_puts(out, "}\n");
 	forget_lists(encoder, FIRST_BATCH_LIST);
 }
@@ -492,7 +493,8 @@ void encode_batch(struct encoder *encoder, const struct batch *batch)
 	const struct window *window = batch->window;
 	struct buffer *out = &encoder->text;
 
-	if (origin != encoder->origin) {
+	if (origin != encoder->origin ||
+	    encoder->lists[LIST_SYMBOLS].nr + encoder->lists[LIST_STACKS].nr > CAPTURE_HEADER_AFTER) {
 		if (encoder->origin)
 			encode_end(encoder);
 		encode_header(encoder, origin);
@@ -528,5 +530,6 @@ void encoder_free(struct encoder *encoder)
 		buffer_free(&encoder->lists[id].entry);
 		map_free(&encoder->lists[id].numbers);
 	}
+	unpin_all(&encoder->pins);
 	buffer_free(&encoder->text);
 }

@@ -4,8 +4,8 @@
 #define LOCKMOD_CAPTURE_ENCODE_H
 
 #include "capture/schema.h"
+#include "model/intern.h"
 #include "util/buffer.h"
-#include "util/map.h"
 
 struct encoded_list {
 	struct buffer text;	/* lines that are not in the output yet */
@@ -22,6 +22,7 @@ struct encoder {
 	bool warned;
 	const struct origin *origin;
 	struct encoded_list lists[NR_LISTS];
+	struct pins pins;	/* the symbols and stacks that have numbers */
 };
 
 void encode_batch(struct encoder *encoder, const struct batch *batch);

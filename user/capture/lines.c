@@ -10,7 +10,6 @@
 #include "capture/lines.h"
 #include "capture/schema.h"
 #include "util/alloc.h"
-#include "util/stop.h"
 
 #define CHUNK		(1 << 16)
 #define MAGIC_SIZE	8
@@ -51,17 +50,21 @@ static bool starts_with(const char *text, size_t len, const char *prefix)
 /* Ctrl-C also reaches the writer of a pipe, which then finishes its capture. */
 static ssize_t read_some(struct lines *lines, void *buffer, size_t size)
 {
+	struct pollfd input = { .fd = lines->fd, .events = POLLIN };
+
 	for (;;) {
 		ssize_t got;
 
-		stop_await(lines->fd);
+		lines->again = lines->nonblocking && poll(&input, 1, 0) <= 0;
+		if (lines->again)
+			return -1;
 		got = read(lines->fd, buffer, size);
 		if (got >= 0)
 			return got;
-		if (errno == EAGAIN)
-			poll(&(struct pollfd){ .fd = lines->fd, .events = POLLIN }, 1, -1);
-		else if (errno != EINTR)
+		if (errno != EAGAIN && errno != EINTR)
 			return fail(lines, "%s", strerror(errno));
+		if (errno == EAGAIN && !lines->nonblocking)
+			poll(&input, 1, -1);
 	}
 }
 
@@ -133,7 +136,7 @@ static int identify(struct lines *lines)
 {
 	if (fill_magic(lines))
 		return -1;
-	if (starts_with(lines->text, lines->end, GZIP_MAGIC)) {
+	if (!lines->gzip && starts_with(lines->text, lines->end, GZIP_MAGIC)) {
 		memcpy(lines->packed, lines->text, lines->end);
 		lines->zlib = (z_stream){ .next_in = lines->packed, .avail_in = lines->end };
 		if (inflateInit2(&lines->zlib, GZIP_WINDOW) != Z_OK)
@@ -164,8 +167,10 @@ static int next_raw(struct lines *lines, const char **line, size_t *len)
 				    CAPTURE_MAX_LINE);
 		if (newline || lines->eof)
 			break;
-		if (fill(lines, CHUNK))
+		if (fill(lines, CHUNK)) {
+			lines->number -= lines->again;
 			return -1;
+		}
 	}
 	*line = lines->text + lines->start;
 	*len = lines->scanned - lines->start;
@@ -186,6 +191,7 @@ static bool is_blank(char c)
 
 int lines_next(struct lines *lines, const char **line, size_t *len)
 {
+	lines->again = false;
 	if (!lines->started && identify(lines))
 		return -1;
 	do {

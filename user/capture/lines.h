@@ -12,6 +12,8 @@ struct lines {
 	unsigned long number;	/* of the line last returned, or in error; 0 for the whole file */
 	bool unterminated;	/* that line had no newline */
 	bool cut;		/* the input ended inside a gzip member */
+	bool nonblocking;	/* set by the user */
+	bool again;		/* the last call failed only because it would have blocked */
 	char error[256];
 
 	int fd;

@@ -4,6 +4,7 @@
 
 #include "capture/capture.h"
 #include "model/intern.h"
+#include "model/source.h"
 #include "model/subject.h"
 #include "util/map.h"
 #include "util/msg.h"
@@ -199,20 +200,18 @@ static void note_overlaps(struct merge *merge)
 }
 
 /* An input is read only when its last batch is no longer needed, so that one pipe streams. */
-static int find_earliest(struct merge *merge, struct input **earliest)
+static int find_earliest(struct merge *merge, struct input **earliest, struct retry *retry)
 {
 	*earliest = NULL;
 	for (size_t i = 0; i < merge->nr_inputs; i++) {
 		struct input *input = &merge->inputs[i];
 
 		if (!input->instance && !input->done) {
-			int status = input->source->next(input->source, &input->batch);
+			int status = source_pull(&merge->source, input->source, &input->batch);
 
-			if (status < 0) {
-				memcpy(merge->source.error, input->source->error,
-				       sizeof(merge->source.error));
-				return -1;
-			}
+			*retry = input->batch.retry;
+			if (status < 0)
+				return status;
 			input->done = !status;
 			if (status)
 				input->instance = instance_of(merge, input->batch.origin);
@@ -230,8 +229,10 @@ static int merge_next(struct source *source, struct batch *batch)
 	bool taken;
 
 	do {
-		if (find_earliest(merge, &input))
-			return -1;
+		int status = find_earliest(merge, &input, &batch->retry);
+
+		if (status)
+			return status;
 		if (!input) {
 			note_overlaps(merge);
 			return 0;

@@ -20,7 +20,7 @@
 
 #define NOT_A_CAPTURE "this is not a lockmod capture; 'lockmod-read record' makes one"
 
-enum place {
+enum state {
 	AT_START,
 	BETWEEN_BATCHES,
 	IN_WINDOW,
@@ -32,7 +32,7 @@ struct reader {
 	struct source source;
 	char *name;
 	bool done;
-	enum place place;
+	enum state state;
 	struct lines lines;
 	json_tokener *tokener;
 	struct decoder decoder;
@@ -123,14 +123,14 @@ static int read_header(struct reader *reader, json_object *record)
 				   version, CAPTURE_VERSION);
 	if (!has_our_buckets(record))
 		return decode_fail(decoder, "bucket_bounds: not those of format version 1");
-	if (reader->place != AT_START && reader->place != AFTER_END)
+	if (reader->state != AT_START && reader->state != AFTER_END)
 		warn_cut(reader);
 
 	decoder_reset(decoder, 0);
 	if (decode_fields(decoder, record, schema_origin, &origin))
 		return -1;
 	reader->origin = origin_intern(&origin);
-	reader->place = BETWEEN_BATCHES;
+	reader->state = BETWEEN_BATCHES;
 	return 0;
 }
 
@@ -138,7 +138,7 @@ static int read_window(struct reader *reader, json_object *record)
 {
 	const char *problem;
 
-	reader->place = IN_WINDOW;
+	reader->state = IN_WINDOW;
 	reader->window = (struct window){};
 	if (decode_fields(&reader->decoder, record, schema_window, &reader->window))
 		return -1;
@@ -148,7 +148,7 @@ static int read_window(struct reader *reader, json_object *record)
 
 static int read_snapshot(struct reader *reader, json_object *record)
 {
-	reader->place = IN_SNAPSHOT;
+	reader->state = IN_SNAPSHOT;
 	reader->snapshot = (struct snapshot){};
 	return decode_fields(&reader->decoder, record, schema_snapshot, &reader->snapshot);
 }
@@ -170,7 +170,7 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 	}
 
 	*batch = (struct batch){ .origin = reader->origin };
-	if (reader->place == IN_WINDOW) {
+	if (reader->state == IN_WINDOW) {
 		reader->window.rows = lists[LIST_ROWS].items;
 		reader->window.nr_rows = lists[LIST_ROWS].nr;
 		reader->nr_skipped_rows += lists[LIST_ROWS].nr_skipped;
@@ -184,20 +184,20 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 		reader->snapshot.nr_callers = lists[LIST_CALLERS].nr;
 		batch->snapshot = &reader->snapshot;
 	}
-	reader->place = BETWEEN_BATCHES;
+	reader->state = BETWEEN_BATCHES;
 	return 1;
 }
 
-static bool list_fits(enum list id, enum place place)
+static bool list_fits(enum list id, enum state state)
 {
 	if (id < FIRST_BATCH_LIST)
-		return place != AFTER_END;
+		return state != AFTER_END;
 	if (id < LIST_ROWS)
-		return place == IN_WINDOW || place == IN_SNAPSHOT;
-	return place == (id == LIST_ROWS ? IN_WINDOW : IN_SNAPSHOT);
+		return state == IN_WINDOW || state == IN_SNAPSHOT;
+	return state == (id == LIST_ROWS ? IN_WINDOW : IN_SNAPSHOT);
 }
 
-static int out_of_place(struct reader *reader, const char *kind)
+static int unexpected(struct reader *reader, const char *kind)
 {
 	return decode_fail(&reader->decoder, "\"%s\" is out of place: a line is missing or repeated",
 			   kind);
@@ -207,37 +207,37 @@ static int out_of_place(struct reader *reader, const char *kind)
 static int read_record(struct reader *reader, json_object *record, struct batch *batch)
 {
 	const char *kind = json_object_get_string(json_object_object_get(record, "record"));
-	bool in_batch = reader->place == IN_WINDOW || reader->place == IN_SNAPSHOT;
-	bool between = reader->place == BETWEEN_BATCHES;
+	bool in_batch = reader->state == IN_WINDOW || reader->state == IN_SNAPSHOT;
+	bool between = reader->state == BETWEEN_BATCHES;
 
 	if (!strcmp(kind, "header"))
 		return read_header(reader, record);
-	if (reader->place == AT_START)
+	if (reader->state == AT_START)
 		return decode_fail(&reader->decoder, "the capture's header is missing");
 	if (!strcmp(kind, "window"))
-		return between ? read_window(reader, record) : out_of_place(reader, kind);
+		return between ? read_window(reader, record) : unexpected(reader, kind);
 	if (!strcmp(kind, "snapshot"))
-		return between ? read_snapshot(reader, record) : out_of_place(reader, kind);
+		return between ? read_snapshot(reader, record) : unexpected(reader, kind);
 	if (!strcmp(kind, "commit"))
-		return in_batch ? read_commit(reader, record, batch) : out_of_place(reader, kind);
+		return in_batch ? read_commit(reader, record, batch) : unexpected(reader, kind);
 	if (!strcmp(kind, "end")) {
-		reader->place = AFTER_END;
-		return between ? 0 : out_of_place(reader, kind);
+		reader->state = AFTER_END;
+		return between ? 0 : unexpected(reader, kind);
 	}
 	for (enum list id = 0; id < NR_LISTS; id++)
 		if (!strcmp(kind, schema_lists[id].name))
-			return list_fits(id, reader->place) ?
+			return list_fits(id, reader->state) ?
 				       decode_list(&reader->decoder, record, id) :
-				       out_of_place(reader, kind);
+				       unexpected(reader, kind);
 	return 0;
 }
 
 static int finish(struct reader *reader, bool cut)
 {
-	if (reader->place == AT_START)
+	if (reader->state == AT_START)
 		return fail(reader, cut ? "the capture is cut short inside its header" :
 					  "it is empty, so it is not a lockmod capture");
-	if (cut || reader->place != AFTER_END)
+	if (cut || reader->state != AFTER_END)
 		warn_cut(reader);
 	if (reader->nr_skipped_rows)
 		note("%s: warning: left out %s of a kind that needs a newer lockmod-read",
@@ -251,7 +251,7 @@ static int bad_line(struct reader *reader, const char *line, size_t len)
 {
 	static const char start[] = "{\"record\":\"header\"";
 
-	if (reader->place == AT_START && memcmp(line, start, min_u64(len, strlen(start))))
+	if (reader->state == AT_START && memcmp(line, start, min_u64(len, strlen(start))))
 		return fail(reader, NOT_A_CAPTURE);
 	/* After a crash, a file can end in zeroes. */
 	if (reader->lines.unterminated &&
@@ -271,13 +271,18 @@ static int reader_next(struct source *source, struct batch *batch)
 		return -1;
 	if (reader->done)
 		return 0;
-	decoder_reset(&reader->decoder, FIRST_BATCH_LIST);
+	if (!reader->lines.again)
+		decoder_reset(&reader->decoder, FIRST_BATCH_LIST);
 	do {
 		json_object *record;
 		const char *line;
 		size_t len;
 
 		status = lines_next(&reader->lines, &line, &len);
+		if (reader->lines.again) {
+			batch->retry = (struct retry){ reader->lines.fd, UINT64_MAX };
+			return SOURCE_AGAIN;
+		}
 		if (status < 0)
 			return fail(reader, reader->lines.error);
 		if (!status)
@@ -343,7 +348,7 @@ static void reader_close(struct source *source)
 	free(reader);
 }
 
-static struct source *reader_open(const char *path, struct clocks *clocks)
+static struct source *reader_open(const char *path, struct clocks *clocks, bool nonblocking)
 {
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 	bool is_stdin = !strcmp(path, "-");
@@ -369,26 +374,30 @@ static struct source *reader_open(const char *path, struct clocks *clocks)
 		if (error || lines_rewind(&reader->lines))
 			fail(reader, reader->lines.error);
 	}
+	reader->lines.nonblocking = nonblocking;
 	return &reader->source;
 }
 
 /* Concatenated captures can overlap just as separate ones do. */
-struct source *capture_open_timed(const char *path, struct clocks *clocks)
+static struct source *without_repeats(struct source *source)
 {
-	struct source *source = reader_open(path, clocks);
-
 	return capture_merge(&source, 1);
+}
+
+struct source *capture_open_nonblocking(const char *path, struct clocks *clocks)
+{
+	return without_repeats(reader_open(path, clocks, true));
 }
 
 struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
 {
 	struct clocks clocks = {};
-	struct source *source = capture_open_timed(path, need_end ? &clocks : NULL);
+	struct source *source = reader_open(path, need_end ? &clocks : NULL, false);
 
 	if (need_end)
 		*end_wall = clocks_end(&clocks);
 	clocks_free(&clocks);
-	return source;
+	return without_repeats(source);
 }
 
 bool capture_recognise(const char *path)

@@ -60,7 +60,8 @@ static void redact_symbol(struct rewriter *rewriter, struct symbol *symbol)
 {
 	struct source_line *lines;
 
-	lines = arena_memdup(&rewriter->arena, symbol->lines, symbol->nr_lines * sizeof(*lines));
+	lines = arena_memdup(&rewriter->store.arena, symbol->lines,
+			     symbol->nr_lines * sizeof(*lines));
 	for (size_t i = 0; i < symbol->nr_lines; i++)
 		if (lines[i].file[0] == '/')
 			lines[i].file = strrchr(lines[i].file, '/') + 1;
@@ -108,7 +109,7 @@ static void redact_process(struct rewriter *rewriter, struct process *process)
 		buffer_put_number(&text, number_of(cgroups, path, at - path), 10);
 	}
 	buffer_putc(&text, '\0');
-	process->cgroup = arena_strdup(&rewriter->arena, text.data);
+	process->cgroup = arena_strdup(&rewriter->store.arena, text.data);
 	buffer_free(&text);
 }
 

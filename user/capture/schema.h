@@ -18,6 +18,8 @@
 #define CAPTURE_MAX_FRAMES	1024
 #define CAPTURE_MAX_LINES	64
 #define CAPTURE_MAX_ENTRIES	(1 << 22)
+/* A reader keeps symbols and stacks until the next header, so one is due after this many. */
+#define CAPTURE_HEADER_AFTER	(1 << 14)
 #define CAPTURE_MAX_CPU		65535
 /* The largest integer that survives a tool which holds JSON numbers as doubles. */
 #define CAPTURE_MAX_NUMBER	((1ULL << 53) - 1)
@@ -39,33 +41,32 @@ enum list {
 	FIRST_BATCH_LIST = LIST_THREADS
 };
 
-enum field_type {
-	FIELD_U32,
-	FIELD_COUNT,		/* uint64_t: a number while that is exact */
-	FIELD_U64,		/* uint64_t: a decimal string */
-	FIELD_HEX,		/* uint64_t: a hexadecimal string */
-	FIELD_BOOL,
-	FIELD_STATE,		/* char */
-	FIELD_COMM,		/* char[COMM_SIZE] */
-	FIELD_NAME,		/* const char *, which lives until the program ends */
-	FIELD_PATH,		/* const char *, which lives as long as the batch */
-	FIELD_BUILD_ID,		/* as FIELD_NAME; it becomes part of a file name */
-	FIELD_TYPE,
-	FIELD_REASON,
-	FIELD_BLIND_SPOTS,
-	FIELD_COUNTERS,
-	FIELD_REF,		/* a pointer to an entry of a list */
-	FIELD_FRAMES,		/* a whole struct stack */
-	FIELD_ANCHORS,		/* const struct stack *, with its symbols in place */
-	FIELD_LINES,		/* the lines of a whole struct symbol */
+enum value_type {
+	VALUE_U32,
+	VALUE_COUNT,		/* uint64_t: a number while that is exact */
+	VALUE_U64,		/* uint64_t: a decimal string */
+	VALUE_HEX,		/* uint64_t: a hexadecimal string */
+	VALUE_BOOL,
+	VALUE_STATE,		/* char */
+	VALUE_COMM,		/* char[COMM_SIZE] */
+	VALUE_NAME,		/* const char *, which lives as long as the batch */
+	VALUE_BUILD_ID,		/* as VALUE_NAME; it becomes part of a file name */
+	VALUE_TYPE,
+	VALUE_REASON,
+	VALUE_BLIND_SPOTS,
+	VALUE_COUNTERS,
+	VALUE_REF,		/* a pointer to an entry of a list */
+	VALUE_FRAMES,		/* a whole struct stack */
+	VALUE_ANCHORS,		/* const struct stack *, with its symbols in place */
+	VALUE_LINES,		/* the lines of a whole struct symbol */
 };
 
 /* A field that is zero, false or NULL is left out. Arrays of fields end with no key. */
-struct field {
+struct member {
 	const char *key;
-	enum field_type type;
+	enum value_type type;
 	size_t offset;
-	enum list list;		/* for FIELD_REF */
+	enum list list;		/* for VALUE_REF */
 };
 
 /* A row is a string of these columns, and may stop anywhere after its time. */
@@ -94,7 +95,7 @@ enum column {
 
 struct list_schema {
 	const char *name;
-	const struct field *fields;	/* NULL for rows, which have enum column */
+	const struct member *fields;	/* NULL for rows, which have enum column */
 	size_t size;
 	/*
 	 * Each entry is one string of columns, so the order of the fields is fixed. A JSON
@@ -104,6 +105,6 @@ struct list_schema {
 };
 
 extern const struct list_schema schema_lists[NR_LISTS];
-extern const struct field schema_origin[], schema_window[], schema_snapshot[], schema_line[];
+extern const struct member schema_origin[], schema_window[], schema_snapshot[], schema_line[];
 
 #endif

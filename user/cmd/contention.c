@@ -21,6 +21,7 @@ static void print_and_restart(struct options *options, struct report *report)
 			printer_note(omissions_sentence(&printer->scratch, &report->open));
 	}
 	report_free(report);
+	intern_collect();
 	report_init(report, &options->view);
 }
 

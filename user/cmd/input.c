@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,8 @@
 #include "live/live.h"
 #include "live/schedule.h"
 #include "live/spawn.h"
+#include "model/lock_names.h"
+#include "model/source.h"
 #include "report/deduce.h"
 #include "report/range.h"
 #include "report/steps.h"
@@ -77,15 +80,12 @@ static int next(struct source *source, struct batch *batch)
 	struct input *input = container_of(source, struct input, source);
 	int status;
 
-	while ((status = input->inner->next(input->inner, batch)) > 0)
+	while ((status = source_pull(source, input->inner, batch)) > 0)
 		if (take(input, batch))
 			return 1;
-	if (status < 0) {
-		memcpy(source->error, input->inner->error, sizeof(source->error));
-		return status;
-	}
-	input_check_names(input->options);
-	return 0;
+	if (!status)
+		input_check_names(input->options);
+	return status;
 }
 
 static void close_input(struct source *source)
@@ -116,7 +116,7 @@ static struct source *open_captures(const struct options *options, struct clocks
 		if (!strcmp(options->inputs[i], "-") && !fstat(STDIN_FILENO, &info) &&
 		    S_ISFIFO(info.st_mode))
 			stop_catch(SIGINT);
-		sources[i] = capture_open_timed(options->inputs[i], need_end ? ends : NULL);
+		sources[i] = capture_open_nonblocking(options->inputs[i], need_end ? ends : NULL);
 	}
 	source = options->nr_inputs > 1 ? capture_merge(sources, options->nr_inputs) : sources[0];
 	free(sources);
@@ -199,6 +199,7 @@ struct source *input_open(struct options *options, uint32_t parts)
 	input->options = options;
 	input->inner = options->nr_inputs ? open_captures(options, &input->ends) :
 		open_module(options, parts);
+	input->inner = lock_names_source(input->inner);
 	if (!options->verbatim)
 		input->inner = deduce_source(input->inner);
 	input->inner = symbols_source(input->inner, &options->symbols);
@@ -206,11 +207,28 @@ struct source *input_open(struct options *options, uint32_t parts)
 	return &input->source;
 }
 
-bool input_next(struct source *source, struct batch *batch)
+int input_try_next(struct source *source, struct batch *batch)
 {
 	int status = source->next(source, batch);
 
-	if (status < 0)
+	if (status < 0 && status != SOURCE_AGAIN)
 		die("%s", source->error);
+	return status;
+}
+
+void input_wait(struct retry retry)
+{
+	if (retry.fd >= 0)
+		poll(&(struct pollfd){ .fd = retry.fd, .events = POLLIN }, 1, -1);
+	else
+		stop_sleep(retry.timeout);
+}
+
+bool input_next(struct source *source, struct batch *batch)
+{
+	int status;
+
+	while ((status = input_try_next(source, batch)) == SOURCE_AGAIN)
+		input_wait(batch->retry);
 	return status;
 }

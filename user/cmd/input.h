@@ -16,7 +16,13 @@ struct source *input_open(struct options *options, uint32_t parts);
 /* Ends the program if a name in -L or -G neither exists nor was seen by filter_observe(). */
 void input_check_names(struct options *options);
 
-/* As next(), but an error ends the program. */
+/* As next(), but it waits where that would return SOURCE_AGAIN, and an error ends the program. */
 bool input_next(struct source *source, struct batch *batch);
+
+/* The same without waiting. */
+int input_try_next(struct source *source, struct batch *batch);
+
+/* Blocks for as long as SOURCE_AGAIN asked, or less if a signal comes. */
+void input_wait(struct retry retry);
 
 #endif

@@ -114,7 +114,6 @@ void options_parse(struct options *options, const struct subcommand *const *subc
 
 	*options = (struct options){ .view.sort = FIELD_WAIT_TOTAL };
 	options->view.filter = &options->filter;
-	options->argv = argv;
 	take_options(&parser, argc, argv);
 	take_operands(&parser, argv + optind);
 	options_resolve(options, subcommand->groups, parser.has_by);

@@ -27,7 +27,6 @@ enum option_group {
 };
 
 struct options {
-	char **argv;			/* from the subcommand on */
 
 	/* Which time. */
 	const char **inputs;

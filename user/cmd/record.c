@@ -4,6 +4,7 @@
 #include "capture/capture.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
+#include "model/intern.h"
 #include "util/msg.h"
 #include "util/output.h"
 
@@ -40,8 +41,10 @@ static void run(struct options *options)
 	if (options->redact)
 		source = redact_source(source);
 	writer = capture_writer_open(out, options->gzip || (suffix && !strcmp(suffix, ".gz")));
-	while (input_next(source, &batch) && !capture_write(writer, &batch))
+	while (input_next(source, &batch) && !capture_write(writer, &batch)) {
 		output_commit(out);
+		intern_collect();
+	}
 	error = capture_writer_close(writer);
 	source->close(source);
 	if (error)

@@ -61,6 +61,7 @@ static void follow(struct options *options)
 		follower_update(&follower, &options->view, &batch);
 		print_events(options, &follower.ended, true);
 		print_events(options, &follower.open, false);
+		intern_collect();
 	}
 	follower_free(&follower);
 	source->close(source);
@@ -73,6 +74,7 @@ static void print_and_restart(struct options *options, struct coverage *coverage
 	options->format->stalls(&options->printer, coverage, stalls);
 	print_flush(&options->printer);
 	wait_list_free(stalls);
+	intern_collect();
 	coverage->dropped_stalls = 0;
 }
 

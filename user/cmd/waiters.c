@@ -33,6 +33,9 @@ static void run(struct options *options)
 		coverage_add(&coverage, &batch);
 		if (options->interval)
 			print(options, &coverage, &open);
+		/* Only the waits of one machine are replaced before they are printed again. */
+		if (options->interval && open.nr_machines == 1)
+			intern_collect();
 	}
 	if (!options->printer.nr_printed)
 		print(options, &coverage, &open);

@@ -6,6 +6,7 @@
 #include "cmd/input.h"
 #include "cmd/print.h"
 #include "diff/formats.h"
+#include "model/lock_names.h"
 #include "report/deduce.h"
 #include "util/msg.h"
 
@@ -37,9 +38,10 @@ static void check_usage(const struct options *options)
 /* The report lasts as long as the source that this returns. */
 static struct source *read_side(struct options *options, enum side side, struct report *report)
 {
-	struct source *source = deduce_source(capture_open(options->operands[side], false, NULL));
+	struct source *source = capture_open(options->operands[side], false, NULL);
 	struct batch batch;
 
+	source = deduce_source(lock_names_source(source));
 	report_init(report, &options->view);
 	while (input_next(source, &batch)) {
 		filter_observe(&options->filter, &batch);

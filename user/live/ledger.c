@@ -39,8 +39,7 @@ void ledger_add(struct ledger *ledger, const struct window *window)
 	for (size_t i = 0; i < window->nr_rows; i++) {
 		const struct row *row = &window->rows[i];
 
-		if (row->kind == LOCKMOD_ROW_FULL || row->kind == LOCKMOD_ROW_STACK ||
-		    row->kind == LOCKMOD_ROW_STACK_OTHER)
+		if (lockmod_row_is_primary(row->kind))
 			stats_add(&ledger->totals[row->subject.type], &row->stats);
 	}
 }
@@ -69,7 +68,7 @@ static struct stats difference(const struct stats *all, const struct stats *know
 	return rest;
 }
 
-const struct window *ledger_settle(struct ledger *ledger, const struct status *status)
+const struct window *ledger_finish(struct ledger *ledger, const struct status *status)
 {
 	struct window *hole = &ledger->hole;
 
@@ -85,13 +84,14 @@ const struct window *ledger_settle(struct ledger *ledger, const struct status *s
 		hole->counters[i] = sub_sat(status->counters[i], ledger->counters[i]);
 	for (int type = 0; type < LOCKMOD_NR_TYPES; type++) {
 		struct row row = {
-			.kind = LOCKMOD_ROW_STACK_OTHER,
 			.subject.type = type,
 			.stats = difference(&status->totals[type], &ledger->totals[type]),
 		};
 
-		for (; row.stats.count && row.kind <= LOCKMOD_ROW_LOCK_OTHER; row.kind++)
-			ledger->rows[hole->nr_rows++] = row;
+		for (row.kind = 0; row.stats.count && row.kind < LOCKMOD_NR_ROW_KINDS; row.kind++)
+			if (lockmod_rows[row.kind].measure == LOCKMOD_MEASURE_WAITS &&
+			    !lockmod_rows[row.kind].dimensions)
+				ledger->rows[hole->nr_rows++] = row;
 	}
 	catch_up(ledger, status);
 	return hole->nr_rows || hole->counters[LOCKMOD_COUNTER_SEEN] ? hole : NULL;

@@ -7,6 +7,7 @@
 #define LOCKMOD_LEDGER_H
 
 #include "live/reply.h"
+#include "lockmod_kinds.h"
 
 struct ledger {
 	uint64_t cursor;		/* the last window accounted for */
@@ -16,7 +17,7 @@ struct ledger {
 
 	bool has_hole;
 	struct window hole;
-	struct row rows[3 * LOCKMOD_NR_TYPES];
+	struct row rows[LOCKMOD_NR_PROJECTIONS * LOCKMOD_NR_TYPES];
 };
 
 /* Starts after all that @status counts or, with @from_load, before it. */
@@ -25,7 +26,7 @@ void ledger_open(struct ledger *ledger, const struct status *status, bool from_l
 void ledger_add(struct ledger *ledger, const struct window *window);
 
 /* Ends a reply. Returns a window with the waits that it left out, or NULL. */
-const struct window *ledger_settle(struct ledger *ledger, const struct status *status);
+const struct window *ledger_finish(struct ledger *ledger, const struct status *status);
 
 static inline uint64_t status_wall_at(const struct status *status, uint64_t time)
 {

@@ -13,7 +13,7 @@
 #include "live/schedule.h"
 #include "live/spawn.h"
 #include "live/wakeup.h"
-#include "model/intern.h"
+#include "model/origin.h"
 #include "symbols/build_id.h"
 #include "util/msg.h"
 #include "util/stop.h"
@@ -39,8 +39,7 @@ struct live {
 	struct reply reply, second_look;
 	struct schedule schedule;
 	struct ledger ledger;
-	struct origin *origin;		/* of the instance being read */
-	struct arena origins;
+	const struct origin *origin;	/* of the instance being read */
 	bool unloaded;
 
 	uint64_t stall_cursor;
@@ -90,20 +89,20 @@ static bool drain(struct live *live)
 static void adopt(struct live *live, bool from_load)
 {
 	const struct status *status = &live->reply.status;
-	struct origin *origin = arena_alloc(&live->origins, sizeof(*origin));
+	struct origin origin = {};
 
-	host_describe(origin);
-	origin->instance = status->instance;
-	origin->stack_depth = status->stack_depth;
-	origin->sample_hz = status->sample_hz;
-	origin->stall_min = status->stall_min;
-	origin->hidden = status->hidden;
-	origin->counts_left_out = status->counts_left_out;
-	origin->has_command = live->options.command && live->options.command_is_scope;
+	host_describe(&origin);
+	origin.instance = status->instance;
+	origin.stack_depth = status->stack_depth;
+	origin.sample_hz = status->sample_hz;
+	origin.stall_min = status->stall_min;
+	origin.hidden = status->hidden;
+	origin.counts_left_out = status->counts_left_out;
+	origin.has_command = live->options.command && live->options.command_is_scope;
 	if (status->nr_anchors)
-		origin->anchors = stack_intern(status->anchors, status->nr_anchors);
+		origin.anchors = stack_intern(status->anchors, status->nr_anchors);
 
-	live->origin = origin;
+	live->origin = origin_intern(&origin);
 	ledger_open(&live->ledger, status, from_load);
 	live->covered = live->ledger.end;
 	live->stall_cursor = from_load ? 0 : status->serial;
@@ -181,8 +180,8 @@ static bool stage_wait(struct live *live, struct batch *batch)
 	bool collecting = live->options.from_now, has_windows;
 
 	has_windows = live->options.parts & LOCKMOD_READ_WINDOWS;
-	live->step = collecting ? schedule_wait(&live->schedule) : STEP_LAST;
-	if (live->step < STEP_SNAPSHOT && !has_windows)
+	live->step = collecting ? schedule_next(&live->schedule, &batch->retry.timeout) : STEP_LAST;
+	if (live->step == STEP_NONE || (live->step < STEP_SNAPSHOT && !has_windows))
 		return true;
 
 	if ((!collecting || !has_windows || live->step < STEP_SNAPSHOT || drain(live)) &&
@@ -309,7 +308,7 @@ static bool stage_read(struct live *live, struct batch *batch)
 		cover_until(live, live->reply.window.start, batch);
 		live->stage = stage_window;
 	} else if (live->options.parts & LOCKMOD_READ_WINDOWS) {
-		batch->window = ledger_settle(&live->ledger, &live->reply.status);
+		batch->window = ledger_finish(&live->ledger, &live->reply.status);
 		if (batch->window)
 			note("the module merged part of its history before it was read; those waits count as (other), without blame, and a larger history_kb avoids that");
 		live->stage = stage_cover;
@@ -323,7 +322,7 @@ static int live_next(struct source *source, struct batch *batch)
 {
 	struct live *live = container_of(source, struct live, source);
 
-	*batch = (struct batch){};
+	*batch = (struct batch){ .retry.fd = -1 };
 	while (!batch->window && !batch->snapshot) {
 		if (!live->stage) {
 			command_stop();
@@ -331,6 +330,8 @@ static int live_next(struct source *source, struct batch *batch)
 		}
 		if (!live->stage(live, batch))
 			return -1;
+		if (batch->retry.timeout)
+			return SOURCE_AGAIN;
 	}
 	batch->origin = live->origin;
 	return 1;
@@ -344,7 +345,6 @@ static void live_close(struct source *source)
 	client_close(&live->client);
 	reply_free(&live->reply);
 	reply_free(&live->second_look);
-	arena_free(&live->origins);
 	free(live);
 }
 

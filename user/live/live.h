@@ -23,7 +23,7 @@ struct live_options {
 	bool progress;
 };
 
-/* Never NULL, and does nothing until next(). The last batch is a snapshot. */
+/* Never NULL, and does nothing until next(), which does not block. It ends with a snapshot. */
 struct source *live_open(const struct live_options *options);
 
 #endif

@@ -7,10 +7,7 @@
 
 #include "live/attrs.h"
 #include "live/reply.h"
-#include "model/frames.h"
-#include "model/intern.h"
 #include "model/stats.h"
-#include "model/subject.h"
 
 #define MAX_FRAMES 256
 
@@ -50,6 +47,7 @@ static void read_symbol(struct reply *reply, const struct attrs *attrs)
 	if (symbol.module && !symbol.unloaded && reply->module_build_id)
 		symbol.build_id = find_build_id(reply, symbol.module);
 	interned = symbol_intern(&symbol);
+	pin(&reply->pins, interned);
 	map_entry(&reply->symbols, &id, sizeof(id))->value = (void *)interned;
 	if (attr_present(attrs, LOCKMOD_A_ANCHOR))
 		*array_push(reply->status.anchors, reply->status.nr_anchors) = interned;
@@ -58,12 +56,15 @@ static void read_symbol(struct reply *reply, const struct attrs *attrs)
 static const struct stack *read_frames(struct reply *reply, const struct attrs *attrs, int type)
 {
 	const struct symbol *frames[MAX_FRAMES];
+	const struct stack *stack;
 	uint64_t ids[MAX_FRAMES];
 	size_t nr = min_u64(attr_array(attrs, type, ids, MAX_FRAMES, sizeof(*ids)), MAX_FRAMES);
 
 	for (size_t i = 0; i < nr; i++)
 		frames[i] = find_symbol(reply, ids[i]) ?: symbol_intern(&(struct symbol){});
-	return nr ? stack_intern(frames, nr) : NULL;
+	stack = nr ? stack_intern(frames, nr) : NULL;
+	pin(&reply->pins, stack);
+	return stack;
 }
 
 static void fill_task(struct task *task, const struct attrs *attrs)
@@ -162,16 +163,6 @@ static void read_subject(struct reply *reply, struct arena *arena, struct subjec
 	if (lock.symbol && !lock.symbol->name)
 		lock.symbol = NULL;
 	subject->lock = arena_memdup(arena, &lock, sizeof(lock));
-	if (subject->type == LOCKMOD_TYPE_SPINLOCK && subject->stack &&
-	    stack_takes_rq_lock(subject->stack))
-		map_entry(&reply->rq_locks, &lock.id, sizeof(lock.id))->value = "rq_lock";
-}
-
-/* The lock is the reply's own, so it may be changed. */
-static void name_lock(const struct lock *lock, const struct map *names)
-{
-	if (lock && !lock->class)
-		((struct lock *)lock)->class = map_get(names, &lock->id, sizeof(lock->id));
 }
 
 static struct map_entry *ref_entry(struct reply *reply, enum lockmod_record kind, uint32_t ref)
@@ -250,11 +241,8 @@ static void read_wait(struct reply *reply, struct wait *wait, const struct attrs
 static void read_status(struct reply *reply, const struct attrs *attrs)
 {
 	struct status *status = &reply->status;
-	uint64_t instance = attr_u64(attrs, LOCKMOD_A_INSTANCE);
 
-	if (instance != status->instance)
-		map_clear(&reply->rq_locks);
-	status->instance = instance;
+	status->instance = attr_u64(attrs, LOCKMOD_A_INSTANCE);
 	status->start = attr_u64(attrs, LOCKMOD_A_START);
 	status->end = attr_u64(attrs, LOCKMOD_A_END);
 	status->now = attr_u64(attrs, LOCKMOD_A_NOW);
@@ -308,8 +296,6 @@ static enum reply_event commit_window(struct reply *reply)
 		return REPLY_MORE;
 	reply->in_window = false;
 	reply->window.rows = reply->rows;
-	for (size_t i = 0; i < reply->window.nr_rows; i++)
-		name_lock(reply->rows[i].subject.lock, &reply->rq_locks);
 	return REPLY_WINDOW;
 }
 
@@ -362,25 +348,6 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 	return REPLY_MORE;
 }
 
-/* Only a process's own threads can tell that a lock is its mmap_lock. */
-static void share_lock_names(struct reply *reply)
-{
-	struct map names = {};
-
-	for (size_t i = 0; i < reply->nr_waits; i++) {
-		const struct lock *lock = reply->waits[i].subject.lock;
-
-		name_lock(lock, &reply->rq_locks);
-		if (lock && lock->class)
-			map_entry(&names, &lock->id, sizeof(lock->id))->value = (void *)lock->class;
-	}
-	for (size_t i = 0; i < reply->nr_waits; i++)
-		name_lock(reply->waits[i].subject.lock, &names);
-	for (size_t i = 0; i < reply->nr_stalls; i++)
-		name_lock(reply->stalls[i].subject.lock, &reply->rq_locks);
-	map_free(&names);
-}
-
 enum reply_event reply_fail(struct reply *reply, int error, const char *text)
 {
 	reply->error = error;
@@ -403,7 +370,6 @@ static enum reply_event read_end(struct reply *reply, const struct nlmsghdr *hea
 	if (header->nlmsg_type == NLMSG_DONE && !*(const int *)end) {
 		if (!reply->has_status)
 			return reply_fail(reply, EPROTO, "the reply has no status");
-		share_lock_names(reply);
 		return REPLY_DONE;
 	}
 
@@ -459,7 +425,7 @@ enum reply_event reply_parse(struct reply *reply, const void **data, size_t *siz
 void reply_begin(struct reply *reply)
 {
 	free(reply->status.anchors);
-	reply->status = (struct status){ .instance = reply->status.instance };
+	reply->status = (struct status){};
 	reply->nr_waits = 0;
 	reply->nr_stalls = 0;
 	reply->nr_callers = 0;
@@ -468,6 +434,7 @@ void reply_begin(struct reply *reply)
 	map_clear(&reply->symbols);
 	map_clear(&reply->build_ids);
 	arena_reset(&reply->arena);
+	unpin_all(&reply->pins);
 }
 
 void reply_free(struct reply *reply)
@@ -480,6 +447,6 @@ void reply_free(struct reply *reply)
 	map_free(&reply->symbols);
 	map_free(&reply->build_ids);
 	map_free(&reply->refs);
-	map_free(&reply->rq_locks);
+	unpin_all(&reply->pins);
 	arena_free(&reply->arena);
 }

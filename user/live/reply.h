@@ -3,8 +3,7 @@
 #ifndef LOCKMOD_REPLY_H
 #define LOCKMOD_REPLY_H
 
-#include "model/model.h"
-#include "util/map.h"
+#include "model/intern.h"
 
 enum reply_event {
 	REPLY_MORE,	/* the bytes are used up */
@@ -44,7 +43,7 @@ struct reply {
 	struct map symbols, build_ids;
 	struct map refs;		/* its arena holds the window's parts */
 	struct arena arena;		/* the parts of waits and stalls */
-	struct map rq_locks;		/* learnt from stacks, and kept across replies */
+	struct pins pins;
 };
 
 /* Forgets the last reply. */

@@ -22,6 +22,7 @@ static uint64_t next_multiple(const struct schedule *schedule, uint64_t period, 
 
 static void plan(struct schedule *schedule, uint64_t now)
 {
+	schedule->next_poll = 0;
 	schedule->next_drain = next_multiple(schedule, DRAIN_PERIOD, now);
 	schedule->next_snapshot = next_multiple(schedule, schedule->options->interval, now);
 }
@@ -47,23 +48,26 @@ static bool is_over(const struct schedule *schedule, uint64_t now)
 	       now >= schedule->end;
 }
 
-enum step schedule_wait(struct schedule *schedule)
+enum step schedule_next(struct schedule *schedule, uint64_t *timeout)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	uint64_t due = min_u64(min_u64(now + POLL_PERIOD, schedule->end),
-			       min_u64(schedule->next_drain, schedule->next_snapshot));
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), due;
 	enum step step = STEP_POLL;
 
+	/* Counting from the end of the last step, however long that took. */
+	schedule->next_poll = schedule->next_poll ?: now + POLL_PERIOD;
+	due = min_u64(min_u64(schedule->next_poll, schedule->end),
+		      min_u64(schedule->next_drain, schedule->next_snapshot));
 	if (deferred && sub_sat(schedule->end, now) >= ROOM_FOR_JOB)
 		deferred(deferred_data);
 	deferred = NULL;
 	now = clock_ns(CLOCK_MONOTONIC);
-	for (; !is_over(schedule, now) && now < due; now = clock_ns(CLOCK_MONOTONIC))
-		stop_sleep(due - now);
 	if (is_over(schedule, now)) {
 		progress_clear();
 		return STEP_LAST;
 	}
+	*timeout = sub_sat(due, now);
+	if (*timeout)
+		return STEP_NONE;
 
 	if (now >= schedule->next_snapshot)
 		step = STEP_SNAPSHOT;

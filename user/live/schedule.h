@@ -6,6 +6,7 @@
 #include "live/live.h"
 
 enum step {
+	STEP_NONE,	/* it is not yet time */
 	STEP_POLL,	/* the windows that the module has closed by itself */
 	STEP_DRAIN,	/* all up to now */
 	STEP_SNAPSHOT,	/* and a snapshot: an interval ends */
@@ -15,7 +16,7 @@ enum step {
 /* Its times are on the reader's own monotonic clock. */
 struct schedule {
 	const struct live_options *options;
-	uint64_t start, next_drain, next_snapshot, end;
+	uint64_t start, next_poll, next_drain, next_snapshot, end;
 };
 
 /* The collection began @elapsed ago. */
@@ -25,7 +26,7 @@ void schedule_start(struct schedule *schedule, const struct live_options *option
 /* Runs a slow @job once the next collection is under way, unless it could delay the end. */
 void schedule_defer(void (*job)(void *data), void *data);
 
-/* Sleeps until the next step is due. */
-enum step schedule_wait(struct schedule *schedule);
+/* Returns the step that is due, or else STEP_NONE with the time until the next in @timeout. */
+enum step schedule_next(struct schedule *schedule, uint64_t *timeout);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "model/frames.h"
 #include "model/intern.h"
-#include "util/map.h"
 
 enum frame_kind {
 	FRAME_OTHER,
@@ -152,7 +151,7 @@ static bool listed(const char *const *list, const char *name)
 
 static enum frame_kind frame_kind(const struct symbol *frame)
 {
-	static struct map kinds;
+	static struct intern_cache kinds;
 	struct map_entry *entry;
 	enum frame_kind kind;
 
@@ -163,12 +162,12 @@ static enum frame_kind frame_kind(const struct symbol *frame)
 	if (frame->module)
 		return listed(inline_lock_functions, frame->name) ? FRAME_LOCK : FRAME_OTHER;
 
-	entry = map_entry(&kinds, &frame->name, sizeof(frame->name));
+	entry = map_entry(intern_cache(&kinds), &frame->name, sizeof(frame->name));
 	if (!entry->value) {
 		for (kind = FRAME_HELPER; kind != FRAME_OTHER; kind--)
 			if (functions[kind] && listed(functions[kind], frame->name))
 				break;
-		entry->value = arena_memdup(&kinds.arena, &kind, sizeof(kind));
+		entry->value = arena_memdup(&kinds.map.arena, &kind, sizeof(kind));
 	}
 	return *(enum frame_kind *)entry->value;
 }
@@ -236,12 +235,12 @@ static void trim(struct trimmed_stack *trimmed, const struct stack *stack, enum 
 const struct trimmed_stack *stack_trim(const struct stack *stack, enum stack_role role,
 				       unsigned int depth)
 {
-	static struct map cache;
+	static struct intern_cache cache;
 	uint64_t key[] = { (uintptr_t)stack, (uint64_t)role << 32 | depth };
-	struct map_entry *entry = map_entry(&cache, key, sizeof(key));
+	struct map_entry *entry = map_entry(intern_cache(&cache), key, sizeof(key));
 
 	if (!entry->value) {
-		entry->value = arena_alloc(&cache.arena, sizeof(struct trimmed_stack));
+		entry->value = arena_alloc(&cache.map.arena, sizeof(struct trimmed_stack));
 		if (stack)
 			trim(entry->value, stack, role, depth);
 	}

@@ -19,7 +19,7 @@ struct trimmed_stack {
 	const struct symbol *function_identity;	/* likewise, whatever the offset */
 };
 
-/* Keeps at most @depth frames, or all for 0. @stack may be NULL. The result lasts. */
+/* Keeps at most @depth frames, or all for 0. @stack may be NULL. See intern_collect(). */
 const struct trimmed_stack *stack_trim(const struct stack *stack, enum stack_role role,
 				       unsigned int depth);
 

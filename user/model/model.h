@@ -3,9 +3,9 @@
  * The capture model. Every source produces it and every view consumes it, so a
  * view cannot tell the module from a file.
  *
- * Symbols and stacks are interned: equal ones are the same pointer, and they live
- * until the program ends. An origin lives as long as its source. Everything else
- * belongs to one batch, so a consumer copies what it keeps.
+ * Symbols and stacks are interned: equal ones are the same pointer, and intern.h says how
+ * long they live. An origin lives as long as its source. Everything else belongs to one
+ * batch, so a consumer copies what it keeps.
  *
  * Names are raw bytes here; each format escapes them. Times are nanoseconds.
  */
@@ -178,13 +178,21 @@ struct batch {
 	const struct origin *origin;
 	const struct window *window;
 	const struct snapshot *snapshot;
+	/* Only with SOURCE_AGAIN: call again once fd is readable, or after timeout. */
+	struct retry {
+		int fd;			/* -1 for none */
+		uint64_t timeout;	/* UINT64_MAX for none */
+	} retry;
 };
+
+#define SOURCE_AGAIN (-2)
 
 /* Batches in order of time. */
 struct source {
 	/*
 	 * Returns 1 with a batch that is valid until the next call, 0 at the end,
-	 * or -1 with the cause in error.
+	 * or -1 with the cause in error. One that does not block returns SOURCE_AGAIN
+	 * in place of waiting.
 	 */
 	int (*next)(struct source *source, struct batch *batch);
 	void (*close)(struct source *source);

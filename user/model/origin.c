@@ -6,6 +6,7 @@
 #include "util/map.h"
 
 static struct map origins;
+static struct pins anchors;
 
 const struct origin *origin_intern(const struct origin *origin)
 {
@@ -28,5 +29,6 @@ const struct origin *origin_intern(const struct origin *origin)
 	key.counts_left_out = origin->counts_left_out;
 	key.has_command = origin->has_command;
 	key.anchors = origin->anchors;
+	pin(&anchors, key.anchors);
 	return (const struct origin *)map_entry(&origins, &key, sizeof(key))->key;
 }

@@ -3,8 +3,7 @@
 #ifndef LOCKMOD_REWRITE_H
 #define LOCKMOD_REWRITE_H
 
-#include "model/model.h"
-#include "util/map.h"
+#include "model/batch.h"
 
 struct rewriter;
 
@@ -12,7 +11,7 @@ struct rewriter;
 struct rewrite_ops {
 	/* First, for every batch. To fail, it sets source.error and returns -1. */
 	int (*origin)(struct rewriter *rewriter, struct origin *origin);
-	/* Once for each distinct frame of an origin. */
+	/* For each distinct frame of an origin; the result is cached. */
 	void (*frame)(struct rewriter *rewriter, struct symbol *frame);
 	void (*lock)(struct rewriter *rewriter, struct lock *lock);
 	/* Optional. */
@@ -27,10 +26,8 @@ struct rewriter {
 	struct source *inner;
 	const struct rewrite_ops *ops;
 	const struct origin *origin;	/* of the present batch, as it came; interned */
-	struct arena arena;		/* lasts as long as the batch */
-	struct map frames, stacks;
-	struct window window;
-	struct snapshot snapshot;
+	struct batch_store store;	/* lasts as long as the batch */
+	struct intern_cache frames, stacks;
 };
 
 /* The result owns @inner. */

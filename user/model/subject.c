@@ -4,46 +4,6 @@
 #include "model/intern.h"
 #include "model/subject.h"
 
-unsigned int row_dimensions(enum lockmod_row_kind kind)
-{
-	switch (kind) {
-	case LOCKMOD_ROW_FULL:
-	case LOCKMOD_ROW_BLAME:
-		return DIM_ALL;
-	case LOCKMOD_ROW_STACK:
-		return DIM_STACK | DIM_PROCESS;
-	case LOCKMOD_ROW_THREAD:
-		return DIM_PROCESS | DIM_THREAD;
-	case LOCKMOD_ROW_LOCK:
-		return DIM_LOCK;
-	case LOCKMOD_ROW_BLAME_HOLDER:
-		return DIM_HOLDER;
-	default:
-		return 0;
-	}
-}
-
-bool row_is_blame(enum lockmod_row_kind kind)
-{
-	return kind == LOCKMOD_ROW_BLAME || kind == LOCKMOD_ROW_BLAME_HOLDER ||
-	       kind == LOCKMOD_ROW_BLAME_OTHER;
-}
-
-bool type_has_holder(enum lockmod_type type)
-{
-	switch (type) {
-	case LOCKMOD_TYPE_MUTEX:
-	case LOCKMOD_TYPE_RWSEM_READ:
-	case LOCKMOD_TYPE_RWSEM_WRITE:
-	case LOCKMOD_TYPE_RT_MUTEX:
-	case LOCKMOD_TYPE_RT_READ:
-	case LOCKMOD_TYPE_RT_WRITE:
-		return true;
-	default:
-		return false;
-	}
-}
-
 const char *origin_boot(const struct origin *origin)
 {
 	/* A redacted capture has neither name, and only the instance tells it apart. */

@@ -1,24 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What a row or a wait knows of its subject, and lasting copies of it. */
+/* Copies of a subject that outlast its batch, and small facts about spans and origins. */
 #ifndef LOCKMOD_SUBJECT_H
 #define LOCKMOD_SUBJECT_H
 
+#include "lockmod_kinds.h"
 #include "model/model.h"
 #include "util/alloc.h"
-
-enum dimension {
-	DIM_STACK	= BIT(0),
-	DIM_PROCESS	= BIT(1),
-	DIM_THREAD	= BIT(2),
-	DIM_LOCK	= BIT(3),
-	DIM_CPU		= BIT(4),
-	DIM_HOLDER	= BIT(5),
-	DIM_ALL		= BIT(6) - 1,
-};
-
-unsigned int row_dimensions(enum lockmod_row_kind kind);
-bool row_is_blame(enum lockmod_row_kind kind);
-bool type_has_holder(enum lockmod_type type);
 
 /* The same pointer for every origin from one boot of one machine. */
 const char *origin_boot(const struct origin *origin);

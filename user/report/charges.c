@@ -4,7 +4,6 @@
 #include "lockmod_kinds.h"
 #include "model/subject.h"
 #include "report/charges.h"
-#include "util/map.h"
 
 #define MAX_CHARGES	BIT(17)
 /* A wait that ends while a snapshot is taken can be in neither of its lists. */
@@ -24,6 +23,13 @@ struct share {
 	uint64_t most, least;
 };
 
+static void renew_pins(struct charges *charges)
+{
+	unpin_all(&charges->pins);
+	for (size_t i = 0; i < charges->nr; i++)
+		pin(&charges->pins, charges->all[i].stack);
+}
+
 static void drop_lightest(struct charges *charges)
 {
 	for (uint64_t bar = NSEC_PER_MSEC; charges->nr > MAX_CHARGES / 2; bar = add_sat(bar, bar)) {
@@ -35,6 +41,7 @@ static void drop_lightest(struct charges *charges)
 		charges->nr = kept;
 	}
 	charges->from = charges->to;
+	renew_pins(charges);
 }
 
 void charges_add(struct charges *charges, const struct window *window)
@@ -55,6 +62,7 @@ void charges_add(struct charges *charges, const struct window *window)
 			continue;
 		if (charges->nr == MAX_CHARGES)
 			drop_lightest(charges);
+		pin(&charges->pins, subject->holder.stack);
 		*array_push(charges->all, charges->nr) = (struct charge){
 			subject->thread->tid, subject->holder.task->tid, subject->lock->id,
 			subject->holder.stack, window->start, window->end, row->stats.time,
@@ -127,6 +135,8 @@ void charges_prune(struct charges *charges, const struct snapshot *snapshot)
 	struct map since = {};
 	size_t kept = 0;
 
+	/* First, since the snapshot's stalls may have the stacks of charges that now go. */
+	renew_pins(charges);
 	for (size_t i = 0; charges->nr && i < snapshot->nr_waits; i++) {
 		const struct wait *wait = &snapshot->waits[i];
 
@@ -148,4 +158,5 @@ void charges_prune(struct charges *charges, const struct snapshot *snapshot)
 void charges_free(struct charges *charges)
 {
 	free(charges->all);
+	unpin_all(&charges->pins);
 }

@@ -6,13 +6,14 @@
 #ifndef LOCKMOD_CHARGES_H
 #define LOCKMOD_CHARGES_H
 
-#include "model/model.h"
+#include "model/intern.h"
 
 /* Of one load of the module. Begins as all zeroes. */
 struct charges {
 	struct charge *all;
 	size_t nr;
 	uint64_t from, to;		/* the time of which no charge is missing */
+	struct pins pins;
 };
 
 void charges_add(struct charges *charges, const struct window *window);

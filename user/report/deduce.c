@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
-#include <string.h>
 
+#include "model/source.h"
 #include "model/subject.h"
 #include "report/charges.h"
 #include "report/deduce.h"
@@ -109,12 +109,10 @@ static void see_snapshot(struct deducer *deducer, struct instance *instance, str
 static int deducer_next(struct source *source, struct batch *batch)
 {
 	struct deducer *deducer = container_of(source, struct deducer, source);
-	int status = deducer->inner->next(deducer->inner, batch);
+	int status = source_pull(source, deducer->inner, batch);
 	struct instance *instance;
 	uint64_t key[2];
 
-	if (status < 0)
-		memcpy(source->error, deducer->inner->error, sizeof(source->error));
 	if (status <= 0)
 		return status;
 

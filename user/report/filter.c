@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/intern.h"
 #include "report/filter.h"
 #include "report/inner.h"
 #include "util/units.h"
@@ -72,7 +71,7 @@ void filter_add_function(struct filter *filter, const char *text)
 	name->number = number;
 	name->has_offset = exact;
 	free(copy);
-	map_clear(&filter->stack_verdicts);
+	map_clear(&filter->stack_verdicts.map);
 }
 
 bool filter_names_lock(const struct filter *filter, const char *name)
@@ -212,7 +211,7 @@ static bool has_function(const struct name_list *list, const struct stack *stack
 
 static enum verdict judge_stack(struct filter *filter, const struct stack *stack)
 {
-	struct map *cache = &filter->stack_verdicts;
+	struct map *cache = intern_cache(&filter->stack_verdicts);
 	struct map_entry *entry = map_entry(cache, &stack, sizeof(stack));
 
 	if (!entry->value) {
@@ -287,7 +286,7 @@ void filter_free(struct filter *filter)
 	free(filter->cgroups.names);
 	free(filter->locks.names);
 	free(filter->functions.names);
-	map_free(&filter->stack_verdicts);
+	map_free(&filter->stack_verdicts.map);
 	map_free(&filter->inner_locks);
 	*filter = (struct filter){};
 }

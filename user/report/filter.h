@@ -4,6 +4,7 @@
 #define LOCKMOD_FILTER_H
 
 #include "lockmod_kinds.h"
+#include "model/intern.h"
 #include "model/subject.h"
 #include "util/map.h"
 
@@ -40,7 +41,8 @@ struct filter {
 	struct id_list cpus, pids, tids;
 	struct name_list cgroups, locks, functions;
 	bool all;			/* -a */
-	struct map stack_verdicts, inner_locks;
+	struct intern_cache stack_verdicts;
+	struct map inner_locks;
 };
 
 void filter_add_cgroup(struct filter *filter, const char *path);

@@ -338,7 +338,7 @@ static void cgroup_identify(struct key_input *in)
 {
 	const struct process *process = in->subject->process;
 
-	put_pointer(in, process ? string_intern(process->cgroup ?: "") : NULL);
+	put_pointer(in, process ? string_intern_unpinned(process->cgroup ?: "") : NULL);
 	put(in, process && !*(process->cgroup ?: "") ? process->cgroup_id : 0);
 }
 

@@ -6,38 +6,13 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "model/subject.h"
 #include "top/history.h"
 
-static const struct window *copy_window(struct arena *arena, const struct window *from)
+static void period_free(struct period *period)
 {
-	struct window *window = arena_memdup(arena, from, sizeof(*from));
-	struct row *rows = arena_memdup(arena, from->rows, from->nr_rows * sizeof(*rows));
-
-	for (size_t i = 0; i < from->nr_rows; i++)
-		subject_copy(arena, &rows[i].subject, &from->rows[i].subject);
-	window->rows = rows;
-	return window;
-}
-
-static const struct wait *copy_waits(struct arena *arena, const struct wait *from, size_t nr)
-{
-	struct wait *waits = arena_alloc(arena, nr * sizeof(*waits));
-
-	for (size_t i = 0; i < nr; i++)
-		wait_copy(arena, &waits[i], &from[i]);
-	return waits;
-}
-
-static const struct snapshot *copy_snapshot(struct arena *arena, const struct snapshot *from)
-{
-	struct snapshot *snapshot = arena_memdup(arena, from, sizeof(*from));
-
-	snapshot->waits = copy_waits(arena, from->waits, from->nr_waits);
-	snapshot->stalls = copy_waits(arena, from->stalls, from->nr_stalls);
-	snapshot->callers = arena_memdup(arena, from->callers,
-					 from->nr_callers * sizeof(*from->callers));
-	return snapshot;
+	batch_store_free(&period->store);
+	free(period->batches);
+	free(period);
 }
 
 static void drop(struct history *history, struct period *period)
@@ -45,10 +20,8 @@ static void drop(struct history *history, struct period *period)
 	*(period->older ? &period->older->newer : &history->oldest) = period->newer;
 	period->newer->older = period->older;
 	history->nr--;
-	history->size -= arena_size(&period->arena);
-	arena_free(&period->arena);
-	free(period->batches);
-	free(period);
+	history->size -= arena_size(&period->store.arena);
+	period_free(period);
 }
 
 bool history_finish(struct history *history)
@@ -63,7 +36,7 @@ bool history_finish(struct history *history)
 	*(period->older ? &period->older->newer : &history->oldest) = period;
 	history->newest = period;
 	history->nr++;
-	history->size += arena_size(&period->arena);
+	history->size += arena_size(&period->store.arena);
 
 	while (history->nr > MAX_PERIODS || history->size > history->budget) {
 		struct period *victim = history->oldest;
@@ -85,19 +58,28 @@ bool history_add(struct history *history, const struct batch *batch)
 	/* An interval that would crowd out all others is cut short; its rates stay true. */
 	if (intervals_advance(&history->intervals, batch) ||
 	    (period && (batch->window || period->batches[period->nr - 1].snapshot) &&
-	     arena_size(&period->arena) > history->budget / 2))
+	     arena_size(&period->store.arena) > history->budget / 2))
 		finished = history_finish(history);
 
 	period = history->open ?: xcalloc(1, sizeof(*period));
 	history->open = period;
-	*array_push(period->batches, period->nr) = (struct batch){
-		batch->origin,
-		batch->window ? copy_window(&period->arena, batch->window) : NULL,
-		batch->snapshot ? copy_snapshot(&period->arena, batch->snapshot) : NULL,
-	};
+	*array_push(period->batches, period->nr) = *batch;
+	batch_copy(&period->store, &period->batches[period->nr - 1]);
 	if (intervals_complete(&history->intervals, batch))
 		finished = history_finish(history);
 	return finished;
+}
+
+void history_free(struct history *history)
+{
+	history_finish(history);
+	while (history->oldest) {
+		struct period *period = history->oldest;
+
+		history->oldest = period->newer;
+		period_free(period);
+	}
+	intervals_free(&history->intervals);
 }
 
 /* O_EXCL also refuses a symbolic link, so nothing that exists is ever written to. */

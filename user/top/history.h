@@ -6,6 +6,7 @@
 #ifndef LOCKMOD_TOP_HISTORY_H
 #define LOCKMOD_TOP_HISTORY_H
 
+#include "model/batch.h"
 #include "report/interval.h"
 
 #define MAX_PERIODS 600
@@ -16,7 +17,7 @@ struct period {
 	uint64_t number;		/* from 1 */
 	struct batch *batches;
 	size_t nr;
-	struct arena arena;
+	struct batch_store store;
 };
 
 /* Begins as all zeroes but for the first two members. */
@@ -34,6 +35,8 @@ struct history {
 /* Both return whether a period became whole. */
 bool history_add(struct history *history, const struct batch *batch);
 bool history_finish(struct history *history);
+
+void history_free(struct history *history);
 
 /*
  * Writes the whole periods to a new file in the current directory, and leaves its name in

@@ -23,15 +23,15 @@ static struct sigaction former[NSIG];
 
 /* endwin() is not safe in a signal handler, so what it would do is made ready beforehand. */
 static struct termios modes;
-static char farewell[256];
-static size_t farewell_length;
+static char reset_codes[256];
+static size_t reset_length;
 
 static void on_fatal_signal(int number)
 {
 	if (is_open) {
 		is_open = false;
 		tcsetattr(STDOUT_FILENO, TCSANOW, &modes);
-		while (write(STDOUT_FILENO, farewell, farewell_length) < 0 && errno == EINTR)
+		while (write(STDOUT_FILENO, reset_codes, reset_length) < 0 && errno == EINTR)
 			;
 	}
 	sigaction(number, &former[number], NULL);
@@ -56,10 +56,10 @@ static void catch_fatal_signals(void)
 			sigaction(number, &action, NULL);
 }
 
-static int add_to_farewell(int byte)
+static int add_to_reset(int byte)
 {
-	if (farewell_length < sizeof(farewell))
-		farewell[farewell_length++] = byte;
+	if (reset_length < sizeof(reset_codes))
+		reset_codes[reset_length++] = byte;
 	return byte;
 }
 
@@ -77,7 +77,7 @@ void terminal_prepare(void)
 		die("top cannot draw on a terminal of type '%s'; set TERM, perhaps to xterm",
 		    getenv("TERM") ?: "");
 	for (size_t i = 0; i < ARRAY_SIZE(undo); i++)
-		tputs(tigetstr(undo[i]) ?: "", 1, add_to_farewell);
+		tputs(tigetstr(undo[i]) ?: "", 1, add_to_reset);
 	del_curterm(cur_term);
 
 	setlocale(LC_CTYPE, "");
@@ -136,7 +136,5 @@ int terminal_wait(int fd, uint64_t ns)
 		return TERMINAL_GONE;
 	if (key == ERR)
 		key = getch();
-	if (key != ERR)
-		return key;
-	return fds[1].revents ? TERMINAL_READABLE : TERMINAL_NOTHING;
+	return key == ERR ? TERMINAL_NOTHING : key;
 }

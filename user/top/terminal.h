@@ -8,9 +8,8 @@
 
 /* What terminal_wait() returns, other than a key of curses. */
 enum {
-	TERMINAL_NOTHING = -1,		/* the time is up, or a signal came */
-	TERMINAL_READABLE = -2,
-	TERMINAL_GONE = -3,
+	TERMINAL_NOTHING = -1,		/* the time is up, the file is readable, or a signal came */
+	TERMINAL_GONE = -2,
 };
 
 /*

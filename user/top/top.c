@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The loop. There is one thread: it reads the source, and serves the user whenever the
- * source would wait. So a key may arrive in the middle of next(), and never calls that.
- */
+/* The loop. The source does not block, so one thread can both read it and serve the user. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "model/intern.h"
-#include "top/restart.h"
 #include "top/terminal.h"
+#include "top/top.h"
 #include "util/msg.h"
 #include "util/stop.h"
 
-#define DEFAULT_MEMORY_MIB 64
+#define DEFAULT_MEMORY_MIB	64
+/* A source that always has more is read for this long between two looks at the keys. */
+#define LONGEST_READ		(20 * NSEC_PER_MSEC)
 
-/* Static for the hooks, and so that nothing is a leak when a key ends the program. */
+/* Static for on_message(), and so that nothing is a leak when an error ends the program. */
 static struct top top;
 static struct source *source;
 
@@ -49,25 +47,15 @@ static void on_message(const char *text, bool fatal)
 	top.stale = true;
 }
 
-/* Draws, and waits for one event. Returns whether that was @fd becoming readable. */
-static bool serve(int fd, uint64_t ns)
+/* Draws, and waits for one event. Returns false if it is time to quit. */
+static bool serve(struct retry retry)
 {
 	int event;
 
 	msg_divert(on_message);
 	screen_draw(&top);
-	event = terminal_wait(fd, ns);
-	if (event == TERMINAL_GONE || stop_requested() || (event >= 0 && !handle_key(&top, event))) {
-		repeat_messages();
-		exit(EXIT_SUCCESS);
-	}
-	return event == TERMINAL_READABLE;
-}
-
-static void idle(int fd, uint64_t ns)
-{
-	while (!serve(fd, ns) && fd >= 0)
-		;
+	event = terminal_wait(retry.fd, retry.timeout);
+	return event != TERMINAL_GONE && !stop_requested() && (event < 0 || handle_key(&top, event));
 }
 
 static void show(struct period *period)
@@ -77,43 +65,55 @@ static void show(struct period *period)
 	top.stale = true;
 }
 
-static void read_period(void)
-{
-	struct batch batch;
-
-	while (input_next(source, &batch)) {
-		/* Until a capture begins, the terminal may be asking for ssh's password. */
-		stop_set_idle(idle);
-		if (history_add(&top.history, &batch))
-			return;
-	}
-	history_finish(&top.history);
-	top.ended = true;
-	top.stale = true;
-}
-
 static bool may_advance(void)
 {
 	return !top.paused || top.wants_next || !top.history.shown;
 }
 
-static void watch(struct options *options, size_t budget)
+/* The key of a row holds interned pointers. Only the selected one outlasts its page. */
+static void collect_garbage(void)
 {
-	stop_set_idle(idle);
-	while (!top.ended) {
-		read_period();
-		if (may_advance())
-			show(top.history.newest);
-		if (intern_size() <= budget)
-			continue;
-		/* The module keeps the log meanwhile, so not reading is safe. */
-		while (top.paused || top.typing) {
-			top_flash(&top, "Out of --memory: collecting stops until you go on.");
-			serve(-1, UINT64_MAX);
-		}
-		repeat_messages();
-		restart(&top.choices, options->argv);
+	struct pins pins = {};
+
+	for (size_t i = 0; top.selected.title && i < top.selected.key.size / sizeof(void *); i++)
+		pin(&pins, ((const void *const *)top.selected.key.bytes)[i]);
+	top.stale |= intern_collect();
+	unpin_all(&pins);
+}
+
+/* Reads until a period is whole, or it is the user's turn. Returns what to wait for then. */
+static struct retry read_some(void)
+{
+	uint64_t limit = clock_ns(CLOCK_MONOTONIC) + LONGEST_READ;
+	struct batch batch;
+	int status;
+
+	while ((status = input_try_next(source, &batch))) {
+		/* Until a capture begins, the terminal may be asking for ssh's password. */
+		if (status == SOURCE_AGAIN && !top.live && !top.history.open && !top.history.newest)
+			input_wait(batch.retry);
+		else if (status == SOURCE_AGAIN)
+			return batch.retry;
+		else if (history_add(&top.history, &batch))
+			break;
+		else if (clock_ns(CLOCK_MONOTONIC) >= limit)
+			return (struct retry){ -1, 0 };
 	}
+	if (!status) {
+		history_finish(&top.history);
+		top.ended = true;
+		top.stale = true;
+	}
+	if (top.live && may_advance())
+		show(top.history.newest);
+	collect_garbage();
+	return (struct retry){ -1, 0 };
+}
+
+static void watch(void)
+{
+	while (!top.ended && serve(read_some()))
+		;
 }
 
 static struct period *successor(void)
@@ -125,25 +125,32 @@ static struct period *successor(void)
 static void replay(uint64_t interval)
 {
 	const struct period *timed = NULL;
-	uint64_t due = 0;
+	uint64_t due = 0, drawn = 0;
 
-	for (;;) {
+	for (bool going = true; going;) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
-		bool waits = !may_advance() || (top.ended && !successor());
+		struct retry retry = { -1, 0 };
 
 		if (timed != top.history.shown || top.paused) {
 			/* Counting from the last deadline, so as to keep up with a pipe. */
 			due = add_sat(timed && !top.paused ? min_u64(due, now) : now, interval);
 			timed = top.history.shown;
 		}
-		if (waits)
-			serve(-1, UINT64_MAX);
-		else if (now < due && !top.wants_next && timed)
-			serve(-1, due - now);
-		else if (!successor())
-			read_period();
-		else
-			show(successor());
+		if (!may_advance() || (top.ended && !successor())) {
+			going = serve((struct retry){ -1, UINT64_MAX });
+		} else if (now < due && !top.wants_next && timed) {
+			going = serve((struct retry){ -1, due - now });
+		} else {
+			if (!successor())
+				retry = read_some();
+			if (successor())
+				show(successor());
+			/* When it is behind, it catches up without drawing every period. */
+			if (retry.timeout || now - drawn >= LONGEST_READ) {
+				going = serve(retry);
+				drawn = clock_ns(CLOCK_MONOTONIC);
+			}
+		}
 	}
 }
 
@@ -160,7 +167,7 @@ static enum tab first_tab(const struct view *view)
 
 static void run(struct options *options)
 {
-	/* Half is for the intervals, and half for the names in them. */
+	/* Half is for the intervals, and half for the stacks that they pin. */
 	size_t budget = min_u64((options->memory_mib ?: DEFAULT_MEMORY_MIB) << 19, SIZE_MAX);
 
 	options->interval = options->interval ?: NSEC_PER_SEC;
@@ -171,18 +178,18 @@ static void run(struct options *options)
 		.live = options->from_now,
 		.choices = { first_tab(&options->view), options->view.sort },
 	};
-	if (top.live && restart_resume(&top.choices))
-		top_flash(&top, "Began again, to stay within --memory; earlier intervals are gone.");
 
 	terminal_prepare();
 	source = input_open(options,
 			    LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS);
 	options->view.until = &options->until.ns;
 	if (top.live)
-		watch(options, budget);
+		watch();
 	else
 		replay(options->interval);
 	repeat_messages();
+	history_free(&top.history);
+	source->close(source);
 }
 
 const struct subcommand top_command = {

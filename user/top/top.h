@@ -31,7 +31,7 @@ enum tab { TAB_CALLER, TAB_LOCK, TAB_THREAD, TAB_CGROUP, TAB_HOLDER, TAB_WAITERS
 
 enum mode { MODE_ROWS, MODE_DETAIL, MODE_NOTES, MODE_HELP };
 
-/* What the user has chosen, and a restart carries over. */
+/* What the user has chosen. */
 struct choices {
 	enum tab tab;
 	enum field_id sort;

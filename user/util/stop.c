@@ -9,7 +9,6 @@
 static struct sigaction former[NSIG];
 static atomic_bool requested, hung_up, woken;
 static uint64_t requested_at;
-static idle_t *idler;
 
 static void on_stop(int number)
 {
@@ -67,26 +66,11 @@ void stop_watch_children(void)
 	handle(SIGCHLD, on_child);
 }
 
-void stop_set_idle(idle_t *idle)
-{
-	idler = idle;
-}
-
-void stop_await(int fd)
-{
-	if (idler)
-		idler(fd, UINT64_MAX);
-}
-
 void stop_sleep(uint64_t ns)
 {
 	struct timespec timeout = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
 	sigset_t all, old;
 
-	if (idler) {
-		idler(-1, ns);
-		return;
-	}
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &old);
 	if (!woken)

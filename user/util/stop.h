@@ -21,13 +21,4 @@ void stop_watch_children(void);
 /* Sleeps for @ns, or less if one of those signals comes or came since the last sleep. */
 void stop_sleep(uint64_t ns);
 
-/* Returns once @fd is readable or, at the latest, after @ns. @fd may be -1. */
-typedef void idle_t(int fd, uint64_t ns);
-
-/* Gives @idle the time in which a source waits, so that a program can serve its user. */
-void stop_set_idle(idle_t *idle);
-
-/* Call it before a read from @fd that may block. */
-void stop_await(int fd);
-
 #endif

@@ -33,7 +33,7 @@ static int replay_next(struct source *source, struct batch *batch)
 			ledger_add(&replay->ledger, &reply->window);
 			batch->window = &reply->window;
 		} else if (replay->event == REPLY_DONE) {
-			batch->window = ledger_settle(&replay->ledger, &reply->status);
+			batch->window = ledger_finish(&replay->ledger, &reply->status);
 		} else {
 			assert(replay->event == REPLY_ERROR ? reply->error > 0 : !replay->size);
 			return 0;

@@ -8,6 +8,7 @@
 #include "live/deadlock.h"
 #include "live/ledger.h"
 #include "live/wakeup.h"
+#include "model/lock_names.h"
 #include "model/stats.h"
 
 #define FAMILY	40
@@ -141,7 +142,6 @@ TEST(reply_becomes_the_model)
 	ASSERT_EQ(2, reply.window.nr_rows);
 	rows = reply.window.rows;
 	EXPECT_EQ(NULL, rows[0].subject.stack);
-	EXPECT_STREQ("rq_lock", rows[0].subject.lock->class);
 	EXPECT_FALSE(rows[0].subject.process->in_command);
 	EXPECT_TRUE(rows[1].subject.process->in_command);
 	EXPECT_STREQ("a name that is ", rows[1].subject.process->leader.comm);
@@ -152,7 +152,36 @@ TEST(reply_becomes_the_model)
 	ASSERT_EQ(2, reply.nr_waits);
 	EXPECT_EQ(LOCKMOD_TYPE_UNKNOWN, reply.waits[0].subject.type);
 	EXPECT_EQ(LOCKMOD_REASON_UNKNOWN, reply.waits[0].subject.holder.reason);
-	EXPECT_STREQ("mmap_lock", reply.waits[0].subject.lock->class);
+	EXPECT_STREQ("mmap_lock", reply.waits[1].subject.lock->class);
+}
+
+static int sample_next(struct source *source, struct batch *batch)
+{
+	static const void *data = bytes;
+	static struct snapshot snapshot;
+	enum reply_event event;
+
+	do
+		event = reply_parse(&reply, &data, &nr_bytes);
+	while (event == REPLY_STATUS);
+	snapshot = (struct snapshot){ .waits = reply.waits, .nr_waits = reply.nr_waits };
+	*batch = event == REPLY_WINDOW ? (struct batch){ .window = &reply.window } :
+					 (struct batch){ .snapshot = &snapshot };
+	return 1;
+}
+
+TEST(locks_are_named_by_other_waits)
+{
+	static struct source inner = { .next = sample_next }, *source;
+	struct batch batch;
+
+	sample();
+	source = lock_names_source(&inner);
+	source->next(source, &batch);
+	EXPECT_STREQ("rq_lock", batch.window->rows[0].subject.lock->class);
+	EXPECT_EQ(NULL, reply.window.rows[0].subject.lock->class);
+	source->next(source, &batch);
+	EXPECT_STREQ("mmap_lock", batch.snapshot->waits[0].subject.lock->class);
 }
 
 TEST(refusal_keeps_its_text)
@@ -261,7 +290,7 @@ TEST(hole_is_filled_from_the_totals)
 	stats_add(&now.totals[LOCKMOD_TYPE_MUTEX], &rows[0].stats);
 	stats_add(&now.totals[LOCKMOD_TYPE_MUTEX], &missed);
 
-	hole = ledger_settle(&ledger, &now);
+	hole = ledger_finish(&ledger, &now);
 	ASSERT_NE(NULL, hole);
 	EXPECT_EQ(400, hole->start);
 	EXPECT_EQ(600, hole->end);
@@ -273,11 +302,11 @@ TEST(hole_is_filled_from_the_totals)
 		EXPECT_EQ(2048, hole->rows[i].stats.min);
 		EXPECT_EQ(3000, hole->rows[i].stats.max);
 	}
-	EXPECT_EQ(NULL, ledger_settle(&ledger, &now));
+	EXPECT_EQ(NULL, ledger_finish(&ledger, &now));
 
 	now.last = 9;
 	stats_add(&now.totals[LOCKMOD_TYPE_SPINLOCK], &missed);
-	hole = ledger_settle(&ledger, &now);
+	hole = ledger_finish(&ledger, &now);
 	ASSERT_NE(NULL, hole);
 	EXPECT_EQ(LOCKMOD_TYPE_SPINLOCK, hole->rows[0].subject.type);
 	EXPECT_EQ(9, ledger.cursor);

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "model/batch.h"
+#include "model/frames.h"
+#include "model/lock_names.h"
+#include "model/source.h"
+
+struct namer {
+	struct source source;
+	struct source *inner;
+	struct map rq_locks;		/* by origin and id; a run queue is never freed */
+	struct map open;		/* the classes in this batch's open waits, by id */
+	struct batch_store store;
+};
+
+static void learn(struct namer *namer, const struct batch *batch)
+{
+	const struct subject *subject;
+
+	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
+		if (subject->type == LOCKMOD_TYPE_SPINLOCK && subject->lock && subject->stack &&
+		    stack_takes_rq_lock(subject->stack)) {
+			uint64_t key[] = { (uintptr_t)batch->origin, subject->lock->id };
+
+			map_entry(&namer->rq_locks, key, sizeof(key))->value = "rq_lock";
+		}
+	}
+	/* Only a process's own threads can tell that a lock is its mmap_lock. */
+	map_clear(&namer->open);
+	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_waits; i++) {
+		const struct lock *lock = batch->snapshot->waits[i].subject.lock;
+
+		if (lock && lock->class)
+			map_entry(&namer->open, &lock->id, sizeof(lock->id))->value =
+				(void *)lock->class;
+	}
+}
+
+/* A wait that has ended may have been for an earlier lock at the same address. */
+static const char *missing_class(const struct namer *namer, const struct batch *batch,
+				 const struct lock *lock, size_t index)
+{
+	uint64_t key[] = { (uintptr_t)batch->origin, lock ? lock->id : 0 };
+	bool is_open = batch->snapshot && index < batch->snapshot->nr_waits;
+
+	if (!lock || lock->class)
+		return NULL;
+	return map_get(&namer->rq_locks, key, sizeof(key)) ?:
+	       is_open ? map_get(&namer->open, &lock->id, sizeof(lock->id)) : NULL;
+}
+
+static int namer_next(struct source *source, struct batch *batch)
+{
+	struct namer *namer = container_of(source, struct namer, source);
+	int status = source_pull(source, namer->inner, batch);
+	const struct subject *subject;
+	bool copied = false;
+
+	batch_store_reset(&namer->store);
+	if (status <= 0)
+		return status;
+	learn(namer, batch);
+	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
+		const char *class = missing_class(namer, batch, subject->lock, i);
+
+		if (!class)
+			continue;
+		if (!copied)
+			batch_copy(&namer->store, batch);
+		copied = true;
+		((struct lock *)batch_subject(batch, i)->lock)->class = class;
+	}
+	return 1;
+}
+
+static void namer_close(struct source *source)
+{
+	struct namer *namer = container_of(source, struct namer, source);
+
+	namer->inner->close(namer->inner);
+	map_free(&namer->rq_locks);
+	map_free(&namer->open);
+	batch_store_free(&namer->store);
+	free(namer);
+}
+
+struct source *lock_names_source(struct source *inner)
+{
+	struct namer *namer = xcalloc(1, sizeof(*namer));
+
+	namer->source.next = namer_next;
+	namer->source.close = namer_close;
+	namer->inner = inner;
+	return &namer->source;
+}
