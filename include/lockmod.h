@@ -14,8 +14,8 @@
  * genlmsghdr.cmd:
  *
  *	STATUS TOTAL*
- *	( WINDOW ( STACK | THREAD | PROCESS | ROW )* COMMIT? )*
- *	CALLER* STALL* WAIT*
+ *	( WINDOW ( STACK | THREAD | PROCESS | OBJECT | ROW )* COMMIT? )*
+ *	CALLER* STALL* SLEEP* WAIT* SUSPECT* BLOCKED*
  *
  * A SYMBOL may come anywhere after STATUS.
  *
@@ -53,6 +53,7 @@ enum lockmod_request_attr {
 	LOCKMOD_REQ_FLAGS,		/* u32: LOCKMOD_READ_* */
 	LOCKMOD_REQ_CURSOR,		/* u64: windows up to this number are not wanted */
 	LOCKMOD_REQ_STALL_CURSOR,	/* u64: nor are stalls up to this SERIAL */
+	LOCKMOD_REQ_SLEEP_CURSOR,	/* u64: nor sleeps */
 
 	__LOCKMOD_REQ_MAX,
 	LOCKMOD_REQ_MAX = __LOCKMOD_REQ_MAX - 1
@@ -69,6 +70,13 @@ enum lockmod_request_attr {
  * kptr_restrict=2 and under confidentiality lockdown.
  */
 #define LOCKMOD_READ_ADDRESSES	(1U << 5)
+/* With WINDOWS, add the blame rows of types that have no owner field: see BLAMED_TYPES. */
+#define LOCKMOD_READ_ALL_BLAME	(1U << 6)
+/* With WAITS, search for the holders of long waits that have none. It may visit every task. */
+#define LOCKMOD_READ_SUSPECTS	(1U << 7)
+/* This visits every task. */
+#define LOCKMOD_READ_BLOCKED	(1U << 8)
+#define LOCKMOD_READ_SLEEPS	(1U << 9)
 
 /**
  * enum lockmod_record - the kinds of record in a reply, with their attributes
@@ -76,8 +84,8 @@ enum lockmod_request_attr {
  * @LOCKMOD_REC_STATUS: VERSION, FEATURES, INSTANCE, START (the load), END (the
  *	last drain), NOW, WALL (at NOW), LAST, SERIAL (of the newest stall),
  *	COUNTERS (from START to END), STACK_DEPTH, SAMPLE_HZ, STALL_MIN, READER,
- *	HIDDEN, LATE, LEFT_OUT (sent even if 0, by modules that count it). The SYMBOLs
- *	marked ANCHOR follow.
+ *	HIDDEN, LATE, LEFT_OUT (sent even if 0, by modules that count it), BLAMED_TYPES,
+ *	SLEEP_SERIAL, SLEEP_MIN, TICK. The SYMBOLs marked ANCHOR follow.
  * @LOCKMOD_REC_TOTAL: all waits of one TYPE in windows 1 to LAST: TYPE and the
  *	statistics, which are COUNT, TIME, MIN, MAX, SPIN, ABORTED and HISTOGRAM.
  * @LOCKMOD_REC_SYMBOL: what a frame or lock is: ID, and where known NAME, OFFSET,
@@ -91,7 +99,9 @@ enum lockmod_request_attr {
  * @LOCKMOD_REC_PROCESS: REF, PROCESS
  * @LOCKMOD_REC_ROW: ROW_KIND, TYPE, the statistics, and those dimensions that the
  *	kind has: STACK_REF, PROCESS_REF, THREAD_REF, the lock (LOCK, ADDRESS, CLASS),
- *	CPU, the holder (REASON, HOLDER_REF, HOLDER_STACK_REF). A REF is defined
+ *	CPU, the holder (REASON, HOLDER_REF, HOLDER_STACK_REF). With the lock may come
+ *	OBJECT_REF. Blame adds HOLD_TIME and HOLD_MAX, and to the holder EVIDENCE,
+ *	HOLDER_RUN_STATE, HOLDER_PROCESS_REF and HOLDER_SITE_REF. A REF is defined
  *	earlier in the same window. A stack that could not be taken has no REF.
  * @LOCKMOD_REC_COMMIT: the window is whole
  * @LOCKMOD_REC_CALLER: counters that do not decrease while START stays the same:
@@ -103,11 +113,25 @@ enum lockmod_request_attr {
  *	waited for longest: REASON, HOLDER, HOLDER_TIME, and the stack in which that
  *	holder spent most of it: HOLDER_FRAMES, HOLDER_STACK_TIME. Without the latter,
  *	HOLDER_FRAMES is only where the holder was last seen. Stalls come in no order,
- *	and one may come twice. Serials are consecutive from 1.
+ *	and one may come twice. Serials are consecutive from 1. Where known, also
+ *	OBJECT, EVIDENCE, HOLDER_PROCESS, HOLDER_SITE, and as HOLDER_SCHED the state in
+ *	which the holder spent most of it. For a handover, HOLDER, HOLDER_PROCESS and
+ *	HOLDER_SCHED are those of the task that was next, which may be the waiter.
  * @LOCKMOD_REC_WAIT: a wait in progress: START, END (when it was seen), WALL, TYPE,
  *	the lock, CPU, TASK, STATE, SWITCHES, PROCESS, FRAMES, BEFORE_LOAD, and the
  *	present holder: REASON, HOLDER, HOLDER_STATE, HOLDER_FRAMES. A task can have
  *	several, nested. Each is consistent, but they are not taken at one instant.
+ *	Where known, also OBJECT, SCHED, EVIDENCE, HOLDER_PROCESS and HOLDER_SCHED.
+ * @LOCKMOD_REC_SUSPECT: a task that seems to hold a lock whose WAITs name no holder:
+ *	LOCK, TYPE (of one of those waits), EVIDENCE, CLUES, HOLDER, HOLDER_PROCESS,
+ *	HOLDER_STATE, HOLDER_SCHED, HOLDER_FRAMES. A lock can have several, best first.
+ * @LOCKMOD_REC_BLOCKED: a task in uninterruptible sleep that has no WAIT: START, END,
+ *	WALL, TASK, STATE, SCHED, PROCESS, FRAMES, and BEFORE_LOAD if all that is known
+ *	is that it has slept since START or before.
+ * @LOCKMOD_REC_SLEEP: a long sleep of that kind that has ended: SERIAL (counted apart
+ *	from stalls), START, END, WALL, TASK, PROCESS, FRAMES, and whoever ended it:
+ *	REASON (TASK or INTERRUPT), HOLDER_FRAMES, and for a task HOLDER, HOLDER_PROCESS.
+ * @LOCKMOD_REC_OBJECT: REF, OBJECT
  */
 enum lockmod_record {
 	LOCKMOD_REC_UNSPEC,
@@ -123,6 +147,10 @@ enum lockmod_record {
 	LOCKMOD_REC_CALLER,
 	LOCKMOD_REC_STALL,
 	LOCKMOD_REC_WAIT,
+	LOCKMOD_REC_SUSPECT,
+	LOCKMOD_REC_BLOCKED,
+	LOCKMOD_REC_SLEEP,
+	LOCKMOD_REC_OBJECT,
 };
 
 enum lockmod_attr {
@@ -198,6 +226,37 @@ enum lockmod_attr {
 	LOCKMOD_A_LEFT_OUT,	/* u64: waits in progress that found no room, and have no WAIT */
 	LOCKMOD_A_SWITCHES,	/* u64: changes whenever the waiter has run */
 
+	/*
+	 * u32: a bit for each type whose waiter-time is all in this reply's blame rows.
+	 * If it is absent, those are the types that have an owner field.
+	 */
+	LOCKMOD_A_BLAMED_TYPES,
+	LOCKMOD_A_EVIDENCE,	/* u8: enum lockmod_evidence; OWNER if absent for a TASK */
+	LOCKMOD_A_CLUES,	/* u32: LOCKMOD_CLUE_* */
+	LOCKMOD_A_SCHED,	/* nest: enum lockmod_sched_attr, of the waiter */
+	LOCKMOD_A_HOLDER_SCHED,	/* nest: likewise */
+	LOCKMOD_A_HOLDER_RUN_STATE, /* u8: enum lockmod_run_state; in a handover, the next task's */
+	LOCKMOD_A_HOLDER_PROCESS, /* nest: as PROCESS */
+	LOCKMOD_A_HOLDER_PROCESS_REF, /* u32 */
+	/*
+	 * u64[]: as FRAMES, the holder's stack as it took the lock or let it go. It may
+	 * be known when the stack in which it was sampled is not.
+	 */
+	LOCKMOD_A_HOLDER_SITE,
+	LOCKMOD_A_HOLDER_SITE_REF, /* u32: a STACK */
+	/*
+	 * u64: the sum, over SAMPLES, of an estimate of how long the holder kept the lock
+	 * that time while someone waited. Its mean can exceed HOLD_MAX.
+	 */
+	LOCKMOD_A_HOLD_TIME,
+	LOCKMOD_A_HOLD_MAX,	/* u64: the longest such hold that was seen */
+
+	LOCKMOD_A_SLEEP_SERIAL,	/* u64: of the newest SLEEP */
+	LOCKMOD_A_SLEEP_MIN,	/* u64: shorter sleeps are not kept; 0 if none are timed */
+	LOCKMOD_A_TICK,		/* u64: between samples of untraced spinning; 0 if there are none */
+	LOCKMOD_A_OBJECT,	/* nest: enum lockmod_object_attr */
+	LOCKMOD_A_OBJECT_REF,	/* u32 */
+
 	__LOCKMOD_ATTR_MAX,
 	LOCKMOD_ATTR_MAX = __LOCKMOD_ATTR_MAX - 1
 };
@@ -222,12 +281,48 @@ enum lockmod_task_attr {
 	 * descendants, orphans included.
 	 */
 	LOCKMOD_TASK_REAPERS,
+	LOCKMOD_TASK_PARENT_TGID, /* u32 */
+	LOCKMOD_TASK_PARENT_COMM, /* string */
 
 	__LOCKMOD_TASK_MAX,
 	LOCKMOD_TASK_MAX = __LOCKMOD_TASK_MAX - 1
 };
 
 #define LOCKMOD_MAX_REAPERS	4
+
+enum lockmod_sched_attr {
+	LOCKMOD_SCHED_UNSPEC,
+	LOCKMOD_SCHED_PAD,
+	LOCKMOD_SCHED_RUN_STATE, /* u8: enum lockmod_run_state */
+	LOCKMOD_SCHED_POLICY,	/* u8: SCHED_* */
+	LOCKMOD_SCHED_PRIO,	/* u8: 0 to 99 is real-time priority 99 to 0; 120 is nice 0 */
+	LOCKMOD_SCHED_CPU,	/* u32: where it runs, or last ran */
+
+	__LOCKMOD_SCHED_MAX,
+	LOCKMOD_SCHED_MAX = __LOCKMOD_SCHED_MAX - 1
+};
+
+/*
+ * The object that a lock is part of. An address can be reused, so two waits are for the
+ * same lock only if their LOCKs are equal and their objects' IDs do not differ.
+ */
+enum lockmod_object_attr {
+	LOCKMOD_OBJECT_UNSPEC,
+	LOCKMOD_OBJECT_PAD,
+	LOCKMOD_OBJECT_ID,	/* u64: opaque */
+	LOCKMOD_OBJECT_CLASS,	/* string: the lock's name in it, such as "i_rwsem" */
+	LOCKMOD_OBJECT_PATH,	/* string: within the filesystem; it starts with "..." if cut */
+	LOCKMOD_OBJECT_FS_TYPE,	/* string */
+	LOCKMOD_OBJECT_DEVICE,	/* string: the superblock's name, such as "dm-0" */
+	LOCKMOD_OBJECT_INODE,	/* u64 */
+	LOCKMOD_OBJECT_FROZEN,	/* flag: the filesystem is frozen, or being frozen */
+	LOCKMOD_OBJECT_TGID,	/* u32: of the process that it belongs to */
+	LOCKMOD_OBJECT_COMM,	/* string: likewise */
+	LOCKMOD_OBJECT_CGROUP,	/* string: the path of the cgroup that it belongs to */
+
+	__LOCKMOD_OBJECT_MAX,
+	LOCKMOD_OBJECT_MAX = __LOCKMOD_OBJECT_MAX - 1
+};
 
 /*
  * A wait is booked, when it ends, either in one FULL row or, when space is short,
@@ -239,7 +334,10 @@ enum lockmod_task_attr {
  * and is booked as it passes. Its three kinds add up. COUNT is the number of times
  * that a waiter was first seen behind the holder, and so can be 0; MIN is the
  * smallest charge and MAX the longest stretch of one waiter; there is no histogram.
- * Only the types that can have a holder are sampled: mutex, rwsem and the RT ones.
+ * Time behind a holder that is known only from its release is booked at that release.
+ *
+ * SPINNING and SPINNING_OTHER add up to the CPU time that the scheduler's tick found
+ * spinning for a lock with no traced wait. They have SAMPLES, and COUNT is the same.
  */
 enum lockmod_row_kind {
 	LOCKMOD_ROW_FULL,	/* stack, process, thread, lock, CPU, first holder */
@@ -252,6 +350,8 @@ enum lockmod_row_kind {
 	LOCKMOD_ROW_BLAME,	/* as FULL, with the present holder and its stack */
 	LOCKMOD_ROW_BLAME_HOLDER, /* holder, its stack */
 	LOCKMOD_ROW_BLAME_OTHER,
+	LOCKMOD_ROW_SPINNING,	/* stack, process */
+	LOCKMOD_ROW_SPINNING_OTHER,
 
 	LOCKMOD_NR_ROW_KINDS
 };
@@ -289,8 +389,41 @@ enum lockmod_reason {
 	LOCKMOD_REASON_READERS,
 	LOCKMOD_REASON_HANDOVER,	/* nobody: the next holder had not run yet */
 	LOCKMOD_REASON_UNKNOWN,		/* such as a task that exited with the lock */
+	LOCKMOD_REASON_INTERRUPT,	/* it ended a SLEEP */
 
 	LOCKMOD_NR_REASONS
+};
+
+/* How the holder is known. */
+enum lockmod_evidence {
+	LOCKMOD_EVIDENCE_NONE,
+	LOCKMOD_EVIDENCE_OWNER,		/* the lock's own field named it */
+	LOCKMOD_EVIDENCE_RELEASE,	/* it was seen letting go, and a waiter woke */
+	LOCKMOD_EVIDENCE_QUEUE,		/* it got the spinlock while others were queued */
+	LOCKMOD_EVIDENCE_LIKELY,	/* only in a SUSPECT: see its CLUES */
+
+	LOCKMOD_NR_EVIDENCE
+};
+
+#define LOCKMOD_CLUE_LOCK	(1U << 0)	/* the lock's address is on its stack */
+#define LOCKMOD_CLUE_OBJECT	(1U << 1)	/* so is that of the object around the lock */
+#define LOCKMOD_CLUE_LAST_READER (1U << 2)	/* the lock names it as the last to come */
+#define LOCKMOD_CLUE_FUNCTION	(1U << 3)	/* it is in a function that takes this lock */
+#define LOCKMOD_CLUE_ATOMIC	(1U << 4)	/* it was not preemptible on two looks */
+#define LOCKMOD_CLUE_SILENT	(1U << 5)	/* its CPU does not answer interrupts */
+
+/* Why a task is, or is not, getting on. */
+enum lockmod_run_state {
+	LOCKMOD_RUN_UNKNOWN,
+	LOCKMOD_RUN_RUNNING,
+	LOCKMOD_RUN_RUNNABLE,		/* it wants a CPU */
+	LOCKMOD_RUN_THROTTLED,		/* and its cgroup has used up cpu.max */
+	LOCKMOD_RUN_IO,
+	LOCKMOD_RUN_RECLAIM,
+	LOCKMOD_RUN_LOCK,		/* it has an open wait of its own */
+	LOCKMOD_RUN_SLEEPING,
+
+	LOCKMOD_NR_RUN_STATES
 };
 
 /* SEEN is the waits in the rows plus UNMATCHED. */

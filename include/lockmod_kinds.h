@@ -60,6 +60,7 @@ enum lockmod_dimension {
 enum lockmod_measure {
 	LOCKMOD_MEASURE_WAITS,
 	LOCKMOD_MEASURE_BLAME,
+	LOCKMOD_MEASURE_SPINNING,
 };
 
 #define LOCKMOD_NR_PROJECTIONS 3
@@ -106,6 +107,11 @@ static const struct lockmod_row_info lockmod_rows[LOCKMOD_NR_ROW_KINDS] = {
 		LOCKMOD_KIND(BLAME_OTHER)
 	},
 	[LOCKMOD_ROW_BLAME_OTHER] = { "blame_other", LOCKMOD_MEASURE_BLAME, 0, 0x7, 0 },
+	[LOCKMOD_ROW_SPINNING] = {
+		"spinning", LOCKMOD_MEASURE_SPINNING, LOCKMOD_DIM_STACK | LOCKMOD_DIM_PROCESS, 0x7,
+		LOCKMOD_KIND(SPINNING_OTHER)
+	},
+	[LOCKMOD_ROW_SPINNING_OTHER] = { "spinning_other", LOCKMOD_MEASURE_SPINNING, 0, 0x7, 0 },
 };
 
 /* Whether rows of @kind are among those that hold each wait exactly once. */

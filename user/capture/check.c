@@ -104,6 +104,15 @@ static const char *check_wait(const struct wait *wait)
 	return check_subject(&wait->subject, LOCKMOD_DIM_ALL);
 }
 
+static const char *check_suspect(const struct suspect *suspect)
+{
+	const struct subject *subject = &suspect->subject;
+
+	if (!subject->lock || subject->holder.reason != LOCKMOD_REASON_TASK)
+		return "it has no lock, or is not a task";
+	return check_subject(subject, 0);
+}
+
 static const char *check_symbol(const struct symbol *symbol)
 {
 	if (symbol->nr_lines > CAPTURE_MAX_LINES)
@@ -123,7 +132,11 @@ const char *check_entry(enum list list, const void *entry)
 		return check_row(entry);
 	case LIST_WAITS:
 	case LIST_STALLS:
+	case LIST_BLOCKED:
+	case LIST_SLEEPS:
 		return check_wait(entry);
+	case LIST_SUSPECTS:
+		return check_suspect(entry);
 	default:
 		return NULL;
 	}

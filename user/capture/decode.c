@@ -18,8 +18,10 @@ union entry {
 	struct task task;
 	struct process process;
 	struct lock lock;
+	struct lock_object object;
 	struct row row;
 	struct wait wait;
+	struct suspect suspect;
 	struct caller_total caller;
 };
 
@@ -185,17 +187,25 @@ static int get_length(struct decoder *decoder, json_object *json, int limit)
 	return json_object_array_length(json);
 }
 
-static int get_blind_spots(struct decoder *decoder, json_object *json, unsigned int *spots)
+static int type_bit_parse(const char *name)
+{
+	int type = type_parse(name);
+
+	return type < 0 ? -1 : 1 << type;
+}
+
+/* Reads an array of words, each of which @parse turns into a bit. */
+static int get_bits(struct decoder *decoder, json_object *json, int (*parse)(const char *),
+		    unsigned int *bits)
 {
 	int nr = get_length(decoder, json, CAPTURE_MAX_ENTRIES);
 
 	for (int i = 0; i < nr; i++) {
-		json_object *word = json_object_array_get_idx(json, i);
-		int spot = get_word(decoder, word, blind_spot_parse, 0);
+		int bit = get_word(decoder, json_object_array_get_idx(json, i), parse, 0);
 
-		if (spot < 0)
+		if (bit < 0)
 			return -1;
-		*spots |= spot;
+		*bits |= bit;
 	}
 	return nr < 0 ? -1 : 0;
 }
@@ -323,8 +333,18 @@ static int get_field(struct decoder *decoder, json_object *json, const struct me
 		word = get_word(decoder, json, reason_parse, LOCKMOD_REASON_UNKNOWN);
 		*(enum lockmod_reason *)member = word;
 		return word < 0 ? -1 : 0;
+	case VALUE_EVIDENCE:
+		word = get_word(decoder, json, evidence_parse, LOCKMOD_EVIDENCE_LIKELY);
+		*(enum lockmod_evidence *)member = word;
+		return word < 0 ? -1 : 0;
+	case VALUE_RUN_STATE:
+		word = get_word(decoder, json, run_state_parse, LOCKMOD_RUN_UNKNOWN);
+		*(enum lockmod_run_state *)member = word;
+		return word < 0 ? -1 : 0;
+	case VALUE_TYPES:
+		return get_bits(decoder, json, type_bit_parse, member);
 	case VALUE_BLIND_SPOTS:
-		return get_blind_spots(decoder, json, member);
+		return get_bits(decoder, json, blind_spot_parse, member);
 	case VALUE_COUNTERS:
 		return get_counters(decoder, json, member);
 	case VALUE_FRAMES:
@@ -395,6 +415,27 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct mem
 	return 0;
 }
 
+/* Only a task has evidence, and in a sleep not even that. */
+static void imply_evidence(struct holder *holder, enum lockmod_evidence implied)
+{
+	if (holder->reason != LOCKMOD_REASON_TASK || !implied)
+		holder->evidence = LOCKMOD_EVIDENCE_NONE;
+	else if (!holder->evidence)
+		holder->evidence = implied;
+}
+
+static void complete_entry(enum list id, union entry *entry)
+{
+	if (id == LIST_ROWS)
+		imply_evidence(&entry->row.subject.holder, LOCKMOD_EVIDENCE_OWNER);
+	else if (id == LIST_WAITS || id == LIST_STALLS)
+		imply_evidence(&entry->wait.subject.holder, LOCKMOD_EVIDENCE_OWNER);
+	else if (id == LIST_BLOCKED || id == LIST_SLEEPS)
+		imply_evidence(&entry->wait.subject.holder, LOCKMOD_EVIDENCE_NONE);
+	else if (id == LIST_SUSPECTS)
+		imply_evidence(&entry->suspect.subject.holder, LOCKMOD_EVIDENCE_LIKELY);
+}
+
 static int decode_entry(struct decoder *decoder, json_object *json, enum list id,
 			union entry *entry)
 {
@@ -414,6 +455,7 @@ static int decode_entry(struct decoder *decoder, json_object *json, enum list id
 		status = decode_fields(decoder, json, schema->fields, entry);
 	if (status)
 		return status;
+	complete_entry(id, entry);
 	problem = check_entry(id, entry);
 	return problem ? decode_fail(decoder, "%s", problem) : 0;
 }

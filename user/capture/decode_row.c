@@ -36,13 +36,17 @@ static const char *scan_histogram(const char *text, uint64_t min, uint64_t *buck
 static int set_subject(struct decoder *decoder, const uint64_t *columns, struct subject *subject)
 {
 	const void *stack, *process, *thread, *lock, *holder, *holder_stack;
+	const void *holder_process, *site, *next;
 
 	if (decode_ref(decoder, LIST_STACKS, columns[COLUMN_STACK], &stack) ||
 	    decode_ref(decoder, LIST_PROCESSES, columns[COLUMN_PROCESS], &process) ||
 	    decode_ref(decoder, LIST_THREADS, columns[COLUMN_THREAD], &thread) ||
 	    decode_ref(decoder, LIST_LOCKS, columns[COLUMN_LOCK], &lock) ||
 	    decode_ref(decoder, LIST_THREADS, columns[COLUMN_HOLDER], &holder) ||
-	    decode_ref(decoder, LIST_STACKS, columns[COLUMN_HOLDER_STACK], &holder_stack))
+	    decode_ref(decoder, LIST_STACKS, columns[COLUMN_HOLDER_STACK], &holder_stack) ||
+	    decode_ref(decoder, LIST_PROCESSES, columns[COLUMN_HOLDER_PROCESS], &holder_process) ||
+	    decode_ref(decoder, LIST_STACKS, columns[COLUMN_HOLDER_SITE], &site) ||
+	    decode_ref(decoder, LIST_THREADS, columns[COLUMN_NEXT], &next))
 		return -1;
 	*subject = (struct subject){
 		.type = columns[COLUMN_TYPE],
@@ -51,7 +55,16 @@ static int set_subject(struct decoder *decoder, const uint64_t *columns, struct 
 		.thread = thread,
 		.lock = lock,
 		.cpu = min_u64(columns[COLUMN_CPU], UINT32_MAX),
-		.holder = { columns[COLUMN_REASON], holder, holder_stack },
+		.holder = {
+			.reason = columns[COLUMN_REASON],
+			.task = holder,
+			.stack = holder_stack,
+			.evidence = columns[COLUMN_EVIDENCE],
+			.site = site,
+			.next = next,
+			.process = holder_process,
+			.sched.state = columns[COLUMN_HOLDER_RUN_STATE],
+		},
 	};
 	return 0;
 }
@@ -63,6 +76,8 @@ int decode_row(struct decoder *decoder, const char *text, struct row *row)
 	bool has_histogram = false;
 	enum column nr;
 
+	if (!strncmp(text, CAPTURE_OWNERLESS, strlen(CAPTURE_OWNERLESS)))
+		text += strlen(CAPTURE_OWNERLESS);
 	for (nr = 0; nr < NR_COLUMNS && *text; nr++) {
 		uint64_t *value = &columns[nr];
 
@@ -74,6 +89,10 @@ int decode_row(struct decoder *decoder, const char *text, struct row *row)
 			text = scan_word(text, type_parse, LOCKMOD_TYPE_UNKNOWN, value);
 		} else if (nr == COLUMN_REASON) {
 			text = scan_word(text, reason_parse, LOCKMOD_REASON_UNKNOWN, value);
+		} else if (nr == COLUMN_EVIDENCE) {
+			text = scan_word(text, evidence_parse, LOCKMOD_EVIDENCE_LIKELY, value);
+		} else if (nr == COLUMN_HOLDER_RUN_STATE) {
+			text = scan_word(text, run_state_parse, LOCKMOD_RUN_UNKNOWN, value);
 		} else if (nr == COLUMN_HISTOGRAM) {
 			has_histogram = *text != '-';
 			text = has_histogram ?
@@ -98,6 +117,8 @@ int decode_row(struct decoder *decoder, const char *text, struct row *row)
 	stats->max = columns[nr > COLUMN_MAX ? COLUMN_MAX : COLUMN_TIME];
 	stats->aborted = columns[COLUMN_ABORTED];
 	stats->samples = columns[COLUMN_SAMPLES];
+	stats->hold_time = columns[COLUMN_HOLD_TIME];
+	stats->hold_max = columns[COLUMN_HOLD_MAX];
 	if (!has_histogram)
 		stats->buckets[bucket_of(stats->min)] = stats->count;
 	row_trim(row);

@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "model/origin.h"
 #include "model/stats.h"
+#include "model/subject.h"
 #include "util/msg.h"
 
 /* A list goes on in a new line once its line is this long. */
@@ -218,6 +219,33 @@ static void put_blind_spots(struct buffer *out, const char *key, unsigned int sp
 	buffer_putc(out, ']');
 }
 
+static void put_types(struct buffer *out, const char *key, unsigned int types)
+{
+	if (types == owner_types())
+		return;
+	put_key(out, key);
+	buffer_putc(out, '[');
+	for (int type = 0; type < LOCKMOD_NR_TYPES; type++) {
+		if (types & BIT(type)) {
+			put_comma(out);
+			put_word(out, type_name(type));
+		}
+	}
+	buffer_putc(out, ']');
+}
+
+static void put_evidence(struct buffer *out, const struct member *field,
+			 enum lockmod_evidence evidence)
+{
+	if (evidence && evidence != field->implied)
+		put_name(out, field->key, evidence_name(evidence), CAPTURE_MAX_NAME);
+}
+
+static void put_run_state(struct buffer *out, const char *key, enum lockmod_run_state state)
+{
+	put_name(out, key, state ? run_state_name(state) : NULL, CAPTURE_MAX_NAME);
+}
+
 static void put_counters(struct buffer *out, const char *key, const uint64_t *counters)
 {
 	put_key(out, key);
@@ -263,6 +291,15 @@ static void put_field(struct encoder *encoder, struct buffer *out, const struct 
 	case VALUE_REASON:
 		put_key(out, key);
 		put_word(out, reason_name(*(const enum lockmod_reason *)member));
+		break;
+	case VALUE_EVIDENCE:
+		put_evidence(out, field, *(const enum lockmod_evidence *)member);
+		break;
+	case VALUE_RUN_STATE:
+		put_run_state(out, key, *(const enum lockmod_run_state *)member);
+		break;
+	case VALUE_TYPES:
+		put_types(out, key, *(const unsigned int *)member);
 		break;
 	case VALUE_BLIND_SPOTS:
 		put_blind_spots(out, key, *(const unsigned int *)member);
@@ -359,8 +396,18 @@ static void put_histogram(struct buffer *out, const struct stats *stats)
 }
 
 /* Those after it have the values that a reader assumes. */
-static enum column last_column(const struct stats *stats)
+static enum column last_column(const struct row *row, const uint64_t *numbers)
 {
+	const struct holder *holder = &row->subject.holder;
+	const struct stats *stats = &row->stats;
+
+	for (enum column column = NR_COLUMNS - 1; column > COLUMN_HOLDER_RUN_STATE; column--)
+		if (numbers[column])
+			return column;
+	if (holder->sched.state)
+		return COLUMN_HOLDER_RUN_STATE;
+	if (holder->evidence && holder->evidence != LOCKMOD_EVIDENCE_OWNER)
+		return COLUMN_EVIDENCE;
 	if (stats->samples)
 		return COLUMN_SAMPLES;
 	if (stats->aborted)
@@ -378,6 +425,8 @@ static void encode_row(struct encoder *encoder, const struct row *row)
 		[COLUMN_KIND] = row_kind_name(row->kind),
 		[COLUMN_TYPE] = type_name(subject->type),
 		[COLUMN_REASON] = reason_name(subject->holder.reason),
+		[COLUMN_EVIDENCE] = evidence_name(subject->holder.evidence),
+		[COLUMN_HOLDER_RUN_STATE] = run_state_name(subject->holder.sched.state),
 	};
 	uint64_t numbers[NR_COLUMNS] = {
 		[COLUMN_CPU] = subject->cpu,
@@ -388,8 +437,10 @@ static void encode_row(struct encoder *encoder, const struct row *row)
 		[COLUMN_MAX] = row->stats.max,
 		[COLUMN_ABORTED] = row->stats.aborted,
 		[COLUMN_SAMPLES] = row->stats.samples,
+		[COLUMN_HOLD_TIME] = row->stats.hold_time,
+		[COLUMN_HOLD_MAX] = row->stats.hold_max,
 	};
-	enum column last = last_column(&row->stats);
+	enum column last;
 
 	numbers[COLUMN_STACK] = number_of(encoder, LIST_STACKS, subject->stack);
 	numbers[COLUMN_PROCESS] = number_of(encoder, LIST_PROCESSES, subject->process);
@@ -397,10 +448,19 @@ static void encode_row(struct encoder *encoder, const struct row *row)
 	numbers[COLUMN_LOCK] = number_of(encoder, LIST_LOCKS, subject->lock);
 	numbers[COLUMN_HOLDER] = number_of(encoder, LIST_THREADS, subject->holder.task);
 	numbers[COLUMN_HOLDER_STACK] = number_of(encoder, LIST_STACKS, subject->holder.stack);
+	numbers[COLUMN_HOLDER_PROCESS] = number_of(encoder, LIST_PROCESSES, subject->holder.process);
+	numbers[COLUMN_HOLDER_SITE] = number_of(encoder, LIST_STACKS, subject->holder.site);
+	numbers[COLUMN_NEXT] = number_of(encoder, LIST_THREADS, subject->holder.next);
+	last = last_column(row, numbers);
 
 	out->len = 0;
+	buffer_putc(out, '"');
+	if (lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_BLAME &&
+	    !lockmod_type_is(subject->type, LOCKMOD_HAS_OWNER))
+		buffer_puts(out, CAPTURE_OWNERLESS);
 	for (enum column column = 0; column <= last; column++) {
-		buffer_putc(out, column ? ' ' : '"');
+		if (column)
+			buffer_putc(out, ' ');
 		if (words[column])
 			buffer_puts(out, words[column]);
 		else if (column == COLUMN_HISTOGRAM)
@@ -510,6 +570,9 @@ void encode_batch(struct encoder *encoder, const struct batch *batch)
 		encode_list(encoder, LIST_WAITS, snapshot->waits, snapshot->nr_waits);
 		encode_list(encoder, LIST_STALLS, snapshot->stalls, snapshot->nr_stalls);
 		encode_list(encoder, LIST_CALLERS, snapshot->callers, snapshot->nr_callers);
+		encode_list(encoder, LIST_SUSPECTS, snapshot->suspects, snapshot->nr_suspects);
+		encode_list(encoder, LIST_BLOCKED, snapshot->blocked, snapshot->nr_blocked);
+		encode_list(encoder, LIST_SLEEPS, snapshot->sleeps, snapshot->nr_sleeps);
 	}
 	buffer_puts(out, "}\n");
 	encode_commit(encoder);

@@ -23,7 +23,7 @@ struct range_set {
 /* What has been delivered from one load of the module. */
 struct instance {
 	const char *boot;
-	struct range_set windows, stalls;
+	struct range_set windows, stalls, sleeps;
 	struct range unnumbered; /* the times of the last window that had rows but no numbers */
 };
 
@@ -40,7 +40,7 @@ struct merge {
 	size_t nr_inputs;
 	struct map instances;
 	struct snapshot snapshot;
-	struct wait *stalls;
+	struct wait *stalls, *sleeps;
 	uint64_t repeated_windows, repeated_stalls, overlapping_windows;
 };
 
@@ -159,18 +159,14 @@ static bool take_window(struct merge *merge, const struct input *input)
 	return true;
 }
 
-static const struct snapshot *take_snapshot(struct merge *merge, const struct input *input)
+/* Makes *@waits a @copy without the serials in @taken. Sleeps count as stalls here. */
+static void take_ended(struct merge *merge, struct range_set *taken, struct wait **copy,
+		       const struct wait **waits, size_t *nr)
 {
-	const struct snapshot *snapshot = input->batch.snapshot;
-	struct range_set *taken = &input->instance->stalls;
+	size_t kept = 0;
 
-	merge->stalls =
-		xreallocarray(merge->stalls, snapshot->nr_stalls + 1, sizeof(*merge->stalls));
-	merge->snapshot = *snapshot;
-	merge->snapshot.stalls = merge->stalls;
-	merge->snapshot.nr_stalls = 0;
-	for (size_t i = 0; i < snapshot->nr_stalls; i++) {
-		uint64_t serial = snapshot->stalls[i].serial;
+	for (size_t i = 0; i < *nr; i++) {
+		uint64_t serial = (*waits)[i].serial;
 
 		if (range_overlap(taken, serial, serial)) {
 			merge->repeated_stalls++;
@@ -178,9 +174,21 @@ static const struct snapshot *take_snapshot(struct merge *merge, const struct in
 		}
 		if (serial)
 			range_add(taken, serial, serial);
-		merge->stalls[merge->snapshot.nr_stalls++] = snapshot->stalls[i];
+		*array_push(*copy, kept) = (*waits)[i];
 	}
-	return &merge->snapshot;
+	*waits = *copy;
+	*nr = kept;
+}
+
+static const struct snapshot *take_snapshot(struct merge *merge, const struct input *input)
+{
+	struct snapshot *snapshot = &merge->snapshot;
+	struct instance *instance = input->instance;
+
+	*snapshot = *input->batch.snapshot;
+	take_ended(merge, &instance->stalls, &merge->stalls, &snapshot->stalls, &snapshot->nr_stalls);
+	take_ended(merge, &instance->sleeps, &merge->sleeps, &snapshot->sleeps, &snapshot->nr_sleeps);
+	return snapshot;
 }
 
 static void note_overlaps(struct merge *merge)
@@ -257,9 +265,11 @@ static void merge_close(struct source *source)
 
 		free(instance->windows.ranges);
 		free(instance->stalls.ranges);
+		free(instance->sleeps.ranges);
 	}
 	map_free(&merge->instances);
 	free(merge->stalls);
+	free(merge->sleeps);
 	free(merge->inputs);
 	free(merge);
 }

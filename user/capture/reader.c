@@ -182,6 +182,12 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 		reader->snapshot.nr_stalls = lists[LIST_STALLS].nr;
 		reader->snapshot.callers = lists[LIST_CALLERS].items;
 		reader->snapshot.nr_callers = lists[LIST_CALLERS].nr;
+		reader->snapshot.suspects = lists[LIST_SUSPECTS].items;
+		reader->snapshot.nr_suspects = lists[LIST_SUSPECTS].nr;
+		reader->snapshot.blocked = lists[LIST_BLOCKED].items;
+		reader->snapshot.nr_blocked = lists[LIST_BLOCKED].nr;
+		reader->snapshot.sleeps = lists[LIST_SLEEPS].items;
+		reader->snapshot.nr_sleeps = lists[LIST_SLEEPS].nr;
 		batch->snapshot = &reader->snapshot;
 	}
 	reader->state = BETWEEN_BATCHES;

@@ -69,36 +69,22 @@ static void redact_symbol(struct rewriter *rewriter, struct symbol *symbol)
 	symbol->address = 0;
 }
 
-static void redact_lock(struct rewriter *rewriter, struct lock *lock)
+static void redact_comm(struct rewriter *rewriter, char *comm)
 {
-	lock->address = 0;
-	if (lock->symbol) {
-		struct symbol symbol = *lock->symbol;
+	unsigned int number = number_of(&redactor_of(rewriter)->comms, comm, strlen(comm));
 
-		redact_symbol(rewriter, &symbol);
-		lock->symbol = symbol_intern(&symbol);
-	}
-}
-
-static void redact_task(struct rewriter *rewriter, struct task *task)
-{
-	struct map *comms = &redactor_of(rewriter)->comms;
-	unsigned int number = number_of(comms, task->comm, strlen(task->comm));
-
-	memset(task->comm, 0, sizeof(task->comm));
-	snprintf(task->comm, sizeof(task->comm), "task-%u", number);
+	memset(comm, 0, COMM_SIZE);
+	snprintf(comm, COMM_SIZE, "task-%u", number);
 }
 
 /* The shape of the hierarchy stays, so that -G still covers descendants. */
-static void redact_process(struct rewriter *rewriter, struct process *process)
+static const char *redact_cgroup(struct rewriter *rewriter, const char *path)
 {
 	struct map *cgroups = &redactor_of(rewriter)->cgroups;
-	const char *path = process->cgroup;
 	struct buffer text = {};
 
-	redact_task(rewriter, &process->leader);
 	if (!path)
-		return;
+		return NULL;
 	for (const char *at = path; *at;) {
 		if (*at == '/') {
 			buffer_putc(&text, *at++);
@@ -109,8 +95,42 @@ static void redact_process(struct rewriter *rewriter, struct process *process)
 		buffer_put_number(&text, number_of(cgroups, path, at - path), 10);
 	}
 	buffer_putc(&text, '\0');
-	process->cgroup = arena_strdup(&rewriter->store.arena, text.data);
+	path = arena_strdup(&rewriter->store.arena, text.data);
 	buffer_free(&text);
+	return path;
+}
+
+static void redact_lock(struct rewriter *rewriter, struct lock *lock)
+{
+	struct lock_object *object = (struct lock_object *)lock->object;
+
+	lock->address = 0;
+	if (lock->symbol) {
+		struct symbol symbol = *lock->symbol;
+
+		redact_symbol(rewriter, &symbol);
+		lock->symbol = symbol_intern(&symbol);
+	}
+	if (!object)
+		return;
+	object->path = NULL;
+	object->device = NULL;
+	object->cgroup = redact_cgroup(rewriter, object->cgroup);
+	if (*object->comm)
+		redact_comm(rewriter, object->comm);
+}
+
+static void redact_task(struct rewriter *rewriter, struct task *task)
+{
+	redact_comm(rewriter, task->comm);
+}
+
+static void redact_process(struct rewriter *rewriter, struct process *process)
+{
+	redact_task(rewriter, &process->leader);
+	process->cgroup = redact_cgroup(rewriter, process->cgroup);
+	if (*process->parent_comm)
+		redact_comm(rewriter, process->parent_comm);
 }
 
 static void redactor_free(struct rewriter *rewriter)

@@ -5,6 +5,9 @@
 	{ .key = name, .type = how, .offset = offsetof(owner, member) }
 #define REF(name, to, owner, member) \
 	{ .key = name, .type = VALUE_REF, .offset = offsetof(owner, member), .list = to }
+#define EVIDENCE(owner, value) \
+	{ .key = "evidence", .type = VALUE_EVIDENCE, .implied = value, \
+	  .offset = offsetof(owner, subject.holder.evidence) }
 
 const struct member schema_origin[] = {
 	FIELD("host", VALUE_NAME, struct origin, host),
@@ -17,6 +20,9 @@ const struct member schema_origin[] = {
 	FIELD("stack_depth", VALUE_U32, struct origin, stack_depth),
 	FIELD("sample_hz", VALUE_U32, struct origin, sample_hz),
 	FIELD("stall_min", VALUE_U64, struct origin, stall_min),
+	FIELD("sleep_min", VALUE_U64, struct origin, sleep_min),
+	FIELD("tick", VALUE_U64, struct origin, tick),
+	FIELD("blamed_types", VALUE_TYPES, struct origin, blamed_types),
 	FIELD("blind_spots", VALUE_BLIND_SPOTS, struct origin, blind_spots),
 	FIELD("hidden", VALUE_BOOL, struct origin, hidden),
 	FIELD("redacted", VALUE_BOOL, struct origin, redacted),
@@ -43,6 +49,11 @@ const struct member schema_snapshot[] = {
 	FIELD("maybe_left_out", VALUE_BOOL, struct snapshot, maybe_left_out),
 	FIELD("last_serial", VALUE_U64, struct snapshot, last_serial),
 	FIELD("dropped_stalls", VALUE_U64, struct snapshot, dropped_stalls),
+	FIELD("has_suspects", VALUE_BOOL, struct snapshot, has_suspects),
+	FIELD("has_blocked", VALUE_BOOL, struct snapshot, has_blocked),
+	FIELD("has_sleeps", VALUE_BOOL, struct snapshot, has_sleeps),
+	FIELD("last_sleep_serial", VALUE_U64, struct snapshot, last_sleep_serial),
+	FIELD("dropped_sleeps", VALUE_U64, struct snapshot, dropped_sleeps),
 	{}
 };
 
@@ -92,6 +103,21 @@ static const struct member process_fields[] = {
 	FIELD("pid_ns", VALUE_U32, struct process, leader.pid_ns),
 	FIELD("ns_tid", VALUE_U32, struct process, leader.ns_tid),
 	FIELD("ns_tgid", VALUE_U32, struct process, leader.ns_tgid),
+	FIELD("parent_tgid", VALUE_U32, struct process, parent_tgid),
+	FIELD("parent_comm", VALUE_COMM, struct process, parent_comm),
+	{}
+};
+
+static const struct member object_fields[] = {
+	FIELD("id", VALUE_HEX, struct lock_object, id),
+	FIELD("fs_type", VALUE_NAME, struct lock_object, fs_type),
+	FIELD("device", VALUE_NAME, struct lock_object, device),
+	FIELD("inode", VALUE_U64, struct lock_object, inode),
+	FIELD("path", VALUE_NAME, struct lock_object, path),
+	FIELD("frozen", VALUE_BOOL, struct lock_object, frozen),
+	FIELD("tgid", VALUE_U32, struct lock_object, tgid),
+	FIELD("comm", VALUE_COMM, struct lock_object, comm),
+	FIELD("cgroup", VALUE_NAME, struct lock_object, cgroup),
 	{}
 };
 
@@ -100,6 +126,7 @@ static const struct member lock_fields[] = {
 	FIELD("address", VALUE_HEX, struct lock, address),
 	REF("symbol", LIST_SYMBOLS, struct lock, symbol),
 	FIELD("class", VALUE_NAME, struct lock, class),
+	REF("object", LIST_OBJECTS, struct lock, object),
 	{}
 };
 
@@ -113,6 +140,20 @@ static const struct member wait_fields[] = {
 	FIELD("reason", VALUE_REASON, struct wait, subject.holder.reason),
 	REF("holder", LIST_THREADS, struct wait, subject.holder.task),
 	REF("holder_stack", LIST_STACKS, struct wait, subject.holder.stack),
+	REF("holder_site", LIST_STACKS, struct wait, subject.holder.site),
+	REF("next", LIST_THREADS, struct wait, subject.holder.next),
+	REF("holder_process", LIST_PROCESSES, struct wait, subject.holder.process),
+	FIELD("holder_run_state", VALUE_RUN_STATE, struct wait, subject.holder.sched.state),
+	FIELD("holder_has_sched", VALUE_BOOL, struct wait, subject.holder.sched.has_details),
+	FIELD("holder_policy", VALUE_U32, struct wait, subject.holder.sched.policy),
+	FIELD("holder_prio", VALUE_U32, struct wait, subject.holder.sched.prio),
+	FIELD("holder_last_cpu", VALUE_U32, struct wait, subject.holder.sched.cpu),
+	EVIDENCE(struct wait, LOCKMOD_EVIDENCE_OWNER),
+	FIELD("run_state", VALUE_RUN_STATE, struct wait, sched.state),
+	FIELD("has_sched", VALUE_BOOL, struct wait, sched.has_details),
+	FIELD("policy", VALUE_U32, struct wait, sched.policy),
+	FIELD("prio", VALUE_U32, struct wait, sched.prio),
+	FIELD("last_cpu", VALUE_U32, struct wait, sched.cpu),
 	FIELD("start", VALUE_U64, struct wait, start),
 	FIELD("end", VALUE_U64, struct wait, end),
 	FIELD("wall", VALUE_U64, struct wait, wall),
@@ -126,6 +167,25 @@ static const struct member wait_fields[] = {
 	FIELD("holder_time", VALUE_U64, struct wait, holder_time),
 	FIELD("holder_stack_time", VALUE_U64, struct wait, holder_stack_time),
 	FIELD("aborted", VALUE_BOOL, struct wait, aborted),
+	{}
+};
+
+static const struct member suspect_fields[] = {
+	FIELD("type", VALUE_TYPE, struct suspect, subject.type),
+	REF("lock", LIST_LOCKS, struct suspect, subject.lock),
+	FIELD("reason", VALUE_REASON, struct suspect, subject.holder.reason),
+	REF("holder", LIST_THREADS, struct suspect, subject.holder.task),
+	REF("holder_stack", LIST_STACKS, struct suspect, subject.holder.stack),
+	REF("holder_site", LIST_STACKS, struct suspect, subject.holder.site),
+	REF("holder_process", LIST_PROCESSES, struct suspect, subject.holder.process),
+	FIELD("holder_run_state", VALUE_RUN_STATE, struct suspect, subject.holder.sched.state),
+	FIELD("holder_has_sched", VALUE_BOOL, struct suspect, subject.holder.sched.has_details),
+	FIELD("holder_policy", VALUE_U32, struct suspect, subject.holder.sched.policy),
+	FIELD("holder_prio", VALUE_U32, struct suspect, subject.holder.sched.prio),
+	FIELD("holder_last_cpu", VALUE_U32, struct suspect, subject.holder.sched.cpu),
+	EVIDENCE(struct suspect, LOCKMOD_EVIDENCE_LIKELY),
+	FIELD("clues", VALUE_U32, struct suspect, clues),
+	FIELD("holder_state", VALUE_STATE, struct suspect, holder_state),
 	{}
 };
 
@@ -143,9 +203,13 @@ const struct list_schema schema_lists[NR_LISTS] = {
 	[LIST_STACKS] = { "stacks", stack_fields, sizeof(struct stack), false },
 	[LIST_THREADS] = { "threads", thread_fields, sizeof(struct task), true },
 	[LIST_PROCESSES] = { "processes", process_fields, sizeof(struct process), true },
+	[LIST_OBJECTS] = { "objects", object_fields, sizeof(struct lock_object), true },
 	[LIST_LOCKS] = { "locks", lock_fields, sizeof(struct lock), true },
 	[LIST_ROWS] = { "rows", NULL, sizeof(struct row), true },
 	[LIST_WAITS] = { "waits", wait_fields, sizeof(struct wait), false },
 	[LIST_STALLS] = { "stalls", wait_fields, sizeof(struct wait), false },
 	[LIST_CALLERS] = { "callers", caller_fields, sizeof(struct caller_total), false },
+	[LIST_SUSPECTS] = { "suspects", suspect_fields, sizeof(struct suspect), false },
+	[LIST_BLOCKED] = { "blocked", wait_fields, sizeof(struct wait), false },
+	[LIST_SLEEPS] = { "sleeps", wait_fields, sizeof(struct wait), false },
 };

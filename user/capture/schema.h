@@ -24,17 +24,27 @@
 /* The largest integer that survives a tool which holds JSON numbers as doubles. */
 #define CAPTURE_MAX_NUMBER	((1ULL << 53) - 1)
 
+/*
+ * Comes before the kind of a blame row whose type has no owner field. A 1.0.0 reader shows the
+ * waits of such types in place of blame, and so must skip these rows or count the time twice.
+ */
+#define CAPTURE_OWNERLESS	"ownerless_"
+
 /* An entry refers only to lists that come before its own. */
 enum list {
 	LIST_SYMBOLS,
 	LIST_STACKS,
 	LIST_THREADS,
 	LIST_PROCESSES,
+	LIST_OBJECTS,
 	LIST_LOCKS,
 	LIST_ROWS,
 	LIST_WAITS,
 	LIST_STALLS,
 	LIST_CALLERS,
+	LIST_SUSPECTS,
+	LIST_BLOCKED,
+	LIST_SLEEPS,
 
 	NR_LISTS,
 	/* Those before it last until the next header, and the rest for one batch. */
@@ -53,6 +63,9 @@ enum value_type {
 	VALUE_BUILD_ID,		/* as VALUE_NAME; it becomes part of a file name */
 	VALUE_TYPE,
 	VALUE_REASON,
+	VALUE_EVIDENCE,
+	VALUE_RUN_STATE,
+	VALUE_TYPES,		/* unsigned int: a bit for each; left out if it is owner_types() */
 	VALUE_BLIND_SPOTS,
 	VALUE_COUNTERS,
 	VALUE_REF,		/* a pointer to an entry of a list */
@@ -67,6 +80,7 @@ struct member {
 	enum value_type type;
 	size_t offset;
 	enum list list;		/* for VALUE_REF */
+	enum lockmod_evidence implied;	/* for VALUE_EVIDENCE: what its absence means for a task */
 };
 
 /* A row is a string of these columns, and may stop anywhere after its time. */
@@ -89,6 +103,13 @@ enum column {
 	COLUMN_HISTOGRAM,
 	COLUMN_ABORTED,
 	COLUMN_SAMPLES,
+	COLUMN_EVIDENCE,
+	COLUMN_HOLDER_RUN_STATE,
+	COLUMN_HOLDER_PROCESS,
+	COLUMN_HOLDER_SITE,
+	COLUMN_NEXT,
+	COLUMN_HOLD_TIME,
+	COLUMN_HOLD_MAX,
 
 	NR_COLUMNS
 };

@@ -37,7 +37,9 @@ static void run(struct options *options)
 	/* A report deduces for itself, unless a range has left out what it needs for that. */
 	options->verbatim = whole;
 	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS |
-				     LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS);
+				     LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
+				     LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED |
+				     LOCKMOD_READ_SLEEPS);
 	if (options->redact)
 		source = redact_source(source);
 	writer = capture_writer_open(out, options->gzip || (suffix && !strcmp(suffix, ".gz")));

@@ -8,7 +8,7 @@
 #include "model/model.h"
 
 /* More than any set of attributes that this reader knows. */
-#define NR_ATTRS 64
+#define NR_ATTRS 80
 
 struct attrs {
 	struct nlattr *by_type[NR_ATTRS];

@@ -61,6 +61,9 @@ static bool send_request(struct client *client, const struct request *request)
 		    !nla_put_u32(message, LOCKMOD_REQ_FLAGS, request->flags) &&
 		    !nla_put_u64(message, LOCKMOD_REQ_CURSOR, request->cursor) &&
 		    !nla_put_u64(message, LOCKMOD_REQ_STALL_CURSOR, request->stall_cursor) &&
+		    /* A module that does not know an attribute refuses it. */
+		    (!(request->flags & LOCKMOD_READ_SLEEPS) ||
+		     !nla_put_u64(message, LOCKMOD_REQ_SLEEP_CURSOR, request->sleep_cursor)) &&
 		    nl_send_auto(client->socket, message) >= 0;
 
 	nlmsg_free(message);

@@ -7,7 +7,7 @@
 
 struct request {
 	uint32_t flags;			/* LOCKMOD_READ_* */
-	uint64_t cursor, stall_cursor;
+	uint64_t cursor, stall_cursor, sleep_cursor;
 };
 
 /* Begins as all zeroes. */

@@ -22,7 +22,9 @@
 #define LATE_PATIENCE	NSEC_PER_SEC
 #define LATE_RETRY	(5 * NSEC_PER_MSEC)
 
-#define SNAPSHOT_PARTS	(LOCKMOD_READ_CALLERS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS)
+#define PRESENT_PARTS	(LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED)
+#define SNAPSHOT_PARTS	(PRESENT_PARTS | LOCKMOD_READ_CALLERS | LOCKMOD_READ_STALLS | \
+			 LOCKMOD_READ_SLEEPS)
 
 struct live;
 
@@ -42,7 +44,7 @@ struct live {
 	const struct origin *origin;	/* of the instance being read */
 	bool unloaded;
 
-	uint64_t stall_cursor;
+	uint64_t stall_cursor, sleep_cursor;
 	uint64_t covered;		/* windows have been delivered up to this time */
 	struct window quiet;
 	struct snapshot snapshot;
@@ -96,6 +98,9 @@ static void adopt(struct live *live, bool from_load)
 	origin.stack_depth = status->stack_depth;
 	origin.sample_hz = status->sample_hz;
 	origin.stall_min = status->stall_min;
+	origin.sleep_min = status->sleep_min;
+	origin.tick = status->tick;
+	origin.blamed_types = status->blamed_types;
 	origin.hidden = status->hidden;
 	origin.counts_left_out = status->counts_left_out;
 	origin.has_command = live->options.command && live->options.command_is_scope;
@@ -106,6 +111,7 @@ static void adopt(struct live *live, bool from_load)
 	ledger_open(&live->ledger, status, from_load);
 	live->covered = live->ledger.end;
 	live->stall_cursor = from_load ? 0 : status->serial;
+	live->sleep_cursor = from_load ? 0 : status->sleep_serial;
 }
 
 /*
@@ -152,6 +158,15 @@ static bool stage_start(struct live *live, struct batch *batch)
 						  live->source.error, sizeof(live->source.error));
 }
 
+/* Only the status of a reply with windows says which types its rows blame. */
+static void learn_blamed_types(struct live *live)
+{
+	struct origin origin = *live->origin;
+
+	origin.blamed_types = live->reply.status.blamed_types;
+	live->origin = origin_intern(&origin);
+}
+
 static bool send_request(struct live *live)
 {
 	uint32_t flags = live->options.parts | LOCKMOD_READ_ADDRESSES;
@@ -160,19 +175,26 @@ static bool send_request(struct live *live)
 		flags &= ~SNAPSHOT_PARTS;
 	if (live->step == STEP_DRAIN && (flags & LOCKMOD_READ_WINDOWS))
 		flags |= LOCKMOD_READ_DRAIN;
+	if (flags & LOCKMOD_READ_WINDOWS)
+		flags |= LOCKMOD_READ_ALL_BLAME;
 
 	for (;;) {
-		struct request request = { flags, live->ledger.cursor, live->stall_cursor };
+		struct request request = {
+			flags, live->ledger.cursor, live->stall_cursor, live->sleep_cursor
+		};
 
 		if (client_request(&live->client, &request, &live->reply) != REPLY_STATUS)
 			return false;
 		if (live->reply.status.instance == live->origin->instance)
-			return true;
+			break;
 		if (!drain(live))
 			return false;
 		note("the module was loaded anew; waits from around that time are missing");
 		adopt(live, true);
 	}
+	if (flags & LOCKMOD_READ_WINDOWS)
+		learn_blamed_types(live);
+	return true;
 }
 
 static bool stage_wait(struct live *live, struct batch *batch)
@@ -206,30 +228,51 @@ static int compare_serials(const void *a, const void *b)
 	return compare_u64(((const struct wait *)a)->serial, ((const struct wait *)b)->serial);
 }
 
-/* Keeps each new stall once. Those newer than the status come with the next reply. */
-static void take_stalls(struct live *live)
+/*
+ * Keeps each new stall or sleep once, moves @cursor past them, and returns how many were
+ * dropped. Those after @newest, which is the status's, come with the next reply.
+ */
+static uint64_t take_new(struct wait *waits, size_t *nr, uint64_t *cursor, uint64_t newest)
 {
-	uint64_t newest = live->reply.status.serial, last = live->stall_cursor;
-	struct wait *stalls = live->reply.stalls;
-	size_t nr = 0;
+	uint64_t first = *cursor, last = first;
+	size_t kept = 0;
 
-	array_sort(stalls, live->reply.nr_stalls, sizeof(*stalls), compare_serials);
-	for (size_t i = 0; i < live->reply.nr_stalls; i++) {
-		if (stalls[i].serial > last && stalls[i].serial <= newest) {
-			last = stalls[i].serial;
-			stalls[nr++] = stalls[i];
+	array_sort(waits, *nr, sizeof(*waits), compare_serials);
+	for (size_t i = 0; i < *nr; i++) {
+		if (waits[i].serial > last && waits[i].serial <= newest) {
+			last = waits[i].serial;
+			waits[kept++] = waits[i];
 		}
 	}
-	live->snapshot.last_serial = newest;
-	live->snapshot.dropped_stalls = sub_sat(newest, live->stall_cursor + nr);
-	live->stall_cursor = newest;
-	live->snapshot.stalls = stalls;
-	live->snapshot.nr_stalls = nr;
+	*nr = kept;
+	*cursor = newest;
+	return sub_sat(newest, first + kept);
+}
+
+static void take_ended(struct live *live)
+{
+	struct snapshot *snapshot = &live->snapshot;
+	struct reply *reply = &live->reply;
+
+	if (live->options.parts & LOCKMOD_READ_STALLS) {
+		snapshot->last_serial = reply->status.serial;
+		snapshot->dropped_stalls = take_new(reply->stalls, &reply->nr_stalls,
+						    &live->stall_cursor, reply->status.serial);
+		snapshot->stalls = reply->stalls;
+		snapshot->nr_stalls = reply->nr_stalls;
+	}
+	if (snapshot->has_sleeps) {
+		snapshot->last_sleep_serial = reply->status.sleep_serial;
+		snapshot->dropped_sleeps = take_new(reply->sleeps, &reply->nr_sleeps,
+						    &live->sleep_cursor, reply->status.sleep_serial);
+		snapshot->sleeps = reply->sleeps;
+		snapshot->nr_sleeps = reply->nr_sleeps;
+	}
 }
 
 static const struct reply *confirmed_waits(struct live *live)
 {
-	struct request request = { .flags = LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES };
+	struct request request = { (live->options.parts & PRESENT_PARTS) | LOCKMOD_READ_ADDRESSES };
 
 	if (!deadlock_suspected(&live->reply) && !lost_wakeup_suspected(&live->reply))
 		return &live->reply;
@@ -244,6 +287,7 @@ static const struct reply *confirmed_waits(struct live *live)
 
 static bool stage_snapshot(struct live *live, struct batch *batch)
 {
+	uint32_t parts = live->options.parts & live->reply.status.features;
 	const struct reply *look;
 
 	live->stage = live->step == STEP_LAST ? NULL : stage_wait;
@@ -261,9 +305,15 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 				  look->status.counters[LOCKMOD_COUNTER_UNMATCHED],
 		.callers = live->reply.callers,
 		.nr_callers = live->reply.nr_callers,
+		.has_suspects = parts & LOCKMOD_READ_SUSPECTS,
+		.has_blocked = parts & LOCKMOD_READ_BLOCKED,
+		.has_sleeps = parts & LOCKMOD_READ_SLEEPS,
+		.suspects = look->suspects,
+		.nr_suspects = look->nr_suspects,
+		.blocked = look->blocked,
+		.nr_blocked = look->nr_blocked,
 	};
-	if (live->options.parts & LOCKMOD_READ_STALLS)
-		take_stalls(live);
+	take_ended(live);
 	batch->snapshot = &live->snapshot;
 	return true;
 }

@@ -6,7 +6,10 @@
 #include "model/model.h"
 
 struct live_options {
-	/* LOCKMOD_READ_WINDOWS, _CALLERS, _STALLS and _WAITS: the parts to deliver. */
+	/*
+	 * LOCKMOD_READ_WINDOWS, _CALLERS, _STALLS, _WAITS, _SUSPECTS, _BLOCKED and _SLEEPS: the
+	 * parts to deliver. A module may lack the last three, and then a snapshot says so.
+	 */
 	uint32_t parts;
 
 	/*

@@ -67,6 +67,18 @@ static const struct stack *read_frames(struct reply *reply, const struct attrs *
 	return stack;
 }
 
+static const char *read_name(struct arena *arena, const struct attrs *attrs, int type)
+{
+	const char *name = attr_string(attrs, type);
+
+	return name ? arena_strdup(arena, name) : NULL;
+}
+
+static void read_comm(char *comm, const struct attrs *attrs, int type)
+{
+	snprintf(comm, COMM_SIZE, "%s", attr_string(attrs, type) ?: "");
+}
+
 static void fill_task(struct task *task, const struct attrs *attrs)
 {
 	task->tid = attr_u32(attrs, LOCKMOD_TASK_TID);
@@ -75,7 +87,7 @@ static void fill_task(struct task *task, const struct attrs *attrs)
 	task->pid_ns = attr_u32(attrs, LOCKMOD_TASK_PID_NS);
 	task->ns_tid = attr_u32(attrs, LOCKMOD_TASK_NS_TID);
 	task->ns_tgid = attr_u32(attrs, LOCKMOD_TASK_NS_TGID);
-	snprintf(task->comm, sizeof(task->comm), "%s", attr_string(attrs, LOCKMOD_TASK_COMM) ?: "");
+	read_comm(task->comm, attrs, LOCKMOD_TASK_COMM);
 }
 
 static struct task *read_task(struct arena *arena, const struct attrs *outer, int type)
@@ -91,25 +103,98 @@ static struct task *read_task(struct arena *arena, const struct attrs *outer, in
 }
 
 static struct process *read_process(const struct reply *reply, struct arena *arena,
-				    const struct attrs *outer)
+				    const struct attrs *outer, int type)
 {
 	uint32_t reapers[4 * LOCKMOD_MAX_REAPERS] = {};
 	struct process *process;
 	struct attrs attrs;
-	const char *cgroup;
 
-	if (!attrs_nested(&attrs, outer, LOCKMOD_A_PROCESS))
+	if (!attrs_nested(&attrs, outer, type))
 		return NULL;
 	process = arena_alloc(arena, sizeof(*process));
 	fill_task(&process->leader, &attrs);
 	process->cgroup_id = attr_u64(&attrs, LOCKMOD_TASK_CGROUP_ID);
-	cgroup = attr_string(&attrs, LOCKMOD_TASK_CGROUP);
-	process->cgroup = cgroup ? arena_strdup(arena, cgroup) : NULL;
+	process->cgroup = read_name(arena, &attrs, LOCKMOD_TASK_CGROUP);
+	process->parent_tgid = attr_u32(&attrs, LOCKMOD_TASK_PARENT_TGID);
+	read_comm(process->parent_comm, &attrs, LOCKMOD_TASK_PARENT_COMM);
 
 	attr_array(&attrs, LOCKMOD_TASK_REAPERS, reapers, ARRAY_SIZE(reapers), sizeof(*reapers));
 	for (size_t i = 0; reply->has_command && i < ARRAY_SIZE(reapers) && reapers[i]; i++)
 		process->in_command |= reapers[i] == reply->status.reader;
 	return process;
+}
+
+/* Returns a lock that has only its class and its object. */
+static const struct lock *read_object(struct arena *arena, const struct attrs *outer)
+{
+	struct lock_object *object;
+	struct attrs attrs;
+	struct lock *lock;
+
+	if (!attrs_nested(&attrs, outer, LOCKMOD_A_OBJECT))
+		return NULL;
+	object = arena_alloc(arena, sizeof(*object));
+	object->id = attr_u64(&attrs, LOCKMOD_OBJECT_ID);
+	object->path = read_name(arena, &attrs, LOCKMOD_OBJECT_PATH);
+	object->fs_type = read_name(arena, &attrs, LOCKMOD_OBJECT_FS_TYPE);
+	object->device = read_name(arena, &attrs, LOCKMOD_OBJECT_DEVICE);
+	object->inode = attr_u64(&attrs, LOCKMOD_OBJECT_INODE);
+	object->frozen = attr_present(&attrs, LOCKMOD_OBJECT_FROZEN);
+	object->tgid = attr_u32(&attrs, LOCKMOD_OBJECT_TGID);
+	read_comm(object->comm, &attrs, LOCKMOD_OBJECT_COMM);
+	object->cgroup = read_name(arena, &attrs, LOCKMOD_OBJECT_CGROUP);
+
+	lock = arena_alloc(arena, sizeof(*lock));
+	lock->class = read_name(arena, &attrs, LOCKMOD_OBJECT_CLASS);
+	lock->object = object;
+	return lock;
+}
+
+static enum lockmod_run_state read_run_state(const struct attrs *attrs, int type)
+{
+	uint8_t state = attr_u8(attrs, type);
+
+	return state < LOCKMOD_NR_RUN_STATES ? state : LOCKMOD_RUN_UNKNOWN;
+}
+
+static struct sched_state read_sched(const struct attrs *outer, int type)
+{
+	struct attrs attrs;
+
+	if (!attrs_nested(&attrs, outer, type))
+		return (struct sched_state){};
+	return (struct sched_state){
+		.state = read_run_state(&attrs, LOCKMOD_SCHED_RUN_STATE),
+		.has_details = attr_present(&attrs, LOCKMOD_SCHED_PRIO),
+		.policy = attr_u8(&attrs, LOCKMOD_SCHED_POLICY),
+		.prio = attr_u8(&attrs, LOCKMOD_SCHED_PRIO),
+		.cpu = attr_u32(&attrs, LOCKMOD_SCHED_CPU),
+	};
+}
+
+/* Keeps the parts of @holder that go with its reason. @implied stands for absent evidence. */
+static void set_reason(struct holder *holder, uint8_t reason, const struct attrs *attrs,
+		       enum lockmod_evidence implied)
+{
+	uint8_t evidence = attr_u8(attrs, LOCKMOD_A_EVIDENCE) ?: implied;
+	struct holder sent = *holder;
+
+	if (reason >= LOCKMOD_NR_REASONS || (reason == LOCKMOD_REASON_TASK && !sent.task))
+		reason = LOCKMOD_REASON_UNKNOWN;
+	*holder = (struct holder){};
+	if (reason == LOCKMOD_REASON_TASK) {
+		*holder = sent;
+		/* Evidence that this reader does not know must not be worded as a fact. */
+		holder->evidence =
+			evidence < LOCKMOD_NR_EVIDENCE ? evidence : LOCKMOD_EVIDENCE_LIKELY;
+	} else if (reason == LOCKMOD_REASON_HANDOVER) {
+		holder->next = sent.task;
+		holder->process = sent.process;
+		holder->sched = sent.sched;
+	} else if (reason == LOCKMOD_REASON_INTERRUPT) {
+		holder->stack = sent.stack;
+	}
+	holder->reason = reason;
 }
 
 static enum lockmod_type read_type(const struct attrs *attrs)
@@ -131,34 +216,30 @@ static void read_stats(struct stats *stats, const struct attrs *attrs)
 		.spin = attr_u64(attrs, LOCKMOD_A_SPIN),
 		.aborted = attr_u64(attrs, LOCKMOD_A_ABORTED),
 		.samples = attr_u64(attrs, LOCKMOD_A_SAMPLES),
+		.hold_time = attr_u64(attrs, LOCKMOD_A_HOLD_TIME),
+		.hold_max = attr_u64(attrs, LOCKMOD_A_HOLD_MAX),
 	};
 	first = bucket_of(stats->min);
 	attr_array(attrs, LOCKMOD_A_HISTOGRAM, stats->buckets + first, LOCKMOD_NR_BUCKETS - first,
 		   sizeof(*stats->buckets));
 }
 
-/* Reads the parts that rows and waits send alike. The stack and the holder are set already. */
+/* Reads the parts that rows and waits send alike. @named is from read_object(). */
 static void read_subject(struct reply *reply, struct arena *arena, struct subject *subject,
-			 const struct attrs *attrs)
+			 const struct attrs *attrs, const struct lock *named)
 {
-	uint8_t class = attr_u8(attrs, LOCKMOD_A_CLASS), reason = attr_u8(attrs, LOCKMOD_A_REASON);
-	struct lock lock = {
-		.id = attr_u64(attrs, LOCKMOD_A_LOCK),
-		.address = attr_u64(attrs, LOCKMOD_A_ADDRESS),
-		.class = class < ARRAY_SIZE(classes) ? classes[class] : NULL,
-	};
+	uint8_t class = attr_u8(attrs, LOCKMOD_A_CLASS);
+	struct lock lock = named ? *named : (struct lock){};
 
 	subject->type = read_type(attrs);
 	subject->cpu = attr_u32(attrs, LOCKMOD_A_CPU);
-	if (reason >= LOCKMOD_NR_REASONS ||
-	    (reason == LOCKMOD_REASON_TASK && !subject->holder.task))
-		reason = LOCKMOD_REASON_UNKNOWN;
-	subject->holder.reason = reason;
-	if (reason != LOCKMOD_REASON_TASK)
-		subject->holder = (struct holder){ .reason = reason };
+	lock.id = attr_u64(attrs, LOCKMOD_A_LOCK);
 	if (!lock.id)
 		return;
 
+	lock.address = attr_u64(attrs, LOCKMOD_A_ADDRESS);
+	if (!lock.class && class < ARRAY_SIZE(classes))
+		lock.class = classes[class];
 	lock.symbol = find_symbol(reply, lock.id);
 	if (lock.symbol && !lock.symbol->name)
 		lock.symbol = NULL;
@@ -202,8 +283,15 @@ static void read_row(struct reply *reply, const struct attrs *attrs)
 		.holder.task = use_ref(reply, LOCKMOD_REC_THREAD, attrs, LOCKMOD_A_HOLDER_REF),
 		.holder.stack =
 			use_ref(reply, LOCKMOD_REC_STACK, attrs, LOCKMOD_A_HOLDER_STACK_REF),
+		.holder.site = use_ref(reply, LOCKMOD_REC_STACK, attrs, LOCKMOD_A_HOLDER_SITE_REF),
+		.holder.process =
+			use_ref(reply, LOCKMOD_REC_PROCESS, attrs, LOCKMOD_A_HOLDER_PROCESS_REF),
+		.holder.sched.state = read_run_state(attrs, LOCKMOD_A_HOLDER_RUN_STATE),
 	};
-	read_subject(reply, &reply->refs.arena, &row->subject, attrs);
+	set_reason(&row->subject.holder, attr_u8(attrs, LOCKMOD_A_REASON), attrs,
+		   LOCKMOD_EVIDENCE_OWNER);
+	read_subject(reply, &reply->refs.arena, &row->subject, attrs,
+		     use_ref(reply, LOCKMOD_REC_OBJECT, attrs, LOCKMOD_A_OBJECT_REF));
 	read_stats(&row->stats, attrs);
 }
 
@@ -214,14 +302,46 @@ static char read_state(const struct attrs *attrs, int type)
 	return state > ' ' && state <= '~' ? state : 0;
 }
 
-static void read_wait(struct reply *reply, struct wait *wait, const struct attrs *attrs)
+/* Outside a window, the parts of a subject are in the record itself. */
+static struct subject read_whole_subject(struct reply *reply, const struct attrs *attrs,
+					 uint8_t reason, enum lockmod_evidence implied)
+{
+	struct arena *arena = &reply->arena;
+	struct subject subject = {
+		.stack = read_frames(reply, attrs, LOCKMOD_A_FRAMES),
+		.process = read_process(reply, arena, attrs, LOCKMOD_A_PROCESS),
+		.thread = read_task(arena, attrs, LOCKMOD_A_TASK),
+		.holder.task = read_task(arena, attrs, LOCKMOD_A_HOLDER),
+		.holder.stack = read_frames(reply, attrs, LOCKMOD_A_HOLDER_FRAMES),
+		.holder.site = read_frames(reply, attrs, LOCKMOD_A_HOLDER_SITE),
+		.holder.process = read_process(reply, arena, attrs, LOCKMOD_A_HOLDER_PROCESS),
+		.holder.sched = read_sched(attrs, LOCKMOD_A_HOLDER_SCHED),
+	};
+
+	set_reason(&subject.holder, reason, attrs, implied);
+	read_subject(reply, arena, &subject, attrs, read_object(arena, attrs));
+	return subject;
+}
+
+static void read_suspect(struct reply *reply, const struct attrs *attrs)
+{
+	struct suspect suspect = {
+		.subject = read_whole_subject(reply, attrs, LOCKMOD_REASON_TASK,
+					      LOCKMOD_EVIDENCE_LIKELY),
+		.clues = attr_u32(attrs, LOCKMOD_A_CLUES),
+		.holder_state = read_state(attrs, LOCKMOD_A_HOLDER_STATE),
+	};
+
+	if (suspect.subject.lock && suspect.subject.holder.task)
+		*array_push(reply->suspects, reply->nr_suspects) = suspect;
+}
+
+static void read_wait(struct reply *reply, struct wait *wait, const struct attrs *attrs,
+		      enum lockmod_evidence implied)
 {
 	*wait = (struct wait){
-		.subject.stack = read_frames(reply, attrs, LOCKMOD_A_FRAMES),
-		.subject.process = read_process(reply, &reply->arena, attrs),
-		.subject.thread = read_task(&reply->arena, attrs, LOCKMOD_A_TASK),
-		.subject.holder.task = read_task(&reply->arena, attrs, LOCKMOD_A_HOLDER),
-		.subject.holder.stack = read_frames(reply, attrs, LOCKMOD_A_HOLDER_FRAMES),
+		.subject = read_whole_subject(reply, attrs, attr_u8(attrs, LOCKMOD_A_REASON), implied),
+		.sched = read_sched(attrs, LOCKMOD_A_SCHED),
 		.start = attr_u64(attrs, LOCKMOD_A_START),
 		.end = attr_u64(attrs, LOCKMOD_A_END),
 		.wall = attr_u64(attrs, LOCKMOD_A_WALL),
@@ -235,7 +355,6 @@ static void read_wait(struct reply *reply, struct wait *wait, const struct attrs
 		.aborted = attr_u64(attrs, LOCKMOD_A_ABORTED),
 	};
 	wait->end = max_u64(wait->end, wait->start);
-	read_subject(reply, &reply->arena, &wait->subject, attrs);
 }
 
 static void read_status(struct reply *reply, const struct attrs *attrs)
@@ -250,6 +369,10 @@ static void read_status(struct reply *reply, const struct attrs *attrs)
 	status->last = attr_u64(attrs, LOCKMOD_A_LAST);
 	status->serial = attr_u64(attrs, LOCKMOD_A_SERIAL);
 	status->stall_min = attr_u64(attrs, LOCKMOD_A_STALL_MIN);
+	status->sleep_serial = attr_u64(attrs, LOCKMOD_A_SLEEP_SERIAL);
+	status->sleep_min = attr_u64(attrs, LOCKMOD_A_SLEEP_MIN);
+	status->tick = attr_u64(attrs, LOCKMOD_A_TICK);
+	status->blamed_types = attr_u32(attrs, LOCKMOD_A_BLAMED_TYPES) & (BIT(LOCKMOD_NR_TYPES) - 1);
 	status->left_out = attr_u64(attrs, LOCKMOD_A_LEFT_OUT);
 	status->counts_left_out = attr_present(attrs, LOCKMOD_A_LEFT_OUT);
 	status->features = attr_u32(attrs, LOCKMOD_A_FEATURES);
@@ -322,7 +445,11 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 			   read_task(&reply->refs.arena, attrs, LOCKMOD_A_TASK));
 		break;
 	case LOCKMOD_REC_PROCESS:
-		define_ref(reply, kind, attrs, read_process(reply, &reply->refs.arena, attrs));
+		define_ref(reply, kind, attrs,
+			   read_process(reply, &reply->refs.arena, attrs, LOCKMOD_A_PROCESS));
+		break;
+	case LOCKMOD_REC_OBJECT:
+		define_ref(reply, kind, attrs, read_object(&reply->refs.arena, attrs));
 		break;
 	case LOCKMOD_REC_ROW:
 		read_row(reply, attrs);
@@ -339,10 +466,23 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 		};
 		break;
 	case LOCKMOD_REC_STALL:
-		read_wait(reply, array_push(reply->stalls, reply->nr_stalls), attrs);
+		read_wait(reply, array_push(reply->stalls, reply->nr_stalls), attrs,
+			  LOCKMOD_EVIDENCE_OWNER);
 		break;
 	case LOCKMOD_REC_WAIT:
-		read_wait(reply, array_push(reply->waits, reply->nr_waits), attrs);
+		read_wait(reply, array_push(reply->waits, reply->nr_waits), attrs,
+			  LOCKMOD_EVIDENCE_OWNER);
+		break;
+	case LOCKMOD_REC_BLOCKED:
+		read_wait(reply, array_push(reply->blocked, reply->nr_blocked), attrs,
+			  LOCKMOD_EVIDENCE_NONE);
+		break;
+	case LOCKMOD_REC_SLEEP:
+		read_wait(reply, array_push(reply->sleeps, reply->nr_sleeps), attrs,
+			  LOCKMOD_EVIDENCE_NONE);
+		break;
+	case LOCKMOD_REC_SUSPECT:
+		read_suspect(reply, attrs);
 		break;
 	}
 	return REPLY_MORE;
@@ -428,6 +568,9 @@ void reply_begin(struct reply *reply)
 	reply->status = (struct status){};
 	reply->nr_waits = 0;
 	reply->nr_stalls = 0;
+	reply->nr_blocked = 0;
+	reply->nr_sleeps = 0;
+	reply->nr_suspects = 0;
 	reply->nr_callers = 0;
 	reply->has_status = false;
 	reply->in_window = false;
@@ -442,6 +585,9 @@ void reply_free(struct reply *reply)
 	free(reply->status.anchors);
 	free(reply->waits);
 	free(reply->stalls);
+	free(reply->blocked);
+	free(reply->sleeps);
+	free(reply->suspects);
 	free(reply->callers);
 	free(reply->rows);
 	map_free(&reply->symbols);

@@ -9,13 +9,14 @@ enum reply_event {
 	REPLY_MORE,	/* the bytes are used up */
 	REPLY_STATUS,	/* status is set, though not yet its totals and anchors */
 	REPLY_WINDOW,	/* window is set, until the next call */
-	REPLY_DONE,	/* the waits, stalls and callers are set */
+	REPLY_DONE,	/* all the lists are set */
 	REPLY_ERROR,	/* error and error_text are set */
 };
 
 struct status {
 	uint64_t instance, start, end, now, wall, last, serial, stall_min, left_out;
-	uint32_t features, stack_depth, sample_hz, reader;
+	uint64_t sleep_serial, sleep_min, tick;
+	uint32_t features, stack_depth, sample_hz, reader, blamed_types;
 	bool hidden, late, counts_left_out;
 	uint64_t counters[LOCKMOD_NR_COUNTERS];
 	struct stats totals[LOCKMOD_NR_TYPES];
@@ -32,8 +33,10 @@ struct reply {
 	struct status status;
 	struct window window;
 	struct wait *waits, *stalls;	/* stalls are as they came: unsorted, maybe repeated */
+	struct wait *blocked, *sleeps;	/* and so are sleeps */
+	struct suspect *suspects;
 	struct caller_total *callers;
-	size_t nr_waits, nr_stalls, nr_callers;
+	size_t nr_waits, nr_stalls, nr_blocked, nr_sleeps, nr_suspects, nr_callers;
 	int error;			/* an errno value */
 	char error_text[256];		/* may be empty */
 
@@ -42,7 +45,7 @@ struct reply {
 	struct row *rows;
 	struct map symbols, build_ids;
 	struct map refs;		/* its arena holds the window's parts */
-	struct arena arena;		/* the parts of waits and stalls */
+	struct arena arena;		/* the parts of the lists */
 	struct pins pins;
 };
 

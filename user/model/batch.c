@@ -11,7 +11,16 @@ const struct subject *batch_subject(const struct batch *batch, size_t index)
 	if (index < snapshot->nr_waits)
 		return &snapshot->waits[index].subject;
 	index -= snapshot->nr_waits;
-	return index < snapshot->nr_stalls ? &snapshot->stalls[index].subject : NULL;
+	if (index < snapshot->nr_stalls)
+		return &snapshot->stalls[index].subject;
+	index -= snapshot->nr_stalls;
+	if (index < snapshot->nr_blocked)
+		return &snapshot->blocked[index].subject;
+	index -= snapshot->nr_blocked;
+	if (index < snapshot->nr_sleeps)
+		return &snapshot->sleeps[index].subject;
+	index -= snapshot->nr_sleeps;
+	return index < snapshot->nr_suspects ? &snapshot->suspects[index].subject : NULL;
 }
 
 #define copy_list(arena, owner, list) \
@@ -34,6 +43,9 @@ void batch_copy(struct batch_store *store, struct batch *batch)
 		copy_list(arena, snapshot, waits);
 		copy_list(arena, snapshot, stalls);
 		copy_list(arena, snapshot, callers);
+		copy_list(arena, snapshot, suspects);
+		copy_list(arena, snapshot, blocked);
+		copy_list(arena, snapshot, sleeps);
 		batch->snapshot = snapshot;
 	}
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++)
@@ -48,6 +60,8 @@ void batch_pin(struct batch_store *store, const struct batch *batch)
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
 		pin(&store->pins, subject->stack);
 		pin(&store->pins, subject->holder.stack);
+		pin(&store->pins, subject->holder.site);
+		pin(&store->pins, subject->holder.section);
 		pin(&store->pins, subject->lock ? subject->lock->symbol : NULL);
 	}
 	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_callers; i++)

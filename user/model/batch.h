@@ -5,7 +5,7 @@
 
 #include "model/intern.h"
 
-/* The subject at @index, of whichever list; or NULL after the last. */
+/* The subject at @index, counting open waits first; or NULL after the last. */
 const struct subject *batch_subject(const struct batch *batch, size_t index);
 
 /* Owns copies of batches. Begins as all zeroes. */

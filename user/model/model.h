@@ -57,24 +57,57 @@ struct process {
 	uint64_t cgroup_id;
 	const char *cgroup;
 	bool in_command;		/* COMMAND or one of its descendants */
+	uint32_t parent_tgid;		/* 0 if unknown */
+	char parent_comm[COMM_SIZE];	/* terminated; empty if unknown */
+};
+
+/* What a dynamic lock is part of. What does not apply, or is redacted, is 0, NULL or empty. */
+struct lock_object {
+	uint64_t id;			/* opaque; it tells apart locks that reuse an address */
+	const char *path;		/* within the filesystem; it starts with "..." if cut */
+	const char *fs_type, *device;	/* "ext4", "dm-0" */
+	uint64_t inode;
+	bool frozen;			/* the filesystem is frozen, or being frozen */
+	uint32_t tgid;			/* of the process that it belongs to */
+	char comm[COMM_SIZE];		/* likewise; terminated */
+	const char *cgroup;		/* the path of the cgroup that it belongs to */
 };
 
 struct lock {
 	uint64_t id;			/* opaque, and unique within an origin's instance */
 	uint64_t address;		/* 0 if hidden */
 	const struct symbol *symbol;	/* NULL unless it is static */
-	const char *class;		/* mmap_lock, siglock, rq_lock, zone_lock or NULL */
+	const char *class;		/* such as mmap_lock, rq_lock or i_rwsem; or NULL */
+	const struct lock_object *object; /* or NULL */
 };
 
+/* Why a task is, or is not, getting on. All zeroes is unknown. */
+struct sched_state {
+	enum lockmod_run_state state;
+	bool has_details;		/* the rest is known; never in a row */
+	uint32_t policy;		/* SCHED_* */
+	uint32_t prio;			/* 0 to 99 is real-time priority 99 to 0; 120 is nice 0 */
+	uint32_t cpu;			/* where it runs, or last ran */
+};
+
+/* Who held the lock or, in a sleep, who ended it. What is not known is NULL. */
 struct holder {
 	enum lockmod_reason reason;
-	const struct task *task;	/* for LOCKMOD_REASON_TASK */
-	const struct stack *stack;	/* NULL if it was not sampled */
+	const struct task *task;	/* for LOCKMOD_REASON_TASK, and no other */
+	const struct stack *stack;	/* where it was sampled; also for an INTERRUPT */
+	enum lockmod_evidence evidence;	/* how task is known; NONE in a sleep */
+	const struct stack *site;	/* its stack as it took the lock or let it go */
+	const struct stack *section;	/* from the function that took the lock; never saved */
+	const struct task *next;	/* in a HANDOVER, whose turn it is; maybe the waiter's */
+	const struct process *process;	/* of task, or of next */
+	struct sched_state sched;	/* likewise; in a stall, where it spent longest */
 };
 
 struct stats {
 	uint64_t count, time, min, max, spin, aborted;
-	uint64_t samples;		/* blame only */
+	uint64_t samples;		/* blame and spinning only */
+	/* Blame only. hold_time / samples is the mean hold while someone waited; 0 if unknown. */
+	uint64_t hold_time, hold_max;
 	uint64_t buckets[LOCKMOD_NR_BUCKETS];
 };
 
@@ -96,7 +129,10 @@ struct row {
 	struct stats stats;
 };
 
-/* One wait: in progress, or ended and kept as a stall. */
+/*
+ * One wait: in progress, or ended and kept as a stall. A blocked task is like the first and a
+ * sleep like the second, with no lock and LOCKMOD_TYPE_UNKNOWN.
+ */
 struct wait {
 	struct subject subject;
 	uint64_t start, end;		/* monotonic; for an open wait, end is when it was seen */
@@ -104,7 +140,8 @@ struct wait {
 
 	/* Open waits. */
 	char state, holder_state;	/* as in ps; 0 if unknown */
-	bool before_load;		/* it is older than start */
+	struct sched_state sched;	/* the waiter's */
+	bool before_load;		/* it is older than start, or may be */
 	bool deadlocked;		/* on a cycle that a second look confirmed */
 	bool lost_wakeup;		/* the lock is free, and two looks saw no waiter run */
 	bool from_samples;		/* it is known only from blame, and may be older than start */
@@ -115,6 +152,13 @@ struct wait {
 	uint64_t holder_time;
 	uint64_t holder_stack_time;	/* 0 if the stack is only where the holder was last seen */
 	bool aborted;
+};
+
+/* A task that seems to hold a lock whose open waits name no holder. */
+struct suspect {
+	struct subject subject;		/* only type, lock and holder, whose task is set */
+	uint32_t clues;			/* LOCKMOD_CLUE_* */
+	char holder_state;		/* as in ps; 0 if unknown */
 };
 
 /* See LOCKMOD_REC_CALLER. */
@@ -139,6 +183,10 @@ struct origin {
 	uint32_t pid_ns;		/* the reader's, in which -p counts; 0 for the host's */
 	uint32_t stack_depth, sample_hz;
 	uint64_t stall_min;
+	uint64_t sleep_min;		/* shorter sleeps are not kept; 0 if none are timed */
+	uint64_t tick;			/* between samples of untraced spinning; 0 if none */
+	/* A bit for each type whose waiter-time is all in blame rows. At first, owner_types(). */
+	unsigned int blamed_types;
 	unsigned int blind_spots;
 	bool hidden;			/* it has no addresses */
 	bool redacted;
@@ -157,7 +205,7 @@ struct window {
 	size_t nr_rows;
 };
 
-/* The state at one moment. Its waits and callers replace those of earlier snapshots. */
+/* The state at one moment. Stalls and sleeps add to earlier ones, and the rest replaces. */
 struct snapshot {
 	uint64_t now, wall;
 	const struct wait *waits;
@@ -171,6 +219,16 @@ struct snapshot {
 	uint64_t dropped_before;	/* wall: they had all ended; set by deduce_source() */
 	const struct caller_total *callers;
 	size_t nr_callers;
+
+	/* Whether each list was asked for, of a module that has it. If not, empty means unknown. */
+	bool has_suspects, has_blocked, has_sleeps;
+	const struct suspect *suspects;	/* those of one lock are best first */
+	size_t nr_suspects;
+	const struct wait *blocked;	/* tasks in uninterruptible sleep that are not in waits */
+	size_t nr_blocked;
+	const struct wait *sleeps;	/* long ones that have ended, and no earlier snapshot had */
+	size_t nr_sleeps;
+	uint64_t last_sleep_serial, dropped_sleeps, dropped_sleeps_before; /* as for stalls */
 };
 
 /* Exactly one of window and snapshot is set. */

@@ -25,6 +25,26 @@ static const char *const reasons[LOCKMOD_NR_REASONS] = {
 	[LOCKMOD_REASON_READERS]	= "readers",
 	[LOCKMOD_REASON_HANDOVER]	= "handover",
 	[LOCKMOD_REASON_UNKNOWN]	= "unknown",
+	[LOCKMOD_REASON_INTERRUPT]	= "interrupt",
+};
+
+static const char *const evidences[LOCKMOD_NR_EVIDENCE] = {
+	[LOCKMOD_EVIDENCE_NONE]		= "none",
+	[LOCKMOD_EVIDENCE_OWNER]	= "owner",
+	[LOCKMOD_EVIDENCE_RELEASE]	= "release",
+	[LOCKMOD_EVIDENCE_QUEUE]	= "queue",
+	[LOCKMOD_EVIDENCE_LIKELY]	= "likely",
+};
+
+static const char *const run_states[LOCKMOD_NR_RUN_STATES] = {
+	[LOCKMOD_RUN_UNKNOWN]		= "unknown",
+	[LOCKMOD_RUN_RUNNING]		= "running",
+	[LOCKMOD_RUN_RUNNABLE]		= "runnable",
+	[LOCKMOD_RUN_THROTTLED]		= "throttled",
+	[LOCKMOD_RUN_IO]		= "io",
+	[LOCKMOD_RUN_RECLAIM]		= "reclaim",
+	[LOCKMOD_RUN_LOCK]		= "lock",
+	[LOCKMOD_RUN_SLEEPING]		= "sleeping",
 };
 
 static const char *const counters[LOCKMOD_NR_COUNTERS] = {
@@ -118,6 +138,26 @@ const char *reason_name(enum lockmod_reason reason)
 int reason_parse(const char *name)
 {
 	return value_of(reasons, ARRAY_SIZE(reasons), name);
+}
+
+const char *evidence_name(enum lockmod_evidence evidence)
+{
+	return name_of(evidences, ARRAY_SIZE(evidences), evidence);
+}
+
+int evidence_parse(const char *name)
+{
+	return value_of(evidences, ARRAY_SIZE(evidences), name);
+}
+
+const char *run_state_name(enum lockmod_run_state state)
+{
+	return name_of(run_states, ARRAY_SIZE(run_states), state);
+}
+
+int run_state_parse(const char *name)
+{
+	return value_of(run_states, ARRAY_SIZE(run_states), name);
 }
 
 const char *counter_name(enum lockmod_counter counter)

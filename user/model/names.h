@@ -28,6 +28,12 @@ int row_kind_parse(const char *name);
 const char *reason_name(enum lockmod_reason reason);
 int reason_parse(const char *name);
 
+const char *evidence_name(enum lockmod_evidence evidence);
+int evidence_parse(const char *name);
+
+const char *run_state_name(enum lockmod_run_state state);
+int run_state_parse(const char *name);
+
 const char *counter_name(enum lockmod_counter counter);
 
 /* The value is one BLIND_* bit. */

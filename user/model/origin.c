@@ -3,6 +3,7 @@
 
 #include "model/intern.h"
 #include "model/origin.h"
+#include "model/subject.h"
 #include "util/map.h"
 
 static struct map origins;
@@ -23,6 +24,9 @@ const struct origin *origin_intern(const struct origin *origin)
 	key.stack_depth = origin->stack_depth;
 	key.sample_hz = origin->sample_hz;
 	key.stall_min = origin->stall_min;
+	key.sleep_min = origin->sleep_min;
+	key.tick = origin->tick;
+	key.blamed_types = origin->blamed_types ?: owner_types();
 	key.blind_spots = origin->blind_spots;
 	key.hidden = origin->hidden;
 	key.redacted = origin->redacted;

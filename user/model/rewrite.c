@@ -58,9 +58,13 @@ static void rewrite_subject(struct rewriter *rewriter, struct subject *subject)
 {
 	subject->stack = rewrite_stack(rewriter, subject->stack);
 	subject->holder.stack = rewrite_stack(rewriter, subject->holder.stack);
+	subject->holder.site = rewrite_stack(rewriter, subject->holder.site);
+	subject->holder.section = rewrite_stack(rewriter, subject->holder.section);
 	rewrite_task(rewriter, subject->thread);
 	rewrite_task(rewriter, subject->holder.task);
 	rewrite_process(rewriter, subject->process);
+	rewrite_task(rewriter, subject->holder.next);
+	rewrite_process(rewriter, subject->holder.process);
 	if (subject->lock)
 		rewriter->ops->lock(rewriter, (struct lock *)subject->lock);
 }

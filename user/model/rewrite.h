@@ -13,6 +13,7 @@ struct rewrite_ops {
 	int (*origin)(struct rewriter *rewriter, struct origin *origin);
 	/* For each distinct frame of an origin; the result is cached. */
 	void (*frame)(struct rewriter *rewriter, struct symbol *frame);
+	/* The lock's object is a copy too. */
 	void (*lock)(struct rewriter *rewriter, struct lock *lock);
 	/* Optional. */
 	void (*task)(struct rewriter *rewriter, struct task *task);

@@ -13,6 +13,8 @@ void stats_add(struct stats *sum, const struct stats *stats)
 	sum->spin = add_sat(sum->spin, stats->spin);
 	sum->aborted = add_sat(sum->aborted, stats->aborted);
 	sum->samples = add_sat(sum->samples, stats->samples);
+	sum->hold_time = add_sat(sum->hold_time, stats->hold_time);
+	sum->hold_max = max_u64(sum->hold_max, stats->hold_max);
 	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++)
 		sum->buckets[i] = add_sat(sum->buckets[i], stats->buckets[i]);
 }

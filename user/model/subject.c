@@ -4,6 +4,16 @@
 #include "model/intern.h"
 #include "model/subject.h"
 
+unsigned int owner_types(void)
+{
+	unsigned int types = 0;
+
+	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+		if (lockmod_type_is(type, LOCKMOD_HAS_OWNER))
+			types |= BIT(type);
+	return types;
+}
+
 const char *origin_boot(const struct origin *origin)
 {
 	/* A redacted capture has neither name, and only the instance tells it apart. */
@@ -20,20 +30,49 @@ static void *copy(struct arena *arena, const void *part, size_t size)
 	return part ? arena_memdup(arena, part, size) : NULL;
 }
 
+static void copy_name(struct arena *arena, const char **name)
+{
+	if (*name)
+		*name = arena_strdup(arena, *name);
+}
+
+static struct process *copy_process(struct arena *arena, const struct process *from)
+{
+	struct process *process = copy(arena, from, sizeof(*from));
+
+	if (process)
+		copy_name(arena, &process->cgroup);
+	return process;
+}
+
+struct lock_object *lock_object_copy(struct arena *arena, const struct lock_object *from)
+{
+	struct lock_object *object = copy(arena, from, sizeof(*from));
+
+	if (object) {
+		copy_name(arena, &object->path);
+		copy_name(arena, &object->fs_type);
+		copy_name(arena, &object->device);
+		copy_name(arena, &object->cgroup);
+	}
+	return object;
+}
+
 void subject_copy(struct arena *arena, struct subject *to, const struct subject *from)
 {
-	struct process *process = copy(arena, from->process, sizeof(*process));
 	struct lock *lock = copy(arena, from->lock, sizeof(*lock));
 
-	if (process && process->cgroup)
-		process->cgroup = arena_strdup(arena, process->cgroup);
-	if (lock)
+	if (lock) {
 		lock->class = string_intern(lock->class);
+		lock->object = lock_object_copy(arena, lock->object);
+	}
 	*to = *from;
-	to->process = process;
 	to->lock = lock;
+	to->process = copy_process(arena, from->process);
 	to->thread = copy(arena, from->thread, sizeof(struct task));
+	to->holder.process = copy_process(arena, from->holder.process);
 	to->holder.task = copy(arena, from->holder.task, sizeof(struct task));
+	to->holder.next = copy(arena, from->holder.next, sizeof(struct task));
 }
 
 void wait_copy(struct arena *arena, struct wait *to, const struct wait *from)

@@ -7,6 +7,9 @@
 #include "model/model.h"
 #include "util/alloc.h"
 
+/* A bit for each type with an owner field: all that a 1.0.0 module blames. */
+unsigned int owner_types(void);
+
 /* The same pointer for every origin from one boot of one machine. */
 const char *origin_boot(const struct origin *origin);
 
@@ -14,7 +17,8 @@ const char *origin_boot(const struct origin *origin);
 #define span_length(span) sub_sat((span)->end, (span)->start)
 #define span_start_wall(span) sub_sat((span)->wall, span_length(span))
 
-/* Both copy into @arena all that belongs to the batch. */
+/* These copy into @arena all that belongs to the batch. The first takes NULL. */
+struct lock_object *lock_object_copy(struct arena *arena, const struct lock_object *from);
 void subject_copy(struct arena *arena, struct subject *to, const struct subject *from);
 void wait_copy(struct arena *arena, struct wait *to, const struct wait *from);
 

@@ -14,6 +14,7 @@ struct instance {
 	uint64_t unlisted;		/* no_slot, less the waits that have ended unmatched since */
 	bool has_serial;
 	uint64_t serial;		/* stalls up to this one are accounted for */
+	uint64_t sleep_serial;		/* and sleeps */
 };
 
 struct deducer {
@@ -43,18 +44,16 @@ static void see_window(struct instance *instance, const struct batch *batch)
 }
 
 /* Serials are given as stalls end, so each missing one ended before the next that is there. */
-static uint64_t end_of_last_gap(const struct snapshot *snapshot)
+static uint64_t end_of_last_gap(const struct wait *waits, size_t nr, uint64_t serial, uint64_t wall)
 {
-	uint64_t serial = snapshot->last_serial, wall = snapshot->wall;
-	const struct wait *stall;
-	struct map stalls = {};
+	const struct wait *wait;
+	struct map kept = {};
 
-	for (size_t i = 0; i < snapshot->nr_stalls; i++)
-		map_entry(&stalls, &snapshot->stalls[i].serial, sizeof(serial))->value =
-			(void *)&snapshot->stalls[i];
-	for (; serial && (stall = map_get(&stalls, &serial, sizeof(serial))); serial--)
-		wall = stall->wall;
-	map_free(&stalls);
+	for (size_t i = 0; i < nr; i++)
+		map_entry(&kept, &waits[i].serial, sizeof(serial))->value = (void *)&waits[i];
+	for (; serial && (wait = map_get(&kept, &serial, sizeof(serial))); serial--)
+		wall = wait->wall;
+	map_free(&kept);
 	return wall;
 }
 
@@ -84,7 +83,23 @@ static void count_dropped(struct instance *instance, struct snapshot *snapshot)
 		snapshot->dropped_stalls = gaps;
 	snapshot->last_serial = highest;
 	if (snapshot->dropped_stalls)
-		snapshot->dropped_before = end_of_last_gap(snapshot);
+		snapshot->dropped_before = end_of_last_gap(snapshot->stalls, snapshot->nr_stalls,
+							   highest, snapshot->wall);
+}
+
+/* Likewise, but every snapshot with sleeps has its own count. */
+static void count_dropped_sleeps(struct instance *instance, struct snapshot *snapshot)
+{
+	uint64_t gaps = sub_sat(snapshot->last_sleep_serial, instance->sleep_serial);
+
+	for (size_t i = 0; i < snapshot->nr_sleeps; i++)
+		gaps = sub_sat(gaps, snapshot->sleeps[i].serial > instance->sleep_serial);
+	instance->sleep_serial = max_u64(instance->sleep_serial, snapshot->last_sleep_serial);
+	snapshot->dropped_sleeps = min_u64(snapshot->dropped_sleeps, gaps);
+	if (snapshot->dropped_sleeps)
+		snapshot->dropped_sleeps_before =
+			end_of_last_gap(snapshot->sleeps, snapshot->nr_sleeps,
+					snapshot->last_sleep_serial, snapshot->wall);
 }
 
 static void see_snapshot(struct deducer *deducer, struct instance *instance, struct batch *batch)
@@ -101,6 +116,7 @@ static void see_snapshot(struct deducer *deducer, struct instance *instance, str
 	snapshot->stalls = deducer->stalls;
 	charges_prune(&instance->charges, snapshot);
 	count_dropped(instance, snapshot);
+	count_dropped_sleeps(instance, snapshot);
 	if (instance->unlisted)
 		snapshot->maybe_left_out = true;
 	batch->snapshot = snapshot;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/batch.h"
 #include "report/filter.h"
 #include "report/inner.h"
 #include "util/units.h"
@@ -266,16 +267,12 @@ static void observe(struct filter *filter, const struct subject *subject)
 
 void filter_observe(struct filter *filter, const struct batch *batch)
 {
-	const struct snapshot *snapshot = batch->snapshot;
+	const struct subject *subject;
 
 	if (!filter->locks.nr && !filter->cgroups.nr)
 		return;
-	for (size_t i = 0; batch->window && i < batch->window->nr_rows; i++)
-		observe(filter, &batch->window->rows[i].subject);
-	for (size_t i = 0; snapshot && i < snapshot->nr_waits; i++)
-		observe(filter, &snapshot->waits[i].subject);
-	for (size_t i = 0; snapshot && i < snapshot->nr_stalls; i++)
-		observe(filter, &snapshot->stalls[i].subject);
+	for (size_t i = 0; (subject = batch_subject(batch, i)); i++)
+		observe(filter, subject);
 }
 
 void filter_free(struct filter *filter)

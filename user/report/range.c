@@ -68,8 +68,12 @@ bool range_apply(struct time_range *range, struct batch *batch)
 	*snapshot = *batch->snapshot;
 	if (snapshot->dropped_before < since)
 		snapshot->dropped_stalls = 0;
+	if (snapshot->dropped_sleeps_before < since)
+		snapshot->dropped_sleeps = 0;
 	limit_waits(range, &range->waits, &snapshot->waits, &snapshot->nr_waits);
 	limit_waits(range, &range->stalls, &snapshot->stalls, &snapshot->nr_stalls);
+	limit_waits(range, &range->blocked, &snapshot->blocked, &snapshot->nr_blocked);
+	limit_waits(range, &range->sleeps, &snapshot->sleeps, &snapshot->nr_sleeps);
 	batch->snapshot = snapshot;
 	return true;
 }
@@ -78,4 +82,6 @@ void range_free(struct time_range *range)
 {
 	free(range->waits);
 	free(range->stalls);
+	free(range->blocked);
+	free(range->sleeps);
 }

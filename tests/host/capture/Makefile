@@ -2,9 +2,9 @@
 #
 # The tests of capture files.
 
-programs := random
+programs := holders random
 scripts := damage.sh format.sh merge.sh
 include ../suite.mk
 include dump.mk
 
-$(build)/random: describe.c
+$(build)/holders $(build)/random: describe.c

@@ -3,6 +3,7 @@
 
 #include "describe.h"
 #include "model/names.h"
+#include "model/subject.h"
 
 /* Members that are zero are left out. */
 #define NUMBER(owner, member)	number(out, " " #member "=%" PRIu64, (owner)->member)
@@ -63,8 +64,53 @@ static void describe_task(FILE *out, const char *label, const struct task *task,
 		NUMBER(process, cgroup_id);
 		TEXT(process, cgroup);
 		NUMBER(process, in_command);
+		NUMBER(process, parent_tgid);
+		if (*process->parent_comm)
+			TEXT(process, parent_comm);
 	}
 	fputc('\n', out);
+}
+
+static void describe_object(FILE *out, const struct lock_object *object)
+{
+	fputs("    object", out);
+	HEX(object, id);
+	TEXT(object, path);
+	TEXT(object, fs_type);
+	TEXT(object, device);
+	NUMBER(object, inode);
+	NUMBER(object, frozen);
+	NUMBER(object, tgid);
+	TEXT(object, comm);
+	TEXT(object, cgroup);
+	fputc('\n', out);
+}
+
+static void describe_sched(FILE *out, const char *label, const struct sched_state *sched)
+{
+	if (!sched->state && !sched->has_details)
+		return;
+	fprintf(out, "    %s %s", label, run_state_name(sched->state));
+	NUMBER(sched, has_details);
+	NUMBER(sched, policy);
+	NUMBER(sched, prio);
+	NUMBER(sched, cpu);
+	fputc('\n', out);
+}
+
+static void describe_holder(FILE *out, const struct holder *holder)
+{
+	bool is_task = holder->reason == LOCKMOD_REASON_TASK;
+
+	describe_task(out, "holder", holder->task, NULL);
+	describe_stack(out, "    holder's frame ", holder->stack);
+	if (holder->evidence != (is_task ? LOCKMOD_EVIDENCE_OWNER : LOCKMOD_EVIDENCE_NONE))
+		fprintf(out, "    evidence %s\n", evidence_name(holder->evidence));
+	describe_stack(out, "    holder's site ", holder->site);
+	describe_task(out, "next", holder->next, NULL);
+	if (holder->process)
+		describe_task(out, "holder's process", &holder->process->leader, holder->process);
+	describe_sched(out, "holder's sched", &holder->sched);
 }
 
 static void describe_subject(FILE *out, const struct subject *subject)
@@ -84,9 +130,10 @@ static void describe_subject(FILE *out, const struct subject *subject)
 			describe_symbol(out, " symbol=", subject->lock->symbol);
 		else
 			fputc('\n', out);
+		if (subject->lock->object)
+			describe_object(out, subject->lock->object);
 	}
-	describe_task(out, "holder", subject->holder.task, NULL);
-	describe_stack(out, "    holder's frame ", subject->holder.stack);
+	describe_holder(out, &subject->holder);
 }
 
 static void describe_row(FILE *out, const struct row *row)
@@ -101,6 +148,8 @@ static void describe_row(FILE *out, const struct row *row)
 	NUMBER(stats, spin);
 	NUMBER(stats, aborted);
 	NUMBER(stats, samples);
+	NUMBER(stats, hold_time);
+	NUMBER(stats, hold_max);
 	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++)
 		if (stats->buckets[i])
 			fprintf(out, " [%d]=%" PRIu64, i, stats->buckets[i]);
@@ -138,6 +187,7 @@ static void describe_waits(FILE *out, const char *label, const struct wait *wait
 		NUMBER(wait, holder_time);
 		NUMBER(wait, aborted);
 		describe_subject(out, &wait->subject);
+		describe_sched(out, "sched", &wait->sched);
 	}
 }
 
@@ -146,9 +196,23 @@ static void describe_snapshot(FILE *out, const struct snapshot *snapshot)
 	fputs("snapshot", out);
 	NUMBER(snapshot, now);
 	NUMBER(snapshot, wall);
+	NUMBER(snapshot, has_suspects);
+	NUMBER(snapshot, has_blocked);
+	NUMBER(snapshot, has_sleeps);
+	NUMBER(snapshot, last_sleep_serial);
+	NUMBER(snapshot, dropped_sleeps);
 	fputc('\n', out);
 	describe_waits(out, "wait", snapshot->waits, snapshot->nr_waits);
 	describe_waits(out, "stall", snapshot->stalls, snapshot->nr_stalls);
+	describe_waits(out, "blocked", snapshot->blocked, snapshot->nr_blocked);
+	describe_waits(out, "sleep", snapshot->sleeps, snapshot->nr_sleeps);
+	for (size_t i = 0; i < snapshot->nr_suspects; i++) {
+		const struct suspect *suspect = &snapshot->suspects[i];
+
+		fprintf(out, "  suspect state=%c", suspect->holder_state ?: '-');
+		HEX(suspect, clues);
+		describe_subject(out, &suspect->subject);
+	}
 	for (size_t i = 0; i < snapshot->nr_callers; i++) {
 		const struct caller_total *caller = &snapshot->callers[i];
 
@@ -174,6 +238,10 @@ void describe_origin(FILE *out, const struct origin *origin)
 	NUMBER(origin, stack_depth);
 	NUMBER(origin, sample_hz);
 	NUMBER(origin, stall_min);
+	NUMBER(origin, sleep_min);
+	NUMBER(origin, tick);
+	if (origin->blamed_types != owner_types())
+		HEX(origin, blamed_types);
 	NUMBER(origin, blind_spots);
 	NUMBER(origin, hidden);
 	NUMBER(origin, redacted);

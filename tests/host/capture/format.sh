@@ -64,8 +64,8 @@ test_a_byte_at_a_time() {
 }
 
 test_unknown_records_fields_and_columns_are_skipped() {
-	sed -e 's/{"\([a-z]*":\)/{"new":{"a":[1.5,-1]},"\1/g' -e 's/ - 0 2"/ - 0 2 7 new"/' \
-		-e 's/"rwsem_spin"/&,"new"/; s/mmap_lock/& new/' -e 'a{"record":"new","list":3}' "$sample" | reads_as_sample -
+	sed -e 's/{"\([a-z]*":\)/{"new":{"a":[1.5,-1]},"\1/g' -e 's/ - 0 2"/ - 0 2 none unknown 0 0 0 0 0 7 new"/' \
+		-e 's/"rwsem_spin"/&,"new"/; s/mmap_lock/& - new/' -e 'a{"record":"new","list":3}' "$sample" | reads_as_sample -
 }
 
 test_unknown_words() {

@@ -56,6 +56,12 @@ static int replay_next(struct source *source, struct batch *batch)
 		.nr_stalls = reply->nr_stalls,
 		.callers = reply->callers,
 		.nr_callers = reply->nr_callers,
+		.suspects = reply->suspects,
+		.nr_suspects = reply->nr_suspects,
+		.blocked = reply->blocked,
+		.nr_blocked = reply->nr_blocked,
+		.sleeps = reply->sleeps,
+		.nr_sleeps = reply->nr_sleeps,
 	};
 	batch->snapshot = &replay->snapshot;
 	return 1;

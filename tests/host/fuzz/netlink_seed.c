@@ -74,11 +74,22 @@ static void task(int type, uint32_t tid)
 	nla_nest_end(message, nest);
 }
 
+static void object(void)
+{
+	struct nlattr *nest = nla_nest_start(message, LOCKMOD_A_OBJECT);
+
+	nla_put_string(message, LOCKMOD_OBJECT_CLASS, "i_rwsem");
+	nla_put_string(message, LOCKMOD_OBJECT_PATH, "/a/file");
+	nla_put_u64(message, LOCKMOD_OBJECT_INODE, 131);
+	nla_nest_end(message, nest);
+}
+
 static void window(void)
 {
 	static const int refs[] = {
 		LOCKMOD_A_STACK_REF, LOCKMOD_A_PROCESS_REF, LOCKMOD_A_THREAD_REF,
-		LOCKMOD_A_HOLDER_REF, LOCKMOD_A_HOLDER_STACK_REF,
+		LOCKMOD_A_HOLDER_REF, LOCKMOD_A_HOLDER_STACK_REF, LOCKMOD_A_HOLDER_PROCESS_REF,
+		LOCKMOD_A_HOLDER_SITE_REF, LOCKMOD_A_OBJECT_REF,
 	};
 
 	record(LOCKMOD_REC_WINDOW);
@@ -92,6 +103,9 @@ static void window(void)
 	record(LOCKMOD_REC_PROCESS);
 	nla_put_u32(message, LOCKMOD_A_REF, 1);
 	task(LOCKMOD_A_PROCESS, 100);
+	record(LOCKMOD_REC_OBJECT);
+	nla_put_u32(message, LOCKMOD_A_REF, 1);
+	object();
 	for (int blame = 0; blame < 2; blame++) {
 		record(LOCKMOD_REC_ROW);
 		nla_put_u8(message, LOCKMOD_A_ROW_KIND,
@@ -118,6 +132,7 @@ static void one_wait(enum lockmod_record kind, uint32_t waiter, uint32_t holder)
 	task(LOCKMOD_A_HOLDER, holder);
 	frames(LOCKMOD_A_FRAMES);
 	frames(LOCKMOD_A_HOLDER_FRAMES);
+	object();
 }
 
 int main(void)
@@ -139,6 +154,9 @@ int main(void)
 	one_wait(LOCKMOD_REC_STALL, 101, 102);
 	one_wait(LOCKMOD_REC_WAIT, 101, 102);
 	one_wait(LOCKMOD_REC_WAIT, 102, 101);
+	one_wait(LOCKMOD_REC_SUSPECT, 103, 101);
+	one_wait(LOCKMOD_REC_BLOCKED, 103, 101);
+	one_wait(LOCKMOD_REC_SLEEP, 103, 101);
 	finish();
 
 	message = nlmsg_alloc_simple(NLMSG_DONE, NLM_F_MULTI);

@@ -10,6 +10,7 @@
 
 static uint32_t features, asked[8];
 static size_t nr_asked;
+static bool has_sleep_cursor;
 
 bool read_line(const char *path, char *line, size_t size)
 {
@@ -20,6 +21,8 @@ int nl_send_auto(struct nl_sock *socket, struct nl_msg *message)
 {
 	struct nlattr *flags = nlmsg_find_attr(nlmsg_hdr(message), GENL_HDRLEN, LOCKMOD_REQ_FLAGS);
 
+	has_sleep_cursor =
+		nlmsg_find_attr(nlmsg_hdr(message), GENL_HDRLEN, LOCKMOD_REQ_SLEEP_CURSOR);
 	asked[nr_asked++] = nla_get_u32(flags);
 	return 0;
 }
@@ -70,6 +73,18 @@ TEST(only_listed_flags_are_set)
 	features |= LOCKMOD_READ_ADDRESSES;
 	ASSERT_TRUE(ask(LOCKMOD_READ_ADDRESSES));
 	EXPECT_EQ(LOCKMOD_READ_ADDRESSES, asked[nr_asked - 1]);
+}
+
+TEST(only_a_module_with_sleeps_gets_their_cursor)
+{
+	features = LOCKMOD_READ_WAITS;
+	ASSERT_TRUE(ask(LOCKMOD_READ_WAITS | LOCKMOD_READ_SLEEPS));
+	EXPECT_FALSE(has_sleep_cursor);
+
+	client_close(&client);
+	features |= LOCKMOD_READ_SLEEPS;
+	ASSERT_TRUE(ask(LOCKMOD_READ_WAITS | LOCKMOD_READ_SLEEPS));
+	EXPECT_TRUE(has_sleep_cursor);
 }
 
 TEST(missing_part_is_an_error_and_not_an_empty_answer)

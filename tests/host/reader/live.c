@@ -449,4 +449,84 @@ TEST(reply_tells_what_an_old_module_does_not)
 	EXPECT_EQ(5, reply.waits[0].switches);
 }
 
+static void holder(int kind, int reason)
+{
+	struct nlattr *nest;
+
+	record(kind);
+	nla_put_u64(message, LOCKMOD_A_LOCK, 9);
+	nla_put_u8(message, LOCKMOD_A_REASON, reason);
+	nla_put_u64(message, LOCKMOD_A_HOLDER_FRAMES, 1);
+	nla_put_u64(message, LOCKMOD_A_HOLDER_SITE, 1);
+	nest = nla_nest_start(message, LOCKMOD_A_HOLDER);
+	nla_put_u32(message, LOCKMOD_TASK_TID, 21);
+	nla_nest_end(message, nest);
+	nest = nla_nest_start(message, LOCKMOD_A_HOLDER_PROCESS);
+	nla_put_string(message, LOCKMOD_TASK_PARENT_COMM, "cron");
+	nla_nest_end(message, nest);
+	nest = nla_nest_start(message, LOCKMOD_A_HOLDER_SCHED);
+	nla_put_u8(message, LOCKMOD_SCHED_RUN_STATE, LOCKMOD_RUN_THROTTLED);
+	nla_put_u8(message, LOCKMOD_SCHED_PRIO, 120);
+	nla_nest_end(message, nest);
+}
+
+TEST(holder_keeps_what_goes_with_its_reason)
+{
+	const struct holder *owner, *handover;
+
+	status();
+	holder(LOCKMOD_REC_SLEEP, LOCKMOD_REASON_TASK);
+	holder(LOCKMOD_REC_SLEEP, LOCKMOD_REASON_INTERRUPT);
+	holder(LOCKMOD_REC_WAIT, LOCKMOD_REASON_TASK);
+	holder(LOCKMOD_REC_WAIT, LOCKMOD_REASON_HANDOVER);
+	holder(LOCKMOD_REC_WAIT, LOCKMOD_REASON_TASK);
+	nla_put_u8(message, LOCKMOD_A_EVIDENCE, 200);
+	holder(LOCKMOD_REC_SUSPECT, 0);
+	nla_put_u32(message, LOCKMOD_A_CLUES, LOCKMOD_CLUE_LOCK);
+	record(LOCKMOD_REC_BLOCKED);
+	finish(0, NULL);
+	ASSERT_EQ(REPLY_DONE, parse_all(nr_bytes));
+
+	owner = &reply.waits[0].subject.holder;
+	EXPECT_EQ(LOCKMOD_EVIDENCE_OWNER, owner->evidence);
+	EXPECT_STREQ("cron", owner->process->parent_comm);
+	EXPECT_EQ(120, owner->sched.prio);
+	EXPECT_NE(NULL, owner->site);
+	handover = &reply.waits[1].subject.holder;
+	EXPECT_EQ(NULL, handover->task);
+	EXPECT_EQ(21, handover->next->tid);
+	EXPECT_EQ(LOCKMOD_RUN_THROTTLED, handover->sched.state);
+	EXPECT_EQ(LOCKMOD_EVIDENCE_LIKELY, reply.waits[2].subject.holder.evidence);
+	EXPECT_EQ(LOCKMOD_EVIDENCE_NONE, reply.sleeps[0].subject.holder.evidence);
+	EXPECT_EQ(NULL, reply.sleeps[1].subject.holder.task);
+	EXPECT_NE(NULL, reply.sleeps[1].subject.holder.stack);
+	ASSERT_EQ(1, reply.nr_suspects);
+	EXPECT_EQ(LOCKMOD_EVIDENCE_LIKELY, reply.suspects->subject.holder.evidence);
+	EXPECT_EQ(LOCKMOD_CLUE_LOCK, reply.suspects->clues);
+	EXPECT_EQ(1, reply.nr_blocked);
+}
+
+TEST(row_finds_its_object)
+{
+	struct nlattr *nest;
+
+	status();
+	record(LOCKMOD_REC_WINDOW);
+	record(LOCKMOD_REC_OBJECT);
+	nla_put_u32(message, LOCKMOD_A_REF, 1);
+	nest = nla_nest_start(message, LOCKMOD_A_OBJECT);
+	nla_put_string(message, LOCKMOD_OBJECT_CLASS, "i_rwsem");
+	nla_put_string(message, LOCKMOD_OBJECT_PATH, "/spool");
+	nla_nest_end(message, nest);
+	row(LOCKMOD_ROW_BLAME, 0, 0);
+	nla_put_u32(message, LOCKMOD_A_OBJECT_REF, 1);
+	nla_put_u64(message, LOCKMOD_A_HOLD_MAX, 25);
+	record(LOCKMOD_REC_COMMIT);
+	finish(0, NULL);
+	ASSERT_EQ(REPLY_DONE, parse_all(nr_bytes));
+	EXPECT_STREQ("i_rwsem", reply.window.rows->subject.lock->class);
+	EXPECT_STREQ("/spool", reply.window.rows->subject.lock->object->path);
+	EXPECT_EQ(25, reply.window.rows->stats.hold_max);
+}
+
 TEST_HARNESS_MAIN
