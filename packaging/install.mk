@@ -54,9 +54,9 @@ install-module:
 	$(call register,add)
 
 uninstall-reader:
-	$(if $(DESTDIR),,$(foreach timer,$(notdir $(filter %.timer,$(units))), \
-		if [ -e "$(UNITDIR)/$(timer)" ] && [ -d /run/systemd/system ]; then \
-			systemctl disable --now $(timer); \
+	$(if $(DESTDIR),,$(foreach unit,$(notdir $(shell grep -lx '.Install.' $(units) </dev/null)), \
+		if [ -e "$(UNITDIR)/$(unit)" ] && [ -d /run/systemd/system ]; then \
+			systemctl disable --now $(unit); \
 		fi;))
 	rm -f "$(DESTDIR)$(BINDIR)/lockmod-read" "$(DESTDIR)$(COMPLETIONDIR)/lockmod-read" \
 		$(foreach page,$(man_pages),"$(DESTDIR)$(call man_path,$(page))") \

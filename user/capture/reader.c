@@ -31,7 +31,7 @@ enum state {
 struct reader {
 	struct source source;
 	char *name;
-	bool done;
+	bool done, is_part;
 	enum state state;
 	struct lines lines;
 	json_tokener *tokener;
@@ -203,6 +203,11 @@ static bool list_fits(enum list id, enum state state)
 	return state == (id == LIST_ROWS ? IN_WINDOW : IN_SNAPSHOT);
 }
 
+static bool in_batch(const struct reader *reader)
+{
+	return reader->state == IN_WINDOW || reader->state == IN_SNAPSHOT;
+}
+
 static int unexpected(struct reader *reader, const char *kind)
 {
 	return decode_fail(&reader->decoder, "\"%s\" is out of place: a line is missing or repeated",
@@ -213,7 +218,6 @@ static int unexpected(struct reader *reader, const char *kind)
 static int read_record(struct reader *reader, json_object *record, struct batch *batch)
 {
 	const char *kind = json_object_get_string(json_object_object_get(record, "record"));
-	bool in_batch = reader->state == IN_WINDOW || reader->state == IN_SNAPSHOT;
 	bool between = reader->state == BETWEEN_BATCHES;
 
 	if (!strcmp(kind, "header"))
@@ -225,7 +229,7 @@ static int read_record(struct reader *reader, json_object *record, struct batch 
 	if (!strcmp(kind, "snapshot"))
 		return between ? read_snapshot(reader, record) : unexpected(reader, kind);
 	if (!strcmp(kind, "commit"))
-		return in_batch ? read_commit(reader, record, batch) : unexpected(reader, kind);
+		return in_batch(reader) ? read_commit(reader, record, batch) : unexpected(reader, kind);
 	if (!strcmp(kind, "end")) {
 		reader->state = AFTER_END;
 		return between ? 0 : unexpected(reader, kind);
@@ -243,7 +247,8 @@ static int finish(struct reader *reader, bool cut)
 	if (reader->state == AT_START)
 		return fail(reader, cut ? "the capture is cut short inside its header" :
 					  "it is empty, so it is not a lockmod capture");
-	if (cut || reader->state != AFTER_END)
+	if (reader->is_part ? reader->lines.unterminated || in_batch(reader) :
+			      cut || reader->state != AFTER_END)
 		warn_cut(reader);
 	if (reader->nr_skipped_rows)
 		note("%s: warning: left out %s of a kind that needs a newer lockmod-read",
@@ -354,22 +359,20 @@ static void reader_close(struct source *source)
 	free(reader);
 }
 
-static struct source *reader_open(const char *path, struct clocks *clocks, bool nonblocking)
+/* If @fd is -1, the cause is in errno. */
+static struct reader *reader_new(int fd, const char *name, struct clocks *clocks)
 {
-	struct reader *reader = xcalloc(1, sizeof(*reader));
-	bool is_stdin = !strcmp(path, "-");
-	int fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
-			    open(path, O_RDONLY | O_CLOEXEC);
 	int error = fd < 0 ? errno : 0;
+	struct reader *reader = xcalloc(1, sizeof(*reader));
 
 	reader->source.next = reader_next;
 	reader->source.close = reader_close;
-	reader->name = xstrdup(is_stdin ? "standard input" : path);
+	reader->name = xstrdup(name);
 	reader->tokener = json_tokener_new_ex(CAPTURE_MAX_DEPTH);
 	lines_init(&reader->lines, fd);
 	if (error || !reader->tokener) {
 		fail(reader, strerror(error ?: ENOMEM));
-		return &reader->source;
+		return reader;
 	}
 	json_tokener_set_flags(reader->tokener, JSON_TOKENER_STRICT);
 
@@ -380,7 +383,24 @@ static struct source *reader_open(const char *path, struct clocks *clocks, bool 
 		if (error || lines_rewind(&reader->lines))
 			fail(reader, reader->lines.error);
 	}
+	return reader;
+}
+
+static struct source *reader_open(const char *path, struct clocks *clocks, bool nonblocking)
+{
+	struct reader *reader = strcmp(path, "-") ?
+		reader_new(open(path, O_RDONLY | O_CLOEXEC), path, clocks) :
+		reader_new(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input", clocks);
+
 	reader->lines.nonblocking = nonblocking;
+	return &reader->source;
+}
+
+struct source *capture_open_part(int fd, const char *name, struct clocks *clocks)
+{
+	struct reader *reader = reader_new(fd, name, clocks);
+
+	reader->is_part = true;
 	return &reader->source;
 }
 

@@ -15,8 +15,8 @@
 #include "model/lock_names.h"
 #include "model/source.h"
 #include "report/deduce.h"
-#include "report/range.h"
 #include "report/steps.h"
+#include "spool/spool.h"
 #include "util/msg.h"
 #include "util/stop.h"
 
@@ -26,6 +26,7 @@ struct input {
 	struct options *options;
 	struct time_range range;
 	struct clocks ends;		/* of the captures */
+	uint64_t now;			/* wall */
 	struct steps steps;
 };
 
@@ -69,8 +70,7 @@ static bool take(struct input *input, struct batch *batch)
 	/* Counters have no times, and a monitor would log the same step at each scrape. */
 	if (!(options->format->traits & FORMAT_COUNTERS))
 		steps_observe(&input->steps, boot, batch);
-	if (options->nr_inputs)
-		range->latest = clocks_latest(&input->ends, boot);
+	input_align(&input->source, batch, range);
 	options->until.ns = range_wall(range, range->until, batch_reading(batch));
 	return range_apply(range, batch);
 }
@@ -104,9 +104,17 @@ static bool depends_on_now(const struct moment *moment)
 	return moment->kind && moment->kind != MOMENT_WALL;
 }
 
+static bool any_moment(const struct options *options, bool (*test)(const struct moment *moment))
+{
+	for (size_t i = 0; i < ARRAY_SIZE(options->periods); i++)
+		if (test(&options->periods[i].since) || test(&options->periods[i].until))
+			return true;
+	return test(&options->since) || test(&options->until);
+}
+
 static struct source *open_captures(const struct options *options, struct clocks *ends)
 {
-	bool need_end = depends_on_now(&options->since) || depends_on_now(&options->until);
+	bool need_end = any_moment(options, depends_on_now);
 	struct source **sources = xcalloc(options->nr_inputs, sizeof(*sources)), *source;
 
 	for (size_t i = 0; i < options->nr_inputs; i++) {
@@ -116,7 +124,7 @@ static struct source *open_captures(const struct options *options, struct clocks
 		if (!strcmp(options->inputs[i], "-") && !fstat(STDIN_FILENO, &info) &&
 		    S_ISFIFO(info.st_mode))
 			stop_catch(SIGINT);
-		sources[i] = capture_open_nonblocking(options->inputs[i], need_end ? ends : NULL);
+		sources[i] = spool_or_capture_open(options->inputs[i], need_end ? ends : NULL);
 	}
 	source = options->nr_inputs > 1 ? capture_merge(sources, options->nr_inputs) : sources[0];
 	free(sources);
@@ -155,29 +163,27 @@ static struct source *open_module(struct options *options, uint32_t parts)
 		.command_is_scope = !filter_has_target(&options->filter),
 		.command_to_stderr = options->output && !strcmp(options->output, "-"),
 		.progress = !options->printer.quiet && !options->interval,
+		.background = options->spool,
 	});
 }
 
 /* For captures, "now" is when the last of them ends. */
 static uint64_t find_now(struct input *input)
 {
-	const struct options *options = input->options;
 	struct reading *latest = &input->range.latest;
 
-	if (options->nr_inputs)
+	if (input->options->nr_inputs)
 		return clocks_end(&input->ends);
-	if ((moment_is_relative(&options->since) || moment_is_relative(&options->until)) &&
+	if (any_moment(input->options, moment_is_relative) &&
 	    client_read_clocks(&latest->monotonic, &latest->wall))
 		return latest->wall;
 	return clock_ns(CLOCK_REALTIME);
 }
 
-static void set_range(struct input *input)
+/* Returns false if the range is empty. */
+static bool set_bounds(struct time_range *range, const struct moment *since,
+		       const struct moment *until, uint64_t now)
 {
-	struct moment *since = &input->options->since, *until = &input->options->until;
-	struct time_range *range = &input->range;
-	uint64_t now = find_now(input);
-
 	range->since = (struct bound){ moment_resolve(since, now, 0), moment_is_relative(since) };
 	range->until = (struct bound){ UINT64_MAX };
 	/* "now" includes the snapshot that is about to be taken. */
@@ -185,9 +191,35 @@ static void set_range(struct input *input)
 		range->until = (struct bound){ moment_resolve(until, now, range->since.wall),
 					       moment_is_relative(until) };
 	/* A capture without a time is empty or unreadable, and will say so itself. */
-	if (now && range->since.wall >= range->until.wall)
+	return !now || range->since.wall < range->until.wall;
+}
+
+static void set_range(struct input *input)
+{
+	struct options *options = input->options;
+
+	input->now = find_now(input);
+	if (!set_bounds(&input->range, &options->since, &options->until, input->now))
 		misuse("--since must be earlier than --until");
-	*until = (struct moment){ MOMENT_WALL, range->until.wall };
+	options->until = (struct moment){ MOMENT_WALL, input->range.until.wall };
+}
+
+void input_resolve(struct source *source, const struct moment_range *period, const char *name,
+		   struct time_range *range)
+{
+	const struct input *input = container_of(source, struct input, source);
+
+	*range = (struct time_range){ .latest = input->range.latest };
+	if (!set_bounds(range, &period->since, &period->until, input->now))
+		misuse("--%s: the range must begin before it ends", name);
+}
+
+void input_align(struct source *source, const struct batch *batch, struct time_range *range)
+{
+	const struct input *input = container_of(source, struct input, source);
+
+	if (input->options->nr_inputs)
+		range->latest = clocks_latest(&input->ends, origin_boot(batch->origin));
 }
 
 struct source *input_open(struct options *options, uint32_t parts)

@@ -4,6 +4,7 @@
 #define LOCKMOD_INPUT_H
 
 #include "cmd/options.h"
+#include "report/range.h"
 
 /*
  * Opens the captures or the module, with the symbols and within the time that
@@ -12,6 +13,13 @@
  * that turns out not to exist ends the program.
  */
 struct source *input_open(struct options *options, uint32_t parts);
+
+/* Resolves one of options->periods, for the option @name. The caller frees @range. */
+void input_resolve(struct source *source, const struct moment_range *period, const char *name,
+		   struct time_range *range);
+
+/* Readies such a range for @batch. */
+void input_align(struct source *source, const struct batch *batch, struct time_range *range);
 
 /* Ends the program if a name in -L or -G neither exists nor was seen by filter_observe(). */
 void input_check_names(struct options *options);

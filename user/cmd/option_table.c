@@ -7,6 +7,7 @@
 #include "cmd/option_table.h"
 #include "model/names.h"
 #include "report/keys.h"
+#include "spool/spool.h"
 #include "util/msg.h"
 #include "util/output.h"
 
@@ -37,9 +38,9 @@ static void set_duration(struct parser *parser, char *text)
 		bad_value(parser, text, "a positive duration, such as 5s or 100ms");
 }
 
-static void set_moment(struct parser *parser, char *text)
+static void take_moment(const struct parser *parser, const char *text, struct moment *moment)
 {
-	enum moment_error error = parse_moment(text, target(parser));
+	enum moment_error error = parse_moment(text, moment);
 
 	if (error == MOMENT_BAD_ZONE)
 		bad_value(parser, text,
@@ -47,6 +48,34 @@ static void set_moment(struct parser *parser, char *text)
 	if (error)
 		bad_value(parser, text,
 			  "a time, such as 10m, '1 hour ago', today, 14:05 or 2025-03-01 14:05:30");
+}
+
+static void set_moment(struct parser *parser, char *text)
+{
+	take_moment(parser, text, target(parser));
+}
+
+static void set_period(struct parser *parser, char *text)
+{
+	struct moment_range *period = target(parser);
+	char *dots = strstr(text, "..");
+
+	if (!dots)
+		bad_value(parser, text, "a range, such as 14:00..14:05, 2h..1h or 10m..");
+	*period = (struct moment_range){ .given = true };
+	*dots = '\0';
+	if (*text)
+		take_moment(parser, text, &period->since);
+	if (dots[2])
+		take_moment(parser, dots + 2, &period->until);
+}
+
+static void set_spool_size(struct parser *parser, char *text)
+{
+	uint64_t *size = &parser->options->spool_size;
+
+	if (!parse_size(text, size) || *size < SPOOL_MIN_SIZE)
+		bad_value(parser, text, "a size of 64K or more, such as 500M or 2G");
 }
 
 static void set_flag(struct parser *parser, char *text)
@@ -270,7 +299,7 @@ const struct option_info option_table[] = {
 	  set_flag, AT(bool, from_now) },
 	{ OPTIONS_TIME, 'I', "interval", "TIME", "a result for each interval",
 	  set_interval, AT(uint64_t, interval) },
-	{ OPTIONS_TIME, 'i', "input", "FILE", "a capture, or - for stdin; repeat to merge",
+	{ OPTIONS_TIME, 'i', "input", "FILE", "a capture, spool or - (stdin); repeat to merge",
 	  add_input },
 
 	{ OPTIONS_TOP, 'I', "interval", "TIME", "the length of an interval (1s)",
@@ -290,6 +319,13 @@ const struct option_info option_table[] = {
 	{ OPTIONS_TOP, 0, "memory", "MIB", "for past intervals and their names (64)",
 	  set_count, AT(uint64_t, memory_mib) },
 
+	{ OPTIONS_DIFF, 0, "old", "RANGE",
+	  "for OLD, part of the history: FROM..TO, each\nas in --since or empty (2h..1h, ..14:05)",
+	  set_period, AT(struct moment_range, periods[0]) },
+	{ OPTIONS_DIFF, 0, "new", "RANGE", "and for NEW, another part (10m..)",
+	  set_period, AT(struct moment_range, periods[1]) },
+	{ OPTIONS_DIFF, 'i', "input", "FILE", "take both parts from this capture or spool",
+	  add_input },
 	{ OPTIONS_DIFF, 't', "threads", NULL, "a row for each thread's name", add_key, KEY_THREAD },
 	{ OPTIONS_DIFF, 'l', "lock-addr", NULL, "a row for each lock's name, or its taker",
 	  add_key, KEY_LOCK },
@@ -347,6 +383,11 @@ const struct option_info option_table[] = {
 	  set_flag, AT(bool, gzip) },
 	{ OPTIONS_RECORD, 0, "redact", NULL, "no addresses, host name or task names",
 	  set_flag, AT(bool, redact) },
+	{ OPTIONS_RECORD, 0, "spool", "DIR",
+	  "keep recording into rotating files there,\nwhich survive a reset; read them with -i DIR",
+	  set_string, AT(const char *, spool) },
+	{ OPTIONS_RECORD, 0, "spool-size", "SIZE", "the most that they may take (128M)",
+	  set_spool_size },
 
 	{ OPTIONS_PRINT, 'E', "entries", "N", "print only the first N",
 	  set_count, AT(uint64_t, printer.entries) },

@@ -26,12 +26,17 @@ enum option_group {
 	OPTIONS_DIFF	= BIT(11),
 };
 
-struct options {
+struct moment_range {
+	bool given;
+	struct moment since, until;
+};
 
+struct options {
 	/* Which time. */
 	const char **inputs;
 	size_t nr_inputs;
 	struct moment since, until;
+	struct moment_range periods[2];	/* the old and the new, for diff */
 	uint64_t duration, interval;
 	bool from_now, follow;
 	bool verbatim;			/* batches come with nothing deduced */
@@ -47,6 +52,8 @@ struct options {
 	const struct format *format;
 	struct printer printer;
 	const char *output;
+	const char *spool;
+	uint64_t spool_size;
 	bool gzip, redact;
 	uint64_t memory_mib;
 };

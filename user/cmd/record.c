@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "capture/capture.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "model/intern.h"
+#include "spool/spool.h"
 #include "util/msg.h"
 #include "util/output.h"
 
-#define DEFAULT_CAPTURE "lockmod.data"
+#define DEFAULT_CAPTURE		"lockmod.data"
+#define DEFAULT_SPOOL_SIZE	(UINT64_C(128) << 20)
+#define DEFAULT_SPOOL_INTERVAL	(2 * NSEC_PER_SEC)
 
 /* The targets make COMMAND a timer, as they do in a report, and nothing more. */
 static void drop_targets(struct filter *filter)
@@ -22,7 +27,71 @@ static void drop_targets(struct filter *filter)
 	filter->all = had_target;
 }
 
-static void run(struct options *options)
+static struct source *open_input(struct options *options)
+{
+	drop_targets(&options->filter);
+	/* A report deduces for itself, unless a range has left out what it needs for that. */
+	options->verbatim = !options->since.kind && !options->until.kind;
+	return input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS |
+				   LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
+				   LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
+}
+
+static void check_spool(const struct options *options)
+{
+	const struct symbol_options *symbols = &options->symbols;
+	struct stat dir, input;
+
+	if (options->output)
+		misuse("--spool names its own files, so it cannot go with -o");
+	if (options->operands)
+		misuse("--spool records the whole machine, so it cannot go with a COMMAND");
+	if (options->redact || symbols->source || symbols->vmlinux || symbols->kallsyms)
+		misuse("--spool cannot go with --redact or with symbol files; give them to: lockmod-read record -i %s",
+		       options->spool);
+	if (!options->nr_inputs && (options->since.kind || options->until.kind))
+		misuse("--since and --until look back, so they cannot go with --spool");
+	for (size_t i = 0; i < options->nr_inputs; i++)
+		if (!stat(options->spool, &dir) && !stat(options->inputs[i], &input) &&
+		    dir.st_dev == input.st_dev && dir.st_ino == input.st_ino)
+			misuse("-i and --spool name the same directory");
+}
+
+static void record_spool(struct options *options)
+{
+	struct spool_writer *writer;
+	struct source *source;
+	struct batch batch;
+	int status, error;
+
+	check_spool(options);
+	options->from_now = !options->nr_inputs;
+	options->interval = options->interval ?: DEFAULT_SPOOL_INTERVAL;
+	writer = spool_writer_open(options->spool, options->spool_size ?: DEFAULT_SPOOL_SIZE);
+	source = open_input(options);
+	while ((status = source->next(source, &batch)) > 0 || status == SOURCE_AGAIN) {
+		if (status > 0)
+			spool_add(writer, &batch);
+		/* A window comes in the middle of a dump, which pins the module. */
+		if (status < 0 || batch.snapshot || options->nr_inputs)
+			spool_flush(writer);
+		intern_collect();
+		if (status < 0)
+			input_wait(batch.retry);
+	}
+	if (status)
+		note("%s", source->error);
+	source->close(source);
+	error = spool_writer_close(writer);
+	if (error)
+		die("the newest data is not in %s: %s", options->spool, strerror(-error));
+	if (status)
+		exit(EXIT_FAILURE);
+	if (!options->printer.quiet)
+		note("saved; read it with: lockmod-read -i %s", options->spool);
+}
+
+static void record_file(struct options *options)
 {
 	const char *path = options->output ?: DEFAULT_CAPTURE, *suffix = strrchr(path, '.'), *saved;
 	FILE *out = output_open(path, 0600, false);
@@ -33,13 +102,7 @@ static void run(struct options *options)
 	bool only_history = whole && !options->from_now && !options->nr_inputs;
 	int error;
 
-	drop_targets(&options->filter);
-	/* A report deduces for itself, unless a range has left out what it needs for that. */
-	options->verbatim = whole;
-	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS |
-				     LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
-				     LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED |
-				     LOCKMOD_READ_SLEEPS);
+	source = open_input(options);
 	if (options->redact)
 		source = redact_source(source);
 	writer = capture_writer_open(out, options->gzip || (suffix && !strcmp(suffix, ".gz")));
@@ -59,6 +122,16 @@ static void run(struct options *options)
 		note("that is the module's history up to now; to record from now until Ctrl-C, add -b");
 }
 
+static void run(struct options *options)
+{
+	if (options->spool)
+		record_spool(options);
+	else if (options->spool_size)
+		misuse("--spool-size needs --spool");
+	else
+		record_file(options);
+}
+
 const struct subcommand record_command = {
 	.name = "record",
 	.operands = "[[--] COMMAND...]",
@@ -66,6 +139,7 @@ const struct subcommand record_command = {
 	.examples =
 		"  lockmod-read record                        the history, stalls and open waits\n"
 		"  lockmod-read record -o run.gz -- make -j8  all that happens during a build\n"
+		"  lockmod-read record --spool /var/lib/box   from now on, through any reset\n"
 		"  ssh db1 sudo lockmod-read record -o - -d 5 | lockmod-read -i -\n",
 	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_RECORD | OPTIONS_SYMBOLS,
 	.run = run,

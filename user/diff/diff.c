@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "capture/capture.h"
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/print.h"
 #include "diff/formats.h"
+#include "diff/periods.h"
 #include "model/lock_names.h"
 #include "report/deduce.h"
+#include "spool/spool.h"
 #include "util/msg.h"
 
 typedef void print_t(struct printer *printer, const struct comparison *comparison);
@@ -21,14 +22,25 @@ static print_t *find_print(const struct format *format)
 	return format == &json_format ? diff_json : NULL;
 }
 
+static bool has_periods(const struct options *options)
+{
+	return options->periods[OLD].given || options->periods[NEW].given;
+}
+
 static void check_usage(const struct options *options)
 {
 	char **paths = options->operands;
 
-	if (!paths || !paths[OLD] || !paths[NEW] || paths[NR_SIDES])
-		misuse("diff takes two captures, OLD and NEW; see lockmod-read diff --help");
-	if (!strcmp(paths[OLD], "-") && !strcmp(paths[NEW], "-"))
+	if (has_periods(options) || options->nr_inputs) {
+		if (!options->periods[OLD].given || !options->periods[NEW].given)
+			misuse("to compare two times of one source, give both --old and --new");
+		if (paths)
+			misuse("--old and --new compare two times of one source; name a capture with -i");
+	} else if (!paths || !paths[OLD] || !paths[NEW] || paths[NR_SIDES]) {
+		misuse("diff takes two captures, OLD and NEW, or --old and --new; see lockmod-read diff --help");
+	} else if (!strcmp(paths[OLD], "-") && !strcmp(paths[NEW], "-")) {
 		misuse("standard input can be read only once");
+	}
 	for (size_t i = 0; i < options->view.nr_columns; i++)
 		if (keys[options->view.columns[i].key].no_diff)
 			misuse("--by %s: diff matches by name, and pids change; use thread",
@@ -38,7 +50,7 @@ static void check_usage(const struct options *options)
 /* The report lasts as long as the source that this returns. */
 static struct source *read_side(struct options *options, enum side side, struct report *report)
 {
-	struct source *source = capture_open(options->operands[side], false, NULL);
+	struct source *source = spool_or_capture_open(options->operands[side], NULL);
 	struct batch batch;
 
 	source = deduce_source(lock_names_source(source));
@@ -63,8 +75,11 @@ static void run(struct options *options)
 	check_usage(options);
 	options->view.with_waiters = false;
 	print_begin(options, print);
-	for (int side = 0; side < NR_SIDES; side++)
-		sources[side] = read_side(options, side, &reports[side]);
+	if (has_periods(options))
+		sources[NEW] = periods_read(options, reports);
+	else
+		for (int side = 0; side < NR_SIDES; side++)
+			sources[side] = read_side(options, side, &reports[side]);
 	input_check_names(options);
 
 	comparison_build(&comparison, &reports[OLD], &reports[NEW]);
@@ -78,18 +93,21 @@ static void run(struct options *options)
 		if (printer->quiet && undecided)
 			note("%s: %s", side_names[side], undecided);
 		report_free(&reports[side]);
-		sources[side]->close(sources[side]);
+		if (sources[side])
+			sources[side]->close(sources[side]);
 	}
 }
 
 const struct subcommand diff_command = {
 	.name = "diff",
 	.operands = "OLD NEW",
-	.summary = "what got better or worse between two captures, per second",
+	.summary = "what got better or worse between two captures or times",
 	.examples =
 		"  lockmod-read diff before.data after.data     by function, largest change first\n"
 		"  lockmod-read diff -o before.data after.data  by the functions that held the locks\n"
-		"  lockmod-read diff -l -k p99 -E 5 a.gz b.gz   the five locks whose tail moved most\n",
+		"  lockmod-read diff -l -k p99 -E 5 a.gz b.gz   the five locks whose tail moved most\n"
+		"  lockmod-read diff --old 2h..1h --new 10m..   two times in the module's history\n"
+		"  lockmod-read diff -i run.gz --old ..14:05 --new 14:05..   before and after\n",
 	.groups = OPTIONS_DIFF | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_PRINT,
 	.run = run,
 };

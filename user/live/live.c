@@ -13,6 +13,7 @@
 #include "live/schedule.h"
 #include "live/spawn.h"
 #include "live/wakeup.h"
+#include "model/batch.h"
 #include "model/origin.h"
 #include "symbols/build_id.h"
 #include "util/msg.h"
@@ -25,6 +26,8 @@
 #define PRESENT_PARTS	(LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED)
 #define SNAPSHOT_PARTS	(PRESENT_PARTS | LOCKMOD_READ_CALLERS | LOCKMOD_READ_STALLS | \
 			 LOCKMOD_READ_SLEEPS)
+#define COSTLY_PARTS	(LOCKMOD_READ_CALLERS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED)
+#define COSTLY_PERIOD	(30 * NSEC_PER_SEC)
 
 struct live;
 
@@ -43,6 +46,8 @@ struct live {
 	struct ledger ledger;
 	const struct origin *origin;	/* of the instance being read */
 	bool unloaded;
+	uint32_t parts;			/* those of the last request */
+	uint64_t costly_at;		/* when a reader in the background next asks for all */
 
 	uint64_t stall_cursor, sleep_cursor;
 	uint64_t covered;		/* windows have been delivered up to this time */
@@ -145,7 +150,7 @@ static bool stage_start(struct live *live, struct batch *batch)
 	if (!reached)
 		return fail(live, &live->reply);
 
-	adopt(live, !options->from_now);
+	adopt(live, !options->from_now || options->background);
 	live->stage = stage_wait;
 	if (!options->from_now)
 		return true;
@@ -167,10 +172,22 @@ static void learn_blamed_types(struct live *live)
 	live->origin = origin_intern(&origin);
 }
 
+static uint32_t choose_parts(struct live *live)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (live->options.background && live->step != STEP_LAST && now < live->costly_at)
+		return live->options.parts & ~COSTLY_PARTS;
+	live->costly_at = now + COSTLY_PERIOD;
+	return live->options.parts;
+}
+
 static bool send_request(struct live *live)
 {
-	uint32_t flags = live->options.parts | LOCKMOD_READ_ADDRESSES;
+	uint32_t flags;
 
+	live->parts = choose_parts(live);
+	flags = live->parts | LOCKMOD_READ_ADDRESSES;
 	if (live->step < STEP_SNAPSHOT)
 		flags &= ~SNAPSHOT_PARTS;
 	if (live->step == STEP_DRAIN && (flags & LOCKMOD_READ_WINDOWS))
@@ -272,7 +289,7 @@ static void take_ended(struct live *live)
 
 static const struct reply *confirmed_waits(struct live *live)
 {
-	struct request request = { (live->options.parts & PRESENT_PARTS) | LOCKMOD_READ_ADDRESSES };
+	struct request request = { (live->parts & PRESENT_PARTS) | LOCKMOD_READ_ADDRESSES };
 
 	if (!deadlock_suspected(&live->reply) && !lost_wakeup_suspected(&live->reply))
 		return &live->reply;
@@ -287,7 +304,7 @@ static const struct reply *confirmed_waits(struct live *live)
 
 static bool stage_snapshot(struct live *live, struct batch *batch)
 {
-	uint32_t parts = live->options.parts & live->reply.status.features;
+	uint32_t parts = live->parts & live->reply.status.features;
 	const struct reply *look;
 
 	live->stage = live->step == STEP_LAST ? NULL : stage_wait;
@@ -314,6 +331,8 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 		.nr_blocked = look->nr_blocked,
 	};
 	take_ended(live);
+	if (snapshot_has_long_wait(&live->snapshot))
+		live->costly_at = 0;
 	batch->snapshot = &live->snapshot;
 	return true;
 }

@@ -24,6 +24,13 @@ struct live_options {
 	bool command_is_scope;		/* and not only a timer */
 	bool command_to_stderr;
 	bool progress;
+
+	/*
+	 * With from_now, for a reader that runs for good: it begins with the history, and asks
+	 * the module only once an interval. It asks for the costly parts only now and then, and
+	 * while a long wait lasts.
+	 */
+	bool background;
 };
 
 /* Never NULL, and does nothing until next(), which does not block. It ends with a snapshot. */

@@ -25,6 +25,10 @@ static void plan(struct schedule *schedule, uint64_t now)
 	schedule->next_poll = 0;
 	schedule->next_drain = next_multiple(schedule, DRAIN_PERIOD, now);
 	schedule->next_snapshot = next_multiple(schedule, schedule->options->interval, now);
+	if (schedule->options->background) {
+		schedule->next_poll = UINT64_MAX;
+		schedule->next_drain = UINT64_MAX;
+	}
 }
 
 void schedule_start(struct schedule *schedule, const struct live_options *options,
@@ -34,6 +38,8 @@ void schedule_start(struct schedule *schedule, const struct live_options *option
 	schedule->start = sub_sat(clock_ns(CLOCK_MONOTONIC), elapsed);
 	schedule->end = options->duration ? schedule->start + options->duration : UINT64_MAX;
 	plan(schedule, schedule->start);
+	if (options->background)
+		schedule->next_snapshot = schedule->start;
 }
 
 void schedule_defer(void (*job)(void *data), void *data)

@@ -2,6 +2,8 @@
 #include "model/batch.h"
 #include "model/subject.h"
 
+#define LONG_WAIT (500 * NSEC_PER_MSEC)
+
 const struct subject *batch_subject(const struct batch *batch, size_t index)
 {
 	const struct snapshot *snapshot = batch->snapshot;
@@ -21,6 +23,20 @@ const struct subject *batch_subject(const struct batch *batch, size_t index)
 		return &snapshot->sleeps[index].subject;
 	index -= snapshot->nr_sleeps;
 	return index < snapshot->nr_suspects ? &snapshot->suspects[index].subject : NULL;
+}
+
+static bool any_is_long(const struct wait *waits, size_t nr)
+{
+	for (size_t i = 0; i < nr; i++)
+		if (span_length(&waits[i]) >= LONG_WAIT)
+			return true;
+	return false;
+}
+
+bool snapshot_has_long_wait(const struct snapshot *snapshot)
+{
+	return any_is_long(snapshot->waits, snapshot->nr_waits) ||
+	       any_is_long(snapshot->blocked, snapshot->nr_blocked);
 }
 
 #define copy_list(arena, owner, list) \

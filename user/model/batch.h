@@ -8,6 +8,9 @@
 /* The subject at @index, counting open waits first; or NULL after the last. */
 const struct subject *batch_subject(const struct batch *batch, size_t index);
 
+/* Whether something in it has been waiting for long enough to be the start of a hang. */
+bool snapshot_has_long_wait(const struct snapshot *snapshot);
+
 /* Owns copies of batches. Begins as all zeroes. */
 struct batch_store {
 	struct arena arena;

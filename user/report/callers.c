@@ -32,6 +32,9 @@ void caller_sums_update(struct caller_sums *callers, const struct filter *filter
 {
 	struct map sums = {};
 
+	/* Most snapshots of a spool leave them out. */
+	if (!snapshot->nr_callers)
+		return;
 	caller_sums_free(callers);
 	/* If an epoch began during the reply, only a part of the old one arrived. */
 	for (size_t i = 0; i < snapshot->nr_callers; i++)

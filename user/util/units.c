@@ -92,6 +92,26 @@ bool parse_duration(const char *text, uint64_t *ns)
 	return true;
 }
 
+bool parse_size(const char *text, uint64_t *bytes)
+{
+	static const char letters[] = "KMGT";
+	const char *rest = text + strspn(text, DIGITS), *letter;
+	uint64_t whole = strtoull(text, NULL, 10), fraction = take_fraction(&rest), unit = 1;
+
+	if (rest == text)
+		return false;
+	rest += strspn(rest, " ");
+	letter = *rest ? strchr(letters, toupper((unsigned char)*rest)) : NULL;
+	if (letter) {
+		unit <<= 10 * (letter - letters + 1);
+		rest += rest[1] == 'i' ? 2 : 1;
+	}
+	if ((*rest && strcasecmp(rest, "B")) || whole >= INT64_MAX / unit)
+		return false;
+	*bytes = whole * unit + (uint64_t)((double)fraction / NSEC_PER_SEC * unit);
+	return true;
+}
+
 const char *duration_text(struct arena *arena, uint64_t ns, bool aligned)
 {
 	int digits = aligned ? 9 : 0, letters = aligned ? 2 : 0;

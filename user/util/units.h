@@ -25,6 +25,9 @@ uint64_t take_fraction(const char **text);
 /* "1.5s", "10 min", "1h30m", or a number of seconds. */
 bool parse_duration(const char *text, uint64_t *ns);
 
+/* "64M", "1.5 GiB" or "500kB", all in powers of 1024, or a number of bytes. */
+bool parse_size(const char *text, uint64_t *bytes);
+
 /* "1.55 ms". With @aligned, 12 characters as in perf's columns. */
 const char *duration_text(struct arena *arena, uint64_t ns, bool aligned);
 

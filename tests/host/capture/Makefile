@@ -3,7 +3,7 @@
 # The tests of capture files.
 
 programs := holders random
-scripts := damage.sh format.sh merge.sh
+scripts := damage.sh format.sh merge.sh spool.sh
 include ../suite.mk
 include dump.mk
 

@@ -2,5 +2,5 @@
 #
 # The tests of lockmod-read diff.
 
-scripts := diff.sh
+scripts := diff.sh periods.sh
 include ../suite.mk

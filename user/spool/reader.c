@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the files of a spool one after the other, while the spooler may be at work. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture/capture.h"
+#include "spool/files.h"
+#include "spool/spool.h"
+#include "util/msg.h"
+
+struct spool_reader {
+	struct source source;
+	char *path;
+	int dir;
+	struct spool_files list;
+	size_t next;
+	struct source *part;
+	bool has_batch;
+};
+
+static int fail(struct spool_reader *reader, const char *name, const char *cause)
+{
+	snprintf(reader->source.error, sizeof(reader->source.error), "%.200s%s%s: %s", reader->path,
+		 *name ? "/" : "", name, cause);
+	return -1;
+}
+
+/* Returns NULL with errno if the file cannot be opened. */
+static struct source *open_part(const struct spool_reader *reader, size_t i, struct clocks *clocks)
+{
+	char *path = xasprintf("%s/%s", reader->path, reader->list.files[i].name);
+	int fd = openat(reader->dir, reader->list.files[i].name, O_RDONLY | O_CLOEXEC);
+	struct source *part = fd < 0 ? NULL : capture_open_part(fd, path, clocks);
+	int error = errno;
+
+	free(path);
+	errno = error;
+	return part;
+}
+
+/* Returns 0 after the last file. */
+static int open_next(struct spool_reader *reader)
+{
+	for (; !reader->part; reader->next++) {
+		const struct spool_file *file;
+
+		if (reader->next == reader->list.nr)
+			return reader->has_batch ? 0 :
+				fail(reader, "", "this directory is no spool, or has nothing in it yet; 'lockmod-read record --spool' makes one");
+		file = &reader->list.files[reader->next];
+		if (!file->size)
+			continue;
+		reader->part = open_part(reader, reader->next, NULL);
+		if (!reader->part && errno != ENOENT)
+			return fail(reader, file->name, strerror(errno));
+		if (!reader->part)
+			note("%s/%s: warning: it was rotated away before it could be read",
+			     reader->path, file->name);
+	}
+	return 1;
+}
+
+static int reader_next(struct source *source, struct batch *batch)
+{
+	struct spool_reader *reader = container_of(source, struct spool_reader, source);
+	int status;
+
+	if (source->error[0])
+		return -1;
+	while ((status = open_next(reader)) > 0) {
+		status = reader->part->next(reader->part, batch);
+		if (status > 0) {
+			reader->has_batch = true;
+			break;
+		}
+		/* A power cut can leave anything at the end of a file. */
+		if (status < 0)
+			note("%s; warning: the rest of that file is left out", reader->part->error);
+		reader->part->close(reader->part);
+		reader->part = NULL;
+	}
+	return status;
+}
+
+static void reader_close(struct source *source)
+{
+	struct spool_reader *reader = container_of(source, struct spool_reader, source);
+
+	if (reader->part)
+		reader->part->close(reader->part);
+	spool_files_free(&reader->list);
+	close(reader->dir);
+	free(reader->path);
+	free(reader);
+}
+
+struct source *spool_or_capture_open(const char *path, struct clocks *clocks)
+{
+	int dir = strcmp(path, "-") ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1, error;
+	struct spool_reader *reader;
+	struct source *source;
+
+	if (dir < 0)
+		return capture_open_nonblocking(path, clocks);
+
+	reader = xcalloc(1, sizeof(*reader));
+	reader->source.next = reader_next;
+	reader->source.close = reader_close;
+	reader->path = xstrdup(path);
+	reader->dir = dir;
+	error = spool_files_list(&reader->list, dir);
+	if (error)
+		fail(reader, "", strerror(-error));
+	for (size_t i = 0; clocks && i < reader->list.nr; i++) {
+		source = open_part(reader, i, clocks);
+		if (source)
+			source->close(source);
+	}
+	source = &reader->source;
+	return capture_merge(&source, 1);
+}

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "capture/capture.h"
+#include "model/subject.h"
+#include "spool/resume.h"
+
+static bool is_resumed(const struct resume *resume, const struct origin *origin)
+{
+	return resume->origin && resume->origin->instance == origin->instance &&
+	       origin_boot(resume->origin) == origin_boot(origin);
+}
+
+/* A file has one origin. Returns false if that is an earlier load of the module. */
+static bool scan(struct resume *resume, struct source *part)
+{
+	struct batch batch;
+
+	while (part->next(part, &batch) > 0) {
+		const struct snapshot *snapshot = batch.snapshot;
+
+		resume->origin = resume->origin ?: batch.origin;
+		if (!is_resumed(resume, batch.origin))
+			return false;
+		if (!snapshot) {
+			resume->covered = max_u64(resume->covered, batch.window->end);
+			continue;
+		}
+		resume->now = max_u64(resume->now, snapshot->now);
+		resume->serial = max_u64(resume->serial, snapshot->last_serial);
+		resume->sleep_serial = max_u64(resume->sleep_serial, snapshot->last_sleep_serial);
+		for (size_t i = 0; i < snapshot->nr_stalls; i++)
+			resume->serial = max_u64(resume->serial, snapshot->stalls[i].serial);
+	}
+	return true;
+}
+
+void resume_find(struct resume *resume, int dir, const struct spool_files *list)
+{
+	bool more = true;
+
+	for (size_t i = list->nr; more && i-- && !(resume->covered && resume->now);) {
+		int fd = openat(dir, list->files[i].name, O_RDONLY | O_CLOEXEC);
+		struct source *part;
+
+		if (fd < 0)
+			continue;
+		part = capture_open_part(fd, list->files[i].name, NULL);
+		more = scan(resume, part);
+		part->close(part);
+	}
+}
+
+static bool resume_window(struct resume *resume, struct batch *batch)
+{
+	const struct window *window = batch->window;
+
+	if (window->start >= resume->covered)
+		return true;
+	if (window->end <= resume->covered)
+		return false;
+	if (window->nr_rows) {
+		resume->lost = true;
+		return false;
+	}
+	resume->window = *window;
+	resume->window.start = resume->covered;
+	batch->window = &resume->window;
+	return true;
+}
+
+/* Makes *@waits a @copy of those after @serial. */
+static void keep_new(struct wait **copy, const struct wait **waits, size_t *nr, uint64_t serial)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < *nr; i++)
+		if (!(*waits)[i].serial || (*waits)[i].serial > serial)
+			*array_push(*copy, kept) = (*waits)[i];
+	*waits = *copy;
+	*nr = kept;
+}
+
+/* Its counts of the dropped are left alone: deduce_source() counts each gap once. */
+static bool resume_snapshot(struct resume *resume, struct batch *batch)
+{
+	struct snapshot *snapshot = &resume->snapshot;
+
+	if (batch->snapshot->now <= resume->now)
+		return false;
+	*snapshot = *batch->snapshot;
+	keep_new(&resume->stalls, &snapshot->stalls, &snapshot->nr_stalls, resume->serial);
+	keep_new(&resume->sleeps, &snapshot->sleeps, &snapshot->nr_sleeps, resume->sleep_serial);
+	batch->snapshot = snapshot;
+	return true;
+}
+
+bool resume_apply(struct resume *resume, struct batch *batch)
+{
+	if (!is_resumed(resume, batch->origin))
+		return true;
+	return batch->window ? resume_window(resume, batch) : resume_snapshot(resume, batch);
+}
+
+void resume_free(struct resume *resume)
+{
+	free(resume->stalls);
+	free(resume->sleeps);
+}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Each file is made in memory, and stays there until all of it is on the disk. So reading the
+ * module never waits for the disk, and a write that failed can be repeated.
+ */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "capture/capture.h"
+#include "model/batch.h"
+#include "spool/resume.h"
+#include "spool/spool.h"
+#include "spool/store.h"
+#include "util/msg.h"
+#include "util/units.h"
+
+#define MAX_BACKLOG	(UINT64_C(32) << 20)
+#define SYNC_DELAY	NSEC_PER_SEC
+
+struct part {
+	struct part *next;
+	const struct origin *origin;
+	uint64_t wall;
+	struct capture_writer *capture;	/* NULL once it is finished */
+	FILE *stream;
+	char *data;
+	size_t size;
+};
+
+struct spool_writer {
+	struct store store;
+	struct resume resume;
+	struct part *oldest, *newest;
+	uint64_t backlog;		/* the size of the finished parts */
+	bool abandoned;			/* the store's open file is that of a part that is gone */
+	uint64_t sync_at;		/* UINT64_MAX if nothing is worth it */
+	int error;			/* of the last flush */
+	bool dropped;			/* a part, and that has not been noted yet */
+};
+
+struct spool_writer *spool_writer_open(const char *path, uint64_t limit)
+{
+	struct spool_writer *writer;
+	struct store store;
+	int error = store_open(&store, path, limit);
+
+	if (error == -EWOULDBLOCK)
+		die("%s: another lockmod-read is spooling there", path);
+	if (error)
+		die("cannot spool in %s: %s", path, strerror(-error));
+	/* A limit on the size of files is one more way for a disk to be full. */
+	signal(SIGXFSZ, SIG_IGN);
+	writer = xcalloc(1, sizeof(*writer));
+	writer->store = store;
+	writer->sync_at = UINT64_MAX;
+	resume_find(&writer->resume, store.dir, &store.list);
+	return writer;
+}
+
+static void begin_part(struct spool_writer *writer, const struct batch *batch)
+{
+	struct part *part = xcalloc(1, sizeof(*part));
+
+	part->origin = batch->origin;
+	part->wall = batch_reading(batch).wall;
+	part->stream = open_memstream(&part->data, &part->size);
+	if (!part->stream)
+		die("%s", strerror(errno));
+	part->capture = capture_writer_open(part->stream, true);
+	*(writer->oldest ? &writer->newest->next : &writer->oldest) = part;
+	writer->newest = part;
+}
+
+static void finish_part(struct spool_writer *writer)
+{
+	struct part *part = writer->newest;
+
+	if (!part || !part->capture)
+		return;
+	/* After an error it is cut short, which a reader copes with. */
+	capture_writer_close(part->capture);
+	fclose(part->stream);
+	part->capture = NULL;
+	writer->backlog += part->size;
+}
+
+static void free_oldest(struct spool_writer *writer)
+{
+	struct part *part = writer->oldest;
+
+	writer->oldest = part->next;
+	if (!writer->oldest)
+		writer->newest = NULL;
+	writer->backlog -= part->size;
+	writer->abandoned = true;
+	free(part->data);
+	free(part);
+}
+
+/* A machine in a hang may be reset at any moment. Time that merely passes is no news. */
+static uint64_t sync_deadline(const struct batch *batch)
+{
+	const struct snapshot *snapshot = batch->snapshot;
+
+	if (snapshot && snapshot_has_long_wait(snapshot))
+		return 0;
+	if (snapshot ? snapshot->nr_stalls || snapshot->nr_sleeps : batch->window->nr_rows)
+		return clock_ns(CLOCK_MONOTONIC) + SYNC_DELAY;
+	return UINT64_MAX;
+}
+
+void spool_add(struct spool_writer *writer, const struct batch *whole)
+{
+	struct batch batch = *whole;
+
+	if (!resume_apply(&writer->resume, &batch))
+		return;
+	if (writer->newest && writer->newest->origin != batch.origin)
+		finish_part(writer);
+	if (!writer->newest || !writer->newest->capture)
+		begin_part(writer, &batch);
+	if (capture_write(writer->newest->capture, &batch) ||
+	    writer->newest->size >= writer->store.file_size)
+		finish_part(writer);
+	writer->sync_at = min_u64(writer->sync_at, sync_deadline(&batch));
+
+	while (writer->backlog > min_u64(writer->store.limit, MAX_BACKLOG) &&
+	       writer->oldest != writer->newest) {
+		free_oldest(writer);
+		writer->dropped = true;
+	}
+}
+
+static int write_parts(struct spool_writer *writer)
+{
+	bool sync = clock_ns(CLOCK_MONOTONIC) >= writer->sync_at;
+	struct part *part;
+
+	while ((part = writer->oldest)) {
+		int error;
+
+		if (writer->abandoned)
+			store_finish(&writer->store);
+		writer->abandoned = false;
+		error = store_write(&writer->store, part->wall, part->data, part->size,
+				    sync || !part->capture);
+		if (error == -E2BIG && !part->capture)
+			note("warning: one window or snapshot is larger than --spool-size, and is left out");
+		else if (error)
+			return error;
+		if (part->capture)
+			break;
+		free_oldest(writer);
+	}
+	if (sync)
+		writer->sync_at = UINT64_MAX;
+	return 0;
+}
+
+void spool_flush(struct spool_writer *writer)
+{
+	const char *path = writer->store.path;
+	int error = write_parts(writer);
+
+	if (error && error != writer->error)
+		note("cannot write in %s: %s; the newest data waits in memory", path, strerror(-error));
+	if (!error && writer->error)
+		note("%s can be written again", path);
+	writer->error = error;
+	if (!error && writer->dropped) {
+		note("warning: the oldest of the data that waited for the disk was dropped");
+		writer->dropped = false;
+	}
+	if (writer->resume.lost)
+		note("warning: the module has merged the end of %s with later waits, which are left out",
+		     path);
+	writer->resume.lost = false;
+}
+
+int spool_writer_close(struct spool_writer *writer)
+{
+	int error;
+
+	finish_part(writer);
+	spool_flush(writer);
+	error = writer->error;
+	while (writer->oldest)
+		free_oldest(writer);
+	store_close(&writer->store);
+	resume_free(&writer->resume);
+	free(writer);
+	return error;
+}
