@@ -10,6 +10,7 @@ static const struct subcommand *const subcommands[] = {
 	&contention_command,
 	&waiters_command,
 	&stalls_command,
+	&spinning_command,
 	&record_command,
 	&top_command,
 	&diff_command,

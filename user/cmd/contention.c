@@ -16,6 +16,7 @@ static void print_and_restart(struct options *options, struct report *report)
 	if (printer->quiet || (options->format->traits & FORMAT_NO_NOTES)) {
 		struct omissions omissions = open_waits_omissions(&report->open);
 
+		printer_note(unsampled_sentence(report));
 		printer_note(undecided_sentence(&printer->scratch, report));
 		if (omissions.left_out || omissions.maybe_left_out)
 			printer_note(omissions_sentence(&printer->scratch, &report->open));
@@ -65,6 +66,18 @@ const struct subcommand contention_command = {
 		"  lockmod-read -l -- make -j8      the locks that a build waits for\n"
 		"  lockmod-read -o -L mmap_lock     the functions that held mmap_lock\n",
 	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_TABLE | OPTIONS_PRINT |
+		  OPTIONS_SYMBOLS,
+	.run = run,
+};
+
+const struct subcommand spinning_command = {
+	.name = "spinning",
+	.operands = "[[--] COMMAND...]",
+	.summary = "CPU time spent spinning where the kernel traces no wait",
+	.examples =
+		"  lockmod-read spinning --since 10m        by caller, in the last ten minutes\n"
+		"  lockmod-read spinning -d 5 --by process  whose CPU time it is, for five seconds\n",
+	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_SPINNING | OPTIONS_PRINT |
 		  OPTIONS_SYMBOLS,
 	.run = run,
 };

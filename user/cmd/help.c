@@ -20,6 +20,7 @@ static const char *heading(const struct subcommand *subcommand, enum option_grou
 	case OPTIONS_FILTER:
 		return "Which waits";
 	case OPTIONS_TABLE:
+	case OPTIONS_SPINNING:
 	case OPTIONS_DIFF:
 		return "The table";
 	case OPTIONS_WAITS:
@@ -39,7 +40,7 @@ static const char *heading(const struct subcommand *subcommand, enum option_grou
 
 static void print_choices(FILE *out, const struct option_info *option)
 {
-	const char *comma = *option->help ? "" : ",", *name;
+	const char *comma = strcmp(option->argument, "LIST") ? "" : ",", *name;
 	size_t width = 0;
 
 	for (size_t i = 0; (name = option->choice(i)); i++) {
@@ -83,11 +84,13 @@ void print_help(FILE *out, const struct subcommand *const *subcommands,
 			fprintf(out, "  %-12s%s\n", subcommands[i]->name, subcommands[i]->summary);
 
 	for (const struct option_info *option = option_table; option->name; option++) {
-		if (!(option->group & (subcommand->groups | OPTIONS_GENERAL)) || !option->help)
+		enum option_group group = option->group & (subcommand->groups | OPTIONS_GENERAL);
+
+		if (!group || !option->help)
 			continue;
-		if (!(begun & option->group) && heading(subcommand, option->group))
-			fprintf(out, "\n%s:\n", heading(subcommand, option->group));
-		begun |= option->group;
+		if (!(begun & group) && heading(subcommand, group))
+			fprintf(out, "\n%s:\n", heading(subcommand, group));
+		begun |= group;
 		print_option(out, option);
 	}
 	fprintf(out, "\nExamples:\n%s\nSee lockmod-read(8)%s.\n", subcommand->examples,

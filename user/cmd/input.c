@@ -13,6 +13,7 @@
 #include "live/schedule.h"
 #include "live/spawn.h"
 #include "model/lock_names.h"
+#include "model/sections.h"
 #include "model/source.h"
 #include "report/deduce.h"
 #include "report/steps.h"
@@ -235,6 +236,8 @@ struct source *input_open(struct options *options, uint32_t parts)
 	if (!options->verbatim)
 		input->inner = deduce_source(input->inner);
 	input->inner = symbols_source(input->inner, &options->symbols);
+	if (!options->verbatim)
+		input->inner = sections_source(input->inner);
 	set_range(input);
 	return &input->source;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cmd/option_table.h"
+#include "model/label.h"
 #include "model/names.h"
 #include "report/keys.h"
 #include "spool/spool.h"
@@ -166,9 +167,20 @@ static void add_function(struct parser *parser, char *text)
 	filter_add_function(&parser->options->filter, text);
 }
 
+static const char *type_choice(size_t i)
+{
+	if (i >= LOCKMOD_NR_TYPES)
+		return NULL;
+	return i && type_family(i) != type_family(i - 1) ? type_family(i) : "";
+}
+
 static const char *key_choice(size_t i)
 {
-	return i < NR_KEYS ? keys[i].name : NULL;
+	struct view_column column = { i % NR_KEYS, i / NR_KEYS };
+
+	if (column.role == NR_ROLES)
+		return NULL;
+	return !column.role || keys[column.key].sided ? column_name(column) : "";
 }
 
 static const char *diff_key_choice(size_t i)
@@ -176,9 +188,23 @@ static const char *diff_key_choice(size_t i)
 	return i < NR_KEYS && keys[i].no_diff ? "" : key_choice(i);
 }
 
+static const char *spinning_key_choice(size_t i)
+{
+	if (i >= NR_KEYS)
+		return NULL;
+	return spinning_has_column((struct view_column){ i }) ? keys[i].name : "";
+}
+
 static const char *field_choice(size_t i)
 {
 	return i < NR_FIELDS ? fields[i].name : NULL;
+}
+
+static const char *spinning_field_choice(size_t i)
+{
+	static const struct view view = { .measure = LOCKMOD_MEASURE_SPINNING };
+
+	return i < NR_FIELDS && !view_has_field(&view, i) ? "" : field_choice(i);
 }
 
 static const char *format_choice(size_t i)
@@ -207,15 +233,22 @@ static void add_key(struct parser *parser, char *text)
 
 static void add_by(struct parser *parser, char *text)
 {
-	const char *name = text;
+	struct view_column column = { .role = NR_ROLES - 1 };
+	const char *name;
 
+	while (strncmp(text, role_prefixes[column.role], strlen(role_prefixes[column.role])))
+		column.role--;
+	name = text + strlen(role_prefixes[column.role]);
 	/* As in -p and --tid. */
-	if (!strcmp(text, "pid") || !strcmp(text, "tgid"))
+	if (!strcmp(name, "pid") || !strcmp(name, "tgid"))
 		name = "process";
-	else if (!strcmp(text, "tid"))
+	else if (!strcmp(name, "tid"))
 		name = "thread";
-	view_add_key(&parser->options->view,
-		     take_choice(parser, name, key_choice, "a key; --help lists them"));
+	while (column.key < NR_KEYS && strcmp(name, keys[column.key].name))
+		column.key++;
+	if (column.key == NR_KEYS || (column.role && !keys[column.key].sided))
+		bad_value(parser, text, "a key; --help lists them");
+	view_add_column(&parser->options->view, column);
 	parser->has_by = true;
 }
 
@@ -288,6 +321,8 @@ static void print_and_exit(struct parser *parser, char *text)
 #define AT(type, member) \
 	_Generic(((struct options *)0)->member, type : offsetof(struct options, member))
 
+#define ANY_TABLE (OPTIONS_TABLE | OPTIONS_SPINNING)
+
 const struct option_info option_table[] = {
 	{ OPTIONS_TIME, 0, "since", "TIME",
 	  "from this long ago (1h30m), or from a clock time\n(today, 14:05, 2025-03-01 14:05:30, @1740837930)",
@@ -348,21 +383,22 @@ const struct option_info option_table[] = {
 	  add_cgroup },
 
 	{ OPTIONS_FILTER, 'Y', "type-filter", "LIST",
-	  "spinlock, rwlock, mutex, rwsem, semaphore,\npercpu-rwsem, rt-mutex, rwlock-rt; add :R or :W",
-	  add_type },
+	  "with :R or :W for one side of a lock, any of:\n", add_type, .choice = type_choice },
 	{ OPTIONS_FILTER, 'L', "lock-filter", "LIST",
-	  "symbols, addresses, ids, mmap_lock, siglock,\nrq_lock, zone_lock", add_lock },
+	  "symbols, addresses, ids, or any of:\n", add_lock, .choice = lock_class_name },
 	{ OPTIONS_FILTER, 'S', "callstack-filter", "LIST",
 	  "stacks with any of these in a function's name", add_function },
 
 	{ OPTIONS_TABLE, 't', "threads", NULL, "a row for each thread", add_key, KEY_THREAD },
 	{ OPTIONS_TABLE, 'l', "lock-addr", NULL, "a row for each lock", add_key, KEY_LOCK },
-	{ OPTIONS_TABLE, 0, "lock-cgroup", NULL, "a row for each cgroup", add_key, KEY_CGROUP },
+	{ ANY_TABLE, 0, "lock-cgroup", NULL, "a row for each cgroup", add_key, KEY_CGROUP },
 	{ OPTIONS_TABLE, 'o', "lock-owner", NULL,
-	  "blame the holders: by function, with -t by task", set_blame },
+	  "holders: by critical section, with -t by task", set_blame },
 	{ OPTIONS_TABLE, 0, "by", "LIST", "", add_by, .choice = key_choice },
+	{ OPTIONS_SPINNING, 0, "by", "LIST", "", add_by, .choice = spinning_key_choice },
 	{ OPTIONS_TABLE, 'F', "field", "LIST", "", add_field, .choice = field_choice },
-	{ OPTIONS_TABLE, 'k', "key", "FIELD", "sort by this field (wait_total)", set_sort },
+	{ OPTIONS_SPINNING, 'F', "field", "LIST", "", add_field, .choice = spinning_field_choice },
+	{ ANY_TABLE, 'k', "key", "FIELD", "sort by this field (wait_total)", set_sort },
 	{ OPTIONS_TABLE, 0, "histogram", NULL, "the distribution under each row",
 	  set_flag, AT(bool, printer.histogram) },
 	{ OPTIONS_TABLE, 'M', "map-nr-entries", "N", "accepted from perf, and not needed",

@@ -33,6 +33,8 @@ extern const struct option_info option_table[];
 void print_help(FILE *out, const struct subcommand *const *subcommands,
 		const struct subcommand *subcommand);
 
+bool spinning_has_column(struct view_column column);
+
 /* Fills in the defaults of a subcommand that takes @groups. Ends the program on a conflict. */
 void options_resolve(struct options *options, unsigned int groups, bool has_by);
 

@@ -24,6 +24,7 @@ enum option_group {
 	OPTIONS_GENERAL	= BIT(9),
 	OPTIONS_TOP	= BIT(10),
 	OPTIONS_DIFF	= BIT(11),
+	OPTIONS_SPINNING = BIT(15),
 };
 
 struct moment_range {

@@ -25,6 +25,29 @@ static void resolve_time(struct options *options)
 				     !options->nr_inputs && !has_range);
 }
 
+bool spinning_has_column(struct view_column column)
+{
+	struct view view = { { column }, 1, LOCKMOD_MEASURE_SPINNING };
+
+	return !(view_dimensions(&view) & ~lockmod_rows[LOCKMOD_ROW_SPINNING].dimensions);
+}
+
+/* All that a wait itself has of a holder is its blocker, so any other such key implies -o. */
+static void resolve_measure(struct view *view, unsigned int groups)
+{
+	if (groups & OPTIONS_SPINNING)
+		view->measure = LOCKMOD_MEASURE_SPINNING;
+	for (size_t i = 0; i < view->nr_columns; i++) {
+		struct view_column column = view->columns[i];
+
+		if ((groups & OPTIONS_SPINNING) && !spinning_has_column(column))
+			misuse("--by %s: a sample of spinning has only a stack and a process",
+			       column_name(column));
+		if (column_role(view, column) == ROLE_HOLDER && column.key != KEY_BLOCKER)
+			view->measure = LOCKMOD_MEASURE_BLAME;
+	}
+}
+
 static void resolve_table(struct options *options, unsigned int groups, bool has_by)
 {
 	static const enum field_id usual[] = {
@@ -33,6 +56,7 @@ static void resolve_table(struct options *options, unsigned int groups, bool has
 	struct printer *printer = &options->printer;
 	struct view *view = &options->view;
 
+	resolve_measure(view, groups);
 	if (!view->nr_columns ||
 	    (view_is_of_holders(view) && !has_by && !view_has_key(view, KEY_THREAD)))
 		view_add_key(view, KEY_CALLER);
@@ -48,14 +72,17 @@ static void resolve_table(struct options *options, unsigned int groups, bool has
 	printer_add_field(printer, view->sort);
 
 	if (measures[view->measure].sampled && printer->histogram)
-		misuse("-o samples holders and not whole waits, so it has no histogram");
+		misuse("%s and not whole waits, so it has no histogram",
+		       measures[view->measure].sampler);
 	view->distribution = printer->histogram;
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		const struct field_info *field = &fields[printer->fields[i]];
 
+		if (field->of_holds && !view_is_of_holders(view))
+			misuse("only holders have a %s; see -o", field->name);
 		if (!view_has_field(view, printer->fields[i]))
-			misuse("-o samples holders and not whole waits, so it has no %s",
-			       field->name);
+			misuse("%s and not whole waits, so it has no %s",
+			       measures[view->measure].sampler, field->name);
 		view->distribution |= field->percentile;
 	}
 }
@@ -72,7 +99,8 @@ static void check_counters(const struct options *options)
 	if (filter_dimensions(filter, &(struct origin){}))
 		misuse("--format %s takes no filter but -Y, since its counters could fall", name);
 	if (options->view.measure != LOCKMOD_MEASURE_WAITS)
-		misuse("--format %s counts waits, so it cannot go with -o", name);
+		misuse("--format %s counts waits, so it cannot go with %s", name,
+		       view_is_of_holders(&options->view) ? "-o" : "spinning");
 }
 
 /* A name never chooses the format, since scripts may rely on text under any name. */

@@ -126,12 +126,21 @@ double match_figure(const struct comparison *comparison, const struct match *mat
 			     comparison->time[side]);
 }
 
+bool match_knows(const struct match *match, enum side side, enum field_id field)
+{
+	if (side == NR_SIDES)
+		return match_knows(match, OLD, field) && match_knows(match, NEW, field);
+	return stats_empty(&match->stats[side]) || field_is_known(field, &match->stats[side]);
+}
+
 double match_change(const struct comparison *comparison, const struct match *match,
 		    enum field_id field)
 {
 	double old = match_figure(comparison, match, OLD, field);
 	double change = match_figure(comparison, match, NEW, field) - old;
 
+	if (!match_knows(match, NR_SIDES, field))
+		return 0;
 	return fabs(change) <= 4 * DBL_EPSILON * old ? 0 : change;
 }
 
@@ -141,5 +150,7 @@ const char *match_status(const struct comparison *comparison, const struct match
 
 	if (stats_empty(&match->stats[OLD]) != stats_empty(&match->stats[NEW]))
 		return stats_empty(&match->stats[OLD]) ? "new" : "gone";
+	if (!match_knows(match, NR_SIDES, comparison->view->sort))
+		return "unknown";
 	return change > 0 ? "worse" : change < 0 ? "better" : "same";
 }

@@ -41,21 +41,24 @@ void comparison_build(struct comparison *comparison, const struct report *old,
 		      const struct report *new);
 void comparison_free(struct comparison *comparison);
 
-/* A stack is named by its caller. */
+/* The stack that is shown whole is named by its caller. */
 static inline const char *diff_header(struct view_column column)
 {
-	return keys[column.key == KEY_STACK ? KEY_CALLER : column.key].name;
+	return column.key == KEY_STACK && !column.role ? keys[KEY_CALLER].name : column_name(column);
 }
 
 /* As in report_figure(), and 0 on a side that lacks the match. */
 double match_figure(const struct comparison *comparison, const struct match *match,
 		    enum side side, enum field_id field);
 
-/* New less old. Exactly 0 where only rounding tells them apart. */
+/* Whether @side has the field or else nothing at all. For NR_SIDES, whether both do. */
+bool match_knows(const struct match *match, enum side side, enum field_id field);
+
+/* New less old. Exactly 0 where only rounding tells them apart, or either is not known. */
 double match_change(const struct comparison *comparison, const struct match *match,
 		    enum field_id field);
 
-/* "new", "gone", or by view->sort "worse", "better" or "same". */
+/* "new", "gone", or by view->sort "worse", "better", "same" or "unknown". */
 const char *match_status(const struct comparison *comparison, const struct match *match);
 
 #endif

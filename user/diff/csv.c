@@ -63,9 +63,14 @@ static void print_match(struct printer *printer, const struct comparison *compar
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		enum field_id field = printer->fields[i];
 
-		put_figure(&line, field, match_figure(comparison, match, OLD, field));
-		put_figure(&line, field, match_figure(comparison, match, NEW, field));
-		put_figure(&line, field, match_change(comparison, match, field));
+		for (int side = 0; side <= NR_SIDES; side++) {
+			if (!match_knows(match, side, field))
+				csv_word(&line, "");
+			else if (side < NR_SIDES)
+				put_figure(&line, field, match_figure(comparison, match, side, field));
+			else
+				put_figure(&line, field, match_change(comparison, match, field));
+		}
 	}
 	csv_word(&line, match_status(comparison, match));
 	for (size_t i = 0; i < view->nr_columns; i++)

@@ -7,6 +7,7 @@
 #include "diff/formats.h"
 #include "diff/periods.h"
 #include "model/lock_names.h"
+#include "model/sections.h"
 #include "report/deduce.h"
 #include "spool/spool.h"
 #include "util/msg.h"
@@ -53,7 +54,7 @@ static struct source *read_side(struct options *options, enum side side, struct 
 	struct source *source = spool_or_capture_open(options->operands[side], NULL);
 	struct batch batch;
 
-	source = deduce_source(lock_names_source(source));
+	source = sections_source(deduce_source(lock_names_source(source)));
 	report_init(report, &options->view);
 	while (input_next(source, &batch)) {
 		filter_observe(&options->filter, &batch);

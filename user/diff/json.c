@@ -10,14 +10,18 @@ static void put_figures(struct json_writer *json, const struct comparison *compa
 	jw_open(json, side < NR_SIDES ? side_names[side] : "change", '{');
 	for (int field = 0; field < NR_FIELDS; field++) {
 		const struct field_info *info = &fields[field];
+		const char *name = arena_printf(json->arena, "%s%s%s", info->name,
+						info->unit == UNIT_TIME ? "_ns" : "",
+						info->rate ? "_per_s" : "");
 
 		if (!view_has_field(comparison->view, field))
 			continue;
-		jw_real(json, arena_printf(json->arena, "%s%s%s", info->name,
-					   info->unit == UNIT_TIME ? "_ns" : "",
-					   fields[field].rate ? "_per_s" : ""),
-			side < NR_SIDES ? match_figure(comparison, match, side, field) :
-					  match_change(comparison, match, field));
+		if (!match_knows(match, side, field))
+			jw_string(json, name, NULL);
+		else if (side < NR_SIDES)
+			jw_real(json, name, match_figure(comparison, match, side, field));
+		else
+			jw_real(json, name, match_change(comparison, match, field));
 	}
 	if (side < NR_SIDES) {
 		jw_number(json, "contended", field_value(FIELD_CONTENDED, &match->stats[side]));

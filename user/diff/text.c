@@ -44,6 +44,7 @@ static void print_figures(struct printer *printer, const struct comparison *comp
 		side_text(arena, comparison, match, OLD, field),
 		side_text(arena, comparison, match, NEW, field),
 		!colour ? "" : change > 0 ? "\033[31m" : "\033[32m",
+		!match_knows(match, NR_SIDES, field) ? "-" :
 		!change ? "0" : arena_printf(arena, "%c%s", change > 0 ? '+' : '-',
 					     figure_text(arena, field, fabs(change))),
 		ratio_text(arena, match, match_figure(comparison, match, OLD, field), change),

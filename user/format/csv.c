@@ -88,6 +88,21 @@ void csv_comment(struct printer *printer, const char *label, const char *text)
 	putc('\n', printer->out);
 }
 
+static void put_side_stacks(struct csv_line *line, const struct view *view,
+			    const struct group *group)
+{
+	for (size_t i = 0; i < view->nr_columns; i++) {
+		struct view_column column = view->columns[i];
+
+		if (column.key != KEY_STACK || !column.role)
+			continue;
+		if (group)
+			csv_stack(line, column_stack(view, column, group));
+		else
+			fprintf(csv_cell(line), "%sstacktrace", role_prefixes[column.role]);
+	}
+}
+
 /* A NULL @group is the header. */
 static void print_group(struct printer *printer, const struct report *report,
 			const struct group *group)
@@ -101,6 +116,8 @@ static void print_group(struct printer *printer, const struct report *report,
 
 		if (!group)
 			csv_word(&line, fields[field].header);
+		else if (!field_is_known(field, &group->stats))
+			csv_word(&line, "");
 		else if (fields[field].unit == UNIT_SHARE)
 			fprintf(csv_cell(&line), "%.2f",
 				100 * report_share(report, &group->stats));
@@ -116,8 +133,9 @@ static void print_group(struct printer *printer, const struct report *report,
 	else if (has_stack)
 		csv_word(&line, "stacktrace");
 	if (printer->source && (has_stack || view_has_key(&report->view, KEY_CALLER)))
-		csv_name(&line, !group ? "source" : !group->party->stack ? "" :
-				source_label(&printer->scratch, group->party->stack->frames[0]));
+		csv_name(&line, !group ? "source" : !group->party->caller ? "" :
+				source_label(&printer->scratch, group->party->caller));
+	put_side_stacks(&line, &report->view, group);
 	csv_end(&line);
 }
 

@@ -6,6 +6,8 @@
 
 const char *figure_text(struct arena *arena, enum field_id field, double value)
 {
+	if (fields[field].of_holds && !value)
+		return "-";
 	if (fields[field].unit == UNIT_SHARE)
 		return arena_printf(arena, "%.1f%%", 100 * value);
 	if (fields[field].unit == UNIT_TIME)
@@ -21,6 +23,8 @@ const char *figure_text(struct arena *arena, enum field_id field, double value)
 const char *field_text(struct arena *arena, const struct report *report, enum field_id field,
 		       const struct stats *stats)
 {
+	if (!field_is_known(field, stats))
+		return "-";
 	if (fields[field].unit == UNIT_SHARE)
 		return arena_printf(arena, "%.2f%%", 100 * report_share(report, stats));
 	if (fields[field].unit == UNIT_TIME)

@@ -76,7 +76,8 @@ static void trace_path(struct builder *builder, const struct view *view, const s
 
 	builder->length = 0;
 	for (size_t i = 0; !group->other && i < view->nr_columns; i++)
-		if (view->columns[i].key != KEY_TYPE && view->columns[i].key != KEY_STACK)
+		if (view->columns[i].role ||
+		    (view->columns[i].key != KEY_TYPE && view->columns[i].key != KEY_STACK))
 			push_name(builder, column_label(arena, view, view->columns[i], group));
 	if (!group->party->stack)
 		push_name(builder, column_label(arena, view, caller, group));

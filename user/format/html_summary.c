@@ -124,10 +124,10 @@ static void put_top_holder(struct page *page)
 		}
 		html_put(page, "<li>Of the known holders, <b>$</b>",
 			 task_label(page->arena, group->party->thread));
-		if (group->party->stack)
+		if (group->party->caller)
 			html_put(page, " in <code>$</code>$",
-				 function_label(page->arena, group->party->stack->frames[0]),
-				 own_mark(group->party->stack->frames[0]));
+				 function_label(page->arena, group->party->caller),
+				 own_mark(group->party->caller));
 		html_put(page, " kept others waiting most: about <b>$</b>.\n",
 			 html_duration(page, group->stats.time));
 		return;

@@ -39,8 +39,15 @@ static void put_row(struct page *page, const struct report *report, const struct
 	for (size_t i = 0; i < cells.nr; i++)
 		html_put(page, "<td class=name>$<small>$</small>", cells.cell[i].text,
 			 cells.cell[i].remark);
-	if (view_has_key(&report->view, KEY_STACK) && group->party->stack)
-		html_stack(page, group->party->stack);
+	for (size_t i = 0; i < report->view.nr_columns; i++) {
+		struct view_column column = report->view.columns[i];
+		const struct stack *stack = column_stack(&report->view, column, group);
+
+		if (stack && column.role)
+			html_put(page, "<br><small>$</small>", column_name(column));
+		if (stack)
+			html_stack(page, stack);
+	}
 	html_put(page, "\n");
 }
 
@@ -86,7 +93,7 @@ static const char *title_of(struct arena *arena, const struct view *view)
 	for (size_t i = 0; i < view->nr_columns; i++)
 		title = arena_printf(arena, "%s%s %s", title,
 				     !i ? "" : i + 1 < view->nr_columns ? "," : " and",
-				     keys[view->columns[i].key].name);
+				     column_name(view->columns[i]));
 	return title;
 }
 

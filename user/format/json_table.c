@@ -32,8 +32,8 @@ static void put_figures(struct json_writer *json, const struct report *report,
 		if (info->unit == UNIT_SHARE)
 			jw_fraction(json, info->name, report_share(report, stats));
 		else if (info->unit == UNIT_TIME)
-			jw_number(json, arena_printf(json->arena, "%s_ns", info->name),
-				  field_value(field, stats));
+			jw_number_or_null(json, arena_printf(json->arena, "%s_ns", info->name),
+					  field_is_known(field, stats), field_value(field, stats));
 		else
 			jw_number(json, info->name, field_value(field, stats));
 	}
@@ -90,7 +90,7 @@ void json_view(struct json_writer *json, const struct view *view)
 	jw_string(json, "side", measures[view->measure].name);
 	jw_open(json, "by", '[');
 	for (size_t i = 0; i < view->nr_columns; i++)
-		jw_string(json, NULL, keys[view->columns[i].key].name);
+		jw_string(json, NULL, column_name(view->columns[i]));
 	jw_close(json, ']');
 	jw_string(json, "sort", fields[view->sort].name);
 }
@@ -112,7 +112,8 @@ void json_caveats(struct json_writer *json, const struct report *report, const s
 
 void json_contention(struct printer *printer, const struct report *report)
 {
-	struct json_writer json = json_begin(printer, "contention", &report->coverage);
+	struct json_writer json = json_begin(printer, measures[report->view.measure].report,
+					     &report->coverage);
 	struct notes notes;
 
 	json_extent(&json, report);

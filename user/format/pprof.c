@@ -148,9 +148,9 @@ static void put_sample(struct profile *profile, const struct view *view, const s
 	for (size_t i = 0; i < view->nr_columns; i++) {
 		struct view_column column = view->columns[i];
 
-		if (column.key == KEY_STACK)
+		if (column.key == KEY_STACK && !column.role)
 			continue;
-		put_string(profile, &inner, LABEL_KEY, keys[column.key].name);
+		put_string(profile, &inner, LABEL_KEY, column_name(column));
 		put_string(profile, &inner, LABEL_STRING,
 			   column_label(profile->arena, view, column, group));
 		wire_nest(&sample, SAMPLE_LABEL, &inner);
@@ -185,9 +185,9 @@ static void put_header(struct profile *profile, const struct report *report)
 	wire_number(message, PROFILE_DURATION, signed_limit(span_length(&report->coverage)));
 
 	put_string(profile, message, PROFILE_COMMENT,
-		   view_is_of_holders(&report->view) ?
-		   "The stacks of the holders of kernel locks." :
-		   "The stacks of the waiters for kernel locks.");
+		   arena_printf(profile->arena, "The stacks of the %s %s kernel locks.",
+				measures[report->view.measure].name,
+				view_is_of_holders(&report->view) ? "of" : "for"));
 	put_string(profile, message, PROFILE_COMMENT, span_sentence(profile->arena, report));
 	report_notes(profile->arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
+#include "format/figure.h"
 #include "format/prose_table.h"
 #include "format/prose_waits.h"
 #include "model/label.h"
@@ -8,6 +9,9 @@
 #include "model/stats.h"
 #include "report/keys.h"
 #include "util/units.h"
+
+/* Fewer samples of spinning than this can be chance. */
+#define NOTABLE_SAMPLES 10
 
 const char *span_sentence(struct arena *arena, const struct report *report)
 {
@@ -27,10 +31,14 @@ const char *span_sentence(struct arena *arena, const struct report *report)
 			    wall_text(arena, coverage->start), hosts, scope);
 }
 
-static const char *amount(struct arena *arena, const struct stats *stats)
+static const char *amount(struct arena *arena, const struct report *report,
+			  const struct stats *stats)
 {
+	bool ticks = report->view.measure == LOCKMOD_MEASURE_SPINNING;
+
 	return arena_printf(arena, "%s in %s", duration_text(arena, stats->time, false),
-			    count_text(arena, field_value(FIELD_CONTENDED, stats), "wait"));
+			    count_text(arena, field_value(FIELD_CONTENDED, stats),
+				       ticks ? "sample" : "wait"));
 }
 
 const char *undecided_sentence(struct arena *arena, const struct report *report)
@@ -38,7 +46,17 @@ const char *undecided_sentence(struct arena *arena, const struct report *report)
 	if (stats_empty(&report->undecided))
 		return NULL;
 	return arena_printf(arena, "Unattributed: %s is left out, because the detail that the filters need was not kept.",
-			    amount(arena, &report->undecided));
+			    amount(arena, report, &report->undecided));
+}
+
+const char *unsampled_sentence(const struct report *report)
+{
+	if (report->view.measure != LOCKMOD_MEASURE_SPINNING)
+		return NULL;
+	for (size_t i = 0; i < report->coverage.nr_origins; i++)
+		if (!report->coverage.origins[i]->tick)
+			return "Spinning was not sampled, so it is missing here: the module is older, or has that probe turned off.";
+	return NULL;
 }
 
 static void add(struct notes *notes, const char *line)
@@ -51,11 +69,11 @@ static void note_folding(struct arena *arena, const struct report *report, struc
 {
 	if (!stats_empty(&report->unattributed))
 		add(notes, arena_printf(arena, "Folded: %s, of which %s is unattributed and shown as (other). Larger cpu_table_kb, fold_table_kb and history_kb keep more detail.",
-					amount(arena, &report->folded),
-					amount(arena, &report->unattributed)));
+					amount(arena, report, &report->folded),
+					amount(arena, report, &report->unattributed)));
 	else if (!stats_empty(&report->folded))
 		add(notes, arena_printf(arena, "Folded: %s, with no loss to this view.",
-					amount(arena, &report->folded)));
+					amount(arena, report, &report->folded)));
 	add(notes, undecided_sentence(arena, report));
 }
 
@@ -104,6 +122,47 @@ static void note_losses(struct arena *arena, const struct report *report, struct
 	}
 }
 
+static const char *share_text(struct arena *arena, const struct report *report, uint64_t time)
+{
+	return figure_text(arena, FIELD_SHARE, (double)time / report->total.time);
+}
+
+/* Whether the module would name the holders that some open wait does not. */
+static bool awaits_release(const struct report *report)
+{
+	for (size_t i = 0; i < report->open.nr_machines; i++) {
+		const struct wait_list *list = &report->open.machines[i].list;
+
+		for (size_t j = 0; j < list->nr; j++) {
+			const struct subject *subject = &list->waits[j].wait.subject;
+
+			if ((list->waits[j].origin->blamed_types & ~owner_types()) &&
+			    !subject->holder.task && !lockmod_type_is(subject->type, LOCKMOD_SPINS) &&
+			    subject->holder.reason != LOCKMOD_REASON_HANDOVER)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void note_evidence(struct arena *arena, const struct report *report, struct notes *notes)
+{
+	uint64_t release = report->by_evidence[LOCKMOD_EVIDENCE_RELEASE];
+	uint64_t queue = report->by_evidence[LOCKMOD_EVIDENCE_QUEUE];
+
+	if (release)
+		add(notes, arena_printf(arena, "Known by release: %s of the time is behind holders that were seen letting go.",
+					share_text(arena, report, release)));
+	if (release || awaits_release(report))
+		add(notes, "Time behind readers and semaphores is booked at their release; for a hang in progress, see lockmod-read waiters.");
+	if (queue)
+		add(notes, arena_printf(arena, "Known by queue order: %s of the time is behind the task that got the spinlock last.",
+					share_text(arena, report, queue)));
+	if (report->paravirtual)
+		add(notes, arena_printf(arena, "Less certain: %s of the time is on paravirtual spinlocks, which can be taken out of turn by a task that is not seen.",
+					share_text(arena, report, report->paravirtual)));
+}
+
 static void note_sampling(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	for (size_t i = 0; i < report->coverage.nr_origins; i++) {
@@ -115,8 +174,26 @@ static void note_sampling(struct arena *arena, const struct report *report, stru
 	if (report->total.samples)
 		add(notes, arena_printf(arena, "Sampled: the time behind holders is an estimate from %s.",
 					count_text(arena, report->total.samples, "sample")));
+	note_evidence(arena, report, notes);
 	if (view_has_key(&report->view, KEY_CGROUP) || view_has_key(&report->view, KEY_CPU))
-		add(notes, "A row's cgroup or CPU is that of the waiters and not of the holder.");
+		add(notes, "A row's cgroup or CPU is that of the waiters and not of the holder, whose cgroup is --by holder.cgroup.");
+}
+
+static void note_ticks(struct arena *arena, const struct report *report, struct notes *notes)
+{
+	add(notes, unsampled_sentence(report));
+	add(notes, arena_printf(arena, "Sampled: the times are CPU time, estimated from %s at the scheduler's tick. \"contended\" counts samples, and the max and avg are of a sample, not of a wait.",
+				count_text(arena, report->total.samples, "sample")));
+	add(notes, "The tick cannot see spinning where interrupts are off. Traced waits are not here; see lockmod-read contention.");
+}
+
+static void note_untraced(struct arena *arena, const struct report *report, struct notes *notes)
+{
+	const struct stats *spinning = &report->spinning;
+
+	if (spinning->samples >= NOTABLE_SAMPLES && spinning->time >= report->total.time / 10)
+		add(notes, arena_printf(arena, "Not in the table: about %s of CPU time went on spinning that is not traced (see lockmod-read spinning).",
+					duration_text(arena, spinning->time, false)));
 }
 
 static void note_own_waits(const struct report *report, struct notes *notes)
@@ -124,7 +201,7 @@ static void note_own_waits(const struct report *report, struct notes *notes)
 	for (size_t i = 0; i < report->groups.nr; i++) {
 		const struct group *group = report->groups.all[i];
 
-		if (*group_lock_mark(group) || (group->party->stack && *own_mark(group->party->stack->frames[0]))) {
+		if (*group_lock_mark(group) || *own_mark(group->party->caller)) {
 			add(notes, "Rows with a function or lock of the module lockmod are lockmod's own doing.");
 			return;
 		}
@@ -162,8 +239,14 @@ void report_notes(struct arena *arena, const struct report *report, struct notes
 
 	notes->nr = 0;
 	add(notes, calm ? NULL : omissions);
-	if (measures[report->view.measure].sampled)
+	if (report->view.measure == LOCKMOD_MEASURE_SPINNING) {
+		note_ticks(arena, report, notes);
+		note_folding(arena, report, notes);
+		return;
+	}
+	if (view_is_of_holders(&report->view))
 		note_sampling(arena, report, notes);
+	note_untraced(arena, report, notes);
 	note_folding(arena, report, notes);
 	note_lost_waits(arena, report, notes);
 	note_losses(arena, report, notes);

@@ -5,7 +5,7 @@
 
 #include "report/report.h"
 
-#define MAX_NOTES 20
+#define MAX_NOTES 24
 
 struct notes {
 	const char *lines[MAX_NOTES];
@@ -18,7 +18,8 @@ const char *span_sentence(struct arena *arena, const struct report *report);
 /* What was folded, lost, estimated or invisible. */
 void report_notes(struct arena *arena, const struct report *report, struct notes *notes);
 
-/* The one among them without which the rows mislead, or NULL. */
+/* Those among them without which the rows mislead, or NULL. */
 const char *undecided_sentence(struct arena *arena, const struct report *report);
+const char *unsampled_sentence(const struct report *report);
 
 #endif

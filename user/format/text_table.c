@@ -92,6 +92,17 @@ static void print_histogram(struct printer *printer, const struct stats *stats)
 	}
 }
 
+static void print_stacks(struct printer *printer, const struct view *view, const struct group *group)
+{
+	for (size_t i = 0; i < view->nr_columns; i++) {
+		const struct stack *stack = column_stack(view, view->columns[i], group);
+
+		if (stack && view->columns[i].role)
+			fprintf(printer->out, "\t\t%s:\n", column_name(view->columns[i]));
+		text_stack(printer, "\t\t\t", stack, true);
+	}
+}
+
 static void print_table(struct printer *printer, const struct report *report, size_t nr,
 			bool header)
 {
@@ -108,8 +119,7 @@ static void print_table(struct printer *printer, const struct report *report, si
 
 		print_line(printer, report, group, widths);
 		putc('\n', printer->out);
-		if (view_has_key(&report->view, KEY_STACK))
-			text_stack(printer, "\t\t\t", group->party->stack, true);
+		print_stacks(printer, &report->view, group);
 		if (printer->histogram)
 			print_histogram(printer, &group->stats);
 		arena_reset(&printer->scratch);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,7 +16,7 @@ enum frame_kind {
 	FRAME_HELPER,
 };
 
-/* Functions of the kernel image. A final * stands for any ending. */
+/* Functions of the kernel image. A * stands for any text. */
 static const char *const lock_functions[] = {
 	"__traceiter_*", "trace_contention_*", "__trace_contention_*", "__do_trace_contention_*",
 
@@ -34,7 +35,7 @@ static const char *const lock_functions[] = {
 	"mutex_lock", "mutex_lock_nested", "mutex_lock_interruptible*", "mutex_lock_killable*",
 	"mutex_lock_io", "mutex_lock_io_nested", "_mutex_lock_*", "__mutex_lock*",
 	"ww_mutex_lock*", "__ww_mutex_lock*", "mutex_optimistic_spin", "mutex_spin_on_owner",
-	"osq_lock",
+	"osq_lock", "virt_spin_lock",
 
 	"down_read", "down_read_interruptible", "down_read_killable*", "down_read_nested",
 	"down_read_non_owner", "down_write", "down_write_killable*", "down_write_nested",
@@ -127,6 +128,43 @@ static const char *const helper_functions[] = {
 	NULL
 };
 
+/* These return with a lock held, or release their caller's. They may be in a module. */
+static const char *const wrappers[] = {
+	"*_lock", "*_lock_irq*", "*_lock_bh", "*_lock_nested", "*_lock_killable",
+	"*_lock_interruptible", "*_lock_shared", "*_unlock", "*_unlock_irq*", "*_unlock_bh",
+	"*_unlock_shared", "*_unlock_slowpath", "*_unlock_non_owner",
+	"__lock_task_sighand", "lock_task_sighand", "lock_timer_base", "lock_hrtimer_base",
+	"__pte_offset_map_lock", "folio_lruvec_relock*", "finish_lock_switch",
+	NULL
+};
+
+/* Likewise, but any spinlock that they take they also release. */
+static const char *const sleeping_wrappers[] = {
+	"up", "up_read*", "__up_read", "up_write", "__up_write", "downgrade_write", "rwsem_wake",
+	"percpu_up_read", "percpu_up_write",
+	"lock_mm_and_find_vma", "get_mmap_lock_carefully", "upgrade_mmap_lock_carefully",
+	"mmap_read_lock_maybe_expand", "mmap_write_downgrade", "__vma_start_write",
+	"netdev_run_todo", "rtnl_net_dev_lock", "rtnl_nets_lock",
+	"cgroup_kn_lock_live", "cgroup_lock_and_drain_offline", "cgroup_procs_write_start",
+	"cgroup_procs_write_finish", "cgroup_threadgroup_change_*", "cgroup_css_set_fork",
+	"cgroup_can_fork", "cgroup_css_set_put_fork", "cgroup_post_fork", "cgroup_cancel_fork",
+	"lock_rename*", "unlock_rename", "lock_two_*", "unlock_two_*", "lock_mount", "do_lock_mount",
+	"unlock_mount", "xfs_ilock", "xfs_iunlock", "fuse_lock_inode", "fuse_unlock_inode",
+	"__sb_start_write", "sb_start_*", "__sb_end_write", "sb_end_*", "mnt_want_write*",
+	"mnt_drop_write*", "fdget_pos", "__fdget_pos", "__f_unlock_pos",
+	NULL
+};
+
+/* Where system calls, faults, threads and deferred work begin. */
+static const char *const entry_functions[] = {
+	"entry_*", "do_syscall_*", "*do_fast_syscall_32", "do_int80_*", "x64_sys_call",
+	"ia32_sys_call", "invoke_syscall", "el0*", "do_el0_*", "asm_*", "*exit_to_user_mode*",
+	"ret_from_fork*", "kthread", "kthread_worker_fn", "smpboot_thread_fn", "worker_thread",
+	"process_one_work", "process_scheduled_works", "task_work_run", "handle_softirqs",
+	"__do_softirq", "call_timer_fn", "__hrtimer_run_queues", "rcu_do_batch", "do_one_initcall",
+	NULL
+};
+
 static const char *const *const functions[] = {
 	[FRAME_SCHEDULER]	= scheduler_functions,
 	[FRAME_LOCK]		= lock_functions,
@@ -138,15 +176,31 @@ static const char *const *const functions[] = {
 /* The compiler's suffixes, such as .isra.0 and .llvm.123, all begin with a dot. */
 static bool listed(const char *const *list, const char *name)
 {
-	size_t length = strcspn(name, ".");
+	char *base = xasprintf("%.*s", (int)strcspn(name, "."), name);
 
-	for (; *list; list++) {
-		size_t fixed = strcspn(*list, "*");
+	while (*list && ((**list != '*' && **list != *base) || fnmatch(*list, base, 0)))
+		list++;
+	free(base);
+	return *list;
+}
 
-		if (!strncmp(name, *list, fixed) && ((*list)[fixed] || fixed == length))
-			return true;
+bool frame_is_among(const char *const *list, const struct symbol *frame)
+{
+	static struct intern_cache cache;
+	const void *key[] = { list, frame->name };
+	struct map_entry *entry = map_entry(intern_cache(&cache), key, sizeof(key));
+
+	if (!entry->value) {
+		bool found = frame->name && listed(list, frame->name);
+
+		entry->value = arena_memdup(&cache.map.arena, &found, sizeof(found));
 	}
-	return false;
+	return *(bool *)entry->value;
+}
+
+bool frame_is_entry(const struct symbol *frame)
+{
+	return frame_is_among(entry_functions, frame);
 }
 
 static enum frame_kind frame_kind(const struct symbol *frame)
@@ -160,7 +214,7 @@ static enum frame_kind frame_kind(const struct symbol *frame)
 	if (!frame->name)
 		return FRAME_OTHER;
 	if (frame->module)
-		return listed(inline_lock_functions, frame->name) ? FRAME_LOCK : FRAME_OTHER;
+		return frame_is_among(inline_lock_functions, frame) ? FRAME_LOCK : FRAME_OTHER;
 
 	entry = map_entry(intern_cache(&kinds), &frame->name, sizeof(frame->name));
 	if (!entry->value) {
@@ -188,6 +242,23 @@ static size_t skip_probe(const struct stack *stack, size_t i)
 	return end < stack->nr && frame_kind(stack->frames[end]) == FRAME_LOCK ? end : i;
 }
 
+/* A spin loop calls small functions, which differ with the hypervisor and the configuration. */
+static size_t skip_spin_helpers(const struct stack *stack)
+{
+	size_t i = skip(stack, 0, BIT(FRAME_OTHER) | BIT(FRAME_HELPER));
+
+	return i < stack->nr && frame_kind(stack->frames[i]) == FRAME_LOCK ? i : 0;
+}
+
+static size_t skip_wrappers(const struct stack *stack, size_t i, enum stack_role role)
+{
+	while (i + 1 < stack->nr && !frame_is_entry(stack->frames[i + 1]) &&
+	       (frame_is_among(wrappers, stack->frames[i]) ||
+		(role == STACK_SITE && frame_is_among(sleeping_wrappers, stack->frames[i]))))
+		i++;
+	return i;
+}
+
 static size_t find_caller(const struct stack *stack, enum stack_role role)
 {
 	unsigned int kinds = BIT(FRAME_LOCK) | BIT(FRAME_RQ_LOCK);
@@ -197,10 +268,13 @@ static size_t find_caller(const struct stack *stack, enum stack_role role)
 	if (role == STACK_HOLDER) {
 		kinds |= BIT(FRAME_SCHEDULER) | BIT(FRAME_HELPER);
 		i = skip(stack, 0, kinds);
+	} else if (role == STACK_SPINNER) {
+		i = skip_spin_helpers(stack);
 	} else {
 		i = skip(stack, 0, BIT(FRAME_SCHEDULER));
 	}
-	return skip(stack, skip_probe(stack, i), kinds);
+	i = skip(stack, skip_probe(stack, i), kinds);
+	return role == STACK_SITE || role == STACK_SPIN_SITE ? skip_wrappers(stack, i, role) : i;
 }
 
 static const struct symbol *identity(const struct symbol *frame, bool with_offset)
@@ -216,7 +290,7 @@ static const struct symbol *identity(const struct symbol *frame, bool with_offse
 static void trim(struct trimmed_stack *trimmed, const struct stack *stack, enum stack_role role,
 		 unsigned int depth)
 {
-	size_t first = find_caller(stack, role);
+	size_t first = role == STACK_TRIMMED ? 0 : find_caller(stack, role);
 	size_t nr = min_u64(stack->nr - first, depth ?: SIZE_MAX);
 	const struct symbol **frames;
 
@@ -245,6 +319,23 @@ const struct trimmed_stack *stack_trim(const struct stack *stack, enum stack_rol
 			trim(entry->value, stack, role, depth);
 	}
 	return entry->value;
+}
+
+const struct trimmed_stack *holder_trim(const struct holder *holder, unsigned int depth)
+{
+	const struct trimmed_stack *sampled = stack_trim(holder->stack, STACK_HOLDER, depth);
+
+	return sampled->stack ? sampled : stack_trim(holder->site, STACK_WAITER, depth);
+}
+
+bool stack_is_paravirtual(const struct stack *stack)
+{
+	static const char *const slow_paths[] = { "*pv_queued_spin_lock_slowpath", NULL };
+
+	for (size_t i = stack ? find_caller(stack, STACK_WAITER) : 0; i--;)
+		if (frame_is_among(slow_paths, stack->frames[i]))
+			return true;
+	return false;
 }
 
 bool stack_takes_rq_lock(const struct stack *stack)

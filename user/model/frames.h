@@ -8,6 +8,10 @@
 enum stack_role {
 	STACK_WAITER,	/* starts at the function that asked for the lock */
 	STACK_HOLDER,	/* starts at the function that sleeps, delays or computes */
+	STACK_TRIMMED,	/* starts where it does */
+	STACK_SPINNER,	/* as a waiter, but interrupted anywhere in the locking code */
+	STACK_SITE,	/* starts at the function that has the lock, past any wrapper */
+	STACK_SPIN_SITE, /* likewise, for a lock that spins */
 };
 
 /* What a view shows of a stack. All NULL if nothing is left of it. */
@@ -23,7 +27,19 @@ struct trimmed_stack {
 const struct trimmed_stack *stack_trim(const struct stack *stack, enum stack_role role,
 				       unsigned int depth);
 
+/* The holder's sampled stack, trimmed. Its site stands in if there is none. */
+const struct trimmed_stack *holder_trim(const struct holder *holder, unsigned int depth);
+
+/* @list is static and ends with NULL. In its names, a * stands for any text. */
+bool frame_is_among(const char *const *list, const struct symbol *frame);
+
+/* Whether so much is called from @frame that it says nothing, as of do_syscall_64(). */
+bool frame_is_entry(const struct symbol *frame);
+
 /* Whether a spinlock waiter with this stack waits for a run queue. */
 bool stack_takes_rq_lock(const struct stack *stack);
+
+/* Whether it waits for a paravirtual spinlock, which can be taken out of turn. */
+bool stack_is_paravirtual(const struct stack *stack);
 
 #endif

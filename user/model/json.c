@@ -27,12 +27,17 @@ void json_frame(struct json_writer *json, const char *name, const struct symbol 
 	jw_close(json, '}');
 }
 
-void json_stack(struct json_writer *json, const struct stack *stack)
+void json_frames(struct json_writer *json, const char *name, const struct stack *stack)
 {
-	jw_open(json, "stack", '[');
+	jw_open(json, name, '[');
 	for (size_t i = 0; stack && i < stack->nr; i++)
 		json_frame(json, NULL, stack->frames[i]);
 	jw_close(json, ']');
+}
+
+void json_stack(struct json_writer *json, const struct stack *stack)
+{
+	json_frames(json, "stack", stack);
 }
 
 void json_task(struct json_writer *json, const char *name, const struct task *task, bool thread)
@@ -53,6 +58,22 @@ void json_task(struct json_writer *json, const char *name, const struct task *ta
 	jw_close(json, '}');
 }
 
+static void put_object(struct json_writer *json, const struct lock_object *object)
+{
+	if (!jw_object_or_null(json, "object", object))
+		return;
+	jw_hex(json, "id", object->id);
+	jw_string(json, "path", object->path);
+	jw_string(json, "fs_type", object->fs_type);
+	jw_string(json, "device", object->device);
+	jw_number_or_null(json, "inode", object->inode, object->inode);
+	jw_bool(json, "frozen", object->frozen);
+	jw_number_or_null(json, "pid", object->tgid, object->tgid);
+	jw_string(json, "comm", *object->comm ? object->comm : NULL);
+	jw_string(json, "cgroup", object->cgroup);
+	jw_close(json, '}');
+}
+
 void json_lock(struct json_writer *json, const struct lock *lock, enum lockmod_type type)
 {
 	if (!jw_object_or_null(json, "lock", lock))
@@ -62,5 +83,6 @@ void json_lock(struct json_writer *json, const struct lock *lock, enum lockmod_t
 	jw_string(json, "name", lock_name(json->arena, lock));
 	jw_string(json, "module", lock->symbol ? lock->symbol->module : NULL);
 	jw_string(json, "family", type_family(type));
+	put_object(json, lock->object);
 	jw_close(json, '}');
 }

@@ -51,6 +51,18 @@ const char *caller_label(struct arena *arena, const struct stack *stack)
 	return stack ? symbol_label(arena, stack->frames[0]) : "(no stack)";
 }
 
+const char *lock_class_name(size_t i)
+{
+	static const char *const classes[] = {
+#define LOCKMOD_CLASS(name, ...) name,
+#include "lockmod_classes.h"
+#undef LOCKMOD_CLASS
+		"siglock", "rq_lock", "zone_lock",
+	};
+
+	return i < ARRAY_SIZE(classes) ? classes[i] : NULL;
+}
+
 const char *lock_name(struct arena *arena, const struct lock *lock)
 {
 	if (!lock)
@@ -60,11 +72,62 @@ const char *lock_name(struct arena *arena, const struct lock *lock)
 	return lock->class;
 }
 
+/* "ext4, dm-0", with whichever is known, and "tmpfs" once. */
+static const char *filesystem_text(struct arena *arena, const struct lock_object *object)
+{
+	if (!object->fs_type || !object->device || !strcmp(object->fs_type, object->device))
+		return object->fs_type ?: object->device ?: "unknown filesystem";
+	return arena_printf(arena, "%s, %s", object->fs_type, object->device);
+}
+
+static const char *filesystem_label(struct arena *arena, const struct lock_object *object)
+{
+	if (object->device)
+		return arena_printf(arena, "filesystem %s", object->device);
+	return object->fs_type ? arena_printf(arena, "a filesystem of type %s", object->fs_type) : NULL;
+}
+
+static const char *object_label(struct arena *arena, const struct lock_object *object)
+{
+	const char *filesystem = filesystem_text(arena, object);
+
+	if (object->path && object->inode)
+		return arena_printf(arena, "%s (%s, inode %" PRIu64 ")", object->path, filesystem,
+				    object->inode);
+	if (object->path)
+		return arena_printf(arena, "%s (%s)", object->path, filesystem);
+	if (object->inode)
+		return arena_printf(arena, "inode %" PRIu64 " (%s)", object->inode, filesystem);
+	if (object->tgid)
+		return arena_printf(arena, "%s (pid %u)", *object->comm ? object->comm : "a process",
+				    object->tgid);
+	if (object->cgroup)
+		return arena_printf(arena, "cgroup %s", object->cgroup);
+	return filesystem_label(arena, object);
+}
+
+const char *object_phrase(struct arena *arena, const struct lock *lock)
+{
+	const char *label = lock && lock->object ? object_label(arena, lock->object) : NULL;
+
+	return label ? arena_printf(arena, " of %s", label) : "";
+}
+
+const char *frozen_label(struct arena *arena, const struct lock *lock)
+{
+	if (!lock || !lock->object || !lock->object->frozen)
+		return NULL;
+	return arena_printf(arena, "%s is frozen",
+			    filesystem_label(arena, lock->object) ?: "its filesystem");
+}
+
 const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmod_type type)
 {
 	const char *family = type == LOCKMOD_TYPE_UNKNOWN ? "lock" : type_family(type);
-	const char *name = lock_name(arena, lock);
+	const char *name = lock_name(arena, lock), *object = object_phrase(arena, lock);
 
+	if (*object)
+		return arena_printf(arena, "%s%s", name ?: family, object);
 	if (name)
 		return arena_printf(arena, "%s (%s)%s", name, type_family(type),
 				    own_mark(lock->symbol));
@@ -98,6 +161,8 @@ const char *reason_label(enum lockmod_reason reason)
 		return "(readers)";
 	case LOCKMOD_REASON_HANDOVER:
 		return "(handover)";
+	case LOCKMOD_REASON_INTERRUPT:
+		return "(interrupt)";
 	default:
 		return "(unknown)";
 	}

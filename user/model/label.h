@@ -24,8 +24,17 @@ const char *own_mark(const struct symbol *symbol);
 /* The first frame of a trimmed stack, or "(no stack)" */
 const char *caller_label(struct arena *arena, const struct stack *stack);
 
+/* The classes that a lock can have, from 0 on; NULL after the last. */
+const char *lock_class_name(size_t i);
+
 /* "mmap_lock", "tasklist_lock", "some_struct+0x40", or NULL */
 const char *lock_name(struct arena *arena, const struct lock *lock);
+
+/* " of /spool/queue.db (ext4, dm-0, inode 131)", " of postgres (pid 812)", or "" */
+const char *object_phrase(struct arena *arena, const struct lock *lock);
+
+/* "filesystem dm-0 is frozen", or NULL */
+const char *frozen_label(struct arena *arena, const struct lock *lock);
 
 /* The address, or the opaque id where addresses are hidden. */
 static inline uint64_t lock_number(const struct lock *lock)
@@ -33,7 +42,7 @@ static inline uint64_t lock_number(const struct lock *lock)
 	return lock->address ?: lock->id;
 }
 
-/* "mmap_lock (rwsem)", "mutex ffff888004a1c300", "an unidentified mutex" */
+/* "mmap_lock of postgres (pid 812)", "rtnl_mutex (mutex)", "mutex ffff888004a1c300", "an unidentified mutex" */
 const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmod_type type);
 
 /* "backup (pid 812)", "backup (pid 812, ns pid 7)", "worker (pid 812, tid 815)" */

@@ -10,7 +10,7 @@ struct namer {
 	struct source source;
 	struct source *inner;
 	struct map rq_locks;		/* by origin and id; a run queue is never freed */
-	struct map open;		/* the classes in this batch's open waits, by id */
+	struct map open;		/* the named locks in this batch's open waits, by id */
 	struct batch_store store;
 };
 
@@ -23,31 +23,36 @@ static void learn(struct namer *namer, const struct batch *batch)
 		    stack_takes_rq_lock(subject->stack)) {
 			uint64_t key[] = { (uintptr_t)batch->origin, subject->lock->id };
 
-			map_entry(&namer->rq_locks, key, sizeof(key))->value = "rq_lock";
+			map_entry(&namer->rq_locks, key, sizeof(key))->value = namer;
 		}
 	}
 	/* Only a process's own threads can tell that a lock is its mmap_lock. */
 	map_clear(&namer->open);
 	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_waits; i++) {
 		const struct lock *lock = batch->snapshot->waits[i].subject.lock;
+		struct map_entry *entry;
 
-		if (lock && lock->class)
-			map_entry(&namer->open, &lock->id, sizeof(lock->id))->value =
-				(void *)lock->class;
+		if (!lock || !lock->class)
+			continue;
+		entry = map_entry(&namer->open, &lock->id, sizeof(lock->id));
+		if (!entry->value || lock->object)
+			entry->value = (void *)lock;
 	}
 }
 
 /* A wait that has ended may have been for an earlier lock at the same address. */
-static const char *missing_class(const struct namer *namer, const struct batch *batch,
-				 const struct lock *lock, size_t index)
+static const struct lock *missing_name(const struct namer *namer, const struct batch *batch,
+				       const struct lock *lock, size_t index)
 {
+	static const struct lock rq_lock = { .class = "rq_lock" };
 	uint64_t key[] = { (uintptr_t)batch->origin, lock ? lock->id : 0 };
 	bool is_open = batch->snapshot && index < batch->snapshot->nr_waits;
 
 	if (!lock || lock->class)
 		return NULL;
-	return map_get(&namer->rq_locks, key, sizeof(key)) ?:
-	       is_open ? map_get(&namer->open, &lock->id, sizeof(lock->id)) : NULL;
+	if (map_get(&namer->rq_locks, key, sizeof(key)))
+		return &rq_lock;
+	return is_open ? map_get(&namer->open, &lock->id, sizeof(lock->id)) : NULL;
 }
 
 static int namer_next(struct source *source, struct batch *batch)
@@ -62,14 +67,17 @@ static int namer_next(struct source *source, struct batch *batch)
 		return status;
 	learn(namer, batch);
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
-		const char *class = missing_class(namer, batch, subject->lock, i);
+		const struct lock *named = missing_name(namer, batch, subject->lock, i);
+		struct lock *lock;
 
-		if (!class)
+		if (!named)
 			continue;
 		if (!copied)
 			batch_copy(&namer->store, batch);
 		copied = true;
-		((struct lock *)batch_subject(batch, i)->lock)->class = class;
+		lock = (struct lock *)batch_subject(batch, i)->lock;
+		lock->class = named->class;
+		lock->object = named->object;
 	}
 	return 1;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Gives a lock the class that its waiters' stacks, or other waits for it, show it to have. */
+/* Gives a lock the name that its waiters' stacks, or other waits for it, show it to have. */
 #ifndef LOCKMOD_LOCK_NAMES_H
 #define LOCKMOD_LOCK_NAMES_H
 

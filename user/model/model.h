@@ -108,6 +108,7 @@ struct stats {
 	uint64_t samples;		/* blame and spinning only */
 	/* Blame only. hold_time / samples is the mean hold while someone waited; 0 if unknown. */
 	uint64_t hold_time, hold_max;
+	uint64_t hold_samples;		/* in a sum, those of the rows that had a hold_time */
 	uint64_t buckets[LOCKMOD_NR_BUCKETS];
 };
 

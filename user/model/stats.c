@@ -12,6 +12,7 @@ void stats_add(struct stats *sum, const struct stats *stats)
 	sum->time = add_sat(sum->time, stats->time);
 	sum->spin = add_sat(sum->spin, stats->spin);
 	sum->aborted = add_sat(sum->aborted, stats->aborted);
+	sum->hold_samples = add_sat(stats_hold_samples(sum), stats_hold_samples(stats));
 	sum->samples = add_sat(sum->samples, stats->samples);
 	sum->hold_time = add_sat(sum->hold_time, stats->hold_time);
 	sum->hold_max = max_u64(sum->hold_max, stats->hold_max);

@@ -10,6 +10,12 @@ static inline bool stats_empty(const struct stats *stats)
 	return !stats->count && !stats->time;
 }
 
+/* The samples that hold_time is the sum over. */
+static inline uint64_t stats_hold_samples(const struct stats *stats)
+{
+	return stats->hold_samples ?: stats->hold_time ? stats->samples : 0;
+}
+
 void stats_add(struct stats *sum, const struct stats *stats);
 
 /* Interpolates within a bucket, and stays between min and max. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/batch.h"
+#include "model/label.h"
 #include "report/filter.h"
 #include "report/inner.h"
 #include "util/units.h"
@@ -43,14 +44,13 @@ void filter_add_cgroup(struct filter *filter, const char *path)
 
 void filter_add_lock(struct filter *filter, const char *text)
 {
-	static const char *const classes[] = { "mmap_lock", "siglock", "rq_lock", "zone_lock" };
 	struct filter_name *name = add_name(&filter->locks, text);
 
 	name->seen = parse_number(text, 16, &name->number);
 	if (!name->seen)
 		name->number = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(classes); i++)
-		name->seen |= !strcmp(text, classes[i]);
+	for (size_t i = 0; lock_class_name(i); i++)
+		name->seen |= !strcmp(text, lock_class_name(i));
 }
 
 /* The size in "name+0x4c/0x5a0", as the kernel prints a frame, says nothing more. */

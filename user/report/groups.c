@@ -22,13 +22,13 @@ struct call_sites {
 	unsigned int top;
 };
 
-const struct stack *call_sites_add(struct groups *groups, struct call_sites **sites,
-				   const struct trimmed_stack *trimmed, uint64_t time)
+const struct symbol *call_sites_add(struct groups *groups, struct call_sites **sites,
+				    const struct trimmed_stack *trimmed, uint64_t time)
 {
 	struct call_site *all, *site;
 
 	if (!trimmed->stack)
-		return *sites ? (*sites)->all[(*sites)->top].trimmed->stack : NULL;
+		return *sites ? (*sites)->all[(*sites)->top].trimmed->stack->frames[0] : NULL;
 	*sites = *sites ?: arena_alloc(&groups->by_key.arena, sizeof(**sites));
 	all = site = (*sites)->all;
 	for (struct call_site *each = all; each < all + NR_SITES; each++) {
@@ -43,7 +43,7 @@ const struct stack *call_sites_add(struct groups *groups, struct call_sites **si
 	site->time = add_sat(site->time, time);
 	if (site->time > all[(*sites)->top].time)
 		(*sites)->top = site - all;
-	return all[(*sites)->top].trimmed->stack;
+	return all[(*sites)->top].trimmed->stack->frames[0];
 }
 
 static const struct key_info *select_column(struct key_input *in, size_t i)
@@ -54,10 +54,13 @@ static const struct key_info *select_column(struct key_input *in, size_t i)
 	in->role = column_role(in->view, in->view->columns[i]);
 	if (in->role == ROLE_HOLDER) {
 		in->thread = subject->holder.task;
-		in->leader = subject->holder.task;
+		/* In a hand-over it is that of the next task, which has held nobody up. */
+		in->process = in->thread ? subject->holder.process : NULL;
+		in->leader = in->process ? &in->process->leader : in->thread;
 	} else {
 		in->thread = subject->thread;
-		in->leader = subject->process ? &subject->process->leader : NULL;
+		in->process = subject->process;
+		in->leader = in->process ? &in->process->leader : NULL;
 	}
 	return &keys[in->key];
 }
@@ -120,6 +123,8 @@ void groups_add(struct groups *groups, const struct view *view, const struct ori
 		group->type = subject->type;
 		group->cpu = subject->cpu;
 		group->reason = subject->holder.reason;
+		group->state = subject->holder.sched.state;
+		group->evidence = subject->holder.evidence;
 		group->party = group_party(group, measures[view->measure].role);
 		group->serial = groups->nr;
 		*array_push(groups->all, groups->nr) = group;

@@ -8,11 +8,13 @@
 
 /* What a group has of its waiter, or of its holder. */
 struct party {
-	const struct stack *stack;	/* trimmed; for KEY_CALLER only its first frame counts */
+	const struct stack *stack;	/* trimmed */
+	const struct symbol *caller;	/* of a holder, its critical section */
+	const struct symbol *leaf;
 	struct task *thread;
 	struct task *leader;		/* of the process */
-	const char *cgroup;
-	struct call_sites *sites;
+	const char *cgroup, *parent;
+	struct call_sites *callers, *leaves;
 };
 
 /* Only the parts that the keys name are set, and each is NULL if it is not known. */
@@ -26,6 +28,8 @@ struct group {
 	const struct symbol *top_caller; /* the one that waited longest for the lock */
 	uint32_t cpu;
 	enum lockmod_reason reason;
+	enum lockmod_run_state state;
+	enum lockmod_evidence evidence;
 	struct party waiter, holder;
 	const struct party *party;	/* the one that the measure is about */
 
@@ -55,9 +59,9 @@ void groups_add(struct groups *groups, const struct view *view, const struct ori
 bool groups_in_focus(struct groups *groups, const struct focus *focus, const struct origin *origin,
 		     const struct subject *subject, bool other);
 
-/* Adds @time to the call site where @trimmed starts. Returns the stack of the one with most. */
-const struct stack *call_sites_add(struct groups *groups, struct call_sites **sites,
-				   const struct trimmed_stack *trimmed, uint64_t time);
+/* Adds @time to the call site where @trimmed starts. Returns the one with most. */
+const struct symbol *call_sites_add(struct groups *groups, struct call_sites **sites,
+				    const struct trimmed_stack *trimmed, uint64_t time);
 
 bool group_key_equal(const struct group_key *a, const struct group_key *b);
 

@@ -8,17 +8,6 @@
 #include "model/names.h"
 #include "report/keys.h"
 
-/* One column of a group, on its way out. */
-struct key_output {
-	struct arena *arena;
-	const struct view *view;
-	const struct group *group;
-	const struct key_info *key;
-	enum role role;
-	const struct party *party;
-	bool plain;
-};
-
 static void put(struct key_input *in, uint64_t word)
 {
 	in->words[in->nr_words++] = word;
@@ -43,86 +32,133 @@ static void keep_task(const struct key_input *in, struct task **copy, const stru
 	**copy = *task;
 }
 
-/* The key's text, or what stands for it in a group that does not have it. */
-static const char *text_of(const struct key_output *out)
+/* From the innermost function that matters. */
+static const struct trimmed_stack *trimmed(const struct key_input *in, unsigned int depth)
 {
-	if (out->group->other && !out->key->in_other)
-		return "(other)";
-	return out->key->text(out) ?:
-	       reason_label(out->role == ROLE_HOLDER ? out->group->reason : LOCKMOD_REASON_UNKNOWN);
-}
-
-static struct cell *add_cell(struct cells *cells, const char *header, int width, const char *text)
-{
-	cells->cell[cells->nr] = (struct cell){ header, text, "", width };
-	return &cells->cell[cells->nr++];
-}
-
-static const struct trimmed_stack *trimmed(const struct key_input *in)
-{
-	unsigned int depth = in->key == KEY_STACK ? view_depth(in->view, in->groups->origin) : 1;
+	bool spins = in->view->measure == LOCKMOD_MEASURE_SPINNING;
 
 	if (in->role == ROLE_HOLDER)
-		return stack_trim(in->subject->holder.stack, STACK_HOLDER, depth);
-	return stack_trim(in->subject->stack, STACK_WAITER, depth);
+		return holder_trim(&in->subject->holder, depth);
+	return stack_trim(in->subject->stack, spins ? STACK_SPINNER : STACK_WAITER, depth);
+}
+
+static const struct trimmed_stack *trimmed_caller(const struct key_input *in)
+{
+	if (in->role == ROLE_HOLDER && in->subject->holder.section)
+		return stack_trim(in->subject->holder.section, STACK_TRIMMED, 1);
+	return trimmed(in, 1);
 }
 
 /* A running holder is sampled all over its function. */
 static void caller_identify(struct key_input *in)
 {
-	put_pointer(in, in->role == ROLE_HOLDER ? trimmed(in)->function_identity :
-						  trimmed(in)->caller_identity);
+	const struct trimmed_stack *caller = trimmed_caller(in);
+
+	put_pointer(in, in->role == ROLE_HOLDER ? caller->function_identity : caller->caller_identity);
+}
+
+static void caller_keep(const struct key_input *in, struct group *group, struct party *party)
+{
+	if (in->role == ROLE_HOLDER)
+		party->caller = call_sites_add(in->groups, &party->callers, trimmed_caller(in),
+					       in->time);
+	else if (!party->caller && trimmed_caller(in)->stack)
+		party->caller = trimmed_caller(in)->stack->frames[0];
 }
 
 static void stack_identify(struct key_input *in)
 {
-	put_pointer(in, trimmed(in)->identity);
+	put_pointer(in, trimmed(in, view_depth(in->view, in->groups->origin))->identity);
 }
 
 static void stack_keep(const struct key_input *in, struct group *group, struct party *party)
 {
-	if (in->key == KEY_CALLER && in->role == ROLE_HOLDER)
-		party->stack = call_sites_add(in->groups, &party->sites, trimmed(in), in->time);
-	else if (!party->stack)
-		party->stack = trimmed(in)->stack;
+	caller_keep(in, group, party);
+	if (!party->stack)
+		party->stack = trimmed(in, view_depth(in->view, in->groups->origin))->stack;
 }
 
-static const char *caller_text(const struct key_output *out)
+static void leaf_identify(struct key_input *in)
 {
-	if (out->role == ROLE_HOLDER && out->group->reason != LOCKMOD_REASON_TASK)
-		return NULL;
-	return caller_label(out->arena, out->party->stack);
+	put_pointer(in, trimmed(in, 1)->function_identity);
 }
 
-static void caller_cells(const struct key_output *out, struct cells *cells)
+static void leaf_keep(const struct key_input *in, struct group *group, struct party *party)
 {
-	struct cell *cell = add_cell(cells, "caller", 0, text_of(out));
-	const struct stack *stack = out->party->stack;
-	const char *source;
+	party->leaf = call_sites_add(in->groups, &party->leaves, trimmed(in, 1), in->time);
+}
 
-	if (!stack || out->plain)
+static const struct symbol *frame_of(const struct key_output *out)
+{
+	return out->key == &keys[KEY_LEAF] ? out->party->leaf : out->party->caller;
+}
+
+static bool is_held_by(const struct key_output *out, enum lockmod_reason reason)
+{
+	return out->role == ROLE_HOLDER && out->group->reason == reason;
+}
+
+static const char *frame_text(const struct key_output *out)
+{
+	if (frame_of(out) && (out->role == ROLE_WAITER || is_held_by(out, LOCKMOD_REASON_TASK) ||
+			      is_held_by(out, LOCKMOD_REASON_INTERRUPT)))
+		return symbol_label(out->arena, frame_of(out));
+	if (out->role == ROLE_WAITER || is_held_by(out, LOCKMOD_REASON_TASK))
+		return caller_label(out->arena, NULL);
+	return NULL;
+}
+
+static void frame_cells(const struct key_output *out, struct cells *cells)
+{
+	const char *header = out->key == &keys[KEY_LEAF] ? "leaf" : "caller", *source;
+	struct cell *cell = cells_add(cells, header, 0, key_text(out));
+	const struct symbol *frame = frame_of(out);
+
+	if (!frame || out->plain)
 		return;
-	cell->remark = own_mark(stack->frames[0]);
-	source = source_label(out->arena, stack->frames[0]);
-	if (*source && out->key == &keys[KEY_CALLER])
+	cell->remark = own_mark(frame);
+	if (is_held_by(out, LOCKMOD_REASON_INTERRUPT))
+		cell->remark = arena_printf(out->arena, " %s%s", reason_label(out->group->reason),
+					    cell->remark);
+	source = source_label(out->arena, frame);
+	if (*source && out->key != &keys[KEY_STACK])
 		cell->remark = arena_printf(out->arena, " at %s%s", source, cell->remark);
 }
 
-static void caller_json(const struct key_output *out, struct json_writer *json)
+static void frame_json(const struct key_output *out, struct json_writer *json)
 {
-	json_frame(json, "caller", out->party->stack ? out->party->stack->frames[0] : NULL);
-	if (out->key == &keys[KEY_STACK])
-		json_stack(json, out->party->stack);
+	json_frame(json, out->name, frame_of(out));
 }
 
-static const char *caller_diff_name(const struct key_output *out)
+static void stack_json(const struct key_output *out, struct json_writer *json)
 {
-	if (!out->party->stack || !caller_text(out))
-		return NULL;
-	return base_name(out->arena, out->party->stack->frames[0]);
+	json_frame(json, arena_printf(out->arena, "%scaller", out->side), frame_of(out));
+	json_frames(json, out->name, out->party->stack);
 }
 
-/* A semaphore or an rt_mutex has its own spinlock at the same address. */
+static const char *frame_diff_name(const struct key_output *out)
+{
+	return frame_of(out) && frame_text(out) ? base_name(out->arena, frame_of(out)) : NULL;
+}
+
+/* A format that shows one stack has only a name for that of a side. */
+static const char *stack_name(const struct key_output *out)
+{
+	const struct stack *stack = *out->side ? out->party->stack : NULL;
+	const char *name = NULL;
+
+	for (size_t i = 0; stack && i < stack->nr; i++)
+		name = arena_printf(out->arena, "%s%s%s", name ?: "", i ? " < " : "",
+				    base_name(out->arena, stack->frames[i]));
+	return name;
+}
+
+static const char *stack_diff_name(const struct key_output *out)
+{
+	return stack_name(out) ?: frame_diff_name(out);
+}
+
+/* A semaphore or an rt_mutex has its own spinlock at the same address, and addresses are reused. */
 static void lock_identify(struct key_input *in)
 {
 	const struct lock *lock = in->subject->lock;
@@ -131,13 +167,13 @@ static void lock_identify(struct key_input *in)
 	put_pointer(in, lock ? in->groups->boot : NULL);
 	put(in, lock ? in->groups->origin->instance : 0);
 	put(in, lock ? lock->id : 0);
+	put(in, lock && lock->object ? lock->object->id : 0);
 }
 
 /* Its name may come from any of its rows. */
 static void lock_keep(const struct key_input *in, struct group *group, struct party *party)
 {
 	const struct lock *lock = in->subject->lock;
-	const struct stack *top;
 
 	if (!lock)
 		return;
@@ -146,8 +182,9 @@ static void lock_keep(const struct key_input *in, struct group *group, struct pa
 	group->lock->address = group->lock->address ?: lock->address;
 	group->lock->symbol = group->lock->symbol ?: lock->symbol;
 	group->lock->class = group->lock->class ?: string_intern(lock->class);
-	top = call_sites_add(in->groups, &party->sites, trimmed(in), in->time);
-	group->top_caller = top ? top->frames[0] : NULL;
+	if (lock->object && (!group->lock->object || lock->object->frozen > group->lock->object->frozen))
+		group->lock->object = lock_object_copy(&in->groups->by_key.arena, lock->object);
+	group->top_caller = call_sites_add(in->groups, &party->callers, trimmed(in, 1), in->time);
 }
 
 static const char *lock_text(const struct key_output *out)
@@ -168,15 +205,17 @@ static void lock_cells(const struct key_output *out, struct cells *cells)
 	struct arena *arena = out->arena;
 	struct cell *cell;
 
-	add_cell(cells, "address", 16,
-		 arena_printf(arena, "%016" PRIx64, group->lock ? lock_number(group->lock) : 0));
-	cell = add_cell(cells, "symbol", 0, text_of(out));
+	cells_add(cells, "address", 16,
+		  arena_printf(arena, "%016" PRIx64, group->lock ? lock_number(group->lock) : 0));
+	cell = cells_add(cells, "symbol", 0, key_text(out));
 	if (out->plain) {
 		if (!view_has_key(out->view, KEY_TYPE))
-			add_cell(cells, "type", 10, type_family(group->type));
+			cells_add(cells, "type", 10, type_family(group->type));
 		return;
 	}
-	cell->remark = arena_printf(arena, " (%s)", type_family(group->type));
+	cell->remark = arena_printf(arena, "%s (%s%s)", object_phrase(arena, group->lock),
+				    type_family(group->type),
+				    frozen_label(arena, group->lock) ? ", frozen" : "");
 	if (!lock_name(arena, group->lock) && group->top_caller)
 		cell->remark = arena_printf(arena, "%s taken in %s", cell->remark,
 					    symbol_label(arena, group->top_caller));
@@ -254,9 +293,9 @@ static void task_cells(const struct key_output *out, struct cells *cells, const 
 {
 	struct cell *cell;
 
-	add_cell(cells, process ? "tgid" : "pid", 10,
-		 task ? arena_printf(out->arena, "%u", process ? task->tgid : task->tid) : "-1");
-	cell = add_cell(cells, header, 0, text_of(out));
+	cells_add(cells, process ? "tgid" : "pid", 10,
+		  task ? arena_printf(out->arena, "%u", process ? task->tgid : task->tid) : "-1");
+	cell = cells_add(cells, header, 0, key_text(out));
 	if (task && task->pid_ns && !out->plain)
 		cell->remark = arena_printf(out->arena, " (ns %s %u)",
 					    process || task->tid == task->tgid ? "pid" : "tid",
@@ -267,12 +306,14 @@ static void thread_cells(const struct key_output *out, struct cells *cells)
 {
 	const char *header = out->role == ROLE_HOLDER ? "owner" : "comm";
 
-	task_cells(out, cells, out->key->role ? out->key->name : header, out->party->thread, false);
+	if (out->key->role || *out->side)
+		header = out->key->name;
+	task_cells(out, cells, header, out->party->thread, false);
 }
 
 static void thread_json(const struct key_output *out, struct json_writer *json)
 {
-	json_task(json, out->key->name, out->party->thread, true);
+	json_task(json, out->name, out->party->thread, true);
 }
 
 static const char *thread_label(const struct key_output *out)
@@ -289,7 +330,7 @@ static const char *nspid_label(const struct key_output *out)
 
 static void nspid_cells(const struct key_output *out, struct cells *cells)
 {
-	add_cell(cells, "ns pid", 10, nspid_label(out));
+	cells_add(cells, "ns pid", 10, nspid_label(out));
 }
 
 static void nspid_json(const struct key_output *out, struct json_writer *json)
@@ -298,7 +339,7 @@ static void nspid_json(const struct key_output *out, struct json_writer *json)
 		json_task(json, "thread", out->party->thread, true);
 }
 
-/* A holder is known only as a thread, whose start is not its process's. */
+/* A holder may be known only as a thread, whose start is not its process's. */
 static void process_identify(struct key_input *in)
 {
 	put_pointer(in, in->leader ? in->groups->boot : NULL);
@@ -324,7 +365,7 @@ static void process_cells(const struct key_output *out, struct cells *cells)
 
 static void process_json(const struct key_output *out, struct json_writer *json)
 {
-	json_task(json, out->key->name, out->party->leader, false);
+	json_task(json, out->name, out->party->leader, false);
 }
 
 static const char *process_label(const struct key_output *out)
@@ -334,9 +375,29 @@ static const char *process_label(const struct key_output *out)
 	return leader ? arena_printf(out->arena, "%s (pid %u)", leader->comm, leader->tgid) : NULL;
 }
 
+static const char *parent_of(const struct process *process)
+{
+	return process && *process->parent_comm ? process->parent_comm : NULL;
+}
+
+static void parent_identify(struct key_input *in)
+{
+	put_pointer(in, string_intern_unpinned(parent_of(in->process)));
+}
+
+static void parent_keep(const struct key_input *in, struct group *group, struct party *party)
+{
+	party->parent = string_intern_unpinned(parent_of(in->process));
+}
+
+static const char *parent_text(const struct key_output *out)
+{
+	return out->party->parent;
+}
+
 static void cgroup_identify(struct key_input *in)
 {
-	const struct process *process = in->subject->process;
+	const struct process *process = in->process;
 
 	put_pointer(in, process ? string_intern_unpinned(process->cgroup ?: "") : NULL);
 	put(in, process && !*(process->cgroup ?: "") ? process->cgroup_id : 0);
@@ -346,8 +407,8 @@ static void cgroup_keep(const struct key_input *in, struct group *group, struct 
 {
 	struct arena *arena = &in->groups->by_key.arena;
 
-	if (in->subject->process && !party->cgroup)
-		party->cgroup = arena_strdup(arena, cgroup_label(arena, in->subject->process));
+	if (in->process && !party->cgroup)
+		party->cgroup = arena_strdup(arena, cgroup_label(arena, in->process));
 }
 
 static const char *cgroup_text(const struct key_output *out)
@@ -370,6 +431,39 @@ static void cpu_json(const struct key_output *out, struct json_writer *json)
 	jw_number_or_null(json, out->key->name, !out->group->other, out->group->cpu);
 }
 
+static void state_identify(struct key_input *in)
+{
+	put(in, in->subject->holder.sched.state);
+}
+
+static const char *state_text(const struct key_output *out)
+{
+	return run_state_name(out->group->state);
+}
+
+static void evidence_identify(struct key_input *in)
+{
+	put(in, in->subject->holder.evidence);
+}
+
+static const char *evidence_text(const struct key_output *out)
+{
+	return evidence_name(out->group->evidence);
+}
+
+/* "runnable (handover)": the reason tells rows apart, and may have no other column. */
+static const char *label_with_reason(const struct key_output *out)
+{
+	if (out->group->other || is_held_by(out, LOCKMOD_REASON_TASK))
+		return key_text(out);
+	return arena_printf(out->arena, "%s %s", key_text(out), reason_label(out->group->reason));
+}
+
+static void cells_with_reason(const struct key_output *out, struct cells *cells)
+{
+	cells_add(cells, out->name, 0, label_with_reason(out));
+}
+
 static void host_identify(struct key_input *in)
 {
 	put_pointer(in, in->groups->host);
@@ -382,14 +476,19 @@ static const char *host_text(const struct key_output *out)
 
 const struct key_info keys[NR_KEYS] = {
 	[KEY_CALLER] = {
-		"caller", .dimensions = LOCKMOD_DIM_STACK,
-		.identify = caller_identify, .keep = stack_keep, .text = caller_text,
-		.cells = caller_cells, .json = caller_json, .diff_name = caller_diff_name,
+		"caller", .sided = true, .dimensions = LOCKMOD_DIM_STACK,
+		.identify = caller_identify, .keep = caller_keep, .text = frame_text,
+		.cells = frame_cells, .json = frame_json, .diff_name = frame_diff_name,
 	},
 	[KEY_STACK] = {
-		"stack", .dimensions = LOCKMOD_DIM_STACK,
-		.identify = stack_identify, .keep = stack_keep, .text = caller_text,
-		.cells = caller_cells, .json = caller_json, .diff_name = caller_diff_name,
+		"stack", .sided = true, .dimensions = LOCKMOD_DIM_STACK,
+		.identify = stack_identify, .keep = stack_keep, .text = frame_text,
+		.cells = frame_cells, .json = stack_json, .label = stack_name,
+		.diff_name = stack_diff_name,
+	},
+	[KEY_LEAF] = {
+		"leaf", ROLE_HOLDER, .identify = leaf_identify, .keep = leaf_keep, .text = frame_text,
+		.cells = frame_cells, .json = frame_json, .diff_name = frame_diff_name,
 	},
 	[KEY_LOCK] = {
 		"lock", ROLE_WAITER, .dimensions = LOCKMOD_DIM_LOCK,
@@ -400,7 +499,7 @@ const struct key_info keys[NR_KEYS] = {
 		"type", .in_other = true, .width = 10, .identify = type_identify, .text = type_text,
 	},
 	[KEY_THREAD] = {
-		"thread", .dimensions = LOCKMOD_DIM_THREAD,
+		"thread", .sided = true, .dimensions = LOCKMOD_DIM_THREAD,
 		.identify = thread_identify, .keep = thread_keep, .text = thread_text,
 		.cells = thread_cells, .json = thread_json, .label = thread_label,
 	},
@@ -410,21 +509,33 @@ const struct key_info keys[NR_KEYS] = {
 		.cells = nspid_cells, .json = nspid_json, .label = nspid_label, .no_diff = true,
 	},
 	[KEY_PROCESS] = {
-		"process", .dimensions = LOCKMOD_DIM_PROCESS,
+		"process", .sided = true, .dimensions = LOCKMOD_DIM_PROCESS,
 		.identify = process_identify, .keep = process_keep, .text = process_text,
 		.cells = process_cells, .json = process_json, .label = process_label,
 	},
 	[KEY_COMM] = {
-		"comm", .dimensions = LOCKMOD_DIM_THREAD,
+		"comm", .sided = true, .dimensions = LOCKMOD_DIM_THREAD,
 		.identify = comm_identify, .keep = thread_keep, .text = thread_text,
 	},
+	[KEY_PARENT] = {
+		"parent", .sided = true, .dimensions = LOCKMOD_DIM_PROCESS,
+		.identify = parent_identify, .keep = parent_keep, .text = parent_text,
+	},
 	[KEY_CGROUP] = {
-		"cgroup", ROLE_WAITER, .dimensions = LOCKMOD_DIM_PROCESS,
+		"cgroup", ROLE_WAITER, .sided = true, .dimensions = LOCKMOD_DIM_PROCESS,
 		.identify = cgroup_identify, .keep = cgroup_keep, .text = cgroup_text,
 	},
 	[KEY_CPU] = {
 		"cpu", ROLE_WAITER, .dimensions = LOCKMOD_DIM_CPU, .width = 7,
 		.identify = cpu_identify, .text = cpu_text, .json = cpu_json,
+	},
+	[KEY_STATE] = {
+		"state", ROLE_HOLDER, .identify = state_identify, .text = state_text,
+		.cells = cells_with_reason, .label = label_with_reason, .diff_name = label_with_reason,
+	},
+	[KEY_EVIDENCE] = {
+		"evidence", ROLE_HOLDER, .identify = evidence_identify, .text = evidence_text,
+		.cells = cells_with_reason, .label = label_with_reason, .diff_name = label_with_reason,
 	},
 	[KEY_BLOCKER] = {
 		"blocker", ROLE_HOLDER,
@@ -433,75 +544,3 @@ const struct key_info keys[NR_KEYS] = {
 	},
 	[KEY_HOST] = { "host", .in_other = true, .identify = host_identify, .text = host_text },
 };
-
-static struct key_output output(struct arena *arena, const struct view *view,
-				struct view_column column, const struct group *group)
-{
-	enum role role = column_role(view, column);
-
-	return (struct key_output){
-		arena, view, group, &keys[column.key], role, group_party(group, role)
-	};
-}
-
-static void text_cell(const struct key_output *out, struct cells *cells)
-{
-	const char *header = out->key->name;
-	int width = out->key->width;
-
-	/* Beside a holder, it would pass for the holder's. CSV's headers are promised. */
-	if (out->role == ROLE_WAITER && view_is_of_holders(out->view) && !out->plain)
-		header = arena_printf(out->arena, "waiter's %s", header);
-	add_cell(cells, header, width ? max_u64(width, strlen(header)) : 0, text_of(out));
-}
-
-void cells_of(struct cells *cells, struct arena *arena, const struct view *view,
-	      const struct group *group, bool plain)
-{
-	static const struct group blank;
-
-	cells->nr = 0;
-	for (size_t i = 0; i < view->nr_columns; i++) {
-		struct key_output out = output(arena, view, view->columns[i], group ?: &blank);
-
-		out.plain = plain;
-		(out.key->cells ?: text_cell)(&out, cells);
-	}
-	if (group && group->other && !plain && !view_has_key(view, KEY_TYPE) &&
-	    !view_has_key(view, KEY_LOCK))
-		cells->cell[cells->nr - 1].remark =
-			arena_printf(arena, " (%s)", type_family(group->type));
-	for (size_t i = 0; !group && i < cells->nr; i++) {
-		cells->cell[i].text = cells->cell[i].header;
-		cells->cell[i].remark = "";
-	}
-}
-
-void columns_json(struct json_writer *json, const struct view *view, const struct group *group)
-{
-	for (size_t i = 0; i < view->nr_columns; i++) {
-		struct key_output out = output(json->arena, view, view->columns[i], group);
-
-		if (out.key->json)
-			out.key->json(&out, json);
-		else
-			jw_string(json, out.key->name,
-				  group->other && !out.key->in_other ? NULL : out.key->text(&out));
-	}
-}
-
-const char *column_label(struct arena *arena, const struct view *view, struct view_column column,
-			 const struct group *group)
-{
-	struct key_output out = output(arena, view, column, group);
-
-	return (out.key->label ?: text_of)(&out) ?: text_of(&out);
-}
-
-const char *column_diff_name(struct arena *arena, const struct view *view,
-			     struct view_column column, const struct group *group)
-{
-	struct key_output out = output(arena, view, column, group);
-
-	return (out.key->diff_name ?: text_of)(&out) ?: text_of(&out);
-}

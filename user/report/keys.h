@@ -20,6 +20,7 @@ struct key_input {
 	enum key key;
 	enum role role;
 	const struct task *thread, *leader;
+	const struct process *process;
 
 	size_t nr_words;
 	uint64_t words[1 + MAX_COLUMNS * WORDS_PER_KEY];
@@ -37,12 +38,24 @@ struct cells {
 	size_t nr;
 };
 
-struct key_output;
+/* One column of a group, on its way out. */
+struct key_output {
+	struct arena *arena;
+	const struct view *view;
+	const struct group *group;
+	const struct key_info *key;
+	enum role role;
+	const struct party *party;
+	const char *name;		/* see column_name() */
+	const char *side;		/* its prefix */
+	bool plain;
+};
 
 struct key_info {
 	const char *name;
 	enum role role;			/* whose it is, unless the column says */
 	unsigned int dimensions;	/* what it needs of a waiter; a holder is one dimension */
+	bool sided;			/* a column may say */
 	bool in_other;			/* every row has it, and so an (other) group too */
 	bool no_diff;			/* nothing of it outlasts a boot */
 	int width;			/* of its cell */
@@ -63,6 +76,11 @@ struct key_info {
 
 extern const struct key_info keys[NR_KEYS];
 
+/* The key's text, or what stands for it in a group that does not have it. */
+const char *key_text(const struct key_output *out);
+
+struct cell *cells_add(struct cells *cells, const char *header, int width, const char *text);
+
 /*
  * The cells depend only on the view, and a NULL @group gives their headers. With
  * @plain there are no remarks, and a lock's type has a cell of its own.
@@ -80,6 +98,10 @@ const char *column_label(struct arena *arena, const struct view *view, struct vi
 /* Likewise, but the same from one boot or build to the next. */
 const char *column_diff_name(struct arena *arena, const struct view *view,
 			     struct view_column column, const struct group *group);
+
+/* The stack that @column shows of @group, or NULL. */
+const struct stack *column_stack(const struct view *view, struct view_column column,
+				 const struct group *group);
 
 /* own_mark() for the group's lock. One without a symbol is known by its caller. */
 const char *group_lock_mark(const struct group *group);

@@ -42,16 +42,35 @@ static unsigned int choose_projection(unsigned int keys, unsigned int filters)
 	return best;
 }
 
-static bool row_counts(const struct view *view, unsigned int projection, const struct row *row)
+/* The waits for a type that has no blame stand in for it. */
+static bool row_counts(const struct view *view, const struct origin *origin,
+		       unsigned int projection, const struct row *row)
 {
 	const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 
 	if (!(kind->projections & projection))
 		return false;
-	/* A lock without an owner has no blame, so its waits stand in. */
-	return kind->measure == view->measure ||
-	       (view_is_of_holders(view) && kind->measure == LOCKMOD_MEASURE_WAITS &&
-		!lockmod_type_is(row->subject.type, LOCKMOD_HAS_OWNER));
+	if (view_is_of_holders(view) && !(origin->blamed_types & BIT(row->subject.type)))
+		return kind->measure == LOCKMOD_MEASURE_WAITS;
+	return kind->measure == view->measure;
+}
+
+static void add_evidence(struct report *report, const struct subject *subject, uint64_t time)
+{
+	enum lockmod_evidence evidence = subject->holder.evidence;
+
+	report->by_evidence[evidence] = add_sat(report->by_evidence[evidence], time);
+	if (evidence == LOCKMOD_EVIDENCE_QUEUE &&
+	    (stack_is_paravirtual(subject->stack) || stack_is_paravirtual(subject->holder.site)))
+		report->paravirtual = add_sat(report->paravirtual, time);
+}
+
+static bool is_folded(enum lockmod_row_kind kind)
+{
+	for (int from = 0; from < LOCKMOD_NR_ROW_KINDS; from++)
+		if (lockmod_rows[from].folds_into & BIT(kind))
+			return true;
+	return false;
 }
 
 static void add_row(struct report *report, const struct origin *origin, const struct row *row,
@@ -68,7 +87,8 @@ static void add_row(struct report *report, const struct origin *origin, const st
 	if (verdict != VERDICT_YES)
 		return;
 
-	if (!lockmod_type_is(subject.type, LOCKMOD_HAS_OWNER)) {
+	if (lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_WAITS &&
+	    !lockmod_type_is(subject.type, LOCKMOD_HAS_OWNER)) {
 		subject.holder = (struct holder){ .reason = LOCKMOD_REASON_NO_OWNER };
 		kept |= LOCKMOD_DIM_HOLDER;
 	}
@@ -77,7 +97,8 @@ static void add_row(struct report *report, const struct origin *origin, const st
 		return;
 
 	stats_add(&report->total, &row->stats);
-	if (lockmod_rows[row->kind].dimensions != LOCKMOD_DIM_ALL)
+	add_evidence(report, &subject, row->stats.time);
+	if (is_folded(row->kind))
 		stats_add(&report->folded, &row->stats);
 	other = keys & ~kept;
 	if (other)
@@ -99,9 +120,14 @@ static void add_window(struct report *report, const struct origin *origin,
 		report->counters[i] = add_sat(report->counters[i], window->counters[i]);
 	for (size_t i = 0; i < window->nr_rows; i++) {
 		const struct row *row = &window->rows[i];
+		const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 
-		report->types_seen |= BIT(row->subject.type);
-		if (!stats_empty(&row->stats) && row_counts(&report->view, projection, row))
+		if (kind->measure != LOCKMOD_MEASURE_SPINNING)
+			report->types_seen |= BIT(row->subject.type);
+		else if (filter_judge(report->view.filter, origin, &row->subject,
+				      kind->dimensions) == VERDICT_YES)
+			stats_add(&report->spinning, &row->stats);
+		if (!stats_empty(&row->stats) && row_counts(&report->view, origin, projection, row))
 			add_row(report, origin, row, keys);
 	}
 }

@@ -18,6 +18,9 @@ struct report {
 	struct stats folded;		/* the part of it that did not come from whole rows */
 	struct stats unattributed;	/* the part of it that is in (other) groups */
 	struct stats undecided;		/* left out, because the filter could not tell */
+	uint64_t by_evidence[LOCKMOD_NR_EVIDENCE];	/* the time of the total */
+	uint64_t paravirtual;		/* the part known from a queue that can be jumped */
+	struct stats spinning;		/* untraced, and within the filter; not in the total */
 	uint64_t counters[LOCKMOD_NR_COUNTERS];
 	unsigned int types_seen;	/* a bit for each, whatever the filter says */
 

@@ -1,16 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
+
 #include "model/stats.h"
 #include "report/keys.h"
+
+const char *const role_prefixes[NR_ROLES] = { "", "waiter.", "holder." };
 
 const struct measure_info measures[] = {
 	[LOCKMOD_MEASURE_WAITS] = {
 		"waiters", ROLE_WAITER, .title = "Waits by", .total = "Waiting", .per = "Per",
-		.none = "No wait ended in this time.",
+		.none = "No wait ended in this time.", .report = "contention",
 	},
 	[LOCKMOD_MEASURE_BLAME] = {
 		"holders", ROLE_HOLDER, .sampled = true, .title = "Holders by",
 		.total = "Waiting behind holders", .per = "Behind holders, per",
-		.none = "No holder was seen in this time.",
+		.none = "No holder was seen in this time.", .report = "contention",
+		.sampler = "-o samples holders",
+	},
+	[LOCKMOD_MEASURE_SPINNING] = {
+		"spinners", ROLE_WAITER, .sampled = true, .title = "Untraced spinning by",
+		.total = "Spinning", .per = "Spinning, per",
+		.none = "No spinning was seen in this time.", .report = "spinning",
+		.sampler = "spinning samples CPUs",
 	},
 };
 
@@ -59,6 +70,19 @@ static uint64_t aborted_of(const struct stats *stats)
 	return stats->aborted;
 }
 
+/* Each sample's hold is an estimate, which can exceed any that was seen. */
+static uint64_t hold_mean_of(const struct stats *stats)
+{
+	uint64_t samples = stats_hold_samples(stats);
+
+	return samples ? min_u64(stats->hold_time / samples, stats->hold_max ?: UINT64_MAX) : 0;
+}
+
+static uint64_t hold_max_of(const struct stats *stats)
+{
+	return stats->hold_max;
+}
+
 const struct field_info fields[NR_FIELDS] = {
 	[FIELD_CONTENDED] = { "contended", "contended", "count/s", UNIT_COUNT, count_of, true },
 	[FIELD_WAIT_TOTAL] = { "wait_total", "total wait", "wait/s", UNIT_TIME, time_of, true },
@@ -72,6 +96,10 @@ const struct field_info fields[NR_FIELDS] = {
 	[FIELD_SPIN] = { "spin", "spin", "spin/s", UNIT_TIME, spin_of, true, .waits_only = true },
 	[FIELD_ABORTED] = { "aborted", "aborted", "abort/s", UNIT_COUNT, aborted_of, true,
 			    .waits_only = true },
+	[FIELD_HOLD_AVG] = { "hold_avg", "avg hold", "hold", UNIT_TIME, hold_mean_of,
+			     .of_holds = true },
+	[FIELD_HOLD_MAX] = { "hold_max", "max hold", "max hold", UNIT_TIME, hold_max_of,
+			     .of_holds = true },
 };
 
 uint64_t field_value(enum field_id field, const struct stats *stats)
@@ -81,24 +109,48 @@ uint64_t field_value(enum field_id field, const struct stats *stats)
 	return info->value ? info->value(stats) : stats_percentile(stats, info->percentile);
 }
 
-bool view_has_key(const struct view *view, enum key key)
+/* Returns nr_columns if there is none. */
+static size_t find_column(const struct view *view, enum key key, enum role role)
 {
-	for (size_t i = 0; i < view->nr_columns; i++)
-		if (view->columns[i].key == key && !view->columns[i].role)
-			return true;
-	return false;
+	size_t i = 0;
+
+	while (i < view->nr_columns && (view->columns[i].key != key || view->columns[i].role != role))
+		i++;
+	return i;
 }
 
-/* A stack begins with its caller, so it replaces that column. */
+bool view_has_key(const struct view *view, enum key key)
+{
+	return find_column(view, key, ROLE_DEFAULT) < view->nr_columns;
+}
+
+/* A stack comes with its caller, so it replaces that column. */
+void view_add_column(struct view *view, struct view_column column)
+{
+	size_t at;
+
+	if (column.key == KEY_CALLER || column.key == KEY_STACK || column.key == KEY_LEAF)
+		view_add_key(view, KEY_TYPE);
+	if (column.key == KEY_CALLER && find_column(view, KEY_STACK, column.role) < view->nr_columns)
+		return;
+	at = find_column(view, column.key, column.role);
+	if (column.key == KEY_STACK)
+		at = min_u64(at, find_column(view, KEY_CALLER, column.role));
+	view->columns[at] = column;
+	view->nr_columns += at == view->nr_columns;
+}
+
 void view_add_key(struct view *view, enum key key)
 {
-	if (key == KEY_CALLER || key == KEY_STACK)
-		view_add_key(view, KEY_TYPE);
-	for (size_t i = 0; i < view->nr_columns; i++)
-		if (key == KEY_STACK && view->columns[i].key == KEY_CALLER && !view->columns[i].role)
-			view->columns[i].key = KEY_STACK;
-	if (!view_has_key(view, key) && !(key == KEY_CALLER && view_has_key(view, KEY_STACK)))
-		view->columns[view->nr_columns++] = (struct view_column){ key };
+	view_add_column(view, (struct view_column){ key });
+}
+
+const char *column_name(struct view_column column)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s%s", role_prefixes[column.role], keys[column.key].name);
+	return string_intern(name);
 }
 
 enum role column_role(const struct view *view, struct view_column column)

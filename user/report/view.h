@@ -9,14 +9,18 @@
 enum key {
 	KEY_CALLER,
 	KEY_STACK,
+	KEY_LEAF,
 	KEY_LOCK,
 	KEY_TYPE,
 	KEY_THREAD,
 	KEY_NSPID,
 	KEY_PROCESS,
 	KEY_COMM,
+	KEY_PARENT,
 	KEY_CGROUP,
 	KEY_CPU,
+	KEY_STATE,
+	KEY_EVIDENCE,
 	KEY_BLOCKER,
 	KEY_HOST,
 	NR_KEYS
@@ -34,6 +38,8 @@ enum field_id {
 	FIELD_SHARE,
 	FIELD_SPIN,
 	FIELD_ABORTED,
+	FIELD_HOLD_AVG,
+	FIELD_HOLD_MAX,
 	NR_FIELDS
 };
 
@@ -45,16 +51,19 @@ struct field_info {
 	uint64_t (*value)(const struct stats *stats);
 	bool rate;			/* it grows with the time covered, so compares per second */
 	bool waits_only;		/* a sampled measure does not have it */
+	bool of_holds;			/* only holders have it, and 0 is unknown */
 	unsigned int percentile;
 };
 
 /* The two sides of a wait. */
-enum role { ROLE_DEFAULT, ROLE_WAITER, ROLE_HOLDER };
+enum role { ROLE_DEFAULT, ROLE_WAITER, ROLE_HOLDER, NR_ROLES };
 
 struct measure_info {
 	const char *name;		/* of those whom its rows are about */
 	enum role role;			/* the same */
 	bool sampled;			/* it is an estimate, and has no whole waits */
+	const char *report;		/* the subcommand that shows it */
+	const char *sampler;		/* what it samples instead, in an error */
 	const char *title, *total, *per, *none;	/* its wording */
 };
 
@@ -63,9 +72,10 @@ struct view_column {
 	enum role role;			/* by default the key's, or else the measure's */
 };
 
-#define MAX_COLUMNS (2 * NR_KEYS)
+#define MAX_COLUMNS (3 * NR_KEYS)
 
 extern const struct field_info fields[NR_FIELDS];
+extern const char *const role_prefixes[NR_ROLES];
 extern const struct measure_info measures[];
 
 /* What tells a group from the others of its view. It is the same in every report. */
@@ -97,9 +107,15 @@ struct view {
 	const struct focus *focus;	/* only the rows of that group; or NULL */
 };
 
-/* These two are about a column with the default role. Adding one adds what it implies too. */
+/* It adds what the column implies too. */
+void view_add_column(struct view *view, struct view_column column);
+
+/* These two are about a column with the default role. */
 bool view_has_key(const struct view *view, enum key key);
 void view_add_key(struct view *view, enum key key);
+
+/* As --by takes it: "cgroup", "holder.cgroup". It is never freed. */
+const char *column_name(struct view_column column);
 
 /* Never ROLE_DEFAULT. */
 enum role column_role(const struct view *view, struct view_column column);
@@ -114,6 +130,8 @@ static inline bool view_is_of_holders(const struct view *view)
 
 static inline bool view_has_field(const struct view *view, enum field_id field)
 {
+	if (fields[field].of_holds)
+		return view_is_of_holders(view);
 	return !measures[view->measure].sampled || !fields[field].waits_only;
 }
 
@@ -123,5 +141,10 @@ static inline unsigned int view_depth(const struct view *view, const struct orig
 }
 
 uint64_t field_value(enum field_id field, const struct stats *stats);
+
+static inline bool field_is_known(enum field_id field, const struct stats *stats)
+{
+	return !fields[field].of_holds || field_value(field, stats);
+}
 
 #endif

@@ -33,6 +33,7 @@ static void add_figures(struct page *page, const struct report *report, uint64_t
 
 	for (int field = 0; field < NR_FIELDS; field++) {
 		if (field == FIELD_SHARE || !view_has_field(&report->view, field) ||
+		    !field_is_known(field, &report->total) ||
 		    (fields[field].rate && !field_value(field, &report->total)))
 			continue;
 		text = arena_printf(arena, "%s%s%s %s", text, *text ? ", " : "",
@@ -76,8 +77,8 @@ static void add_group(struct page *page, const struct report *report, uint64_t t
 	const char *title = group_title(arena, &report->view, group);
 	struct page_printer frames;
 
-	/* The frames below begin with the caller. */
-	if (group->party->stack)
+	/* A waiter's frames below begin with the caller. */
+	if (group->party->stack && group->party->stack->frames[0] == group->party->caller)
 		title = type_name(group->type);
 	page_add(page, STYLE_PLAIN,
 		 arena_printf(arena, "  %6s %s %9s/s  %s", figure_text(arena, FIELD_SHARE, share),
@@ -136,7 +137,7 @@ void detail_page(struct top *top, const struct view *table)
 	if (!view_is_of_holders(table))
 		add_breakdown(top, &focus, "Stacks of the waiters", KEY_STACK, LOCKMOD_MEASURE_WAITS);
 	if (view_is_of_holders(table) || !view_has_key(table, KEY_TYPE) ||
-	    lockmod_type_is(report.groups.all[0]->type, LOCKMOD_HAS_OWNER))
+	    (report.groups.all[0]->origin->blamed_types & BIT(report.groups.all[0]->type)))
 		add_breakdown(top, &focus, "Stacks of the holders (sampled)", KEY_STACK,
 			      LOCKMOD_MEASURE_BLAME);
 	report_free(&report);

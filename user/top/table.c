@@ -64,8 +64,11 @@ static const char *name_of(struct arena *arena, const struct view *view, const s
 
 	/* An address says the least, so it goes where a narrow screen cuts. */
 	*lead = group ? type_family(group->type) : "type";
-	if (!group || *last->text)
-		return group ? arena_printf(arena, "%s%s", last->text, group_lock_mark(group)) : "lock";
+	if (!group)
+		return "lock";
+	if (*last->text)
+		return arena_printf(arena, "%s%s%s", last->text, object_phrase(arena, group->lock),
+				    group_lock_mark(group));
 	if (!group->top_caller)
 		return cells.cell[0].text;
 	return arena_printf(arena, "in %s%s, at %s", symbol_label(arena, group->top_caller),

@@ -196,7 +196,7 @@ test_json() {
 	assert_eq "$(json '[.total.contended, .total.wait_total_ns, .counters.seen, .sources[0].host]' -E 1)" '[17,3001552900,17,"db1"]'
 	assert_eq "$(json '.rows[0] | [.caller, .thread, .process, .lock, .cgroup, .cpu, .comm, .reason, .blocker]' \
 		--by caller,thread,nspid,process,lock,cgroup,cpu,comm,blocker)" \
-		'[{"function":"do_mmap","offset":32,"module":null,"address":"0xffffffff81007020"},{"pid":200,"tid":201,"comm":"web","namespace":{"inode":4026532000,"pid":7,"tid":8}},{"pid":200,"comm":"nginx","namespace":{"inode":4026532000,"pid":7}},{"id":"0xa2","address":"0xffff888100000080","name":"mmap_lock","module":null,"family":"rwsem"},"/system.slice/db2",2,"web","readers",null]'
+		'[{"function":"do_mmap","offset":32,"module":null,"address":"0xffffffff81007020"},{"pid":200,"tid":201,"comm":"web","namespace":{"inode":4026532000,"pid":7,"tid":8}},{"pid":200,"comm":"nginx","namespace":{"inode":4026532000,"pid":7}},{"id":"0xa2","address":"0xffff888100000080","name":"mmap_lock","module":null,"family":"rwsem","object":null},"/system.slice/db2",2,"web","readers",null]'
 }
 
 test_empty_capture() {

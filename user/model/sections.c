@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "lockmod_kinds.h"
+#include "model/batch.h"
+#include "model/frames.h"
+#include "model/names.h"
+#include "model/sections.h"
+#include "model/source.h"
+
+/* Locks come and go, so what has not been seen again within this many facts is forgotten. */
+#define FACTS_PER_GENERATION 32768
+
+/* The locks that a fact is about, the narrowest first. */
+enum scope { SCOPE_LOCK, SCOPE_CLASS, SCOPE_FAMILY, NR_SCOPES };
+
+enum relation {
+	TAKES,		/* the function takes or releases the lock */
+	CALLS_HELPER,	/* it calls one that does, and that seems to return with the lock held */
+	CALLS_TAKER_AT,	/* it calls one that does, at this offset */
+	NR_RELATIONS
+};
+
+/* Two functions with one caller may each take the lock for themselves, unless named like this. */
+static const char *const helpers[] = {
+	"lock*", "unlock*", "*_lock*", "*_unlock*", "*_start", "*_stop", "*_begin", "*_end",
+	"*_enter", "*_exit", "*_acquire", "*_release", NULL
+};
+
+struct fact {
+	uint64_t origin, family, scope, lock;
+	uint64_t relation, function, offset;
+};
+
+struct generation {
+	struct map facts;
+	struct pins pins;
+};
+
+struct sections {
+	struct source source;
+	struct source *inner;
+	struct generation recent, older;
+	struct map done;		/* in this batch, whose rows repeat themselves */
+	struct batch_store store;
+};
+
+/* Returns false if @subject's lock is in no such scope. */
+static bool set_scope(struct fact *fact, const struct origin *origin, const struct subject *subject,
+		      enum scope scope)
+{
+	const struct lock *lock = subject->lock;
+
+	*fact = (struct fact){ (uintptr_t)origin, (uintptr_t)type_family(subject->type), scope };
+	if (lock && scope == SCOPE_LOCK)
+		fact->lock = lock->id;
+	if (lock && scope == SCOPE_CLASS)
+		fact->lock = (uintptr_t)string_intern(lock->class);
+	return fact->lock || scope == SCOPE_FAMILY;
+}
+
+static void set_frame(struct fact *fact, enum relation relation, const struct symbol *frame)
+{
+	fact->relation = relation;
+	fact->function = (uintptr_t)frame->name;
+	fact->offset = relation == CALLS_TAKER_AT ? frame->offset : 0;
+}
+
+static void add_fact(struct sections *sections, struct fact *fact, enum relation relation,
+		     const struct symbol *frame)
+{
+	struct map_entry *entry;
+
+	if (!frame->name)
+		return;
+	set_frame(fact, relation, frame);
+	entry = map_entry(&sections->recent.facts, fact, sizeof(*fact));
+	if (!entry->value)
+		pin(&sections->recent.pins, frame->name);
+	entry->value = sections;
+}
+
+static bool is_fact(const struct sections *sections, struct fact *fact, enum relation relation,
+		    const struct symbol *frame)
+{
+	set_frame(fact, relation, frame);
+	return map_get(&sections->recent.facts, fact, sizeof(*fact)) ||
+	       map_get(&sections->older.facts, fact, sizeof(*fact));
+}
+
+static struct map_entry *memo(struct sections *sections, const struct subject *subject,
+			      const struct stack *site, const struct stack *sampled)
+{
+	const struct lock *lock = subject->lock;
+	uint64_t key[] = { subject->type, lock ? lock->id : 0, lock ? (uintptr_t)lock->class : 0,
+			   (uintptr_t)site, (uintptr_t)sampled };
+
+	return map_entry(&sections->done, key, sizeof(key));
+}
+
+static const struct stack *from_taker(const struct subject *subject, const struct stack *site)
+{
+	bool spins = lockmod_type_is(subject->type, LOCKMOD_SPINS);
+
+	return stack_trim(site, spins ? STACK_SPIN_SITE : STACK_SITE, 0)->stack;
+}
+
+static void learn(struct sections *sections, const struct origin *origin,
+		  const struct subject *subject, const struct stack *site)
+{
+	struct map_entry *entry = site ? memo(sections, subject, site, NULL) : NULL;
+	struct fact fact;
+
+	if (!entry || entry->value)
+		return;
+	entry->value = sections;
+	site = from_taker(subject, site);
+	for (enum scope scope = 0; site && scope < NR_SCOPES; scope++) {
+		if (!set_scope(&fact, origin, subject, scope))
+			continue;
+		add_fact(sections, &fact, TAKES, site->frames[0]);
+		if (scope == SCOPE_FAMILY || site->nr < 2 || frame_is_entry(site->frames[1]))
+			continue;
+		if (frame_is_among(helpers, site->frames[0]))
+			add_fact(sections, &fact, CALLS_HELPER, site->frames[1]);
+		add_fact(sections, &fact, CALLS_TAKER_AT, site->frames[1]);
+	}
+}
+
+static const struct stack *search(const struct sections *sections, struct fact *fact,
+				  enum relation relation, const struct stack *stack)
+{
+	for (size_t i = 0; i < stack->nr; i++) {
+		if (!is_fact(sections, fact, relation, stack->frames[i]))
+			continue;
+		/* The same call leads to another function, as through a table of operations. */
+		if (i && relation == CALLS_TAKER_AT)
+			i--;
+		return stack_intern(stack->frames + i, stack->nr - i);
+	}
+	return NULL;
+}
+
+/* A folded row has lost its lock, and any lock of its family has to serve. */
+static const struct stack *find_section(const struct sections *sections, const struct origin *origin,
+					const struct subject *subject)
+{
+	const struct stack *stack = stack_trim(subject->holder.stack, STACK_HOLDER, 0)->stack;
+	const struct stack *section = NULL;
+	struct fact fact;
+
+	for (enum relation relation = TAKES; stack && relation < NR_RELATIONS; relation++)
+		for (enum scope scope = 0; !section && scope < NR_SCOPES; scope++)
+			if ((scope != SCOPE_FAMILY || !subject->lock) &&
+			    set_scope(&fact, origin, subject, scope))
+				section = search(sections, &fact, relation, stack);
+	return section ?: from_taker(subject, subject->holder.site);
+}
+
+static void forget(struct generation *generation)
+{
+	map_free(&generation->facts);
+	unpin_all(&generation->pins);
+}
+
+static void learn_batch(struct sections *sections, const struct batch *batch)
+{
+	const struct subject *subject;
+
+	if (sections->recent.facts.nr > FACTS_PER_GENERATION) {
+		forget(&sections->older);
+		sections->older = sections->recent;
+		sections->recent = (struct generation){};
+	}
+	map_clear(&sections->done);
+	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
+		if (!subject->lock && !subject->holder.site)
+			continue;
+		learn(sections, batch->origin, subject, subject->stack);
+		learn(sections, batch->origin, subject, subject->holder.site);
+	}
+}
+
+static int sections_next(struct source *source, struct batch *batch)
+{
+	struct sections *sections = container_of(source, struct sections, source);
+	int status = source_pull(source, sections->inner, batch);
+	const struct subject *subject;
+	bool copied = false;
+
+	batch_store_reset(&sections->store);
+	if (status <= 0)
+		return status;
+	learn_batch(sections, batch);
+	map_clear(&sections->done);
+	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
+		struct map_entry *entry;
+
+		if (!subject->holder.stack && !subject->holder.site)
+			continue;
+		entry = memo(sections, subject, subject->holder.site, subject->holder.stack);
+		entry->value = entry->value ?: (void *)find_section(sections, batch->origin, subject);
+		if (!entry->value)
+			continue;
+		if (!copied)
+			batch_copy(&sections->store, batch);
+		copied = true;
+		((struct subject *)batch_subject(batch, i))->holder.section = entry->value;
+		pin(&sections->store.pins, entry->value);
+	}
+	return 1;
+}
+
+static void sections_close(struct source *source)
+{
+	struct sections *sections = container_of(source, struct sections, source);
+
+	sections->inner->close(sections->inner);
+	forget(&sections->recent);
+	forget(&sections->older);
+	map_free(&sections->done);
+	batch_store_free(&sections->store);
+	free(sections);
+}
+
+struct source *sections_source(struct source *inner)
+{
+	struct sections *sections = xcalloc(1, sizeof(*sections));
+
+	sections->source.next = sections_next;
+	sections->source.close = sections_close;
+	sections->inner = inner;
+	return &sections->source;
+}
