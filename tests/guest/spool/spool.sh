@@ -85,6 +85,25 @@ test_a_full_disk_loses_nothing() {
 	umount small
 }
 
+has_rotated() {
+	local files=(small/spool/*)
+
+	[[ -e ${files[0]} && ${files[0]} != *-00000001-* ]]
+}
+
+test_the_last_of_a_disk_is_left_alone() {
+	mkdir small
+	mount -t tmpfs -o size=2m small small
+	head -c 1960k /dev/zero >small/filler
+	lockmod-read record -q -I 5ms --spool small/spool --spool-size 128k 2>log &
+	eventually has_rotated
+	kill $!
+	wait $!
+	assert_eq "$(<log)" ''
+	assert_true "$(stat -f -c %a small) >= 8"
+	umount small
+}
+
 test_diff_compares_two_times_of_the_history() {
 	local between
 
