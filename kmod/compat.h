@@ -119,15 +119,48 @@ static inline bool lm_task_has_trampolines(struct task_struct *task)
 #define LM_MUTEX_PICKUP		0x4UL
 #define LM_MUTEX_FLAGS		0x7UL
 #define LM_RWSEM_OWNER_FLAGS	0x3UL
+#define LM_RWSEM_READER_OWNED	0x1UL
 #define LM_RWSEM_WRITER		0x1UL
 #define LM_RWSEM_WAITERS	0x2UL
 #define LM_RWSEM_READERS	(~0xffUL)
+#define LM_RWSEM_READER_SHIFT	8
 #define LM_RT_MUTEX_FLAGS	0x1UL
 
 /* From the owner word. A successor that has been chosen and has not run yet is nobody. */
 static __always_inline unsigned long lm_mutex_holder(unsigned long word)
 {
 	return word & LM_MUTEX_PICKUP ? 0 : word & ~LM_MUTEX_FLAGS;
+}
+
+/* Whether the last reader to come takes its name out of an rwsem as it leaves. */
+#ifdef LM_HAVE_RWSEM_OWNER
+#define LM_READERS_SIGN_OUT	IS_ENABLED(CONFIG_DETECT_HUNG_TASK_BLOCKER)
+#else
+#define LM_READERS_SIGN_OUT	false
+#endif
+
+/* Whether @task, which is on a run queue, is under a cgroup that has been taken off it. */
+static inline bool lm_task_throttled(struct task_struct *task)
+{
+#ifdef CONFIG_CFS_BANDWIDTH
+	struct sched_entity *se = &task->se;
+
+	/* Groups are freed after a grace period. A real-time task's entity is not queued. */
+	while (READ_ONCE(task->se.on_rq) && (se = READ_ONCE(se->parent)))
+		if (!READ_ONCE(se->on_rq))
+			return true;
+#endif
+	return false;
+}
+
+static inline bool lm_task_reclaiming(struct task_struct *task)
+{
+#ifdef CONFIG_PSI
+	/* Other flags share its word. */
+	if (data_race(!!task->in_memstall))
+		return true;
+#endif
+	return READ_ONCE(task->flags) & PF_MEMALLOC;
 }
 
 /* Both struct mutex_waiter and struct rwsem_waiter start like this. */
@@ -235,6 +268,10 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
 
 /* The frame that follows an exception's entry is the interrupted instruction. */
 #define LM_EXACT_IP_AFTER_ENTRY true
+/* The most words below a return address that are its caller's saved registers. */
+#define LM_SAVED_REGISTERS	6
+/* Code holds the low half of a static object's address as it is. */
+#define LM_ADDRESSES_IN_CODE	true
 
 static inline unsigned long lm_arch_task_sp(struct task_struct *task)
 {
@@ -311,6 +348,8 @@ static inline unsigned long lm_arch_interrupted_ip(bool softirq)
 }
 #else
 #define LM_EXACT_IP_AFTER_ENTRY false
+#define LM_SAVED_REGISTERS	0
+#define LM_ADDRESSES_IN_CODE	false
 
 #if defined(CONFIG_ARM64)
 static inline unsigned long lm_arch_task_sp(struct task_struct *task)

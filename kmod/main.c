@@ -17,9 +17,12 @@
 #include "lib/code.h"
 #include "probe/probes.h"
 #include "probe/rules.h"
-#include "sample/blame.h"
+#include "probe/waking.h"
 #include "sample/ipi.h"
+#include "sample/notes.h"
+#include "sample/processes.h"
 #include "sample/sampler.h"
+#include "serve/cpus.h"
 #include "serve/netlink.h"
 #include "serve/preload.h"
 #include "serve/retire.h"
@@ -42,12 +45,16 @@ static const struct {
 	{ lm_waits_init, lm_waits_uninit },
 	{ lm_cpus_init, lm_cpus_uninit },
 	{ lm_ipi_init, lm_ipi_uninit },
-	{ lm_blame_init, lm_blame_uninit },
+	{ lm_processes_init, lm_processes_uninit },
+	{ lm_releases_init, lm_releases_uninit },
+	{ lm_notes_init, lm_notes_uninit },
 	{ lm_sampler_init, lm_sampler_uninit },
 	{ lm_drain_init, lm_drain_uninit },
 	{ lm_retire_init, lm_retire_uninit },
+	{ lm_waking_init, lm_waking_uninit },
 	{ lm_probes_init, lm_probes_uninit },
 	{ lm_preload_init, lm_preload_uninit },
+	{ lm_looks_init, lm_looks_uninit },
 	{ lm_netlink_init, lm_netlink_uninit },
 };
 

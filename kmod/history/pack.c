@@ -42,9 +42,10 @@ static u32 pack_histogram(struct lm_writer *writer, struct lm_table *table,
 
 static void pack_rows(struct lm_writer *writer, struct lm_table *table)
 {
+	struct lm_row_blame blame;
+	struct lm_row row, *copy;
 	struct lm_rec *rec;
-	struct lm_row row;
-	u32 ref;
+	bool has_blame;
 
 	lm_table_for_each(rec, table) {
 		/* The walk reaches a part before any row that refers to it. */
@@ -58,9 +59,17 @@ static void pack_rows(struct lm_writer *writer, struct lm_table *table)
 		row.holder = pack_part(writer, table, row.holder);
 		row.holder_stack = pack_part(writer, table, row.holder_stack);
 		row.histogram = pack_histogram(writer, table, &row);
-		ref = lm_writer_put(writer, sizeof(row));
+		has_blame = lm_kind_is(rec->kind, LOCKMOD_MEASURE_BLAME);
+		if (has_blame) {
+			blame = *lm_rec_row(rec)->blame;
+			blame.holder_process = pack_part(writer, table, blame.holder_process);
+			blame.holder_site = pack_part(writer, table, blame.holder_site);
+		}
+		copy = lm_history.base + lm_writer_put(writer, rec->size);
 		if (writer->window)
-			memcpy(lm_history.base + ref, &row, sizeof(row));
+			*copy = row;
+		if (writer->window && has_blame)
+			*copy->blame = blame;
 	}
 }
 

@@ -13,6 +13,13 @@ extern unsigned long lm_code_generation;
 enum lm_role {
 	LM_ROLE_NONE,
 	LM_ROLE_TRAMPOLINE,	/* a tracer's, in place of a return address */
+	LM_ROLE_IDLES,		/* a task in it waits for work, and holds nothing */
+	LM_ROLE_SPINS,		/* for a spinlock */
+	/* These wake a lock's waiters: */
+	LM_ROLE_UP,		/* as a semaphore or a percpu rwsem is let go */
+	LM_ROLE_UP_READ,	/* as a reader leaves */
+	LM_ROLE_UP_WRITE,	/* as a writer does */
+	LM_ROLE_RWSEM_WAKE,	/* for either, which may have left no frame */
 	LM_ROLE_WAITS,		/* plus a lock type: it sleeps for such a lock */
 };
 

@@ -9,13 +9,18 @@
 struct task_struct;
 
 /*
- * Any context, with interrupts off; @owner is valid until they are on again.
- * Both are safe on a lock that has been freed, but the answer then means nothing.
+ * Any context, with interrupts off; a task is valid until they are on again.
+ * All are safe on a lock that has been freed, but the answer then means nothing.
  */
 enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
 				  struct task_struct **owner);
 enum lockmod_reason lm_owner_blocking(struct task_struct *waiter, unsigned int type,
 				      unsigned long lock, struct task_struct **owner);
+
+struct task_struct *lm_owner_hint(unsigned int type, unsigned long lock, bool *certain);
+struct task_struct *lm_owner_next(unsigned int type, unsigned long lock);
+unsigned int lm_owner_count(unsigned int type, unsigned long lock);
+struct task_struct *lm_waiter_at(unsigned long node);
 
 bool lm_lock_is_mmap_lock(unsigned int type, unsigned long lock, struct task_struct *waiter);
 

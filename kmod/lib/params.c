@@ -22,6 +22,7 @@ struct lm_params lm_params __read_mostly = {
 	.stall_ms = 10,
 	.unwind_check = 4096,
 	.unwind_cache = true,
+	.wake_probe = true,
 };
 
 #define LM_PARAM(name, type, text)				\
@@ -36,6 +37,7 @@ LM_PARAM(stack_depth, uint, "Frames kept, counting from the caller (1-64, defaul
 LM_PARAM(window_ms, uint, "Length of a window (10-60000, default 1000)");
 LM_PARAM(sample_hz, uint, "Rate at which holders are sampled (0-2000, default 400; 0 is off)");
 LM_PARAM(stall_ms, uint, "Shortest wait that is kept as a stall (1-3600000, default 10)");
+LM_PARAM(wake_probe, bool, "Watch wake-ups, to name holders by their release (default on)");
 LM_PARAM(unwind_cache, bool, "Use the cached unwinder (default on)");
 LM_PARAM(unwind_check, uint, "Check one in so many cached unwinds (1-1048576, default 4096)");
 
@@ -161,6 +163,7 @@ int lm_params_init(void)
 	p->unwind_check = roundup_pow_of_two(p->unwind_check);
 	p->frames = p->stack_depth + LM_LOCK_FRAMES;
 	p->window_ns = (u64)p->window_ms * NSEC_PER_MSEC;
+	p->sample_ns = NSEC_PER_SEC / (p->sample_hz ?: 1);
 	p->stall_ns = (u64)p->stall_ms * NSEC_PER_MSEC;
 	return fit_in_memory(p, &given);
 }

@@ -72,6 +72,8 @@ struct lm_process {
 	struct lm_task leader;
 	u64 cgroup_id;
 	u32 reapers[LOCKMOD_MAX_REAPERS];
+	char parent_comm[LM_COMM_SIZE];
+	u32 parent_tgid, unused;
 	char cgroup[LM_CGROUP_SIZE];
 };
 
@@ -84,10 +86,17 @@ struct lm_histogram {
 /* The small dimensions of a wait, which hash as one word. */
 union lm_traits {
 	struct {
-		u8 type, class, reason, unused;
+		u8 type, class, reason;
+		u8 evidence : 4, run_state : 4;	/* in blame only */
 		u32 cpu;
 	};
 	u64 word;
+};
+
+/* What only rows of blame have. */
+struct lm_row_blame {
+	u32 holder_process, holder_site;
+	u64 hold_time, hold_max;
 };
 
 struct lm_row {
@@ -97,6 +106,7 @@ struct lm_row {
 	u32 stack, process, thread, holder, holder_stack;
 	u32 histogram;	/* if none, lm_stats_spread() stands in */
 	struct lm_stats stats;
+	struct lm_row_blame blame[];
 };
 
 static inline bool lm_rec_is_row(const struct lm_rec *rec)
@@ -107,6 +117,12 @@ static inline bool lm_rec_is_row(const struct lm_rec *rec)
 static inline bool lm_kind_is(unsigned int kind, enum lockmod_measure measure)
 {
 	return lockmod_rows[kind].measure == measure;
+}
+
+static inline size_t lm_row_size(unsigned int kind)
+{
+	return sizeof(struct lm_row) +
+	       (lm_kind_is(kind, LOCKMOD_MEASURE_BLAME) ? sizeof(struct lm_row_blame) : 0);
 }
 
 static inline void *lm_deref(void *base, u32 ref)
@@ -138,6 +154,12 @@ static __always_inline u64 lm_row_digest(unsigned int kind, union lm_traits trai
 {
 	return lm_mix(lock ^ stack, traits.word ^ waiter) + holder +
 	       (holder_stack + kind) * LM_MIX_C;
+}
+
+/* A time, less an earlier one. The fast clock can step back a little. */
+static __always_inline u64 lm_elapsed(u64 from, u64 to)
+{
+	return (s64)(to - from) > 0 ? to - from : 0;
 }
 
 static inline unsigned int lm_stack_depth(const struct lm_stack *stack)

@@ -12,6 +12,22 @@
 struct task_struct lm_bystander;
 #endif
 
+/* Enough to get through the scheduler and the functions that wait or wake. */
+#define TOP_FRAMES 10
+
+/* The innermost role from @first to @last among the top frames, or LM_ROLE_NONE. */
+unsigned int lm_stack_role(const struct lm_stack *stack, unsigned int first, unsigned int last)
+{
+	unsigned int nr = min_t(unsigned int, lm_stack_depth(stack), TOP_FRAMES), role, i;
+
+	for (i = 0; i < nr; i++) {
+		role = lm_function_role(stack->ips[i] - 1);
+		if (role >= first && role <= last)
+			return role;
+	}
+	return LM_ROLE_NONE;
+}
+
 /* Whether @ip is in the entry code of an interrupt, an exception or a softirq. */
 bool lm_ip_is_entry(unsigned long ip)
 {
@@ -68,7 +84,7 @@ void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
  * A task can wake, exit and lose its stack at any time. No grace period keeps that mapped,
  * and the unwinder's loads cannot fault, so it is given a copy.
  */
-static bool copy_stack(struct lm_raw_stack *raw, struct task_struct *task)
+bool lm_stack_copy_raw(struct lm_raw_stack *raw, struct task_struct *task)
 {
 	unsigned long sp = lm_arch_task_sp(task);
 	unsigned long size = (unsigned long)READ_ONCE(task->stack) + THREAD_SIZE - sp;
@@ -100,7 +116,7 @@ bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsign
 {
 	unsigned int nr = 0;
 
-	if (!lm_task_on_cpu(task) && copy_stack(raw, task) && lm_task_stayed_out(task, switches))
+	if (!lm_task_on_cpu(task) && lm_stack_copy_raw(raw, task) && lm_task_stayed_out(task, switches))
 		nr = lm_arch_unwind_copy(task, raw->words, raw->words + raw->nr, stack->ips,
 					 lm_params.frames);
 	if (lm_task_has_trampolines(task))

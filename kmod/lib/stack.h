@@ -40,9 +40,11 @@ struct lm_raw_stack {
 	unsigned long words[THREAD_SIZE / sizeof(long)];
 };
 
+unsigned int lm_stack_role(const struct lm_stack *stack, unsigned int first, unsigned int last);
 bool lm_ip_is_entry(unsigned long ip);
 void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip);
 void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace);
+bool lm_stack_copy_raw(struct lm_raw_stack *raw, struct task_struct *task);
 bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches,
 			struct lm_raw_stack *raw);
 

@@ -20,6 +20,7 @@ struct lm_stats {
 
 struct lm_tally {
 	struct lm_stats stats;
+	u64 hold_time, hold_max;	/* of blame */
 	u64 buckets[LOCKMOD_NR_BUCKETS];
 };
 

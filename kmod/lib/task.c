@@ -5,6 +5,7 @@
 #include <linux/sched/task.h>
 
 #include "lib/peek.h"
+#include "lib/stack.h"
 #include "lib/task.h"
 
 #define MAX_ANCESTORS	256
@@ -106,6 +107,33 @@ void lm_holder_describe(struct lm_thread *thread, struct task_struct *task)
 	describe_thread(thread, task, 0);
 }
 
+static enum lockmod_run_state run_state(struct task_struct *task, bool in_wait)
+{
+	bool running = lm_task_on_cpu(task);
+
+	if (!running && task_is_running(task))
+		return lm_task_throttled(task) ? LOCKMOD_RUN_THROTTLED : LOCKMOD_RUN_RUNNABLE;
+	if (in_wait)
+		return LOCKMOD_RUN_LOCK;
+	if (lm_task_reclaiming(task))
+		return LOCKMOD_RUN_RECLAIM;
+	if (running)
+		return LOCKMOD_RUN_RUNNING;
+	/* Other flags share its word. */
+	return data_race(!!task->in_iowait) ? LOCKMOD_RUN_IO : LOCKMOD_RUN_SLEEPING;
+}
+
+/* With @in_wait, it is waiting for some lock other than the one in question. */
+void lm_sched_describe(struct lm_sched *sched, struct task_struct *task, bool in_wait)
+{
+	*sched = (struct lm_sched){
+		.run_state = run_state(task, in_wait),
+		.policy = READ_ONCE(task->policy),
+		.prio = max(READ_ONCE(task->prio), 0),
+		.cpu = task_cpu(task),
+	};
+}
+
 u64 lm_process_digest(struct task_struct *task)
 {
 	struct task_struct *leader = leader_of(task);
@@ -152,6 +180,18 @@ static void find_reapers(u32 *reapers, struct task_struct *task)
 	}
 }
 
+static void find_parent(struct lm_process *process, struct task_struct *task)
+{
+	struct task_struct *parent;
+
+	if (!READ_ONCE(task->thread_pid))
+		return;
+	parent = leader_of(rcu_dereference_raw(task->real_parent));
+	process->parent_tgid = parent->tgid;
+	/* A rename may tear the name. */
+	data_race(memcpy(process->parent_comm, parent->comm, LM_COMM_SIZE - 1));
+}
+
 /* Writes @size bytes, which is lm_process_size() or the size of the whole struct. */
 void lm_process_describe(struct lm_process *process, size_t size, struct task_struct *task)
 {
@@ -164,6 +204,7 @@ void lm_process_describe(struct lm_process *process, size_t size, struct task_st
 	identify(&process->leader, leader_of(task));
 	process->leader.tid = task->tgid;
 	find_reapers(process->reapers, task);
+	find_parent(process, task);
 
 	process->cgroup_id = lm_cgroup_id(cgroup);
 	/* From the copies, since the task may be renamed or moved meanwhile. */
@@ -171,4 +212,18 @@ void lm_process_describe(struct lm_process *process, size_t size, struct task_st
 	process->cgroup[0] = '/';
 	if (cgroup_path_of(cgroup, process->cgroup, room) >= room)
 		memcpy(process->cgroup + room - sizeof("..."), "...", sizeof("..."));
+}
+
+void lm_detail_set_waiter(struct lm_detail *detail, struct task_struct *task)
+{
+	lm_waiter_describe(&detail->thread, task);
+	lm_process_describe(&detail->process, sizeof(detail->process), task);
+}
+
+void lm_detail_set_holder(struct lm_detail *detail, struct task_struct *task)
+{
+	detail->holder.has_thread = true;
+	lm_holder_describe(&detail->holder.thread, task);
+	lm_process_describe(&detail->holder_process, sizeof(detail->holder_process), task);
+	lm_sched_describe(&detail->holder.sched, task, false);
 }

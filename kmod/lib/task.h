@@ -9,7 +9,7 @@
 #include <linux/sched.h>
 
 #include "compat.h"
-#include "lib/record.h"
+#include "lib/detail.h"
 
 static __always_inline u64 lm_identity_digest(u64 start, u32 tid, u64 comm0, u64 comm1,
 					      u64 cgroup)
@@ -62,8 +62,13 @@ bool lm_task_leaving(struct task_struct *task);
 void lm_waiter_describe(struct lm_thread *thread, struct task_struct *task);
 void lm_holder_describe(struct lm_thread *thread, struct task_struct *task);
 
+void lm_sched_describe(struct lm_sched *sched, struct task_struct *task, bool in_wait);
+
 u64 lm_process_digest(struct task_struct *task);
 size_t lm_process_size(struct task_struct *task);
 void lm_process_describe(struct lm_process *process, size_t size, struct task_struct *task);
+
+void lm_detail_set_waiter(struct lm_detail *detail, struct task_struct *task);
+void lm_detail_set_holder(struct lm_detail *detail, struct task_struct *task);
 
 #endif

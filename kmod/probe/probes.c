@@ -6,11 +6,8 @@
  * allocates nothing and wakes nobody. The end runs with the contended lock held, so
  * the begin does the work: it finds the row, and the end reads the clock and adds.
  */
-#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
-
 #include <linux/sched/signal.h>
 #include <linux/ktime.h>
-#include <linux/tracepoint.h>
 
 #include "compat.h"
 
@@ -19,8 +16,11 @@
 #include "lib/owner.h"
 #include "lib/task.h"
 #include "probe/probes.h"
+#include "probe/queue.h"
+#include "probe/tracepoints.h"
 #include "probe/unwind.h"
 #include "sample/blame.h"
+#include "sample/notes.h"
 #include "sample/sampler.h"
 #include "store/stalls.h"
 #include "store/waits.h"
@@ -46,12 +46,6 @@ static __always_inline unsigned int type_of(unsigned int flags)
 	return likely(flags < ARRAY_SIZE(types)) ? types[flags] : LOCKMOD_TYPE_UNKNOWN;
 }
 
-/* The fast clock can step back a little. */
-static __always_inline u64 elapsed(u64 from, u64 to)
-{
-	return (s64)(to - from) > 0 ? to - from : 0;
-}
-
 static __always_inline unsigned int class_of(unsigned int type, unsigned long lock)
 {
 	if (lock == (unsigned long)rcu_access_pointer(current->sighand) +
@@ -62,18 +56,14 @@ static __always_inline unsigned int class_of(unsigned int type, unsigned long lo
 	return LOCKMOD_CLASS_NONE;
 }
 
-/* @wait is current's, and @thread is room for its identity. */
-static void key_of(struct lm_wait *wait, struct lm_key *key, struct lm_thread *thread)
+/* With the first holder. @thread is room for a part. */
+static struct lm_key full_key(struct lm_wait *wait, struct lm_thread *thread)
 {
-	lm_waiter_describe(thread, current);
-	*key = (struct lm_key){
-		.lock = wait->lock,
-		.traits = wait->traits,
-		.stack = &wait->stack,
-		.thread = thread,
-		.holder = wait->traits.reason == LOCKMOD_REASON_TASK ? &wait->holder : NULL,
-		.task = current,
-	};
+	struct lm_key key = lm_wait_key(wait, thread);
+
+	if (wait->traits.reason == LOCKMOD_REASON_TASK)
+		key.holder = &wait->holder;
+	return key;
 }
 
 /* Finds room for a wait of current: in this CPU's table, or else folded in the shared one. */
@@ -86,7 +76,7 @@ static noinline void get_rows(struct lm_cpu *cpu, struct lm_buffer *buffer, stru
 	/* A task's first wait on a CPU always comes this way. */
 	if (!current->pid)
 		WRITE_ONCE(cpu->idle, current);
-	key_of(wait, &key, &thread);
+	key = full_key(wait, &thread);
 	wait->rows[0] = lm_update_nested(cpu) ? NULL : lm_table_get_own(own, &key);
 	if (wait->rows[0]) {
 		wait->generation = own->generation;
@@ -151,6 +141,7 @@ static __always_inline void open_wait(struct lm_wait *wait)
 static __always_inline void describe_wait(struct lm_update up, struct lm_wait *wait,
 					  unsigned int type, unsigned long lock)
 {
+	lm_wait_reuse(wait);
 	wait->lock = lock;
 	wait->traits = (union lm_traits){
 		.type = type, .class = class_of(type, lock), .cpu = up.cpu->id
@@ -179,10 +170,10 @@ static __always_inline void begin_spinning(struct lm_update up, unsigned long lo
 
 static noinline void change_phase(struct lm_wait *wait, bool spinning)
 {
-	u64 age = elapsed(wait->start, ktime_get_mono_fast_ns());
+	u64 age = lm_elapsed(wait->start, ktime_get_mono_fast_ns());
 
 	if (wait->spinning)
-		wait->spin += elapsed(wait->spin_start, age);
+		wait->spin += lm_elapsed(wait->spin_start, age);
 	wait->spinning = spinning;
 	wait->spin_start = age;
 }
@@ -209,8 +200,7 @@ static __always_inline void begin_sleeping(struct lm_update up, unsigned long lo
 	wait->spinning = flags & LCB_F_SPIN;
 	wait->spin = 0;
 	wait->spin_start = 0;
-	if (lockmod_type_is(type, LOCKMOD_HAS_OWNER))
-		lm_sampler_watch(wait->slot);
+	lm_sampler_watch(wait->slot);
 
 	describe_wait(up, wait, type, lock);
 	if (wait->traits.type != LOCKMOD_TYPE_MUTEX || !known_mutex_row(up, wait))
@@ -231,36 +221,41 @@ static void probe_begin(void *data, void *lock, unsigned int flags)
 	lm_update_end(up);
 }
 
-static void describe_stall(struct lm_detail *detail, struct lm_wait *wait, u64 time)
+static void describe_main_holder(struct lm_wait *wait, struct lm_detail *detail)
 {
-	detail->start = wait->start;
-	detail->end = wait->start + time;
-	detail->wall = ktime_get_real_fast_ns();
-	detail->lock = wait->lock;
-	detail->traits = wait->traits;
-	lm_waiter_describe(&detail->thread, current);
-	lm_process_describe(&detail->process, sizeof(detail->process), current);
-	lm_stack_copy(&detail->stack, &wait->stack);
+	struct lm_holder *holder = &detail->holder;
 
-	if (lm_blame_main_holder(wait, &detail->holder)) {
-		detail->holder.time = min(detail->holder.time, time);
-		detail->holder.stack_time = min(detail->holder.stack_time, time);
+	if (lm_note_main_holder(wait, wait->seq - 1, detail)) {
+		holder->time = min(holder->time, detail->end - detail->start);
+		holder->stack_time = min(holder->stack_time, holder->time);
 		return;
 	}
-	detail->holder.reason = wait->traits.reason;
-	detail->holder.time = 0;
-	detail->holder.stack_time = 0;
-	detail->holder.thread = wait->holder;
-	lm_stack_seal(&detail->holder.stack, 0);
+	lm_holder_init(holder, wait->traits.reason);
+	detail->holder_process.rec.size = 0;
+	if (holder->reason == LOCKMOD_REASON_TASK) {
+		holder->evidence = LOCKMOD_EVIDENCE_OWNER;
+		lm_holder_set_thread(holder, &wait->holder);
+	}
 }
 
-static void keep_stall(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, bool aborted)
+static void keep_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time,
+		       bool spun, bool aborted)
 {
 	struct lm_detail *detail = lm_stalls_reserve();
 
 	if (detail) {
 		detail->aborted = aborted;
-		describe_stall(detail, wait, time);
+		detail->start = wait->start;
+		detail->end = wait->start + time;
+		detail->wall = ktime_get_real_fast_ns();
+		detail->lock = wait->lock;
+		detail->traits = wait->traits;
+		lm_detail_set_waiter(detail, current);
+		lm_stack_copy(&detail->stack, &wait->stack);
+		if (spun)
+			lm_queue_main_holder(cpu, buffer, wait, detail);
+		else
+			describe_main_holder(wait, detail);
 	}
 	if (!detail || !lm_stalls_commit(detail))
 		lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
@@ -279,7 +274,7 @@ static void book_shared(struct lm_buffer *buffer, struct lm_wait *wait, u64 time
 	unsigned int i;
 
 	if (time * nr > 2 * (u64)local_add_return(time, &buffer->folded_time)) {
-		key_of(wait, &key, &thread);
+		key = full_key(wait, &thread);
 		row = lm_table_get_heavy(buffer->shared, &key);
 	}
 	if (row)
@@ -288,9 +283,9 @@ static void book_shared(struct lm_buffer *buffer, struct lm_wait *wait, u64 time
 		lm_row_book_shared(buffer->shared, wait->rows[i], time, spin, ret);
 }
 
-/* For a wait that is folded, has migrated, has outlasted a flip, was given up or is a stall. */
-static noinline void book_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
-				 u64 time, u64 spin, int ret)
+/* For a wait that is folded, has migrated, has outlasted a flip or was given up. */
+static void book_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
+			u64 time, u64 spin, int ret)
 {
 	if (wait->generation != buffer->table.generation && wait->generation != buffer->shared->generation)
 		get_rows(cpu, buffer, wait);
@@ -300,22 +295,70 @@ static noinline void book_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, s
 	} else {
 		book_shared(buffer, wait, time, spin, ret);
 	}
-	if (time >= lm_params.stall_ns)
-		keep_stall(buffer, wait, time, ret);
 }
 
-static __always_inline void end_wait(struct lm_update up, struct lm_wait *wait, bool spun, int ret)
+/* Whether booking is all that the end has to do, and the row is at hand. */
+static __always_inline bool is_plain(struct lm_update up, struct lm_wait *wait, u64 time, int ret)
 {
-	u64 time = elapsed(wait->start, ktime_get_mono_fast_ns()), spin = time;
-
-	if (!spun)
-		spin = min(time, wait->spin + (wait->spinning ? time - wait->spin_start : 0));
 	/* A wait that began in a nested update ends in one, and never has this generation. */
-	if (likely(wait->generation == up.buffer->table.generation && !ret && time < lm_params.stall_ns))
+	return wait->generation == up.buffer->table.generation && !ret && time < lm_params.stall_ns;
+}
+
+static noinline void end_spin_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer,
+				     struct lm_wait *wait, u64 now, u64 time, int ret)
+{
+	book_slowly(cpu, buffer, wait, time, time, ret);
+	if (time >= lm_params.stall_ns)
+		keep_stall(cpu, buffer, wait, time, true, ret);
+	/* The credit and the notes belong to the update that an NMI has interrupted. */
+	if (lm_update_nested(cpu))
+		return;
+	if (cpu->spin_credit < 0)
+		lm_queue_sample(cpu, buffer, wait, time);
+	if (ret)
+		WRITE_ONCE(wait->acquired, 0);
+	else
+		lm_queue_note(cpu, wait, now, time);
+}
+
+static __always_inline void end_spin(struct lm_update up, struct lm_wait *wait, int ret)
+{
+	u64 now = ktime_get_mono_fast_ns(), time = lm_elapsed(wait->start, now);
+
+	lm_wait_close(wait);
+	WRITE_ONCE(wait->acquired, now);
+	up.cpu->spin_credit -= time;
+	if (likely(up.cpu->spin_credit >= 0 && is_plain(up, wait, time, ret))) {
+		lm_row_book(&up.buffer->table, wait->rows[0], time, time);
+		lm_queue_note(up.cpu, wait, now, time);
+	} else {
+		end_spin_slowly(up.cpu, up.buffer, wait, now, time, ret);
+	}
+}
+
+static noinline void end_sleep_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer,
+				      struct lm_wait *wait, u64 time, u64 spin, int ret)
+{
+	if (ret)
+		WRITE_ONCE(wait->acquired, 0);
+	book_slowly(cpu, buffer, wait, time, spin, ret);
+	if (wait->traits.type != LOCKMOD_TYPE_MUTEX)
+		lm_blame_end(buffer->shared, wait, !ret);
+	if (time >= lm_params.stall_ns)
+		keep_stall(cpu, buffer, wait, time, false, ret);
+}
+
+static __always_inline void end_sleep(struct lm_update up, struct lm_wait *wait, int ret)
+{
+	u64 now = ktime_get_mono_fast_ns(), time = lm_elapsed(wait->start, now);
+	u64 spin = min(time, wait->spin + (wait->spinning ? time - wait->spin_start : 0));
+
+	lm_wait_close(wait);
+	WRITE_ONCE(wait->acquired, now);
+	if (likely(wait->traits.type == LOCKMOD_TYPE_MUTEX && is_plain(up, wait, time, ret)))
 		lm_row_book(&up.buffer->table, wait->rows[0], time, spin);
 	else
-		book_slowly(up.cpu, up.buffer, wait, time, spin, ret);
-	lm_wait_close(wait);
+		end_sleep_slowly(up.cpu, up.buffer, wait, time, spin, ret);
 }
 
 /* Returns false if the wait is not one that spins. */
@@ -329,7 +372,7 @@ static __always_inline bool end_spinning(struct lm_update up, unsigned long lock
 	if (unlikely(depth >= LM_SPIN_WAITS))
 		lm_count(up.buffer, LOCKMOD_COUNTER_UNMATCHED);
 	else if (likely(wait->lock == lock))
-		end_wait(up, wait, true, ret);
+		end_spin(up, wait, ret);
 	else
 		return false;
 	barrier();
@@ -348,7 +391,7 @@ static noinline void end_sleeping(struct lm_cpu *cpu, struct lm_buffer *buffer, 
 		lm_count(buffer, LOCKMOD_COUNTER_UNMATCHED);
 		return;
 	}
-	end_wait((struct lm_update){ cpu, buffer }, wait, false, ret);
+	end_sleep((struct lm_update){ cpu, buffer }, wait, ret);
 	lm_waits_free(home, wait);
 }
 
@@ -385,17 +428,6 @@ static void probe_end(void *data, void *lock, int ret)
 	lm_update_end(up);
 }
 
-static struct tracepoint *begin_tracepoint, *end_tracepoint;
-
-/* 6.1 does not export the tracepoints themselves. */
-static void find_tracepoint(struct tracepoint *tracepoint, void *unused)
-{
-	if (!strcmp(tracepoint->name, "contention_begin"))
-		begin_tracepoint = tracepoint;
-	else if (!strcmp(tracepoint->name, "contention_end"))
-		end_tracepoint = tracepoint;
-}
-
 /* The end is attached whenever the begin is, so no wait is left open for ever. */
 int lm_probes_init(void)
 {
@@ -404,26 +436,17 @@ int lm_probes_init(void)
 	check_trace_callback_type_contention_begin(probe_begin);
 	check_trace_callback_type_contention_end(probe_end);
 
-	for_each_kernel_tracepoint(find_tracepoint, NULL);
-	if (!begin_tracepoint || !end_tracepoint) {
-		pr_err("this kernel has no lock contention tracepoints\n");
-		return -ENODEV;
-	}
-
-	err = tracepoint_probe_register(end_tracepoint, probe_end, NULL);
+	err = lm_tracepoint_attach("contention_end", probe_end);
 	if (err)
 		return err;
-	err = tracepoint_probe_register(begin_tracepoint, probe_begin, NULL);
-	if (err) {
-		tracepoint_probe_unregister(end_tracepoint, probe_end, NULL);
-		tracepoint_synchronize_unregister();
-	}
+	err = lm_tracepoint_attach("contention_begin", probe_begin);
+	if (err)
+		lm_tracepoint_detach("contention_end", probe_end);
 	return err;
 }
 
 void lm_probes_uninit(void)
 {
-	tracepoint_probe_unregister(begin_tracepoint, probe_begin, NULL);
-	tracepoint_probe_unregister(end_tracepoint, probe_end, NULL);
-	tracepoint_synchronize_unregister();
+	lm_tracepoint_detach("contention_begin", probe_begin);
+	lm_tracepoint_detach("contention_end", probe_end);
 }

@@ -1,59 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Charges waiter-time to whoever holds the lock while it passes.
+ * Charges waiter-time to whoever holds a sleeping lock while it passes.
  *
  * A visit charges the time since the wait's last one. The first charges a whole round,
  * which makes up for the waits that end unseen. A holder that sleeps is unwound on the
- * spot. For one that runs, the charge is set aside until its CPU has sent the stack.
+ * spot. For one that runs, the charge is set aside until its CPU has sent the stack, and
+ * for one that the lock does not name, until it lets go: see releases.h.
  *
- * Unless it says otherwise, everything here runs in the sampler's timer, which is the
- * only writer of blame rows in the current shared table.
+ * Unless it says otherwise, everything here runs in the sampler's timer.
  */
 #include <linux/ktime.h>
-#include <linux/seqlock.h>
-#include <linux/vmalloc.h>
 
-#include "lib/code.h"
 #include "lib/owner.h"
 #include "lib/task.h"
 #include "sample/blame.h"
+#include "sample/holder.h"
 #include "sample/ipi.h"
-#include "sample/profile.h"
-#include "store/waits.h"
+#include "sample/notes.h"
+#include "sample/processes.h"
 
 #define MAX_DEFERRED		256
 /* How long a CPU has to answer. With interrupts off, it may never. */
 #define PATIENCE_NS		(50 * NSEC_PER_MSEC)
-#define ORPHANED		((struct task_struct *)1)
-
-/*
- * What the visits to one wait have found. A stretch is a run of visits that found the same
- * holder. Only note_size bytes are allocated, and a holder follows them: that of the
- * longest stretch.
- */
-struct note {
-	seqcount_t seq;		/* for wait_seq, code_generation and that holder */
-	unsigned int wait_seq;
-	unsigned int stretches;
-	unsigned long code_generation;
-	u64 last_visit;
-	u64 owner_start;
-	struct task_struct *owner;	/* only compared; ORPHANED once a holder has died */
-	u64 holder, stretch;	/* the present stretch, and its length */
-	struct lm_profile profile;	/* likewise */
-};
-
-struct charge {
-	u64 time, stretch;
-	bool first;		/* of its stretch */
-};
+/* How long waiter-time is kept back for a release. It must fit in a debt. */
+#define MAX_DEBT_US		(60 * USEC_PER_SEC)
+#define MAX_DEBT_SAMPLES	4095
 
 struct deferred {
 	struct lm_row *row;	/* the one that it goes to if no stack comes */
-	struct charge charge;
+	struct lm_charge charge;
 	struct lm_ipi_cookie cookie;
 	u64 asked_at;
-	unsigned int slot, stretches;
+	struct lm_wait *wait;
+	unsigned int stretch;
 };
 
 /* Each list belongs to one shared table, and goes to the drain with it. */
@@ -70,178 +49,31 @@ static struct {
 	struct lm_stack stack;
 } unwound[LM_UNWINDS_PER_TICK];
 
-static struct lm_stack waiter_stack;
+/* The wait that is being visited. */
+static struct visit {
+	struct lm_wait *wait;
+	struct lm_wait_snapshot seen;
+	struct lm_key waiter;		/* with no holder */
+	struct lm_sample sample;
+	struct lm_thread thread, holder;
+	struct lm_stack stack, site;
+} visit;
+
 static struct lm_raw_stack raw_stack;
-static void *notes;
-static size_t note_size, holder_size;
 
 static struct deferrals *deferrals_of(struct lm_table *table)
 {
 	return &deferrals[table - lm_shared_tables];
 }
 
-static struct note *note_at(unsigned int slot)
-{
-	return notes + slot * (note_size + holder_size);
-}
-
-static struct lm_holder *main_holder(struct note *note)
-{
-	return (void *)note + note_size;
-}
-
-/* The present stretch is the longest, and the note is being written. */
-static void note_copy_profile(struct note *note)
-{
-	struct lm_holder *main = main_holder(note);
-
-	main->stack_time = note->profile.time;
-	if (main->stack.rec.digest != note->profile.stack.rec.digest)
-		lm_stack_copy(&main->stack, &note->profile.stack);
-	WRITE_ONCE(note->code_generation, note->profile.code_generation);
-}
-
-/*
- * A task that dies with the lock leaves its address in it, and a later task may be given
- * that address. Returns whether this has been seen to happen during the wait.
- */
-static bool note_owner(struct note *note, const struct lm_wait_snapshot *seen, enum lockmod_reason reason,
-		       struct task_struct *owner)
-{
-	struct task_struct *last = note->wait_seq == seen->seq ? note->owner : NULL;
-	u64 start = owner ? READ_ONCE(owner->start_time) : 0;
-	bool orphaned = reason == LOCKMOD_REASON_UNKNOWN ||
-			seen->traits.reason == LOCKMOD_REASON_UNKNOWN || last == ORPHANED ||
-			(owner && owner == last && start != note->owner_start);
-
-	/* A holder that is about to die looks like a handover, so it is remembered through one. */
-	WRITE_ONCE(note->owner, orphaned ? ORPHANED : owner ?: last);
-	if (owner)
-		note->owner_start = start;
-	return orphaned;
-}
-
-/* Any context. */
-bool lm_blame_lock_orphaned(struct lm_wait *wait, const struct lm_wait_snapshot *seen)
-{
-	struct note *note = note_at(wait->slot);
-
-	if (!lockmod_type_is(seen->traits.type, LOCKMOD_HAS_OWNER))
-		return false;
-	return seen->traits.reason == LOCKMOD_REASON_UNKNOWN ||
-	       (READ_ONCE(note->wait_seq) == seen->seq && READ_ONCE(note->owner) == ORPHANED);
-}
-
-static struct charge note_visit(struct note *note, struct lm_tick *tick,
-				const struct lm_wait_snapshot *seen, const struct lm_key *key)
-{
-	u64 age = max_t(s64, tick->now - seen->start, 0);
-	u64 holder = key->holder ? key->holder->rec.digest : key->traits.reason;
-	struct lm_holder *main = main_holder(note);
-	struct charge charge;
-
-	raw_write_seqcount_begin(&note->seq);
-	if (note->wait_seq == seen->seq) {
-		charge.time = max_t(s64, tick->now - note->last_visit, 1);
-	} else {
-		/* After a late tick, a young wait must not answer for all of the gap. */
-		charge.time = min(tick->round, age + tick->usual_round);
-		WRITE_ONCE(note->wait_seq, seen->seq);
-		note->holder = LOCKMOD_REASON_NO_OWNER;
-		main->reason = LOCKMOD_REASON_NO_OWNER;
-		main->time = 0;
-	}
-	charge.first = holder != note->holder;
-	charge.stretch = charge.time + (charge.first ? 0 : note->stretch);
-	note->last_visit = tick->now;
-	note->holder = holder;
-	note->stretch = charge.stretch;
-	if (charge.first) {
-		note->stretches++;
-		lm_profile_reset(&note->profile);
-	}
-	lm_profile_add(&note->profile, key->holder_stack, charge.time);
-
-	if (charge.stretch > main->time) {
-		main->reason = key->traits.reason;
-		if (key->holder)
-			main->thread = *key->holder;
-		main->time = charge.stretch;
-		note_copy_profile(note);
-	}
-	raw_write_seqcount_end(&note->seq);
-	return charge;
-}
-
-/* Probe context, at the end of @wait. Returns false if it was never sampled. */
-bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder)
-{
-	struct note *note = note_at(wait->slot);
-	unsigned int attempt, seq;
-	bool ours, stale;
-
-	if (!lockmod_type_is(wait->traits.type, LOCKMOD_HAS_OWNER))
-		return false;
-	/* The timer may be on a virtual CPU that is not running, so the tries are bounded. */
-	for (attempt = 0; attempt < 64; attempt++) {
-		seq = raw_seqcount_begin(&note->seq);
-		ours = READ_ONCE(note->wait_seq) == wait->seq;
-		stale = READ_ONCE(note->code_generation) != READ_ONCE(lm_code_generation);
-		/* A torn copy is thrown away. */
-		data_race(memcpy(holder, main_holder(note), holder_size));
-		if (read_seqcount_retry(&note->seq, seq))
-			continue;
-		if (stale) {
-			lm_stack_seal(&holder->stack, 0);
-			holder->stack_time = 0;
-		}
-		return ours;
-	}
-	return false;
-}
-
-static void book(struct lm_row *row, const struct charge *charge)
-{
-	lm_stats_merge(&row->stats, &(struct lm_stats){
-		.count = charge->first,
-		.time = charge->time,
-		.min = charge->time,
-		.max = charge->stretch,
-		.samples = 1,
-	});
-}
-
 static void book_deferred(struct lm_table *table, const struct deferred *deferred,
-		   const struct lm_stack *stack)
+			  const struct lm_stack *stack)
 {
 	struct lm_key key;
 
 	lm_row_key(table->base, deferred->row, &key);
 	key.holder_stack = stack;
-	book(lm_table_get_shared(table, deferred->row->rec.kind, &key), &deferred->charge);
-}
-
-/*
- * Returns the stack to charge. The request of a stretch's last visit often arrives after
- * the release, and then the stack from earlier in that stretch stands in.
- */
-static const struct lm_stack *note_answer(const struct deferred *deferred,
-					  const struct lm_stack *answer)
-{
-	struct note *note = note_at(deferred->slot);
-
-	if (note->stretches != deferred->stretches)
-		return answer;
-	if (!answer->rec.digest)
-		return lm_profile_stack(&note->profile);
-	lm_profile_add(&note->profile, answer, deferred->charge.time);
-	if (note->stretch == main_holder(note)->time &&
-	    note->holder == main_holder(note)->thread.rec.digest) {
-		raw_write_seqcount_begin(&note->seq);
-		note_copy_profile(note);
-		raw_write_seqcount_end(&note->seq);
-	}
-	return answer;
+	lm_row_charge(lm_table_get_shared(table, deferred->row->rec.kind, &key), &deferred->charge);
 }
 
 void lm_blame_start(struct lm_tick *tick, struct lm_table *table)
@@ -260,7 +92,9 @@ void lm_blame_start(struct lm_tick *tick, struct lm_table *table)
 			continue;
 		}
 		lm_ipi_stack(&deferred->cookie, &ours->scratch);
-		book_deferred(table, deferred, note_answer(deferred, &ours->scratch));
+		book_deferred(table, deferred,
+			      lm_note_answer(deferred->wait, deferred->stretch, &ours->scratch,
+					     deferred->charge.time));
 	}
 	ours->nr = kept;
 }
@@ -284,48 +118,197 @@ void lm_blame_collect(struct lm_table *table)
 	}
 }
 
-/*
- * The stack of a holder that is switched out, if it stayed so since before it was seen
- * to hold the lock. The tick has room for one more.
- */
-static const struct lm_stack *sleeping_stack(struct lm_tick *tick, const struct lm_key *key,
-					     struct task_struct *owner)
+/* The stack of @task, if it is switched out and stays so. The tick has room for one more. */
+static const struct lm_stack *sleeping_stack(struct lm_tick *tick, struct task_struct *task,
+					     unsigned long switches)
 {
-	unsigned long switches = lm_task_switches(owner);
-	struct task_struct *again;
 	unsigned int i;
 
+	if (lm_task_on_cpu(task))
+		return NULL;
 	for (i = 0; i < tick->unwound; i++)
-		if (unwound[i].task == owner && unwound[i].switches == switches)
+		if (unwound[i].task == task && unwound[i].switches == switches)
 			break;
 	if (i == tick->unwound) {
 		tick->unwound++;
-		unwound[i].task = owner;
+		unwound[i].task = task;
 		unwound[i].switches = switches;
-		lm_stack_save_task(&unwound[i].stack, owner, switches, &raw_stack);
+		lm_stack_save_task(&unwound[i].stack, task, switches, &raw_stack);
 	}
-	lm_owner_find(key->traits.type, key->lock, &again);
-	return again == owner && lm_task_stayed_out(owner, switches) ? &unwound[i].stack : NULL;
+	return lm_task_stayed_out(task, switches) ? &unwound[i].stack : NULL;
 }
 
-/* Books the charge, or sets it aside if a stack can still be had of @running. */
-static void charge_holder(struct lm_tick *tick, struct lm_wait *wait, const struct lm_wait_snapshot *seen,
-			  const struct lm_key *key, struct task_struct *running)
+static void describe_holder(struct task_struct *task)
+{
+	lm_holder_describe(&visit.holder, task);
+	visit.sample.key.holder = &visit.holder;
+	visit.sample.key.holder_process = lm_processes_of(task);
+}
+
+/* Books the charge, or sets it aside if a stack can still be had. */
+static void charge_owner(struct lm_tick *tick, struct task_struct *owner)
 {
 	struct deferrals *ours = deferrals_of(tick->table);
-	struct deferred deferred = {
-		.row = lm_table_get_shared(tick->table, LOCKMOD_ROW_BLAME, key),
-		.charge = note_visit(note_at(wait->slot), tick, seen, key),
-		.asked_at = tick->now,
-		.slot = wait->slot,
-	};
+	struct deferred deferred = { .asked_at = tick->now, .wait = visit.wait };
+	unsigned long switches = lm_task_switches(owner);
+	struct lm_key *key = &visit.sample.key;
+	struct task_struct *again;
 
-	deferred.stretches = note_at(wait->slot)->stretches;
-	if (running && ours->nr < MAX_DEFERRED &&
-	    lm_ipi_queue(running, key->traits.type, key->lock, &deferred.cookie))
+	describe_holder(owner);
+	lm_holder_sched(&visit.sample.sched, owner);
+	key->traits.evidence = LOCKMOD_EVIDENCE_OWNER;
+	key->traits.run_state = visit.sample.sched.run_state;
+	/* From before this wait, it may have let go and come back by the fast path. */
+	visit.sample.acquired = lm_holder_site(owner, key->lock, visit.seen.start, &visit.site);
+	key->holder_site = &visit.site;
+	/* The stack is right if it held the lock at a moment when it was switched out. */
+	lm_owner_find(key->traits.type, key->lock, &again);
+	if (again == owner)
+		key->holder_stack = sleeping_stack(tick, owner, switches);
+
+	deferred.row = lm_table_get_shared(tick->table, LOCKMOD_ROW_BLAME, key);
+	deferred.charge = lm_note_visit(visit.wait, &visit.seen, &visit.sample, &deferred.stretch);
+	if (!key->holder_stack && ours->nr < MAX_DEFERRED &&
+	    lm_ipi_queue(owner, key->traits.type, key->lock, &deferred.cookie))
 		ours->list[ours->nr++] = deferred;
 	else
-		book(deferred.row, &deferred.charge);
+		lm_row_charge(deferred.row, &deferred.charge);
+}
+
+/* The note names the task that is next in a handover. The row has only its state. */
+static void charge_nobody(struct lm_tick *tick)
+{
+	struct lm_key *key = &visit.sample.key;
+	struct task_struct *next = NULL;
+	struct lm_charge charge;
+	unsigned int stretch;
+
+	if (key->traits.reason == LOCKMOD_REASON_HANDOVER)
+		next = lm_holder_next(visit.seen.task, key->traits.type, key->lock);
+	if (next) {
+		describe_holder(next);
+		lm_sched_describe(&visit.sample.sched, next, false);
+		key->traits.run_state = visit.sample.sched.run_state;
+	}
+	charge = lm_note_visit(visit.wait, &visit.seen, &visit.sample, &stretch);
+	key->holder = NULL;
+	key->holder_process = NULL;
+	lm_table_charge(tick->table, key, &charge);
+}
+
+/* Any context. @key has the waiter, and @release may be NULL. */
+static void pay(struct lm_table *table, struct lm_key key, union lm_debt debt,
+		struct lm_release *release)
+{
+	u64 time = (u64)debt.us * NSEC_PER_USEC ?: 1;
+
+	if (release) {
+		lm_release_charge(release, table, &key, time, debt.samples);
+		return;
+	}
+	key.traits.reason = lockmod_type_is(key.traits.type, LOCKMOD_HAS_OWNER) ?
+			    LOCKMOD_REASON_READERS : LOCKMOD_REASON_NO_OWNER;
+	lm_table_charge(table, &key, &(struct lm_charge){
+		.time = time, .stretch = time, .samples = debt.samples, .first = true
+	});
+}
+
+static void pay_in_visit(struct lm_tick *tick, union lm_debt *debt)
+{
+	struct lm_release *release;
+
+	if (!debt->word)
+		return;
+	release = lm_release_get(debt->release);
+	if (release)
+		lm_note_release(visit.wait, debt->release, release);
+	pay(tick->table, visit.waiter, *debt, release);
+	lm_release_put(release);
+	debt->word = 0;
+}
+
+/* Once a tick, samples the task that the lock hints at, in case it proves to be the holder. */
+static void sample_candidate(struct lm_tick *tick, struct lm_release *release)
+{
+	u64 time = release->last_seen ? lm_elapsed(release->last_seen, tick->now) : tick->round;
+	struct task_struct *task;
+	struct lm_sched sched;
+	bool certain;
+
+	if (!time)
+		return;
+	release->last_seen = tick->now;
+	release->sampled += time;
+	task = lm_owner_hint(visit.seen.traits.type, release->lock, &certain);
+	if (!task)
+		return;
+	lm_holder_describe(&visit.holder, task);
+	if (release->candidate != visit.holder.rec.digest)
+		lm_profile_reset(&release->profile);
+	release->candidate = visit.holder.rec.digest;
+	lm_holder_sched(&sched, task);
+	lm_profile_add_state(&release->profile, &sched, time);
+	lm_profile_add(&release->profile, sleeping_stack(tick, task, lm_task_switches(task)), time);
+}
+
+/* Adds this visit to @debt. Returns false if no release of @lock can be had. */
+static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt *debt)
+{
+	u64 last_visit = lm_note_last_visit(visit.wait, &visit.seen), since = last_visit, us;
+	struct lm_release *release;
+	unsigned int stretch;
+
+	if (!lm_params.wake_probe || !lm_owner_count(visit.seen.traits.type, lock))
+		return false;
+	/* A hold that was not there at the last visit began about half way since. */
+	if (last_visit != visit.seen.start || tick->now - since > tick->usual_round)
+		since += lm_elapsed(since, tick->now) / 2;
+	release = lm_release_await(lock, since, &visit.sample.release);
+	if (!release)
+		return false;
+	sample_candidate(tick, release);
+	lm_release_sampled(release);
+
+	if (debt->release != visit.sample.release)
+		pay_in_visit(tick, debt);
+	us = DIV_ROUND_CLOSEST(lm_note_visit(visit.wait, &visit.seen, &visit.sample, &stretch).time,
+			       NSEC_PER_USEC);
+	if (debt->us + us > MAX_DEBT_US)
+		pay_in_visit(tick, debt);
+	debt->us += min_t(u64, us, MAX_DEBT_US);
+	debt->samples += debt->samples < MAX_DEBT_SAMPLES;
+	debt->release = visit.sample.release;
+	return true;
+}
+
+static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task_struct *owner)
+{
+	union lm_debt debt = lm_note_take_debt(visit.wait, visit.seen.seq);
+	unsigned long lock = visit.seen.lock, readers = 0;
+
+	if (owner)
+		readers = lm_holder_readers_lock(visit.seen.traits.type, lock, owner);
+	if (readers)
+		reason = LOCKMOD_REASON_READERS;
+	else if (owner)
+		lm_release_cancel(lock);
+	if (debt.word && !lm_release_is_awaited(debt.release))
+		pay_in_visit(tick, &debt);
+
+	visit.sample.key.traits.reason = reason;
+	if (reason == LOCKMOD_REASON_TASK)
+		charge_owner(tick, owner);
+	else if ((reason != LOCKMOD_REASON_READERS && reason != LOCKMOD_REASON_NO_OWNER) ||
+		 !charge_later(tick, readers ?: lock, &debt))
+		charge_nobody(tick);
+
+	if (!debt.word)
+		return;
+	lm_note_keep_debt(visit.wait, visit.seen.seq, debt);
+	if (!lm_wait_still_open(visit.wait, visit.seen.seq)) {
+		debt = lm_note_take_debt(visit.wait, visit.seen.seq);
+		pay_in_visit(tick, &debt);
+	}
 }
 
 /*
@@ -334,57 +317,63 @@ static void charge_holder(struct lm_tick *tick, struct lm_wait *wait, const stru
  */
 bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 {
-	struct lm_thread thread, holder;
-	struct lm_key key = { .stack = &waiter_stack, .thread = &thread };
+	struct lm_wait_snapshot *seen = &visit.seen;
+	enum lockmod_reason reason;
 	struct task_struct *owner;
-	struct lm_wait_snapshot seen;
+	u64 age;
 
 	/* A slot that is claimed and not open may be about to be, so it stays watched. */
-	if (!lm_wait_read(wait, &seen))
+	if (!lm_wait_read(wait, seen))
 		return true;
-	if (!lockmod_type_is(seen.traits.type, LOCKMOD_HAS_OWNER))
+	age = lm_elapsed(seen->start, tick->now);
+	/* Some drivers' threads idle on a semaphore for good, which must not keep the timer. */
+	if (seen->traits.type == LOCKMOD_TYPE_SEMAPHORE && age > MAX_DEBT_US * NSEC_PER_USEC)
 		return false;
 
-	key.lock = seen.lock;
-	key.traits = seen.traits;
-	key.task = seen.task;
-	key.traits.reason = lm_owner_blocking(seen.task, seen.traits.type, seen.lock, &owner);
-	lm_stack_copy(&waiter_stack, &wait->stack);
-	if (!lm_wait_still_open(wait, seen.seq))
+	reason = lm_owner_blocking(seen->task, seen->traits.type, seen->lock, &owner);
+	lm_stack_copy(&visit.stack, &wait->stack);
+	if (!lm_wait_still_open(wait, seen->seq))
 		return true;
-
-	lm_waiter_describe(&thread, seen.task);
-	if (note_owner(note_at(wait->slot), &seen, key.traits.reason, owner)) {
-		key.traits.reason = LOCKMOD_REASON_UNKNOWN;
+	if (lm_note_owner(wait, seen, reason, owner)) {
+		reason = LOCKMOD_REASON_UNKNOWN;
 		owner = NULL;
 	}
-	if (owner) {
-		lm_holder_describe(&holder, owner);
-		key.holder = &holder;
-		if (!lm_task_on_cpu(owner))
-			key.holder_stack = sleeping_stack(tick, &key, owner);
-	}
-	charge_holder(tick, wait, &seen, &key, key.holder_stack ? NULL : owner);
+
+	lm_waiter_describe(&visit.thread, seen->task);
+	visit.wait = wait;
+	visit.waiter = (struct lm_key){
+		.lock = seen->lock,
+		.traits = seen->traits,
+		.stack = &visit.stack,
+		.thread = &visit.thread,
+		.task = seen->task,
+	};
+	visit.sample = (struct lm_sample){
+		.key = visit.waiter,
+		.now = tick->now,
+		/* After a late tick, a young wait must not answer for all of the gap. */
+		.first_charge = min(tick->round, age + tick->usual_round),
+	};
+	charge(tick, reason, owner);
 	return true;
 }
 
-int lm_blame_init(void)
+/* Probe context: current has closed @wait, which may have been behind an unnamed holder. */
+void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 {
-	unsigned int slot;
+	unsigned int type = wait->traits.type;
+	struct lm_release *release;
+	struct lm_thread thread;
+	union lm_debt debt;
 
-	note_size = offsetof(struct note, profile.stack) + lm_stack_room();
-	holder_size = offsetof(struct lm_holder, stack) + lm_stack_room();
-	notes = lm_alloc(lm_waits.nr * (note_size + holder_size), NUMA_NO_NODE);
-	if (!notes)
-		return -ENOMEM;
-	for (slot = 0; slot < lm_waits.nr; slot++) {
-		seqcount_init(&note_at(slot)->seq);
-		lm_stack_seal(&main_holder(note_at(slot))->stack, 0);
-	}
-	return 0;
-}
-
-void lm_blame_uninit(void)
-{
-	vfree(notes);
+	if (acquired && (type == LOCKMOD_TYPE_RWSEM_WRITE || type == LOCKMOD_TYPE_RT_WRITE))
+		lm_release_cancel(wait->lock);
+	/* Pairs with lm_note_keep_debt(). */
+	smp_mb();
+	debt = lm_note_take_debt(wait, wait->seq - 1);
+	if (!debt.word)
+		return;
+	release = lm_release_get(debt.release);
+	pay(table, lm_wait_key(wait, &thread), debt, release);
+	lm_release_put(release);
 }

@@ -2,9 +2,8 @@
 #ifndef LM_BLAME_H
 #define LM_BLAME_H
 
-#include "lib/detail.h"
+#include <linux/types.h>
 
-struct lm_wait_snapshot;
 struct lm_table;
 struct lm_wait;
 
@@ -24,11 +23,7 @@ void lm_blame_start(struct lm_tick *tick, struct lm_table *table);
 bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait);
 void lm_blame_finish(struct lm_tick *tick);
 
-bool lm_blame_main_holder(struct lm_wait *wait, struct lm_holder *holder);
-bool lm_blame_lock_orphaned(struct lm_wait *wait, const struct lm_wait_snapshot *seen);
+void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired);
 void lm_blame_collect(struct lm_table *table);
-
-int lm_blame_init(void);
-void lm_blame_uninit(void);
 
 #endif

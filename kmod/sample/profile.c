@@ -4,8 +4,7 @@
 
 void lm_profile_reset(struct lm_profile *profile)
 {
-	memset(profile->seen, 0, sizeof(profile->seen));
-	profile->time = 0;
+	memset(profile, 0, offsetof(struct lm_profile, stack));
 	lm_stack_seal(&profile->stack, 0);
 }
 
@@ -30,6 +29,13 @@ void lm_profile_add(struct lm_profile *profile, const struct lm_stack *stack, u6
 		profile->code_generation = READ_ONCE(lm_code_generation);
 		lm_stack_copy(&profile->stack, stack);
 	}
+}
+
+void lm_profile_add_state(struct lm_profile *profile, const struct lm_sched *sched, u64 time)
+{
+	profile->states[sched->run_state] += time;
+	if (profile->states[sched->run_state] >= profile->states[profile->sched.run_state])
+		profile->sched = *sched;
 }
 
 /* NULL if there is none, or if its addresses may have changed their meaning. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The stack in which one holder has been seen for longest. For the sampler's timer. */
+/* The stack and the state in which one holder has been seen for longest. For the sampler's timer. */
 #ifndef LM_PROFILE_H
 #define LM_PROFILE_H
 
-#include "lib/record.h"
+#include "lib/detail.h"
 
 #define LM_PROFILE_STACKS 4
 
@@ -13,6 +13,8 @@ struct lm_profile {
 	struct {
 		u64 digest, time;
 	} seen[LM_PROFILE_STACKS];
+	u64 states[LOCKMOD_NR_RUN_STATES];
+	struct lm_sched sched;		/* the latest in the state with the most time */
 	u64 time;			/* in the stack below */
 	unsigned long code_generation;	/* likewise */
 	struct lm_stack stack;
@@ -20,6 +22,7 @@ struct lm_profile {
 
 void lm_profile_reset(struct lm_profile *profile);
 void lm_profile_add(struct lm_profile *profile, const struct lm_stack *stack, u64 time);
+void lm_profile_add_state(struct lm_profile *profile, const struct lm_sched *sched, u64 time);
 const struct lm_stack *lm_profile_stack(const struct lm_profile *profile);
 
 #endif

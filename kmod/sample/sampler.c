@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The timer that visits open waits for blame.c. It runs only while a wait for a lock
- * with an owner is open, and is jittered so that it cannot fall into step with a holder.
+ * The timer that visits open waits for blame.c. It runs only while a wait for a sleeping
+ * lock is open, and is jittered so that it cannot fall into step with a holder.
  */
 #include <linux/bitmap.h>
 #include <linux/irq_work.h>
@@ -11,12 +11,15 @@
 #include "compat.h"
 #include "sample/blame.h"
 #include "sample/ipi.h"
+#include "sample/releases.h"
 #include "sample/sampler.h"
 #include "store/waits.h"
 
 /* The most that one tick does. A round of all the waits then takes several. */
 #define WAITS_PER_TICK	96
 #define GROUPS_PER_TICK	64
+/* A release is given up on this long after the round in which a wait last wanted it. */
+#define STALE_NS	(100 * NSEC_PER_MSEC)
 
 /* Drawn for each tick, so that one wait's coming and going does not always delay the same other. */
 struct budget {
@@ -26,7 +29,6 @@ struct budget {
 unsigned long *lm_watched __read_mostly;
 
 static unsigned int nr_groups;
-static u64 period;
 static unsigned long running;
 static bool stopping;
 static struct hrtimer timer;
@@ -36,15 +38,10 @@ static unsigned int cursor, ticks, ticks_in_round;
 static u64 round_start, round_length;
 static u64 busy, busy_in_round;		/* the time that the ticks themselves take */
 
-static u64 random_below(u64 limit)
-{
-	return mul_u64_u64_shr(lm_mix(ktime_get_mono_fast_ns(), 0), limit, 64);
-}
-
 /* Starting at a random phase gives a wait of any length its fair chance to be seen. */
 static void start_timer(void)
 {
-	hrtimer_start(&timer, random_below(period), HRTIMER_MODE_REL_PINNED_HARD);
+	hrtimer_start(&timer, lm_random_below(lm_params.sample_ns), HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static void start_from_work(struct work_struct *work)
@@ -98,6 +95,7 @@ static bool should_stop(void)
 	if (next_watched(0) < nr_groups)
 		return false;
 	round_start = 0;
+	lm_releases_cancel_stale(U64_MAX);
 	clear_bit_unlock(0, &running);
 	/* Pairs with __lm_sampler_watch(): it starts the timer, or we see its group. */
 	smp_mb__after_atomic();
@@ -133,13 +131,15 @@ static bool visit_group(struct lm_tick *tick, struct budget *budget)
 static void visit_waits(struct lm_tick *tick)
 {
 	struct budget budget = {
-		.waits = WAITS_PER_TICK - random_below(WAITS_PER_TICK / 3),
-		.unwinds = LM_UNWINDS_PER_TICK - random_below(LM_UNWINDS_PER_TICK / 3),
+		.waits = WAITS_PER_TICK - lm_random_below(WAITS_PER_TICK / 3),
+		.unwinds = LM_UNWINDS_PER_TICK - lm_random_below(LM_UNWINDS_PER_TICK / 3),
 	};
 	unsigned int groups, group;
 
 	if (!cursor) {
-		round_length = round_start ? tick->now - round_start : period;
+		if (atomic_read(&lm_releases_awaited))
+			lm_releases_cancel_stale(lm_elapsed(STALE_NS, round_start));
+		round_length = round_start ? tick->now - round_start : lm_params.sample_ns;
 		ticks_in_round = round_start ? ticks : 1;
 		busy_in_round = round_start ? busy : 0;
 		round_start = tick->now;
@@ -148,7 +148,7 @@ static void visit_waits(struct lm_tick *tick)
 	}
 	ticks++;
 	tick->round = round_length;
-	tick->usual_round = ticks_in_round * period * 3 / 2 + busy_in_round;
+	tick->usual_round = ticks_in_round * lm_params.sample_ns * 3 / 2 + busy_in_round;
 
 	for (groups = 0; groups < GROUPS_PER_TICK; groups++) {
 		group = next_watched(cursor / LM_SLOTS_PER_GROUP);
@@ -183,7 +183,7 @@ static enum hrtimer_restart on_tick(struct hrtimer *unused)
 		irq_work_queue(&start_work);
 		return HRTIMER_NORESTART;
 	}
-	hrtimer_set_expires(&timer, ktime_get() + period / 2 + random_below(period));
+	hrtimer_set_expires(&timer, ktime_get() + lm_jitter(lm_params.sample_ns));
 	return HRTIMER_RESTART;
 }
 
@@ -196,7 +196,6 @@ int lm_sampler_init(void)
 	/* With every group marked already, no probe ever starts the timer. */
 	if (!lm_params.sample_hz)
 		bitmap_fill(lm_watched, nr_groups);
-	period = NSEC_PER_SEC / (lm_params.sample_hz ?: 1);
 	hrtimer_setup(&timer, on_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	return 0;
 }

@@ -3,6 +3,9 @@
 #define LM_SAMPLER_H
 
 #include <linux/bitops.h>
+#include <linux/ktime.h>
+
+#include "lib/record.h"
 
 /* The slots of the open waits are watched in groups of this many. */
 #define LM_SLOTS_PER_GROUP 64
@@ -11,11 +14,22 @@ extern unsigned long *lm_watched;
 
 void __lm_sampler_watch(unsigned int group);
 
-/* Probe context: @slot was just claimed, with a full barrier, for a lock with an owner. */
+/* Probe context: @slot was just claimed, with a full barrier. */
 static inline void lm_sampler_watch(unsigned int slot)
 {
 	if (!test_bit(slot / LM_SLOTS_PER_GROUP, lm_watched))
 		__lm_sampler_watch(slot / LM_SLOTS_PER_GROUP);
+}
+
+/* Any context. Good enough to keep samples out of step with a workload. */
+static inline u64 lm_random_below(u64 limit)
+{
+	return mul_u64_u64_shr(lm_mix(ktime_get_mono_fast_ns(), 0), limit, 64);
+}
+
+static inline u64 lm_jitter(u64 mean)
+{
+	return mean / 2 + lm_random_below(mean);
 }
 
 int lm_sampler_init(void);

@@ -5,8 +5,10 @@
 
 #include "lib/owner.h"
 #include "lib/task.h"
-#include "sample/blame.h"
+#include "probe/queue.h"
+#include "sample/holder.h"
 #include "sample/ipi.h"
+#include "sample/notes.h"
 #include "serve/inspect.h"
 #include "serve/preload.h"
 #include "store/waits.h"
@@ -15,47 +17,61 @@
 #define RECENT_NS (100 * NSEC_PER_MSEC)
 
 /* Interrupts are off, here and below. */
+static void describe_owner(struct lm_detail *detail, struct task_struct *owner,
+			   struct lm_raw_stack *raw)
+{
+	struct lm_holder *holder = &detail->holder;
+	unsigned long switches = lm_task_switches(owner);
+	struct task_struct *again;
+
+	holder->evidence = LOCKMOD_EVIDENCE_OWNER;
+	lm_detail_set_holder(detail, owner);
+	lm_holder_sched(&holder->sched, owner);
+	lm_holder_site(owner, detail->lock, detail->start, &holder->stack);
+	lm_holder_set_site(holder, &holder->stack);
+
+	/* If it held the lock at a moment when it was switched out, this stack is right. */
+	lm_owner_find(detail->traits.type, detail->lock, &again);
+	if (again != owner || !lm_stack_save_task(&holder->stack, owner, switches, raw))
+		lm_ipi_recent_stack(owner, detail->lock,
+				    max(detail->start, lm_elapsed(RECENT_NS, detail->end)),
+				    &holder->stack);
+}
+
 static void describe_holder(struct lm_detail *detail, struct task_struct *waiter,
 			    struct lm_raw_stack *raw)
 {
-	struct lm_holder *holder = &detail->holder;
 	unsigned int type = detail->traits.type;
-	struct task_struct *owner, *again;
-	unsigned long switches;
+	struct task_struct *owner = NULL;
 
-	holder->time = 0;
-	holder->stack_time = 0;
-	if (!detail->lock) {
-		holder->reason = lockmod_type_is(type, LOCKMOD_HAS_OWNER) ? LOCKMOD_REASON_UNKNOWN :
-							   LOCKMOD_REASON_NO_OWNER;
-		return;
+	lm_holder_init(&detail->holder, lockmod_type_is(type, LOCKMOD_HAS_OWNER) ?
+					LOCKMOD_REASON_UNKNOWN : LOCKMOD_REASON_NO_OWNER);
+	detail->holder_process.rec.size = 0;
+	if (lockmod_type_is(type, LOCKMOD_SPINS)) {
+		owner = lm_queue_holder(detail);
+	} else if (detail->lock) {
+		detail->holder.reason = lm_owner_blocking(waiter, type, detail->lock, &owner);
+		if (owner)
+			describe_owner(detail, owner, raw);
 	}
-	holder->reason = lm_owner_blocking(waiter, type, detail->lock, &owner);
-	if (!owner)
-		return;
-	lm_holder_describe(&holder->thread, owner);
-	detail->holder_state = task_state_to_char(owner);
-
-	/* If it held the lock at a moment when it was switched out, this stack is right. */
-	switches = lm_task_switches(owner);
-	lm_owner_find(type, detail->lock, &again);
-	if (again != owner || !lm_stack_save_task(&holder->stack, owner, switches, raw))
-		lm_ipi_recent_stack(owner, detail->lock,
-				     max_t(s64, detail->start, detail->end - RECENT_NS),
-				     &holder->stack);
+	detail->holder_state = owner ? task_state_to_char(owner) : 0;
 }
 
-static void describe(struct lm_detail *detail, struct task_struct *waiter, struct lm_raw_stack *raw)
+static void describe_task(struct lm_detail *detail, struct task_struct *task)
 {
 	detail->serial = 0;
 	detail->aborted = false;
 	detail->end = max(detail->start, ktime_get_mono_fast_ns());
 	detail->wall = ktime_get_real_fast_ns();
-	detail->state = task_state_to_char(waiter);
-	detail->switches = lm_task_switches(waiter);
-	detail->holder_state = 0;
-	lm_waiter_describe(&detail->thread, waiter);
-	lm_process_describe(&detail->process, sizeof(detail->process), waiter);
+	detail->state = task_state_to_char(task);
+	detail->switches = lm_task_switches(task);
+	lm_sched_describe(&detail->sched, task, false);
+	lm_detail_set_waiter(detail, task);
+}
+
+static void describe(struct lm_detail *detail, struct task_struct *waiter, struct lm_raw_stack *raw)
+{
+	describe_task(detail, waiter);
 	describe_holder(detail, waiter, raw);
 }
 
@@ -71,8 +87,8 @@ static bool inspect_wait(struct lm_wait *wait, struct lm_detail *detail, struct 
 	detail->before_load = false;
 	lm_stack_copy(&detail->stack, &wait->stack);
 	describe(detail, seen.task, raw);
-	if (lm_blame_lock_orphaned(wait, &seen))
-		detail->holder.reason = LOCKMOD_REASON_UNKNOWN;
+	if (lm_note_lock_orphaned(wait, &seen))
+		lm_holder_init(&detail->holder, LOCKMOD_REASON_UNKNOWN);
 	return lm_wait_still_open(wait, seen.seq);
 }
 

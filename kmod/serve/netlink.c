@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The generic netlink family. A dump holds lm_mutex for one buffer at a time, and in
- * between remembers only numbers, so a reader that stops holds up nobody. One
- * that wants only the open waits never takes the mutex.
+ * between remembers only numbers, so a reader that stops holds up nobody. What
+ * is happening now is read without the mutex.
  */
 #include <linux/module.h>
 #include <linux/random.h>
@@ -12,12 +12,9 @@
 #include "serve/inspect.h"
 #include "serve/netlink.h"
 #include "serve/reply.h"
+#include "serve/suspects.h"
 #include "store/stalls.h"
 #include "store/waits.h"
-
-/* The requests that need lm_mutex. */
-#define HISTORY_FLAGS (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS | \
-		       LOCKMOD_READ_STALLS)
 
 struct dump {
 	u32 flags;
@@ -26,6 +23,7 @@ struct dump {
 
 	unsigned int stage, index;
 	u64 callers_epoch;
+	unsigned long code_generation;
 	/* The window being sent, if not 0, and its last record sent, if not NULL. */
 	u64 window_id;
 	struct lm_rec *rec;
@@ -33,6 +31,7 @@ struct dump {
 	struct lm_detail detail;
 	struct lm_reply reply;
 	struct lm_raw_stack raw;
+	struct lm_suspects suspects;
 };
 
 static struct genl_family family;
@@ -129,50 +128,105 @@ static bool send_stalls(struct dump *dump)
 	return true;
 }
 
+/*
+ * Without lm_mutex, a module can come or go between a look at a task and the naming of its
+ * stack. Returns whether that has happened since the last call, so that it must be redone.
+ */
+static bool code_changed(struct dump *dump)
+{
+	unsigned long before = dump->code_generation;
+
+	/* Both pair with the unlock of lm_mutex that follows a change. */
+	smp_rmb();
+	dump->code_generation = READ_ONCE(lm_code_generation);
+	/* The other of the two. */
+	smp_rmb();
+	return dump->code_generation != before;
+}
+
 static bool send_waits(struct dump *dump)
 {
-	for (;;) {
-		unsigned long generation = READ_ONCE(lm_code_generation);
-
-		/* Pairs with the mutex that follows a change, as does the barrier below. */
-		smp_rmb();
-		if (!lm_inspect_next(&dump->index, &dump->detail, &dump->raw))
-			return true;
+	while (lm_inspect_next(&dump->index, &dump->detail, &dump->raw)) {
 		if (!lm_reply_define(&dump->reply, &dump->detail))
 			return false;
-		/* If a module came or went before the wait was named, look at it again. */
-		smp_rmb();
-		if (generation != READ_ONCE(lm_code_generation))
+		if (code_changed(dump))
 			continue;
 		if (!lm_reply_detail(&dump->reply, LOCKMOD_REC_WAIT, &dump->detail))
 			return false;
+		lm_suspects_add_wait(&dump->suspects, &dump->detail);
 		dump->index++;
 	}
+	return true;
+}
+
+static bool send_suspects(struct dump *dump)
+{
+	lm_suspects_search(&dump->suspects, &dump->detail.stack, &dump->raw);
+	for (; dump->index < LM_SUSPECTS; dump->index++) {
+		u32 clues = lm_suspects_get(&dump->suspects, dump->index, &dump->detail, &dump->raw);
+
+		if (clues && (!lm_reply_define(&dump->reply, &dump->detail) ||
+			      (!code_changed(dump) &&
+			       !lm_reply_suspect(&dump->reply, &dump->detail, clues))))
+			return false;
+	}
+	return true;
 }
 
 static const struct {
 	u32 flag;
 	bool (*send)(struct dump *dump);
+	bool locked;	/* it needs lm_mutex */
 } stages[] = {
 	{ 0, send_status },
 	{ 0, send_anchors },
 	{ 0, send_totals },
-	{ LOCKMOD_READ_WINDOWS, send_windows },
-	{ LOCKMOD_READ_CALLERS, send_callers },
-	{ LOCKMOD_READ_STALLS, send_stalls },
+	{ LOCKMOD_READ_WINDOWS, send_windows, true },
+	{ LOCKMOD_READ_CALLERS, send_callers, true },
+	{ LOCKMOD_READ_STALLS, send_stalls, true },
 	{ LOCKMOD_READ_WAITS, send_waits },
+	{ LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS, send_suspects },
 };
 
-static void take_status(struct dump *dump, u64 asked_at)
+/* Returns 0 or -EINTR. */
+static int take_status(struct dump *dump)
 {
 	struct lm_status *status = &dump->status;
+	u64 asked_at = ktime_get_ns();
 
-	status->late = dump->flags & LOCKMOD_READ_DRAIN && !lm_drain_since(asked_at);
+	if (dump->flags & LOCKMOD_READ_DRAIN) {
+		if (rt_mutex_lock_killable(&lm_mutex))
+			return -EINTR;
+		status->late = !lm_drain_since(asked_at);
+		rt_mutex_unlock(&lm_mutex);
+	}
 	lm_lifetime_read(&status->lifetime);
 	status->left_out = atomic_read(&lm_waits_left_out);
 	status->instance = instance;
 	status->stall_serial = lm_stalls_serial();
 	status->reader = current->tgid;
+	dump->code_generation = READ_ONCE(lm_code_generation);
+	return 0;
+}
+
+/* Goes on until the dump is whole or the buffer is full. Returns 0 or -EINTR. */
+static int send_stages(struct dump *dump)
+{
+	for (; dump->stage < ARRAY_SIZE(stages); dump->stage++, dump->index = 0) {
+		u32 flag = stages[dump->stage].flag;
+		bool locked = stages[dump->stage].locked, whole;
+
+		if ((dump->flags & flag) != flag)
+			continue;
+		if (locked && rt_mutex_lock_killable(&lm_mutex))
+			return -EINTR;
+		whole = stages[dump->stage].send(dump);
+		if (locked)
+			rt_mutex_unlock(&lm_mutex);
+		if (!whole)
+			break;
+	}
+	return 0;
 }
 
 /* Only this is sure to run in the sender's context. On 6.1 its errors lose their text. */
@@ -204,6 +258,7 @@ static int read_start(struct netlink_callback *cb)
 		dump->stall_cursor = nla_get_u64(attrs[LOCKMOD_REQ_STALL_CURSOR]);
 	dump->reply.addresses = dump->flags & LOCKMOD_READ_ADDRESSES &&
 				netlink_capable(cb->skb, CAP_SYSLOG);
+	dump->reply.all_blame = dump->flags & LOCKMOD_READ_ALL_BLAME;
 	dump->reply.cb = cb;
 	dump->reply.family = &family;
 	cb->args[0] = (long)dump;
@@ -213,28 +268,15 @@ static int read_start(struct netlink_callback *cb)
 static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump *dump = (struct dump *)cb->args[0];
-	bool locked = dump->flags & HISTORY_FLAGS;
-	u64 now = ktime_get_ns();
 
 	/* The policy can tighten in the middle of a dump. */
 	dump->reply.addresses = dump->reply.addresses && lm_addresses_allowed();
 	dump->reply.skb = skb;
 
-	if (locked && rt_mutex_lock_killable(&lm_mutex)) {
+	if ((!dump->status.instance && take_status(dump)) || send_stages(dump)) {
 		NL_SET_ERR_MSG(cb->extack, "killed while waiting for another reader");
 		return -EINTR;
 	}
-	if (!dump->status.instance)
-		take_status(dump, now);
-	for (; dump->stage < ARRAY_SIZE(stages); dump->stage++, dump->index = 0) {
-		u32 flag = stages[dump->stage].flag;
-
-		if ((dump->flags & flag) == flag && !stages[dump->stage].send(dump))
-			break;
-	}
-	if (locked)
-		rt_mutex_unlock(&lm_mutex);
-
 	if (dump->stage == ARRAY_SIZE(stages))
 		return 0;
 	if (!skb->len) {

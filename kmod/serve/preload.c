@@ -14,12 +14,12 @@
 
 #include "compat.h"
 #include "lib/code.h"
+#include "lib/owner.h"
 #include "lib/peek.h"
 #include "lib/task.h"
 #include "serve/preload.h"
 #include "store/waits.h"
 
-#define TOP_FRAMES	8
 #define STACK_WORDS	192
 #define MAX_TREE_DEPTH	64
 
@@ -41,23 +41,9 @@ static u64 load_time;
 
 static unsigned int type_from_stack(const struct lm_stack *stack)
 {
-	unsigned int nr = min_t(unsigned int, lm_stack_depth(stack), TOP_FRAMES), role, i;
+	unsigned int role = lm_stack_role(stack, LM_ROLE_WAITS, U8_MAX);
 
-	for (i = 0; i < nr; i++) {
-		role = lm_function_role(stack->ips[i] - 1);
-		if (role >= LM_ROLE_WAITS)
-			return role - LM_ROLE_WAITS;
-	}
-	return LOCKMOD_TYPE_UNKNOWN;
-}
-
-/* In an RCU section. The task whose waiter is at @node, or NULL if that is no waiter. */
-static struct task_struct *waiter_at(unsigned long node)
-{
-	struct lm_waiter_head head;
-
-	return lm_peek_stack(&head, node, sizeof(head)) && lm_task_alive(head.task) &&
-	       node - (unsigned long)READ_ONCE(head.task->stack) < THREAD_SIZE ? head.task : NULL;
+	return role ? role - LM_ROLE_WAITS : LOCKMOD_TYPE_UNKNOWN;
 }
 
 static bool is_waiter(unsigned long node)
@@ -65,7 +51,7 @@ static bool is_waiter(unsigned long node)
 	bool found;
 
 	rcu_read_lock();
-	found = waiter_at(node);
+	found = lm_waiter_at(node);
 	rcu_read_unlock();
 	return found;
 }
@@ -78,7 +64,7 @@ static bool mark_waiter(unsigned long *node, unsigned long queue)
 	bool linked;
 
 	rcu_read_lock();
-	task = waiter_at(*node);
+	task = lm_waiter_at(*node);
 	entry = task ? xa_load(&entries, task->pid) : NULL;
 	linked = task && lm_peek_stack(node, *node, sizeof(*node));
 	if (linked && entry && lm_task_stayed_out(task, entry->switches))
@@ -198,6 +184,19 @@ pid_t lm_preload_next(pid_t tid)
 	unsigned long index = tid;
 
 	return xa_find(&entries, &index, ULONG_MAX, XA_PRESENT) ? index : 0;
+}
+
+/* The lock that lm_preload_get() last found @tid waiting for, or 0. */
+unsigned long lm_preload_lock(pid_t tid)
+{
+	struct entry *entry;
+	unsigned long lock;
+
+	rt_mutex_lock(&entries_mutex);
+	entry = xa_load(&entries, tid);
+	lock = entry ? entry->lock : 0;
+	rt_mutex_unlock(&entries_mutex);
+	return lock;
 }
 
 /* Returns whether the wait goes on, and forgets it if it is over. @task may be NULL. */

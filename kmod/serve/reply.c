@@ -174,6 +174,9 @@ static bool put_process_details(struct sk_buff *skb, const struct lm_process *pr
 		nr++;
 	return put_u64(skb, LOCKMOD_TASK_CGROUP_ID, process->cgroup_id) &&
 	       put_string(skb, LOCKMOD_TASK_CGROUP, process->cgroup) &&
+	       put_u32(skb, LOCKMOD_TASK_PARENT_TGID, process->parent_tgid) &&
+	       put_string(skb, LOCKMOD_TASK_PARENT_COMM,
+			  process->parent_tgid ? process->parent_comm : NULL) &&
 	       (!nr || !nla_put(skb, LOCKMOD_TASK_REAPERS, nr * sizeof(u32), process->reapers));
 }
 
@@ -197,7 +200,23 @@ static bool put_task(struct sk_buff *skb, int attr, const struct lm_task *task,
 	return true;
 }
 
-static bool put_tally(struct sk_buff *skb, const struct lm_tally *tally, bool blame)
+static bool put_sched(struct sk_buff *skb, int attr, const struct lm_sched *sched)
+{
+	struct nlattr *nest;
+
+	if (sched->run_state == LOCKMOD_RUN_UNKNOWN)
+		return true;
+	nest = nla_nest_start(skb, attr);
+	if (!nest || !put_u8(skb, LOCKMOD_SCHED_RUN_STATE, sched->run_state) ||
+	    !put_u8(skb, LOCKMOD_SCHED_POLICY, sched->policy) ||
+	    !put_u8(skb, LOCKMOD_SCHED_PRIO, sched->prio) ||
+	    !put_u32(skb, LOCKMOD_SCHED_CPU, sched->cpu))
+		return false;
+	nla_nest_end(skb, nest);
+	return true;
+}
+
+static bool put_tally(struct sk_buff *skb, const struct lm_tally *tally, bool sampled)
 {
 	const struct lm_stats *stats = &tally->stats;
 	unsigned int first = lm_bucket(stats->min);
@@ -206,8 +225,10 @@ static bool put_tally(struct sk_buff *skb, const struct lm_tally *tally, bool bl
 	    !put_u64(skb, LOCKMOD_A_TIME, stats->time) ||
 	    !put_u64(skb, LOCKMOD_A_MIN, stats->min) || !put_u64(skb, LOCKMOD_A_MAX, stats->max))
 		return false;
-	if (blame)
-		return put_u64(skb, LOCKMOD_A_SAMPLES, stats->samples);
+	if (sampled)
+		return put_u64(skb, LOCKMOD_A_SAMPLES, stats->samples) &&
+		       put_u64(skb, LOCKMOD_A_HOLD_TIME, tally->hold_time) &&
+		       put_u64(skb, LOCKMOD_A_HOLD_MAX, tally->hold_max);
 	return put_u64(skb, LOCKMOD_A_SPIN, stats->spin) &&
 	       put_u64(skb, LOCKMOD_A_ABORTED, stats->aborted) &&
 	       put_array(skb, LOCKMOD_A_HISTOGRAM, &tally->buckets[first],
@@ -239,6 +260,8 @@ bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 		      put_u32(skb, LOCKMOD_A_SAMPLE_HZ, lm_params.sample_hz) &&
 		      put_u64(skb, LOCKMOD_A_STALL_MIN, lm_params.stall_ns) &&
 		      !nla_put_u64_64bit(skb, LOCKMOD_A_LEFT_OUT, status->left_out, LOCKMOD_A_PAD) &&
+		      put_u32(skb, LOCKMOD_A_BLAMED_TYPES,
+			      reply->all_blame && lm_params.sample_hz ? BIT(LOCKMOD_NR_TYPES) - 1 : 0) &&
 		      put_u32(skb, LOCKMOD_A_READER, status->reader) &&
 		      put_flag(skb, LOCKMOD_A_HIDDEN, !reply->addresses) &&
 		      put_flag(skb, LOCKMOD_A_LATE, status->late));
@@ -266,11 +289,23 @@ bool lm_reply_window(struct lm_reply *reply, const struct lm_span *span)
 		      put_u64(reply->skb, LOCKMOD_A_WALL, span->wall));
 }
 
+static bool put_blame(struct sk_buff *skb, const struct lm_row *row)
+{
+	return put_u8(skb, LOCKMOD_A_EVIDENCE, row->traits.evidence) &&
+	       put_u8(skb, LOCKMOD_A_HOLDER_RUN_STATE, row->traits.run_state) &&
+	       put_u32(skb, LOCKMOD_A_HOLDER_PROCESS_REF, row->blame->holder_process) &&
+	       put_u32(skb, LOCKMOD_A_HOLDER_SITE_REF, row->blame->holder_site);
+}
+
 static bool send_row(struct lm_reply *reply, const struct lm_row *row)
 {
+	bool blame = lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME);
 	struct sk_buff *skb = reply->skb;
 	struct lm_tally tally;
 
+	/* A reader that did not ask for these takes such waits' own time instead. */
+	if (blame && !reply->all_blame && !lockmod_type_is(row->traits.type, LOCKMOD_HAS_OWNER))
+		return true;
 	lm_row_tally(lm_history.base, row, &tally);
 	return define_lock(reply, row->lock) &&
 	       RECORD(reply, LOCKMOD_REC_ROW,
@@ -281,7 +316,8 @@ static bool send_row(struct lm_reply *reply, const struct lm_row *row)
 		      put_u32(skb, LOCKMOD_A_THREAD_REF, row->thread) &&
 		      put_u32(skb, LOCKMOD_A_HOLDER_REF, row->holder) &&
 		      put_u32(skb, LOCKMOD_A_HOLDER_STACK_REF, row->holder_stack) &&
-		      put_tally(skb, &tally, lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME)));
+		      (!blame || put_blame(skb, row)) &&
+		      put_tally(skb, &tally, !lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_WAITS)));
 }
 
 /* @rec is in a window. */
@@ -332,46 +368,65 @@ bool lm_reply_caller(struct lm_reply *reply, const struct lm_caller *caller)
 		      put_u64(skb, LOCKMOD_A_TIME, caller->time));
 }
 
-static unsigned int holder_depth(const struct lm_holder *holder)
-{
-	return holder->reason == LOCKMOD_REASON_TASK ? lm_stack_depth(&holder->stack) : 0;
-}
-
-/* The symbols that lm_reply_detail() needs. */
+/* The symbols that lm_reply_detail() and lm_reply_suspect() need. */
 bool lm_reply_define(struct lm_reply *reply, const struct lm_detail *detail)
 {
+	const struct lm_holder *holder = &detail->holder;
+
 	return define_lock(reply, detail->lock) &&
 	       define_frames(reply, detail->stack.ips, lm_stack_depth(&detail->stack)) &&
-	       define_frames(reply, detail->holder.stack.ips, holder_depth(&detail->holder));
+	       define_frames(reply, holder->stack.ips, lm_stack_depth(&holder->stack)) &&
+	       define_frames(reply, holder->site, holder->site_depth);
+}
+
+static bool put_holder(struct lm_reply *reply, const struct lm_detail *detail)
+{
+	const struct lm_process *process = &detail->holder_process;
+	const struct lm_holder *holder = &detail->holder;
+	union lm_traits traits = detail->traits;
+	struct sk_buff *skb = reply->skb;
+
+	traits.reason = holder->reason;
+	return put_subject(reply, detail->lock, traits) &&
+	       put_u8(skb, LOCKMOD_A_EVIDENCE, holder->evidence) &&
+	       (!holder->has_thread ||
+		(put_task(skb, LOCKMOD_A_HOLDER, &holder->thread.task, NULL) &&
+		 put_u8(skb, LOCKMOD_A_HOLDER_STATE, detail->holder_state) &&
+		 (!process->rec.size ||
+		  put_task(skb, LOCKMOD_A_HOLDER_PROCESS, &process->leader, process)))) &&
+	       put_sched(skb, LOCKMOD_A_HOLDER_SCHED, &holder->sched) &&
+	       put_u64(skb, LOCKMOD_A_HOLDER_TIME, holder->time) &&
+	       put_u64(skb, LOCKMOD_A_HOLDER_STACK_TIME, holder->stack_time) &&
+	       put_frames(skb, LOCKMOD_A_HOLDER_SITE, holder->site, holder->site_depth) &&
+	       put_frames(skb, LOCKMOD_A_HOLDER_FRAMES, holder->stack.ips,
+			  lm_stack_depth(&holder->stack));
 }
 
 /* A STALL or a WAIT. */
 bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		     const struct lm_detail *detail)
 {
-	const struct lm_holder *holder = &detail->holder;
-	bool named = holder->reason == LOCKMOD_REASON_TASK;
-	unsigned int depth = lm_stack_depth(&detail->stack);
-	union lm_traits traits = detail->traits;
+	const struct lm_stack *stack = &detail->stack;
 	struct sk_buff *skb = reply->skb;
 
-	traits.reason = holder->reason;
 	return RECORD(reply, kind,
 		      put_u64(skb, LOCKMOD_A_SERIAL, detail->serial) &&
 		      put_u64(skb, LOCKMOD_A_START, detail->start) &&
 		      put_u64(skb, LOCKMOD_A_END, detail->end) &&
 		      put_u64(skb, LOCKMOD_A_WALL, detail->wall) &&
-		      put_subject(reply, detail->lock, traits) &&
 		      put_task(skb, LOCKMOD_A_TASK, &detail->thread.task, NULL) &&
 		      put_task(skb, LOCKMOD_A_PROCESS, &detail->process.leader, &detail->process) &&
-		      put_frames(skb, LOCKMOD_A_FRAMES, detail->stack.ips, depth) &&
+		      put_frames(skb, LOCKMOD_A_FRAMES, stack->ips, lm_stack_depth(stack)) &&
 		      put_u8(skb, LOCKMOD_A_STATE, detail->state) &&
+		      put_sched(skb, LOCKMOD_A_SCHED, &detail->sched) &&
+		      put_u64(skb, LOCKMOD_A_SWITCHES, detail->switches) &&
 		      put_u64(skb, LOCKMOD_A_ABORTED, detail->aborted) &&
 		      put_flag(skb, LOCKMOD_A_BEFORE_LOAD, detail->before_load) &&
-		      (!named || put_task(skb, LOCKMOD_A_HOLDER, &holder->thread.task, NULL)) &&
-		      put_u8(skb, LOCKMOD_A_HOLDER_STATE, detail->holder_state) &&
-		      put_u64(skb, LOCKMOD_A_HOLDER_TIME, holder->time) &&
-		      put_u64(skb, LOCKMOD_A_HOLDER_STACK_TIME, holder->stack_time) &&
-		      put_u64(skb, LOCKMOD_A_SWITCHES, detail->switches) &&
-		      put_frames(skb, LOCKMOD_A_HOLDER_FRAMES, holder->stack.ips, holder_depth(holder)));
+		      put_holder(reply, detail));
+}
+
+bool lm_reply_suspect(struct lm_reply *reply, const struct lm_detail *detail, u32 clues)
+{
+	return RECORD(reply, LOCKMOD_REC_SUSPECT,
+		      put_u32(reply->skb, LOCKMOD_A_CLUES, clues) && put_holder(reply, detail));
 }

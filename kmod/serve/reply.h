@@ -16,13 +16,14 @@
 #include "serve/symbols.h"
 
 #define LM_READ_FLAGS (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS | \
-		       LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES)
+		       LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES | \
+		       LOCKMOD_READ_ALL_BLAME | LOCKMOD_READ_SUSPECTS)
 
 struct lm_reply {
 	struct sk_buff *skb;
 	struct netlink_callback *cb;
 	const struct genl_family *family;
-	bool addresses;
+	bool addresses, all_blame;
 
 	/* Symbols sent so far. Forgetting one only means sending it again. */
 	unsigned long code_generation;
@@ -48,5 +49,6 @@ bool lm_reply_caller(struct lm_reply *reply, const struct lm_caller *caller);
 bool lm_reply_define(struct lm_reply *reply, const struct lm_detail *detail);
 bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		     const struct lm_detail *detail);
+bool lm_reply_suspect(struct lm_reply *reply, const struct lm_detail *detail, u32 clues);
 
 #endif

@@ -51,8 +51,8 @@ static void retire_stack(const struct change *change, struct lm_stack *stack)
 static void retire_stall(struct lm_detail *detail, void *change)
 {
 	retire_stack(change, &detail->stack);
-	if (detail->holder.reason == LOCKMOD_REASON_TASK)
-		retire_stack(change, &detail->holder.stack);
+	retire_stack(change, &detail->holder.stack);
+	retire_frames(change, detail->holder.site, detail->holder.site_depth);
 	retire(change, &detail->lock, false);
 }
 

@@ -31,17 +31,32 @@ struct lm_buffer {
 	local_t folded, folded_time;	/* of the waits that the table had no room for */
 };
 
+#define LM_ACQUISITION_BITS	6
+
+/* The last time that a CPU got, by spinning, any of the locks with one hash. See queue.c. */
+struct lm_acquisition {
+	u64 end;		/* U64_MAX while it is being written */
+	u64 time;		/* of the wait */
+	unsigned long lock;
+	struct task_struct *task;
+	struct lm_row *row;
+	u64 generation;		/* of the row's table */
+	unsigned int preempt_count;
+} __aligned(64);
+
 struct lm_cpu {
 	atomic_t updates;
 	unsigned int id;
 	unsigned int spin_depth;
 	void *spin_waits;
+	s64 spin_credit;			/* left until queue.c samples a wait */
 	unsigned long irq_stack, irq_stack_end;	/* for unwind.c */
 	unsigned int unwinds;			/* likewise */
 	struct lm_buffer *halves[2];		/* spares the probes a multiplication */
 	struct lm_buffer buffers[2];
 	struct task_struct *idle;		/* once it has waited */
 	bool awaited;				/* the drain's own */
+	struct lm_acquisition acquisitions[BIT(LM_ACQUISITION_BITS)];
 };
 
 struct lm_update {

@@ -105,12 +105,17 @@ static bool intern_process_of(struct lm_table *table, u32 *ref, struct task_stru
 	return set_ref(table, ref, process);
 }
 
+static const struct lm_stack *unless_empty(const struct lm_stack *stack)
+{
+	return stack && stack->rec.digest ? stack : NULL;
+}
+
 static struct lm_key project(const struct lm_key *key, unsigned int dimensions)
 {
 	struct lm_key part = { .traits.type = key->traits.type };
 
-	if (dimensions & LOCKMOD_DIM_STACK && key->stack && key->stack->rec.digest)
-		part.stack = key->stack;
+	if (dimensions & LOCKMOD_DIM_STACK)
+		part.stack = unless_empty(key->stack);
 	if (dimensions & LOCKMOD_DIM_PROCESS) {
 		part.process = key->process;
 		part.task = key->task;
@@ -123,9 +128,13 @@ static struct lm_key project(const struct lm_key *key, unsigned int dimensions)
 	}
 	if (dimensions & LOCKMOD_DIM_HOLDER) {
 		part.traits.reason = key->traits.reason;
+		part.traits.evidence = key->traits.evidence;
+		part.traits.run_state = key->traits.run_state;
 		part.holder = key->holder;
-		if (key->holder_stack && key->holder_stack->rec.digest)
-			part.holder_stack = key->holder_stack;
+		part.holder_process = key->holder_process;
+		part.holder_task = key->holder_task;
+		part.holder_stack = unless_empty(key->holder_stack);
+		part.holder_site = unless_empty(key->holder_site);
 	}
 	if (dimensions & LOCKMOD_DIM_CPU)
 		part.traits.cpu = key->traits.cpu;
@@ -140,11 +149,14 @@ static u64 digest_of(const void *part)
 static u64 key_digest(unsigned int kind, const struct lm_key *key)
 {
 	u64 waiter = digest_of(key->thread) ?: digest_of(key->process);
+	u64 holder = key->holder_task ? lm_process_digest(key->holder_task) :
+					digest_of(key->holder_process);
 
 	if (!waiter && key->task)
 		waiter = lm_process_digest(key->task);
 	return lm_row_digest(kind, key->traits, key->lock, digest_of(key->stack), waiter,
-			     digest_of(key->holder), digest_of(key->holder_stack));
+			     digest_of(key->holder) + holder * LM_MIX_B,
+			     digest_of(key->holder_stack) + digest_of(key->holder_site) * LM_MIX_B);
 }
 
 /* For a row that nobody else can see or change. */
@@ -166,24 +178,32 @@ static struct lm_row *new_row(struct lm_table *table, unsigned int kind, const s
 			      bool histogram)
 {
 	struct lm_row *copy, row = {
-		.rec = { .digest = key_digest(kind, key), .size = sizeof(row), .kind = kind },
+		.rec = { .digest = key_digest(kind, key), .size = lm_row_size(kind), .kind = kind },
 		.lock = key->lock,
 		.traits = key->traits,
 		.stats = LM_STATS_EMPTY,
 	};
+	struct lm_row_blame blame = {};
 
 	if (!intern(table, &row.stack, key->stack) ||
 	    !intern(table, &row.process, key->process) ||
 	    (key->task && !intern_process_of(table, &row.process, key->task)) ||
 	    !intern(table, &row.thread, key->thread) ||
 	    !intern(table, &row.holder, key->holder) ||
-	    !intern(table, &row.holder_stack, key->holder_stack))
+	    !intern(table, &row.holder_stack, key->holder_stack) ||
+	    !intern(table, &blame.holder_process, key->holder_process) ||
+	    (key->holder_task &&
+	     !intern_process_of(table, &blame.holder_process, key->holder_task)) ||
+	    !intern(table, &blame.holder_site, key->holder_site))
 		return NULL;
 	if (histogram)
 		add_histogram(table, &row);
-	copy = carve(table, sizeof(row));
-	if (copy)
-		*copy = row;
+	copy = carve(table, row.rec.size);
+	if (!copy)
+		return NULL;
+	*copy = row;
+	if (lm_kind_is(kind, LOCKMOD_MEASURE_BLAME))
+		*copy->blame = blame;
 	return copy;
 }
 
@@ -269,13 +289,28 @@ static void add_shared(u64 *counter, u64 n)
 		atomic64_add(n, (atomic64_t *)counter);
 }
 
-/* A loop goes round again only after another wait has set a new record. */
+/* These loops go round again only after another wait has set a new record. */
+static void lower_shared(u64 *least, u64 time)
+{
+	u64 old;
+
+	for (old = READ_ONCE(*least); time < old;)
+		old = cmpxchg_relaxed(least, old, time) == old ? time : READ_ONCE(*least);
+}
+
+static void raise_shared(u64 *most, u64 time)
+{
+	u64 old;
+
+	for (old = READ_ONCE(*most); time > old;)
+		old = cmpxchg_relaxed(most, old, time) == old ? time : READ_ONCE(*most);
+}
+
 void lm_row_book_shared(struct lm_table *table, struct lm_row *row, u64 time, u64 spin,
 			bool aborted)
 {
 	struct lm_histogram *histogram = lm_deref(table->base, row->histogram);
 	struct lm_stats *stats = &row->stats;
-	u64 old;
 
 	add_shared(&stats->count, 1);
 	add_shared(&stats->time, time);
@@ -284,10 +319,27 @@ void lm_row_book_shared(struct lm_table *table, struct lm_row *row, u64 time, u6
 	if (histogram)
 		add_shared(&histogram->buckets[lm_bucket(time)], 1);
 
-	for (old = READ_ONCE(stats->min); time < old;)
-		old = cmpxchg_relaxed(&stats->min, old, time) == old ? time : READ_ONCE(stats->min);
-	for (old = READ_ONCE(stats->max); time > old;)
-		old = cmpxchg_relaxed(&stats->max, old, time) == old ? time : READ_ONCE(stats->max);
+	lower_shared(&stats->min, time);
+	raise_shared(&stats->max, time);
+}
+
+void lm_row_charge(struct lm_row *row, const struct lm_charge *charge)
+{
+	add_shared(&row->stats.count, charge->first);
+	add_shared(&row->stats.time, charge->time);
+	add_shared(&row->stats.samples, charge->samples);
+	lower_shared(&row->stats.min, charge->time);
+	raise_shared(&row->stats.max, charge->stretch);
+	if (!lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME))
+		return;
+	add_shared(&row->blame->hold_time, charge->hold * charge->samples);
+	raise_shared(&row->blame->hold_max, charge->hold_max);
+}
+
+void lm_table_charge(struct lm_table *table, const struct lm_key *key,
+		     const struct lm_charge *charge)
+{
+	lm_row_charge(lm_table_get_shared(table, LOCKMOD_ROW_BLAME, key), charge);
 }
 
 void lm_row_key(void *base, const struct lm_row *row, struct lm_key *key)
@@ -301,6 +353,10 @@ void lm_row_key(void *base, const struct lm_row *row, struct lm_key *key)
 		.holder = lm_deref(base, row->holder),
 		.holder_stack = lm_deref(base, row->holder_stack),
 	};
+	if (lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME)) {
+		key->holder_process = lm_deref(base, row->blame->holder_process);
+		key->holder_site = lm_deref(base, row->blame->holder_site);
+	}
 }
 
 /* @base is that of the row's table or window. */
@@ -316,6 +372,9 @@ void lm_row_tally(void *base, const struct lm_row *row, struct lm_tally *tally)
 		memcpy(&tally->buckets[first], histogram->buckets, size);
 	} else if (lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_WAITS)) {
 		lm_stats_spread(&row->stats, tally->buckets);
+	} else if (lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME)) {
+		tally->hold_time = row->blame->hold_time;
+		tally->hold_max = row->blame->hold_max;
 	}
 }
 
@@ -341,6 +400,10 @@ static bool add_to_row(struct lm_table *table, struct lm_row *row, const struct 
 		}
 	}
 	row->stats = sum;
+	if (lm_kind_is(kind, LOCKMOD_MEASURE_BLAME)) {
+		row->blame->hold_time = lm_add_saturating(row->blame->hold_time, tally->hold_time);
+		row->blame->hold_max = max(row->blame->hold_max, tally->hold_max);
+	}
 	histogram = lm_deref(table->base, row->histogram);
 	for (i = 0; histogram && i < LOCKMOD_NR_BUCKETS; i++)
 		histogram->buckets[i] += tally->buckets[i];
@@ -393,6 +456,10 @@ void lm_table_fold(struct lm_table *table, struct lm_row *row, u64 total)
 	lm_row_tally(table->base, row, &tally);
 	row->stats = LM_STATS_EMPTY;
 	row->histogram = 0;
+	if (lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME)) {
+		row->blame->hold_time = 0;
+		row->blame->hold_max = 0;
+	}
 	add_folded(table, row->rec.kind, &key, &tally);
 }
 

@@ -41,12 +41,21 @@ struct lm_table {
 struct lm_key {
 	unsigned long lock;
 	union lm_traits traits;
-	const struct lm_stack *stack, *holder_stack;
+	const struct lm_stack *stack, *holder_stack, *holder_site;
 	const struct lm_thread *thread, *holder;
-	/* Either the process, or a task to describe it from if the table lacks it. */
-	const struct lm_process *process;
-	struct task_struct *task;
+	/* For each side, either the process, or a task to describe it from if the table lacks it. */
+	const struct lm_process *process, *holder_process;
+	struct task_struct *task, *holder_task;
 	bool heavy;
+};
+
+/* Sampled waiter-time. */
+struct lm_charge {
+	u64 time;
+	u64 stretch;		/* behind this holder in a row, so far */
+	u64 hold, hold_max;	/* how long it keeps the lock: an estimate, and at least */
+	unsigned int samples;
+	bool first;		/* of its stretch */
 };
 
 /* Any context. */
@@ -105,6 +114,9 @@ struct lm_row *lm_table_get_shared(struct lm_table *table, unsigned int kind,
 				   const struct lm_key *key);
 void lm_row_book_shared(struct lm_table *table, struct lm_row *row, u64 time, u64 spin,
 			bool aborted);
+void lm_table_charge(struct lm_table *table, const struct lm_key *key,
+		     const struct lm_charge *charge);
+void lm_row_charge(struct lm_row *row, const struct lm_charge *charge);
 void lm_row_key(void *base, const struct lm_row *row, struct lm_key *key);
 
 /* These need the table to themselves. */

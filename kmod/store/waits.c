@@ -45,7 +45,8 @@ static unsigned int spares_of(unsigned long lock)
 	unsigned int slot, nr = 0;
 
 	for (slot = lm_params.max_waits; slot < lm_waits.nr && nr < SPARES_PER_LOCK; slot++)
-		nr += data_race(lm_wait_at(slot)->lock) == lock;	/* only a guide */
+		nr += READ_ONCE(lm_waits.slots[slot].task) &&
+		      data_race(lm_wait_at(slot)->lock) == lock;	/* only a guide */
 	return nr;
 }
 
@@ -86,6 +87,19 @@ void lm_waits_end_left_out(struct task_struct *task)
 		atomic_dec(&lm_waits_left_out);
 }
 
+/* Probe context: the key of current's @wait, with no holder. @thread is room for a part. */
+struct lm_key lm_wait_key(struct lm_wait *wait, struct lm_thread *thread)
+{
+	lm_waiter_describe(thread, current);
+	return (struct lm_key){
+		.lock = wait->lock,
+		.traits = wait->traits,
+		.stack = &wait->stack,
+		.thread = thread,
+		.task = current,
+	};
+}
+
 /* A task that oopses while it waits leaves the wait open, and its memory to another task. */
 static bool waiter_alive(const struct lm_wait_snapshot *snap)
 {
@@ -112,15 +126,40 @@ bool lm_wait_read(struct lm_wait *wait, struct lm_wait_snapshot *snap)
 	return lm_wait_still_open(wait, seq) && waiter_alive(snap);
 }
 
-bool lm_waits_has(struct task_struct *task)
+/*
+ * Any context, on a live @task. If @wait was its own, and ended with it getting @lock, this
+ * copies the traits and the stack and returns when that was. Otherwise it returns 0.
+ */
+u64 lm_wait_read_acquired(struct lm_wait *wait, struct task_struct *task, unsigned long lock,
+			  union lm_traits *traits, struct lm_stack *stack)
 {
-	unsigned int home = lm_waits_home(task), n;
+	u64 acquired = READ_ONCE(wait->acquired);
+
+	/* Pairs with the barrier in lm_wait_close(). */
+	smp_rmb();
+	/* The slot may be being reused, which is checked last. */
+	if (acquired <= READ_ONCE(task->start_time) ||
+	    data_race(wait->task != task || wait->lock != lock))
+		return 0;
+	*traits = data_race(wait->traits);	/* likewise */
+	lm_stack_copy(stack, &wait->stack);
+	/* Pairs with lm_wait_reuse(). */
+	smp_rmb();
+	return READ_ONCE(wait->acquired) == acquired ? acquired : 0;
+}
+
+/* Any context. The next slot that @task has claimed, or NULL. *@cursor starts at 0. */
+struct lm_wait *lm_waits_next_of(struct task_struct *task, unsigned int *cursor)
+{
+	unsigned int home = lm_waits_home(task), slot;
 	unsigned int reach = atomic_read(&lm_waits.slots[home].displaced) ? REACH + SPARES : 1;
 
-	for (n = 0; n < reach; n++)
-		if (READ_ONCE(lm_waits.slots[nth_slot(home, n)].task) == task)
-			return true;
-	return false;
+	while (*cursor < reach) {
+		slot = nth_slot(home, (*cursor)++);
+		if (READ_ONCE(lm_waits.slots[slot].task) == task)
+			return lm_wait_at(slot);
+	}
+	return NULL;
 }
 
 int lm_waits_init(void)

@@ -11,7 +11,8 @@
  *
  * Anyone may look at a wait, between lm_wait_read() and lm_wait_still_open(). If it
  * is still open, its lock existed all that time. Its task stays valid to the end of the
- * reader's RCU section.
+ * reader's RCU section. A wait that has ended stays in its slot until that is reused, and
+ * says where its task took the lock.
  */
 #ifndef LM_WAITS_H
 #define LM_WAITS_H
@@ -27,6 +28,7 @@ struct lm_wait {
 	struct task_struct *task;
 	union lm_traits traits;
 	u64 start;
+	u64 acquired;		/* when it ended with the lock; 0 until then */
 
 	/* A mutex goes back and forth between spinning and sleeping. */
 	u64 spin;		/* in earlier phases */
@@ -107,6 +109,14 @@ static __always_inline void lm_waits_free(unsigned int home, struct lm_wait *wai
 	smp_store_release(&lm_waits.slots[slot].task, NULL);
 }
 
+/* Before a slot's contents change. */
+static __always_inline void lm_wait_reuse(struct lm_wait *wait)
+{
+	WRITE_ONCE(wait->acquired, 0);
+	/* Pairs with the second barrier in lm_wait_read_acquired(). */
+	smp_wmb();
+}
+
 static __always_inline void lm_wait_open(struct lm_wait *wait)
 {
 	/* Pairs with the acquire in lm_wait_read(). */
@@ -118,7 +128,6 @@ static __always_inline void lm_wait_close(struct lm_wait *wait)
 	WRITE_ONCE(wait->seq, wait->seq + 1);
 	/* Before the wait or the lock is reused. Pairs with lm_wait_still_open(). */
 	smp_wmb();
-	WRITE_ONCE(wait->lock, 0);
 }
 
 static inline bool lm_wait_still_open(struct lm_wait *wait, unsigned int seq)
@@ -137,8 +146,21 @@ struct lm_wait_snapshot {
 	u64 start;
 };
 
+struct lm_key lm_wait_key(struct lm_wait *wait, struct lm_thread *thread);
 bool lm_wait_read(struct lm_wait *wait, struct lm_wait_snapshot *snap);
-bool lm_waits_has(struct task_struct *task);
+u64 lm_wait_read_acquired(struct lm_wait *wait, struct task_struct *task, unsigned long lock,
+			  union lm_traits *traits, struct lm_stack *stack);
+struct lm_wait *lm_waits_next_of(struct task_struct *task, unsigned int *cursor);
+
+#define lm_for_each_wait_of(wait, task, cursor) \
+	for (cursor = 0; (wait = lm_waits_next_of(task, &(cursor)));)
+
+static inline bool lm_waits_has(struct task_struct *task)
+{
+	unsigned int cursor = 0;
+
+	return lm_waits_next_of(task, &cursor);
+}
 
 int lm_waits_init(void);
 void lm_waits_uninit(void);

@@ -15,6 +15,7 @@
  *	busy. rounds=-1 and hold_us=-1 last until a signal; waits are killable where
  *	the kind allows. Gives count and time. Further options:
  *	then=N		after hold_us, also takes lock N, in lmt_site_inner()
+ *	yield=1		a busy hold of hold_us=-1 lets the scheduler in
  *	tail_us=N	after hold_us, holds on for so long in lmt_site_tail()
  *	address=0xX	takes the kernel's mutex or rt-mutex at that address instead
  *	mmap=1		takes the writer's mmap_lock instead
@@ -34,7 +35,7 @@
  *
  * blame
  *	Gives a, b, c and none: the waiter-time of "take" on lock 0, by the site that
- *	held it. Reading starts the count again.
+ *	held it, or was the last reader to let it go. Reading starts the count again.
  *
  * poke [rounds=1] [locks=1] [paths=1] [first=0] [hold_us=0]
  *	Gives up on an unavailable semaphore once a round, in lmt_poke(): one real wait
@@ -90,7 +91,7 @@ struct lmt_command {
 	enum lmt_kind kind;
 	char site;
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
-	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere;
+	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield;
 	unsigned long address;
 	char *result;
 };

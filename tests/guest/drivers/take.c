@@ -11,9 +11,10 @@
 
 static struct {
 	raw_spinlock_t lock;
-	unsigned int waiters, holder;
+	unsigned int waiters, holders;
 	u64 since, time[NOBODY + 1];
-} truth = { .lock = __RAW_SPIN_LOCK_UNLOCKED(truth.lock), .holder = NOBODY };
+	u64 held;	/* waiter-time since the lock was last free */
+} truth = { .lock = __RAW_SPIN_LOCK_UNLOCKED(truth.lock) };
 
 static struct heap_mutex {
 	struct mutex mutex;	/* protects nothing */
@@ -24,31 +25,35 @@ static DEFINE_SPINLOCK(heap_lock);
 static atomic_t holders, releases;
 static DECLARE_WAIT_QUEUE_HEAD(released);
 
-/* @holder is a site, NOBODY, or -1 for no change. */
-static void record(const struct lmt_command *command, int more_waiters, int holder)
+/* Of several holders, the last to leave has kept the waiters out all along. */
+static void record(const struct lmt_command *command, int more_waiters, int more_holders, int site)
 {
+	unsigned long flags;
 	u64 now;
 
-	if (command->lock || command->heap || !lmt_kind_may_sleep_holding(command->kind))
+	if (command->lock || command->heap)
 		return;
-	raw_spin_lock(&truth.lock);
+	raw_spin_lock_irqsave(&truth.lock, flags);
 	now = ktime_get_mono_fast_ns();
-	truth.time[truth.holder] += truth.waiters * (now - truth.since);
+	*(truth.holders ? &truth.held : &truth.time[NOBODY]) += truth.waiters * (now - truth.since);
 	truth.since = now;
 	truth.waiters += command->unseen ? 0 : more_waiters;
-	if (holder >= 0)
-		truth.holder = holder;
-	raw_spin_unlock(&truth.lock);
+	truth.holders += more_holders;
+	if (!truth.holders) {
+		truth.time[site] += truth.held;
+		truth.held = 0;
+	}
+	raw_spin_unlock_irqrestore(&truth.lock, flags);
 }
 
 int lmt_blame(const struct lmt_command *command)
 {
-	record(command, 0, -1);
-	raw_spin_lock(&truth.lock);
+	record(command, 0, 0, NOBODY);
+	raw_spin_lock_irq(&truth.lock);
 	snprintf(command->result, LMT_RESULT, "a=%llu b=%llu c=%llu none=%llu\n", truth.time[0],
 		 truth.time[1], truth.time[2], truth.time[NOBODY]);
 	memset(truth.time, 0, sizeof(truth.time));
-	raw_spin_unlock(&truth.lock);
+	raw_spin_unlock_irq(&truth.lock);
 	return 0;
 }
 
@@ -80,8 +85,11 @@ static __always_inline void hold(const struct lmt_command *command)
 	atomic_inc(&holders);
 	if (!busy)
 		wait_event_interruptible(released, atomic_read(&releases) != seen);
-	while (atomic_read(&releases) == seen && !signal_pending(current))
+	while (atomic_read(&releases) == seen && !signal_pending(current)) {
+		if (command->yield)
+			cond_resched();
 		cpu_relax();
+	}
 	atomic_dec(&holders);
 }
 
@@ -108,18 +116,18 @@ static __always_inline u64 take_once(const struct lmt_command *command, void *lo
 
 	if (command->irqs_off)
 		local_irq_disable();
-	record(command, 1, -1);
+	record(command, 1, 0, site);
 	start = ktime_get_mono_fast_ns();
 	err = lmt_lock(command->kind, lock, true);
 	time = ktime_get_mono_fast_ns() - start;
-	record(command, -1, err ? -1 : site);
+	record(command, -1, !err, site);
 	if (!err) {
 		hold(command);
 		if (command->tail_us)
 			lmt_site_tail(command);
 		if (command->then >= 0)
 			lmt_site_inner(command);
-		record(command, 0, NOBODY);
+		record(command, 0, -1, site);
 		if (!command->leak)
 			lmt_unlock(command->kind, lock);
 	}

@@ -41,7 +41,7 @@ static json_object *blame_for_one_wait(const char *holder_options, const char *w
 }
 
 /* The last reader to arrive leaves its name in the lock, long after it has gone. */
-GUEST_TEST(readers_are_never_named)
+GUEST_TEST(a_reader_is_named_by_its_release)
 {
 	pid_t holder, waiter;
 	json_object *json;
@@ -57,7 +57,7 @@ GUEST_TEST(readers_are_never_named)
 	finish(waiter);
 
 	json = report("-ot -p %d -S lmt_site_b", waiter);
-	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/reason", "readers"), 400 * MS);
+	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/thread/comm", "holder"), 400 * MS);
 	EXPECT_EQ(0, sum_rows(json, "/wait_total_ns", "/thread/comm", "long-gone"));
 }
 
@@ -68,13 +68,45 @@ GUEST_TEST(a_reader_behind_a_writer_names_it)
 					"/rows/0/caller/function"));
 }
 
-GUEST_TEST(a_type_without_an_owner_says_so)
+GUEST_TEST(semaphores_and_percpu_rwsems_are_named_by_their_release)
+{
+	load("");
+	EXPECT_STREQ("lmt_site_a", text(blame_for_one_wait("semaphore", "semaphore"),
+					"/rows/0/caller/function"));
+	EXPECT_STREQ("lmt_site_a", text(blame_for_one_wait("percpu-write", "percpu-read"),
+					"/rows/0/caller/function"));
+}
+
+GUEST_TEST(without_the_wake_probe_they_have_no_name)
 {
 	json_object *json;
 
-	load("");
+	load("wake_probe=0");
 	json = blame_for_one_wait("semaphore", "semaphore");
 	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/reason", "no_owner"), 400 * MS);
+	json = blame_for_one_wait("rwsem-read", "rwsem-write");
+	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/reason", "readers"), 400 * MS);
+}
+
+/* A signal wakes the writer, which gives up and wakes a reader. A timer wakes the poker. */
+GUEST_TEST(a_waker_that_held_nothing_gets_no_blame)
+{
+	pid_t holder, writer, reader;
+	json_object *json, *row;
+
+	load("");
+	holder = lmt_hold("holder", "rwsem-read");
+	writer = lmt_block("writer", "rwsem-write");
+	reader = lmt_block("reader", "rwsem-read");
+	lmt("poke hold_us=300000");
+	stop(writer);
+	finish(reader);
+
+	json = report("-ot -S lmt_site_b,lmt_poke -Y rwsem,semaphore,rwlock-rt");
+	EXPECT_GT(number(json, "/total/wait_total_ns"), 600 * MS);
+	for_each_item(row, json, "/rows")
+		EXPECT_STREQ("", text_if_any(row, "/thread/comm"));
+	stop(holder);
 }
 
 /* On PREEMPT_RT these sleep and have owners; elsewhere they have none. */

@@ -34,15 +34,25 @@ static unsigned int nr_children;
 	text_;						\
 })
 
-void use_cpus(int nr)
+static void use_range(int first, int last)
 {
 	cpu_set_t cpus;
 
 	CPU_ZERO(&cpus);
-	while (nr--)
-		CPU_SET(nr, &cpus);
+	for (; first <= last; first++)
+		CPU_SET(first, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "sched_setaffinity");
+}
+
+void use_cpus(int nr)
+{
+	use_range(0, nr - 1);
+}
+
+void use_cpu(int cpu)
+{
+	use_range(cpu, cpu);
 }
 
 uint64_t now_ms(void)
@@ -104,6 +114,11 @@ bool kernel_has(const char *option)
 bool kernel_is_rt(void)
 {
 	return !access("/sys/kernel/realtime", F_OK);
+}
+
+bool kernel_has_symbol(const char *name)
+{
+	return *shell("grep -m1 -w %s /proc/kallsyms || :", name);
 }
 
 unsigned long kernel_symbol(const char *name)

@@ -18,6 +18,7 @@
 void guest_reset(void);
 bool kernel_is_rt(void);
 bool kernel_has(const char *option);
+bool kernel_has_symbol(const char *name);
 unsigned long kernel_symbol(const char *name);
 
 /* Returns 0 or an errno. */
@@ -47,6 +48,7 @@ void stop(pid_t child);
 
 /* Keeps this process and its later children on the first so many. */
 void use_cpus(int nr);
+void use_cpu(int cpu);
 uint64_t now_ms(void);
 void sleep_ms(unsigned int ms);
 void give_up_after(uint64_t deadline, const char *what);

@@ -110,6 +110,92 @@ GUEST_TEST(rt_mutex_busy)
 	check_shares(_metadata, "rt-mutex", true);
 }
 
+/* Each task's share is within @points of the truth, and together they have 85% of the time. */
+static void check_named(struct __test_metadata *_metadata, pid_t *tasks, size_t nr,
+			const char *evidence, int points)
+{
+	uint64_t total, named = 0, true_total, truths[3];
+	json_object *json;
+	struct truth truth;
+
+	sleep_ms(nr > 3 ? 1000 : 3000);
+	for (size_t i = 0; i < nr; i++)
+		stop(tasks[i]);
+	truth = lmt("blame");
+	true_total = truth.a + truth.b + truth.c + truth.none;
+	memcpy(truths, (uint64_t[]){ truth.a, truth.b, truth.c }, sizeof(truths));
+
+	json = report("-o --by comm -S lmt_site_ -L lmt_locks");
+	total = number(json, "/total/wait_total_ns");
+	ASSERT_GT(total, 0);
+	for (int i = 0; i < 3; i++) {
+		uint64_t time = sum_rows(json, "/wait_total_ns", "/comm", (char[]){ 'a' + i, 0 });
+
+		TH_LOG("%c %d%% (truly %d%%)", 'a' + i, percent(time, total),
+		       percent(truths[i], true_total));
+		EXPECT_LE(abs(percent(time, total) - percent(truths[i], true_total)), points);
+		named += time;
+	}
+	EXPECT_GE(percent(named, total), 85);
+	json = report("-o --by evidence -S lmt_site_ -L lmt_locks");
+	EXPECT_GE(percent(sum_rows(json, "/wait_total_ns", "/evidence", evidence), total), 80);
+	json = report("-o -S lmt_site_ -L lmt_locks");
+	EXPECT_STREQ("lmt_site_a", text(json, "/rows/0/caller/function"));
+}
+
+static void check_unnamed(struct __test_metadata *_metadata, const char *held, const char *wanted)
+{
+	pid_t tasks[3];
+
+	load("");
+	lmt("blame");
+	tasks[0] = lmt_start("a", "take %s site=a hold_us=6000 gap_us=2700 rounds=-1", held);
+	tasks[1] = lmt_start("b", "take %s site=b hold_us=3000 gap_us=300 rounds=-1", held);
+	tasks[2] = lmt_start("c", "take %s site=c gap_us=1100 rounds=-1", wanted);
+	check_named(_metadata, tasks, ARRAY_LEN(tasks), "release", 5);
+}
+
+GUEST_TEST(overlapping_readers)
+{
+	check_unnamed(_metadata, "rwsem-read", "rwsem-write");
+}
+
+GUEST_TEST(semaphore_holders)
+{
+	check_unnamed(_metadata, "semaphore", "semaphore");
+}
+
+static void check_spinning(struct __test_metadata *_metadata, const char *kind)
+{
+	static const int hold_us[] = { 600, 200, 20, 20 };
+	pid_t tasks[ARRAY_LEN(hold_us)];
+
+	ASSERT_GE(sysconf(_SC_NPROCESSORS_ONLN), 4);
+	load("");
+	lmt("blame");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++) {
+		char site[] = { "abcc"[i], 0 };
+
+		use_cpu(i);
+		tasks[i] = lmt_start(site, "take %s site=%s hold_us=%d rounds=-1", kind, site,
+				     hold_us[i]);
+	}
+	use_cpus(4);
+	check_named(_metadata, tasks, ARRAY_LEN(tasks), "queue", 10);
+}
+
+GUEST_TEST(spinlock_holders)
+{
+	check_spinning(_metadata, "raw-spinlock");
+}
+
+GUEST_TEST(rwlock_holders)
+{
+	if (kernel_is_rt())
+		SKIP(return, "expected: here an rwlock sleeps, and has an owner");
+	check_spinning(_metadata, "rwlock-write");
+}
+
 /* Each further stuck lock moves the places at which the sampler's ticks use up their budget. */
 GUEST_TEST(short_waits_count_wherever_a_tick_ends)
 {

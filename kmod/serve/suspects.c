@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * A task that holds a sleeping lock has to find it again to let it go. So its registers,
+ * as its stack has saved them, hold the address of the lock or of the object around it, or
+ * for a static lock one of its functions does. The lock says how many hold it, and if more
+ * tasks than that look equally guilty, none is named.
+ */
+#include <linux/fs.h>
+#include <linux/sched/task.h>
+
+#include "compat.h"
+#include "lib/code.h"
+#include "lib/owner.h"
+#include "lib/peek.h"
+#include "lib/task.h"
+#include "sample/holder.h"
+#include "serve/cpus.h"
+#include "serve/preload.h"
+#include "serve/suspects.h"
+#include "store/waits.h"
+
+/* Shorter waits are over before anyone reads of them. */
+#define LONG_WAIT_NS	(100 * NSEC_PER_MSEC)
+#define MAX_FUNCTION	SZ_8K
+
+/* Scores. */
+enum { WEAK = 1, STRONG, CERTAIN };
+
+static unsigned long object_around(const struct lm_detail *wait)
+{
+	unsigned long inode = wait->lock - offsetof(struct inode, i_rwsem), host;
+
+	if (wait->traits.class == LOCKMOD_CLASS_MMAP_LOCK)
+		return wait->lock - offsetof(struct mm_struct, mmap_lock);
+	if (lm_peek_slab(&host, inode + offsetof(struct inode, i_data.host), sizeof(host)) &&
+	    host == inode)
+		return inode;
+	return 0;
+}
+
+void lm_suspects_add_wait(struct lm_suspects *suspects, const struct lm_detail *wait)
+{
+	struct lm_suspect_lock *lock = suspects->locks;
+
+	if (!wait->lock || (wait->holder.reason != LOCKMOD_REASON_READERS &&
+			    wait->holder.reason != LOCKMOD_REASON_NO_OWNER) ||
+	    (!wait->before_load && wait->end - wait->start < LONG_WAIT_NS))
+		return;
+	while (lock < suspects->locks + suspects->nr && lock->lock != wait->lock)
+		lock++;
+	if (lock == suspects->locks + LM_SUSPECT_LOCKS)
+		return;
+	if (!lock->lock) {
+		suspects->nr++;
+		lock->lock = wait->lock;
+		lock->type = wait->traits.type;
+		lock->is_static = !lm_in_direct_map((void *)wait->lock);
+	}
+	lock->is_mm |= wait->traits.class == LOCKMOD_CLASS_MMAP_LOCK;
+	lock->object = lock->object ?: object_around(wait);
+}
+
+static bool spins(const struct lm_suspect_lock *lock)
+{
+	return lockmod_type_is(lock->type, LOCKMOD_SPINS);
+}
+
+static bool has_word(const unsigned long *words, unsigned int nr, unsigned long word)
+{
+	while (word && nr--)
+		if (words[nr] == word)
+			return true;
+	return false;
+}
+
+/* The rest of a frame may hold what an earlier call left there. */
+static bool has_register(const struct lm_stack *stack, const struct lm_raw_stack *raw,
+			 unsigned long word)
+{
+	unsigned int frame = 0, i;
+
+	if (!LM_SAVED_REGISTERS)
+		return has_word(raw->words, raw->nr, word);
+	for (i = LM_SAVED_REGISTERS; i < raw->nr && frame < lm_stack_depth(stack); i++) {
+		/* An interrupted instruction is stored plus one. */
+		if (stack->ips[frame] - raw->words[i] > 1)
+			continue;
+		if (has_word(raw->words + i - LM_SAVED_REGISTERS, LM_SAVED_REGISTERS, word))
+			return true;
+		frame++;
+	}
+	return false;
+}
+
+/* How often the code from @start up to @end mentions @address. */
+static unsigned int mentions(unsigned long start, unsigned long end, u32 address)
+{
+	unsigned int nr = 0, size, i;
+	u8 code[128];
+
+	for (; start + sizeof(address) <= end; start += size - sizeof(address) + 1) {
+		size = min(end - start, sizeof(code));
+		if (!lm_peek(code, start, size))
+			break;
+		for (i = 0; i + sizeof(address) <= size; i++)
+			nr += get_unaligned((u32 *)&code[i]) == address;
+	}
+	return nr;
+}
+
+/* Whether one of the functions has come past the lock's address once: it took the lock. */
+static bool in_function_of(struct lm_suspects *suspects, const struct lm_stack *stack,
+			   unsigned long lock)
+{
+	unsigned long offset, ip;
+	unsigned int i;
+	char *plus;
+
+	for (i = 0; i < lm_stack_depth(stack); i++) {
+		ip = stack->ips[i] - 1;
+		sprint_symbol(suspects->name, ip);
+		plus = strchr(suspects->name, '+');
+		if (plus && sscanf(plus, "+%lx/", &offset) == 1 && offset < MAX_FUNCTION &&
+		    mentions(ip - offset, ip, lock) == 1)
+			return true;
+	}
+	return false;
+}
+
+/* Whether there is any point in unwinding @task. */
+static bool may_hold(const struct lm_suspect_lock *lock, struct task_struct *task,
+		     const struct lm_raw_stack *raw)
+{
+	return task == lock->hint || has_word(raw->words, raw->nr, lock->lock) ||
+	       has_word(raw->words, raw->nr, lock->object) ||
+	       (LM_ADDRESSES_IN_CODE && lock->is_static &&
+		READ_ONCE(task->__state) != TASK_INTERRUPTIBLE);
+}
+
+/* Its own waiters have the lock's address too. */
+static bool may_wait_for(struct task_struct *task, const struct lm_stack *stack, unsigned long lock)
+{
+	unsigned long older;
+	bool traced, waits;
+
+	local_irq_disable();
+	traced = lm_waits_has(task);
+	waits = lm_task_waits_for(task, lock);
+	local_irq_enable();
+	if (traced || !lm_stack_role(stack, LM_ROLE_WAITS, U8_MAX))
+		return waits;
+	older = lm_preload_lock(task->pid);
+	return !older || older - lock < sizeof(struct rwbase_rt);
+}
+
+/* Keeps the list in order. */
+static void add_suspect(struct lm_suspect_lock *lock, const struct lm_suspect *suspect)
+{
+	unsigned int i = lock->nr;
+
+	if (i == LM_SUSPECTS_PER_LOCK) {
+		lock->best_left_out = max(lock->best_left_out,
+					  min(suspect->score, lock->tasks[--i].score));
+		if (suspect->score <= lock->tasks[i].score)
+			return;
+	} else {
+		lock->nr++;
+	}
+	for (; i && lock->tasks[i - 1].score < suspect->score; i--)
+		lock->tasks[i] = lock->tasks[i - 1];
+	lock->tasks[i] = *suspect;
+}
+
+static void judge(struct lm_suspects *suspects, struct lm_suspect_lock *lock,
+		  struct task_struct *task, struct lm_suspect *suspect,
+		  const struct lm_stack *stack, const struct lm_raw_stack *raw)
+{
+	bool hinted = task == lock->hint;
+
+	if (lm_stack_role(stack, LM_ROLE_IDLES, LM_ROLE_IDLES) || may_wait_for(task, stack, lock->lock))
+		return;
+	suspect->clues = 0;
+	if (has_register(stack, raw, lock->lock))
+		suspect->clues |= LOCKMOD_CLUE_LOCK;
+	/* A process's own threads have its mm at hand whether or not they have locked it. */
+	if (has_register(stack, raw, lock->object) &&
+	    (hinted || !lock->is_mm || (unsigned long)READ_ONCE(task->mm) != lock->object))
+		suspect->clues |= LOCKMOD_CLUE_OBJECT;
+	if (LM_ADDRESSES_IN_CODE && lock->is_static && in_function_of(suspects, stack, lock->lock))
+		suspect->clues |= LOCKMOD_CLUE_FUNCTION;
+	if (!suspect->clues)
+		return;
+	/* The last reader may have left, so being it settles nothing. */
+	suspect->score = suspect->clues == LOCKMOD_CLUE_OBJECT ? WEAK : STRONG;
+	suspect->clues |= hinted ? LOCKMOD_CLUE_LAST_READER : 0;
+	add_suspect(lock, suspect);
+}
+
+static void add_if_stuck(struct lm_suspects *suspects, struct lm_suspect_lock *lock, pid_t tid,
+		    unsigned int cpu, unsigned long switches)
+{
+	struct lm_suspect suspect = { tid, cpu, LOCKMOD_CLUE_ATOMIC, STRONG, switches };
+
+	if (cpumask_test_cpu(cpu, &suspects->silent)) {
+		suspect.clues = LOCKMOD_CLUE_SILENT;
+		suspect.score = WEAK;
+	} else if (!cpumask_test_cpu(cpu, &suspects->stuck)) {
+		return;
+	}
+	add_suspect(lock, &suspect);
+}
+
+static void search_task(struct lm_suspects *suspects, struct task_struct *task,
+			struct lm_stack *stack, struct lm_raw_stack *raw)
+{
+	struct lm_suspect suspect = { .tid = task->pid, .switches = lm_task_switches(task) };
+	bool running = lm_task_on_cpu(task), copied, unwound = false;
+	struct lm_suspect_lock *lock;
+
+	copied = !running && !(READ_ONCE(task->__state) & TASK_NOLOAD) && lm_stack_copy_raw(raw, task);
+	for (lock = suspects->locks; lock < suspects->locks + suspects->nr; lock++) {
+		if (spins(lock)) {
+			if (running)
+				add_if_stuck(suspects, lock, task->pid, task_cpu(task), suspect.switches);
+		} else if (task == lock->hint && lock->certain) {
+			suspect.clues = LOCKMOD_CLUE_LAST_READER;
+			suspect.score = CERTAIN;
+			add_suspect(lock, &suspect);
+		} else if (copied && lock->holders && may_hold(lock, task, raw)) {
+			rcu_read_lock();
+			unwound = unwound || lm_stack_save_task(stack, task, suspect.switches, raw);
+			rcu_read_unlock();
+			if (unwound)
+				judge(suspects, lock, task, &suspect, stack, raw);
+		}
+	}
+}
+
+/* Keeps no more than there are holders, and none that is no better than one that is dropped. */
+static void choose(struct lm_suspect_lock *lock)
+{
+	unsigned int bar = lock->best_left_out;
+
+	if (spins(lock) || (lock->holders > LM_SUSPECTS_PER_LOCK && bar))
+		return;
+	if (lock->nr > lock->holders)
+		bar = lock->tasks[lock->holders].score;
+	while (lock->nr && lock->tasks[lock->nr - 1].score <= min_t(unsigned int, bar, STRONG))
+		lock->nr--;
+}
+
+/* Process context. It takes each task in turn, and holds nothing in between. */
+void lm_suspects_search(struct lm_suspects *suspects, struct lm_stack *stack,
+			struct lm_raw_stack *raw)
+{
+	struct lm_suspect_lock *lock, *end = suspects->locks + suspects->nr;
+	struct task_struct *task;
+	bool spinning = false;
+	pid_t tid;
+
+	if (suspects->searched || !suspects->nr)
+		return;
+	suspects->searched = true;
+	for (lock = suspects->locks; lock < end; lock++) {
+		spinning |= spins(lock);
+		local_irq_disable();
+		lock->hint = lm_owner_hint(lock->type, lock->lock, &lock->certain);
+		if (lock->hint && lm_task_waits_for(lock->hint, lock->lock))
+			lock->hint = NULL;
+		/* A percpu rwsem's writer may be back in user space, and its readers all look alike. */
+		lock->holders = lock->type == LOCKMOD_TYPE_PERCPU_READ ||
+				lock->type == LOCKMOD_TYPE_PERCPU_WRITE ?
+				0 : lm_owner_count(lock->type, lock->lock);
+		local_irq_enable();
+	}
+	if (spinning)
+		lm_looks_take(&suspects->stuck, &suspects->silent);
+	for (tid = 1; !fatal_signal_pending(current) && (task = lm_task_next(&tid)); tid++) {
+		search_task(suspects, task, stack, raw);
+		put_task_struct(task);
+	}
+	for (lock = suspects->locks; lock < end; lock++)
+		choose(lock);
+}
+
+/* Describes the suspect at @index as a holder, and returns its clues; 0 if there is none. */
+unsigned int lm_suspects_get(struct lm_suspects *suspects, unsigned int index,
+			     struct lm_detail *detail, struct lm_raw_stack *raw)
+{
+	struct lm_suspect_lock *lock = &suspects->locks[index / LM_SUSPECTS_PER_LOCK];
+	struct lm_suspect *suspect = &lock->tasks[index % LM_SUSPECTS_PER_LOCK];
+	struct lm_holder *holder = &detail->holder;
+	struct task_struct *task;
+	pid_t tid = suspect->tid;
+	bool still, certain;
+
+	task = suspect < lock->tasks + lock->nr ? lm_task_next(&tid) : NULL;
+	if (!task)
+		return 0;
+	detail->lock = lock->lock;
+	detail->traits = (union lm_traits){ .type = lock->type };
+	lm_stack_seal(&detail->stack, 0);
+	lm_holder_init(holder, LOCKMOD_REASON_TASK);
+	holder->evidence = suspect->score == CERTAIN ? LOCKMOD_EVIDENCE_OWNER :
+						       LOCKMOD_EVIDENCE_LIKELY;
+	still = suspect->clues != LOCKMOD_CLUE_ATOMIC || lm_looks_stack(suspect->cpu, &holder->stack);
+
+	local_irq_disable();
+	still = still && tid == suspect->tid && lm_task_alive(task);
+	if (still) {
+		lm_detail_set_holder(detail, task);
+		lm_holder_sched(&holder->sched, task);
+		detail->holder_state = task_state_to_char(task);
+		if (!spins(lock))
+			lm_stack_save_task(&holder->stack, task, lm_task_switches(task), raw);
+		/* One that has run since may have left. */
+		if (suspect->score == CERTAIN)
+			still = lm_owner_hint(lock->type, lock->lock, &certain) == task;
+		else
+			still = lm_task_switches(task) == suspect->switches &&
+				lm_task_on_cpu(task) == spins(lock);
+	}
+	local_irq_enable();
+	put_task_struct(task);
+	return still ? suspect->clues : 0;
+}

@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Holders that the lock does not name, and why a holder is slow. */
+#include "fixture.h"
+
+#define FIRST_LOCK	"/chains/0/locks/0"
+#define CGROUPS		"/sys/fs/cgroup"
+
+/* Returns the lock once its waits are long enough to have suspects. */
+static json_object *suspects_of(pid_t waiter)
+{
+	sleep_ms(150);
+	return at(report("waiters -p %d", waiter), FIRST_LOCK);
+}
+
+/* The last to come has left, and sleeps in the very function in which it had the lock. */
+static void check_stuck_readers(struct __test_metadata *_metadata, bool older)
+{
+	pid_t first, second, waiter;
+	json_object *lock, *suspect;
+
+	if (!older)
+		load("");
+	first = lmt_hold("stuck", "rwsem-read");
+	second = lmt_hold("stuck", "rwsem-read");
+	await_stack(shell_start("echo take rwsem-read >/dev/lockmod_test; echo %s >/dev/lockmod_test",
+				"take rwsem-read lock=1 hold_us=-1"), "lmt_site_a");
+	AWAIT(lmt("holders").count == 3);
+	waiter = lmt_block("victim", "rwsem-write");
+	if (older)
+		load("");
+
+	lock = suspects_of(waiter);
+	ASSERT_EQ(2, length(lock, "/suspects")) TH_LOG("%s", shell("lockmod-read waiters -v"));
+	for_each_item(suspect, lock, "/suspects") {
+		pid_t pid = number(suspect, "/thread/pid");
+
+		EXPECT_TRUE(pid == first || pid == second);
+		EXPECT_STREQ("likely", text(suspect, "/evidence"));
+		EXPECT_STREQ("lmt_site_a", text(suspect, "/stack/0/function"));
+	}
+	EXPECT_NE(NULL, strstr(shell("lockmod-read waiters -p %d", waiter), "robably"));
+}
+
+GUEST_TEST(readers_that_never_let_go)
+{
+	check_stuck_readers(_metadata, false);
+}
+
+GUEST_TEST(readers_that_never_let_go_before_the_load)
+{
+	check_stuck_readers(_metadata, true);
+}
+
+GUEST_TEST(a_chain_goes_on_through_a_reader)
+{
+	pid_t root, reader, victim;
+	json_object *json;
+
+	load("");
+	root = lmt_hold("root", "rwsem-write lock=2");
+	reader = lmt_start("reader", "take rwsem-read lock=1 then=2");
+	await_stack(reader, "lmt_site_inner");
+	victim = lmt_block("victim", "rwsem-write lock=1");
+	sleep_ms(150);
+
+	json = report("waiters -p %d", victim);
+	ASSERT_EQ(1, length(json, "/chains"));
+	EXPECT_EQ(root, number(json, FIRST_LOCK "/holder/thread/pid"));
+	EXPECT_EQ(reader, number(json, "/chains/0/locks/1/suspects/0/thread/pid"));
+}
+
+GUEST_TEST(a_stall_behind_a_reader_says_what_it_was_doing)
+{
+	pid_t holder, waiter;
+	json_object *stall;
+
+	load("");
+	holder = lmt_hold("reader", "rwsem-read");
+	waiter = lmt_block("victim", "rwsem-write");
+	sleep_ms(500);
+	lmt("release");
+	finish(waiter);
+
+	stall = at(report("stalls -p %d -S lmt_site_b", waiter), "/stalls/0/holder");
+	EXPECT_EQ(holder, number(stall, "/thread/pid"));
+	EXPECT_STREQ("release", text(stall, "/evidence"));
+	EXPECT_STREQ("lmt_site_a", text(stall, "/site/0/function"));
+	EXPECT_EQ(getpid(), number(stall, "/parent/pid"));
+	/* On PREEMPT_RT the lock gives no hint of whom to sample. */
+	if (!kernel_is_rt())
+		EXPECT_STREQ("sleeping", text(stall, "/run_state"));
+}
+
+/* One CPU holds it, the next is its untraced first waiter, and only the third is seen. */
+GUEST_TEST(a_spin_that_does_not_end)
+{
+	json_object *json;
+	pid_t holder;
+
+	load("");
+	use_cpu(3);
+	holder = lmt_start("holder", "take raw-spinlock site=a hold_us=-1");
+	use_cpu(0);
+	AWAIT(lmt("holders").count == 1);
+	for (int cpu = 1; cpu <= 2; cpu++)
+		shell_start("exec taskset -c %d sh -c 'echo %s >/dev/lockmod_test'", cpu,
+			    "take raw-spinlock site=b");
+	AWAIT(*text_if_any(json = report("waiters -S lmt_site_b"),
+			   FIRST_LOCK "/suspects/0/stack/0/function"));
+	lmt("release");
+	EXPECT_EQ(holder, number(json, FIRST_LOCK "/suspects/0/thread/pid"));
+	EXPECT_STREQ("likely", text(json, FIRST_LOCK "/suspects/0/evidence"));
+}
+
+static const char *holder_state(pid_t waiter)
+{
+	return text_if_any(report("waiters -p %d -S lmt_site_b", waiter), FIRST_LOCK "/holder/run_state");
+}
+
+/* The holder is woken with the lock, on a CPU that a real-time task will not give up. */
+GUEST_TEST(a_priority_inversion)
+{
+	pid_t holder, waiter, hog;
+
+	load("");
+	use_cpu(3);
+	holder = lmt_hold("holder", "mutex");
+	use_cpus(3);
+	waiter = lmt_block("victim", "mutex");
+	EXPECT_STREQ("sleeping", holder_state(waiter));
+	hog = shell_start("exec taskset -c 3 chrt -f 10 sh -c ': >/run/hog; while :; do :; done'");
+	AWAIT(!unlink("/run/hog"));
+	lmt("release");
+	EXPECT_STREQ("runnable", text(at(report("waiters -p %d", waiter), FIRST_LOCK),
+				      "/holder/run_state"));
+	stop(hog);
+	finish(holder);
+	finish(waiter);
+}
+
+GUEST_TEST(a_throttled_holder_and_its_cgroup)
+{
+	json_object *json;
+	pid_t holder, waiter;
+
+	if (!kernel_has("CFS_BANDWIDTH") || kernel_has_symbol("throttle_cfs_rq_work"))
+		SKIP(return, "expected: this kernel throttles no task that is inside it");
+	load("");
+	shell("cd " CGROUPS " && echo +cpu >cgroup.subtree_control && mkdir batch");
+	shell("echo 2000 100000 >" CGROUPS "/batch/cpu.max");
+	holder = shell_start("sleep 0.1; echo $$ >" CGROUPS "/batch/cgroup.procs; echo %s %s",
+			     "take rwsem-write busy=1 yield=1 hold_us=-1", ">/dev/lockmod_test");
+	AWAIT(lmt("holders").count == 1);
+	waiter = lmt_block("victim", "rwsem-read");
+	AWAIT(!strcmp(holder_state(waiter), "throttled"));
+	sleep_ms(500);
+
+	json = report("-o --by state,holder.cgroup -p %d", waiter);
+	EXPECT_STREQ("throttled", text(json, "/rows/0/state"));
+	EXPECT_NE(NULL, strstr(json_object_to_json_string(at(json, "/rows/0")), "/batch"));
+	shell("echo max >" CGROUPS "/batch/cpu.max");
+	stop(holder);
+	shell("rmdir " CGROUPS "/batch");
+}
+
+GUEST_TEST(holds_are_timed)
+{
+	pid_t tasks[3];
+	json_object *row;
+
+	load("");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		tasks[i] = lmt_start("holder", "take mutex site=a hold_us=200000 rounds=3");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		finish(tasks[i]);
+	row = at(report("-o -S lmt_site_a -L lmt_locks"), "/rows/0");
+	EXPECT_GT(number(row, "/hold_avg_ns"), 150 * MS);
+	EXPECT_GT(number(row, "/hold_max_ns"), 180 * MS);
+	EXPECT_LE(number(row, "/hold_max_ns"), number(report("-L lmt_locks"), "/total/wait_max_ns"));
+}
+
+TEST_HARNESS_MAIN
