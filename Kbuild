@@ -2,15 +2,17 @@
 
 obj-m := lockmod.o
 lockmod-y := kmod/main.o
-lockmod-y += $(addprefix kmod/lib/, code.o owner.o params.o peek.o stack.o stats.o task.o)
-lockmod-y += $(addprefix kmod/store/, cpu.o stalls.o table.o waits.o)
+lockmod-y += $(addprefix kmod/lib/, code.o object.o owner.o params.o peek.o stack.o stats.o \
+	task.o)
+lockmod-y += $(addprefix kmod/store/, cpu.o sleepers.o stalls.o table.o waits.o)
 lockmod-y += $(addprefix kmod/sample/, blame.o holder.o ipi.o notes.o processes.o profile.o \
 	releases.o sampler.o)
-lockmod-y += $(addprefix kmod/probe/, probes.o queue.o tracepoints.o waking.o)
+lockmod-y += $(addprefix kmod/probe/, probes.o queue.o sched.o sleeps.o spinning.o tracepoints.o \
+	waking.o)
 lockmod-$(CONFIG_UNWINDER_ORC) += $(addprefix kmod/probe/, rules.o unwind.o)
 lockmod-y += $(addprefix kmod/history/, ageing.o callers.o drain.o history.o pack.o)
-lockmod-y += $(addprefix kmod/serve/, cpus.o inspect.o netlink.o preload.o reply.o retire.o \
-	suspects.o symbols.o)
+lockmod-y += $(addprefix kmod/serve/, blocked.o cpus.o inspect.o netlink.o preload.o reply.o \
+	retire.o suspects.o symbols.o)
 
 lockmod-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 ccflags-y := -I$(src)/kmod -I$(src)/include -DLOCKMOD_VERSION='"$(lockmod-version)"'

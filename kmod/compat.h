@@ -202,6 +202,24 @@ struct lm_waiter_head {
 #define LM_QUEUE_HAS_HEAD	true
 #endif
 
+#ifdef LM_HAVE_D_U
+#define LM_DENTRY_ALIAS		offsetof(struct dentry, d_u.d_alias)
+#else
+#define LM_DENTRY_ALIAS		offsetof(struct dentry, d_alias)
+#endif
+
+/* The second argument of the tracepoint hrtimer_expire_entry. */
+#ifdef LM_HAVE_HRTIMER_NOW_POINTER
+#define LM_HRTIMER_NOW		ktime_t *
+#else
+#define LM_HRTIMER_NOW		ktime_t
+#endif
+
+static inline unsigned long lm_hrtimer_function(struct hrtimer *timer)
+{
+	return (unsigned long)ACCESS_PRIVATE(timer, function);
+}
+
 /* Where an mm_struct names the task that claims it. */
 #ifdef CONFIG_MEMCG
 #define LM_MM_OWNER		offsetof(struct mm_struct, owner)
@@ -265,6 +283,16 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
 #if defined(CONFIG_X86_64)
 #include <asm/switch_to.h>
 #include <asm/unwind.h>
+
+/* Whether do_syscall_64() is called by the system call's entry itself. */
+static inline bool lm_syscall_is_outermost(void)
+{
+#ifdef CONFIG_X86_FRED
+	return !cpu_feature_enabled(X86_FEATURE_FRED);
+#else
+	return true;
+#endif
+}
 
 /* The frame that follows an exception's entry is the interrupted instruction. */
 #define LM_EXACT_IP_AFTER_ENTRY true

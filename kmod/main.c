@@ -17,7 +17,8 @@
 #include "lib/code.h"
 #include "probe/probes.h"
 #include "probe/rules.h"
-#include "probe/waking.h"
+#include "probe/sched.h"
+#include "probe/spinning.h"
 #include "sample/ipi.h"
 #include "sample/notes.h"
 #include "sample/processes.h"
@@ -28,6 +29,7 @@
 #include "serve/retire.h"
 #include "serve/symbols.h"
 #include "store/cpu.h"
+#include "store/sleepers.h"
 #include "store/stalls.h"
 #include "store/waits.h"
 
@@ -43,6 +45,7 @@ static const struct {
 	{ lm_history_init, lm_history_uninit },
 	{ lm_stalls_init, lm_stalls_uninit },
 	{ lm_waits_init, lm_waits_uninit },
+	{ lm_sleepers_init, lm_sleepers_uninit },
 	{ lm_cpus_init, lm_cpus_uninit },
 	{ lm_ipi_init, lm_ipi_uninit },
 	{ lm_processes_init, lm_processes_uninit },
@@ -51,8 +54,9 @@ static const struct {
 	{ lm_sampler_init, lm_sampler_uninit },
 	{ lm_drain_init, lm_drain_uninit },
 	{ lm_retire_init, lm_retire_uninit },
-	{ lm_waking_init, lm_waking_uninit },
+	{ lm_sched_init, lm_sched_uninit },
 	{ lm_probes_init, lm_probes_uninit },
+	{ lm_spinning_init, lm_spinning_uninit },
 	{ lm_preload_init, lm_preload_uninit },
 	{ lm_looks_init, lm_looks_uninit },
 	{ lm_netlink_init, lm_netlink_uninit },

@@ -55,6 +55,7 @@ static void pack_rows(struct lm_writer *writer, struct lm_table *table)
 		row = *lm_rec_row(rec);
 		row.stack = pack_part(writer, table, row.stack);
 		row.process = pack_part(writer, table, row.process);
+		row.object = pack_part(writer, table, row.object);
 		row.thread = pack_part(writer, table, row.thread);
 		row.holder = pack_part(writer, table, row.holder);
 		row.holder_stack = pack_part(writer, table, row.holder_stack);

@@ -14,7 +14,11 @@ enum lm_role {
 	LM_ROLE_NONE,
 	LM_ROLE_TRAMPOLINE,	/* a tracer's, in place of a return address */
 	LM_ROLE_IDLES,		/* a task in it waits for work, and holds nothing */
+	LM_ROLE_SYSCALL,	/* the entry code calls it for each system call */
+	LM_ROLE_TICK,		/* the function of the scheduler's timer */
 	LM_ROLE_SPINS,		/* for a spinlock */
+	LM_ROLE_SPINS_READING,	/* for an rwlock */
+	LM_ROLE_SPINS_ON_OWNER,	/* for an rwsem or a mutex */
 	/* These wake a lock's waiters: */
 	LM_ROLE_UP,		/* as a semaphore or a percpu rwsem is let go */
 	LM_ROLE_UP_READ,	/* as a reader leaves */

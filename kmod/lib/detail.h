@@ -31,6 +31,7 @@ struct lm_detail {
 	bool aborted, before_load;
 	char state, holder_state;
 	struct lm_sched sched;
+	struct lm_object object;		/* its size is 0 if there is none */
 	struct lm_thread thread;
 	struct lm_process process;
 	struct lm_stack stack;

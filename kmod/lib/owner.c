@@ -179,19 +179,3 @@ struct task_struct *lm_owner_next(unsigned int type, unsigned long lock)
 		return NULL;
 	return lm_waiter_at(word);
 }
-
-/* Another process's is known by an owner that points back at it. */
-bool lm_lock_is_mmap_lock(unsigned int type, unsigned long lock, struct task_struct *waiter)
-{
-	unsigned long mm, owner, back;
-
-	/* On PREEMPT_RT, writers first wait for the rt_mutex inside the rwsem. */
-	if (type == LOCKMOD_TYPE_RT_MUTEX)
-		lock -= offsetof(struct rwbase_rt, rtmutex);
-	mm = lock - offsetof(struct mm_struct, mmap_lock);
-	if (mm == (unsigned long)READ_ONCE(waiter->mm))
-		return true;
-	return IS_ENABLED(CONFIG_MEMCG) && lm_peek_slab(&owner, mm + LM_MM_OWNER, sizeof(owner)) &&
-	       lm_peek_slab(&back, owner + offsetof(struct task_struct, mm), sizeof(back)) &&
-	       back == mm;
-}

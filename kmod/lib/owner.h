@@ -22,6 +22,4 @@ struct task_struct *lm_owner_next(unsigned int type, unsigned long lock);
 unsigned int lm_owner_count(unsigned int type, unsigned long lock);
 struct task_struct *lm_waiter_at(unsigned long node);
 
-bool lm_lock_is_mmap_lock(unsigned int type, unsigned long lock, struct task_struct *waiter);
-
 #endif

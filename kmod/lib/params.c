@@ -23,6 +23,8 @@ struct lm_params lm_params __read_mostly = {
 	.unwind_check = 4096,
 	.unwind_cache = true,
 	.wake_probe = true,
+	.sleep_probe = true,
+	.tick_probe = true,
 };
 
 #define LM_PARAM(name, type, text)				\
@@ -38,6 +40,8 @@ LM_PARAM(window_ms, uint, "Length of a window (10-60000, default 1000)");
 LM_PARAM(sample_hz, uint, "Rate at which holders are sampled (0-2000, default 400; 0 is off)");
 LM_PARAM(stall_ms, uint, "Shortest wait that is kept as a stall (1-3600000, default 10)");
 LM_PARAM(wake_probe, bool, "Watch wake-ups, to name holders by their release (default on)");
+LM_PARAM(sleep_probe, bool, "Time uninterruptible sleeps; needs wake_probe (default on)");
+LM_PARAM(tick_probe, bool, "Sample untraced spinning on the scheduler's tick (default on)");
 LM_PARAM(unwind_cache, bool, "Use the cached unwinder (default on)");
 LM_PARAM(unwind_check, uint, "Check one in so many cached unwinds (1-1048576, default 4096)");
 
@@ -103,7 +107,7 @@ static unsigned long needed_kb(const struct lm_params *p)
 	unsigned long wait = SZ_1K + 3 * sizeof(long) * p->stack_depth;
 
 	return SZ_2K + p->history_kb + p->fold_table_kb * 7UL / 3 + p->max_waits * wait / SZ_1K +
-	       (p->cpu_table_kb + 16UL) * num_online_cpus();
+	       (p->cpu_table_kb + 32UL) * num_online_cpus();
 }
 
 /* Each step of @shrink halves the sizes that were not @given. */
@@ -165,5 +169,8 @@ int lm_params_init(void)
 	p->window_ns = (u64)p->window_ms * NSEC_PER_MSEC;
 	p->sample_ns = NSEC_PER_SEC / (p->sample_hz ?: 1);
 	p->stall_ns = (u64)p->stall_ms * NSEC_PER_MSEC;
+	p->sleep_probe &= p->wake_probe;
+	/* Every read from a disk is a sleep, so these must be longer than stalls. */
+	p->sleep_ns = max_t(u64, p->stall_ns, 100 * NSEC_PER_MSEC);
 	return fit_in_memory(p, &given);
 }

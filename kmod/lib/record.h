@@ -25,6 +25,7 @@ enum {
 	LM_REC_THREAD,
 	LM_REC_PROCESS,
 	LM_REC_HISTOGRAM,
+	LM_REC_OBJECT,
 };
 
 struct lm_rec {
@@ -77,6 +78,22 @@ struct lm_process {
 	char cgroup[LM_CGROUP_SIZE];
 };
 
+#define LM_OBJECT_TEXT 192
+
+/* The object that a lock is part of. The record ends with the text. */
+struct lm_object {
+	struct lm_rec rec;
+	/* Two words that change if the memory is reused, and what they held. */
+	const u32 *guards[2];
+	u32 values[2];
+	u64 id, inode;
+	u32 tgid;
+	u8 class;		/* its line in lockmod_classes.h */
+	bool frozen;
+	char fs_type[18], device[32];
+	char text[LM_OBJECT_TEXT];	/* a path, or the name of a process or of a cgroup */
+};
+
 /* In a window, only the buckets from that of the row's min to that of its max. */
 struct lm_histogram {
 	struct lm_rec rec;
@@ -103,7 +120,7 @@ struct lm_row {
 	struct lm_rec rec;
 	unsigned long lock;
 	union lm_traits traits;
-	u32 stack, process, thread, holder, holder_stack;
+	u32 stack, process, thread, holder, holder_stack, object;
 	u32 histogram;	/* if none, lm_stats_spread() stands in */
 	struct lm_stats stats;
 	struct lm_row_blame blame[];

@@ -60,16 +60,12 @@ void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
 }
 
 /*
- * Hard interrupt context: the stack of current, from the instruction that was interrupted,
- * by this interrupt or by one whose softirqs are running. @trace is scratch space of
- * LM_IRQ_TRACE_FRAMES.
+ * Hard interrupt context: the stack of current from @ip on, which is an instruction that
+ * was interrupted. @trace is scratch space of LM_IRQ_TRACE_FRAMES.
  */
-void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
+void lm_stack_save_from(struct lm_stack *stack, unsigned long ip, unsigned long *trace)
 {
-	/* On PREEMPT_RT a softirq is a holder like any other. */
-	bool softirq = !IS_ENABLED(CONFIG_PREEMPT_RT) && in_serving_softirq();
 	unsigned int nr = stack_trace_save(trace, LM_IRQ_TRACE_FRAMES, 0), skip = 0;
-	unsigned long ip = lm_arch_interrupted_ip(softirq);
 
 	while (skip < nr && trace[skip] != ip)
 		skip++;
@@ -78,6 +74,15 @@ void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
 	nr = min(nr - skip, lm_params.frames);
 	memcpy(stack->ips, trace + skip, nr * sizeof(*trace));
 	lm_stack_seal(stack, nr);
+}
+
+/* Likewise, from where this interrupt, or one whose softirqs are running, found the task. */
+void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
+{
+	/* On PREEMPT_RT a softirq is a holder like any other. */
+	bool softirq = !IS_ENABLED(CONFIG_PREEMPT_RT) && in_serving_softirq();
+
+	lm_stack_save_from(stack, lm_arch_interrupted_ip(softirq), trace);
 }
 
 /*

@@ -43,6 +43,7 @@ struct lm_raw_stack {
 unsigned int lm_stack_role(const struct lm_stack *stack, unsigned int first, unsigned int last);
 bool lm_ip_is_entry(unsigned long ip);
 void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip);
+void lm_stack_save_from(struct lm_stack *stack, unsigned long ip, unsigned long *trace);
 void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace);
 bool lm_stack_copy_raw(struct lm_raw_stack *raw, struct task_struct *task);
 bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches,

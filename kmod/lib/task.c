@@ -59,7 +59,7 @@ static u32 innermost_pid(struct pid *pid)
 }
 
 /* Once a task is released, its pointers to other tasks are no longer kept valid. */
-static struct task_struct *leader_of(struct task_struct *task)
+struct task_struct *lm_task_leader(struct task_struct *task)
 {
 	return READ_ONCE(task->thread_pid) ? READ_ONCE(task->group_leader) : task;
 }
@@ -78,7 +78,7 @@ static void identify(struct lm_task *id, struct task_struct *task)
 	if (pid && pid->level) {
 		id->pid_ns = pid->numbers[pid->level].ns->ns.inum;
 		id->ns_tid = innermost_pid(pid);
-		id->ns_tgid = innermost_pid(READ_ONCE(leader_of(task)->thread_pid));
+		id->ns_tgid = innermost_pid(READ_ONCE(lm_task_leader(task)->thread_pid));
 	}
 }
 
@@ -136,7 +136,7 @@ void lm_sched_describe(struct lm_sched *sched, struct task_struct *task, bool in
 
 u64 lm_process_digest(struct task_struct *task)
 {
-	struct task_struct *leader = leader_of(task);
+	struct task_struct *leader = lm_task_leader(task);
 
 	return ~lm_task_digest(leader, task->tgid, lm_cgroup_id(lm_task_cgroup(task)));
 }
@@ -157,6 +157,14 @@ static size_t cgroup_path_of(struct cgroup *cgroup, char *path, size_t size)
 		len += n + 1;
 	}
 	return len;
+}
+
+/* @path is all zeroes. */
+void lm_cgroup_path(struct cgroup *cgroup, char *path, size_t size)
+{
+	path[0] = '/';
+	if (cgroup_path_of(cgroup, path, size) >= size)
+		memcpy(path + size - sizeof("..."), "...", sizeof("..."));
 }
 
 size_t lm_process_size(struct task_struct *task)
@@ -186,7 +194,7 @@ static void find_parent(struct lm_process *process, struct task_struct *task)
 
 	if (!READ_ONCE(task->thread_pid))
 		return;
-	parent = leader_of(rcu_dereference_raw(task->real_parent));
+	parent = lm_task_leader(rcu_dereference_raw(task->real_parent));
 	process->parent_tgid = parent->tgid;
 	/* A rename may tear the name. */
 	data_race(memcpy(process->parent_comm, parent->comm, LM_COMM_SIZE - 1));
@@ -196,12 +204,11 @@ static void find_parent(struct lm_process *process, struct task_struct *task)
 void lm_process_describe(struct lm_process *process, size_t size, struct task_struct *task)
 {
 	struct cgroup *cgroup = lm_task_cgroup(task);
-	size_t room = size - CGROUP_OFFSET;
 
 	memset(process, 0, size);
 	process->rec.size = size;
 	process->rec.kind = LM_REC_PROCESS;
-	identify(&process->leader, leader_of(task));
+	identify(&process->leader, lm_task_leader(task));
 	process->leader.tid = task->tgid;
 	find_reapers(process->reapers, task);
 	find_parent(process, task);
@@ -209,9 +216,7 @@ void lm_process_describe(struct lm_process *process, size_t size, struct task_st
 	process->cgroup_id = lm_cgroup_id(cgroup);
 	/* From the copies, since the task may be renamed or moved meanwhile. */
 	process->rec.digest = ~identity_digest(&process->leader, process->cgroup_id);
-	process->cgroup[0] = '/';
-	if (cgroup_path_of(cgroup, process->cgroup, room) >= room)
-		memcpy(process->cgroup + room - sizeof("..."), "...", sizeof("..."));
+	lm_cgroup_path(cgroup, process->cgroup, size - CGROUP_OFFSET);
 }
 
 void lm_detail_set_waiter(struct lm_detail *detail, struct task_struct *task)

@@ -59,6 +59,9 @@ struct task_struct *lm_task_next(pid_t *tid);
 bool lm_task_alive(struct task_struct *task);
 bool lm_task_leaving(struct task_struct *task);
 
+struct task_struct *lm_task_leader(struct task_struct *task);
+void lm_cgroup_path(struct cgroup *cgroup, char *path, size_t size);
+
 void lm_waiter_describe(struct lm_thread *thread, struct task_struct *task);
 void lm_holder_describe(struct lm_thread *thread, struct task_struct *task);
 

@@ -13,6 +13,7 @@
 
 #include <trace/events/lock.h>
 
+#include "lib/object.h"
 #include "lib/owner.h"
 #include "lib/task.h"
 #include "probe/probes.h"
@@ -46,38 +47,53 @@ static __always_inline unsigned int type_of(unsigned int flags)
 	return likely(flags < ARRAY_SIZE(types)) ? types[flags] : LOCKMOD_TYPE_UNKNOWN;
 }
 
-static __always_inline unsigned int class_of(unsigned int type, unsigned long lock)
+/* With the first holder. */
+static struct lm_key full_key(struct lm_wait *wait, struct lm_key_parts *parts)
 {
-	if (lock == (unsigned long)rcu_access_pointer(current->sighand) +
-		    offsetof(struct sighand_struct, siglock))
-		return LOCKMOD_CLASS_SIGLOCK;
-	if (lockmod_type_is(type, LOCKMOD_RWSEM) && lm_lock_is_mmap_lock(type, lock, current))
-		return LOCKMOD_CLASS_MMAP_LOCK;
-	return LOCKMOD_CLASS_NONE;
-}
-
-/* With the first holder. @thread is room for a part. */
-static struct lm_key full_key(struct lm_wait *wait, struct lm_thread *thread)
-{
-	struct lm_key key = lm_wait_key(wait, thread);
+	struct lm_key key = lm_wait_key(wait, parts);
 
 	if (wait->traits.reason == LOCKMOD_REASON_TASK)
 		key.holder = &wait->holder;
 	return key;
 }
 
+/* This CPU's row for a wait of current, if it has one. @holder is the digest of the first. */
+static __always_inline struct lm_row *own_row(struct lm_table *own, struct lm_wait *wait, u64 holder)
+{
+	return lm_table_find(own, LOCKMOD_ROW_FULL,
+			     lm_row_digest(LOCKMOD_ROW_FULL, wait->traits, wait->lock,
+					   wait->stack.rec.digest, lm_waiter_digest(current), holder, 0));
+}
+
+/* Whether the lock's address has been reused since the row took its name. */
+static __always_inline bool is_misnamed(struct lm_table *own, struct lm_row *row)
+{
+	return row->object && !lm_object_unchanged(own->base + row->object);
+}
+
 /* Finds room for a wait of current: in this CPU's table, or else folded in the shared one. */
 static noinline void get_rows(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait)
 {
 	struct lm_table *own = &buffer->table;
-	struct lm_thread thread;
+	bool has_holder = wait->traits.reason == LOCKMOD_REASON_TASK;
+	struct lm_key_parts parts;
+	struct lm_row *row;
 	struct lm_key key;
 
 	/* A task's first wait on a CPU always comes this way. */
 	if (!current->pid)
 		WRITE_ONCE(cpu->idle, current);
-	key = full_key(wait, &thread);
-	wait->rows[0] = lm_update_nested(cpu) ? NULL : lm_table_get_own(own, &key);
+	row = lm_update_nested(cpu) ? NULL : own_row(own, wait, has_holder ? wait->holder.rec.digest : 0);
+	if (row && is_misnamed(own, row)) {
+		/* It keeps what it holds, and is never found again. */
+		row->rec.digest = ~row->rec.digest;
+		row = NULL;
+	}
+	if (!row || !lm_table_prepare(own, row)) {
+		key = full_key(wait, &parts);
+		row = lm_update_nested(cpu) ? NULL : lm_table_get_own(own, &key);
+	}
+	wait->rows[0] = row;
 	if (wait->rows[0]) {
 		wait->generation = own->generation;
 	} else {
@@ -92,11 +108,10 @@ static noinline void get_rows(struct lm_cpu *cpu, struct lm_buffer *buffer, stru
 static __always_inline struct lm_row *known_row(struct lm_update up, struct lm_wait *wait,
 						u64 holder)
 {
-	u64 digest = lm_row_digest(LOCKMOD_ROW_FULL, wait->traits, wait->lock,
-				   wait->stack.rec.digest, lm_waiter_digest(current), holder, 0);
-	struct lm_row *row = lm_table_find(&up.buffer->table, LOCKMOD_ROW_FULL, digest);
+	struct lm_row *row = own_row(&up.buffer->table, wait, holder);
 
-	if (unlikely(!row || !row->histogram || lm_update_nested(up.cpu)))
+	if (unlikely(!row || !row->histogram || lm_update_nested(up.cpu) ||
+		     is_misnamed(&up.buffer->table, row)))
 		return NULL;
 	wait->rows[0] = row;
 	wait->generation = up.buffer->table.generation;
@@ -143,9 +158,7 @@ static __always_inline void describe_wait(struct lm_update up, struct lm_wait *w
 {
 	lm_wait_reuse(wait);
 	wait->lock = lock;
-	wait->traits = (union lm_traits){
-		.type = type, .class = class_of(type, lock), .cpu = up.cpu->id
-	};
+	wait->traits = (union lm_traits){ .type = type, .cpu = up.cpu->id };
 	lm_unwind(up.cpu, up.buffer, &wait->stack);
 }
 
@@ -241,7 +254,7 @@ static void describe_main_holder(struct lm_wait *wait, struct lm_detail *detail)
 static void keep_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time,
 		       bool spun, bool aborted)
 {
-	struct lm_detail *detail = lm_stalls_reserve();
+	struct lm_detail *detail = lm_stalls_reserve(&lm_stalls);
 
 	if (detail) {
 		detail->aborted = aborted;
@@ -250,6 +263,7 @@ static void keep_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_w
 		detail->wall = ktime_get_real_fast_ns();
 		detail->lock = wait->lock;
 		detail->traits = wait->traits;
+		lm_object_find(&detail->object, &detail->traits, wait->lock, current);
 		lm_detail_set_waiter(detail, current);
 		lm_stack_copy(&detail->stack, &wait->stack);
 		if (spun)
@@ -257,7 +271,7 @@ static void keep_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_w
 		else
 			describe_main_holder(wait, detail);
 	}
-	if (!detail || !lm_stalls_commit(detail))
+	if (!detail || !lm_stalls_commit(&lm_stalls, detail))
 		lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
 }
 
@@ -269,12 +283,12 @@ static void book_shared(struct lm_buffer *buffer, struct lm_wait *wait, u64 time
 {
 	u64 nr = local_inc_return(&buffer->folded);
 	struct lm_row *row = NULL;
-	struct lm_thread thread;
+	struct lm_key_parts parts;
 	struct lm_key key;
 	unsigned int i;
 
 	if (time * nr > 2 * (u64)local_add_return(time, &buffer->folded_time)) {
-		key = full_key(wait, &thread);
+		key = full_key(wait, &parts);
 		row = lm_table_get_heavy(buffer->shared, &key);
 	}
 	if (row)

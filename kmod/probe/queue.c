@@ -182,7 +182,7 @@ void lm_queue_sample(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wai
 	struct span waiter = span_of(cpu, wait, time);
 	u64 whole = -cpu->spin_credit / quantum, credit, moment;
 	unsigned int nr = min_t(u64, whole + 1, MAX_SAMPLES), i;
-	struct lm_thread thread;
+	struct lm_key_parts parts;
 	struct lm_key key;
 
 	if (!lm_params.sample_hz) {
@@ -191,7 +191,7 @@ void lm_queue_sample(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wai
 	}
 	credit = whole * quantum + max_t(u64, lm_jitter(quantum), -cpu->spin_credit % quantum);
 	cpu->spin_credit += credit;
-	key = lm_wait_key(wait, &thread);
+	key = lm_wait_key(wait, &parts);
 	moment = waiter.start + lm_random_below(time / nr);
 	for (i = 0; i < nr; i++, moment += time / nr)
 		charge_moment(buffer, &waiter, moment, key, credit / nr);

@@ -89,7 +89,10 @@ static void learn(unsigned long ip, bool coin)
 
 	if (lm_ip_is_entry(ip))
 		rule |= LM_RULE_ENTRY;
-	if (slot == second || rule & LM_RULE_ENTRY || FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP)
+	else if (lm_function_role(ip - 1) == LM_ROLE_SYSCALL && lm_syscall_is_outermost())
+		rule |= LM_RULE_SYSCALL;
+	if (slot == second || rule & (LM_RULE_ENTRY | LM_RULE_SYSCALL) ||
+	    FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP)
 		rule |= LM_RULE_SLOW;
 	WRITE_ONCE(*slot, rule ^ (u32)ip);
 }

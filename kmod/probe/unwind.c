@@ -103,6 +103,12 @@ static __always_inline enum step step(struct walk *w)
 	unsigned int kind = FIELD_GET(LM_RULE_KIND, rule);
 	unsigned long size = rule & LM_RULE_SIZE, bp_slot = FIELD_GET(LM_RULE_BP_SLOT, rule), base;
 
+	/* The size of that frame is random, but its return address lies right below the registers. */
+	if (likely(rule & LM_RULE_SYSCALL) && w->out != w->end) {
+		*w->out = stack_word((unsigned long)task_pt_regs(current) - sizeof(long));
+		w->digest = lm_mix_frame(w->digest, *w->out++);
+		return STEP_DONE;
+	}
 	if (unlikely(kind <= LM_RULE_UNUSABLE))
 		return STEP_FAILED;
 	if (kind == LM_RULE_END || w->out == w->end || (rule & LM_RULE_ENTRY && !in_task()))

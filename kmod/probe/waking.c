@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The probe on sched_waking, which sees who lets a lock go: see releases.h.
- *
- * It runs for every wake-up in the machine, under the woken task's pi_lock and with
- * interrupts off, so it first asks whether any release is awaited at all.
- */
-#include "compat.h"
-
-#include <trace/events/sched.h>
-
+/* Sees who lets a lock go, by whom it wakes: see releases.h. */
 #include "lib/code.h"
-#include "probe/tracepoints.h"
 #include "probe/unwind.h"
 #include "probe/waking.h"
 #include "sample/releases.h"
@@ -45,10 +35,10 @@ static bool cut_at_release(struct lm_stack *stack, unsigned int type)
 	return true;
 }
 
-static noinline void look_for_release(struct task_struct *woken)
+/* Interrupts are off. */
+void lm_waking_find_release(struct task_struct *woken)
 {
 	struct lm_wait_snapshot seen;
-	struct lm_stack stack;
 	struct lm_wait *wait;
 	struct lm_update up;
 	unsigned int cursor;
@@ -60,27 +50,9 @@ static noinline void look_for_release(struct task_struct *woken)
 		up = lm_update_begin();
 		if (!up.cpu)
 			return;
-		lm_unwind(up.cpu, up.buffer, &stack);
-		if (cut_at_release(&stack, seen.traits.type))
-			lm_release_report(seen.lock, &stack);
+		lm_unwind(up.cpu, up.buffer, &up.cpu->stack);
+		if (cut_at_release(&up.cpu->stack, seen.traits.type))
+			lm_release_report(seen.lock, &up.cpu->stack);
 		lm_update_end(up);
 	}
-}
-
-static void probe_waking(void *data, struct task_struct *woken)
-{
-	if (unlikely(atomic_read(&lm_releases_awaited)))
-		look_for_release(woken);
-}
-
-int lm_waking_init(void)
-{
-	check_trace_callback_type_sched_waking(probe_waking);
-	return lm_params.wake_probe ? lm_tracepoint_attach("sched_waking", probe_waking) : 0;
-}
-
-void lm_waking_uninit(void)
-{
-	if (lm_params.wake_probe)
-		lm_tracepoint_detach("sched_waking", probe_waking);
 }

@@ -2,7 +2,8 @@
 #ifndef LM_WAKING_H
 #define LM_WAKING_H
 
-int lm_waking_init(void);
-void lm_waking_uninit(void);
+struct task_struct;
+
+void lm_waking_find_release(struct task_struct *woken);
 
 #endif

@@ -9,8 +9,10 @@
  *
  * Unless it says otherwise, everything here runs in the sampler's timer.
  */
+#include <linux/hash.h>
 #include <linux/ktime.h>
 
+#include "lib/object.h"
 #include "lib/owner.h"
 #include "lib/task.h"
 #include "sample/blame.h"
@@ -25,6 +27,7 @@
 /* How long waiter-time is kept back for a release. It must fit in a debt. */
 #define MAX_DEBT_US		(60 * USEC_PER_SEC)
 #define MAX_DEBT_SAMPLES	4095
+#define NAME_BITS		3
 
 struct deferred {
 	struct lm_row *row;	/* the one that it goes to if no stack comes */
@@ -58,6 +61,14 @@ static struct visit {
 	struct lm_thread thread, holder;
 	struct lm_stack stack, site;
 } visit;
+
+/* Locks that have been named lately, since a crowd is on few. */
+static struct name {
+	unsigned long lock;
+	u64 time;
+	u8 type, class;
+	struct lm_object object;
+} names[BIT(NAME_BITS)];
 
 static struct lm_raw_stack raw_stack;
 
@@ -311,6 +322,24 @@ static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task
 	}
 }
 
+/* A name is good for the waits that were open, and so kept the lock in being, when it was found. */
+static const struct name *name_lock(struct lm_tick *tick, struct lm_wait *wait,
+				    const struct lm_wait_snapshot *seen)
+{
+	struct name *name = &names[hash_long(seen->lock, NAME_BITS)];
+	union lm_traits traits = seen->traits;
+
+	if (name->lock != seen->lock || name->type != traits.type || name->time < seen->start ||
+	    tick->now - name->time > PATIENCE_NS) {
+		lm_object_find(&name->object, &traits, seen->lock, seen->task);
+		name->lock = lm_wait_still_open(wait, seen->seq) ? seen->lock : 0;
+		name->time = tick->now;
+		name->type = traits.type;
+		name->class = traits.class;
+	}
+	return name;
+}
+
 /*
  * Unwinds at most one holder, and the tick must have room for it. Returns false if the wait
  * need not be watched.
@@ -320,6 +349,7 @@ bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 	struct lm_wait_snapshot *seen = &visit.seen;
 	enum lockmod_reason reason;
 	struct task_struct *owner;
+	const struct name *name;
 	u64 age;
 
 	/* A slot that is claimed and not open may be about to be, so it stays watched. */
@@ -332,6 +362,7 @@ bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 
 	reason = lm_owner_blocking(seen->task, seen->traits.type, seen->lock, &owner);
 	lm_stack_copy(&visit.stack, &wait->stack);
+	name = name_lock(tick, wait, seen);
 	if (!lm_wait_still_open(wait, seen->seq))
 		return true;
 	if (lm_note_owner(wait, seen, reason, owner)) {
@@ -347,7 +378,9 @@ bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 		.stack = &visit.stack,
 		.thread = &visit.thread,
 		.task = seen->task,
+		.object = name->object.rec.size ? &name->object : NULL,
 	};
+	visit.waiter.traits.class = name->class;
 	visit.sample = (struct lm_sample){
 		.key = visit.waiter,
 		.now = tick->now,
@@ -363,7 +396,7 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 {
 	unsigned int type = wait->traits.type;
 	struct lm_release *release;
-	struct lm_thread thread;
+	struct lm_key_parts parts;
 	union lm_debt debt;
 
 	if (acquired && (type == LOCKMOD_TYPE_RWSEM_WRITE || type == LOCKMOD_TYPE_RT_WRITE))
@@ -374,6 +407,6 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 	if (!debt.word)
 		return;
 	release = lm_release_get(debt.release);
-	pay(table, lm_wait_key(wait, &thread), debt, release);
+	pay(table, lm_wait_key(wait, &parts), debt, release);
 	lm_release_put(release);
 }

@@ -3,6 +3,7 @@
 #include <linux/ktime.h>
 #include <linux/sched/task.h>
 
+#include "lib/object.h"
 #include "lib/owner.h"
 #include "lib/task.h"
 #include "probe/queue.h"
@@ -57,7 +58,8 @@ static void describe_holder(struct lm_detail *detail, struct task_struct *waiter
 	detail->holder_state = owner ? task_state_to_char(owner) : 0;
 }
 
-static void describe_task(struct lm_detail *detail, struct task_struct *task)
+/* The start is set. */
+void lm_inspect_task(struct lm_detail *detail, struct task_struct *task)
 {
 	detail->serial = 0;
 	detail->aborted = false;
@@ -71,7 +73,8 @@ static void describe_task(struct lm_detail *detail, struct task_struct *task)
 
 static void describe(struct lm_detail *detail, struct task_struct *waiter, struct lm_raw_stack *raw)
 {
-	describe_task(detail, waiter);
+	lm_inspect_task(detail, waiter);
+	lm_object_find(&detail->object, &detail->traits, detail->lock, waiter);
 	describe_holder(detail, waiter, raw);
 }
 
@@ -101,12 +104,12 @@ static bool inspect_preload(pid_t tid, struct lm_detail *detail, struct lm_raw_s
 	if (!waiter)
 		return false;
 	detail->before_load = true;
-	if (detail->lock && lockmod_type_is(detail->traits.type, LOCKMOD_RWSEM) &&
-	    lm_lock_is_mmap_lock(detail->traits.type, detail->lock, waiter))
-		detail->traits.class = LOCKMOD_CLASS_MMAP_LOCK;
 	local_irq_disable();
-	describe(detail, waiter, raw);
-	found = lm_task_stayed_out(waiter, switches);
+	/* The reference does not keep what the task points at. */
+	found = lm_task_alive(waiter);
+	if (found)
+		describe(detail, waiter, raw);
+	found = found && lm_task_stayed_out(waiter, switches);
 	local_irq_enable();
 	put_task_struct(waiter);
 	return found;

@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 
 #include "lib/code.h"
+#include "serve/blocked.h"
 #include "serve/inspect.h"
 #include "serve/netlink.h"
 #include "serve/reply.h"
@@ -18,7 +19,7 @@
 
 struct dump {
 	u32 flags;
-	u64 cursor, stall_cursor;
+	u64 cursor, stall_cursor, sleep_cursor;
 	struct lm_status status;
 
 	unsigned int stage, index;
@@ -41,6 +42,7 @@ static const struct nla_policy policy[LOCKMOD_REQ_MAX + 1] = {
 	[LOCKMOD_REQ_FLAGS] = NLA_POLICY_MASK(NLA_U32, LM_READ_FLAGS),
 	[LOCKMOD_REQ_CURSOR] = { .type = NLA_U64 },
 	[LOCKMOD_REQ_STALL_CURSOR] = { .type = NLA_U64 },
+	[LOCKMOD_REQ_SLEEP_CURSOR] = { .type = NLA_U64 },
 };
 
 /* Each stage goes on from dump->index, and returns false if the buffer is full. */
@@ -117,15 +119,30 @@ static bool send_callers(struct dump *dump)
 	return true;
 }
 
-static bool send_stalls(struct dump *dump)
+/* Those with serials above @after, and up to @last. */
+static bool send_store(struct dump *dump, enum lockmod_record kind, struct lm_stall_store *store,
+		       u64 after, u64 last)
 {
+	struct lm_detail *detail = &dump->detail;
+
 	for (; dump->index < LM_STALLS; dump->index++)
-		if (lm_stalls_read(dump->index, dump->stall_cursor, &dump->detail) &&
-		    dump->detail.serial <= dump->status.stall_serial &&
-		    (!lm_reply_define(&dump->reply, &dump->detail) ||
-		     !lm_reply_detail(&dump->reply, LOCKMOD_REC_STALL, &dump->detail)))
+		if (lm_stalls_read(store, dump->index, after, detail) && detail->serial <= last &&
+		    (!lm_reply_define(&dump->reply, detail) ||
+		     !lm_reply_detail(&dump->reply, kind, detail)))
 			return false;
 	return true;
+}
+
+static bool send_stalls(struct dump *dump)
+{
+	return send_store(dump, LOCKMOD_REC_STALL, &lm_stalls, dump->stall_cursor,
+			  dump->status.stall_serial);
+}
+
+static bool send_sleeps(struct dump *dump)
+{
+	return send_store(dump, LOCKMOD_REC_SLEEP, &lm_sleeps, dump->sleep_cursor,
+			  dump->status.sleep_serial);
 }
 
 /*
@@ -144,19 +161,31 @@ static bool code_changed(struct dump *dump)
 	return dump->code_generation != before;
 }
 
-static bool send_waits(struct dump *dump)
+static bool send_tasks(struct dump *dump, enum lockmod_record kind,
+		       bool (*next)(unsigned int *index, struct lm_detail *detail,
+				    struct lm_raw_stack *raw))
 {
-	while (lm_inspect_next(&dump->index, &dump->detail, &dump->raw)) {
+	while (next(&dump->index, &dump->detail, &dump->raw)) {
 		if (!lm_reply_define(&dump->reply, &dump->detail))
 			return false;
 		if (code_changed(dump))
 			continue;
-		if (!lm_reply_detail(&dump->reply, LOCKMOD_REC_WAIT, &dump->detail))
+		if (!lm_reply_detail(&dump->reply, kind, &dump->detail))
 			return false;
 		lm_suspects_add_wait(&dump->suspects, &dump->detail);
 		dump->index++;
 	}
 	return true;
+}
+
+static bool send_waits(struct dump *dump)
+{
+	return send_tasks(dump, LOCKMOD_REC_WAIT, lm_inspect_next);
+}
+
+static bool send_blocked(struct dump *dump)
+{
+	return send_tasks(dump, LOCKMOD_REC_BLOCKED, lm_blocked_next);
 }
 
 static bool send_suspects(struct dump *dump)
@@ -184,8 +213,10 @@ static const struct {
 	{ LOCKMOD_READ_WINDOWS, send_windows, true },
 	{ LOCKMOD_READ_CALLERS, send_callers, true },
 	{ LOCKMOD_READ_STALLS, send_stalls, true },
+	{ LOCKMOD_READ_SLEEPS, send_sleeps, true },
 	{ LOCKMOD_READ_WAITS, send_waits },
 	{ LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS, send_suspects },
+	{ LOCKMOD_READ_BLOCKED, send_blocked },
 };
 
 /* Returns 0 or -EINTR. */
@@ -203,7 +234,8 @@ static int take_status(struct dump *dump)
 	lm_lifetime_read(&status->lifetime);
 	status->left_out = atomic_read(&lm_waits_left_out);
 	status->instance = instance;
-	status->stall_serial = lm_stalls_serial();
+	status->stall_serial = lm_stalls_serial(&lm_stalls);
+	status->sleep_serial = lm_stalls_serial(&lm_sleeps);
 	status->reader = current->tgid;
 	dump->code_generation = READ_ONCE(lm_code_generation);
 	return 0;
@@ -256,6 +288,8 @@ static int read_start(struct netlink_callback *cb)
 		dump->cursor = nla_get_u64(attrs[LOCKMOD_REQ_CURSOR]);
 	if (attrs[LOCKMOD_REQ_STALL_CURSOR])
 		dump->stall_cursor = nla_get_u64(attrs[LOCKMOD_REQ_STALL_CURSOR]);
+	if (attrs[LOCKMOD_REQ_SLEEP_CURSOR])
+		dump->sleep_cursor = nla_get_u64(attrs[LOCKMOD_REQ_SLEEP_CURSOR]);
 	dump->reply.addresses = dump->flags & LOCKMOD_READ_ADDRESSES &&
 				netlink_capable(cb->skb, CAP_SYSLOG);
 	dump->reply.all_blame = dump->flags & LOCKMOD_READ_ALL_BLAME;

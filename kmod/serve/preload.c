@@ -186,6 +186,20 @@ pid_t lm_preload_next(pid_t tid)
 	return xa_find(&entries, &index, ULONG_MAX, XA_PRESENT) ? index : 0;
 }
 
+/* Whether lm_preload_get() last found @task in such a wait, and it has not run since. */
+bool lm_preload_has(struct task_struct *task)
+{
+	struct entry *entry;
+	bool has;
+
+	rt_mutex_lock(&entries_mutex);
+	entry = xa_load(&entries, task->pid);
+	has = entry && entry->start_time == task->start_time &&
+	      entry->switches == lm_task_switches(task);
+	rt_mutex_unlock(&entries_mutex);
+	return has;
+}
+
 /* The lock that lm_preload_get() last found @tid waiting for, or 0. */
 unsigned long lm_preload_lock(pid_t tid)
 {

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turns records into netlink messages. The put_*() functions return false when out of room. */
+#include <linux/hrtimer.h>
 #include <linux/mmzone.h>
 
 #include "lib/code.h"
+#include "lib/object.h"
 #include "serve/reply.h"
 #include "store/table.h"
 
@@ -200,6 +202,33 @@ static bool put_task(struct sk_buff *skb, int attr, const struct lm_task *task,
 	return true;
 }
 
+static bool put_text(struct sk_buff *skb, int attr, const char *text)
+{
+	return put_string(skb, attr, *text ? text : NULL);
+}
+
+static bool put_object(struct sk_buff *skb, const struct lm_object *object)
+{
+	static const u8 text_attrs[] = {
+		[LM_TEXT_PATH]		= LOCKMOD_OBJECT_PATH,
+		[LM_TEXT_COMM]		= LOCKMOD_OBJECT_COMM,
+		[LM_TEXT_CGROUP]	= LOCKMOD_OBJECT_CGROUP,
+	};
+	struct nlattr *nest = nla_nest_start(skb, LOCKMOD_A_OBJECT);
+
+	if (!nest || !put_u64(skb, LOCKMOD_OBJECT_ID, lm_address_id(object->id)) ||
+	    !put_text(skb, LOCKMOD_OBJECT_CLASS, lm_object_class(object)) ||
+	    !put_text(skb, text_attrs[lm_object_text(object)], object->text) ||
+	    !put_text(skb, LOCKMOD_OBJECT_FS_TYPE, object->fs_type) ||
+	    !put_text(skb, LOCKMOD_OBJECT_DEVICE, object->device) ||
+	    !put_u64(skb, LOCKMOD_OBJECT_INODE, object->inode) ||
+	    !put_flag(skb, LOCKMOD_OBJECT_FROZEN, object->frozen) ||
+	    !put_u32(skb, LOCKMOD_OBJECT_TGID, object->tgid))
+		return false;
+	nla_nest_end(skb, nest);
+	return true;
+}
+
 static bool put_sched(struct sk_buff *skb, int attr, const struct lm_sched *sched)
 {
 	struct nlattr *nest;
@@ -246,6 +275,8 @@ static bool put_span(struct sk_buff *skb, const struct lm_span *span)
 
 bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 {
+	/* Without high-resolution timers, the tick is not one of them. */
+	bool ticks = lm_params.tick_probe && hrtimer_resolution == 1;
 	struct sk_buff *skb = reply->skb;
 
 	return RECORD(reply, LOCKMOD_REC_STATUS,
@@ -262,6 +293,9 @@ bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 		      !nla_put_u64_64bit(skb, LOCKMOD_A_LEFT_OUT, status->left_out, LOCKMOD_A_PAD) &&
 		      put_u32(skb, LOCKMOD_A_BLAMED_TYPES,
 			      reply->all_blame && lm_params.sample_hz ? BIT(LOCKMOD_NR_TYPES) - 1 : 0) &&
+		      put_u64(skb, LOCKMOD_A_SLEEP_SERIAL, status->sleep_serial) &&
+		      put_u64(skb, LOCKMOD_A_SLEEP_MIN, lm_params.sleep_probe * lm_params.sleep_ns) &&
+		      put_u64(skb, LOCKMOD_A_TICK, ticks ? TICK_NSEC : 0) &&
 		      put_u32(skb, LOCKMOD_A_READER, status->reader) &&
 		      put_flag(skb, LOCKMOD_A_HIDDEN, !reply->addresses) &&
 		      put_flag(skb, LOCKMOD_A_LATE, status->late));
@@ -314,6 +348,7 @@ static bool send_row(struct lm_reply *reply, const struct lm_row *row)
 		      put_u32(skb, LOCKMOD_A_STACK_REF, row->stack) &&
 		      put_u32(skb, LOCKMOD_A_PROCESS_REF, row->process) &&
 		      put_u32(skb, LOCKMOD_A_THREAD_REF, row->thread) &&
+		      put_u32(skb, LOCKMOD_A_OBJECT_REF, row->object) &&
 		      put_u32(skb, LOCKMOD_A_HOLDER_REF, row->holder) &&
 		      put_u32(skb, LOCKMOD_A_HOLDER_STACK_REF, row->holder_stack) &&
 		      (!blame || put_blame(skb, row)) &&
@@ -343,6 +378,10 @@ bool lm_reply_record(struct lm_reply *reply, struct lm_rec *rec)
 		return RECORD(reply, LOCKMOD_REC_PROCESS,
 			      put_u32(skb, LOCKMOD_A_REF, ref) &&
 			      put_task(skb, LOCKMOD_A_PROCESS, &process->leader, process));
+	case LM_REC_OBJECT:
+		return RECORD(reply, LOCKMOD_REC_OBJECT,
+			      put_u32(skb, LOCKMOD_A_REF, ref) &&
+			      put_object(skb, container_of(rec, struct lm_object, rec)));
 	case LM_REC_HISTOGRAM:
 		return true;
 	default:
@@ -402,7 +441,7 @@ static bool put_holder(struct lm_reply *reply, const struct lm_detail *detail)
 			  lm_stack_depth(&holder->stack));
 }
 
-/* A STALL or a WAIT. */
+/* A STALL, SLEEP, WAIT or BLOCKED. */
 bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		     const struct lm_detail *detail)
 {
@@ -417,6 +456,7 @@ bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		      put_task(skb, LOCKMOD_A_TASK, &detail->thread.task, NULL) &&
 		      put_task(skb, LOCKMOD_A_PROCESS, &detail->process.leader, &detail->process) &&
 		      put_frames(skb, LOCKMOD_A_FRAMES, stack->ips, lm_stack_depth(stack)) &&
+		      (!detail->object.rec.size || put_object(skb, &detail->object)) &&
 		      put_u8(skb, LOCKMOD_A_STATE, detail->state) &&
 		      put_sched(skb, LOCKMOD_A_SCHED, &detail->sched) &&
 		      put_u64(skb, LOCKMOD_A_SWITCHES, detail->switches) &&

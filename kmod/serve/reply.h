@@ -17,7 +17,8 @@
 
 #define LM_READ_FLAGS (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS | \
 		       LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES | \
-		       LOCKMOD_READ_ALL_BLAME | LOCKMOD_READ_SUSPECTS)
+		       LOCKMOD_READ_ALL_BLAME | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | \
+		       LOCKMOD_READ_SLEEPS)
 
 struct lm_reply {
 	struct sk_buff *skb;
@@ -34,7 +35,7 @@ struct lm_reply {
 
 struct lm_status {
 	struct lm_lifetime lifetime;
-	u64 instance, stall_serial, left_out;
+	u64 instance, stall_serial, sleep_serial, left_out;
 	pid_t reader;
 	bool late;
 };

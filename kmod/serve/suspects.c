@@ -5,11 +5,11 @@
  * for a static lock one of its functions does. The lock says how many hold it, and if more
  * tasks than that look equally guilty, none is named.
  */
-#include <linux/fs.h>
 #include <linux/sched/task.h>
 
 #include "compat.h"
 #include "lib/code.h"
+#include "lib/object.h"
 #include "lib/owner.h"
 #include "lib/peek.h"
 #include "lib/task.h"
@@ -25,18 +25,6 @@
 
 /* Scores. */
 enum { WEAK = 1, STRONG, CERTAIN };
-
-static unsigned long object_around(const struct lm_detail *wait)
-{
-	unsigned long inode = wait->lock - offsetof(struct inode, i_rwsem), host;
-
-	if (wait->traits.class == LOCKMOD_CLASS_MMAP_LOCK)
-		return wait->lock - offsetof(struct mm_struct, mmap_lock);
-	if (lm_peek_slab(&host, inode + offsetof(struct inode, i_data.host), sizeof(host)) &&
-	    host == inode)
-		return inode;
-	return 0;
-}
 
 void lm_suspects_add_wait(struct lm_suspects *suspects, const struct lm_detail *wait)
 {
@@ -57,7 +45,8 @@ void lm_suspects_add_wait(struct lm_suspects *suspects, const struct lm_detail *
 		lock->is_static = !lm_in_direct_map((void *)wait->lock);
 	}
 	lock->is_mm |= wait->traits.class == LOCKMOD_CLASS_MMAP_LOCK;
-	lock->object = lock->object ?: object_around(wait);
+	if (wait->object.rec.size)
+		lock->object = lm_object_address(&wait->object, wait->lock);
 }
 
 static bool spins(const struct lm_suspect_lock *lock)
@@ -299,6 +288,7 @@ unsigned int lm_suspects_get(struct lm_suspects *suspects, unsigned int index,
 		return 0;
 	detail->lock = lock->lock;
 	detail->traits = (union lm_traits){ .type = lock->type };
+	detail->object.rec.size = 0;
 	lm_stack_seal(&detail->stack, 0);
 	lm_holder_init(holder, LOCKMOD_REASON_TASK);
 	holder->evidence = suspect->score == CERTAIN ? LOCKMOD_EVIDENCE_OWNER :

@@ -19,6 +19,7 @@
 #include <linux/percpu.h>
 #include <asm/local.h>
 
+#include "lib/stack.h"
 #include "store/table.h"
 
 /* Four contexts, each in a qrwlock and then its qspinlock. */
@@ -57,6 +58,15 @@ struct lm_cpu {
 	struct task_struct *idle;		/* once it has waited */
 	bool awaited;				/* the drain's own */
 	struct lm_acquisition acquisitions[BIT(LM_ACQUISITION_BITS)];
+
+	/* For the probes on the scheduler, which run with interrupts off and never in an NMI. */
+	u64 sleeps_since;			/* when it began to count those below */
+	unsigned int sleeps;			/* that it has kept */
+	struct lm_stack stack;
+	union {
+		struct lm_raw_stack raw;
+		unsigned long trace[LM_IRQ_TRACE_FRAMES];
+	};
 };
 
 struct lm_update {

@@ -25,16 +25,20 @@ struct stall {
 	struct lm_detail detail;
 };
 
-/* What choosing a slot in the set needs, apart so that it spans few cache lines. */
-static struct {
-	u64 rank, end;
-	unsigned long lock;
-	u8 stack;	/* a hash */
-} longest[LM_LONGEST_STALLS];
+struct lm_stall_store {
+	struct stall *stalls;
+	atomic_t last_slot;
+	atomic64_t last_serial;
+	u64 last_written;
+	/* What choosing a slot in the set needs, apart so that it spans few cache lines. */
+	struct ranking {
+		u64 rank, end;
+		unsigned long lock;
+		u8 stack;	/* a hash */
+	} longest[LM_LONGEST_STALLS];
+};
 
-static struct stall *stalls;
-static atomic_t last_slot;
-static atomic64_t last_serial;
+struct lm_stall_store lm_stalls, lm_sleeps;
 
 static bool claim(struct stall *stall)
 {
@@ -78,7 +82,8 @@ static void consider(struct weakest *weakest, unsigned int slot, u64 rank)
 }
 
 /* Returns false if a stall of @rank deserves no slot. */
-static bool choose_slot(const struct lm_detail *detail, u64 rank, struct weakest *choice)
+static bool choose_slot(const struct ranking *longest, const struct lm_detail *detail, u64 rank,
+			struct weakest *choice)
 {
 	struct weakest all = {}, peers = {}, repeats = {};
 	u8 by_stack[STACK_HASHES] = {};
@@ -92,7 +97,9 @@ static bool choose_slot(const struct lm_detail *detail, u64 rank, struct weakest
 		consider(&all, i, theirs);
 		if (by_stack[READ_ONCE(longest[i].stack)] > SLOTS_PER_INCIDENT)
 			consider(&repeats, i, theirs);
+		/* Sleeps have no lock, and are of one incident if they have one stack. */
 		if (READ_ONCE(longest[i].lock) == detail->lock &&
+		    (detail->lock || READ_ONCE(longest[i].stack) == stack_hash(detail)) &&
 		    READ_ONCE(longest[i].end) >= detail->start)
 			consider(&peers, i, theirs);
 	}
@@ -111,8 +118,9 @@ static bool choose_slot(const struct lm_detail *detail, u64 rank, struct weakest
 }
 
 /* Returns false if the stall deserved a slot, and other CPUs kept getting in its way. */
-static bool keep_if_long(const struct lm_detail *detail)
+static bool keep_if_long(struct lm_stall_store *store, const struct lm_detail *detail)
 {
+	struct ranking *longest = store->longest;
 	u64 rank = rank_of(detail->end - detail->start, detail->end);
 	unsigned int attempt;
 
@@ -121,10 +129,10 @@ static bool keep_if_long(const struct lm_detail *detail)
 		struct stall *stall;
 		unsigned int i;
 
-		if (!choose_slot(detail, rank, &old))
+		if (!choose_slot(longest, detail, rank, &old))
 			return true;
 		i = old.slot;
-		stall = &stalls[LM_RECENT_STALLS + i];
+		stall = &store->stalls[LM_RECENT_STALLS + i];
 		if (!claim(stall))
 			continue;
 		if (READ_ONCE(longest[i].rank) != old.rank) {
@@ -143,57 +151,64 @@ static bool keep_if_long(const struct lm_detail *detail)
 }
 
 /* Interrupts are off. Returns a stall to fill in and commit, or NULL if it is lost. */
-struct lm_detail *lm_stalls_reserve(void)
+struct lm_detail *lm_stalls_reserve(struct lm_stall_store *store)
 {
 	unsigned int attempt;
 
 	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
-		unsigned int slot = atomic_inc_return(&last_slot);
-		struct stall *stall = &stalls[slot % LM_RECENT_STALLS];
+		unsigned int slot = atomic_inc_return(&store->last_slot);
+		struct stall *stall = &store->stalls[slot % LM_RECENT_STALLS];
 
 		if (!claim(stall))
 			continue;
 		/* After the claim, for lm_stalls_serial(). */
-		WRITE_ONCE(stall->detail.serial, atomic64_inc_return(&last_serial));
+		WRITE_ONCE(stall->detail.serial, atomic64_inc_return(&store->last_serial));
 		return &stall->detail;
 	}
 	return NULL;
 }
 
 /* It lasted at least a millisecond. Returns false if it will not be kept as long as it should. */
-bool lm_stalls_commit(struct lm_detail *detail)
+bool lm_stalls_commit(struct lm_stall_store *store, struct lm_detail *detail)
 {
-	bool kept = keep_if_long(detail);
+	bool kept = keep_if_long(store, detail);
 
 	release(container_of(detail, struct stall, detail));
 	return kept;
 }
 
+/* Any context. A reader knows of one that is not stored by the gap in the serials. */
+void lm_stalls_drop(struct lm_stall_store *store)
+{
+	atomic64_inc(&store->last_serial);
+}
+
 /* Process context. A serial up to which every stall has been written; if it can, the newest. */
-u64 lm_stalls_serial(void)
+u64 lm_stalls_serial(struct lm_stall_store *store)
 {
 	/* Pairs with the increment in lm_stalls_reserve(): its slot is claimed by then. */
-	u64 last = atomic64_read_acquire(&last_serial), deadline = ktime_get_ns() + PATIENCE_NS;
-	static u64 last_written;
-	u64 written = READ_ONCE(last_written);
+	u64 last = atomic64_read_acquire(&store->last_serial);
+	u64 deadline = ktime_get_ns() + PATIENCE_NS;
+	u64 written = READ_ONCE(store->last_written);
 	unsigned int i, seq;
 
 	for (i = 0; last != written && i < LM_RECENT_STALLS; i++) {
-		seq = READ_ONCE(stalls[i].seq);
-		while (seq & 1 && READ_ONCE(stalls[i].seq) == seq) {
+		seq = READ_ONCE(store->stalls[i].seq);
+		while (seq & 1 && READ_ONCE(store->stalls[i].seq) == seq) {
 			if (ktime_get_ns() > deadline)
 				return written;
 			usleep_range(50, 100);
 		}
 	}
-	WRITE_ONCE(last_written, last);
+	WRITE_ONCE(store->last_written, last);
 	return last;
 }
 
 /* Returns false unless there is a stall at @index whose serial is above @after. */
-bool lm_stalls_read(unsigned int index, u64 after, struct lm_detail *detail)
+bool lm_stalls_read(struct lm_stall_store *store, unsigned int index, u64 after,
+		    struct lm_detail *detail)
 {
-	struct stall *stall = &stalls[index];
+	struct stall *stall = &store->stalls[index];
 	/* Pairs with release(). */
 	unsigned int seq = smp_load_acquire(&stall->seq);
 
@@ -206,12 +221,12 @@ bool lm_stalls_read(unsigned int index, u64 after, struct lm_detail *detail)
 	return READ_ONCE(stall->seq) == seq;
 }
 
-/* Process context. */
+/* Process context. It goes through both stores. */
 void lm_stalls_rewrite(void (*rewrite)(struct lm_detail *detail, void *arg), void *arg)
 {
 	struct stall *stall;
 
-	for (stall = stalls; stall < stalls + LM_STALLS; stall++) {
+	for (stall = lm_stalls.stalls; stall < lm_sleeps.stalls + LM_STALLS; stall++) {
 		preempt_disable();
 		while (!claim(stall)) {
 			preempt_enable();
@@ -227,11 +242,14 @@ void lm_stalls_rewrite(void (*rewrite)(struct lm_detail *detail, void *arg), voi
 
 int lm_stalls_init(void)
 {
-	stalls = lm_alloc(LM_STALLS * sizeof(*stalls), NUMA_NO_NODE);
-	return stalls ? 0 : -ENOMEM;
+	lm_stalls.stalls = lm_alloc(2 * LM_STALLS * sizeof(struct stall), NUMA_NO_NODE);
+	if (!lm_stalls.stalls)
+		return -ENOMEM;
+	lm_sleeps.stalls = lm_stalls.stalls + LM_STALLS;
+	return 0;
 }
 
 void lm_stalls_uninit(void)
 {
-	vfree(stalls);
+	vfree(lm_stalls.stalls);
 }

@@ -22,6 +22,7 @@ static const u8 limits[LOCKMOD_NR_ROW_KINDS][2] = {
 	[LOCKMOD_ROW_LOCK]		= { 11, 16 },
 	[LOCKMOD_ROW_BLAME]		= { 9, 13 },
 	[LOCKMOD_ROW_BLAME_HOLDER]	= { 12, 16 },
+	[LOCKMOD_ROW_SPINNING]		= { 12, 16 },
 };
 
 static bool has_room(struct lm_table *table, unsigned int sixteenths)
@@ -124,6 +125,7 @@ static struct lm_key project(const struct lm_key *key, unsigned int dimensions)
 		part.thread = key->thread;
 	if (dimensions & LOCKMOD_DIM_LOCK) {
 		part.lock = key->lock;
+		part.object = key->object;
 		part.traits.class = key->traits.class;
 	}
 	if (dimensions & LOCKMOD_DIM_HOLDER) {
@@ -146,15 +148,18 @@ static u64 digest_of(const void *part)
 	return part ? ((const struct lm_rec *)part)->digest : 0;
 }
 
-static u64 key_digest(unsigned int kind, const struct lm_key *key)
+static u64 key_digest(struct lm_table *table, unsigned int kind, const struct lm_key *key)
 {
+	unsigned long lock = key->lock ^ (table->shared ? digest_of(key->object) : 0);
+	union lm_traits traits = key->traits;
 	u64 waiter = digest_of(key->thread) ?: digest_of(key->process);
 	u64 holder = key->holder_task ? lm_process_digest(key->holder_task) :
 					digest_of(key->holder_process);
 
 	if (!waiter && key->task)
 		waiter = lm_process_digest(key->task);
-	return lm_row_digest(kind, key->traits, key->lock, digest_of(key->stack), waiter,
+	traits.class = LOCKMOD_CLASS_NONE;
+	return lm_row_digest(kind, traits, lock, digest_of(key->stack), waiter,
 			     digest_of(key->holder) + holder * LM_MIX_B,
 			     digest_of(key->holder_stack) + digest_of(key->holder_site) * LM_MIX_B);
 }
@@ -178,7 +183,7 @@ static struct lm_row *new_row(struct lm_table *table, unsigned int kind, const s
 			      bool histogram)
 {
 	struct lm_row *copy, row = {
-		.rec = { .digest = key_digest(kind, key), .size = lm_row_size(kind), .kind = kind },
+		.rec = { key_digest(table, kind, key), lm_row_size(kind), kind },
 		.lock = key->lock,
 		.traits = key->traits,
 		.stats = LM_STATS_EMPTY,
@@ -188,6 +193,7 @@ static struct lm_row *new_row(struct lm_table *table, unsigned int kind, const s
 	if (!intern(table, &row.stack, key->stack) ||
 	    !intern(table, &row.process, key->process) ||
 	    (key->task && !intern_process_of(table, &row.process, key->task)) ||
+	    !intern(table, &row.object, key->object) ||
 	    !intern(table, &row.thread, key->thread) ||
 	    !intern(table, &row.holder, key->holder) ||
 	    !intern(table, &row.holder_stack, key->holder_stack) ||
@@ -222,7 +228,7 @@ static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const s
 
 	if (!lockmod_rows[kind].folds_into)
 		return table->base + table->others[kind][key.traits.type];
-	row = lm_table_find(table, kind, key_digest(kind, &key));
+	row = lm_table_find(table, kind, key_digest(table, kind, &key));
 	if (row)
 		return row;
 	if (table->shared && !admits(table, kind, whole->heavy))
@@ -235,16 +241,20 @@ static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const s
 }
 
 /*
- * The FULL row in which this CPU can book one more wait, or NULL. Most keys of a
- * storm come once, so a row gets its histogram only when it needs one.
+ * Returns whether this CPU can book one more wait in its @row. Most keys of a storm come
+ * once, so a row gets its histogram only when it needs one.
  */
+bool lm_table_prepare(struct lm_table *table, struct lm_row *row)
+{
+	return row->histogram || row->stats.count < 2 || add_histogram(table, row);
+}
+
+/* The FULL row in which this CPU can book one more wait, or NULL. */
 struct lm_row *lm_table_get_own(struct lm_table *table, const struct lm_key *key)
 {
 	struct lm_row *row = get_row(table, LOCKMOD_ROW_FULL, key, false);
 
-	if (row && !row->histogram && row->stats.count >= 2 && !add_histogram(table, row))
-		return NULL;
-	return row;
+	return row && lm_table_prepare(table, row) ? row : NULL;
 }
 
 /* A FULL row of a shared table, for a wait that would otherwise be folded, or NULL. */
@@ -349,6 +359,7 @@ void lm_row_key(void *base, const struct lm_row *row, struct lm_key *key)
 		.traits = row->traits,
 		.stack = lm_deref(base, row->stack),
 		.process = lm_deref(base, row->process),
+		.object = lm_deref(base, row->object),
 		.thread = lm_deref(base, row->thread),
 		.holder = lm_deref(base, row->holder),
 		.holder_stack = lm_deref(base, row->holder_stack),

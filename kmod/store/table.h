@@ -6,7 +6,8 @@
  * so looking up and inserting are lock-free and safe in any context. A record that
  * loses a race, or whose row finds no room, stays behind unused.
  *
- * A CPU's own table holds FULL rows and has one writer at a time. A shared table
+ * A CPU's own table holds FULL rows and has one writer at a time. Its index leaves out
+ * what a lock is part of, which is looked up only for a new row. A shared table
  * holds every kind, and starts with the OTHER rows, so that there is always a row
  * to fold into. Less vital kinds are refused while there is still room, which keeps
  * a flood of threads or locks from taking the space of the callers, and the last of it
@@ -43,6 +44,7 @@ struct lm_key {
 	union lm_traits traits;
 	const struct lm_stack *stack, *holder_stack, *holder_site;
 	const struct lm_thread *thread, *holder;
+	const struct lm_object *object;
 	/* For each side, either the process, or a task to describe it from if the table lacks it. */
 	const struct lm_process *process, *holder_process;
 	struct task_struct *task, *holder_task;
@@ -107,6 +109,7 @@ static inline bool lm_table_fresh(struct lm_table *table)
 }
 
 /* Any context. */
+bool lm_table_prepare(struct lm_table *table, struct lm_row *row);
 struct lm_row *lm_table_get_own(struct lm_table *table, const struct lm_key *key);
 struct lm_row *lm_table_get_heavy(struct lm_table *table, struct lm_key *key);
 void lm_table_get_folded(struct lm_table *table, const struct lm_key *key, struct lm_row **rows);

@@ -4,6 +4,7 @@
 #include <linux/random.h>
 #include <linux/vmalloc.h>
 
+#include "lib/object.h"
 #include "lib/task.h"
 #include "store/waits.h"
 
@@ -87,17 +88,20 @@ void lm_waits_end_left_out(struct task_struct *task)
 		atomic_dec(&lm_waits_left_out);
 }
 
-/* Probe context: the key of current's @wait, with no holder. @thread is room for a part. */
-struct lm_key lm_wait_key(struct lm_wait *wait, struct lm_thread *thread)
+/* Probe context: the key of current's @wait, with no holder. */
+struct lm_key lm_wait_key(struct lm_wait *wait, struct lm_key_parts *parts)
 {
-	lm_waiter_describe(thread, current);
-	return (struct lm_key){
+	struct lm_key key = {
 		.lock = wait->lock,
 		.traits = wait->traits,
 		.stack = &wait->stack,
-		.thread = thread,
+		.thread = &parts->thread,
 		.task = current,
 	};
+
+	lm_waiter_describe(&parts->thread, current);
+	key.object = lm_object_find(&parts->object, &key.traits, key.lock, current);
+	return key;
 }
 
 /* A task that oopses while it waits leaves the wait open, and its memory to another task. */
@@ -138,8 +142,8 @@ u64 lm_wait_read_acquired(struct lm_wait *wait, struct task_struct *task, unsign
 	/* Pairs with the barrier in lm_wait_close(). */
 	smp_rmb();
 	/* The slot may be being reused, which is checked last. */
-	if (acquired <= READ_ONCE(task->start_time) ||
-	    data_race(wait->task != task || wait->lock != lock))
+	if (data_race(wait->task != task || wait->lock != lock) ||
+	    acquired <= READ_ONCE(task->start_time))
 		return 0;
 	*traits = data_race(wait->traits);	/* likewise */
 	lm_stack_copy(stack, &wait->stack);

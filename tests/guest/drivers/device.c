@@ -17,7 +17,7 @@ static const struct {
 	OPTION(rounds), OPTION(hold_us), OPTION(gap_us), OPTION(lock), OPTION(then), OPTION(locks),
 	OPTION(paths), OPTION(first), OPTION(busy), OPTION(mmap), OPTION(irqs_off), OPTION(heap),
 	OPTION(unseen), OPTION(leak), OPTION(siglock), OPTION(zone), OPTION(elsewhere),
-	OPTION(tail_us), OPTION(yield),
+	OPTION(tail_us), OPTION(yield), OPTION(fd), OPTION(blocked),
 };
 
 static const struct {
@@ -26,7 +26,7 @@ static const struct {
 } verbs[] = {
 	{ "pair", lmt_pair }, { "take", lmt_take }, { "blame", lmt_blame }, { "poke", lmt_pokes },
 	{ "irqs", lmt_irqs }, { "reset", lmt_reset }, { "holders", lmt_holders },
-	{ "release", lmt_release }, { "forget", lmt_forget },
+	{ "release", lmt_release }, { "forget", lmt_forget }, { "socket", lmt_socket },
 };
 
 void lmt_report(const struct lmt_command *command, u64 count, u64 time)
@@ -136,10 +136,15 @@ static int __init lmt_init(void)
 	err = lmt_irqs_init();
 	if (err)
 		goto uninit_poke;
+	err = lmt_socket_init();
+	if (err)
+		goto uninit_irqs;
 	err = misc_register(&device);
 	if (!err)
 		return 0;
 
+	lmt_socket_uninit();
+uninit_irqs:
 	lmt_irqs_uninit();
 uninit_poke:
 	lmt_poke_uninit();
@@ -152,6 +157,7 @@ module_init(lmt_init);
 static void __exit lmt_exit(void)
 {
 	misc_deregister(&device);
+	lmt_socket_uninit();
 	lmt_irqs_uninit();
 	lmt_poke_uninit();
 	lmt_locks_uninit();

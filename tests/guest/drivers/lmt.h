@@ -19,6 +19,8 @@
  *	tail_us=N	after hold_us, holds on for so long in lmt_site_tail()
  *	address=0xX	takes the kernel's mutex or rt-mutex at that address instead
  *	mmap=1		takes the writer's mmap_lock instead
+ *	fd=N		takes the i_rwsem of that file instead
+ *	blocked=1	a hold of hold_us=-1 is an uninterruptible sleep, which only "release" ends
  *	irqs_off=1	holds a raw spinlock with interrupts off
  *	heap=1		takes a shared mutex that is freed when its last user leaves
  *	unseen=1	leaves its own waits out of "blame"
@@ -26,6 +28,9 @@
  *
  * forget [lock=0]
  *	Frees the mutex and wakes nobody.
+ *
+ * socket [hold_us=0]
+ *	Holds the lock of one TCP socket, in lmt_socket().
  *
  * holders
  *	Gives count: the tasks that are in a hold of hold_us=-1.
@@ -91,7 +96,7 @@ struct lmt_command {
 	enum lmt_kind kind;
 	char site;
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
-	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield;
+	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield, fd, blocked;
 	unsigned long address;
 	char *result;
 };
@@ -229,6 +234,7 @@ void lmt_report(const struct lmt_command *command, u64 count, u64 time);
 
 int lmt_pair(const struct lmt_command *command);
 int lmt_take(const struct lmt_command *command);
+int lmt_socket(const struct lmt_command *command);
 int lmt_holders(const struct lmt_command *command);
 int lmt_release(const struct lmt_command *command);
 int lmt_blame(const struct lmt_command *command);
@@ -239,6 +245,8 @@ int lmt_reset(const struct lmt_command *command);
 
 int lmt_locks_init(void);
 void lmt_locks_uninit(void);
+int lmt_socket_init(void);
+void lmt_socket_uninit(void);
 int lmt_poke_init(void);
 void lmt_poke_uninit(void);
 int lmt_irqs_init(void);

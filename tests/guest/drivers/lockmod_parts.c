@@ -104,6 +104,11 @@ struct module *lm_module_at(unsigned long address)
 	return NULL;
 }
 
+unsigned int lm_function_role(unsigned long address)
+{
+	return LM_ROLE_NONE;
+}
+
 bool lm_ip_is_entry(unsigned long ip)
 {
 	return false;

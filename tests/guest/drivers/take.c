@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* "take" and "blame": tasks that contend freely, and a record of who made whom wait. */
 #include <linux/delay.h>
+#include <linux/file.h>
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <net/sock.h>
 
 #include "lmt.h"
 
@@ -83,7 +85,9 @@ static __always_inline void hold(const struct lmt_command *command)
 		return;
 	}
 	atomic_inc(&holders);
-	if (!busy)
+	if (command->blocked)
+		wait_event(released, atomic_read(&releases) != seen);
+	else if (!busy)
 		wait_event_interruptible(released, atomic_read(&releases) != seen);
 	while (atomic_read(&releases) == seen && !signal_pending(current)) {
 		if (command->yield)
@@ -91,6 +95,26 @@ static __always_inline void hold(const struct lmt_command *command)
 		cpu_relax();
 	}
 	atomic_dec(&holders);
+}
+
+static struct socket *socket;
+
+noinline int lmt_socket(const struct lmt_command *command)
+{
+	lock_sock(socket->sk);
+	hold(command);
+	release_sock(socket->sk);
+	return 0;
+}
+
+int lmt_socket_init(void)
+{
+	return sock_create_kern(&init_net, AF_INET, SOCK_STREAM, 0, &socket);
+}
+
+void lmt_socket_uninit(void)
+{
+	sock_release(socket);
 }
 
 static noinline void lmt_site_inner(const struct lmt_command *command)
@@ -181,8 +205,10 @@ static void put_heap_mutex(struct heap_mutex *ours)
 		kfree(ours);
 }
 
-static void *choose_lock(const struct lmt_command *command)
+static void *choose_lock(const struct lmt_command *command, struct file *file)
 {
+	if (file)
+		return &file_inode(file)->i_rwsem;
 	if (command->address)
 		return (void *)command->address;
 	if (command->mmap)
@@ -194,18 +220,22 @@ static void *choose_lock(const struct lmt_command *command)
 
 int lmt_take(const struct lmt_command *command)
 {
+	struct file *file;
 	u64 time = 0;
 	long round;
 
 	if ((command->heap && command->kind != LMT_MUTEX) ||
 	    (command->address && command->kind != LMT_MUTEX && command->kind != LMT_RT_MUTEX) ||
-	    (command->mmap && command->kind != LMT_RWSEM_READ &&
+	    ((command->mmap || command->fd) && command->kind != LMT_RWSEM_READ &&
 	     command->kind != LMT_RWSEM_WRITE) ||
 	    (command->irqs_off && command->kind != LMT_RAW_SPINLOCK))
 		return -EINVAL;
 
+	file = command->fd ? fget(command->fd) : NULL;
+	if (command->fd && !file)
+		return -EBADF;
 	for (round = 0; round != command->rounds && !signal_pending(current); round++) {
-		void *lock = choose_lock(command);
+		void *lock = choose_lock(command, file);
 
 		if (command->site == 'a')
 			time += lmt_site_a(command, lock);
@@ -219,6 +249,8 @@ int lmt_take(const struct lmt_command *command)
 			usleep_range(command->gap_us, command->gap_us);
 		cond_resched();
 	}
+	if (file)
+		fput(file);
 	lmt_report(command, round, time);
 	return 0;
 }

@@ -196,6 +196,49 @@ GUEST_TEST(rwlock_holders)
 	check_spinning(_metadata, "rwlock-write");
 }
 
+/* Each spins on the other, and hardly ever sleeps. */
+GUEST_TEST(untraced_spinning_makes_up_the_rest)
+{
+	uint64_t traced, spun;
+	struct truth truth;
+	pid_t tasks[2];
+
+	if (kernel_is_rt())
+		SKIP(return, "expected: here an rwsem's writers spin in a traced wait");
+	load("");
+	lmt("blame");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++) {
+		use_cpu(i);
+		tasks[i] = start_taker("rwsem-write", "a", 700, true, false);
+	}
+	sleep_ms(2000);
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		stop(tasks[i]);
+	truth = lmt("blame");
+	traced = number(report("-S lmt_site_a -Y rwsem"), "/total/wait_total_ns");
+	spun = sum_callers(report("spinning -Y rwsem"), "/wait_total_ns", "lmt_site_a");
+	TH_LOG("traced %d%%, estimated %d%%", percent(traced, truth.a + truth.none),
+	       percent(spun, truth.a + truth.none));
+	EXPECT_WITHIN(traced + spun, truth.a + truth.none, 25);
+	EXPECT_GT(spun, traced);
+}
+
+/* With --hypervisor no spinlock is traced, and otherwise the first waiter is not. */
+GUEST_TEST(untraced_spinlocks_name_their_caller)
+{
+	pid_t tasks[2];
+
+	load("");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++) {
+		use_cpu(i);
+		tasks[i] = lmt_start("spinner", "take raw-spinlock lock=1 site=c hold_us=500 rounds=-1");
+	}
+	sleep_ms(500);
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		stop(tasks[i]);
+	EXPECT_STREQ("lmt_site_c", text(report("spinning -Y spinlock"), "/rows/0/caller/function"));
+}
+
 /* Each further stuck lock moves the places at which the sampler's ticks use up their budget. */
 GUEST_TEST(short_waits_count_wherever_a_tick_ends)
 {

@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/fdtable.h>
+#include <linux/fs.h>
+#include <linux/memcontrol.h>
+#include <linux/pipe_fs_i.h>
+#include <linux/rmap.h>
+#include <linux/sched/signal.h>
+
+#include "compat.h"
+#include "lib/object.h"
+#include "lib/peek.h"
+#include "lib/task.h"
+
+#define MAX_COMPONENTS 32
+
+/* Every pointer here is a guess until the end, and a rename can free what it leads to. */
+#define PEEK(to, from) lm_peek(&(to), (unsigned long)&(from), sizeof(to))
+
+static bool points_at(const void *pointer_address, const void *target)
+{
+	void *pointer;
+
+	return lm_peek(&pointer, (unsigned long)pointer_address, sizeof(pointer)) && pointer == target;
+}
+
+static bool is_list(const struct list_head *head)
+{
+	struct list_head *next;
+
+	return PEEK(next, head->next) && points_at(&next->prev, head);
+}
+
+static bool set_guards(struct lm_object *object, const void *first, const void *second)
+{
+	object->guards[0] = first;
+	object->guards[1] = second;
+	return PEEK(object->values[0], *object->guards[0]) &&
+	       PEEK(object->values[1], *object->guards[1]);
+}
+
+/* It stops at the string's end, which may be that of a page. */
+static void copy_string(char *to, const char *from, size_t size)
+{
+	size_t head = min(size - 1, PAGE_SIZE - offset_in_page(from));
+
+	if (!lm_peek(to, (unsigned long)from, head))
+		to[0] = '\0';
+	else if (strnlen(to, head) == head)
+		lm_peek(to + head, (unsigned long)from + head, size - 1 - head);
+	head = strnlen(to, size - 1);
+	memset(to + head, 0, size - head);
+}
+
+static bool name_filesystem(struct lm_object *object, struct super_block *sb)
+{
+	struct file_system_type *type;
+	unsigned long size;
+	const char *name;
+	u8 bits;
+
+	if (!is_list(&sb->s_list) || !PEEK(size, sb->s_blocksize) ||
+	    !PEEK(bits, sb->s_blocksize_bits) || bits < SECTOR_SHIFT || bits >= BITS_PER_LONG ||
+	    size != BIT(bits) || !PEEK(type, sb->s_type) || !PEEK(name, type->name))
+		return false;
+	copy_string(object->fs_type, name, sizeof(object->fs_type));
+	copy_string(object->device, sb->s_id, sizeof(object->device));
+	return object->fs_type[0];
+}
+
+/* Builds the path backwards from the end of @text. Returns its start, or NULL. */
+static char *walk_path(char *text, struct dentry *dentry)
+{
+	char *start = text + LM_OBJECT_TEXT - 1, *limit = text + sizeof("...");
+	struct dentry *parent;
+	struct qstr name;
+	unsigned int i;
+
+	for (i = 0;; i++, dentry = parent) {
+		if (!PEEK(parent, dentry->d_parent) || !PEEK(name, dentry->d_name))
+			return NULL;
+		if (parent == dentry && i)
+			return start;
+		if (i == MAX_COMPONENTS || name.len > start - limit) {
+			/* A name that is too long by itself keeps its end. */
+			name.name += name.len - (i ? 0 : start - limit);
+			name.len = i ? 0 : start - limit;
+			parent = NULL;
+		}
+		start -= name.len;
+		if (!lm_peek(start, (unsigned long)name.name, name.len))
+			return NULL;
+		if (!parent)
+			return memcpy(start - 3, "...", 3);
+		/* The root is called "/", and a file that is in no directory has no slash. */
+		if (parent == dentry)
+			return start;
+		*--start = '/';
+	}
+}
+
+/* The path within the filesystem, unless something is being renamed. */
+static void name_path(struct lm_object *object, struct dentry *dentry)
+{
+	unsigned int seq = raw_read_seqcount(&rename_lock.seqcount.seqcount);
+	char *start = walk_path(object->text, dentry);
+	size_t size = 0;
+
+	if (start && !(seq & 1) && !read_seqcount_retry(&rename_lock.seqcount.seqcount, seq))
+		size = object->text + LM_OBJECT_TEXT - start;
+	memmove(object->text, start ?: object->text, size);
+	memset(object->text + size, 0, LM_OBJECT_TEXT - size);
+}
+
+/* @member is the task's pointer to the object. */
+static bool name_process(struct lm_object *object, struct task_struct *task, void *member,
+			 void *address)
+{
+	struct task_struct *leader;
+
+	if (!points_at(member, address) || !lm_task_alive(task) || !set_guards(object, member, &task->pid))
+		return false;
+	leader = lm_task_leader(task);
+	object->tgid = task->tgid;
+	object->id = task->tgid;
+	copy_string(object->text, leader->comm, LM_COMM_SIZE);
+	return true;
+}
+
+/* Each of these returns whether its structure is at @address, and if so names it. */
+static bool name_inode(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	struct inode *inode = address;
+	struct super_block *sb;
+	struct dentry *dentry;
+	void *alias;
+
+	if (!points_at(&inode->i_data.host, inode) || !PEEK(sb, inode->i_sb) ||
+	    !name_filesystem(object, sb) || !PEEK(object->inode, inode->i_ino) ||
+	    !set_guards(object, &inode->i_ino, &inode->i_generation))
+		return false;
+	object->id = lm_mix(object->inode, object->values[1]);
+	if (PEEK(alias, inode->i_dentry.first)) {
+		dentry = alias - LM_DENTRY_ALIAS;
+		if (points_at(&dentry->d_inode, inode))
+			name_path(object, dentry);
+	}
+	return true;
+}
+
+static bool name_dentry(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	struct dentry *dentry = address, *parent;
+	struct super_block *sb;
+
+	if (!PEEK(sb, dentry->d_sb) || !PEEK(parent, dentry->d_parent) ||
+	    !points_at(&parent->d_sb, sb) || !name_filesystem(object, sb) ||
+	    !set_guards(object, &dentry->d_name.hash, &dentry->d_parent))
+		return false;
+	object->id = object->values[0];
+	name_path(object, dentry);
+	return true;
+}
+
+static bool name_super_block(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	struct super_block *sb = address;
+	typeof(sb->s_writers.frozen) frozen;
+
+	if (!name_filesystem(object, sb) || !set_guards(object, &sb->s_dev, &sb->s_writers.frozen) ||
+	    !PEEK(frozen, sb->s_writers.frozen))
+		return false;
+	object->id = object->values[0];
+	object->frozen = frozen != SB_UNFROZEN;
+	return true;
+}
+
+/* Nothing in a pipe leads to its inode. */
+static bool name_pipe_inode_info(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	struct pipe_inode_info *pipe = address;
+	unsigned int size, usage;
+	struct pipe_buffer *bufs;
+	void *page;
+
+	return PEEK(size, pipe->ring_size) && is_power_of_2(size) && PEEK(usage, pipe->max_usage) &&
+	       usage && usage <= size && is_list(&pipe->rd_wait.head) && is_list(&pipe->wr_wait.head) &&
+	       PEEK(bufs, pipe->bufs) && PEEK(page, bufs[size - 1].page) &&
+	       set_guards(object, &pipe->bufs, &pipe->user);
+}
+
+/* Another process's is known by an owner that points back at it. */
+static bool name_mm_struct(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	struct task_struct *owner;
+
+	if (IS_ENABLED(CONFIG_MEMCG) &&
+	    lm_peek_slab(&owner, (unsigned long)address + LM_MM_OWNER, sizeof(owner)) &&
+	    name_process(object, owner, &owner->mm, address))
+		return true;
+	return name_process(object, waiter, &waiter->mm, address);
+}
+
+static bool name_files_struct(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	return name_process(object, waiter, &waiter->files, address);
+}
+
+static bool name_signal_struct(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	struct signal_struct *signal = address;
+	struct task_struct *task;
+	struct list_head *node;
+
+	if (!PEEK(node, signal->thread_head.next))
+		return false;
+	task = list_entry(node, struct task_struct, thread_node);
+	return name_process(object, task, &task->signal, address);
+}
+
+/* Only a tree's root is ever locked. */
+static bool name_anon_vma(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	struct anon_vma *anon_vma = address;
+
+	return points_at(&anon_vma->root, anon_vma) && points_at(&anon_vma->parent, anon_vma) &&
+	       set_guards(object, &anon_vma->root, &anon_vma->parent);
+}
+
+static bool name_lruvec(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+#ifdef CONFIG_MEMCG
+	struct mem_cgroup_per_node *per_node = container_of(address, typeof(*per_node), lruvec);
+	struct pglist_data *pgdat;
+	struct mem_cgroup *memcg;
+	int node;
+
+	if (!PEEK(pgdat, per_node->lruvec.pgdat) || !PEEK(memcg, per_node->memcg))
+		return false;
+	for_each_online_node(node) {
+		if (NODE_DATA(node) != pgdat || !points_at(&memcg->nodeinfo[node], per_node))
+			continue;
+		/* The lock's waiter keeps the group, and so its cgroup, in being. */
+		object->id = cgroup_id(memcg->css.cgroup);
+		lm_cgroup_path(memcg->css.cgroup, object->text, sizeof(object->text));
+		return set_guards(object, &per_node->memcg, &memcg->css.serial_nr);
+	}
+#endif
+	return false;
+}
+
+/* The types of wait that each kind of lock gives. */
+#ifdef CONFIG_PREEMPT_RT
+#define SPIN_TYPES	BIT(LOCKMOD_TYPE_RT_MUTEX)
+#define MUTEX_TYPES	BIT(LOCKMOD_TYPE_RT_MUTEX)
+#define RWSEM_TYPES	(BIT(LOCKMOD_TYPE_RT_READ) | BIT(LOCKMOD_TYPE_RT_WRITE))
+#else
+#define SPIN_TYPES	BIT(LOCKMOD_TYPE_SPINLOCK)
+#define MUTEX_TYPES	BIT(LOCKMOD_TYPE_MUTEX)
+#define RWSEM_TYPES	(BIT(LOCKMOD_TYPE_RWSEM_READ) | BIT(LOCKMOD_TYPE_RWSEM_WRITE))
+#endif
+#define PERCPU_TYPES	(BIT(LOCKMOD_TYPE_PERCPU_READ) | BIT(LOCKMOD_TYPE_PERCPU_WRITE))
+
+static const struct lock_class {
+	const char *name;
+	unsigned int types, offset;
+	bool (*name_object)(struct lm_object *object, void *address, struct task_struct *waiter);
+} classes[] = {
+#define LOCKMOD_CLASS(name, kind, type, member) \
+	{ name, kind##_TYPES, offsetof(struct type, member), name_##type },
+#include "lockmod_classes.h"
+};
+
+static void seal(struct lm_object *object, unsigned long address)
+{
+	size_t size = offsetof(struct lm_object, text) + ALIGN(strlen(object->text) + 1, 8);
+	const u64 *word;
+
+	object->id = lm_mix(address, object->id);
+	object->rec = (struct lm_rec){ .size = size, .kind = LM_REC_OBJECT };
+	for (word = (u64 *)object->guards; (void *)word < (void *)object + size; word++)
+		object->rec.digest = lm_mix(object->rec.digest, *word);
+}
+
+/* Returns @object, or NULL with its size 0. It also sets the class in @traits. */
+const struct lm_object *lm_object_find(struct lm_object *object, union lm_traits *traits,
+				       unsigned long lock, struct task_struct *waiter)
+{
+	const struct lock_class *class;
+	unsigned long address;
+
+	memset(object, 0, sizeof(*object));
+	if (lock == (unsigned long)rcu_access_pointer(waiter->sighand) +
+		    offsetof(struct sighand_struct, siglock)) {
+		traits->class = LOCKMOD_CLASS_SIGLOCK;
+		return NULL;
+	}
+	/* A static lock has its symbol. */
+	for (class = classes; lm_in_direct_map((void *)lock) && class < classes + ARRAY_SIZE(classes);
+	     class++) {
+		address = lock - class->offset;
+		/* On PREEMPT_RT, an rwsem's waiters also wait for the rt_mutex inside it. */
+		if (IS_ENABLED(CONFIG_PREEMPT_RT) && class->types == RWSEM_TYPES &&
+		    traits->type == LOCKMOD_TYPE_RT_MUTEX)
+			address -= offsetof(struct rwbase_rt, rtmutex);
+		else if (!(class->types & BIT(traits->type)))
+			continue;
+		if (class->name_object(object, (void *)address, waiter)) {
+			object->class = class - classes;
+			seal(object, address);
+			if (class->name_object == name_mm_struct)
+				traits->class = LOCKMOD_CLASS_MMAP_LOCK;
+			return object;
+		}
+		/* It may have given up half way. */
+		if (object->fs_type[0] || object->guards[0])
+			memset(object, 0, sizeof(*object));
+	}
+	return NULL;
+}
+
+/* @lock is not the rt_mutex inside an rwsem. */
+unsigned long lm_object_address(const struct lm_object *object, unsigned long lock)
+{
+	return lock - classes[object->class].offset;
+}
+
+const char *lm_object_class(const struct lm_object *object)
+{
+	return classes[object->class].name;
+}
+
+enum lm_object_text lm_object_text(const struct lm_object *object)
+{
+	return object->tgid ? LM_TEXT_COMM : object->fs_type[0] ? LM_TEXT_PATH : LM_TEXT_CGROUP;
+}

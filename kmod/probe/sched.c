@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The probes on the scheduler. They run for every wake-up and every switch in the machine,
+ * under its locks and with interrupts off, so each first asks whether it has anything to do.
+ */
+#include "compat.h"
+
+#include <trace/events/sched.h>
+
+#include "probe/sched.h"
+#include "probe/sleeps.h"
+#include "probe/tracepoints.h"
+#include "probe/waking.h"
+#include "sample/releases.h"
+#include "store/sleepers.h"
+
+static noinline void waking_slowly(struct task_struct *woken)
+{
+	unsigned long flags;
+
+	/* A task that wakes itself has only disabled preemption. */
+	local_irq_save(flags);
+	if (atomic_read(&lm_releases_awaited))
+		lm_waking_find_release(woken);
+	if (lm_params.sleep_probe && lm_state_is_blocked(READ_ONCE(woken->__state)))
+		lm_sleeps_end(woken);
+	local_irq_restore(flags);
+}
+
+static void probe_waking(void *data, struct task_struct *woken)
+{
+	if (unlikely(atomic_read(&lm_releases_awaited) ||
+		     lm_state_is_blocked(READ_ONCE(woken->__state))))
+		waking_slowly(woken);
+}
+
+static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
+{
+	if (unlikely(lm_state_is_blocked(prev_state) && !preempt))
+		lm_sleepers_add(prev);
+}
+
+int lm_sched_init(void)
+{
+	int err = 0;
+
+	check_trace_callback_type_sched_waking(probe_waking);
+	check_trace_callback_type_sched_switch(probe_switch);
+
+	if (lm_params.wake_probe)
+		err = lm_tracepoint_attach("sched_waking", probe_waking);
+	if (err || !lm_params.sleep_probe)
+		return err;
+	err = lm_tracepoint_attach("sched_switch", probe_switch);
+	if (err)
+		lm_tracepoint_detach("sched_waking", probe_waking);
+	else
+		lm_sleepers_are_complete();
+	return err;
+}
+
+void lm_sched_uninit(void)
+{
+	if (lm_params.sleep_probe)
+		lm_tracepoint_detach("sched_switch", probe_switch);
+	if (lm_params.wake_probe)
+		lm_tracepoint_detach("sched_waking", probe_waking);
+}
