@@ -11,8 +11,8 @@ lockmod-y += $(addprefix kmod/probe/, probes.o queue.o sched.o sleeps.o spinning
 	waking.o)
 lockmod-$(CONFIG_UNWINDER_ORC) += $(addprefix kmod/probe/, rules.o unwind.o)
 lockmod-y += $(addprefix kmod/history/, ageing.o callers.o drain.o history.o pack.o)
-lockmod-y += $(addprefix kmod/serve/, blocked.o cpus.o inspect.o netlink.o preload.o reply.o \
-	retire.o suspects.o symbols.o)
+lockmod-y += $(addprefix kmod/serve/, blocked.o chain.o cpus.o inspect.o log.o netlink.o \
+	preload.o reply.o retire.o suspects.o symbols.o)
 
 lockmod-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 ccflags-y := -I$(src)/kmod -I$(src)/include -DLOCKMOD_VERSION='"$(lockmod-version)"'

@@ -24,6 +24,7 @@
 #include "sample/processes.h"
 #include "sample/sampler.h"
 #include "serve/cpus.h"
+#include "serve/log.h"
 #include "serve/netlink.h"
 #include "serve/preload.h"
 #include "serve/retire.h"
@@ -59,6 +60,7 @@ static const struct {
 	{ lm_spinning_init, lm_spinning_uninit },
 	{ lm_preload_init, lm_preload_uninit },
 	{ lm_looks_init, lm_looks_uninit },
+	{ lm_log_init, lm_log_uninit },
 	{ lm_netlink_init, lm_netlink_uninit },
 };
 

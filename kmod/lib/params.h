@@ -13,7 +13,7 @@
 /* Constant from lm_params_init() on. */
 struct lm_params {
 	unsigned int cpu_table_kb, fold_table_kb, history_kb, max_waits;
-	unsigned int stack_depth, window_ms, sample_hz, stall_ms, unwind_check;
+	unsigned int stack_depth, window_ms, sample_hz, stall_ms, log_ms, unwind_check;
 	bool unwind_cache, wake_probe, sleep_probe, tick_probe;
 
 	unsigned int frames;

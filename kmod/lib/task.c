@@ -28,18 +28,22 @@ struct task_struct *lm_task_next(pid_t *tid)
 	return task;
 }
 
+struct task_struct *lm_task_find(pid_t tid)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID);
+	rcu_read_unlock();
+	return task;
+}
+
 /* @task may be any address. One that is found by its pid is safe until interrupts are on. */
 bool lm_task_alive(struct task_struct *task)
 {
-	bool alive;
 	pid_t tid;
 
-	if (!lm_peek_slab(&tid, (unsigned long)&task->pid, sizeof(tid)))
-		return false;
-	rcu_read_lock();
-	alive = pid_task(find_pid_ns(tid, &init_pid_ns), PIDTYPE_PID) == task;
-	rcu_read_unlock();
-	return alive;
+	return lm_peek_slab(&tid, (unsigned long)&task->pid, sizeof(tid)) && lm_task_find(tid) == task;
 }
 
 /* @task may be any address. An exiting task gives up its pid before its last few locks. */

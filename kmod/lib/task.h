@@ -56,6 +56,7 @@ fault:
 /* Process context. The task with the lowest tid from *@tid on, with a reference, or NULL. */
 struct task_struct *lm_task_next(pid_t *tid);
 
+struct task_struct *lm_task_find(pid_t tid);
 bool lm_task_alive(struct task_struct *task);
 bool lm_task_leaving(struct task_struct *task);
 

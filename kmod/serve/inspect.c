@@ -95,7 +95,35 @@ static bool inspect_wait(struct lm_wait *wait, struct lm_detail *detail, struct 
 	return lm_wait_still_open(wait, seen.seq);
 }
 
-static bool inspect_preload(pid_t tid, struct lm_detail *detail, struct lm_raw_stack *raw)
+bool lm_inspect_wait(struct lm_wait *wait, struct lm_detail *detail, struct lm_raw_stack *raw)
+{
+	unsigned long flags;
+	bool found;
+
+	local_irq_save(flags);
+	found = inspect_wait(wait, detail, raw);
+	local_irq_restore(flags);
+	return found;
+}
+
+/* A sleeping wait of that task, if it has one. */
+bool lm_inspect_tid(pid_t tid, struct lm_detail *detail, struct lm_raw_stack *raw)
+{
+	struct task_struct *task;
+	unsigned int cursor = 0;
+	struct lm_wait *wait;
+	unsigned long flags;
+	bool found;
+
+	local_irq_save(flags);
+	task = lm_task_find(tid);
+	wait = task ? lm_waits_next_of(task, &cursor) : NULL;
+	found = wait && inspect_wait(wait, detail, raw) && detail->thread.task.tid == tid;
+	local_irq_restore(flags);
+	return found;
+}
+
+bool lm_inspect_preload(pid_t tid, struct lm_detail *detail, struct lm_raw_stack *raw)
 {
 	struct task_struct *waiter = lm_preload_get(tid, detail, raw);
 	unsigned long switches = detail->switches;
@@ -115,7 +143,13 @@ static bool inspect_preload(pid_t tid, struct lm_detail *detail, struct lm_raw_s
 	return found;
 }
 
-static struct lm_wait *wait_in(unsigned int index)
+unsigned int lm_inspect_slots(void)
+{
+	return lm_waits.nr + nr_cpu_ids * LM_SPIN_WAITS;
+}
+
+/* NULL if no wait can be open there. */
+struct lm_wait *lm_inspect_slot(unsigned int index)
 {
 	struct lm_cpu *cpu;
 	unsigned int id;
@@ -129,29 +163,23 @@ static struct lm_wait *wait_in(unsigned int index)
 }
 
 /*
- * Describes the first open wait from *@index on, and leaves its index there. The slots come
- * first, then the CPUs' spinning waits, and then those older than the module, by tid.
+ * Describes the first open wait from *@index on, and leaves its index there. After the slots
+ * come those older than the module, by tid.
  */
 bool lm_inspect_next(unsigned int *index, struct lm_detail *detail, struct lm_raw_stack *raw)
 {
-	unsigned int traced = lm_waits.nr + nr_cpu_ids * LM_SPIN_WAITS;
+	unsigned int traced = lm_inspect_slots();
 	struct lm_wait *wait;
-	bool found;
 	pid_t tid;
 
 	for (; *index < traced; ++*index) {
-		wait = wait_in(*index);
-		if (!wait)
-			continue;
-		local_irq_disable();
-		found = inspect_wait(wait, detail, raw);
-		local_irq_enable();
-		if (found)
+		wait = lm_inspect_slot(*index);
+		if (wait && lm_inspect_wait(wait, detail, raw))
 			return true;
 	}
 	for (; (tid = lm_preload_next(*index - traced)); ++*index) {
 		*index = traced + tid;
-		if (inspect_preload(tid, detail, raw))
+		if (lm_inspect_preload(tid, detail, raw))
 			return true;
 		cond_resched();
 	}

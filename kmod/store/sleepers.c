@@ -2,10 +2,10 @@
 #include <linux/bitfield.h>
 #include <linux/hash.h>
 #include <linux/ktime.h>
-#include <linux/pid_namespace.h>
 #include <linux/vmalloc.h>
 
 #include "lib/stack.h"
+#include "lib/task.h"
 #include "store/sleepers.h"
 
 /* An entry is one word, so nothing is ever torn. A set is a cache line. */
@@ -32,14 +32,9 @@ static u64 tag_of(struct task_struct *task)
 /* A task that is woken as it goes to sleep leaves its entry behind. */
 static bool is_stale(u64 entry)
 {
-	struct task_struct *task;
-	bool stale;
+	struct task_struct *task = lm_task_find(FIELD_GET(ENTRY_PID, entry));
 
-	rcu_read_lock();
-	task = pid_task(find_pid_ns(FIELD_GET(ENTRY_PID, entry), &init_pid_ns), PIDTYPE_PID);
-	stale = !task || tag_of(task) != (entry & ~ENTRY_TIME);
-	rcu_read_unlock();
-	return stale;
+	return !task || tag_of(task) != (entry & ~ENTRY_TIME);
 }
 
 /* @task is being switched out, and that has been counted. */

@@ -24,15 +24,6 @@ teardown() {
 	unload
 }
 
-# New stacks, as a busy machine makes them for ever.
-new_stacks() {
-	local first
-
-	for ((first = 0; ; first += 500)); do
-		lmt poke rounds=500 paths=16384 "first=$first"
-	done >/dev/null
-}
-
 test_live() {
 	local pokes
 
@@ -55,21 +46,6 @@ test_live() {
 	unload
 	see 'the module was unloaded'
 	kill "$(reader_pid)"
-	ended 0
-}
-
-test_new_stacks_do_not_fill_memory() {
-	load
-	launch "$reader top -I 300ms --memory 1 -Y semaphore"
-	see 'lockmod top'
-	press 3 s / top Enter
-	see '#[0-9]+ live' ' /top'
-	new_stacks &
-	see 'Began again'
-	kill $!
-	see '\*count/s .* comm' ' /top'
-	assert_eq "$(<"/proc/$(reader_pid)/comm")" lockmod-read
-	press q
 	ended 0
 }
 

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/printk.h>
+
+#include "lib/object.h"
+#include "serve/chain.h"
+#include "serve/inspect.h"
+
+#define WAITER_FRAMES	5
+#define HOLDER_FRAMES	8
+
+static const char *const reasons[LOCKMOD_NR_REASONS] = {
+	[LOCKMOD_REASON_NO_OWNER]	= "which does not say who holds it",
+	[LOCKMOD_REASON_READERS]	= "held by readers",
+	[LOCKMOD_REASON_HANDOVER]	= "which is being handed over",
+	[LOCKMOD_REASON_UNKNOWN]	= "whose holder is unknown, or dead",
+	[LOCKMOD_REASON_INTERRUPT]	= "held in an interrupt",
+};
+
+static const char *const run_states[LOCKMOD_NR_RUN_STATES] = {
+	[LOCKMOD_RUN_UNKNOWN]	= "seen",
+	[LOCKMOD_RUN_RUNNING]	= "running",
+	[LOCKMOD_RUN_RUNNABLE]	= "waiting for a CPU",
+	[LOCKMOD_RUN_THROTTLED]	= "throttled",
+	[LOCKMOD_RUN_IO]	= "in I/O",
+	[LOCKMOD_RUN_RECLAIM]	= "in reclaim",
+	[LOCKMOD_RUN_LOCK]	= "waiting for a lock",
+	[LOCKMOD_RUN_SLEEPING]	= "asleep",
+};
+
+static __printf(2, 3) void say(struct lm_chain *chain, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	chain->len += vscnprintf(chain->text + chain->len, sizeof(chain->text) - chain->len, format,
+				 args);
+	va_end(args);
+}
+
+/* Anyone can choose the name of a task, a file or a cgroup. */
+static void say_name(struct lm_chain *chain, const char *before, const char *name, size_t size)
+{
+	say(chain, "%s%*pEhp", before, (int)strnlen(name, size), name);
+}
+
+static void say_task(struct lm_chain *chain, const char *before, const struct lm_task *task)
+{
+	say_name(chain, before, task->comm, sizeof(task->comm));
+	say(chain, task->tid == task->tgid ? " (pid %u)" : " (pid %u, tid %u)", task->tgid, task->tid);
+}
+
+/* The name of one that is retired would need lm_mutex. */
+static const char *name_of(struct lm_chain *chain, unsigned long address, bool frame)
+{
+	if (lm_address_retired(address))
+		return NULL;
+	lm_symbol_find(&chain->symbol, address, frame);
+	return chain->symbol.name;
+}
+
+static void say_frames(struct lm_chain *chain, const unsigned long *ips, unsigned int nr,
+		       unsigned int most)
+{
+	unsigned int said = 0;
+	const char *name;
+
+	for (; nr-- && said < most; ips++) {
+		name = name_of(chain, *ips, true) ?: "?";
+		if (said || (!strstr(name, "schedule") && !strstr(name, "__traceiter")))
+			say(chain, "%s%s", said++ ? " < " : " in ", name);
+	}
+}
+
+static void say_lock(struct lm_chain *chain, const struct lm_detail *detail)
+{
+	const struct lm_object *object = &detail->object;
+	const char *name = object->rec.size ? lm_object_class(object) :
+			   detail->lock ? name_of(chain, detail->lock, false) : NULL;
+
+	say(chain, " for %s (%s)", name ?: "a lock", lockmod_types[detail->traits.type].name);
+	if (object->rec.size && object->text[0])
+		say_name(chain, " of ", object->text, sizeof(object->text));
+	if (object->rec.size && object->device[0])
+		say_name(chain, object->frozen ? " on frozen " : " on ", object->device,
+			 sizeof(object->device));
+}
+
+static void say_wait(struct lm_chain *chain, const struct lm_detail *detail, bool ended)
+{
+	say_task(chain, "", &detail->thread.task);
+	say(chain, " %s %s%llu ms", ended ? "waited" : "has waited", detail->before_load ? "over " : "",
+	    (detail->end - detail->start) / NSEC_PER_MSEC);
+	if (detail->traits.type)
+		say_lock(chain, detail);
+	say_frames(chain, detail->stack.ips, lm_stack_depth(&detail->stack), WAITER_FRAMES);
+	say(chain, "\n");
+}
+
+static void say_holder(struct lm_chain *chain, const struct lm_detail *detail)
+{
+	const struct lm_holder *holder = &detail->holder;
+	unsigned int depth = lm_stack_depth(&holder->stack);
+
+	if (holder->reason != LOCKMOD_REASON_TASK) {
+		say(chain, "  %s\n", reasons[holder->reason]);
+		return;
+	}
+	say_task(chain, holder->evidence == LOCKMOD_EVIDENCE_LIKELY ? "  probably held by " : "  held by ",
+		 &holder->thread.task);
+	if (detail->holder_process.rec.size)
+		say_name(chain, " of cgroup ", detail->holder_process.cgroup, 96);
+	say(chain, ", %s", run_states[holder->sched.run_state]);
+	if (!depth && holder->site_depth)
+		say(chain, ", which had it");
+	say_frames(chain, depth ? holder->stack.ips : holder->site, depth ?: holder->site_depth,
+		   HOLDER_FRAMES);
+	say(chain, "\n");
+}
+
+/* Puts the best suspect, if there is one, in place of the holder. */
+static void find_suspect(struct lm_chain *chain)
+{
+	struct lm_detail *detail = &chain->detail;
+	enum lockmod_reason reason = detail->holder.reason;
+
+	memset(&chain->suspects, 0, sizeof(chain->suspects));
+	lm_suspects_add_wait(&chain->suspects, detail);
+	if (!chain->suspects.nr)
+		return;
+	lm_suspects_search(&chain->suspects, &detail->stack, &chain->raw);
+	if (!lm_suspects_get(&chain->suspects, 0, detail, &chain->raw))
+		lm_holder_init(&detail->holder, reason);
+}
+
+/* Moves on to the holder's own wait. Returns false if it has none. */
+static bool follow(struct lm_chain *chain, enum lm_chain_kind kind)
+{
+	pid_t tid = chain->detail.holder.thread.task.tid;
+
+	return lm_inspect_tid(tid, &chain->detail, &chain->raw) ||
+	       (kind == LM_CHAIN_OPEN && lm_inspect_preload(tid, &chain->detail, &chain->raw));
+}
+
+static bool has_lock(const struct lm_chain *chain, unsigned long lock)
+{
+	unsigned int i;
+
+	for (i = 0; i < chain->nr; i++)
+		if (chain->locks[i] == lock)
+			return true;
+	return false;
+}
+
+void lm_chain_build(struct lm_chain *chain, enum lm_chain_kind kind)
+{
+	struct lm_detail *detail = &chain->detail;
+
+	chain->nr = 0;
+	chain->len = 0;
+	chain->named = false;
+	do {
+		if (has_lock(chain, detail->lock) || chain->nr == LM_CHAIN_LINKS) {
+			say(chain, "and so on%s\n",
+			    has_lock(chain, detail->lock) ? " in a circle: this looks like a deadlock" : "");
+			return;
+		}
+		chain->locks[chain->nr++] = detail->lock;
+		say_wait(chain, detail, kind == LM_CHAIN_ENDED);
+		if (!detail->traits.type)
+			return;
+		if (kind == LM_CHAIN_OPEN)
+			find_suspect(chain);
+		say_holder(chain, detail);
+		chain->named = detail->holder.reason == LOCKMOD_REASON_TASK;
+	} while (chain->named && kind != LM_CHAIN_ENDED && follow(chain, kind));
+}
+
+void lm_chain_print(const struct lm_chain *chain, const char *why)
+{
+	const char *line = chain->text, *end;
+
+	pr_warn("%s:\n", why);
+	for (; line < chain->text + chain->len; line = end + 1) {
+		end = strchrnul(line, '\n');
+		pr_warn("  %.*s\n", (int)(end - line), line);
+	}
+}

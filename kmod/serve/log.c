@@ -1,0 +1,296 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * With log_ms, writes the chain behind a long wait to the kernel's log: once an incident,
+ * when khungtaskd complains, and at a panic. An incident is a lock, for as long as it has
+ * long waits that overlap.
+ */
+#include "compat.h"
+
+#include <linux/kthread.h>
+#include <linux/panic_notifier.h>
+#include <linux/ratelimit.h>
+#include <linux/vmalloc.h>
+#include <trace/events/sched.h>
+
+#include "probe/tracepoints.h"
+#include "serve/blocked.h"
+#include "serve/chain.h"
+#include "serve/inspect.h"
+#include "serve/log.h"
+#include "store/stalls.h"
+#include "store/waits.h"
+
+#define INCIDENTS	64
+/* The most chains that one look, or a panic, builds. Debian's pstore keeps 10 KiB. */
+#define CHAINS		3
+
+/* The thread's own. */
+static struct incident {
+	unsigned long lock;
+	u64 seen;		/* when it last had a long wait */
+} incidents[INCIDENTS];
+static DEFINE_RATELIMIT_STATE(limit, 60 * HZ, 6);
+static u64 stall_cursor;
+
+/* One for the thread, one that it printed last, and one for a panic. */
+static struct lm_chain *chains;
+#define WORK	(&chains[0])
+#define LAST	(&chains[1])
+#define PANIC	(&chains[2])
+static bool last_is_whole;
+
+static struct task_struct *thread;
+static pid_t hung_tid;
+
+static u64 threshold(void)
+{
+	return (u64)lm_params.log_ms * NSEC_PER_MSEC;
+}
+
+/* Whether a wait that began at @start is part of a known incident, which then goes on. */
+static bool is_known(unsigned long lock, u64 start, u64 end)
+{
+	struct incident *incident;
+
+	for (incident = incidents; incident < incidents + INCIDENTS; incident++) {
+		if (incident->seen && incident->lock == lock && incident->seen >= start) {
+			incident->seen = max(incident->seen, end);
+			return true;
+		}
+	}
+	return false;
+}
+
+static void add_incident(unsigned long lock, u64 now)
+{
+	struct incident *oldest = incidents, *incident;
+
+	for (incident = incidents; incident < incidents + INCIDENTS; incident++)
+		if (incident->seen < oldest->seen)
+			oldest = incident;
+	*oldest = (struct incident){ lock, now };
+}
+
+/* WORK's detail is the wait. With @again, it is printed even if its root has been. */
+static void report(enum lm_chain_kind kind, const char *why, bool again)
+{
+	u64 start = WORK->detail.start, end = WORK->detail.end;
+	bool known = false;
+	unsigned int i;
+
+	lm_chain_build(WORK, kind);
+	for (i = 0; i < WORK->nr; i++) {
+		known = is_known(WORK->locks[i], start, end);
+		if (!known)
+			add_incident(WORK->locks[i], end);
+	}
+	if ((known && !again) || !__ratelimit(&limit))
+		return;
+	lm_chain_print(WORK, why);
+	if (kind != LM_CHAIN_OPEN)
+		return;
+	WRITE_ONCE(last_is_whole, false);
+	/* A panic stops this CPU before it looks, so only the compiler could reorder these. */
+	barrier();
+	*LAST = *WORK;
+	barrier();
+	WRITE_ONCE(last_is_whole, true);
+}
+
+/* Returns the wait in that slot, if it is open. */
+static struct lm_wait *read_slot(unsigned int index, struct lm_wait_snapshot *seen)
+{
+	struct lm_wait *wait = lm_inspect_slot(index);
+	unsigned long flags;
+	bool open;
+
+	if (!wait)
+		return NULL;
+	local_irq_save(flags);
+	open = lm_wait_read(wait, seen);
+	local_irq_restore(flags);
+	return open ? wait : NULL;
+}
+
+static void report_open_waits(u64 now)
+{
+	struct lm_wait_snapshot seen;
+	unsigned int index, nr = 0;
+
+	for (index = 0; index < lm_inspect_slots(); index++) {
+		struct lm_wait *wait = read_slot(index, &seen);
+
+		if (wait && lm_elapsed(seen.start, now) >= threshold() &&
+		    !is_known(seen.lock, seen.start, now) && nr++ < CHAINS &&
+		    lm_inspect_wait(wait, &WORK->detail, &WORK->raw))
+			report(LM_CHAIN_OPEN, "a long wait", false);
+		cond_resched();
+	}
+}
+
+/* They all pass the threshold together, and their locks are known only from a close look. */
+static void report_older_waits(void)
+{
+	unsigned int index = lm_inspect_slots(), nr = 0;
+
+	for (; nr < CHAINS && lm_inspect_next(&index, &WORK->detail, &WORK->raw); index++) {
+		if (is_known(WORK->detail.lock, WORK->detail.start, WORK->detail.end))
+			continue;
+		report(LM_CHAIN_OPEN, "a long wait", false);
+		nr++;
+	}
+}
+
+/* Those that passed the threshold and ended between two looks. */
+static void report_stalls(void)
+{
+	u64 last = lm_stalls_serial(&lm_stalls);
+	struct lm_detail *stall = &WORK->detail;
+	unsigned int index;
+
+	for (index = 0; last > stall_cursor && index < LM_STALLS; index++)
+		if (lm_stalls_read(&lm_stalls, index, stall_cursor, stall) && stall->serial <= last &&
+		    stall->end - stall->start >= threshold() &&
+		    !is_known(stall->lock, stall->start, stall->end))
+			report(LM_CHAIN_ENDED, "a long wait has ended", false);
+	stall_cursor = max(stall_cursor, last);
+}
+
+static void report_hung_task(pid_t tid)
+{
+	struct lm_detail *detail = &WORK->detail;
+	unsigned int next = tid;
+
+	if (lm_inspect_tid(tid, detail, &WORK->raw) || lm_inspect_preload(tid, detail, &WORK->raw) ||
+	    (lm_blocked_next(&next, detail, &WORK->raw) && next == tid))
+		report(LM_CHAIN_OPEN, "a hung task", true);
+}
+
+static int log_thread(void *unused)
+{
+	long period = msecs_to_jiffies(clamp(lm_params.log_ms / 2, 50U, 1000U));
+	u64 older_at = ktime_get_ns() + threshold(), now;
+	pid_t tid;
+
+	while (!kthread_should_stop()) {
+		schedule_timeout_idle(period);
+		now = ktime_get_ns();
+		tid = xchg(&hung_tid, 0);
+		if (tid)
+			report_hung_task(tid);
+		if (now >= older_at) {
+			report_older_waits();
+			older_at = U64_MAX;
+		}
+		report_open_waits(now);
+		report_stalls();
+	}
+	return 0;
+}
+
+#ifdef CONFIG_DETECT_HUNG_TASK
+/* It only leaves word for the thread. If khungtaskd goes on to panic, that is reported too. */
+static void probe_hang(void *data, struct task_struct *task)
+{
+	cmpxchg(&hung_tid, 0, task->pid);
+}
+
+static int watch_hung_tasks(bool on)
+{
+	check_trace_callback_type_sched_process_hang(probe_hang);
+	if (on)
+		return lm_tracepoint_attach("sched_process_hang", probe_hang);
+	lm_tracepoint_detach("sched_process_hang", probe_hang);
+	return 0;
+}
+#else
+static int watch_hung_tasks(bool on)
+{
+	return 0;
+}
+#endif
+
+/* The oldest open wait whose lock is none of the @nr in @locks. */
+static struct lm_wait *oldest_but(const unsigned long *locks, unsigned int nr)
+{
+	struct lm_wait *oldest = NULL;
+	struct lm_wait_snapshot seen;
+	unsigned int index, i;
+	u64 start = U64_MAX;
+
+	for (index = 0; index < lm_inspect_slots(); index++) {
+		struct lm_wait *wait = read_slot(index, &seen);
+
+		if (!wait || seen.start >= start)
+			continue;
+		for (i = 0; i < nr && locks[i] != seen.lock; i++)
+			;
+		if (i == nr) {
+			oldest = wait;
+			start = seen.start;
+		}
+	}
+	return oldest;
+}
+
+/* The other CPUs have been stopped wherever they were, so this takes no lock and never waits. */
+static int on_panic(struct notifier_block *block, unsigned long event, void *message)
+{
+	unsigned long locks[CHAINS * LM_CHAIN_LINKS];
+	unsigned int nr = 0, i;
+	struct lm_wait *wait;
+	bool named = false;
+
+	for (i = 0; i < CHAINS && (wait = oldest_but(locks, nr)); i++) {
+		if (!lm_inspect_wait(wait, &PANIC->detail, &PANIC->raw))
+			break;
+		lm_chain_build(PANIC, LM_CHAIN_PANIC);
+		lm_chain_print(PANIC, "waiting at the panic");
+		memcpy(locks + nr, PANIC->locks, PANIC->nr * sizeof(*locks));
+		nr += PANIC->nr;
+		named |= !i && PANIC->named;
+	}
+	/* Readers, and waits older than the module, take a search that cannot be made now. */
+	if (!named && READ_ONCE(last_is_whole))
+		lm_chain_print(LAST, "the last report before the panic");
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block panic_notifier = { .notifier_call = on_panic };
+
+int lm_log_init(void)
+{
+	int err;
+
+	if (!lm_params.log_ms)
+		return 0;
+	chains = lm_alloc(3 * sizeof(*chains), NUMA_NO_NODE);
+	if (!chains)
+		return -ENOMEM;
+	err = watch_hung_tasks(true);
+	if (err)
+		goto free;
+	thread = kthread_run(log_thread, NULL, "lockmod-log");
+	if (IS_ERR(thread)) {
+		err = PTR_ERR(thread);
+		goto unwatch;
+	}
+	atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
+	return 0;
+
+unwatch:
+	watch_hung_tasks(false);
+free:
+	vfree(chains);
+	return err;
+}
+
+void lm_log_uninit(void)
+{
+	if (!lm_params.log_ms)
+		return;
+	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_notifier);
+	kthread_stop(thread);
+	watch_hung_tasks(false);
+	vfree(chains);
+}
