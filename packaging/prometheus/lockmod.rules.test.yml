@@ -76,3 +76,34 @@ tests:
           - exp_labels: {instance: db7, severity: warning}
             exp_annotations:
               summary: "The lockmod figures of db7 are old: the module is unloaded, or its timer does not run"
+
+  - interval: 1m
+    input_series:
+      - series: lockmod_lost_wakeup_waits{instance="db7", type="mutex"}
+        values: 0 0 2
+      - series: lockmod_oldest_blocked_task_seconds{instance="db7"}
+        values: 30 90 150
+      - series: lockmod_left_out_waits{instance="db7"}
+        values: 0 0 40
+    alert_rule_test:
+      - {eval_time: 1m, alertname: KernelLostWakeup}
+      - {eval_time: 1m, alertname: KernelTaskBlocked}
+      - {eval_time: 1m, alertname: LockmodLeavingOutWaits}
+      - eval_time: 2m
+        alertname: KernelLostWakeup
+        exp_alerts:
+          - exp_labels: {instance: db7, severity: critical}
+            exp_annotations:
+              summary: Tasks on db7 sleep on though their lock is free; see lockmod-read waiters
+      - eval_time: 2m
+        alertname: KernelTaskBlocked
+        exp_alerts:
+          - exp_labels: {instance: db7, severity: critical}
+            exp_annotations:
+              summary: A task on db7 has been blocked for 2m 30s; see lockmod-read waiters
+      - eval_time: 2m
+        alertname: LockmodLeavingOutWaits
+        exp_alerts:
+          - exp_labels: {instance: db7, severity: warning}
+            exp_annotations:
+              summary: 40 waits in progress on db7 are in no gauge; raise max_waits

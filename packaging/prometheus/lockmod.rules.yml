@@ -10,6 +10,21 @@ groups:
         annotations:
           summary: "Tasks on {{ $labels.instance }} are deadlocked; see lockmod-read waiters"
 
+      - alert: KernelLostWakeup
+        expr: sum without (type) (lockmod_lost_wakeup_waits) > 0
+        labels:
+          severity: critical
+        annotations:
+          summary: "Tasks on {{ $labels.instance }} sleep on though their lock is free; see lockmod-read waiters"
+
+      # The limit of the kernel's own hung-task check. A busy disk makes shorter sleeps usual.
+      - alert: KernelTaskBlocked
+        expr: lockmod_oldest_blocked_task_seconds > 120
+        labels:
+          severity: critical
+        annotations:
+          summary: "A task on {{ $labels.instance }} has been blocked for {{ $value | humanizeDuration }}; see lockmod-read waiters"
+
       - alert: KernelLockStuck
         expr: lockmod_oldest_open_wait_seconds > 60
         labels:
@@ -32,6 +47,13 @@ groups:
           severity: info
         annotations:
           summary: "lockmod on {{ $labels.instance }} has no room for some waits; raise max_waits"
+
+      - alert: LockmodLeavingOutWaits
+        expr: lockmod_left_out_waits > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} waits in progress on {{ $labels.instance }} are in no gauge; raise max_waits"
 
       # node_exporter serves the last file for ever, whatever became of its writer.
       - alert: LockmodStale

@@ -9,6 +9,8 @@
 #define DEFAULT_THRESHOLD	(100 * NSEC_PER_MSEC)
 #define SHORTEST_POLL		(10 * NSEC_PER_MSEC)
 #define LONGEST_POLL		(100 * NSEC_PER_MSEC)
+/* The search for blocked tasks visits every task. */
+#define BLOCKED_POLL		NSEC_PER_SEC
 
 static void print_events(struct options *options, const struct wait_list *list, bool ended)
 {
@@ -19,7 +21,8 @@ static void print_events(struct options *options, const struct wait_list *list, 
 }
 
 /* Dropped stalls are news each time, and left-out waits only when there were none before. */
-static void note_losses(struct options *options, const struct batch *batch, bool *was_partial)
+static void note_losses(struct options *options, const struct batch *batch, bool first,
+			bool *was_partial)
 {
 	struct arena *arena = &options->printer.scratch;
 	struct machine_waits machine = {
@@ -29,6 +32,8 @@ static void note_losses(struct options *options, const struct batch *batch, bool
 
 	coverage_add(&coverage, batch);
 	printer_note(dropped_sentence(arena, &coverage));
+	if (options->printer.blocked && (coverage.dropped_sleeps || first))
+		printer_note(lost_sleeps_sentence(arena, &coverage));
 	if (!*was_partial)
 		printer_note(omissions_sentence(arena, &(struct open_waits){ &machine, 1 }));
 	*was_partial = is_partial(machine.omissions);
@@ -38,16 +43,21 @@ static void note_losses(struct options *options, const struct batch *batch, bool
 
 static void follow(struct options *options)
 {
+	uint32_t parts = LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS;
 	uint64_t wanted = options->view.threshold;
 	struct follower follower = {};
-	bool was_partial = false;
+	bool was_partial = false, first = true;
 	struct source *source;
 	struct batch batch;
 
 	print_begin(options, options->format->event);
 	options->interval = min_u64(max_u64((wanted ?: DEFAULT_THRESHOLD) / 4, SHORTEST_POLL),
 				    LONGEST_POLL);
-	source = input_open(options, LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS);
+	if (options->printer.blocked) {
+		parts |= LOCKMOD_READ_SLEEPS | LOCKMOD_READ_BLOCKED;
+		options->interval = BLOCKED_POLL;
+	}
+	source = input_open(options, parts);
 	while (input_next(source, &batch)) {
 		uint64_t least = batch.origin->stall_min;
 
@@ -57,7 +67,8 @@ static void follow(struct options *options)
 		if (!batch.snapshot)
 			continue;
 		options->view.threshold = wanted ?: max_u64(DEFAULT_THRESHOLD, least);
-		note_losses(options, &batch, &was_partial);
+		note_losses(options, &batch, first, &was_partial);
+		first = false;
 		follower_update(&follower, &options->view, &batch);
 		print_events(options, &follower.ended, true);
 		print_events(options, &follower.open, false);
@@ -76,6 +87,17 @@ static void print_and_restart(struct options *options, struct coverage *coverage
 	wait_list_free(stalls);
 	intern_collect();
 	coverage->dropped_stalls = 0;
+	coverage->dropped_sleeps = 0;
+	options->printer.nr_sleeps = 0;
+}
+
+static size_t count_sleeps(const struct view *view, const struct batch *batch)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < batch->snapshot->nr_sleeps; i++)
+		nr += view_covers_blocked(view, batch->origin, &batch->snapshot->sleeps[i]);
+	return nr;
 }
 
 static void list(struct options *options)
@@ -87,12 +109,16 @@ static void list(struct options *options)
 
 	print_begin(options, options->format->stalls);
 	options->printer.threshold = options->view.threshold;
-	source = input_open(options, LOCKMOD_READ_STALLS);
+	source = input_open(options, LOCKMOD_READ_STALLS | LOCKMOD_READ_SLEEPS);
 	while (input_next(source, &batch)) {
 		if (!batch.snapshot)
 			continue;
 		coverage_add(&coverage, &batch);
 		stalls_add(&stalls, &options->view, &batch);
+		if (options->printer.blocked)
+			sleeps_add(&stalls, &options->view, &batch);
+		else
+			options->printer.nr_sleeps += count_sleeps(&options->view, &batch);
 		if (options->interval)
 			print_and_restart(options, &coverage, &stalls);
 	}
@@ -104,6 +130,7 @@ static void list(struct options *options)
 
 static void run(struct options *options)
 {
+	options->printer.blocked = filter_names_blocked(&options->filter);
 	if (options->follow)
 		follow(options);
 	else
@@ -117,7 +144,8 @@ const struct subcommand stalls_command = {
 	.summary = "the longest single waits, and when",
 	.examples =
 		"  lockmod-read stalls --since 1h                   the last hour's\n"
-		"  lockmod-read stalls --follow --threshold 100ms   each one as it happens\n",
+		"  lockmod-read stalls --follow --threshold 100ms   each one as it happens\n"
+		"  lockmod-read stalls -Y blocked                   long sleeps in state D\n",
 	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_WAITS | OPTIONS_FOLLOW |
 		  OPTIONS_PRINT | OPTIONS_SYMBOLS,
 	.run = run,

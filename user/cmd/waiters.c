@@ -16,15 +16,18 @@ static void print(struct options *options, const struct coverage *coverage,
 
 static void run(struct options *options)
 {
+	uint32_t parts = LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED;
 	struct coverage coverage = {};
 	struct open_waits open = {};
 	struct source *source;
 	struct batch batch;
 
 	print_begin(options, options->format->waiters);
-	/* Stalls show what was open at an earlier time. */
-	source = input_open(options,
-			    LOCKMOD_READ_WAITS | (options->until.kind ? LOCKMOD_READ_STALLS : 0));
+	/* Stalls and sleeps show what was open at an earlier time. */
+	if (options->until.kind)
+		parts |= LOCKMOD_READ_STALLS | LOCKMOD_READ_SLEEPS;
+	source = input_open(options, parts);
+	options->printer.blocked = filter_names_blocked(&options->filter);
 	options->view.until = &options->until.ns;
 	options->printer.threshold = options->view.threshold;
 	while (input_next(source, &batch)) {
@@ -53,7 +56,8 @@ const struct subcommand waiters_command = {
 	.examples =
 		"  lockmod-read waiters                  every wait in progress\n"
 		"  lockmod-read waiters -p 812           what process 812 is stuck behind\n"
-		"  lockmod-read waiters --threshold 1s   leave out the passing waits\n",
+		"  lockmod-read waiters --threshold 1s   leave out the passing waits\n"
+		"  lockmod-read waiters -Y blocked       tasks in state D, on no traced lock\n",
 	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_WAITS | OPTIONS_PRINT |
 		  OPTIONS_SYMBOLS,
 	.run = run,

@@ -43,8 +43,11 @@ static void check_blind_spots(struct host *host, struct findings *out)
 			finding_fix(out, "on the host, turn on paravirtual spinlocks (kvm-pv-unhalt)");
 		}
 	}
+	if (spots)
+		finding_add(out, GRADE_NOTE, "blind spot",
+			    "lockmod-read spinning estimates untraced spinning from the scheduler's tick, except where interrupts are off.");
 	finding_add(out, GRADE_NOTE, "blind spot",
-		    "No kernel has a tracepoint for folio locks, bit spinlocks, socket locks, flock and other file locks, user-space futexes or trylock loops, so those waits do not show.");
+		    "Waits for folio locks, buffers, the journal, socket locks and completions are in no table; waiters and stalls -Y blocked list them. Interruptible sleeps, such as for flock and user-space futexes, do not show at all, nor do bit spinlocks and trylock loops.");
 }
 
 static void print_line(FILE *out, const char *grade, const char *topic, const char *label,

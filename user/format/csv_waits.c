@@ -5,7 +5,6 @@
 #include "format/csv.h"
 #include "format/prose_waits.h"
 #include "model/label.h"
-#include "model/names.h"
 #include "util/msg.h"
 #include "util/units.h"
 
@@ -38,21 +37,22 @@ static void put_party(struct csv_line *line, const struct task *task, const stru
 static void print_wait(struct printer *printer, const struct kept_wait *kept, bool ended)
 {
 	const struct subject *subject = &kept->wait.subject;
+	const struct stack *holder_stack = subject->holder.stack ?: subject->holder.site;
 	struct csv_line line = csv_begin(printer, "");
 	struct arena *arena = &printer->scratch;
 
 	csv_number(&line, span_start_wall(&kept->wait));
 	csv_number(&line, span_length(&kept->wait));
-	csv_word(&line, wait_status(&kept->wait, ended));
-	csv_word(&line, type_name(subject->type));
+	csv_word(&line, kept_status(kept, ended));
+	csv_word(&line, kept_type_name(kept));
 	fprintf(csv_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
-	csv_name(&line, lock_name(arena, subject->lock) ?: "");
+	csv_name(&line, kept->cause ?: lock_name(arena, subject->lock) ?: "");
 	put_party(&line, subject->thread, subject->stack, LOCKMOD_REASON_UNKNOWN);
-	put_party(&line, subject->holder.task, subject->holder.stack, subject->holder.reason);
+	put_party(&line, subject->holder.task, holder_stack, subject->holder.reason);
 	csv_name(&line, kept->origin->host);
 	if (printer->verbose) {
 		csv_stack(&line, subject->stack);
-		csv_stack(&line, subject->holder.stack);
+		csv_stack(&line, holder_stack);
 	}
 	csv_end(&line);
 }
@@ -64,6 +64,10 @@ void csv_waiters(struct printer *printer, const struct coverage *coverage,
 	for (size_t i = 0; i < printer_limit(printer, chains->nr); i++)
 		for (size_t j = 0; j < chains->chains[i].nr_waits; j++)
 			print_wait(printer, chains->chains[i].waits[j], false);
+	for (size_t i = 0; printer->blocked && i < printer_limit(printer, chains->nr_blocked); i++)
+		for (size_t j = 0; j < chains->blocked[i].nr; j++)
+			print_wait(printer, chains->blocked[i].waits[j], false);
+	printer_note(unlisted_sentence(&printer->scratch, chains, printer->blocked));
 	printer_note(omissions_sentence(&printer->scratch, chains->open));
 }
 
@@ -77,12 +81,15 @@ void csv_stalls(struct printer *printer, const struct coverage *coverage,
 		const struct wait *stall = &stalls->waits[i].wait;
 
 		print_wait(printer, &stalls->waits[i], true);
-		last_seen += stall->subject.holder.stack && !stall->holder_stack_time;
+		last_seen += !stalls->waits[i].blocked && stall->subject.holder.stack &&
+			     !stall->holder_stack_time;
 	}
 	if (last_seen)
 		note("in %s, the owner caller is only where the holder was last seen",
 		     count_text(&printer->scratch, last_seen, "stall"));
 	printer_note(dropped_sentence(&printer->scratch, coverage));
+	if (printer->blocked)
+		printer_note(lost_sleeps_sentence(&printer->scratch, coverage));
 }
 
 void csv_event(struct printer *printer, const struct kept_wait *wait, bool ended)

@@ -14,6 +14,8 @@ struct printer {
 	size_t nr_fields;
 	uint64_t entries;		/* the most to print; 0 leaves it to the format */
 	uint64_t threshold;		/* the view's, to be shown */
+	bool blocked;			/* -Y names blocked tasks */
+	size_t nr_sleeps;		/* otherwise, the long sleeps that the stalls leave out */
 	const char *separator;		/* for CSV */
 	bool quiet, verbose, histogram, source, colour;
 	size_t nr_printed;		/* results so far, for -I */

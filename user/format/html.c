@@ -158,6 +158,7 @@ static void html_shape(struct view *view)
 
 const struct format html_format = {
 	.name = "html",
+	.parts = LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED,
 	.traits = FORMAT_SINGLE,
 	.shape = html_shape,
 	.contention = html_contention,

@@ -148,6 +148,9 @@ void html_summary(struct page *page)
 		html_put(page, "<a href=#chains>At the end</a>: $\n",
 			 chain_sentence(page->arena, page->chains.chains));
 	}
+	if (page->chains.nr_blocked)
+		html_put(page, "<li><a href=#blocked>Blocked at the end</a>: $\n",
+			 all_blocked_sentence(page->arena, &page->chains));
 	if (omissions)
 		html_put(page, "<li>$\n", omissions);
 	if (stats_empty(&types->total))

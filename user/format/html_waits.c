@@ -31,18 +31,41 @@ static void put_host(struct page *page, const struct origin *origin)
 		html_put(page, "$: ", origin->host);
 }
 
+static void put_family(struct page *page, const struct holder *holder)
+{
+	const char *family = family_phrase(page->arena, holder);
+
+	if (family)
+		html_put(page, "<p>$", family);
+}
+
 static void put_holder(struct page *page, const struct wait *wait)
 {
 	const struct holder *holder = &wait->subject.holder;
 
-	if (!holder->task)
+	if (!is_named(holder))
 		return;
-	html_put(page, "<div><h3>Holder</h3><p>$", task_label(page->arena, holder->task));
-	if (wait->holder_time)
-		html_put(page, ", $", holder_time_phrase(page->arena, wait));
+	html_put(page, "<div><h3>Holder</h3><p>$", holder_name(page->arena, holder));
 	if (wait->holder_state)
 		html_put(page, ", state $", (char[]){ wait->holder_state, '\0' });
+	if (wait->holder_time)
+		html_put(page, ", $", holder_time_phrase(page->arena, wait));
+	if (!holder->stack && holder->site)
+		html_put(page, ", where the lock was $", site_verb(holder));
+	html_stack(page, holder->stack ?: holder->site);
+	put_family(page, holder);
+	html_put(page, "</div>\n");
+}
+
+static void put_suspect(struct page *page, const struct suspect *suspect)
+{
+	const struct holder *holder = &suspect->subject.holder;
+
+	html_put(page, "<div><h3>$</h3><p>$$$", is_likely(holder) ? "Probable holder" : "Holder",
+		 holder_name(page->arena, holder), clues_phrase(page->arena, suspect),
+		 activity_phrase(page->arena, holder));
 	html_stack(page, holder->stack);
+	put_family(page, holder);
 	html_put(page, "</div>\n");
 }
 
@@ -80,7 +103,7 @@ static void put_crowd(struct page *page, const struct crowd *crowd)
 	size_t named = page_limit(page, crowd->nr, USUAL_WAITERS);
 
 	html_put(page, "<div><h3>$ ($)</h3>", count_text(page->arena, crowd->nr, "waiter"),
-		 type_name(subject->type));
+		 kept_type_name(crowd->waits[0]));
 	for (size_t i = 0; i < named; i++)
 		html_put(page, "<p>$, for $",
 			 task_label(page->arena, crowd->waits[i]->wait.subject.thread),
@@ -105,9 +128,30 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 	for (size_t i = 0; i < nr; i++)
 		put_crowd(page, &queue->crowds[i]);
 	put_holder(page, queue->best);
+	for (size_t i = 0; i < queue->nr_suspects; i++)
+		put_suspect(page, &queue->suspects[i]);
 	put_rest(page, nr, queue->nr_crowds, "more stack");
 	html_put(page, "</div></details>\n");
 	arena_reset(page->arena);
+}
+
+static void put_blocked(struct page *page, const struct chains *chains)
+{
+	size_t nr = page_limit(page, chains->nr_blocked, USUAL_CHAINS);
+
+	if (nr)
+		html_put(page, "<p class=chain id=blocked>$</p>\n",
+			 all_blocked_sentence(page->arena, chains));
+	for (size_t i = 0; i < nr; i++) {
+		html_put(page, "<details class=queue style=--depth:0><summary><span>");
+		put_host(page, chains->blocked[i].waits[0]->origin);
+		html_put(page, "$</span></summary>\n<div class=sides>",
+			 blocked_sentence(page->arena, &chains->blocked[i]));
+		put_crowd(page, &chains->blocked[i]);
+		html_put(page, "</div></details>\n");
+		arena_reset(page->arena);
+	}
+	put_rest(page, nr, chains->nr_blocked, "more stack");
 }
 
 void html_chains(struct page *page)
@@ -115,7 +159,7 @@ void html_chains(struct page *page)
 	const struct chains *chains = &page->chains;
 	size_t nr = page_limit(page, chains->nr, USUAL_CHAINS);
 
-	if (!nr)
+	if (!nr && !chains->nr_blocked)
 		html_put(page, "<p class=empty>$", chains_sentence(page->arena, chains));
 	for (const struct chain *chain = chains->chains; nr--; chain++) {
 		size_t nr_queues = page_limit(page, chain->nr_queues, USUAL_QUEUES);
@@ -128,4 +172,5 @@ void html_chains(struct page *page)
 		put_rest(page, nr_queues, chain->nr_queues, "more lock");
 	}
 	put_rest(page, page_limit(page, chains->nr, USUAL_CHAINS), chains->nr, "more chain");
+	put_blocked(page, chains);
 }

@@ -12,26 +12,70 @@ static void put_state(struct json_writer *json, char state)
 	jw_string(json, "state", state ? (char[]){ state, '\0' } : NULL);
 }
 
-static void put_holder(struct json_writer *json, const struct wait *wait)
+static void put_sched(struct json_writer *json, const struct sched_state *sched)
 {
-	const struct holder *holder = &wait->subject.holder;
+	jw_string(json, "run_state", run_state_name(sched->state));
+	if (!jw_object_or_null(json, "sched", sched->has_details))
+		return;
+	jw_string(json, "policy", policy_name(sched));
+	jw_number(json, "prio", sched->prio);
+	jw_number(json, "cpu", sched->cpu);
+	jw_close(json, '}');
+}
 
-	jw_open(json, "holder", '{');
+/* The members of a holder. @stall has its times, and may be NULL. */
+static void put_party(struct json_writer *json, const struct holder *holder, char state,
+		      const struct wait *stall)
+{
+	const struct process *process = holder->process;
+	uint64_t time = stall ? stall->holder_time : 0;
+	uint64_t stack_time = stall ? stall->holder_stack_time : 0;
+
 	jw_string(json, "reason", reason_name(holder->reason));
 	json_task(json, "thread", holder->task, true);
-	put_state(json, wait->holder_state);
-	jw_number_or_null(json, "wait_ns", wait->holder_time, wait->holder_time);
-	jw_number_or_null(json, "stack_ns", wait->holder_stack_time, wait->holder_stack_time);
+	put_state(json, state);
+	jw_number_or_null(json, "wait_ns", time, time);
+	jw_number_or_null(json, "stack_ns", stack_time, stack_time);
 	json_stack(json, holder->stack);
+	jw_string(json, "evidence", evidence_name(holder->evidence));
+	put_sched(json, &holder->sched);
+	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
+	if (jw_object_or_null(json, "parent", process && process->parent_tgid)) {
+		jw_number(json, "pid", process->parent_tgid);
+		jw_string(json, "comm", process->parent_comm);
+		jw_close(json, '}');
+	}
+	json_frame(json, "section", holder->section ? holder->section->frames[0] : NULL);
+	json_frames(json, "site", holder->site);
+	json_task(json, "next", holder->next, true);
+}
+
+static void put_holder(struct json_writer *json, const char *name, const struct wait *wait)
+{
+	jw_open(json, name, '{');
+	put_party(json, &wait->subject.holder, wait->holder_state, wait);
+	jw_close(json, '}');
+}
+
+static void put_suspect(struct json_writer *json, const struct suspect *suspect)
+{
+	jw_open(json, NULL, '{');
+	put_party(json, &suspect->subject.holder, suspect->holder_state, NULL);
+	jw_open(json, "clues", '[');
+	for (unsigned int i = 0; clue_name(i); i++)
+		if (suspect->clues & BIT(i))
+			jw_string(json, NULL, clue_name(i));
+	jw_close(json, ']');
 	jw_close(json, '}');
 }
 
 /* The members that differ among the waits of a crowd. */
-static void put_waiter(struct json_writer *json, const struct wait *wait, bool ended)
+static void put_waiter(struct json_writer *json, const struct kept_wait *kept, bool ended)
 {
+	const struct wait *wait = &kept->wait;
 	const struct process *process = wait->subject.process;
 
-	jw_string(json, "status", wait_status(wait, ended));
+	jw_string(json, "status", kept_status(kept, ended));
 	jw_string(json, "start", wall_rfc3339(json->arena, span_start_wall(wait)));
 	jw_number(json, "wait_ns", span_length(wait));
 	jw_bool(json, "before_load", wait->before_load);
@@ -40,7 +84,7 @@ static void put_waiter(struct json_writer *json, const struct wait *wait, bool e
 	json_task(json, "thread", wait->subject.thread, true);
 	json_task(json, "process", process ? &process->leader : NULL, false);
 	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
-	jw_number(json, "cpu", wait->subject.cpu);
+	jw_number_or_null(json, "cpu", !kept->blocked || wait->sched.has_details, wait->subject.cpu);
 	put_state(json, wait->state);
 	arena_reset(json->arena);
 }
@@ -52,26 +96,37 @@ void json_wait(struct json_writer *json, const char *name, const struct kept_wai
 	if (!jw_object_or_null(json, name, kept))
 		return;
 	subject = &kept->wait.subject;
-	put_waiter(json, &kept->wait, ended);
+	put_waiter(json, kept, ended);
 	jw_string(json, "host", kept->origin->host);
-	jw_string(json, "type", type_name(subject->type));
+	jw_string(json, "type", kept_type_name(kept));
 	json_lock(json, subject->lock, subject->type);
 	json_stack(json, subject->stack);
-	put_holder(json, &kept->wait);
+	if (kept->blocked) {
+		jw_object_or_null(json, "holder", false);
+		jw_string(json, "waits_for", kept->cause);
+	}
+	put_holder(json, kept->blocked ? "waker" : "holder", &kept->wait);
 	jw_close(json, '}');
 }
 
 static void put_crowd(struct json_writer *json, const struct crowd *crowd)
 {
-	const struct subject *subject = &crowd->waits[0]->wait.subject;
+	const struct kept_wait *first = crowd->waits[0];
 
 	jw_open(json, NULL, '{');
-	jw_string(json, "type", type_name(subject->type));
-	json_stack(json, subject->stack);
+	jw_string(json, "type", kept_type_name(first));
+	if (first->blocked) {
+		jw_string(json, "summary", blocked_sentence(json->arena, crowd));
+		jw_string(json, "host", first->origin->host);
+		jw_string(json, "waits_for", first->cause);
+		jw_number(json, "tasks", crowd->nr);
+		jw_number(json, "wait_max_ns", span_length(&first->wait));
+	}
+	json_stack(json, first->wait.subject.stack);
 	jw_open(json, "waiters", '[');
 	for (size_t i = 0; i < crowd->nr; i++) {
 		jw_open(json, NULL, '{');
-		put_waiter(json, &crowd->waits[i]->wait, false);
+		put_waiter(json, crowd->waits[i], false);
 		jw_close(json, '}');
 	}
 	jw_close(json, ']');
@@ -84,7 +139,16 @@ static void put_queue(struct json_writer *json, const struct chain *chain, const
 
 	jw_open(json, NULL, '{');
 	json_lock(json, queue->lock, queue->best->subject.type);
-	put_holder(json, queue->best);
+	put_holder(json, "holder", queue->best);
+	jw_open(json, "suspects", '[');
+	for (size_t i = 0; i < queue->nr_suspects; i++)
+		put_suspect(json, &queue->suspects[i]);
+	jw_close(json, ']');
+	if (jw_object_or_null(json, "holder_blocked", queue->blocked)) {
+		jw_string(json, "waits_for", queue->blocked->cause);
+		jw_number(json, "wait_ns", span_length(&queue->blocked->wait));
+		jw_close(json, '}');
+	}
 	jw_number_or_null(json, "holder_waits_for", behind, behind ? behind->index : 0);
 	jw_number(json, "waits", queue->nr_waits);
 	jw_number(json, "wait_total_ns", queue->time);
@@ -157,6 +221,15 @@ void json_waiters(struct printer *printer, const struct coverage *coverage,
 	put_chains(&json, chains, nr, false);
 	jw_number(&json, "omitted", chains->nr - nr);
 	jw_number(&json, "threshold_ns", printer->threshold);
+
+	nr = printer_limit(printer, chains->nr_blocked);
+	jw_open(&json, "blocked", '[');
+	for (size_t i = 0; i < nr; i++)
+		put_crowd(&json, &chains->blocked[i]);
+	jw_close(&json, ']');
+	jw_number(&json, "blocked_omitted", chains->nr_blocked - nr);
+	jw_bool(&json, "blocked_unknown", !chains->open->nr_machines ||
+		open_waits_omissions(chains->open).blocked_unknown);
 	json_end(&json);
 }
 
@@ -172,6 +245,9 @@ void json_stalls(struct printer *printer, const struct coverage *coverage,
 	jw_close(&json, ']');
 	jw_number(&json, "omitted", stalls->nr - nr);
 	jw_number(&json, "dropped", coverage->dropped_stalls);
+	jw_number(&json, "unlisted_sleeps", printer->nr_sleeps);
+	jw_number(&json, "dropped_sleeps", coverage->dropped_sleeps);
+	jw_bool(&json, "sleeps_unknown", coverage->sleeps_unknown);
 	jw_number(&json, "threshold_ns", printer->threshold);
 	json_end(&json);
 }

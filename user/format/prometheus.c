@@ -164,6 +164,29 @@ static void put_callers(struct exposition *ex, size_t limit, bool times)
 	}
 }
 
+/* There is no series if nobody looked, since 0 would be an all-clear. */
+static void put_blocked(struct exposition *ex)
+{
+	const struct open_waits *open = &ex->report->open;
+	bool known = open->nr_machines && has_series(ex, FILTER_BLOCKED) &&
+		     !open_waits_omissions(open).blocked_unknown;
+	uint64_t nr = 0, oldest = 0;
+
+	for (size_t i = 0; i < open->nr_machines; i++) {
+		const struct wait_list *list = &open->machines[i].blocked;
+
+		nr += list->nr;
+		if (list->nr)
+			oldest = max_u64(oldest, span_length(&list->waits->wait));
+	}
+	begin(ex, "blocked_tasks", "gauge", "Tasks in uninterruptible sleep that have no open wait.");
+	if (known)
+		put(ex, "", "", nr, false);
+	begin(ex, "oldest_blocked_task_seconds", "gauge", "The age of the oldest such sleep, or 0.");
+	if (known)
+		put(ex, "", "", oldest, true);
+}
+
 static void put_health(struct exposition *ex)
 {
 	const struct coverage *coverage = &ex->report->coverage;
@@ -208,6 +231,7 @@ static void prometheus_contention(struct printer *printer, const struct report *
 	begin(&ex, "caller_wait_seconds_total", "counter",
 	      "Waiting, by the function that asked for the lock.");
 	put_callers(&ex, limit, true);
+	put_blocked(&ex);
 	put_health(&ex);
 }
 
@@ -220,7 +244,7 @@ static void prometheus_shape(struct view *view)
 
 const struct format prometheus_format = {
 	.name = "prometheus",
-	.parts = LOCKMOD_READ_CALLERS,
+	.parts = LOCKMOD_READ_CALLERS | LOCKMOD_READ_BLOCKED,
 	.traits = FORMAT_SINGLE | FORMAT_COUNTERS,
 	.shape = prometheus_shape,
 	.contention = prometheus_contention,

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+
 #include "format/prose_waits.h"
 #include "model/label.h"
 #include "util/units.h"
 
 /* A longer cycle is cut short in the sentence about it. */
 #define MAX_LINKS 4
+
+#define BLOCKED_UNKNOWN "Whether any is blocked on something else is not known: the module did not look."
+#define LOST_WAKEUP "free while its waiters sleep on: a lost wake-up"
 
 static bool is_older(const struct wait *wait)
 {
@@ -17,30 +22,30 @@ const char *age_phrase(struct arena *arena, const struct wait *wait)
 			    duration_text(arena, span_length(wait), false));
 }
 
-const char *holder_phrase(struct arena *arena, const struct wait *wait)
+/* "; filesystem dm-0 is frozen", unless holder_phrase() says so. */
+static const char *frozen_phrase(struct arena *arena, const struct subject *subject)
 {
-	const struct holder *holder = &wait->subject.holder;
+	const char *frozen = subject->lock ? frozen_label(arena, subject->lock) : NULL;
 
-	if (wait->lost_wakeup)
-		return "free while its waiters sleep on: a lost wake-up";
-	if (holder->task)
-		return arena_printf(arena, "held by %s", task_label(arena, holder->task));
-	switch (holder->reason) {
-	case LOCKMOD_REASON_NO_OWNER:
-		return "a type that records no owner";
-	case LOCKMOD_REASON_READERS:
-		return "held by readers";
-	case LOCKMOD_REASON_HANDOVER:
-		return "free and being handed over";
-	default:
-		return "whose holder is unknown";
-	}
+	if (!frozen || (!is_named(&subject->holder) && subject->type == LOCKMOD_TYPE_PERCPU_READ))
+		return "";
+	return arena_printf(arena, "; %s", frozen);
 }
 
-static const char *where(struct arena *arena, const struct stack *stack)
+const char *queue_holder_phrase(struct arena *arena, const struct queue *queue)
 {
-	return stack ? arena_printf(arena, " in %s%s", caller_label(arena, stack),
-				    own_mark(stack->frames[0])) : "";
+	return queue->best->lost_wakeup ? LOST_WAKEUP :
+	       holder_phrase(arena, &queue->lead.subject, false);
+}
+
+/* Who holds it, where, and on what grounds. */
+static const char *queue_blame_phrase(struct arena *arena, const struct queue *queue)
+{
+	const struct suspect *lead = &queue->lead;
+
+	return arena_printf(arena, "%s%s%s%s", queue_holder_phrase(arena, queue),
+			    clues_phrase(arena, lead), activity_phrase(arena, &lead->subject.holder),
+			    frozen_phrase(arena, &lead->subject));
 }
 
 const char *holder_time_phrase(struct arena *arena, const struct wait *stall)
@@ -62,19 +67,29 @@ const char *holder_time_phrase(struct arena *arena, const struct wait *stall)
 /* A stall's holder and its stack answer only for their own parts of the wait. */
 static const char *blame_phrase(struct arena *arena, const struct wait *wait, bool ended)
 {
-	const struct task *task = wait->subject.holder.task;
-	const struct stack *stack = wait->subject.holder.stack;
-	const char *who = holder_phrase(arena, wait);
+	const struct holder *holder = &wait->subject.holder;
+	const char *who = holder_phrase(arena, &wait->subject, ended);
+	const char *leaf = where_phrase(arena, holder->stack), *state, *section;
 
-	if (task && wait->holder_time && wait->holder_time < TRIFLING_SHARE * span_length(wait))
+	if (wait->lost_wakeup)
+		return LOST_WAKEUP;
+	if (!is_named(holder))
+		return who;
+	if (wait->holder_time && wait->holder_time < TRIFLING_SHARE * span_length(wait))
 		return arena_printf(arena, "held for only %s of it by %s",
 				    duration_text(arena, wait->holder_time, false),
-				    task_label(arena, task));
-	if (!ended || !stack)
-		return arena_printf(arena, "%s%s", who, where(arena, stack));
+				    holder_name(arena, holder));
+	if (!ended)
+		return arena_printf(arena, "%s%s", who, activity_phrase(arena, holder));
+
+	state = run_state_phrase(arena, holder, true);
+	section = section_is_leaf(holder) ? "" : section_phrase(arena, holder);
+	who = arena_printf(arena, "%s%s%s", who, section, state);
+	if (!holder->stack)
+		return who;
 	if (!wait->holder_stack_time)
-		return arena_printf(arena, "%s, last seen%s", who, where(arena, stack));
-	return arena_printf(arena, "%s%s for %s of it", who, where(arena, stack),
+		return arena_printf(arena, "%s, last seen%s", who, leaf);
+	return arena_printf(arena, "%s%s%s for %s of it", who, *section || *state ? "," : "", leaf,
 			    duration_text(arena, wait->holder_stack_time, false));
 }
 
@@ -82,12 +97,53 @@ const char *wait_sentence(struct arena *arena, const struct wait *wait, bool end
 {
 	const struct subject *subject = &wait->subject;
 
-	return arena_printf(arena, "%s %s %s%s for %s, %s%s", task_label(arena, subject->thread),
+	return arena_printf(arena, "%s %s %s%s for %s, %s%s%s", task_label(arena, subject->thread),
 			    ended ? "waited" : "has waited", age_phrase(arena, wait),
-			    where(arena, subject->stack),
+			    where_phrase(arena, subject->stack),
 			    lock_label(arena, subject->lock, subject->type),
 			    blame_phrase(arena, wait, ended),
-			    wait->aborted ? ", and gave up" : "");
+			    wait->aborted ? ", and gave up" : "", frozen_phrase(arena, subject));
+}
+
+const char *cause_phrase(struct arena *arena, const struct kept_wait *kept)
+{
+	return kept->cause ? arena_printf(arena, ", waiting for %s", kept->cause) : "";
+}
+
+const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept, bool ended)
+{
+	const struct subject *subject = &kept->wait.subject;
+	const char *text = arena_printf(arena, "%s %s blocked for %s%s%s",
+					task_label(arena, subject->thread), ended ? "was" : "has been",
+					age_phrase(arena, &kept->wait),
+					where_phrase(arena, subject->stack), cause_phrase(arena, kept));
+
+	if (!is_named(&subject->holder))
+		return text;
+	return arena_printf(arena, "%s, until woken by %s", text, holder_name(arena, &subject->holder));
+}
+
+const char *blocked_sentence(struct arena *arena, const struct crowd *crowd)
+{
+	const struct kept_wait *oldest = crowd->waits[0];
+	bool one = crowd->nr == 1;
+
+	return arena_printf(arena, "%s %s been blocked for %s%s%s%s.",
+			    count_text(arena, crowd->nr, "task"), one ? "has" : "have",
+			    one || is_older(&oldest->wait) ? "" : "up to ",
+			    age_phrase(arena, &oldest->wait),
+			    where_phrase(arena, oldest->wait.subject.stack), cause_phrase(arena, oldest));
+}
+
+const char *all_blocked_sentence(struct arena *arena, const struct chains *chains)
+{
+	const struct kept_wait *oldest = chains->blocked->waits[0];
+	bool one = chains->nr_blocked_tasks == 1;
+
+	return arena_printf(arena, "%s %s in uninterruptible sleep, %sfor %s%s.",
+			    count_text(arena, chains->nr_blocked_tasks, chains->nr ? "other task" : "task"),
+			    one ? "is" : "are", one ? "" : "the longest ",
+			    age_phrase(arena, &oldest->wait), cause_phrase(arena, oldest));
 }
 
 const char *queue_label(struct arena *arena, const struct queue *queue)
@@ -103,13 +159,12 @@ const char *queue_label(struct arena *arena, const struct queue *queue)
 const char *queue_sentence(struct arena *arena, const struct queue *queue)
 {
 	const struct wait *oldest = &queue->oldest->wait;
-	const struct holder *holder = &queue->best->subject.holder;
 
-	return arena_printf(arena, "%s%s for %s, the longest %s%s, %s%s%s",
+	return arena_printf(arena, "%s%s for %s, the longest %s%s, %s%s",
 			    queue->partial ? "at least " : "",
 			    count_text(arena, queue->nr_waits, "wait"), queue_label(arena, queue),
-			    age_phrase(arena, oldest), where(arena, oldest->subject.stack),
-			    holder_phrase(arena, queue->best), where(arena, holder->stack),
+			    age_phrase(arena, oldest), where_phrase(arena, oldest->subject.stack),
+			    queue_blame_phrase(arena, queue),
 			    queue->best->deadlocked ? ": deadlock" : "");
 }
 
@@ -123,7 +178,7 @@ const char *stall_sentence(struct arena *arena, const struct wait *stall)
 /* From the root's holder, around the cycle, and back to it. */
 static const char *cycle_phrase(struct arena *arena, const struct chain *chain)
 {
-	const struct task *first = chain->queues[0]->best->subject.holder.task;
+	const struct task *first = chain->queues[0]->lead.subject.holder.task;
 	const char *text = task_label(arena, first);
 	int links = 0;
 
@@ -136,15 +191,27 @@ static const char *cycle_phrase(struct arena *arena, const struct chain *chain)
 		text = arena_printf(arena, "%s%s waits for %s, %s", text,
 				    links > 1 ? ", which" : "",
 				    queue_label(arena, queue),
-				    holder_phrase(arena, queue->best));
+				    queue_holder_phrase(arena, queue));
 	}
 	return text;
+}
+
+static const char *root_phrase(struct arena *arena, const struct queue *root)
+{
+	const struct subject *subject = &root->lead.subject;
+	const struct holder *holder = &subject->holder;
+
+	if (!is_named(holder) || is_likely(holder))
+		return arena_printf(arena, "for %s, %s", queue_label(arena, root),
+				    queue_blame_phrase(arena, root));
+	return arena_printf(arena, "behind %s, which holds %s%s%s%s", holder_name(arena, holder),
+			    queue_label(arena, root), holder->reader ? " for reading" : "",
+			    activity_phrase(arena, holder), frozen_phrase(arena, subject));
 }
 
 const char *chain_sentence(struct arena *arena, const struct chain *chain)
 {
 	const struct queue *root = chain->queues[0];
-	const struct holder *holder = &root->best->subject.holder;
 	const struct wait *oldest = &chain->oldest->wait;
 	bool one = chain->nr_tasks == 1;
 	const char *opening = arena_printf(arena, "%s%s %s waited %s%s",
@@ -153,16 +220,35 @@ const char *chain_sentence(struct arena *arena, const struct chain *chain)
 					   one ? "has" : "have",
 					   one || is_older(oldest) ? "" : "up to ",
 					   age_phrase(arena, oldest));
+	const char *text;
 
 	if (chain->deadlock)
 		return arena_printf(arena, "Deadlock: %s. %s.", cycle_phrase(arena, chain),
 				    opening);
-	if (holder->task)
-		return arena_printf(arena, "%s behind %s, which holds %s%s.", opening,
-				    task_label(arena, holder->task), queue_label(arena, root),
-				    where(arena, holder->stack));
-	return arena_printf(arena, "%s for %s, %s.", opening, queue_label(arena, root),
-			    holder_phrase(arena, root->best));
+	text = arena_printf(arena, "%s %s.", opening, root_phrase(arena, root));
+	if (root->blocked)
+		text = arena_printf(arena, "%s That task has been blocked for %s%s.", text,
+				    age_phrase(arena, &root->blocked->wait),
+				    cause_phrase(arena, root->blocked));
+	if (root->nr_suspects > 1)
+		text = arena_printf(arena, "%s %s may hold it too.", text,
+				    count_text(arena, root->nr_suspects - 1, "other task"));
+	if (chain->closes && (chain->likely || is_likely(&root->lead.subject.holder)))
+		return arena_printf(arena, "%s They seem to wait in a cycle, which is not confirmed.",
+				    text);
+	if (chain->likely)
+		return arena_printf(arena, "%s Some are behind it only through a probable holder.", text);
+	return text;
+}
+
+static const char *hidden_phrase(struct arena *arena, struct omissions omissions)
+{
+	const char *waits = count_text(arena, omissions.filtered, "open wait");
+	const char *blocked = count_text(arena, omissions.filtered_blocked, "blocked task");
+
+	if (omissions.filtered && omissions.filtered_blocked)
+		return arena_printf(arena, "%s and %s", waits, blocked);
+	return omissions.filtered ? waits : blocked;
 }
 
 const char *chains_sentence(struct arena *arena, const struct chains *chains)
@@ -173,15 +259,31 @@ const char *chains_sentence(struct arena *arena, const struct chains *chains)
 		return "No open waits were recorded for this time.";
 	if (chains->nr)
 		return chain_sentence(arena, chains->chains);
+	if (chains->nr_blocked)
+		return all_blocked_sentence(arena, chains);
 	if (omissions.left_out)
 		return arena_printf(arena, "At least %s in progress cannot be shown.",
 				    count_text(arena, omissions.left_out, "wait"));
 	if (is_partial(omissions))
 		return "Whether any task was waiting is not known.";
-	if (omissions.filtered)
+	if (omissions.blocked_unknown)
+		return arena_printf(arena, "No task is waiting for a traced lock%s. " BLOCKED_UNKNOWN,
+				    !omissions.filtered ? "" :
+				    arena_printf(arena, " that the options select; they hide %s",
+						 hidden_phrase(arena, omissions)));
+	if (omissions.filtered || omissions.filtered_blocked)
 		return arena_printf(arena, "No task is waiting that the options select; they hide %s.",
-				    count_text(arena, omissions.filtered, "open wait"));
+				    hidden_phrase(arena, omissions));
 	return "No task is waiting for a lock.";
+}
+
+const char *unlisted_sentence(struct arena *arena, const struct chains *chains, bool asked)
+{
+	if (asked && open_waits_omissions(chains->open).blocked_unknown)
+		return "Blocked tasks may be missing: the module did not look for them.";
+	if (asked || chains->nr || !chains->nr_blocked)
+		return NULL;
+	return arena_printf(arena, "%s -Y blocked lists them.", all_blocked_sentence(arena, chains));
 }
 
 const char *omissions_sentence(struct arena *arena, const struct open_waits *open)
@@ -217,4 +319,24 @@ const char *dropped_sentence(struct arena *arena, const struct coverage *coverag
 	return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters; a higher stall_ms makes room.",
 			    count_text(arena, coverage->dropped_stalls, "stall"),
 			    wall_text(arena, coverage->dropped_before));
+}
+
+const char *lost_sleeps_sentence(struct arena *arena, const struct coverage *coverage)
+{
+	if (coverage->dropped_sleeps)
+		return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters.",
+				    count_text(arena, coverage->dropped_sleeps, "long sleep"),
+				    wall_text(arena, coverage->dropped_sleeps_before));
+	return coverage->sleeps_unknown ? "Long sleeps may be missing: the module did not time them." :
+					  NULL;
+}
+
+const char *sleeps_sentence(struct arena *arena, const struct coverage *coverage, size_t nr)
+{
+	if (!nr && !coverage->dropped_sleeps)
+		return NULL;
+	return arena_printf(arena, "Not shown: %s for other things than locks%s; -Y blocked lists them.",
+			    count_text(arena, nr, "long sleep"), !coverage->dropped_sleeps ? "" :
+			    arena_printf(arena, ", and %" PRIu64 " that the module dropped",
+					 coverage->dropped_sleeps));
 }

@@ -3,7 +3,7 @@
 #ifndef LOCKMOD_PROSE_WAITS_H
 #define LOCKMOD_PROSE_WAITS_H
 
-#include "report/chains.h"
+#include "format/prose_holder.h"
 #include "report/coverage.h"
 
 /* Nobody is accused for less than this part of a time. */
@@ -26,7 +26,7 @@ const char *stall_sentence(struct arena *arena, const struct wait *stall);
 
 const char *chain_sentence(struct arena *arena, const struct chain *chain);
 
-/* About the first chain, or that there is none. */
+/* About the first chain, or else the blocked tasks, or that there is neither. */
 const char *chains_sentence(struct arena *arena, const struct chains *chains);
 
 /* "1.20 s", or "more than 1.20 s" for a wait that is older than is known. */
@@ -35,13 +35,32 @@ const char *age_phrase(struct arena *arena, const struct wait *wait);
 /* "mmap_lock (rwsem)" */
 const char *queue_label(struct arena *arena, const struct queue *queue);
 
-/* "held by backup (pid 812)", "held by readers" */
-const char *holder_phrase(struct arena *arena, const struct wait *wait);
+/* As holder_phrase(), or that a wake-up was lost. */
+const char *queue_holder_phrase(struct arena *arena, const struct queue *queue);
 
 /* Of a stall: "for about 3.00 s of the wait, at least 2.90 s of it in this stack", or NULL */
 const char *holder_time_phrase(struct arena *arena, const struct wait *stall);
 
 /* "cat (pid 5) waited 1.20 s for ... in ..., held by ... in ... for 1.10 s of it" */
 const char *wait_sentence(struct arena *arena, const struct wait *wait, bool ended);
+
+/* ", waiting for a page", or "" */
+const char *cause_phrase(struct arena *arena, const struct kept_wait *kept);
+
+/* "cat (pid 5) was blocked for 3.00 s in ..., waiting for a page, until woken by ..." */
+const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept, bool ended);
+
+/* About one group of blocked tasks, and about all of them, of which there must be some. */
+const char *blocked_sentence(struct arena *arena, const struct crowd *crowd);
+const char *all_blocked_sentence(struct arena *arena, const struct chains *chains);
+
+/* For a format that lists blocked tasks only if @asked: why its list misleads, or NULL. */
+const char *unlisted_sentence(struct arena *arena, const struct chains *chains, bool asked);
+
+/* That a list of long sleeps lacks some, or NULL. */
+const char *lost_sleeps_sentence(struct arena *arena, const struct coverage *coverage);
+
+/* That a list of stalls leaves out @nr long sleeps, or NULL. */
+const char *sleeps_sentence(struct arena *arena, const struct coverage *coverage, size_t nr);
 
 #endif

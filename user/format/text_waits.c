@@ -42,32 +42,60 @@ static const char *host_phrase(struct arena *arena, const struct coverage *cover
 	       arena_printf(arena, "%s: ", origin->host) : "";
 }
 
-static void print_crowd(struct printer *printer, int indent, const struct crowd *crowd)
+static void print_tasks(struct printer *printer, int indent, const struct crowd *crowd)
 {
 	size_t named = printer->verbose ? crowd->nr : min_u64(crowd->nr, MAX_NAMED_WAITERS);
-	const struct subject *subject = &crowd->waits[0]->wait.subject;
 	struct arena *arena = &printer->scratch;
 
-	text_line(printer, indent, "%s (%s):", count_text(arena, crowd->nr, "waiter"),
-		  type_name(subject->type));
 	for (size_t i = 0; i < named; i++) {
 		const struct wait *wait = &crowd->waits[i]->wait;
 
-		text_line(printer, indent + 2, "%s%s, for %s%s",
+		text_line(printer, indent, "%s%s, for %s%s",
 			  task_label(arena, wait->subject.thread), state_phrase(arena, wait->state),
-			  age_phrase(arena, wait),
-			  wait->before_load ? ", since before the module was loaded" : "");
+			  age_phrase(arena, wait), wait->before_load && !crowd->waits[i]->blocked ?
+			  ", since before the module was loaded" : "");
 	}
 	if (named < crowd->nr)
-		text_line(printer, indent + 2, "and %zu more", crowd->nr - named);
-	print_stack(printer, indent + 4, subject->stack);
+		text_line(printer, indent, "and %zu more", crowd->nr - named);
+	print_stack(printer, indent + 2, crowd->waits[0]->wait.subject.stack);
+}
+
+static void print_family(struct printer *printer, int indent, const struct holder *holder)
+{
+	const char *family = family_phrase(&printer->scratch, holder);
+
+	if (family)
+		text_line(printer, indent, "%s", family);
+}
+
+/* @behind is the queue in which it waits, or NULL. */
+static void print_holder(struct printer *printer, int indent, const struct chain *chain,
+			 const struct queue *queue, const struct suspect *who,
+			 const struct queue *behind)
+{
+	const struct holder *holder = &who->subject.holder;
+	struct arena *arena = &printer->scratch;
+	bool named = is_named(holder);
+
+	text_line(printer, indent, "%s%s%s%s%s%s%s%s",
+		  queue->nr_suspects ? holder_phrase(arena, &who->subject, false) :
+				       queue_holder_phrase(arena, queue),
+		  clues_phrase(arena, who), state_phrase(arena, holder->task ? who->holder_state : 0),
+		  section_is_leaf(holder) ? "" : section_phrase(arena, holder),
+		  named && !behind ? run_state_phrase(arena, holder, false) : "",
+		  behind ? ", which waits for " : "", behind ? queue_label(arena, behind) : "",
+		  behind && !queue->behind && !chain->deadlock ?
+		  " (a cycle, but not a confirmed one)" : "");
+	print_family(printer, indent + 2, holder);
+	/* The stack of a holder that waits is shown where it waits. */
+	if (named && !behind)
+		print_stack(printer, indent + 4, holder->stack ?: holder->site);
 }
 
 static void print_queue(struct printer *printer, const struct chain *chain,
 			const struct queue *queue)
 {
 	const struct queue *behind = queue->behind ?: chain->closes;
-	const struct holder *holder = &queue->best->subject.holder;
 	int indent = 2 + 4 * min_u64(queue->depth, MAX_INDENTED_DEPTH);
 	struct arena *arena = &printer->scratch;
 
@@ -75,16 +103,47 @@ static void print_queue(struct printer *printer, const struct chain *chain,
 	text_line(printer, indent, "%s: %s%s, the longest for %s", queue_label(arena, queue),
 		  queue->partial ? "at least " : "", count_text(arena, queue->nr_waits, "waiter"),
 		  age_phrase(arena, &queue->oldest->wait));
-	text_line(printer, indent + 2, "%s%s%s%s%s", holder_phrase(arena, queue->best),
-		  state_phrase(arena, holder->task ? queue->best->holder_state : 0),
-		  behind ? ", which waits for " : "", behind ? queue_label(arena, behind) : "",
-		  behind && !queue->behind && !chain->deadlock ?
-		  " (a cycle, but not a confirmed one)" : "");
-	/* The stack of a holder that waits is shown where it waits. */
-	if (holder->task && !behind)
-		print_stack(printer, indent + 6, holder->stack);
-	for (size_t i = 0; i < queue->nr_crowds; i++)
-		print_crowd(printer, indent + 2, &queue->crowds[i]);
+	print_holder(printer, indent + 2, chain, queue, &queue->lead, behind);
+	for (size_t i = 0; i < queue->nr_suspects; i++)
+		if (!is_lead(queue, &queue->suspects[i]))
+			print_holder(printer, indent + 2, chain, queue, &queue->suspects[i], NULL);
+	for (size_t i = 0; i < queue->nr_crowds; i++) {
+		const struct crowd *crowd = &queue->crowds[i];
+
+		text_line(printer, indent + 2, "%s (%s):", count_text(arena, crowd->nr, "waiter"),
+			  type_name(crowd->waits[0]->wait.subject.type));
+		print_tasks(printer, indent + 4, crowd);
+	}
+}
+
+static void print_blocked(struct printer *printer, const struct coverage *coverage,
+			  const struct chains *chains)
+{
+	struct arena *arena = &printer->scratch;
+
+	if (chains->nr_blocked && !printer->quiet && (chains->nr || chains->nr_blocked > 1)) {
+		text_line(printer, 0, "%s", all_blocked_sentence(arena, chains));
+		putc('\n', printer->out);
+	}
+	for (size_t i = 0; i < printer_limit(printer, chains->nr_blocked); i++) {
+		const struct crowd *crowd = &chains->blocked[i];
+		const char *host = host_phrase(arena, coverage, crowd->waits[0]->origin);
+
+		text_headline(printer,
+			      arena_printf(arena, "%s%s", host, blocked_sentence(arena, crowd)), false);
+		if (!printer->quiet) {
+			print_tasks(printer, 2, crowd);
+			putc('\n', printer->out);
+		}
+		arena_reset(arena);
+	}
+}
+
+static void print_rest(struct printer *printer, size_t nr, const char *noun)
+{
+	if (printer_limit(printer, nr) < nr)
+		text_line(printer, 0, "%s not shown.",
+			  count_text(&printer->scratch, nr - printer_limit(printer, nr), noun));
 }
 
 static void print_moments(struct printer *printer, const struct open_waits *open)
@@ -106,7 +165,7 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 	struct arena *arena = &printer->scratch;
 
 	text_separate(printer);
-	if (!nr && !printer->quiet)
+	if (!nr && !chains->nr_blocked && !printer->quiet)
 		text_line(printer, 0, "%s", chains_sentence(arena, chains));
 	for (size_t i = 0; i < nr; i++) {
 		const struct chain *chain = &chains->chains[i];
@@ -122,39 +181,57 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 		if (!printer->quiet)
 			putc('\n', printer->out);
 	}
+	if (!printer->quiet || printer->blocked)
+		print_blocked(printer, coverage, chains);
+	if (printer->quiet || (printer->blocked && nr))
+		print_caveat(printer, unlisted_sentence(arena, chains, printer->blocked));
 	print_caveat(printer, omissions_sentence(arena, chains->open));
 	if (printer->quiet)
 		return;
 	print_caveat(printer, threshold_sentence(arena, printer->threshold));
-	if (nr < chains->nr)
-		text_line(printer, 0, "%s not shown.",
-			  count_text(arena, chains->nr - nr, "more chain"));
+	print_rest(printer, chains->nr, "more chain");
+	print_rest(printer, chains->nr_blocked, "more stack");
 	print_moments(printer, chains->open);
+}
+
+static void print_other_side(struct printer *printer, const struct kept_wait *kept)
+{
+	const struct wait *wait = &kept->wait;
+	const struct holder *holder = &wait->subject.holder;
+	struct arena *arena = &printer->scratch;
+	const char *family = family_phrase(arena, holder), *detail;
+
+	if (holder->next && family)
+		text_line(printer, 4, "next: %s, %s", task_label(arena, holder->next), family);
+	if (!is_named(holder))
+		return;
+	detail = wait->holder_time ? arena_printf(arena, ", %s", holder_time_phrase(arena, wait)) :
+				     state_phrase(arena, wait->holder_state);
+	text_line(printer, 4, "%s%s%s%s:", kept->blocked ? "waker" : "holder",
+		  family ? arena_printf(arena, " (%s)", family) : "", detail,
+		  holder->stack || !holder->site ? "" :
+		  arena_printf(arena, ", where the lock was %s", site_verb(holder)));
+	print_stack(printer, 8, holder->stack ?: holder->site);
 }
 
 static void print_wait(struct printer *printer, const struct coverage *coverage,
 		       const struct kept_wait *kept, bool ended)
 {
 	const struct wait *wait = &kept->wait;
-	const struct holder *holder = &wait->subject.holder;
 	struct arena *arena = &printer->scratch;
 	const char *line = arena_printf(arena, "%s  %s%s%s",
 					wall_text(arena, span_start_wall(wait)),
 					host_phrase(arena, coverage, kept->origin),
-					wait_sentence(arena, wait, ended),
+					kept->blocked ? sleep_sentence(arena, kept, ended) :
+							wait_sentence(arena, wait, ended),
 					wait->deadlocked ? ": deadlock" : "");
 
 	text_headline(printer, line, wait->deadlocked || wait->lost_wakeup);
 	if (!printer->quiet) {
-		text_line(printer, 4, "waiter (%s)%s:", type_name(wait->subject.type),
+		text_line(printer, 4, "waiter (%s)%s:", kept_type_name(kept),
 			  state_phrase(arena, wait->state));
 		print_stack(printer, 8, wait->subject.stack);
-		if (holder->task && wait->holder_time)
-			text_line(printer, 4, "holder, %s:", holder_time_phrase(arena, wait));
-		else if (holder->task)
-			text_line(printer, 4, "holder%s:", state_phrase(arena, wait->holder_state));
-		if (holder->task)
-			print_stack(printer, 8, holder->stack);
+		print_other_side(printer, kept);
 		putc('\n', printer->out);
 	}
 	arena_reset(arena);
@@ -173,7 +250,12 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 		if (nr < stalls->nr)
 			text_line(printer, 0, "Showing %zu of %zu stalls; -E shows more.", nr,
 				  stalls->nr);
-		if (!stalls->nr && coverage->nr_origins)
+		if (!stalls->nr && printer->blocked && coverage->nr_origins &&
+		    !coverage->sleeps_unknown)
+			text_line(printer, 0,
+				  "Nothing to list. The module keeps sleeps of %s and longer, once they end.",
+				  duration_text(arena, coverage->origins[0]->sleep_min, false));
+		else if (!stalls->nr && coverage->nr_origins)
 			text_line(printer, 0,
 				  "No stalls%s. The module keeps waits of %s and longer, once they end.",
 				  coverage->dropped_stalls ? " among those that were kept" : "",
@@ -181,8 +263,12 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 		else if (!stalls->nr)
 			text_line(printer, 0, "No stalls were recorded for this time.");
 		print_caveat(printer, threshold_sentence(arena, printer->threshold));
+		if (!printer->blocked)
+			print_caveat(printer, sleeps_sentence(arena, coverage, printer->nr_sleeps));
 	}
 	print_caveat(printer, dropped_sentence(arena, coverage));
+	if (printer->blocked)
+		print_caveat(printer, lost_sleeps_sentence(arena, coverage));
 }
 
 void text_event(struct printer *printer, const struct kept_wait *wait, bool ended)

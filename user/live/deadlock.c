@@ -11,22 +11,49 @@ static bool is_stuck(const struct wait *wait, const struct reply *first)
 	       wait->state != 'R' && wait->start < first->status.now;
 }
 
-/* Returns one wait of each cycle on which all are stuck, and cuts @next at the others. */
-static size_t *stuck_cycles(const struct reply *look, const struct reply *first, size_t *next,
-			    size_t *nr_cycles)
+/* A copy of the waits, in which a suspect that is a fact is the holder. No other counts. */
+static struct wait *with_owners(const struct reply *look)
 {
-	for (size_t i = 0; i < look->nr_waits; i++)
-		if (!is_stuck(&look->waits[i], first))
+	struct wait *waits = xcalloc(look->nr_waits, sizeof(*waits));
+	struct map owners = {};
+
+	for (size_t i = look->nr_suspects; i--;) {
+		struct subject *subject = &look->suspects[i].subject;
+
+		if (subject->holder.evidence == LOCKMOD_EVIDENCE_OWNER)
+			lock_entry(&owners, subject)->value = &subject->holder;
+	}
+	for (size_t i = 0; i < look->nr_waits; i++) {
+		struct subject *subject = &waits[i].subject;
+		const struct holder *owner;
+
+		waits[i] = look->waits[i];
+		owner = lacks_holder(subject) ? lock_entry(&owners, subject)->value : NULL;
+		if (owner)
+			subject->holder = *owner;
+	}
+	map_free(&owners);
+	return waits;
+}
+
+/* Returns one wait of each cycle on which all are stuck, and cuts @next at the others. */
+static size_t *stuck_cycles(const struct wait *waits, size_t nr, const struct reply *first,
+			    size_t *next, size_t *nr_cycles)
+{
+	for (size_t i = 0; i < nr; i++)
+		if (!is_stuck(&waits[i], first))
 			next[i] = NO_NODE;
-	return graph_cycles(next, look->nr_waits, nr_cycles);
+	return graph_cycles(next, nr, nr_cycles);
 }
 
 bool deadlock_suspected(const struct reply *first)
 {
-	size_t *next = graph_of_waits(first->waits, first->nr_waits), nr_cycles;
+	struct wait *waits = with_owners(first);
+	size_t *next = graph_of_waits(waits, first->nr_waits, NULL, 0), nr_cycles;
 
-	free(stuck_cycles(first, first, next, &nr_cycles));
+	free(stuck_cycles(waits, first->nr_waits, first, next, &nr_cycles));
 	free(next);
+	free(waits);
 	return nr_cycles;
 }
 
@@ -44,25 +71,29 @@ static struct map_entry *link_entry(struct map *links, const struct wait *wait)
 void deadlock_confirm(const struct reply *first, struct reply *second)
 {
 	size_t *next, *cycles, nr_cycles;
+	struct wait *before, *after;
 	struct map links = {};
 
 	if (!looks_comparable(first, second))
 		return;
 
-	next = graph_of_waits(second->waits, second->nr_waits);
+	before = with_owners(first);
+	after = with_owners(second);
+	next = graph_of_waits(after, second->nr_waits, NULL, 0);
 	for (size_t i = 0; i < first->nr_waits; i++)
-		if (is_stuck(&first->waits[i], first))
-			link_entry(&links, &first->waits[i])->value = &first->waits[i];
+		if (is_stuck(&before[i], first))
+			link_entry(&links, &before[i])->value = &before[i];
 	for (size_t i = 0; i < second->nr_waits; i++)
-		if (is_stuck(&second->waits[i], first) &&
-		    !link_entry(&links, &second->waits[i])->value)
+		if (is_stuck(&after[i], first) && !link_entry(&links, &after[i])->value)
 			next[i] = NO_NODE;
 
-	cycles = stuck_cycles(second, first, next, &nr_cycles);
+	cycles = stuck_cycles(after, second->nr_waits, first, next, &nr_cycles);
 	for (size_t i = 0; i < nr_cycles; i++)
 		for (size_t at = cycles[i]; !second->waits[at].deadlocked; at = next[at])
 			second->waits[at].deadlocked = true;
 	free(cycles);
 	free(next);
+	free(after);
+	free(before);
 	map_free(&links);
 }

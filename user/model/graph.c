@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "model/graph.h"
-#include "util/map.h"
+#include "model/names.h"
 
 /* Of a task's nested waits, the innermost one with a known holder leads furthest. */
 static bool leads_further(const struct wait *a, const struct wait *b)
@@ -12,17 +12,26 @@ static bool leads_further(const struct wait *a, const struct wait *b)
 	return a->start > b->start;
 }
 
-static struct map_entry *task_entry(struct map *map, const struct task *task)
+struct map_entry *task_entry(struct map *map, const struct task *task)
 {
 	uint64_t key[] = { task->tid, task->start };
 
 	return map_entry(map, key, sizeof(key));
 }
 
-size_t *graph_of_waits(const struct wait *waits, size_t nr)
+/* A semaphore has the same address as the spinlock inside it. */
+struct map_entry *lock_entry(struct map *map, const struct subject *subject)
+{
+	uint64_t key[] = { subject->lock->id, (uintptr_t)type_family(subject->type) };
+
+	return map_entry(map, key, sizeof(key));
+}
+
+size_t *graph_of_waits(const struct wait *waits, size_t nr, const struct suspect *suspects,
+		       size_t nr_suspects)
 {
 	size_t *next = xcalloc(nr, sizeof(*next));
-	struct map stuck_in = {};
+	struct map stuck_in = {}, leads_to = {};
 
 	for (size_t i = 0; i < nr; i++) {
 		const struct task *thread = waits[i].subject.thread;
@@ -35,13 +44,23 @@ size_t *graph_of_waits(const struct wait *waits, size_t nr)
 		if (!entry->value || leads_further(&waits[i], entry->value))
 			entry->value = (void *)&waits[i];
 	}
+	for (size_t i = 0; i < nr_suspects; i++) {
+		const struct subject *subject = &suspects[i].subject;
+		struct map_entry *entry = lock_entry(&leads_to, subject);
+
+		if (!entry->value && subject->holder.task)
+			entry->value = task_entry(&stuck_in, subject->holder.task)->value;
+	}
 	for (size_t i = 0; i < nr; i++) {
 		const struct task *holder = waits[i].subject.holder.task;
 		const struct wait *wait = holder ? task_entry(&stuck_in, holder)->value : NULL;
 
+		if (lacks_holder(&waits[i].subject))
+			wait = lock_entry(&leads_to, &waits[i].subject)->value;
 		next[i] = wait ? (size_t)(wait - waits) : NO_NODE;
 	}
 	map_free(&stuck_in);
+	map_free(&leads_to);
 	return next;
 }
 

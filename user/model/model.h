@@ -98,6 +98,7 @@ struct holder {
 	enum lockmod_evidence evidence;	/* how task is known; NONE in a sleep */
 	const struct stack *site;	/* its stack as it took the lock or let it go */
 	const struct stack *section;	/* from the function that took the lock; never saved */
+	bool reader;			/* it is known to hold it for reading; never saved */
 	const struct task *next;	/* in a HANDOVER, whose turn it is; maybe the waiter's */
 	const struct process *process;	/* of task, or of next */
 	struct sched_state sched;	/* likewise; in a stall, where it spent longest */

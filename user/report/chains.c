@@ -8,6 +8,7 @@
 /* The work on one machine. Queues are numbered from the one with the oldest wait. */
 struct builder {
 	struct chains *chains;
+	const struct machine_waits *machine;
 	const struct wait_list *list;
 	bool partial;
 	struct queue **queues;
@@ -37,17 +38,19 @@ static bool names_holder_better(const struct wait *a, const struct wait *b)
 	return a->end > b->end;
 }
 
-static void join_crowd(struct queue *queue, struct map *crowds, const struct kept_wait *kept)
+/* @numbers has the place of each crowd in @crowds, by @owner and stack. */
+static void join_crowd(struct crowd **crowds, size_t *nr, struct map *numbers, const void *owner,
+		       const struct kept_wait *kept)
 {
-	uint64_t key[] = { (uintptr_t)queue, kept->wait.subject.type, (uintptr_t)kept->identity };
-	size_t *number = map_value(crowds, key, sizeof(key), sizeof(*number));
+	uint64_t key[] = { (uintptr_t)owner, kept->wait.subject.type, (uintptr_t)kept->identity };
+	size_t *number = map_value(numbers, key, sizeof(key), sizeof(*number));
 	struct crowd *crowd;
 
 	if (!*number) {
-		*array_push(queue->crowds, queue->nr_crowds) = (struct crowd){};
-		*number = queue->nr_crowds;
+		*array_push(*crowds, *nr) = (struct crowd){};
+		*number = *nr;
 	}
-	crowd = &queue->crowds[*number - 1];
+	crowd = &(*crowds)[*number - 1];
 	*array_push(crowd->waits, crowd->nr) = kept;
 }
 
@@ -82,25 +85,72 @@ static void find_queues(struct builder *builder)
 		}
 		queue->nr_waits++;
 		queue->time = add_sat(queue->time, span_length(&kept->wait));
-		join_crowd(queue, &crowds, kept);
+		join_crowd(&queue->crowds, &queue->nr_crowds, &crowds, queue, kept);
 	}
 	map_free(&queues);
 	map_free(&crowds);
 }
 
+static void find_suspects(struct builder *builder)
+{
+	const struct machine_waits *machine = builder->machine;
+	struct map queues = {};
+
+	for (size_t i = 0; i < builder->nr_queues; i++)
+		if (lacks_holder(&builder->queues[i]->best->subject))
+			lock_entry(&queues, &builder->queues[i]->best->subject)->value =
+				builder->queues[i];
+	for (size_t i = 0; i < machine->nr_suspects; i++) {
+		struct queue *queue = lock_entry(&queues, &machine->suspects[i].subject)->value;
+		struct suspect *suspect;
+
+		if (!queue)
+			continue;
+		suspect = array_push(queue->suspects, queue->nr_suspects);
+		*suspect = machine->suspects[i];
+		suspect->subject.holder.reader = queue->best->subject.holder.reason ==
+						 LOCKMOD_REASON_READERS;
+	}
+	map_free(&queues);
+}
+
+/* @stuck is the task through which the chain goes on, or NULL. */
+static void choose_lead(struct queue *queue, const struct task *stuck, struct map *blocked)
+{
+	queue->lead = (struct suspect){ queue->best->subject, 0, queue->best->holder_state };
+	for (size_t i = 0; i < queue->nr_suspects; i++) {
+		const struct task *task = queue->suspects[i].subject.holder.task;
+
+		if (!i || (stuck && task && task->tid == stuck->tid))
+			queue->lead = queue->suspects[i];
+	}
+	if (!stuck && queue->lead.subject.holder.task)
+		queue->blocked = task_entry(blocked, queue->lead.subject.holder.task)->value;
+}
+
 static void link_queues(struct builder *builder)
 {
+	const struct machine_waits *machine = builder->machine;
 	struct wait *waits = xcalloc(builder->list->nr, sizeof(*waits));
+	struct map blocked = {};
 	size_t *next;
 
+	for (size_t i = 0; i < machine->blocked_holders.nr; i++) {
+		struct kept_wait *kept = &machine->blocked_holders.waits[i];
+
+		task_entry(&blocked, kept->wait.subject.thread)->value = kept;
+	}
 	for (size_t i = 0; i < builder->list->nr; i++)
 		waits[i] = builder->list->waits[i].wait;
-	next = graph_of_waits(waits, builder->list->nr);
+	next = graph_of_waits(waits, builder->list->nr, machine->suspects, machine->nr_suspects);
 	for (size_t i = 0; i < builder->nr_queues; i++) {
 		size_t wait = next[builder->best[i]];
 
 		builder->behind[i] = wait == NO_NODE ? NO_NODE : builder->queue_of[wait];
+		choose_lead(builder->queues[i], wait == NO_NODE ? NULL : waits[wait].subject.thread,
+			    &blocked);
 	}
+	map_free(&blocked);
 	free(next);
 	free(waits);
 }
@@ -148,6 +198,7 @@ static void add_chain(struct builder *builder, size_t root, size_t closes)
 		if (at != root) {
 			queue->behind = builder->queues[builder->behind[at]];
 			queue->depth = queue->behind->depth + 1;
+			chain->likely |= is_likely(&queue->lead.subject.holder);
 		}
 		add_queue(chain, queue);
 
@@ -165,7 +216,7 @@ static void add_chain(struct builder *builder, size_t root, size_t closes)
 	chain->closes = closes == NO_NODE ? NULL : builder->queues[closes];
 	chain->deadlock = chain->closes;
 	for (const struct queue *queue = chain->closes; queue; queue = queue->behind)
-		chain->deadlock &= queue->best->deadlocked;
+		chain->deadlock &= queue->best->deadlocked && !is_likely(&queue->lead.subject.holder);
 	chain->alarm = chain->deadlock || chain->queues[0]->best->lost_wakeup;
 }
 
@@ -200,7 +251,7 @@ static void add_chains(struct builder *builder)
 static void add_machine(struct chains *chains, const struct machine_waits *machine)
 {
 	const struct wait_list *list = &machine->list;
-	struct builder builder = { chains, list, is_partial(machine->omissions) };
+	struct builder builder = { chains, machine, list, is_partial(machine->omissions) };
 	size_t **arrays[] = {
 		&builder.queue_of, &builder.best, &builder.behind, &builder.first_child,
 		&builder.sibling,
@@ -209,9 +260,30 @@ static void add_machine(struct chains *chains, const struct machine_waits *machi
 	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
 		*arrays[i] = arena_alloc(&chains->arena, list->nr * sizeof(size_t));
 	find_queues(&builder);
+	find_suspects(&builder);
 	link_queues(&builder);
 	add_chains(&builder);
 	free(builder.queues);
+}
+
+static void add_blocked(struct chains *chains, const struct wait_list *list)
+{
+	struct map crowds = {};
+
+	for (size_t i = 0; i < list->nr; i++)
+		join_crowd(&chains->blocked, &chains->nr_blocked, &crowds, list->waits[i].cause,
+			   &list->waits[i]);
+	chains->nr_blocked_tasks += list->nr;
+	map_free(&crowds);
+}
+
+static int compare_crowds(const void *left, const void *right)
+{
+	const struct crowd *a = left, *b = right;
+
+	return compare_u64(span_length(&b->waits[0]->wait), span_length(&a->waits[0]->wait)) ?:
+	       compare_u64(b->nr, a->nr) ?:
+	       compare_u64((uintptr_t)a->waits[0], (uintptr_t)b->waits[0]);
 }
 
 static int compare_chains(const void *left, const void *right)
@@ -226,8 +298,11 @@ static int compare_chains(const void *left, const void *right)
 void chains_build(struct chains *chains, const struct open_waits *open)
 {
 	*chains = (struct chains){ .open = open };
-	for (size_t i = 0; i < open->nr_machines; i++)
+	for (size_t i = 0; i < open->nr_machines; i++) {
 		add_machine(chains, &open->machines[i]);
+		add_blocked(chains, &open->machines[i].blocked);
+	}
+	array_sort(chains->blocked, chains->nr_blocked, sizeof(*chains->blocked), compare_crowds);
 	array_sort(chains->chains, chains->nr, sizeof(*chains->chains), compare_chains);
 	for (size_t i = 0; i < chains->nr; i++)
 		for (size_t j = 0; j < chains->chains[i].nr_queues; j++)
@@ -241,7 +316,11 @@ void chains_free(struct chains *chains)
 		for (size_t j = 0; j < chains->queues[i]->nr_crowds; j++)
 			free(chains->queues[i]->crowds[j].waits);
 		free(chains->queues[i]->crowds);
+		free(chains->queues[i]->suspects);
 	}
+	for (size_t i = 0; i < chains->nr_blocked; i++)
+		free(chains->blocked[i].waits);
+	free(chains->blocked);
 	for (size_t i = 0; i < chains->nr; i++) {
 		free(chains->chains[i].queues);
 		free(chains->chains[i].waits);

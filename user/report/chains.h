@@ -5,7 +5,7 @@
 
 #include "report/open.h"
 
-/* The waits for one lock that have the same type and stack, longest first. */
+/* Waits for one lock, or blocked tasks, that have the same type and stack. Longest first. */
 struct crowd {
 	const struct kept_wait **waits;
 	size_t nr;
@@ -16,6 +16,11 @@ struct queue {
 	const struct lock *lock;	/* NULL if it is not known; then one caller is one queue */
 	const struct kept_wait *oldest;
 	const struct wait *best;	/* the wait whose holder counts as the lock's */
+	struct suspect *suspects;	/* if that names nobody; best first */
+	size_t nr_suspects;
+	/* Whom to name: the suspect that the chain goes on through, the first, or as in best. */
+	struct suspect lead;
+	const struct kept_wait *blocked; /* that task's sleep, if it is blocked */
 	size_t nr_waits;
 	bool partial;			/* there may be more */
 	uint64_t time;			/* of all its waits so far */
@@ -36,6 +41,7 @@ struct chain {
 	/* If the root's holder waits in this chain too, that queue. */
 	const struct queue *closes;
 	bool deadlock;			/* and the cycle is confirmed */
+	bool likely;			/* some link in it rests on a likely holder */
 	bool alarm;			/* a deadlock, or a lost wake-up at its root */
 };
 
@@ -45,9 +51,21 @@ struct chains {
 	size_t nr;
 	struct queue **queues;		/* of all chains, in the same order */
 	size_t nr_queues;
+	struct crowd *blocked;		/* the other blocked tasks; the longest first */
+	size_t nr_blocked, nr_blocked_tasks;
 	const struct open_waits *open;
 	struct arena arena;
 };
+
+static inline bool is_likely(const struct holder *holder)
+{
+	return holder->evidence == LOCKMOD_EVIDENCE_LIKELY;
+}
+
+static inline bool is_lead(const struct queue *queue, const struct suspect *suspect)
+{
+	return suspect->subject.holder.task == queue->lead.subject.holder.task;
+}
 
 /* The result points into @open. */
 void chains_build(struct chains *chains, const struct open_waits *open);

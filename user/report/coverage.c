@@ -29,6 +29,11 @@ static void add_stretch(struct coverage *coverage, const struct batch *batch)
 
 static void add_dropped(struct coverage *coverage, const struct snapshot *snapshot)
 {
+	if (snapshot->dropped_sleeps) {
+		coverage->dropped_sleeps = add_sat(coverage->dropped_sleeps, snapshot->dropped_sleeps);
+		coverage->dropped_sleeps_before = max_u64(coverage->dropped_sleeps_before,
+							  snapshot->dropped_sleeps_before);
+	}
 	if (!snapshot->dropped_stalls)
 		return;
 	coverage->dropped_stalls = add_sat(coverage->dropped_stalls, snapshot->dropped_stalls);
@@ -46,6 +51,7 @@ void coverage_add(struct coverage *coverage, const struct batch *batch)
 		*array_push(coverage->origins, coverage->nr_origins) = batch->origin;
 	if (batch->snapshot) {
 		add_dropped(coverage, batch->snapshot);
+		coverage->sleeps_unknown |= !batch->snapshot->has_sleeps || !batch->origin->sleep_min;
 		return;
 	}
 	add_stretch(coverage, batch);

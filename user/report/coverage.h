@@ -17,6 +17,8 @@ struct coverage {
 	bool has_span;
 	uint64_t start, end;		/* wall */
 	uint64_t dropped_stalls, dropped_before; /* as in a snapshot */
+	uint64_t dropped_sleeps, dropped_sleeps_before;
+	bool sleeps_unknown;		/* some snapshot could not have any */
 
 	/* Private. */
 	struct stretch *stretches;

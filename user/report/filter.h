@@ -35,6 +35,9 @@ struct name_list {
 	size_t nr;
 };
 
+/* Among a filter's types, stands for blocked tasks and their sleeps. */
+#define FILTER_BLOCKED LOCKMOD_NR_TYPES
+
 /* All zeroes lets everything pass, within a capture's COMMAND. */
 struct filter {
 	unsigned int types;		/* a bit for each, or 0 for all */
@@ -54,6 +57,11 @@ bool filter_names_lock(const struct filter *filter, const char *name);
 static inline bool filter_takes_type(const struct filter *filter, enum lockmod_type type)
 {
 	return !filter->types || (filter->types & BIT(type));
+}
+
+static inline bool filter_names_blocked(const struct filter *filter)
+{
+	return filter->types & BIT(FILTER_BLOCKED);
 }
 
 /* Whether COMMAND is only a timer. */

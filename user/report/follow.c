@@ -21,12 +21,17 @@ static bool remember(struct follower *follower, const struct origin *origin,
 }
 
 static void pick(struct follower *follower, struct wait_list *list, const struct view *view,
-		 const struct origin *origin, const struct wait *waits, size_t nr)
+		 const struct origin *origin, const struct wait *waits, size_t nr,
+		 const struct wait *blocked, size_t nr_blocked)
 {
 	wait_list_free(list);
 	for (size_t i = 0; i < nr; i++)
 		if (view_covers(view, origin, &waits[i]) && !remember(follower, origin, &waits[i]))
 			wait_list_add(list, view, origin, &waits[i]);
+	for (size_t i = 0; filter_names_blocked(view->filter) && i < nr_blocked; i++)
+		if (view_covers_blocked(view, origin, &blocked[i]) &&
+		    !remember(follower, origin, &blocked[i]))
+			wait_list_add_blocked(list, view, origin, &blocked[i]);
 	wait_list_sort(list);
 }
 
@@ -35,8 +40,9 @@ void follower_update(struct follower *follower, const struct view *view, const s
 	const struct snapshot *snapshot = batch->snapshot;
 
 	pick(follower, &follower->ended, view, batch->origin, snapshot->stalls,
-	     snapshot->nr_stalls);
-	pick(follower, &follower->open, view, batch->origin, snapshot->waits, snapshot->nr_waits);
+	     snapshot->nr_stalls, snapshot->sleeps, snapshot->nr_sleeps);
+	pick(follower, &follower->open, view, batch->origin, snapshot->waits, snapshot->nr_waits,
+	     snapshot->blocked, snapshot->nr_blocked);
 	if (sub_sat(snapshot->wall, follower->generation_start) >= GENERATION) {
 		map_free(&follower->older);
 		follower->older = follower->recent;

@@ -9,7 +9,7 @@
 
 /*
  * A holder is named only if its time is too long to fit wholly before or after the moment,
- * which an open wait never proves. The same goes for its stack.
+ * which an open wait never proves. The same goes for its stack, and never for its state.
  */
 static void cut_at(struct wait **waits, size_t *nr, const struct wait *wait, uint64_t wall)
 {
@@ -22,7 +22,9 @@ static void cut_at(struct wait **waits, size_t *nr, const struct wait *wait, uin
 		return;
 	if (wait->holder_stack_time < enough)
 		subject.holder.stack = NULL;
-	if (wait->holder_time < enough && lockmod_type_is(subject.type, LOCKMOD_HAS_OWNER))
+	subject.holder.sched = (struct sched_state){};
+	if (wait->holder_time < enough && (lockmod_type_is(subject.type, LOCKMOD_HAS_OWNER) ||
+					   subject.holder.reason != LOCKMOD_REASON_NO_OWNER))
 		subject.holder = (struct holder){ .reason = LOCKMOD_REASON_UNKNOWN };
 	*array_push(*waits, *nr) = (struct wait){
 		.subject = subject,
@@ -33,16 +35,27 @@ static void cut_at(struct wait **waits, size_t *nr, const struct wait *wait, uin
 	};
 }
 
-struct wait *infer_from_later(const struct snapshot *later, uint64_t wall, size_t *nr)
+static struct wait *cut_all(const struct wait *ended, size_t nr_ended, const struct wait *open,
+			    size_t nr_open, uint64_t wall, size_t *nr)
 {
 	struct wait *waits = NULL;
 
 	*nr = 0;
-	for (size_t i = 0; i < later->nr_stalls; i++)
-		cut_at(&waits, nr, &later->stalls[i], wall);
-	for (size_t i = 0; i < later->nr_waits; i++)
-		cut_at(&waits, nr, &later->waits[i], wall);
+	for (size_t i = 0; i < nr_ended; i++)
+		cut_at(&waits, nr, &ended[i], wall);
+	for (size_t i = 0; i < nr_open; i++)
+		cut_at(&waits, nr, &open[i], wall);
 	return waits;
+}
+
+struct wait *infer_from_later(const struct snapshot *later, uint64_t wall, size_t *nr)
+{
+	return cut_all(later->stalls, later->nr_stalls, later->waits, later->nr_waits, wall, nr);
+}
+
+struct wait *infer_blocked(const struct snapshot *later, uint64_t wall, size_t *nr)
+{
+	return cut_all(later->sleeps, later->nr_sleeps, later->blocked, later->nr_blocked, wall, nr);
 }
 
 /* One thread in one window. */

@@ -21,15 +21,105 @@ static struct machine_waits *find_machine(struct open_waits *open, const struct 
 	return machine;
 }
 
+static bool goes_first(const struct wait *a, const struct wait *b)
+{
+	if (is_awake(&a->sched) != is_awake(&b->sched))
+		return is_awake(&a->sched);
+	return a->start < b->start;
+}
+
+/* The waiter whose turn it is may be one that the view does not cover. */
+static void name_next(struct wait_list *list, const struct snapshot *snapshot)
+{
+	struct map firsts = {};
+
+	for (size_t i = 0; i < snapshot->nr_waits; i++) {
+		const struct wait *wait = &snapshot->waits[i];
+		struct map_entry *entry;
+
+		if (!wait->subject.lock || !wait->sched.state)
+			continue;
+		entry = lock_entry(&firsts, &wait->subject);
+		if (!entry->value || goes_first(wait, entry->value))
+			entry->value = (void *)wait;
+	}
+	for (size_t i = 0; i < list->nr; i++) {
+		struct subject *subject = &list->waits[i].wait.subject, copy;
+		const struct wait *first;
+
+		if (!subject->lock || subject->holder.reason != LOCKMOD_REASON_HANDOVER)
+			continue;
+		first = lock_entry(&firsts, subject)->value;
+		if (!first || subject->holder.next)
+			continue;
+		subject_copy(&list->arena, &copy, &first->subject);
+		subject->holder.next = copy.thread;
+		subject->holder.process = copy.process;
+		subject->holder.sched = first->sched;
+	}
+	map_free(&firsts);
+}
+
+static void keep_suspects(struct machine_waits *machine, const struct view *view,
+			  const struct snapshot *snapshot)
+{
+	struct arena *arena = &machine->list.arena;
+
+	machine->nr_suspects = snapshot->nr_suspects;
+	machine->suspects = arena_memdup(arena, snapshot->suspects,
+					 snapshot->nr_suspects * sizeof(*snapshot->suspects));
+	for (size_t i = 0; i < snapshot->nr_suspects; i++) {
+		struct subject *subject = &machine->suspects[i].subject;
+
+		subject_copy(arena, subject, &snapshot->suspects[i].subject);
+		holder_keep(subject, view_depth(view, machine->origin));
+	}
+}
+
+static void mark_holder(struct map *holders, const struct subject *subject)
+{
+	if (subject->holder.task)
+		task_entry(holders, subject->holder.task)->value = holders;
+}
+
+static void keep_blocked(struct machine_waits *machine, const struct view *view,
+			 const struct snapshot *snapshot)
+{
+	struct map holders = {};
+
+	for (size_t i = 0; i < machine->list.nr; i++)
+		mark_holder(&holders, &machine->list.waits[i].wait.subject);
+	for (size_t i = 0; i < machine->nr_suspects; i++)
+		mark_holder(&holders, &machine->suspects[i].subject);
+	for (size_t i = 0; i < snapshot->nr_blocked; i++) {
+		const struct wait *wait = &snapshot->blocked[i];
+
+		if (view_covers_blocked(view, machine->origin, wait))
+			wait_list_add_blocked(&machine->blocked, view, machine->origin, wait);
+		if (wait->subject.thread && task_entry(&holders, wait->subject.thread)->value)
+			wait_list_add_blocked(&machine->blocked_holders, view, machine->origin, wait);
+	}
+	wait_list_sort(&machine->blocked);
+	map_free(&holders);
+}
+
+static void forget(struct machine_waits *machine)
+{
+	wait_list_free(&machine->list);
+	wait_list_free(&machine->blocked);
+	wait_list_free(&machine->blocked_holders);
+}
+
 static void replace(struct machine_waits *machine, const struct view *view,
 		    const struct origin *origin, const struct snapshot *snapshot, bool chains)
 {
-	size_t *next = graph_of_waits(snapshot->waits, snapshot->nr_waits);
+	size_t *next = graph_of_waits(snapshot->waits, snapshot->nr_waits, snapshot->suspects,
+				      snapshot->nr_suspects);
 	bool *kept = xcalloc(snapshot->nr_waits, sizeof(*kept));
 
 	machine->origin = origin;
 	machine->wall = snapshot->wall;
-	wait_list_free(&machine->list);
+	forget(machine);
 	for (size_t i = 0; i < snapshot->nr_waits; i++) {
 		if (!view_covers(view, origin, &snapshot->waits[i]))
 			continue;
@@ -39,10 +129,16 @@ static void replace(struct machine_waits *machine, const struct view *view,
 		}
 	}
 	wait_list_sort(&machine->list);
+	name_next(&machine->list, snapshot);
+	keep_suspects(machine, view, snapshot);
+	keep_blocked(machine, view, snapshot);
 	machine->omissions = (struct omissions){
 		.left_out = snapshot->left_out,
 		.maybe_left_out = snapshot->maybe_left_out,
 		.filtered = snapshot->nr_waits - machine->list.nr,
+		.filtered_blocked = snapshot->nr_blocked - machine->blocked.nr,
+		.blocked_unknown = !snapshot->has_blocked &&
+				   filter_takes_type(view->filter, FILTER_BLOCKED),
 	};
 	free(kept);
 	free(next);
@@ -71,7 +167,7 @@ bool open_waits_update(struct open_waits *open, const struct view *view,
 	uint64_t until = view->until ? *view->until : UINT64_MAX;
 	struct snapshot moment = { .wall = batch->window ? batch->window->wall : until };
 	struct machine_waits *machine;
-	struct wait *waits;
+	struct wait *waits, *blocked = NULL;
 	bool outdated;
 
 	if (batch->window && (!view->replays_intervals || moment.wall > until))
@@ -88,11 +184,18 @@ bool open_waits_update(struct open_waits *open, const struct view *view,
 	waits = batch->window ? infer_from_blame(batch->origin, batch->window, &moment.nr_waits) :
 				infer_from_later(batch->snapshot, until, &moment.nr_waits);
 	moment.waits = waits;
-	outdated = is_outdated(machine, batch, waits, moment.nr_waits);
+	if (batch->snapshot) {
+		blocked = infer_blocked(batch->snapshot, until, &moment.nr_blocked);
+		moment.blocked = blocked;
+		moment.has_blocked = batch->snapshot->has_blocked;
+	}
+	outdated = is_outdated(machine, batch, waits, moment.nr_waits) ||
+		   (blocked && is_outdated(machine, batch, blocked, moment.nr_blocked));
 	if (outdated) {
 		replace(machine, view, batch->origin, &moment, chains);
 		machine->omissions.inferred = true;
 	}
+	free(blocked);
 	free(waits);
 	return outdated;
 }
@@ -117,6 +220,8 @@ struct omissions open_waits_omissions(const struct open_waits *open)
 		sum.maybe_left_out |= omissions->maybe_left_out;
 		sum.inferred |= omissions->inferred;
 		sum.filtered += omissions->filtered;
+		sum.filtered_blocked += omissions->filtered_blocked;
+		sum.blocked_unknown |= omissions->blocked_unknown;
 	}
 	return sum;
 }
@@ -124,7 +229,7 @@ struct omissions open_waits_omissions(const struct open_waits *open)
 void open_waits_free(struct open_waits *open)
 {
 	for (size_t i = 0; i < open->nr_machines; i++)
-		wait_list_free(&open->machines[i].list);
+		forget(&open->machines[i]);
 	free(open->machines);
 	*open = (struct open_waits){};
 }

@@ -11,6 +11,8 @@ struct omissions {
 	bool maybe_left_out;
 	bool inferred;			/* there is no snapshot from that time */
 	size_t filtered;		/* waits that the view does not cover */
+	size_t filtered_blocked;	/* and blocked tasks */
+	bool blocked_unknown;		/* the view covers those, and nobody looked for them */
 };
 
 /* The open waits of one machine. */
@@ -19,6 +21,10 @@ struct machine_waits {
 	const struct origin *origin;
 	uint64_t wall;
 	struct wait_list list;		/* longest first */
+	struct suspect *suspects;	/* of all its locks */
+	size_t nr_suspects;
+	struct wait_list blocked;	/* longest first */
+	struct wait_list blocked_holders; /* whether the view covers them or not */
 	struct omissions omissions;
 	bool final;			/* a snapshot from after the view's end has been seen */
 };

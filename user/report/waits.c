@@ -2,22 +2,76 @@
 #include <stdlib.h>
 
 #include "model/frames.h"
+#include "model/label.h"
+#include "model/names.h"
+#include "report/sleeps.h"
 #include "report/waits.h"
+
+/* What takes or releases a lock for reading. */
+static const char *const read_side[] = {
+	"up_read*", "__up_read", "percpu_up_read", "rwbase_read_unlock", "__rwbase_read_unlock",
+	"rt_read_unlock", "_raw_read_lock*", "queued_read_lock_slowpath",
+	NULL
+};
+
+void holder_keep(struct subject *subject, unsigned int depth)
+{
+	struct holder *holder = &subject->holder;
+	const struct stack *site = stack_trim(holder->site, STACK_SITE, 0)->stack;
+	size_t nr_locking = site ? holder->site->nr - site->nr : 0;
+
+	/* A spinlock that such a function takes is the one inside the lock. */
+	for (size_t i = 0; subject->type != LOCKMOD_TYPE_SPINLOCK && i < nr_locking; i++)
+		holder->reader |= frame_is_among(read_side, holder->site->frames[i]);
+	holder->stack = stack_trim(holder->stack, STACK_HOLDER, depth)->stack;
+	holder->site = stack_trim(holder->site, STACK_WAITER, depth)->stack;
+}
+
+static struct kept_wait *keep(struct wait_list *list, const struct view *view,
+			      const struct origin *origin, const struct wait *wait,
+			      enum stack_role role)
+{
+	unsigned int depth = view_depth(view, origin);
+	const struct trimmed_stack *trimmed = stack_trim(wait->subject.stack, role, depth);
+	struct kept_wait *kept = array_push(list->waits, list->nr);
+
+	*kept = (struct kept_wait){
+		.origin = origin,
+		.identity = trimmed->identity,
+		.caller_identity = trimmed->caller_identity,
+	};
+	wait_copy(&list->arena, &kept->wait, wait);
+	kept->wait.subject.stack = trimmed->stack;
+	holder_keep(&kept->wait.subject, depth);
+	return kept;
+}
 
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
 		   const struct wait *wait)
 {
-	unsigned int depth = view_depth(view, origin);
-	const struct trimmed_stack *trimmed = stack_trim(wait->subject.stack, STACK_WAITER, depth);
-	struct kept_wait *kept = array_push(list->waits, list->nr);
-	struct subject *subject = &kept->wait.subject;
+	keep(list, view, origin, wait, STACK_WAITER);
+}
 
-	wait_copy(&list->arena, &kept->wait, wait);
-	kept->origin = origin;
-	kept->identity = trimmed->identity;
-	kept->caller_identity = trimmed->caller_identity;
-	subject->stack = trimmed->stack;
-	subject->holder.stack = stack_trim(subject->holder.stack, STACK_HOLDER, depth)->stack;
+void wait_list_add_blocked(struct wait_list *list, const struct view *view,
+			   const struct origin *origin, const struct wait *wait)
+{
+	struct kept_wait *kept = keep(list, view, origin, wait, STACK_HOLDER);
+
+	kept->blocked = true;
+	kept->cause = sleep_cause(wait->subject.stack);
+	kept->wait.subject.cpu = wait->sched.cpu;
+	if (kept->wait.subject.holder.reason == LOCKMOD_REASON_NO_OWNER)
+		kept->wait.subject.holder.reason = LOCKMOD_REASON_UNKNOWN;
+}
+
+const char *kept_type_name(const struct kept_wait *kept)
+{
+	return kept->blocked ? "blocked" : type_name(kept->wait.subject.type);
+}
+
+const char *kept_status(const struct kept_wait *kept, bool ended)
+{
+	return kept->blocked && ended ? "woken" : wait_status(&kept->wait, ended);
 }
 
 static uint32_t tid_of(const struct wait *wait)
@@ -51,9 +105,30 @@ bool view_covers(const struct view *view, const struct origin *origin, const str
 	return span_length(wait) >= view->threshold && filter_passes(view->filter, origin, wait);
 }
 
+bool view_covers_blocked(const struct view *view, const struct origin *origin,
+			 const struct wait *wait)
+{
+	unsigned int known = LOCKMOD_DIM_ALL & ~(wait->sched.has_details ? 0 : LOCKMOD_DIM_CPU);
+	struct subject subject = wait->subject;
+
+	subject.type = FILTER_BLOCKED;
+	subject.cpu = wait->sched.cpu;
+	return span_length(wait) >= view->threshold &&
+	       filter_judge(view->filter, origin, &subject, known) == VERDICT_YES;
+}
+
 void stalls_add(struct wait_list *list, const struct view *view, const struct batch *batch)
 {
 	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_stalls; i++)
 		if (view_covers(view, batch->origin, &batch->snapshot->stalls[i]))
 			wait_list_add(list, view, batch->origin, &batch->snapshot->stalls[i]);
+}
+
+void sleeps_add(struct wait_list *list, const struct view *view, const struct batch *batch)
+{
+	const struct snapshot *snapshot = batch->snapshot;
+
+	for (size_t i = 0; snapshot && i < snapshot->nr_sleeps; i++)
+		if (view_covers_blocked(view, batch->origin, &snapshot->sleeps[i]))
+			wait_list_add_blocked(list, view, batch->origin, &snapshot->sleeps[i]);
 }

@@ -11,6 +11,8 @@ struct kept_wait {
 	/* As in struct trimmed_stack, for the waiter. */
 	const struct stack *identity;
 	const struct symbol *caller_identity;
+	bool blocked;			/* it is an uninterruptible sleep, and for no traced lock */
+	const char *cause;		/* then, as from sleep_cause() */
 };
 
 /* Begins as all zeroes. */
@@ -23,6 +25,25 @@ struct wait_list {
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
 		   const struct wait *wait);
 
+/* Likewise, for a blocked task or a sleep. */
+void wait_list_add_blocked(struct wait_list *list, const struct view *view,
+			   const struct origin *origin, const struct wait *wait);
+
+static inline bool is_awake(const struct sched_state *sched)
+{
+	return sched->state == LOCKMOD_RUN_RUNNING || sched->state == LOCKMOD_RUN_RUNNABLE ||
+	       sched->state == LOCKMOD_RUN_THROTTLED;
+}
+
+/* Trims the stacks of the holder in a copy of a subject. */
+void holder_keep(struct subject *subject, unsigned int depth);
+
+/* As type_name(), or "blocked". */
+const char *kept_type_name(const struct kept_wait *kept);
+
+/* As wait_status(), but a sleep ends as "woken". */
+const char *kept_status(const struct kept_wait *kept, bool ended);
+
 /* Longest first. */
 void wait_list_sort(struct wait_list *list);
 
@@ -31,8 +52,11 @@ void wait_list_free(struct wait_list *list);
 
 /* Whether it is long enough, and passes the filter. */
 bool view_covers(const struct view *view, const struct origin *origin, const struct wait *wait);
+bool view_covers_blocked(const struct view *view, const struct origin *origin,
+			 const struct wait *wait);
 
-/* Adds the stalls of @batch that the view covers. */
+/* These add the stalls, or the sleeps, of @batch that the view covers. */
 void stalls_add(struct wait_list *list, const struct view *view, const struct batch *batch);
+void sleeps_add(struct wait_list *list, const struct view *view, const struct batch *batch);
 
 #endif

@@ -86,6 +86,14 @@ static const char *open_text(struct arena *arena, const struct chains *chains)
 			    age_phrase(arena, oldest));
 }
 
+static const char *blocked_text(struct arena *arena, const struct chains *chains)
+{
+	if (!chains->nr_blocked)
+		return "";
+	return arena_printf(arena, "; %zu blocked, the oldest %s", chains->nr_blocked_tasks,
+			    age_phrase(arena, &chains->blocked->waits[0]->wait));
+}
+
 static void summarize(struct top *top, const struct report *report, uint64_t time,
 		      const struct chains *chains)
 {
@@ -96,13 +104,13 @@ static void summarize(struct top *top, const struct report *report, uint64_t tim
 
 	top->period = period_text(arena, &report->coverage, time);
 	top->alarm = chains->nr && chains->chains[0].alarm;
-	top->summary = arena_printf(arena, "%s%s second: %s in %s wait%s%s",
+	top->summary = arena_printf(arena, "%s%s second: %s in %s wait%s%s%s",
 				    !top->alarm ? "" :
 				    chains->chains[0].deadlock ? "DEADLOCK  " : "LOST WAKE-UP  ",
 				    measures[report->view.measure].per,
 				    figure_text(arena, FIELD_WAIT_TOTAL, wait),
 				    figure_text(arena, FIELD_CONTENDED, count), count == 1 ? "" : "s",
-				    open_text(arena, chains));
+				    open_text(arena, chains), blocked_text(arena, chains));
 	report_notes(arena, report, &notes);
 	top->footnote = undecided_sentence(arena, report) ?: notes.nr ? notes.lines[0] : "";
 	if (report_is_scoped(report) && !*top->footnote)

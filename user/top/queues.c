@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The open waits: a row for each lock, under the one that its holder waits for. */
+/* The open waits: a row for each lock, under the one that its holder waits for; then the blocked. */
 #include "format/prose_waits.h"
 #include "format/text.h"
 #include "model/names.h"
@@ -20,36 +20,81 @@ static struct group_key queue_key(struct arena *arena, const struct queue *queue
 	return (struct group_key){ arena_memdup(arena, words, sizeof(words)), sizeof(words) };
 }
 
-/* A search finds a lock by any of its waiters too. */
-static bool is_found(const struct top *top, struct arena *arena, const struct queue *queue)
+static struct group_key crowd_key(struct arena *arena, const struct crowd *crowd)
 {
-	for (size_t i = 0; *top->choices.search && i < queue->nr_crowds; i++)
-		for (size_t j = 0; j < queue->crowds[i].nr; j++)
-			if (top_finds(top, wait_sentence(arena, &queue->crowds[i].waits[j]->wait, false)))
-				return true;
-	return !*top->choices.search;
+	const struct kept_wait *first = crowd->waits[0];
+	uint64_t words[] = {
+		(uintptr_t)origin_boot(first->origin), (uintptr_t)first->identity,
+		(uintptr_t)first->cause,
+	};
+
+	return (struct group_key){ arena_memdup(arena, words, sizeof(words)), sizeof(words) };
 }
 
-static void add_queue(struct page *page, const struct queue *queue, double total)
+/* A search finds a row by any of its waiters too. */
+static bool is_found(const struct top *top, struct arena *arena, const char *title,
+		     const struct crowd *crowds, size_t nr)
 {
-	const struct wait *oldest = &queue->oldest->wait;
+	if (top_finds(top, title))
+		return true;
+	for (const struct crowd *crowd = crowds; crowd < crowds + nr; crowd++) {
+		for (size_t i = 0; i < crowd->nr; i++) {
+			const struct kept_wait *kept = crowd->waits[i];
+
+			if (top_finds(top, kept->blocked ? sleep_sentence(arena, kept, false) :
+							   wait_sentence(arena, &kept->wait, false)))
+				return true;
+		}
+	}
+	return false;
+}
+
+static struct page_line *add_row(struct page *page, const char *count, const struct wait *oldest,
+				 double share, size_t depth, const char *title)
+{
 	struct arena *arena = &page->arena;
-	const char *title = arena_printf(arena, "%s, %s", queue_label(arena, queue),
-					 holder_phrase(arena, queue->best));
 	const char *age = arena_printf(arena, "%s%s",
 				       oldest->before_load || oldest->from_samples ? ">" : "",
 				       duration_text(arena, span_length(oldest), false));
-	const char *count = arena_printf(arena, "%zu%s", queue->nr_waits, queue->partial ? "+" : "");
-	bool alarm = queue->best->deadlocked || queue->best->lost_wakeup;
 	struct page_line *line;
 
-	line = page_add(page, alarm ? STYLE_ALARM : STYLE_PLAIN,
-			arena_printf(arena, ROW_FORMAT, count, age,
-				     bar_text(arena, total ? queue->time / total : 0, 8),
-				     2 * (int)min_u64(queue->depth, MAX_INDENTED_DEPTH), "",
+	line = page_add(page, STYLE_PLAIN,
+			arena_printf(arena, ROW_FORMAT, count, age, bar_text(arena, share, 8),
+				     2 * (int)min_u64(depth, MAX_INDENTED_DEPTH), "",
 				     safe_text(arena, title)));
 	line->title = title;
+	return line;
+}
+
+static void add_queue(struct top *top, const struct queue *queue, double total)
+{
+	struct arena *arena = &top->page.arena;
+	const char *title = arena_printf(arena, "%s, %s", queue_label(arena, queue),
+					 queue_holder_phrase(arena, queue));
+	struct page_line *line;
+
+	if (!is_found(top, arena, title, queue->crowds, queue->nr_crowds))
+		return;
+	line = add_row(&top->page,
+		       arena_printf(arena, "%zu%s", queue->nr_waits, queue->partial ? "+" : ""),
+		       &queue->oldest->wait, total ? queue->time / total : 0, queue->depth, title);
 	line->key = queue_key(arena, queue);
+	if (queue->best->deadlocked || queue->best->lost_wakeup)
+		line->style = STYLE_ALARM;
+}
+
+/* The shares are of the time spent waiting for locks, so these have none. */
+static void add_blocked(struct top *top, const struct crowd *crowd)
+{
+	const struct kept_wait *oldest = crowd->waits[0];
+	struct arena *arena = &top->page.arena;
+	const char *title = arena_printf(arena, "blocked%s%s",
+					 where_phrase(arena, oldest->wait.subject.stack),
+					 cause_phrase(arena, oldest));
+
+	if (is_found(top, arena, title, crowd, 1))
+		add_row(&top->page, arena_printf(arena, "%zu", crowd->nr), &oldest->wait, 0, 0,
+			title)->key = crowd_key(arena, crowd);
 }
 
 void queues_page(struct top *top, const struct chains *chains)
@@ -62,11 +107,23 @@ void queues_page(struct top *top, const struct chains *chains)
 	for (size_t i = 0; i < chains->nr_queues; i++)
 		total += chains->queues[i]->time;
 	for (size_t i = 0; i < chains->nr_queues; i++)
-		if (is_found(top, &page->arena, chains->queues[i]))
-			add_queue(page, chains->queues[i], total);
+		add_queue(top, chains->queues[i], total);
+	for (size_t i = 0; i < chains->nr_blocked; i++)
+		add_blocked(top, &chains->blocked[i]);
 	if (!page->nr)
-		page_say(page, STYLE_PLAIN, "%s", chains->nr ? "No row passes the filter." :
-							       chains_sentence(&page->arena, chains));
+		page_say(page, STYLE_PLAIN, "%s", chains->nr || chains->nr_blocked ?
+			 "No row passes the filter." : chains_sentence(&page->arena, chains));
+}
+
+static struct crowd *find_blocked(struct top *top, const struct chains *chains)
+{
+	for (size_t i = 0; i < chains->nr_blocked; i++) {
+		struct group_key key = crowd_key(&top->page.arena, &chains->blocked[i]);
+
+		if (group_key_equal(&key, &top->selected.key))
+			return &chains->blocked[i];
+	}
+	return NULL;
 }
 
 static struct chain *find_chain(struct top *top, const struct chains *chains)
@@ -84,10 +141,16 @@ static struct chain *find_chain(struct top *top, const struct chains *chains)
 
 void chain_page(struct top *top, const struct chains *chains)
 {
-	struct chains one = { .chains = find_chain(top, chains), .nr = 1, .open = chains->open };
+	struct chains one = {
+		.chains = find_chain(top, chains),
+		.blocked = find_blocked(top, chains),
+		.open = chains->open,
+	};
 	struct page_printer text;
 
-	if (!one.chains) {
+	one.nr = !!one.chains;
+	one.nr_blocked = !one.nr && one.blocked;
+	if (!one.nr && !one.nr_blocked) {
 		page_say(&top->page, STYLE_HEADING, "%s", top->selected.title);
 		page_say(&top->page, STYLE_PLAIN, "  Nobody waits for it at this time.");
 		return;
@@ -96,5 +159,5 @@ void chain_page(struct top *top, const struct chains *chains)
 	text_waiters(&text.printer, NULL, &one);
 	page_print_end(&text, &top->page);
 	for (size_t i = 0; i < top->page.nr && *top->page.rows[i].text; i++)
-		top->page.rows[i].style = one.chains->alarm ? STYLE_ALARM : STYLE_HEADING;
+		top->page.rows[i].style = one.nr && one.chains->alarm ? STYLE_ALARM : STYLE_HEADING;
 }

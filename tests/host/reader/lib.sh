@@ -164,20 +164,39 @@ one() {
 	echo '}'
 }
 
+# records NAME FIELDS...: a list with an object for each argument.
+records() {
+	local each all=()
+
+	for each in "${@:2}"; do all+=("{$(members "$each")}"); done
+	entries "$1" "${all[@]}"
+}
+
+# asleep START-MS END-MS [FIELD...]: the fields of a blocked task or a sleep.
+asleep() {
+	echo "start=$(($1 * ms)) end=$(($2 * ms)) wall=$((boot + $2 * ms)) type=unknown process=1 thread=1 reason=unknown ${*:3}"
+}
+
+suspects=() blocked=() sleeps=()
+
 # snapshot NOW-MS WAITS [STALLS [CALLER...]]: WAITS and STALLS are lines from one(), and a
-# CALLER is the fields of a caller's total.
+# CALLER is the fields of a caller's total. It has the members $has, and the lists whose fields
+# are in the three arrays above.
 snapshot() {
 	local waits=() stalls=() callers=() caller
 
 	[[ ! $2 ]] || mapfile -t waits <<<"$2"
 	[[ ! ${3:-} ]] || mapfile -t stalls <<<"$3"
 	for caller in "${@:4}"; do callers+=("{$(members type=mutex stack=1 epoch=7 "$caller")}"); done
-	echo "{\"record\":\"snapshot\",\"now\":\"$(($1 * ms))\",\"wall\":\"$((boot + $1 * ms))\"}"
+	echo "{\"record\":\"snapshot\",\"now\":\"$(($1 * ms))\",\"wall\":\"$((boot + $1 * ms))\"${has:+,$has}}"
 	parties
 	entries waits "${waits[@]}"
 	entries stalls "${stalls[@]}"
 	entries callers "${callers[@]}"
-	commit "\"waits\":${#waits[@]},\"stalls\":${#stalls[@]},\"callers\":${#callers[@]}"
+	records suspects "${suspects[@]}"
+	records blocked "${blocked[@]}"
+	records sleeps "${sleeps[@]}"
+	commit "\"suspects\":${#suspects[@]},\"blocked\":${#blocked[@]},\"sleeps\":${#sleeps[@]},\"waits\":${#waits[@]},\"stalls\":${#stalls[@]},\"callers\":${#callers[@]}"
 }
 
 # basic [MEMBERS]: one second, in which each row has a different count.

@@ -376,6 +376,29 @@ TEST(deadlock_needs_every_link_twice)
 	EXPECT_EQ(1, confirmed(&first, &second));
 }
 
+TEST(deadlock_needs_holders_that_are_facts)
+{
+	struct look first, second;
+	struct suspect suspect;
+
+	take_look(&first, 100);
+	take_look(&second, 100 + DEADLOCK_DELAY);
+	suspect = (struct suspect){ first.waits[0].subject };
+	first.waits[0].subject.holder = (struct holder){ LOCKMOD_REASON_READERS };
+	second.waits[0].subject.holder = first.waits[0].subject.holder;
+	first.reply.suspects = &suspect;
+	first.reply.nr_suspects = 1;
+	second.reply.suspects = &suspect;
+	second.reply.nr_suspects = 1;
+
+	suspect.subject.holder.evidence = LOCKMOD_EVIDENCE_LIKELY;
+	EXPECT_FALSE(deadlock_suspected(&first.reply));
+	EXPECT_EQ(0, confirmed(&first, &second));
+	suspect.subject.holder.evidence = LOCKMOD_EVIDENCE_OWNER;
+	EXPECT_TRUE(deadlock_suspected(&first.reply));
+	EXPECT_EQ(3, confirmed(&first, &second));
+}
+
 /* As take_look(), but the lock of the first and the third task is free. */
 static void take_free_look(struct look *look, uint64_t now)
 {

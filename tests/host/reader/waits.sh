@@ -140,7 +140,7 @@ story() {
 
 test_last_snapshot_counts() {
 	story >data
-	assert_eq "$(json .summary waiters)" 'No task is waiting for a lock.'
+	assert_match "$(json .summary waiters)" '^No task is waiting for a traced lock'
 	assert_eq "$(json .chains[0].wait_max_ns waiters --until @1700000001.2)" 150000000
 	assert_eq "$(json '.chains | length' waiters -I 1s | paste -sd' ')" '1 1 1 0'
 }

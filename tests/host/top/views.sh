@@ -123,6 +123,17 @@ test_waiters_and_deadlocks() {
 	quit
 }
 
+test_blocked_tasks() {
+	blocked=("$(asleep 500 2000 stack=5)" "$(asleep 900 2000 stack=5 thread=2)")
+	{ begin; window 1000 2000; has='"has_blocked":true' snapshot 2000 ''; end; } >data
+	top
+	press 6
+	see '2 blocked, the oldest 1.50 s' '2 +1.50 s +blocked in backup_flush\+0x11, waiting for a timer'
+	press Enter
+	see '^2 tasks have been blocked' 'tid 102'
+	quit
+}
+
 test_hostile_names_stay_text() {
 	threads=('101 100 %1b[2J%1b]0;x%07%0a 11' '102 100 %25s%25n%ff%c2%9b 12'
 		'201 200 %e2%80%aea%cc%81 21' '300 300 %e6%97%a5%e6%9c%ac 31')
