@@ -201,19 +201,25 @@ test_unsampled_spinning_is_no_all_clear() {
 	assert_match "$(read_ spinning -q -i data 2>&1)" 'Spinning was not sampled'
 }
 
+# with_objects OBJECT...: adds them to the batch on stdin.
+with_objects() {
+	local first
+
+	read -r first
+	echo "$first"
+	strings objects "$@"
+	sed "s/\"record\":\"commit\"/&,\"objects\":$#/"
+}
+
 # named PATH [ADDRESS]: locks in objects, of which the first two are at one address.
 named() {
 	local at=${2:-0xa1 0x1040}
 
 	stacks '' 'down_write vfs_write'
 	locks=("$at - i_rwsem 1" "$at - i_rwsem 2" '0xa2 0x1080 - mmap_lock 3' '0xa3 0x10c0 - sb_writers 4')
-	window 0 1000 'full time=4' 'full lock=2 time=3' 'full lock=3 time=2' 'full lock=4 time=1' | {
-		IFS= read -r line
-		echo "$line"
-		strings objects "0x1 ext4 dm-0 131 $1" '0x2 tmpfs tmpfs 7' '0x3 - - - - - 812 postgres' \
+	window 0 1000 'full time=4' 'full lock=2 time=3' 'full lock=3 time=2' 'full lock=4 time=1' |
+		with_objects "0x1 ext4 dm-0 131 $1" '0x2 tmpfs tmpfs 7' '0x3 - - - - - 812 postgres' \
 			'0x4 ext4 dm-0 - - 1'
-		sed 's/"record":"commit"/&,"objects":4/'
-	}
 	end
 }
 
@@ -231,6 +237,17 @@ sb_writers of filesystem dm-0 (mutex, frozen)'
 	named /other '0xb1 0x2040' >new
 	assert_eq "$(read_ diff -l --format json data new | jq -c '.rows | map([.lock, .status])')" \
 		'[["i_rwsem","same"],["mmap_lock","same"],["sb_writers","same"]]'
+}
+
+test_an_open_wait_is_named_by_another_for_its_lock() {
+	{
+		begin
+		locks=('0xa2 0x1080' '0xa2 0x1080 - mmap_lock 1')
+		snapshot 3000 "$(one 1000 3000 && one 2000 3000 lock=2 thread=2)" |
+			with_objects '0x3 - - - - - 812 postgres'
+		end
+	} >data
+	assert_match "$(read_ waiters -q -i data)" 'mmap_lock of postgres \(pid 812\)'
 }
 
 test_a_hostile_file_name_stays_text() {

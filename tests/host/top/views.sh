@@ -35,6 +35,15 @@ test_each_tab_has_rates_shares_and_bars() {
 	quit
 }
 
+test_holders_are_by_critical_section() {
+	cp "$(dirname "$capture_tests")/../fixtures/1.0.0/rtnl.data.gz" data
+	top -o -I 1h
+	see '^> .* mutex +rtnetlink_rcv_msg'
+	press Enter
+	see 'mutex rtnetlink_rcv_msg' 'synchronize_rcu_expedited'
+	quit
+}
+
 test_sort_and_filter() {
 	top
 	see '\*wait/s'
