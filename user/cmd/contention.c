@@ -34,6 +34,7 @@ static void run(struct options *options)
 	struct batch batch;
 
 	print_begin(options, options->format->contention);
+	options->only_waiters = !view_is_of_holders(&options->view) && !options->view.overview;
 	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS |
 				     LOCKMOD_READ_WAITS | options->format->parts);
 	options->view.until = &options->until.ns;

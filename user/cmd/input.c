@@ -237,7 +237,7 @@ struct source *input_open(struct options *options, uint32_t parts)
 		input->inner = deduce_source(input->inner);
 	input->inner = symbols_source(input->inner, &options->symbols);
 	if (!options->verbatim)
-		input->inner = sections_source(input->inner);
+		input->inner = sections_source(input->inner, options->only_waiters);
 	set_range(input);
 	return &input->source;
 }

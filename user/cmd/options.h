@@ -41,6 +41,7 @@ struct options {
 	uint64_t duration, interval;
 	bool from_now, follow;
 	bool verbatim;			/* batches come with nothing deduced */
+	bool only_waiters;		/* the holders in rows are not shown */
 	char **operands;		/* COMMAND or files, ending with NULL; or NULL */
 
 	/* Which view. */

@@ -54,7 +54,8 @@ static struct source *read_side(struct options *options, enum side side, struct 
 	struct source *source = spool_or_capture_open(options->operands[side], NULL);
 	struct batch batch;
 
-	source = sections_source(deduce_source(lock_names_source(source)));
+	source = sections_source(deduce_source(lock_names_source(source)),
+				 !view_is_of_holders(&options->view));
 	report_init(report, &options->view);
 	while (input_next(source, &batch)) {
 		filter_observe(&options->filter, &batch);

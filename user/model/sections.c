@@ -40,6 +40,7 @@ struct generation {
 struct sections {
 	struct source source;
 	struct source *inner;
+	bool skip_windows;
 	struct generation recent, older;
 	struct map done;		/* in this batch, whose rows repeat themselves */
 	struct batch_store store;
@@ -174,7 +175,8 @@ static void learn_batch(struct sections *sections, const struct batch *batch)
 	}
 	map_clear(&sections->done);
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
-		if (!subject->lock && !subject->holder.site)
+		if ((!subject->lock && !subject->holder.site) ||
+		    (batch->window && !(batch->origin->blamed_types & BIT(subject->type))))
 			continue;
 		learn(sections, batch->origin, subject, subject->stack);
 		learn(sections, batch->origin, subject, subject->holder.site);
@@ -189,7 +191,7 @@ static int sections_next(struct source *source, struct batch *batch)
 	bool copied = false;
 
 	batch_store_reset(&sections->store);
-	if (status <= 0)
+	if (status <= 0 || (batch->window && sections->skip_windows))
 		return status;
 	learn_batch(sections, batch);
 	map_clear(&sections->done);
@@ -223,12 +225,13 @@ static void sections_close(struct source *source)
 	free(sections);
 }
 
-struct source *sections_source(struct source *inner)
+struct source *sections_source(struct source *inner, bool skip_windows)
 {
 	struct sections *sections = xcalloc(1, sizeof(*sections));
 
 	sections->source.next = sections_next;
 	sections->source.close = sections_close;
 	sections->inner = inner;
+	sections->skip_windows = skip_windows;
 	return &sections->source;
 }

@@ -9,7 +9,10 @@
 
 #include "model/model.h"
 
-/* Sets holder.section wherever it is known. The result owns @inner. */
-struct source *sections_source(struct source *inner);
+/*
+ * Sets holder.section wherever it is known. With @skip_windows it looks only at snapshots,
+ * which is much faster. The result owns @inner.
+ */
+struct source *sections_source(struct source *inner, bool skip_windows);
 
 #endif
