@@ -145,6 +145,7 @@ test_output_is_replaced_whole() {
 test_every_metric_is_documented_and_every_alert_has_its_metric() {
 	local name
 
+	{ begin; window 1000 2000; has='"has_blocked":true' snapshot 2000 ''; end; } >data
 	metrics -i data
 	while read -r name; do
 		grep -qF "\`$name\`" "$format_tests/../../../docs/formats.md" || fail "$name is not documented"
