@@ -42,6 +42,18 @@ static const char *host_phrase(struct arena *arena, const struct coverage *cover
 	       arena_printf(arena, "%s: ", origin->host) : "";
 }
 
+/* A spool has the end of each boot, and an old hang must not pass for a present one. */
+static const char *boot_phrase(struct arena *arena, const struct coverage *coverage,
+			       const struct open_waits *open, const struct kept_wait *kept)
+{
+	const char *host = host_phrase(arena, coverage, kept->origin);
+
+	if (!open_waits_rebooted(open, kept->origin))
+		return host;
+	return arena_printf(arena, "%sBefore a reboot, at %s: ", host,
+			    wall_text(arena, kept->wait.wall));
+}
+
 static void print_tasks(struct printer *printer, int indent, const struct crowd *crowd)
 {
 	size_t named = printer->verbose ? crowd->nr : min_u64(crowd->nr, MAX_NAMED_WAITERS);
@@ -127,7 +139,7 @@ static void print_blocked(struct printer *printer, const struct coverage *covera
 	}
 	for (size_t i = 0; i < printer_limit(printer, chains->nr_blocked); i++) {
 		const struct crowd *crowd = &chains->blocked[i];
-		const char *host = host_phrase(arena, coverage, crowd->waits[0]->origin);
+		const char *host = boot_phrase(arena, coverage, chains->open, crowd->waits[0]);
 
 		text_headline(printer,
 			      arena_printf(arena, "%s%s", host, blocked_sentence(arena, crowd)), false);
@@ -169,7 +181,7 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 		text_line(printer, 0, "%s", chains_sentence(arena, chains));
 	for (size_t i = 0; i < nr; i++) {
 		const struct chain *chain = &chains->chains[i];
-		const char *host = host_phrase(arena, coverage, chain->oldest->origin);
+		const char *host = boot_phrase(arena, coverage, chains->open, chain->oldest);
 
 		text_headline(printer,
 			      arena_printf(arena, "%s%s", host, chain_sentence(arena, chain)),

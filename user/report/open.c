@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/graph.h"
 #include "report/infer.h"
@@ -161,6 +162,19 @@ static bool is_outdated(const struct machine_waits *machine, const struct batch 
 	return false;
 }
 
+/* A redacted capture has only placeholders. */
+static bool is_same_host(const struct origin *a, const struct origin *b)
+{
+	return a && !a->redacted && *a->host && !strcmp(a->host, b->host);
+}
+
+/* Whether the snapshot is of a boot that began after @until, and followed a known one. */
+static bool booted_later(const struct open_waits *open, const struct batch *batch, uint64_t until)
+{
+	return batch->snapshot->now && sub_sat(batch->snapshot->wall, batch->snapshot->now) > until &&
+	       open_waits_rebooted(open, batch->origin);
+}
+
 bool open_waits_update(struct open_waits *open, const struct view *view,
 		       const struct batch *batch, bool chains)
 {
@@ -171,6 +185,8 @@ bool open_waits_update(struct open_waits *open, const struct view *view,
 	bool outdated;
 
 	if (batch->window && (!view->replays_intervals || moment.wall > until))
+		return false;
+	if (batch->snapshot && booted_later(open, batch, until))
 		return false;
 	machine = find_machine(open, batch->origin);
 	if (batch->snapshot && batch->snapshot->wall <= until) {
@@ -198,6 +214,14 @@ bool open_waits_update(struct open_waits *open, const struct view *view,
 	free(blocked);
 	free(waits);
 	return outdated;
+}
+
+bool open_waits_rebooted(const struct open_waits *open, const struct origin *origin)
+{
+	for (size_t i = open->nr_machines; i--;)
+		if (is_same_host(open->machines[i].origin, origin))
+			return strcmp(open->machines[i].origin->boot_id, origin->boot_id);
+	return false;
 }
 
 size_t open_waits_count(const struct open_waits *open)

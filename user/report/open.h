@@ -41,6 +41,9 @@ struct open_waits {
  */
 bool open_waits_update(struct open_waits *open, const struct view *view,
 		       const struct batch *batch, bool chains);
+
+/* Whether the last boot that it has of @origin's host is another one. */
+bool open_waits_rebooted(const struct open_waits *open, const struct origin *origin);
 size_t open_waits_count(const struct open_waits *open);
 
 /* Of all machines together. */

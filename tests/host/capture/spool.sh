@@ -140,7 +140,16 @@ test_a_hang_is_still_there_after_the_next_boot() {
 	{ begin '"boot_id":"next","instance":"0x2"'; seconds 1 1; end; } >>data
 	spool -i data
 	assert_eq "$(count 2>&1)" 12
-	assert_match "$(read_ waiters -i dir)" 'backup'
+	assert_match "$(read_ waiters -i dir)" '^Before a reboot, at 2023-11-14 22:13:30.*behind backup'
+}
+
+test_a_later_boot_is_no_part_of_an_earlier_time() {
+	{ begin; snapshot 10000 "$(one 2000 10000)"; end; } >data
+	{ begin '"boot_id":"next"'; boot=$((boot + 60000 * ms)) snapshot 3000 ''; end; } >>data
+	spool -i data
+	run read_ waiters -i dir --until 30s
+	assert_match "$stdout" '^1 task has waited 8.00 s behind backup'
+	assert_no_match "$stdout" 'Inferred'
 }
 
 test_a_killed_spooler_loses_nothing_and_a_second_is_refused() {
