@@ -81,6 +81,8 @@ static void follow(struct options *options)
 static void print_and_restart(struct options *options, struct coverage *coverage,
 			      struct wait_list *stalls)
 {
+	if (options->filter.types == BIT(FILTER_BLOCKED))
+		coverage->dropped_stalls = 0;
 	wait_list_sort(stalls);
 	options->format->stalls(&options->printer, coverage, stalls);
 	print_flush(&options->printer);

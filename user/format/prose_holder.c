@@ -25,12 +25,15 @@ const char *clue_name(unsigned int bit)
 
 const char *clues_phrase(struct arena *arena, const struct suspect *suspect)
 {
+	uint32_t shown = suspect->clues;
 	const char *text = NULL;
 
+	if (shown & LOCKMOD_CLUE_LOCK)
+		shown &= ~LOCKMOD_CLUE_OBJECT;
 	if (!is_likely(&suspect->subject.holder))
 		return "";
 	for (size_t i = 0; i < ARRAY_SIZE(clues); i++)
-		if (suspect->clues & BIT(i))
+		if (shown & BIT(i))
 			text = text ? arena_printf(arena, "%s; %s", text, clues[i].words) :
 				      clues[i].words;
 	return text ? arena_printf(arena, " (%s)", text) : "";

@@ -29,7 +29,7 @@ static const struct cause {
 		    "wait_for_commit", "wait_log_commit") },
 	{ "the journal",
 	  FUNCTIONS("start_this_handle", "add_transaction_credits", "do_get_write_access",
-		    "jbd2_journal_commit_transaction", "btrfs_commit_transaction"), DIRECT },
+		    "btrfs_commit_transaction"), DIRECT },
 	{ "a socket's lock", FUNCTIONS("__lock_sock") },
 	{ "disk I/O", FUNCTIONS("submit_bio_wait", "blk_wait_io", "blk_io_schedule", "blk_execute_rq") },
 	{ "disk I/O", FUNCTIONS("__iomap_dio_rw", "__blkdev_direct_IO*", "blkdev_direct_IO",

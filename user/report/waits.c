@@ -7,22 +7,29 @@
 #include "report/sleeps.h"
 #include "report/waits.h"
 
-/* What takes or releases a lock for reading. */
-static const char *const read_side[] = {
-	"up_read*", "__up_read", "percpu_up_read", "rwbase_read_unlock", "__rwbase_read_unlock",
-	"rt_read_unlock", "_raw_read_lock*", "queued_read_lock_slowpath",
-	NULL
-};
+static bool is_reader(const struct subject *subject)
+{
+	static const char *const read_locks[] = { "_raw_read_lock*", "queued_read_lock_slowpath", NULL };
+	const struct holder *holder = &subject->holder;
+	const struct stack *site = stack_trim(holder->site, STACK_WAITER, 0)->stack;
+
+	/* An rwsem names its writer, so only its readers are found by their release. */
+	if (holder->evidence == LOCKMOD_EVIDENCE_RELEASE)
+		return lockmod_type_is(subject->type, LOCKMOD_RWSEM);
+	/* A spinlock that these take is the one inside the rwlock. */
+	if (!site || subject->type == LOCKMOD_TYPE_SPINLOCK)
+		return false;
+	for (size_t i = 0; i < holder->site->nr - site->nr; i++)
+		if (frame_is_among(read_locks, holder->site->frames[i]))
+			return true;
+	return false;
+}
 
 void holder_keep(struct subject *subject, unsigned int depth)
 {
 	struct holder *holder = &subject->holder;
-	const struct stack *site = stack_trim(holder->site, STACK_SITE, 0)->stack;
-	size_t nr_locking = site ? holder->site->nr - site->nr : 0;
 
-	/* A spinlock that such a function takes is the one inside the lock. */
-	for (size_t i = 0; subject->type != LOCKMOD_TYPE_SPINLOCK && i < nr_locking; i++)
-		holder->reader |= frame_is_among(read_side, holder->site->frames[i]);
+	holder->reader = is_reader(subject);
 	holder->stack = stack_trim(holder->stack, STACK_HOLDER, depth)->stack;
 	holder->site = stack_trim(holder->site, STACK_WAITER, depth)->stack;
 }

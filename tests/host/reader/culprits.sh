@@ -11,14 +11,14 @@ likely="type=rwsem:W lock=2 reason=task evidence=likely clues=1 $backup"
 sched='holder_has_sched=true holder_last_cpu=2'
 
 # scene WAITS [STALLS]: one snapshot of a module that looks for everything. More stacks:
-#   8   backup_flush lets go of an rwsem that it held for reading
+#   8   backup_flush takes an rwlock for reading
 #   9   a page, in filemap_read; 10 a socket's lock; 11 a vfork child
 #   12  a completion, deep inside a fork; 13 the same for disk I/O; 14 none that is known
 scene() {
 	local has=${has-'"has_suspects":true,"has_blocked":true,"has_sleeps":true'} name more=''
 
 	begin '"sleep_min":100000000'
-	for name in up_read io_schedule folio_wait_bit_common filemap_read __lock_sock \
+	for name in _raw_read_lock io_schedule folio_wait_bit_common filemap_read __lock_sock \
 		wait_for_completion_state kernel_clone submit_bio_wait; do
 		more+=$(frame "$name" 8)
 	done
@@ -113,11 +113,14 @@ test_section_and_leaf() {
 }
 
 test_stall_that_has_only_a_site() {
-	scene '' "$(one 1000 2000 "$in_mmap $backup" holder_stack=0 holder_site=8 evidence=release serial=1)" >data
+	scene '' "$(one 1000 2000 "$in_mmap $backup" holder_stack=0 holder_site=6 evidence=release serial=1)" >data
 	run read_ stalls -i data
 	assert_match "$stdout" 'held by backup \(pid 300\) for reading, let go in backup_flush$'
 	assert_match "$stdout" 'holder \(in cgroup /batch, child of cron \(pid 9\)\), where the lock was let go:'
 	assert_no_match "$(read_ waiters -i data --until @1700000001.5)" backup
+
+	scene '' "$(one 1000 2000 type=rwlock:W holder_stack=0 holder_site=8 evidence=queue serial=1)" >data
+	assert_match "$(headline stalls)" 'held by backup \(pid 300\) for reading, taken in backup_flush$'
 }
 
 test_handover() {
@@ -239,8 +242,11 @@ test_frozen_filesystem() {
 		strings objects '0x1 ext4 dm-0 - - 1'
 		strings locks "${locks[@]}"
 	}
-	scene "$(one 1000 9000 type=pcpu-sem:R reason=no_owner)" | sed '/"commit"/s/}$/,"objects":1}/' >data
+	scene "$(one 1000 9000 type=pcpu-sem:R reason=no_owner)" \
+		"$(one 0 500 type=pcpu-sem:R evidence=release serial=1)" |
+		sed '/"commit"/s/}$/,"objects":1}/' >data
 	assert_match "$(headline)" ', because filesystem dm-0 is frozen.$'
+	assert_match "$(headline stalls)" 'dm-0, which was frozen until backup \(pid 300\) thawed it$'
 }
 
 tap_main "$@"
