@@ -153,6 +153,16 @@ static inline bool lm_task_throttled(struct task_struct *task)
 	return false;
 }
 
+/* Whether @task is asleep, though it is still on a run queue. */
+static inline bool lm_task_dequeue_delayed(struct task_struct *task)
+{
+#ifdef LM_HAVE_SCHED_DELAYED
+	return READ_ONCE(task->se.sched_delayed);
+#else
+	return false;
+#endif
+}
+
 static inline bool lm_task_reclaiming(struct task_struct *task)
 {
 #ifdef CONFIG_PSI

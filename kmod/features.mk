@@ -10,6 +10,7 @@ lockmod-features += $(call lockmod-has,LARGE_KMALLOC,LargeKmalloc,linux/page-fla
 lockmod-features += $(call lockmod-has,RWSEM_OWNER,is_rwsem_reader_owned,linux/rwsem.h)
 lockmod-features += $(call lockmod-has,D_U,d_u,linux/dcache.h)
 lockmod-features += $(call lockmod-has,HRTIMER_NOW_POINTER,'ktime_t .now',trace/events/timer.h)
+lockmod-features += $(call lockmod-has,SCHED_DELAYED,sched_delayed,linux/sched.h)
 
 lockmod-exports = $(shell grep -qsw $(2) $(objtree)/Module.symvers && echo -DLM_HAVE_$(1))
 lockmod-features += $(call lockmod-exports,CPUSET_ISOLATED,cpuset_cpu_is_isolated)

@@ -57,6 +57,7 @@ static const struct {
 	{ lm_retire_init, lm_retire_uninit },
 	{ lm_sched_init, lm_sched_uninit },
 	{ lm_probes_init, lm_probes_uninit },
+	{ NULL, lm_sampler_stop },
 	{ lm_spinning_init, lm_spinning_uninit },
 	{ lm_preload_init, lm_preload_uninit },
 	{ lm_looks_init, lm_looks_uninit },
@@ -82,7 +83,7 @@ static int __init lockmod_init(void)
 	lm_rules_init();
 
 	for (nr = 0; nr < ARRAY_SIZE(parts); nr++) {
-		err = parts[nr].init();
+		err = parts[nr].init ? parts[nr].init() : 0;
 		if (err) {
 			uninit_parts(nr);
 			return err;

@@ -72,11 +72,14 @@ static char *walk_path(char *text, struct dentry *dentry)
 {
 	char *start = text + LM_OBJECT_TEXT - 1, *limit = text + sizeof("...");
 	struct dentry *parent;
+	unsigned int flags, i;
 	struct qstr name;
-	unsigned int i;
 
 	for (i = 0;; i++, dentry = parent) {
 		if (!PEEK(parent, dentry->d_parent) || !PEEK(name, dentry->d_name))
+			return NULL;
+		/* A file that was opened by its handle may not be joined to the root yet. */
+		if (parent == dentry && (!PEEK(flags, dentry->d_flags) || flags & DCACHE_DISCONNECTED))
 			return NULL;
 		if (parent == dentry && i)
 			return start;
@@ -241,7 +244,9 @@ static bool name_lruvec(struct lm_object *object, void *address, struct task_str
 			continue;
 		/* The lock's waiter keeps the group, and so its cgroup, in being. */
 		object->id = cgroup_id(memcg->css.cgroup);
-		lm_cgroup_path(memcg->css.cgroup, object->text, sizeof(object->text));
+		/* In cgroup v1 a name can change, and is then freed at once. */
+		if (memcg->css.cgroup->root == lm_task_cgroup(waiter)->root)
+			lm_cgroup_path(memcg->css.cgroup, object->text, sizeof(object->text));
 		return set_guards(object, &per_node->memcg, &memcg->css.serial_nr);
 	}
 #endif
@@ -332,4 +337,19 @@ const char *lm_object_class(const struct lm_object *object)
 enum lm_object_text lm_object_text(const struct lm_object *object)
 {
 	return object->tgid ? LM_TEXT_COMM : object->fs_type[0] ? LM_TEXT_PATH : LM_TEXT_CGROUP;
+}
+
+/* Whether the memory still holds the object that was found there earlier in this window. */
+bool lm_object_unchanged(const struct lm_object *object)
+{
+	u32 first, second;
+
+	pagefault_disable();
+	__get_kernel_nofault(&first, object->guards[0], u32, fault);
+	__get_kernel_nofault(&second, object->guards[1], u32, fault);
+	pagefault_enable();
+	return first == object->values[0] && second == object->values[1];
+fault:
+	pagefault_enable();
+	return false;
 }

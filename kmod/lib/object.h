@@ -6,8 +6,6 @@
 #ifndef LM_OBJECT_H
 #define LM_OBJECT_H
 
-#include <linux/uaccess.h>
-
 #include "lib/record.h"
 
 struct task_struct;
@@ -20,20 +18,6 @@ const struct lm_object *lm_object_find(struct lm_object *object, union lm_traits
 unsigned long lm_object_address(const struct lm_object *object, unsigned long lock);
 const char *lm_object_class(const struct lm_object *object);
 enum lm_object_text lm_object_text(const struct lm_object *object);
-
-/* Whether the memory still holds the object that was found there earlier in this window. */
-static __always_inline bool lm_object_unchanged(const struct lm_object *object)
-{
-	bool same = false;
-	u32 values[2];
-
-	pagefault_disable();
-	__get_kernel_nofault(&values[0], object->guards[0], u32, fault);
-	__get_kernel_nofault(&values[1], object->guards[1], u32, fault);
-	same = values[0] == object->values[0] && values[1] == object->values[1];
-fault:
-	pagefault_enable();
-	return same;
-}
+bool lm_object_unchanged(const struct lm_object *object);
 
 #endif

@@ -5,8 +5,6 @@
 
 /* The most moments of one wait that are looked at. */
 #define MAX_SAMPLES	4
-/* With more CPUs than this each samples less, so that the whole machine's rate is bounded. */
-#define SAMPLING_CPUS	4
 
 /* A waiter, as far as it shows that the queue was not empty. */
 struct span {
@@ -113,22 +111,13 @@ static enum lockmod_reason holder_at(const struct span *waiter, u64 moment, stru
 				     struct hold *hold)
 {
 	unsigned int half = ours && ours->shared != lm_shared_tables, type;
-	struct span anyone = *waiter;
-	u64 end;
 
 	if (!find_hold(waiter, moment, hold))
 		return LOCKMOD_REASON_NO_OWNER;
 	type = identify(hold, ours, half);
-	if (type == LOCKMOD_TYPE_RWLOCK_READ) {
-		/* A reader was alone only if it came straight after a writer. */
-		end = hold->note.end;
-		anyone.cpu = UINT_MAX;
-		if (!find_hold(&anyone, end - 1, hold) ||
-		    identify(hold, ours, half) != LOCKMOD_TYPE_RWLOCK_WRITE ||
-		    !find_hold(waiter, moment, hold) || hold->note.end != end)
-			return LOCKMOD_REASON_READERS;
-		type = identify(hold, ours, half);
-	}
+	/* Others can join a reader without queueing, and stay longer. */
+	if (type == LOCKMOD_TYPE_RWLOCK_READ)
+		return LOCKMOD_REASON_READERS;
 	if (type == LOCKMOD_TYPE_UNKNOWN)
 		return LOCKMOD_REASON_NO_OWNER;
 	return hold->task ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_INTERRUPT;
@@ -178,7 +167,7 @@ static void charge_moment(struct lm_buffer *buffer, const struct span *waiter, u
 /* The CPU's credit has run out. What it is given anew is the time that the samples stand for. */
 void lm_queue_sample(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time)
 {
-	u64 quantum = lm_params.sample_ns * DIV_ROUND_UP(num_online_cpus(), SAMPLING_CPUS);
+	u64 quantum = lm_spin_quantum();
 	struct span waiter = span_of(cpu, wait, time);
 	u64 whole = -cpu->spin_credit / quantum, credit, moment;
 	unsigned int nr = min_t(u64, whole + 1, MAX_SAMPLES), i;

@@ -54,7 +54,8 @@ void lm_sleeps_end(struct task_struct *woken)
 {
 	u64 now = ktime_get_mono_fast_ns(), start = lm_sleepers_start(woken, now, true);
 
-	if (start && now - start >= lm_params.sleep_ns && !lm_waits_has(woken) &&
-	    !lm_waits_is_left_out(woken))
+	/* One that has not left its CPU never slept, and its entry was an old one. */
+	if (start && now - start >= lm_params.sleep_ns && !lm_task_on_cpu(woken) &&
+	    !lm_waits_has(woken) && !lm_waits_is_left_out(woken))
 		keep(woken, start, now);
 }

@@ -20,7 +20,8 @@ static bool cut_at_release(struct lm_stack *stack, unsigned int type)
 
 	for (i = 0; i < min_t(unsigned int, depth, WAKE_FRAMES); i++) {
 		role = lm_function_role(stack->ips[i] - 1);
-		if (role == LM_ROLE_UP_WRITE)
+		/* A reader that fails to get a percpu rwsem also wakes its writer. */
+		if (role == LM_ROLE_UP_WRITE || role == LM_ROLE_WAITS + LOCKMOD_TYPE_PERCPU_READ)
 			return false;
 		if (readers ? role == LM_ROLE_UP_READ || role == LM_ROLE_RWSEM_WAKE :
 			      role == LM_ROLE_UP)
@@ -42,17 +43,21 @@ void lm_waking_find_release(struct task_struct *woken)
 	struct lm_wait *wait;
 	struct lm_update up;
 	unsigned int cursor;
+	bool released;
 
 	lm_for_each_wait_of(wait, woken, cursor) {
-		/* An interrupt can give a semaphore back, and says nothing of whose it was. */
-		if (!lm_wait_read(wait, &seen) || !lm_release_is_wanted(seen.lock) || !in_task())
+		if (!lm_wait_read(wait, &seen) || !lm_release_is_wanted(seen.lock))
 			continue;
 		up = lm_update_begin();
 		if (!up.cpu)
 			return;
 		lm_unwind(up.cpu, up.buffer, &up.cpu->stack);
-		if (cut_at_release(&up.cpu->stack, seen.traits.type))
+		released = cut_at_release(&up.cpu->stack, seen.traits.type);
+		/* An interrupt can give a semaphore back, and says nothing of whose it was. */
+		if (released && in_task())
 			lm_release_report(seen.lock, &up.cpu->stack);
+		else if (released)
+			lm_release_cancel(seen.lock);
 		lm_update_end(up);
 	}
 }

@@ -164,13 +164,14 @@ static void charge_owner(struct lm_tick *tick, struct task_struct *owner)
 	unsigned long switches = lm_task_switches(owner);
 	struct lm_key *key = &visit.sample.key;
 	struct task_struct *again;
+	u64 since;
 
 	describe_holder(owner);
 	lm_holder_sched(&visit.sample.sched, owner);
 	key->traits.evidence = LOCKMOD_EVIDENCE_OWNER;
 	key->traits.run_state = visit.sample.sched.run_state;
-	/* From before this wait, it may have let go and come back by the fast path. */
-	visit.sample.acquired = lm_holder_site(owner, key->lock, visit.seen.start, &visit.site);
+	since = lm_note_held_since(visit.wait, &visit.seen, &visit.holder);
+	visit.sample.acquired = lm_holder_site(owner, key->lock, since, &visit.site);
 	key->holder_site = &visit.site;
 	/* The stack is right if it held the lock at a moment when it was switched out. */
 	lm_owner_find(key->traits.type, key->lock, &again);
@@ -406,6 +407,9 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 	debt = lm_note_take_debt(wait, wait->seq - 1);
 	if (!debt.word)
 		return;
+	/* A reader may have been let in beside the holders, by a writer that gave up. */
+	if (acquired && type != LOCKMOD_TYPE_RWSEM_READ && lm_release_is_awaited(debt.release))
+		lm_release_cancel(wait->lock);
 	release = lm_release_get(debt.release);
 	pay(table, lm_wait_key(wait, &parts), debt, release);
 	lm_release_put(release);

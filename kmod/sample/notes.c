@@ -31,6 +31,7 @@ struct note {
 	/* The present stretch. */
 	unsigned int stretch;	/* its serial */
 	u64 holder, time;
+	u64 before;		/* the visit before its first */
 	struct lm_profile profile;
 };
 
@@ -82,6 +83,21 @@ bool lm_note_lock_orphaned(struct lm_wait *wait, const struct lm_wait_snapshot *
 u64 lm_note_last_visit(struct lm_wait *wait, const struct lm_wait_snapshot *seen)
 {
 	return note_of(wait)->wait_seq == seen->seq ? note_of(wait)->last_visit : seen->start;
+}
+
+/*
+ * A wait of @holder that ended before this may not be how it got the lock this time. It can
+ * have let go and come back with no wait: an rwsem's writer can at any time, by spinning.
+ */
+u64 lm_note_held_since(struct lm_wait *wait, const struct lm_wait_snapshot *seen,
+		       const struct lm_thread *holder)
+{
+	struct note *note = note_of(wait);
+	bool same = note->wait_seq == seen->seq &&
+		    note->holder == holder->rec.digest + LOCKMOD_REASON_TASK;
+
+	return same && seen->traits.type == LOCKMOD_TYPE_MUTEX ? note->before :
+								 lm_note_last_visit(wait, seen);
 }
 
 /* The present stretch is the longest, and the note is being written. */
@@ -160,6 +176,7 @@ struct lm_charge lm_note_visit(struct lm_wait *wait, const struct lm_wait_snapsh
 	if (charge.first) {
 		note->stretch++;
 		note->holder = holder;
+		note->before = last_visit;
 		note->time = 0;
 		lm_profile_reset(&note->profile);
 	}

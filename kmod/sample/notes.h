@@ -31,6 +31,8 @@ union lm_debt {
 bool lm_note_owner(struct lm_wait *wait, const struct lm_wait_snapshot *seen,
 		   enum lockmod_reason reason, struct task_struct *owner);
 u64 lm_note_last_visit(struct lm_wait *wait, const struct lm_wait_snapshot *seen);
+u64 lm_note_held_since(struct lm_wait *wait, const struct lm_wait_snapshot *seen,
+		       const struct lm_thread *holder);
 struct lm_charge lm_note_visit(struct lm_wait *wait, const struct lm_wait_snapshot *seen,
 			       const struct lm_sample *sample, unsigned int *stretch);
 const struct lm_stack *lm_note_answer(struct lm_wait *wait, unsigned int stretch,

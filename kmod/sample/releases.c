@@ -154,7 +154,7 @@ bool lm_release_is_wanted(unsigned long lock)
 	return find_awaited(lock, &state);
 }
 
-/* A writer has the lock. If the readers' release was missed, the next must not pass for it. */
+/* The lock has changed hands. If that release was missed, the next must not pass for it. */
 void lm_release_cancel(unsigned long lock)
 {
 	struct lm_release *release;

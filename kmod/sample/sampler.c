@@ -166,9 +166,12 @@ static void visit_waits(struct lm_tick *tick)
 
 static enum hrtimer_restart on_tick(struct hrtimer *unused)
 {
-	struct lm_update up = lm_update_begin();
+	struct lm_update up;
 	struct lm_tick tick;
 
+	if (READ_ONCE(stopping))
+		return HRTIMER_NORESTART;
+	up = lm_update_begin();
 	if (up.cpu) {
 		lm_blame_start(&tick, up.buffer->shared);
 		visit_waits(&tick);
@@ -179,7 +182,7 @@ static enum hrtimer_restart on_tick(struct hrtimer *unused)
 			return HRTIMER_NORESTART;
 	}
 	/* The CPU has been isolated since the timer came to it. */
-	if (timer_cpu() != smp_processor_id() && !READ_ONCE(stopping)) {
+	if (timer_cpu() != smp_processor_id()) {
 		irq_work_queue(&start_work);
 		return HRTIMER_NORESTART;
 	}
@@ -200,12 +203,19 @@ int lm_sampler_init(void)
 	return 0;
 }
 
+/*
+ * Before the probes go, since a wait that they leave open no longer keeps its lock in being.
+ * A tick runs with interrupts off, so after this none does anything.
+ */
+void lm_sampler_stop(void)
+{
+	WRITE_ONCE(stopping, true);
+	synchronize_rcu();
+}
+
 /* The probes are gone. Each step can be started only by those before it. */
 void lm_sampler_uninit(void)
 {
-	/* A tick runs with interrupts off, so after this none queues the irq_work. */
-	WRITE_ONCE(stopping, true);
-	synchronize_rcu();
 	irq_work_sync(&start_work);
 	cancel_work_sync(&housekeeping_work);
 	hrtimer_cancel(&timer);

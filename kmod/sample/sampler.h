@@ -33,6 +33,7 @@ static inline u64 lm_jitter(u64 mean)
 }
 
 int lm_sampler_init(void);
+void lm_sampler_stop(void);
 void lm_sampler_uninit(void);
 
 #endif

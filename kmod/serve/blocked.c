@@ -19,6 +19,9 @@ static bool describe(struct task_struct *task, struct lm_detail *detail, struct 
 	    lm_waits_has(task) || lm_waits_is_left_out(task) || lm_task_on_cpu(task))
 		return false;
 	detail->start = lm_sleepers_start(task, ktime_get_mono_fast_ns(), false);
+	/* It has set its state, and was preempted before it could sleep. */
+	if (!detail->start && READ_ONCE(task->on_rq) && !lm_task_dequeue_delayed(task))
+		return false;
 	detail->before_load = !detail->start;
 	detail->start = detail->start ?: lm_sleepers_complete_since();
 	detail->lock = 0;

@@ -13,7 +13,7 @@
 #include "lib/stack.h"
 #include "sample/ipi.h"
 #include "serve/cpus.h"
-#include "store/cpu.h"
+#include "store/waits.h"
 
 #define LOOK_US (25 * USEC_PER_MSEC)
 
@@ -33,6 +33,14 @@ static struct look {
 /* Protects the asking, and the answers that are not pending. */
 static DEFINE_RT_MUTEX(looks_mutex);
 
+/* A spinlock's first waiter is not traced, and a sleeping lock's may spin on a victim. */
+static bool is_waiting(const struct lm_stack *stack)
+{
+	return lm_stack_role(stack, LM_ROLE_SPINS, LM_ROLE_SPINS_ON_OWNER) ||
+	       (!in_serving_softirq() &&
+		(lm_waits_has(current) || lm_stack_role(stack, LM_ROLE_WAITS, U8_MAX)));
+}
+
 /* Hard interrupt context. Without a preempt count, all that can be told is "in the kernel". */
 static void answer(void *info)
 {
@@ -44,9 +52,7 @@ static void answer(void *info)
 	look->activity = (unsigned long)current + lm_task_switches(current);
 	if (look->atomic) {
 		lm_stack_save_interrupted(&look->stack, look->trace);
-		/* A lock's first waiter is not traced. */
-		look->atomic = lm_stack_depth(&look->stack) &&
-			       lm_function_role(look->stack.ips[0] - 1) != LM_ROLE_SPINS;
+		look->atomic = lm_stack_depth(&look->stack) && !is_waiting(&look->stack);
 	}
 	/* Pairs with is_pending(). */
 	smp_store_release(&look->pending, false);

@@ -28,8 +28,10 @@ static void describe_owner(struct lm_detail *detail, struct task_struct *owner,
 	holder->evidence = LOCKMOD_EVIDENCE_OWNER;
 	lm_detail_set_holder(detail, owner);
 	lm_holder_sched(&holder->sched, owner);
-	lm_holder_site(owner, detail->lock, detail->start, &holder->stack);
-	lm_holder_set_site(holder, &holder->stack);
+	/* An rwsem's writer may have let go since, and come back with no wait. */
+	if (detail->traits.type == LOCKMOD_TYPE_MUTEX &&
+	    lm_holder_site(owner, detail->lock, detail->start, &holder->stack))
+		lm_holder_set_site(holder, &holder->stack);
 
 	/* If it held the lock at a moment when it was switched out, this stack is right. */
 	lm_owner_find(detail->traits.type, detail->lock, &again);

@@ -147,14 +147,11 @@ static void add_suspect(struct lm_suspect_lock *lock, const struct lm_suspect *s
 {
 	unsigned int i = lock->nr;
 
-	if (i == LM_SUSPECTS_PER_LOCK) {
-		lock->best_left_out = max(lock->best_left_out,
-					  min(suspect->score, lock->tasks[--i].score));
-		if (suspect->score <= lock->tasks[i].score)
-			return;
-	} else {
+	lock->found[suspect->score]++;
+	if (i < LM_SUSPECTS_PER_LOCK)
 		lock->nr++;
-	}
+	else if (suspect->score <= lock->tasks[--i].score)
+		return;
 	for (; i && lock->tasks[i - 1].score < suspect->score; i--)
 		lock->tasks[i] = lock->tasks[i - 1];
 	lock->tasks[i] = *suspect;
@@ -225,17 +222,15 @@ static void search_task(struct lm_suspects *suspects, struct task_struct *task,
 	}
 }
 
-/* Keeps no more than there are holders, and none that is no better than one that is dropped. */
+/* Keeps a score only if no more tasks have it, or a better one, than there are holders. */
 static void choose(struct lm_suspect_lock *lock)
 {
-	unsigned int bar = lock->best_left_out;
+	unsigned int keep = lock->found[CERTAIN], score;
 
-	if (spins(lock) || (lock->holders > LM_SUSPECTS_PER_LOCK && bar))
-		return;
-	if (lock->nr > lock->holders)
-		bar = lock->tasks[lock->holders].score;
-	while (lock->nr && lock->tasks[lock->nr - 1].score <= min_t(unsigned int, bar, STRONG))
-		lock->nr--;
+	for (score = STRONG; score && keep + lock->found[score] <= lock->holders; score--)
+		keep += lock->found[score];
+	if (!spins(lock))
+		lock->nr = min(lock->nr, keep);
 }
 
 /* Process context. It takes each task in turn, and holds nothing in between. */

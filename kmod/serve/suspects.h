@@ -23,7 +23,7 @@ struct lm_suspects {
 		bool certain;			/* the hint is */
 		struct task_struct *hint;	/* only compared */
 		unsigned int holders;		/* how many there are */
-		unsigned int best_left_out;	/* the score of a task that found no room below */
+		unsigned int found[4];		/* by score, with those that found no room below */
 		unsigned int nr;
 		struct lm_suspect {
 			pid_t tid;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The state of each CPU, the shared tables, and the flip between their two halves. */
 #include <linux/cpuhotplug.h>
+#include <linux/random.h>
 #include <linux/sizes.h>
 #include <linux/topology.h>
 #include <linux/vmalloc.h>
@@ -127,6 +128,7 @@ static struct lm_cpu *alloc_cpu(unsigned int id)
 	if (!cpu)
 		return NULL;
 	cpu->id = id;
+	cpu->spin_credit = get_random_u64() % lm_spin_quantum();
 	cpu->spin_waits = memory + head;
 	for (i = 0; i < 2; i++) {
 		lm_table_init(&cpu->buffers[i].table, cpu->spin_waits + waits + i * table, arena,

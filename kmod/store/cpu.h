@@ -148,6 +148,12 @@ struct lm_cpu *lm_cpu_next(struct lm_cpu *cpu);
 
 #define lm_for_each_cpu(cpu) for (cpu = lm_cpu_next(NULL); cpu; cpu = lm_cpu_next(cpu))
 
+/* The spinning between two samples on a CPU. Beyond four CPUs, the machine's rate is fixed. */
+static inline u64 lm_spin_quantum(void)
+{
+	return lm_params.sample_ns * DIV_ROUND_UP(num_online_cpus(), 4);
+}
+
 void lm_cpus_count_unprepared(void);
 
 /* For the drain, which serialises them. */
