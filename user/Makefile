@@ -22,7 +22,7 @@ version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' ../dkms.conf)
 sources := $(sort $(wildcard */*.c */*/*.c))
 objects := $(sources:%.c=$(build)/%.o)
 
-packages := libnl-genl-3.0 json-c libdw libelf zlib libzstd ncursesw
+packages := libnl-genl-3.0 json-c libdw libelf zlib libzstd libtraceevent ncursesw
 
 ifneq ($(MAKECMDGOALS),clean)
 missing := $(strip $(foreach p,$(packages),$(shell $(PKG_CONFIG) --exists $p || echo $p)))

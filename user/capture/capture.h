@@ -18,6 +18,9 @@ struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
 /* The same, with SOURCE_AGAIN. Unless @clocks is NULL, it first adds the end of each boot. */
 struct source *capture_open_nonblocking(const char *path, struct clocks *clocks);
 
+/* Likewise. It takes @fd. */
+struct source *capture_open_fd(int fd, const char *name, struct clocks *clocks);
+
 /*
  * The same for a file of a spool, which may stop after any batch without being cut short. It
  * takes @fd, blocks, and does not look for repeats.

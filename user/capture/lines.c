@@ -10,6 +10,7 @@
 #include "capture/lines.h"
 #include "capture/schema.h"
 #include "util/alloc.h"
+#include "util/temporary.h"
 
 #define CHUNK		(1 << 16)
 #define MAGIC_SIZE	8
@@ -17,13 +18,14 @@
 #define GZIP_MAGIC	"\x1f\x8b"
 #define GZIP_WINDOW	(16 + MAX_WBITS)
 
+#define PERF_DATA "this is a perf.data file; if it is in gzip, pipe it through 'gzip -dc'"
 #define UTF16 "this is UTF-16 text; convert it with 'iconv -f UTF-16 -t UTF-8'"
 
 static const struct {
 	const char *magic, *message;
 } foreign[] = {
-	{ "PERFILE2", "this is a perf.data file; read it with 'perf lock contention -i'" },
-	{ "2ELIFREP", "this is a perf.data file; read it with 'perf lock contention -i'" },
+	{ "PERFILE2", PERF_DATA },
+	{ "2ELIFREP", PERF_DATA },
 	{ "\x28\xb5\x2f\xfd", "this is compressed with zstd; pipe it through 'zstd -dc'" },
 	{ "\3757zXZ", "this is compressed with xz; pipe it through 'xz -dc'" },
 	{ "BZh", "this is compressed with bzip2; pipe it through 'bzip2 -dc'" },
@@ -214,51 +216,14 @@ int lines_next(struct lines *lines, const char **line, size_t *len)
 	return 1;
 }
 
-static int write_all(int fd, const unsigned char *data, size_t size)
-{
-	while (size) {
-		ssize_t done = write(fd, data, size);
-
-		if (done < 0 && errno != EINTR)
-			return -1;
-		if (done > 0) {
-			data += done;
-			size -= done;
-		}
-	}
-	return 0;
-}
-
-static int spool(struct lines *lines)
-{
-	const char *dir = getenv("TMPDIR");
-	ssize_t got = 1;
-	char *path;
-	int fd;
-
-	if (!dir || !*dir)
-		dir = "/tmp";
-	path = xasprintf("%s/lockmod-XXXXXX", dir);
-	fd = mkstemp(path);
-	if (fd >= 0) {
-		unlink(path);
-		do {
-			got = read_some(lines, lines->packed, sizeof(lines->packed));
-		} while (got > 0 && !write_all(fd, lines->packed, got));
-	}
-	if (got > 0)
-		fail(lines, "cannot keep a copy in %s: %s; set TMPDIR", dir, strerror(errno));
-	free(path);
-	close(lines->fd);
-	lines->fd = fd;
-	lines->base = 0;
-	return got ? -1 : lines_rewind(lines);
-}
-
 int lines_keep(struct lines *lines)
 {
 	lines->base = lseek(lines->fd, 0, SEEK_CUR);
-	return lines->base < 0 ? spool(lines) : 0;
+	if (lines->base >= 0)
+		return 0;
+	lines->base = 0;
+	lines->fd = copy_to_temporary(lines->fd, lines->error, sizeof(lines->error));
+	return lines->fd < 0 ? -1 : 0;
 }
 
 int lines_rewind(struct lines *lines)

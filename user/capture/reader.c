@@ -415,6 +415,14 @@ struct source *capture_open_nonblocking(const char *path, struct clocks *clocks)
 	return without_repeats(reader_open(path, clocks, true));
 }
 
+struct source *capture_open_fd(int fd, const char *name, struct clocks *clocks)
+{
+	struct reader *reader = reader_new(fd, name, clocks);
+
+	reader->lines.nonblocking = true;
+	return without_repeats(&reader->source);
+}
+
 struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
 {
 	struct clocks clocks = {};

@@ -15,6 +15,7 @@
 #include "model/lock_names.h"
 #include "model/sections.h"
 #include "model/source.h"
+#include "perf/perf.h"
 #include "report/deduce.h"
 #include "report/steps.h"
 #include "spool/spool.h"
@@ -113,6 +114,13 @@ static bool any_moment(const struct options *options, bool (*test)(const struct 
 	return test(&options->since) || test(&options->until);
 }
 
+struct source *input_open_path(const struct options *options, const char *path, struct clocks *ends)
+{
+	struct perf_options perf = { &options->symbols, ends, options->printer.quiet };
+
+	return perf_try_open(path, &perf) ?: spool_or_capture_open(path, ends);
+}
+
 static struct source *open_captures(const struct options *options, struct clocks *ends)
 {
 	bool need_end = any_moment(options, depends_on_now);
@@ -125,7 +133,7 @@ static struct source *open_captures(const struct options *options, struct clocks
 		if (!strcmp(options->inputs[i], "-") && !fstat(STDIN_FILENO, &info) &&
 		    S_ISFIFO(info.st_mode))
 			stop_catch(SIGINT);
-		sources[i] = spool_or_capture_open(options->inputs[i], need_end ? ends : NULL);
+		sources[i] = input_open_path(options, options->inputs[i], need_end ? ends : NULL);
 	}
 	source = options->nr_inputs > 1 ? capture_merge(sources, options->nr_inputs) : sources[0];
 	free(sources);

@@ -14,6 +14,9 @@
  */
 struct source *input_open(struct options *options, uint32_t parts);
 
+/* A capture, a spool or a perf recording, as it is. @ends, unless NULL, gets its end. */
+struct source *input_open_path(const struct options *options, const char *path, struct clocks *ends);
+
 /* Resolves one of options->periods, for the option @name. The caller frees @range. */
 void input_resolve(struct source *source, const struct moment_range *period, const char *name,
 		   struct time_range *range);

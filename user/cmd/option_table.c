@@ -338,7 +338,7 @@ const struct option_info option_table[] = {
 	  set_flag, AT(bool, from_now) },
 	{ OPTIONS_TIME, 'I', "interval", "TIME", "a result for each interval",
 	  set_interval, AT(uint64_t, interval) },
-	{ OPTIONS_TIME, 'i', "input", "FILE", "a capture, spool or - (stdin); repeat to merge",
+	{ OPTIONS_TIME, 'i', "input", "FILE", "a capture, spool, perf.data or -; may repeat",
 	  add_input },
 
 	{ OPTIONS_TOP, 'I', "interval", "TIME", "the length of an interval (1s)",

@@ -9,7 +9,6 @@
 #include "model/lock_names.h"
 #include "model/sections.h"
 #include "report/deduce.h"
-#include "spool/spool.h"
 #include "util/msg.h"
 
 typedef void print_t(struct printer *printer, const struct comparison *comparison);
@@ -51,11 +50,11 @@ static void check_usage(const struct options *options)
 /* The report lasts as long as the source that this returns. */
 static struct source *read_side(struct options *options, enum side side, struct report *report)
 {
-	struct source *source = spool_or_capture_open(options->operands[side], NULL);
+	struct source *source = input_open_path(options, options->operands[side], NULL);
 	struct batch batch;
 
-	source = sections_source(deduce_source(lock_names_source(source)),
-				 !view_is_of_holders(&options->view));
+	source = symbols_source(deduce_source(lock_names_source(source)), &options->symbols);
+	source = sections_source(source, !view_is_of_holders(&options->view));
 	report_init(report, &options->view);
 	while (input_next(source, &batch)) {
 		filter_observe(&options->filter, &batch);
@@ -110,6 +109,6 @@ const struct subcommand diff_command = {
 		"  lockmod-read diff -l -k p99 -E 5 a.gz b.gz   the five locks whose tail moved most\n"
 		"  lockmod-read diff --old 2h..1h --new 10m..   two times in the module's history\n"
 		"  lockmod-read diff -i run.gz --old ..14:05 --new 14:05..   before and after\n",
-	.groups = OPTIONS_DIFF | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_PRINT,
+	.groups = OPTIONS_DIFF | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_PRINT | OPTIONS_SYMBOLS,
 	.run = run,
 };

@@ -23,6 +23,8 @@ static void check_module(struct host *host, struct findings *out)
 	check_install(host, out);
 	check_signature(host, out);
 	check_loading(host, out);
+	if (!host->loaded)
+		finding_add(out, GRADE_NOTE, "perf", "without the module: " WITHOUT_MODULE);
 }
 
 static void check_blind_spots(struct host *host, struct findings *out)

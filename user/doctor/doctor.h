@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#define WITHOUT_MODULE "sudo perf lock record -a -o- -- sleep 10 | sudo lockmod-read -i-"
+
 /* Prints every finding, or if @quiet the warnings and failures. False if any is a failure. */
 bool doctor_report(bool quiet);
 

@@ -82,18 +82,22 @@ static void note_lost_waits(struct arena *arena, const struct report *report, st
 {
 	uint64_t no_slot = report->counters[LOCKMOD_COUNTER_NO_SLOT];
 	uint64_t unmatched = report->counters[LOCKMOD_COUNTER_UNMATCHED];
-	bool exact = true;
+	bool exact = true, of_perf = true;
 
-	for (size_t i = 0; i < report->coverage.nr_origins; i++)
+	for (size_t i = 0; i < report->coverage.nr_origins; i++) {
 		exact &= report->coverage.origins[i]->counts_left_out;
+		of_perf &= origin_is_perf(report->coverage.origins[i]);
+	}
 	if (no_slot && (exact || !unmatched))
 		add(notes, arena_printf(arena, "Lost: %s%s for lack of room; raise max_waits.",
 					exact ? "" : "up to ", count_text(arena, no_slot, "wait")));
 	if (exact)
 		unmatched = sub_sat(unmatched, no_slot);
 	if (unmatched)
-		add(notes, arena_printf(arena, "Lost: %s with no known beginning, from before the load or for lack of room%s.",
+		add(notes, arena_printf(arena, "Lost: %s with no known beginning, from before the %s%s.",
 					count_text(arena, unmatched, "wait"),
+					of_perf ? "recording or where it lacks events" :
+						  "load or for lack of room",
 					no_slot && !exact ? "; raise max_waits" : ""));
 }
 
@@ -137,6 +141,7 @@ static bool awaits_release(const struct report *report)
 			const struct subject *subject = &list->waits[j].wait.subject;
 
 			if ((list->waits[j].origin->blamed_types & ~owner_types()) &&
+			    !origin_is_perf(list->waits[j].origin) &&
 			    !subject->holder.task && !lockmod_type_is(subject->type, LOCKMOD_SPINS) &&
 			    subject->holder.reason != LOCKMOD_REASON_HANDOVER)
 				return true;
@@ -166,6 +171,10 @@ static void note_evidence(struct arena *arena, const struct report *report, stru
 static void note_sampling(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	for (size_t i = 0; i < report->coverage.nr_origins; i++) {
+		if (origin_is_perf(report->coverage.origins[i])) {
+			add(notes, "perf's recording shows holders only for spinlocks and rwlocks, and only if it is of the whole machine.");
+			break;
+		}
 		if (!report->coverage.origins[i]->sample_hz) {
 			add(notes, "Holders were not sampled (sample_hz=0), so sleeping locks are missing; --by blocker shows whom each wait found first.");
 			break;

@@ -302,11 +302,17 @@ const char *unlisted_sentence(struct arena *arena, const struct chains *chains, 
 const char *omissions_sentence(struct arena *arena, const struct open_waits *open)
 {
 	struct omissions omissions = open_waits_omissions(open);
+	bool of_perf = true;
 	const char *room = NULL;
 
+	for (size_t i = 0; i < open->nr_machines; i++)
+		if (open->machines[i].omissions.maybe_left_out)
+			of_perf &= origin_is_perf(open->machines[i].origin);
 	if (omissions.left_out)
 		room = arena_printf(arena, "Incomplete: the module left out %s in progress for lack of room, whatever the filters; raise max_waits.",
 				    count_text(arena, omissions.left_out, "wait"));
+	else if (omissions.maybe_left_out && of_perf)
+		room = "The open waits may be incomplete: perf misses those that began before its recording, or where that lacks events.";
 	else if (omissions.maybe_left_out)
 		room = "The open waits may be incomplete: the module has run out of room for them; raise max_waits.";
 	if (!omissions.inferred)

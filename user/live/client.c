@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "doctor/doctor.h"
 #include "live/client.h"
 #include "util/file.h"
 #include "util/units.h"
@@ -192,7 +193,8 @@ void client_explain(const struct reply *reply, char *text, size_t size)
 	const char *cause = *reply->error_text ? reply->error_text : strerror(reply->error);
 
 	if (reply->error == ENOENT)
-		snprintf(text, size, "the lockmod module is not loaded, so there is no history; load it with: sudo modprobe lockmod");
+		snprintf(text, size, "the lockmod module is not loaded, so there is no history; use perf in its place (%s), or load it with: sudo modprobe lockmod",
+			 WITHOUT_MODULE);
 	else if (reply->error == EPERM)
 		snprintf(text, size,
 			 "permission denied: reading needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace; run it with sudo, outside any user namespace");

@@ -10,6 +10,9 @@
 /* A bit for each type with an owner field: all that a 1.0.0 module blames. */
 unsigned int owner_types(void);
 
+/* Only a recording of perf's cannot tell who owns a lock. */
+#define origin_is_perf(origin) (!((origin)->blamed_types & owner_types()))
+
 /* The same pointer for every origin from one boot of one machine. */
 const char *origin_boot(const struct origin *origin);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/intern.h"
 #include "symbols/error.h"
 #include "symbols/kallsyms.h"
 
@@ -20,7 +21,7 @@ struct kallsyms {
 	uint64_t address;
 	char type;
 	const char *name;
-	bool in_module;
+	const char *module;	/* or NULL */
 };
 
 static int kallsyms_open(struct kallsyms *in, const char *path, char *error)
@@ -51,7 +52,7 @@ static int parse_line(struct kallsyms *in, char *line)
 	in->address = strtoull(words[0], NULL, 16);
 	in->type = words[1][0];
 	in->name = words[2];
-	in->in_module = nr > 3;
+	in->module = nr > 3 ? strtok_r(words[3], "[]", &rest) ?: "" : NULL;
 	return 1;
 }
 
@@ -77,7 +78,7 @@ static int kallsyms_next(struct kallsyms *in, char *error)
 	return ferror(in->file) ? symbols_fail(error, "%s: %s", in->path, strerror(errno)) : 0;
 }
 
-int kallsyms_read(const char *path, struct table *table, char *error)
+int kallsyms_read_all(const char *path, struct table *table, struct table *modules, char *error)
 {
 	bool has_symbols = false, has_addresses = false;
 	struct kallsyms in;
@@ -87,12 +88,13 @@ int kallsyms_read(const char *path, struct table *table, char *error)
 		return -1;
 	while ((status = kallsyms_next(&in, error)) > 0) {
 		/* An absolute symbol is a constant, which KASLR does not move. */
-		if (in.in_module || in.type == 'A' || in.type == 'a')
+		if ((in.module && !modules) || in.type == 'A' || in.type == 'a')
 			continue;
-		has_symbols = true;
-		has_addresses |= in.address != 0;
-		table_add(table, &(struct table_symbol){
+		has_symbols |= !in.module;
+		has_addresses |= !in.module && in.address;
+		table_add(in.module ? modules : table, &(struct table_symbol){
 			.name = in.name,
+			.module = string_intern(in.module),
 			.address = in.address,
 			.is_code = strchr("TtWw", in.type),
 		});
@@ -106,7 +108,14 @@ int kallsyms_read(const char *path, struct table *table, char *error)
 		return symbols_fail(error, "%s: every address is zero; copy it as root, with kernel.kptr_restrict below 2",
 				    path);
 	table_finish(table);
+	if (modules)
+		table_finish(modules);
 	return 0;
+}
+
+int kallsyms_read(const char *path, struct table *table, char *error)
+{
+	return kallsyms_read_all(path, table, NULL, error);
 }
 
 int kallsyms_has(const char *path, const char *name, char *error)

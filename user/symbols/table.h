@@ -8,6 +8,7 @@
 
 struct table_symbol {
 	const char *name;
+	const char *module;	/* interned; only in a table of modules */
 	uint64_t address;
 	uint64_t size;		/* 0 for a mere label */
 	bool is_code;

@@ -9,7 +9,7 @@
 
 O ?= ../../../.build/fuzz
 CLANG ?= clang
-FUZZ_TARGETS ?= capture netlink symbols options
+FUZZ_TARGETS ?= capture netlink symbols options perf
 
 out := $(abspath $(O))
 archive := $(out)/user/liblockmod.a
@@ -36,13 +36,15 @@ $(FUZZ_TARGETS:%=$(out)/%): $(out)/%: %.c fuzz.h $(shared) $(archive)
 	@$(compile) -o $@ $(filter-out %.h,$^) $(flags) -fsanitize=fuzzer $(wrap)
 
 # The seeds that are binary, or are copies of other tests' files.
-$(out)/seeds: netlink_seed.c $(wildcard seeds/*/* ../capture/data/*.jsonl) | $(archive)
-	@rm -rf $@ && cp -r seeds $@ && mkdir $@/capture $@/netlink
+$(out)/seeds: netlink_seed.c $(wildcard seeds/*/* ../capture/data/*.jsonl) ../perf/generate.c ../perf/sample.txt | $(archive)
+	@rm -rf $@ && cp -r seeds $@ && mkdir $@/capture $@/netlink $@/perf
 	@cp ../capture/data/every-field.jsonl $@/capture
 	@gzip -n <../capture/data/every-field.jsonl >$@/capture/gzip
 	@$(compile) -o $(out)/netlink_seed $< $(flags)
 	@$(out)/netlink_seed >$@/netlink/reply
 	@$(CLANG) -O1 -fno-inline -r -nostdlib -Wl,--build-id -o $@/symbols/elf ../symbols/kernel.c ../symbols/twin.c
+	@$(CLANG) -D_GNU_SOURCE -o $(out)/perf_seed ../perf/generate.c -lzstd
+	@for form in file pipe zstd; do $(out)/perf_seed $$form <../perf/sample.txt >$@/perf/$$form || exit; done
 	@for packer in xz zstd gzip; do $$packer <$@/symbols/elf >$@/symbols/$$packer || exit; done
 
 .PHONY: all check FORCE

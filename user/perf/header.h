@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a recording says about itself. A file has it in sections, and a pipe in records. */
+#ifndef LOCKMOD_PERF_HEADER_H
+#define LOCKMOD_PERF_HEADER_H
+
+#include <linux/perf_event.h>
+
+#include "perf/stream.h"
+#include "perf/tracing.h"
+#include "util/map.h"
+
+/* The magic is a 64-bit number. */
+#if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
+#define PERF_MAGIC		"PERFILE2"
+#define PERF_MAGIC_SWAPPED	"2ELIFREP"
+#else
+#define PERF_MAGIC		"2ELIFREP"
+#define PERF_MAGIC_SWAPPED	"PERFILE2"
+#endif
+#define PIPE_HEADER_SIZE	16
+
+/* One of the file descriptors that perf opened. */
+struct channel {
+	const struct perf_event_attr *attr;
+	bool indexed;		/* the next two are known */
+	uint32_t buffer;
+	int32_t cpu;		/* -1 for any */
+};
+
+struct kernel_map {
+	uint64_t start, size;
+	const char *build_id;	/* NULL if unknown */
+};
+
+struct header {
+	const struct perf_event_attr **attrs;
+	size_t nr_attrs;
+	struct map channels;		/* by id */
+	struct layout layouts[NR_TRACEPOINTS];
+	bool has_tracing_data;
+	bool cut;			/* sections are missing from the end of the file */
+
+	const char *host, *release, *arch;	/* NULL if unknown */
+	uint32_t nr_cpus;		/* online; likewise 0 */
+	bool all_tasks, filtered, per_thread;
+	uint64_t wall_offset;		/* from the events' clock; 0 if unknown */
+
+	const char *anchor;		/* a symbol of the kernel, or NULL */
+	uint64_t anchor_address;
+	struct kernel_map kernel;
+	struct map modules;		/* struct kernel_map, by name */
+};
+
+/* Leaves the stream at its first record. All that can fail do so through the stream. */
+int header_read_file(struct header *header, struct stream *stream);
+
+/* Ignores the records that are not about the recording as a whole. */
+int header_add_record(struct header *header, struct stream *stream, struct record *record);
+
+/* Returns NR_TRACEPOINTS for any other event. */
+enum tracepoint header_tracepoint(const struct header *header, const struct perf_event_attr *attr);
+
+/* Fails unless every begin and every end was to be recorded. */
+int header_check(const struct header *header, struct stream *stream);
+
+/* Whether that was so for every task on every CPU. */
+bool header_sees_all(const struct header *header);
+
+void header_free(struct header *header);
+
+#endif

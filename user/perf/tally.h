@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The rows of one window, and the waits of the snapshot after it. */
+#ifndef LOCKMOD_PERF_TALLY_H
+#define LOCKMOD_PERF_TALLY_H
+
+#include <sys/queue.h>
+
+#include "perf/names.h"
+
+/* A task as it began to wait. */
+struct party {
+	struct task thread;
+	struct process process;
+	const struct stack *stack;
+	uint64_t versions[2];	/* of the thread and of its leader */
+	uint32_t cpu;
+};
+
+/* From one acquisition of a spinning lock to the next. All zeroes is one by nobody known. */
+struct hold {
+	enum lockmod_reason reason;
+	struct party party;
+	uint64_t start;
+};
+
+struct open_wait {
+	enum lockmod_type type;
+	uint64_t lock, start;
+	struct party party;
+
+	/* For pairing.c. */
+	TAILQ_ENTRY(open_wait) in_all;
+	uint32_t pid;
+	uint64_t spin, spin_start;
+	uint64_t losses;	/* of its CPU, at the start */
+	bool spinning, slept;
+	bool early;		/* its end may have come before all CPUs were recording */
+
+	/* For queue.c. */
+	TAILQ_ENTRY(open_wait) in_queue;
+	struct lock_queue *queue;
+	uint64_t charged;	/* until then */
+	enum lockmod_reason charged_to;
+	struct hold main_hold;
+	uint64_t main_time;
+};
+
+struct tally {
+	struct names *names;
+	uint64_t wall_offset;
+	struct map index;	/* of rows. Its arena has all that the subjects point to */
+	struct row *rows;
+	struct wait *stalls, *waits;
+	size_t nr_rows, nr_stalls, nr_waits;
+	uint64_t counters[LOCKMOD_NR_COUNTERS];
+	uint64_t last_serial;
+	uint64_t id_key;
+};
+
+#define STALL_MIN (10 * NSEC_PER_MSEC)
+
+void tally_ended(struct tally *tally, const struct open_wait *wait, uint64_t end, bool aborted);
+void tally_blame(struct tally *tally, const struct open_wait *wait, const struct hold *hold,
+		 const struct stats *stats);
+/* @hold may be NULL. */
+void tally_open(struct tally *tally, const struct open_wait *wait, const struct hold *hold,
+		uint64_t now);
+
+/* Whether the window should end early, so that memory stays bounded. */
+bool tally_is_full(const struct tally *tally);
+
+void tally_reset(struct tally *tally);
+void tally_free(struct tally *tally);
+
+#endif
