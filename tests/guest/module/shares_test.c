@@ -50,6 +50,7 @@ static void check_shares(struct __test_metadata *_metadata, const char *kind, bo
 	ASSERT_EQ(1, resolution.tv_nsec)
 		TH_LOG("the guest has no high-resolution timers");
 
+	use_cpus(2);
 	load("");
 	lmt("blame");
 	tasks[0] = start_taker(kind, "a", 5000, busy, reader);
@@ -147,6 +148,7 @@ static void check_unnamed(struct __test_metadata *_metadata, const char *held, c
 {
 	pid_t tasks[3];
 
+	use_cpus(2);
 	load("");
 	lmt("blame");
 	tasks[0] = lmt_start("a", "take %s site=a hold_us=6000 gap_us=2700 rounds=-1", held);
@@ -247,6 +249,7 @@ GUEST_TEST(short_waits_count_wherever_a_tick_ends)
 	struct truth truth;
 	pid_t tasks[2];
 
+	use_cpus(2);
 	load("");
 	for (int stuck = 1; stuck <= 21; stuck++) {
 		lmt_hold("holder", "%s lock=%d", kinds[stuck % 3], 1 + stuck % 7);
