@@ -75,16 +75,18 @@ static void add_incident(unsigned long lock, u64 now)
 static void report(enum lm_chain_kind kind, const char *why, bool again)
 {
 	u64 start = WORK->detail.start, end = WORK->detail.end;
-	bool known = false;
 	unsigned int i;
+	bool print;
 
 	lm_chain_build(WORK, kind);
-	for (i = 0; i < WORK->nr; i++) {
-		known = is_known(WORK->locks[i], start, end);
-		if (!known)
+	print = again || !is_known(WORK->locks[WORK->nr - 1], start, end);
+	/* One that is over the limit stays unknown, and gets its turn if it lasts. */
+	if (print && !__ratelimit(&limit))
+		return;
+	for (i = 0; i < WORK->nr; i++)
+		if (!is_known(WORK->locks[i], start, end))
 			add_incident(WORK->locks[i], end);
-	}
-	if ((known && !again) || !__ratelimit(&limit))
+	if (!print)
 		return;
 	lm_chain_print(WORK, why);
 	if (kind != LM_CHAIN_OPEN)

@@ -177,7 +177,7 @@ static void judge(struct lm_suspects *suspects, struct lm_suspect_lock *lock,
 	if (!suspect->clues)
 		return;
 	/* The last reader may have left, so being it settles nothing. */
-	suspect->score = suspect->clues == LOCKMOD_CLUE_OBJECT ? WEAK : STRONG;
+	suspect->score = suspect->clues & LOCKMOD_CLUE_LOCK ? STRONG : WEAK;
 	suspect->clues |= hinted ? LOCKMOD_CLUE_LAST_READER : 0;
 	add_suspect(lock, suspect);
 }

@@ -62,6 +62,11 @@ static void *publish(struct lm_table *table, struct lm_rec *rec)
 			return rec;
 		if (other->digest == rec->digest && other->kind == rec->kind)
 			return other;
+		/* The probes retire a row of a CPU's own table by inverting its digest. */
+		if (!table->shared && other->digest == ~rec->digest && other->kind == rec->kind) {
+			WRITE_ONCE(*entry, (void *)rec - table->base);
+			return rec;
+		}
 		slot += ++step;
 	} while (step < LM_TABLE_PROBES);
 	return NULL;

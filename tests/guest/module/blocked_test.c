@@ -63,7 +63,7 @@ GUEST_TEST(a_sockets_lock_live_and_from_a_capture)
 		finish(tasks[i]);
 	json = report("stalls -Y blocked -p %d -S lmt_", tasks[0]);
 	EXPECT_GT(number(json, "/stalls/0/wait_ns"), 300 * MS);
-	EXPECT_EQ(owner, number(json, "/stalls/0/holder/thread/pid"));
+	EXPECT_EQ(owner, number(json, "/stalls/0/waker/thread/pid"));
 	EXPECT_EQ(0, length(report("stalls -S lmt_socket"), "/stalls"));
 	EXPECT_EQ(0, number(report("-S lmt_socket -Y semaphore,rwsem"), "/total/contended"));
 }

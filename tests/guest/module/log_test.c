@@ -59,8 +59,8 @@ GUEST_TEST(a_reader_and_a_hang_older_than_the_module)
 
 GUEST_TEST(a_wait_that_ends_between_two_looks)
 {
-	load_logging("log_ms=20");
-	lmt("pair mutex hold_us=21000");
+	load_logging("log_ms=600");
+	lmt("pair mutex hold_us=601000");
 	AWAIT(reports("held by lmt_holder"));
 }
 
