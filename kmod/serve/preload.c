@@ -116,6 +116,16 @@ static bool has_flag(unsigned long address, unsigned long flag)
 	return lm_peek_word(&word, address) && word & flag;
 }
 
+/* On PREEMPT_RT, a writer has the rt_mutex inside, and has taken the bias off the readers. */
+static bool awaits_readers(unsigned long lock, struct task_struct *task)
+{
+	struct rwbase_rt base;
+
+	return lm_peek(&base, lock, sizeof(base)) &&
+	       ((unsigned long)base.rtmutex.owner & ~LM_RT_MUTEX_FLAGS) == (unsigned long)task &&
+	       base.readers.counter > 0 && base.readers.counter < PID_MAX_LIMIT;
+}
+
 static bool is_lock_of(struct task_struct *task, const struct entry *entry, unsigned long lock)
 {
 	switch (entry->type) {
@@ -129,6 +139,8 @@ static bool is_lock_of(struct task_struct *task, const struct entry *entry, unsi
 	case LOCKMOD_TYPE_RT_MUTEX:
 		return has_flag(lock + offsetof(struct rt_mutex_base, owner), LM_RT_MUTEX_FLAGS) &&
 		       tree_reaches(lock, task);
+	case LOCKMOD_TYPE_RT_WRITE:
+		return awaits_readers(lock, task);
 	default:
 		return false;
 	}

@@ -238,16 +238,25 @@ struct truth lmt(const char *format, ...)
 	return truth;
 }
 
-pid_t lmt_start(const char *name, const char *format, ...)
+pid_t lmt_start_on(int cpu, const char *name, const char *command)
 {
-	char *command = FORMAT(format);
 	pid_t child = start_child();
 
 	if (!child) {
 		prctl(PR_SET_NAME, name);
+		if (cpu >= 0)
+			use_cpu(cpu);
 		run_lmt(command);
 		_exit(0);
 	}
+	return child;
+}
+
+pid_t lmt_start(const char *name, const char *format, ...)
+{
+	char *command = FORMAT(format);
+	pid_t child = lmt_start_on(-1, name, command);
+
 	free(command);
 	return child;
 }

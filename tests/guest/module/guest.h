@@ -35,6 +35,8 @@ struct truth {
 PRINTF(1, 2) struct truth lmt(const char *format, ...);
 /* Runs the command in a child process called @name. */
 PRINTF(2, 3) pid_t lmt_start(const char *name, const char *format, ...);
+/* Likewise, and the child alone moves to @cpu, which it may never give up. */
+pid_t lmt_start_on(int cpu, const char *name, const char *command);
 /* Returns once the child has the lock for good, or is waiting for it. */
 PRINTF(2, 3) pid_t lmt_hold(const char *name, const char *options, ...);
 PRINTF(2, 3) pid_t lmt_block(const char *name, const char *options, ...);

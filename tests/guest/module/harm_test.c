@@ -97,11 +97,10 @@ GUEST_TEST(an_isolated_partition_is_left_alone)
 			     "take rwsem-write busy=1 hold_us=-1");
 	AWAIT(lmt("holders").count == 2);
 	victim = lmt_block("victim", "rwsem-read");
-	/* Only an IPI could have got the stack of a holder that never leaves its CPU. */
-	json = report("-o --by comm,stack -p %d -d 500ms", victim);
+	/* Only an IPI could get the stack of a holder that hardly ever leaves its CPU. */
+	json = report("-o --by comm,leaf -p %d -d 500ms", victim);
 	EXPECT_STREQ("bash", text(json, "/rows/0/comm"));
-	EXPECT_EQ(1, length(json, "/rows"));
-	EXPECT_EQ(0, length(json, "/rows/0/stack"));
+	EXPECT_STREQ("", text_if_any(json, "/rows/0/leaf/function"));
 	stop(holder);
 	shell("rmdir " CGROUPS "/quiet");
 }

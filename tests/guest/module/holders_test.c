@@ -98,13 +98,13 @@ GUEST_TEST(a_spin_that_does_not_end)
 	pid_t holder;
 
 	load("");
-	use_cpu(3);
-	holder = lmt_start("holder", "take raw-spinlock site=a hold_us=-1");
+	/* Neither this process nor the interrupts of its disk may be on those CPUs. */
 	use_cpu(0);
+	shell("for irq in /proc/irq/*/; do echo 0 >$irq/smp_affinity_list || :; done 2>&1");
+	holder = lmt_start_on(3, "holder", "take raw-spinlock site=a hold_us=-1");
 	AWAIT(lmt("holders").count == 1);
 	for (int cpu = 1; cpu <= 2; cpu++)
-		shell_start("exec taskset -c %d sh -c 'echo %s >/dev/lockmod_test'", cpu,
-			    "take raw-spinlock site=b");
+		lmt_start_on(cpu, "victim", "take raw-spinlock site=b");
 	AWAIT(*text_if_any(json = report("waiters -S lmt_site_b"),
 			   FIRST_LOCK "/suspects/0/stack/0/function"));
 	lmt("release");
