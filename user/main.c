@@ -8,6 +8,7 @@
 /* The first is the default. */
 static const struct subcommand *const subcommands[] = {
 	&contention_command,
+	&why_command,
 	&waiters_command,
 	&stalls_command,
 	&spinning_command,

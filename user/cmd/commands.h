@@ -7,6 +7,6 @@
 
 extern const struct subcommand contention_command, waiters_command, stalls_command;
 extern const struct subcommand record_command, top_command, diff_command;
-extern const struct subcommand spinning_command, doctor_command;
+extern const struct subcommand spinning_command, why_command, doctor_command;
 
 #endif

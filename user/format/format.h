@@ -29,6 +29,8 @@ enum format_trait {
 	FORMAT_COUNTERS	= BIT(3),	/* its figures may not fall from one run to the next */
 };
 
+struct why;
+
 /* A format that cannot print some kind of result has NULL there. */
 struct format {
 	const char *name;
@@ -44,6 +46,7 @@ struct format {
 		       const struct wait_list *stalls);
 	/* One wait of stalls --follow. */
 	void (*event)(struct printer *printer, const struct kept_wait *wait, bool ended);
+	void (*why)(struct printer *printer, const struct why *why);
 };
 
 extern const struct format text_format, csv_format, json_format;

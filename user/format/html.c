@@ -144,7 +144,7 @@ static void html_contention(struct printer *printer, const struct report *report
 {
 	struct page page = { printer->out, &printer->scratch, printer, report, report->overview };
 
-	chains_build(&page.chains, &page.overview->open);
+	chains_build(&page.chains, &page.overview->inquiry.open);
 	for (const char *at = html_template; *at;)
 		at += put_piece(&page, at);
 	chains_free(&page.chains);
@@ -158,7 +158,7 @@ static void html_shape(struct view *view)
 
 const struct format html_format = {
 	.name = "html",
-	.parts = LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED,
+	.parts = LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS,
 	.traits = FORMAT_SINGLE,
 	.shape = html_shape,
 	.contention = html_contention,

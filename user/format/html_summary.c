@@ -6,9 +6,10 @@
 #include "format/html.h"
 #include "format/prose_table.h"
 #include "format/prose_waits.h"
-#include "model/label.h"
-#include "model/stats.h"
 #include "util/units.h"
+#include "why/verdict.h"
+
+#define USUAL_CAUSES 3
 
 void html_title(struct page *page)
 {
@@ -65,7 +66,7 @@ static void put_figures(struct page *page)
 	const struct stats *total = &page_part(page, OVERVIEW_TYPES)->total;
 	uint64_t span = coverage_time(&page->report->coverage);
 	double rate = span ? (double)total->time / span * NSEC_PER_SEC : 0;
-	const struct open_waits *open = &page->overview->open;
+	const struct open_waits *open = &page->overview->inquiry.open;
 	bool partial = is_partial(open_waits_omissions(open));
 
 	html_put(page, "<dl class=figures>\n");
@@ -81,66 +82,38 @@ static void put_figures(struct page *page)
 	html_put(page, "</dl>\n");
 }
 
-static const char *share(struct page *page, const struct report *report, const struct group *group)
+static void put_verdict(struct page *page)
 {
-	double percent = 100 * report_share(report, &group->stats);
+	struct why why;
 
-	return percent < 1 ? "Under 1%" : arena_printf(page->arena, "%.0f%%", percent);
-}
+	why_build(&why, &page->overview->inquiry);
+	html_put(page, "<div class=verdict>\n");
+	if (!why.nr)
+		html_put(page, "<p><b>$</b>\n", why.summary);
+	for (size_t i = 0; i < page_limit(page, why.nr, USUAL_CAUSES); i++) {
+		const struct cause *cause = &why.causes[i];
 
-static void put_top_lock(struct page *page)
-{
-	const struct report *report = page_part(page, OVERVIEW_LOCKS);
+		html_put(page, cause->urgency == URGENCY_ALARM ? "<p class=alarm>" : "<p>");
+		html_put(page, "<b>$</b>\n", cause->headline);
+		for (size_t j = 0; j < cause->nr_findings; j++) {
+			const struct finding *finding = &cause->findings[j];
 
-	for (size_t i = 0; i < report->groups.nr; i++) {
-		const struct group *group = report->groups.all[i];
-
-		if (!group->lock)
-			continue;
-		html_put(page, "<li><b>$</b> of the waiting was for <b>$</b>",
-			 share(page, report, group),
-			 lock_label(page->arena, group->lock, group->type));
-		if (group->top_caller)
-			html_put(page, ", longest in <code>$</code>$",
-				 function_label(page->arena, group->top_caller),
-				 own_mark(group->top_caller));
-		html_put(page, ".\n");
-		return;
-	}
-}
-
-static void put_top_holder(struct page *page)
-{
-	const struct report *report = page_part(page, OVERVIEW_HOLDERS);
-
-	for (size_t i = 0; i < report->groups.nr; i++) {
-		const struct group *group = report->groups.all[i];
-
-		if (!group->party->thread)
-			continue;
-		if (report_share(report, &group->stats) < TRIFLING_SHARE) {
-			html_put(page, "<li>No known holder accounts for much of the waiting.\n");
-			return;
+			html_put(page, "<br>$$\n", !finding->share ? "" :
+				 arena_printf(page->arena, "%.0f%% ", 100 * finding->share), finding->text);
 		}
-		html_put(page, "<li>Of the known holders, <b>$</b>",
-			 task_label(page->arena, group->party->thread));
-		if (group->party->caller)
-			html_put(page, " in <code>$</code>$",
-				 function_label(page->arena, group->party->caller),
-				 own_mark(group->party->caller));
-		html_put(page, " kept others waiting most: about <b>$</b>.\n",
-			 html_duration(page, group->stats.time));
-		return;
 	}
+	html_put(page, "</div>\n");
+	why_free(&why);
 }
 
 void html_summary(struct page *page)
 {
 	const struct report *types = page_part(page, OVERVIEW_TYPES);
-	const struct wait_list *stalls = &page->overview->stalls;
+	const struct wait_list *stalls = &page->overview->inquiry.stalls;
 	const char *undecided = undecided_sentence(page->arena, types);
-	const char *omissions = omissions_sentence(page->arena, &page->overview->open);
+	const char *omissions = omissions_sentence(page->arena, &page->overview->inquiry.open);
 
+	put_verdict(page);
 	put_figures(page);
 	html_put(page, "<ul class=findings>\n");
 	if (page->chains.nr) {
@@ -153,10 +126,6 @@ void html_summary(struct page *page)
 			 all_blocked_sentence(page->arena, &page->chains));
 	if (omissions)
 		html_put(page, "<li>$\n", omissions);
-	if (stats_empty(&types->total))
-		html_put(page, "<li>No wait for a lock ended in this time.\n");
-	put_top_lock(page);
-	put_top_holder(page);
 	if (stalls->nr)
 		html_put(page, "<li><a href=#stall-0>The longest stall</a>: $.\n",
 			 wait_sentence(page->arena, &stalls->waits->wait, true));
@@ -182,7 +151,7 @@ static void put_notes(struct page *page, struct map *said, const struct report *
 
 void html_notes(struct page *page)
 {
-	const char *omissions = omissions_sentence(page->arena, &page->overview->open);
+	const char *omissions = omissions_sentence(page->arena, &page->overview->inquiry.open);
 	struct map said = {};
 
 	/* The summary has it. */

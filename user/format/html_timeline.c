@@ -88,7 +88,7 @@ static void put_stall_marks(struct page *page, const struct chart *chart)
 	html_put(page, "<div class=marks>");
 	/* The longest first, so that they do not cover the others. */
 	for (size_t i = 0; i < html_nr_stalls(page); i++) {
-		const struct wait *wait = &page->overview->stalls.waits[i].wait;
+		const struct wait *wait = &page->overview->inquiry.stalls.waits[i].wait;
 		uint64_t from = min_u64(sub_sat(span_start_wall(wait), chart->start), chart->span);
 		uint64_t to = min_u64(sub_sat(wait->wall, chart->start), chart->span);
 

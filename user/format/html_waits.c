@@ -15,7 +15,7 @@
 
 size_t html_nr_stalls(const struct page *page)
 {
-	return page_limit(page, page->overview->stalls.nr, USUAL_STALLS);
+	return page_limit(page, page->overview->inquiry.stalls.nr, USUAL_STALLS);
 }
 
 static void put_rest(struct page *page, size_t shown, size_t nr, const char *noun)
@@ -71,7 +71,7 @@ static void put_suspect(struct page *page, const struct suspect *suspect)
 
 void html_stalls(struct page *page)
 {
-	const struct wait_list *stalls = &page->overview->stalls;
+	const struct wait_list *stalls = &page->overview->inquiry.stalls;
 
 	if (page->report->coverage.dropped_stalls)
 		html_put(page, "<p class=hint>$</p>\n",

@@ -2,6 +2,7 @@
 /* The JSON output, a promised interface: see docs/json.md before changing it. */
 #include "format/json.h"
 #include "model/names.h"
+#include "why/verdict.h"
 
 #define JSON_SCHEMA 1
 
@@ -58,4 +59,5 @@ const struct format json_format = {
 	.waiters = json_waiters,
 	.stalls = json_stalls,
 	.event = json_event,
+	.why = json_why,
 };

@@ -48,8 +48,7 @@ const char *queue_holder_phrase(struct arena *arena, const struct queue *queue)
 	       holder_phrase(arena, &queue->lead.subject, false);
 }
 
-/* Who holds it, where, and on what grounds. */
-static const char *queue_blame_phrase(struct arena *arena, const struct queue *queue)
+const char *queue_blame_phrase(struct arena *arena, const struct queue *queue)
 {
 	const struct suspect *lead = &queue->lead;
 

@@ -38,6 +38,9 @@ const char *queue_label(struct arena *arena, const struct queue *queue);
 /* As holder_phrase(), or that a wake-up was lost. */
 const char *queue_holder_phrase(struct arena *arena, const struct queue *queue);
 
+/* Who holds it, where, and on what grounds. */
+const char *queue_blame_phrase(struct arena *arena, const struct queue *queue);
+
 /* Of a stall: "for about 3.00 s of the wait, at least 2.90 s of it in this stack", or NULL */
 const char *holder_time_phrase(struct arena *arena, const struct wait *stall);
 

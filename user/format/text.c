@@ -7,6 +7,7 @@
 #include "model/label.h"
 #include "util/escape.h"
 #include "util/msg.h"
+#include "why/verdict.h"
 
 void text_line(struct printer *printer, int indent, const char *format, ...)
 {
@@ -75,4 +76,5 @@ const struct format text_format = {
 	.waiters = text_waiters,
 	.stalls = text_stalls,
 	.event = text_event,
+	.why = text_why,
 };

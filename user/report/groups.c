@@ -106,8 +106,8 @@ bool groups_in_focus(struct groups *groups, const struct focus *focus, const str
 	return group_key_equal(&key, &focus->key);
 }
 
-void groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
-		const struct subject *subject, const struct stats *stats, bool other)
+struct group *groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
+			 const struct subject *subject, const struct stats *stats, bool other)
 {
 	struct key_input in;
 	struct group_key key = make_key(&in, groups, view, origin, subject, other);
@@ -137,6 +137,7 @@ void groups_add(struct groups *groups, const struct view *view, const struct ori
 		if (info->keep)
 			info->keep(&in, group, group_party(group, in.role));
 	}
+	return group;
 }
 
 static int compare_groups(const void *left, const void *right)

@@ -51,9 +51,9 @@ struct groups {
 	const char *boot, *host;	/* of origin */
 };
 
-/* With @other, the stats go to the (other) group of the subject's type. */
-void groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
-		const struct subject *subject, const struct stats *stats, bool other);
+/* Returns the group. With @other, that is the (other) group of the subject's type. */
+struct group *groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
+			 const struct subject *subject, const struct stats *stats, bool other);
 
 /* Whether groups_add() would add to the group of @focus. It leaves the groups as they are. */
 bool groups_in_focus(struct groups *groups, const struct focus *focus, const struct origin *origin,

@@ -17,15 +17,9 @@ struct overview *overview_new(const struct view *view)
 {
 	struct overview *overview = xcalloc(1, sizeof(*overview));
 
-	for (int i = 0; i < NR_OVERVIEW_PARTS; i++) {
-		struct view part = views[i];
-
-		part.sort = FIELD_WAIT_TOTAL;
-		part.max_stack = view->max_stack;
-		part.until = view->until;
-		part.filter = view->filter;
-		report_init(&overview->parts[i], &part);
-	}
+	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
+		report_init_part(&overview->parts[i], &views[i], view);
+	inquiry_init(&overview->inquiry, view);
 	return overview;
 }
 
@@ -34,11 +28,9 @@ void overview_add(struct overview *overview, const struct batch *batch)
 	const struct report *types = &overview->parts[OVERVIEW_TYPES];
 	uint64_t total[LOCKMOD_NR_TYPES] = {};
 
-	if (batch->snapshot) {
-		stalls_add(&overview->stalls, &types->view, batch);
-		open_waits_update(&overview->open, &types->view, batch, true);
+	inquiry_add(&overview->inquiry, batch);
+	if (batch->snapshot)
 		return;
-	}
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
 		report_add(&overview->parts[i], batch);
 	for (size_t i = 0; i < types->groups.nr; i++)
@@ -50,7 +42,7 @@ void overview_sort(struct overview *overview)
 {
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
 		report_sort(&overview->parts[i]);
-	wait_list_sort(&overview->stalls);
+	inquiry_sort(&overview->inquiry);
 }
 
 void overview_free(struct overview *overview)
@@ -60,7 +52,6 @@ void overview_free(struct overview *overview)
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
 		report_free(&overview->parts[i]);
 	timeline_free(&overview->timeline);
-	wait_list_free(&overview->stalls);
-	open_waits_free(&overview->open);
+	inquiry_free(&overview->inquiry);
 	free(overview);
 }

@@ -5,6 +5,7 @@
 
 #include "report/report.h"
 #include "report/timeline.h"
+#include "why/inquiry.h"
 
 enum overview_part {
 	OVERVIEW_TYPES,
@@ -19,8 +20,7 @@ enum overview_part {
 struct overview {
 	struct report parts[NR_OVERVIEW_PARTS];
 	struct timeline timeline;
-	struct wait_list stalls;
-	struct open_waits open;		/* with the waits that they are stuck behind */
+	struct inquiry inquiry;
 };
 
 /* Takes the filter and the depth of stacks from @view. */

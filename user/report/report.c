@@ -20,6 +20,17 @@ void report_init(struct report *report, const struct view *view)
 	}
 }
 
+void report_init_part(struct report *report, const struct view *part, const struct view *whole)
+{
+	struct view view = *part;
+
+	view.sort = FIELD_WAIT_TOTAL;
+	view.max_stack = whole->max_stack;
+	view.until = whole->until;
+	view.filter = whole->filter;
+	report_init(report, &view);
+}
+
 /* Deciding the filter comes first: without that, a row cannot even count as (other). */
 static unsigned int choose_projection(unsigned int keys, unsigned int filters)
 {
@@ -80,6 +91,7 @@ static void add_row(struct report *report, const struct origin *origin, const st
 	enum verdict verdict = filter_judge(report->view.filter, origin, &row->subject, kept);
 	const struct focus *focus = report->view.focus;
 	struct subject subject = row->subject;
+	const struct group *group;
 	bool other;
 
 	if (verdict == VERDICT_UNDECIDED)
@@ -103,7 +115,9 @@ static void add_row(struct report *report, const struct origin *origin, const st
 	other = keys & ~kept;
 	if (other)
 		stats_add(&report->unattributed, &row->stats);
-	groups_add(&report->groups, &report->view, origin, &subject, &row->stats, other);
+	group = groups_add(&report->groups, &report->view, origin, &subject, &row->stats, other);
+	if (report->observe)
+		report->observe(report, group, &row->stats);
 }
 
 static void add_window(struct report *report, const struct origin *origin,

@@ -29,9 +29,17 @@ struct report {
 	struct caller_sums callers;
 	struct report *waiters;		/* for view.with_waiters */
 	struct overview *overview;	/* for view.overview */
+
+	/* If set, it is told of each row that a group gains. */
+	void (*observe)(struct report *report, const struct group *group, const struct stats *stats);
+	void *observer;
 };
 
 void report_init(struct report *report, const struct view *view);
+
+/* With the columns and the measure of @part, over what @whole covers. */
+void report_init_part(struct report *report, const struct view *part, const struct view *whole);
+
 void report_add(struct report *report, const struct batch *batch);
 
 /* Call it before showing the report. More batches may follow. */

@@ -27,13 +27,13 @@ test_totals_are_those_of_the_text_report() {
 
 test_summary_timeline_and_tables() {
 	folded >data
-	browse 'say(texts(".figures dd")); say(texts(".findings li")); say(texts(".legend li"));
+	browse 'say(texts(".figures dd")); say(texts(".verdict b")); say(texts(".legend li"));
 		say(texts(".levels span")); say(all(".bars i").map(bar => bar.style.height));
 		say(texts("h2").map(text => text.split(" ", 2).join(" ")));
 		say(texts("td", all("table")[0]).slice(0, 7)); say(texts("#notes li")[0].slice(0, 28));
 		say(frame("holders", "all").title)' -i data
 	said '7.30 ms|7|2.43 ms|7.00 ms|0' \
-		'100% of the waiting was for mutex ffff888100000040, longest in pipe_read.|Of the known holders, backup (pid 300) in backup_flush kept others waiting most: about 6.00 ms.' \
+		'Calm: no lock held anything up for long. 7 waits took 7.30 ms in all, and the longest 7.00 ms.' \
 		'mutex 7.30 ms|spinlock 40 ns' '8 ms|4 ms|0' '91.26%|0%|0%' \
 		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top waiting|Waits by|Stalls The|Wait chains' \
 		'100.00%|5|7.30 ms|7.00 ms|1.46 ms|ffff888100000040|(mutex) taken in pipe_read+0x57' \
@@ -97,8 +97,8 @@ test_names_stay_text() {
 
 test_empty() {
 	empty >data
-	browse 'say(texts(".figures dd")); say(texts(".findings li")); say(all("p.empty").length)' -i data
-	said '0 ns|0|0 ns|0 ns|0' 'No wait for a lock ended in this time.' 9
+	browse 'say(texts(".figures dd")); say(texts(".verdict b")); say(all("p.empty").length)' -i data
+	said '0 ns|0|0 ns|0 ns|0' 'Nothing was recorded for this time.' 9
 }
 
 test_refers_to_nothing_outside() {

@@ -256,14 +256,14 @@ test_own_lock_and_functions_are_marked() {
 		says "$own" -q -l
 		says "which holds .*$own" waiters
 		says "^# .*lockmod's own doing" -l -x,
-		says 'of the waiting was for .*lockmod&#39;s own' --format html
+		says 'At the end.*lockmod&#39;s own' --format html
 	done
 }
 
 test_trifling_share_accuses_nobody() {
 	cp "$released/smaps-agent.data.gz" data
-	says 'No known holder accounts for much' --format html
-	assert_no_match "$stdout" 'kept others waiting most'
+	says '88% behind readers that were not identified' --format html
+	assert_no_match "$stdout" '% behind server'
 	{ begin; held holder_time=3000000; } >data
 	says 'held for only 3.00 ms of it by backup \(pid 300\)$' stalls -q
 }

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cmd/commands.h"
+#include "cmd/input.h"
+#include "cmd/print.h"
+#include "report/interval.h"
+#include "util/escape.h"
+#include "why/verdict.h"
+
+#define PLAIN DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_+-.,/:@"
+
+/* For a shell. What output escapes as \xNN comes back from $'...'. */
+static const char *quoted(struct arena *arena, const char *word)
+{
+	bool escaped = strcmp(word, escape_copy(arena, word));
+	const char *text = escaped ? "$'" : "'";
+
+	if (*word && !word[strspn(word, PLAIN)])
+		return word;
+	for (; *word; word++) {
+		if (*word == '\'' || (escaped && *word == '\\'))
+			text = arena_printf(arena, escaped ? "%s\\%c" : "%s'\\%c'", text, *word);
+		else
+			text = arena_printf(arena, "%s%c", text, *word);
+	}
+	return arena_printf(arena, "%s'", escape_copy(arena, text));
+}
+
+static const char *with_option(struct arena *arena, const char *text, const char *option,
+			       const char *value)
+{
+	return arena_printf(arena, "%s %s %s", text, option, quoted(arena, value));
+}
+
+static const char *with_ids(struct arena *arena, const char *text, const char *option,
+			    const struct id_list *list)
+{
+	for (size_t i = 0; i < list->nr; i++) {
+		text = arena_printf(arena, "%s%s%u", text, i ? "," : option, list->ranges[i].first);
+		if (list->ranges[i].last != list->ranges[i].first)
+			text = arena_printf(arena, "%s-%u", text, list->ranges[i].last);
+	}
+	return text;
+}
+
+/* The options that choose the same source and tasks, or NULL if it cannot be read again. */
+static const char *same_input(struct arena *arena, const struct options *options)
+{
+	const struct filter *filter = &options->filter;
+	const char *text = filter->all && options->nr_inputs ? " -a" : "";
+	struct stat info;
+
+	for (size_t i = 0; i < options->nr_inputs; i++) {
+		if (!strcmp(options->inputs[i], "-") || stat(options->inputs[i], &info) ||
+		    !(S_ISREG(info.st_mode) || S_ISDIR(info.st_mode)))
+			return NULL;
+		text = with_option(arena, text, "-i", options->inputs[i]);
+	}
+	text = with_ids(arena, text, " -p ", &filter->pids);
+	text = with_ids(arena, text, " --tid ", &filter->tids);
+	text = with_ids(arena, text, " -C ", &filter->cpus);
+	for (size_t i = 0; i < filter->cgroups.nr; i++)
+		text = with_option(arena, text, "-G", *filter->cgroups.names[i].text ?
+				   filter->cgroups.names[i].text : "/");
+	return text;
+}
+
+/* Seconds since the epoch mean the same in every zone. A moment must be exact, a range need not. */
+static const char *command(struct arena *arena, const struct cause *cause, const char *input)
+{
+	const char *text = arena_printf(arena, "lockmod-read %s%s", cause->report, input);
+	uint64_t until = cause->until / NSEC_PER_SEC;
+
+	if (cause->option)
+		text = with_option(arena, text, cause->option, cause->value);
+	if (cause->since)
+		return arena_printf(arena, "%s --since @%" PRIu64 " --until @%" PRIu64, text,
+				    cause->since / NSEC_PER_SEC, until + 1);
+	if (cause->until)
+		return arena_printf(arena, "%s --until @%" PRIu64 ".%09" PRIu64, text, until,
+				    cause->until % NSEC_PER_SEC);
+	return text;
+}
+
+static void print_and_restart(struct options *options, struct inquiry *inquiry)
+{
+	const char *input;
+	struct why why;
+
+	inquiry_sort(inquiry);
+	why_build(&why, inquiry);
+	input = same_input(&why.arena, options);
+	for (size_t i = 0; input && i < why.nr; i++)
+		why.causes[i].more = command(&why.arena, &why.causes[i], input);
+	options->format->why(&options->printer, &why);
+	print_flush(&options->printer);
+	why_free(&why);
+	inquiry_free(inquiry);
+	intern_collect();
+	inquiry_init(inquiry, &options->view);
+}
+
+static void run(struct options *options)
+{
+	struct intervals intervals = { .length = options->interval };
+	struct inquiry inquiry;
+	const struct coverage *coverage = &inquiry.parts[INQUIRY_LOCKS].coverage;
+	struct source *source;
+	struct batch batch;
+
+	print_begin(options, options->format->why);
+	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
+				     LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
+	options->view.until = &options->until.ns;
+	inquiry_init(&inquiry, &options->view);
+	while (input_next(source, &batch)) {
+		if (intervals_advance(&intervals, &batch) && coverage->has_span)
+			print_and_restart(options, &inquiry);
+		inquiry_add(&inquiry, &batch);
+		if (intervals_complete(&intervals, &batch) && coverage->has_span)
+			print_and_restart(options, &inquiry);
+	}
+	if (!options->printer.nr_printed || coverage->has_span || open_waits_count(&inquiry.open))
+		print_and_restart(options, &inquiry);
+	print_end(&options->printer);
+
+	inquiry_free(&inquiry);
+	intervals_free(&intervals);
+	source->close(source);
+}
+
+const struct subcommand why_command = {
+	.name = "why",
+	.operands = "[[--] COMMAND...]",
+	.summary = "the verdict: who waits, for what, behind whom, and why",
+	.examples =
+		"  lockmod-read why                       what is wrong, now or in the history\n"
+		"  lockmod-read why --since 10m -p 812    what held up process 812 lately\n"
+		"  lockmod-read why -i /var/lib/lockmod   what happened before a reset\n",
+	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_PRINT | OPTIONS_SYMBOLS,
+	.run = run,
+};
