@@ -2,8 +2,8 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/print.h"
-#include "format/prose_table.h"
-#include "format/prose_waits.h"
+#include "prose/table.h"
+#include "prose/waits.h"
 #include "report/interval.h"
 
 static void print_and_restart(struct options *options, struct report *report)

@@ -2,7 +2,7 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/print.h"
-#include "format/prose_waits.h"
+#include "prose/waits.h"
 #include "report/follow.h"
 #include "util/msg.h"
 

@@ -5,7 +5,7 @@
 
 #include "diff/comparison.h"
 #include "format/format.h"
-#include "format/prose_table.h"
+#include "prose/table.h"
 
 void diff_text(struct printer *printer, const struct comparison *comparison);
 void diff_csv(struct printer *printer, const struct comparison *comparison);

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "diff/formats.h"
-#include "format/figure.h"
+#include "prose/figure.h"
 #include "util/units.h"
 
 const char *diff_sentence(struct arena *arena, const struct comparison *comparison)

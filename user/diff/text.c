@@ -3,9 +3,9 @@
 #include <math.h>
 
 #include "diff/formats.h"
-#include "format/figure.h"
 #include "format/text.h"
 #include "model/stats.h"
+#include "prose/figure.h"
 #include "util/escape.h"
 #include "util/units.h"
 

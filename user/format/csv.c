@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "format/csv.h"
-#include "format/figure.h"
-#include "format/prose_table.h"
-#include "format/prose_waits.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "prose/figure.h"
+#include "prose/table.h"
+#include "prose/waits.h"
 #include "report/keys.h"
 #include "util/escape.h"
 #include "util/units.h"

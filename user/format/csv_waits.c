@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "format/csv.h"
-#include "format/prose_waits.h"
 #include "model/label.h"
+#include "prose/waits.h"
 #include "util/msg.h"
 #include "util/units.h"
 

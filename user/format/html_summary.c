@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "format/html.h"
-#include "format/prose_table.h"
-#include "format/prose_waits.h"
+#include "prose/table.h"
+#include "prose/waits.h"
 #include "util/units.h"
 #include "why/verdict.h"
 

@@ -2,9 +2,9 @@
 /* The top locks, holders and processes, and the table that the user asked for. */
 #include <string.h>
 
-#include "format/figure.h"
 #include "format/html.h"
 #include "model/names.h"
+#include "prose/figure.h"
 #include "report/keys.h"
 #include "util/units.h"
 

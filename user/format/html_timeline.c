@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "format/html.h"
-#include "format/prose_waits.h"
 #include "model/names.h"
+#include "prose/waits.h"
 #include "util/units.h"
 
 #define MAX_BARS	160

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Stalls and wait chains on the page. */
 #include "format/html.h"
-#include "format/prose_waits.h"
 #include "model/label.h"
 #include "model/names.h"
+#include "prose/waits.h"
 #include "util/units.h"
 
 #define USUAL_STALLS		15

@@ -2,7 +2,6 @@
 /* The JSON output, a promised interface: see docs/json.md before changing it. */
 #include "format/json.h"
 #include "model/names.h"
-#include "why/verdict.h"
 
 #define JSON_SCHEMA 1
 

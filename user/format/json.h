@@ -4,7 +4,7 @@
 #define LOCKMOD_JSON_H
 
 #include "format/format.h"
-#include "format/prose_table.h"
+#include "prose/table.h"
 #include "util/json_writer.h"
 
 /* With "sources", unless @coverage is NULL. */
@@ -33,5 +33,6 @@ void json_waiters(struct printer *printer, const struct coverage *coverage,
 void json_stalls(struct printer *printer, const struct coverage *coverage,
 		 const struct wait_list *stalls);
 void json_event(struct printer *printer, const struct kept_wait *wait, bool ended);
+void json_why(struct printer *printer, const struct why *why);
 
 #endif

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Open waits and stalls as JSON. */
 #include "format/json.h"
-#include "format/prose_waits.h"
 #include "model/json.h"
 #include "model/label.h"
 #include "model/names.h"
+#include "prose/waits.h"
 #include "util/units.h"
 
 static void put_state(struct json_writer *json, char state)

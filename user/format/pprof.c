@@ -5,9 +5,9 @@
 #include "format/flame.h"
 #include "format/format.h"
 #include "format/pprof_wire.h"
-#include "format/prose_table.h"
 #include "model/intern.h"
 #include "model/label.h"
+#include "prose/table.h"
 #include "report/keys.h"
 #include "util/escape.h"
 

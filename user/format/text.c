@@ -7,7 +7,6 @@
 #include "model/label.h"
 #include "util/escape.h"
 #include "util/msg.h"
-#include "why/verdict.h"
 
 void text_line(struct printer *printer, int indent, const char *format, ...)
 {

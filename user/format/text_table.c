@@ -2,12 +2,12 @@
 /* The contention report as text. The table is laid out as perf's. */
 #include <inttypes.h>
 
-#include "format/figure.h"
-#include "format/prose_table.h"
-#include "format/prose_waits.h"
 #include "format/text.h"
 #include "model/label.h"
 #include "model/stats.h"
+#include "prose/figure.h"
+#include "prose/table.h"
+#include "prose/waits.h"
 #include "report/keys.h"
 #include "util/escape.h"
 #include "util/units.h"

@@ -2,10 +2,10 @@
 /* Wait chains and stalls as text. */
 #include <stdlib.h>
 
-#include "format/prose_waits.h"
 #include "format/text.h"
 #include "model/label.h"
 #include "model/names.h"
+#include "prose/waits.h"
 #include "util/units.h"
 
 #define MAX_NAMED_WAITERS	4

@@ -3,9 +3,9 @@
 #ifndef LOCKMOD_OVERVIEW_H
 #define LOCKMOD_OVERVIEW_H
 
+#include "report/inquiry.h"
 #include "report/report.h"
 #include "report/timeline.h"
-#include "why/inquiry.h"
 
 enum overview_part {
 	OVERVIEW_TYPES,

@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/figure.h"
-#include "format/prose_table.h"
-#include "format/prose_waits.h"
+#include "prose/figure.h"
+#include "prose/table.h"
+#include "prose/waits.h"
 #include "top/top.h"
 #include "util/units.h"
 

@@ -2,10 +2,10 @@
 /* One row of a table, seen through other views. */
 #include <inttypes.h>
 
-#include "format/figure.h"
 #include "format/text.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "prose/figure.h"
 #include "top/top.h"
 #include "util/units.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The open waits: a row for each lock, under the one that its holder waits for; then the blocked. */
-#include "format/prose_waits.h"
 #include "format/text.h"
 #include "model/names.h"
+#include "prose/waits.h"
 #include "top/top.h"
 #include "util/units.h"
 

@@ -2,9 +2,9 @@
 /* The groups of a report, as rows of rates. */
 #include <string.h>
 
-#include "format/figure.h"
 #include "model/label.h"
 #include "model/names.h"
+#include "prose/figure.h"
 #include "report/keys.h"
 #include "top/top.h"
 

@@ -3,8 +3,8 @@
 #ifndef LOCKMOD_CAUSES_H
 #define LOCKMOD_CAUSES_H
 
-#include "format/prose_waits.h"
 #include "model/label.h"
+#include "prose/waits.h"
 #include "util/units.h"
 #include "why/tally.h"
 #include "why/verdict.h"

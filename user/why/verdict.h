@@ -3,9 +3,9 @@
 #ifndef LOCKMOD_VERDICT_H
 #define LOCKMOD_VERDICT_H
 
-#include "format/format.h"
-#include "format/prose_table.h"
-#include "why/inquiry.h"
+#include "prose/table.h"
+#include "report/chains.h"
+#include "report/inquiry.h"
 
 enum cause_kind {
 	CAUSE_HANG,		/* waits for a lock, in progress */
@@ -72,8 +72,5 @@ struct why {
 /* The result points into @inquiry, which must be sorted. */
 void why_build(struct why *why, const struct inquiry *inquiry);
 void why_free(struct why *why);
-
-void text_why(struct printer *printer, const struct why *why);
-void json_why(struct printer *printer, const struct why *why);
 
 #endif

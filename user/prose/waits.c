@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "format/prose_waits.h"
 #include "model/label.h"
+#include "prose/waits.h"
 #include "util/units.h"
 
 /* A longer cycle is cut short in the sentence about it. */

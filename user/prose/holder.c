@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "format/prose_holder.h"
 #include "model/label.h"
+#include "prose/holder.h"
 
 #define MAX_RT_PRIO	100
 #define DEFAULT_PRIO	120

@@ -3,7 +3,7 @@
 #ifndef LOCKMOD_PROSE_WAITS_H
 #define LOCKMOD_PROSE_WAITS_H
 
-#include "format/prose_holder.h"
+#include "prose/holder.h"
 #include "report/coverage.h"
 
 /* Nobody is accused for less than this part of a time. */

@@ -3,7 +3,7 @@
 
 #include "model/names.h"
 #include "model/stats.h"
-#include "why/inquiry.h"
+#include "report/inquiry.h"
 
 #define MAX_ENTRIES BIT(19)
 

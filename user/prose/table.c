@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "format/figure.h"
-#include "format/prose_table.h"
-#include "format/prose_waits.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "prose/figure.h"
+#include "prose/table.h"
+#include "prose/waits.h"
 #include "report/keys.h"
 #include "util/units.h"
 
