@@ -99,6 +99,17 @@ test_names_from_the_cache() {
 	assert_no_match "$(<notes)" addresses
 }
 
+test_names_from_vmlinux() {
+	local address type name
+
+	recording <"$sample"
+	while read -r address type name; do
+		[[ $type != [Tt] ]] || echo ".org 0x${address: -4}; $name: .byte 0"
+	done <kallsyms >kernel.s
+	cc -nostdlib -static -Wl,-e0,--build-id=0x"$(printf 'ab%.0s' {1..20})" -o vmlinux kernel.s
+	assert_eq "$(rows --vmlinux vmlinux)" "$by_caller"
+}
+
 test_another_kernels_symbols_are_refused() {
 	recording <"$sample"
 	sed s/81010000/81010040/ kallsyms >longer
