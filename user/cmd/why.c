@@ -78,7 +78,7 @@ static const char *command(struct arena *arena, const struct cause *cause, const
 		text = with_option(arena, text, cause->option, cause->value);
 	if (cause->since)
 		return arena_printf(arena, "%s --since @%" PRIu64 " --until @%" PRIu64, text,
-				    cause->since / NSEC_PER_SEC, until + 1);
+				    min_u64(cause->since / NSEC_PER_SEC, until), until + 1);
 	if (cause->until)
 		return arena_printf(arena, "%s --until @%" PRIu64 ".%09" PRIu64, text, until,
 				    cause->until % NSEC_PER_SEC);

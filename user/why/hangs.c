@@ -38,7 +38,7 @@ static const char *opening(struct why *why, const struct cause *cause, const str
 	moment.start = moment.end;
 	return arena_printf(&why->arena, "%s%s: %s%s %s %s %s%s",
 			    earlier ? "Stuck when an earlier boot was last seen" : "Still stuck",
-			    when_phrase(why, &moment), victims->all, partial ? ", at least," : "",
+			    when_phrase(why, &moment), victims->all, partial ? ", and maybe more," : "",
 			    earlier ? "had" : one ? "has" : "have", verb, exact && !one ? "up to " : "",
 			    age_phrase(&why->arena, oldest));
 }

@@ -77,6 +77,15 @@ static const char *pids_phrase(struct arena *arena, const struct map *pids)
 	return text;
 }
 
+/* @like is one of them, if they all have one name. */
+static const char *others_phrase(struct arena *arena, const struct member *like, size_t nr)
+{
+	if (!like)
+		return count_text(arena, nr, "other task");
+	return nr == 1 ? task_label(arena, like->thread) :
+			 arena_printf(arena, "%s (%zu tasks)", like->name, nr);
+}
+
 struct cast roster_finish(struct roster *roster, struct arena *arena, const char *extra)
 {
 	struct map names = {}, pids = {}, tids = {}, others = {};
@@ -84,7 +93,8 @@ struct cast roster_finish(struct roster *roster, struct arena *arena, const char
 	const struct member *top;
 	bool alike = true;
 	uint64_t total = 0;
-	struct score best;
+	struct score best, second;
+	size_t nr_names;
 
 	for (size_t i = 0; i < roster->nr; i++) {
 		const struct member *each = &roster->members[i];
@@ -92,7 +102,9 @@ struct cast roster_finish(struct roster *roster, struct arena *arena, const char
 		tally_add_name(&names, each->name, each->time, each);
 		total = add_sat(total, each->time);
 	}
-	best = tally_finish(&names);
+	nr_names = names.nr;
+	best = tally_take(&names);
+	second = tally_finish(&names);
 	top = best.item;
 	if (!top)
 		return cast;
@@ -117,7 +129,8 @@ struct cast roster_finish(struct roster *roster, struct arena *arena, const char
 					arena_printf(arena, " named %s", top->thread->comm) : "", extra);
 	}
 	cast.all = !others.nr ? cast.who :
-		   arena_printf(arena, "%s and %s", cast.who, count_text(arena, others.nr, "other task"));
+		   arena_printf(arena, "%s and %s", cast.who,
+				others_phrase(arena, nr_names == 2 ? second.item : NULL, others.nr));
 	cast.task = top->thread;
 	cast.nr_processes = pids.nr;
 	cast.nr_tasks = tids.nr + others.nr;
