@@ -65,6 +65,9 @@ void find_bursts(struct why *why);
 void find_sleeps(struct why *why);
 void find_spinning(struct why *why);
 
+/* Whether this is the sleep of a task that a hang has named. */
+bool is_culprit(const struct why *why, const struct kept_wait *kept);
+
 /* Adds what the blocked tasks or the sleeps of @cause wait for. */
 void describe_sleeps(struct why *why, struct cause *cause, const struct kept_wait **waits, size_t nr);
 

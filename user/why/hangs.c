@@ -154,11 +154,11 @@ static void add_chain(struct why *why, const struct chain *chain)
 		describe_path(why, cause, queue);
 }
 
-/* Whether a hang has already named it. */
-static bool is_culprit(const struct why *why, const struct kept_wait *kept)
+bool is_culprit(const struct why *why, const struct kept_wait *kept)
 {
 	for (size_t i = 0; kept->wait.subject.thread && i < why->nr; i++)
-		if (why->causes[i].culprit.task && why->causes[i].origin == kept->origin &&
+		if (why->causes[i].kind == CAUSE_HANG && why->causes[i].culprit.task &&
+		    why->causes[i].origin == kept->origin && why->causes[i].start < kept->wait.wall &&
 		    why->causes[i].culprit.task->tid == kept->wait.subject.thread->tid)
 			return true;
 	return false;

@@ -47,7 +47,8 @@ void describe_sleeps(struct why *why, struct cause *cause, const struct kept_wai
 
 static bool is_news(const struct why *why, const struct kept_wait *kept)
 {
-	return span_length(&kept->wait) >= LONG_WAIT && !map_get(&why->explained, &kept, sizeof(kept));
+	return span_length(&kept->wait) >= LONG_WAIT && !is_culprit(why, kept) &&
+	       !map_get(&why->explained, &kept, sizeof(kept));
 }
 
 /* The longest sleep, and those around it. */

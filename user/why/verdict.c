@@ -152,7 +152,9 @@ void why_build(struct why *why, const struct inquiry *inquiry)
 	note(why, undecided_sentence(&why->arena, locks));
 	if (inquiry->dropped)
 		note(why, "The lightest rows of so long a record are left out, so times and shares are too low; choose a shorter time.");
-	why->summary = why->nr ? why->causes->headline : quiet_summary(why, why->notes.nr);
+	/* Without a snapshot, a hang may have left no trace yet. */
+	why->summary = why->nr ? why->causes->headline :
+				 quiet_summary(why, why->notes.nr || !inquiry->open.nr_machines);
 	if (why->nr)
 		return;
 	if (why->own)

@@ -143,7 +143,8 @@ static void idle(void)
 
 static const struct act {
 	const char *name;
-	void (*repeat)(void), (*start)(void);
+	void (*repeat)(void);
+	void (*start)(void);
 } acts[] = {
 	{ "serve", serve, start_serving }, { "read", read_file, NULL }, { "write", write_file, NULL },
 	{ "plug", plug, NULL }, { "fork", spawn, NULL }, { "move", move, NULL },

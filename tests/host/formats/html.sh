@@ -33,7 +33,7 @@ test_summary_timeline_and_tables() {
 		say(texts("td", all("table")[0]).slice(0, 7)); say(texts("#notes li")[0].slice(0, 28));
 		say(frame("holders", "all").title)' -i data
 	said '7.30 ms|7|2.43 ms|7.00 ms|0' \
-		'Calm: no lock held anything up for long. 7 waits took 7.30 ms in all, and the longest 7.00 ms.' \
+		'No cause was found, but the record is incomplete. 7 waits took 7.30 ms in all, and the longest 7.00 ms.' \
 		'mutex 7.30 ms|spinlock 40 ns' '8 ms|4 ms|0' '91.26%|0%|0%' \
 		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top waiting|Waits by|Stalls The|Wait chains' \
 		'100.00%|5|7.30 ms|7.00 ms|1.46 ms|ffff888100000040|(mutex) taken in pipe_read+0x57' \

@@ -171,6 +171,16 @@ test_calm_says_what_is_not_seen() {
 	assert_eq "$(json .calm why)" false
 }
 
+test_interval_without_a_snapshot_is_not_calm() {
+	cp "$fixtures/incidents/freeze.data.gz" data
+	assert_eq "$(json .calm why -I 1s --since 12:04:25 | sed -n 2p)" false
+}
+
+test_sleep_of_a_culprit_is_no_second_cause() {
+	cp "$fixtures/incidents/stuck-reader.data.gz" data
+	assert_eq "$(causes --until 12:03:55)" 'hang slow_holder profiler'
+}
+
 test_own_lock_is_no_cause() {
 	local load=()
 
