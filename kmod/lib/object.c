@@ -265,7 +265,7 @@ static bool name_lruvec(struct lm_object *object, void *address, struct task_str
 #endif
 #define PERCPU_TYPES	(BIT(LOCKMOD_TYPE_PERCPU_READ) | BIT(LOCKMOD_TYPE_PERCPU_WRITE))
 
-static const struct lock_class {
+static const struct class_entry {
 	const char *name;
 	unsigned int types, offset;
 	bool (*name_object)(struct lm_object *object, void *address, struct task_struct *waiter);
@@ -290,7 +290,7 @@ static void seal(struct lm_object *object, unsigned long address)
 const struct lm_object *lm_object_find(struct lm_object *object, union lm_traits *traits,
 				       unsigned long lock, struct task_struct *waiter)
 {
-	const struct lock_class *class;
+	const struct class_entry *class;
 	unsigned long address;
 
 	memset(object, 0, sizeof(*object));

@@ -281,11 +281,11 @@ void await_stack(pid_t pid, const char *function)
 
 pid_t lmt_hold(const char *name, const char *options, ...)
 {
+	uint64_t holders = lmt("holders").count;
 	pid_t child = lmt_start(name, "take %s site=a hold_us=-1", FORMAT(options));
 
+	AWAIT(lmt("holders").count > holders);
 	await_stack(child, "lmt_site_a");
-	/* It sleeps there for a grace period before it has the lock. */
-	AWAIT(!strstr(read_proc(child, "stack"), "percpu_down_write") && task_state(child) != 'R');
 	return child;
 }
 
