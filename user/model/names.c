@@ -183,7 +183,7 @@ const char *blind_spot_text(enum blind_spot spot)
 	case BLIND_FIRST_SPINNER:
 		return "The kernel does not trace the first waiter on a spinlock, so a fight between only two CPUs does not show.";
 	case BLIND_SPINLOCKS:
-		return "This virtual machine seems to use virt_spin_lock(), which the kernel does not trace, so spinlock waits do not show.";
+		return "This kernel does not seem to trace spinlocks, as under virt_spin_lock() in a virtual machine, so their waits do not show.";
 	default:
 		return "The kernel does not trace a writer's spinning on an rwsem, so only waits that went to sleep show.";
 	}
