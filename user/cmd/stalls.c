@@ -26,6 +26,7 @@ static void note_losses(struct options *options, const struct batch *batch, bool
 {
 	struct arena *arena = &options->printer.scratch;
 	struct machine_waits machine = {
+		.origin = batch->origin,
 		.omissions = { batch->snapshot->left_out, batch->snapshot->maybe_left_out },
 	};
 	struct coverage coverage = {};

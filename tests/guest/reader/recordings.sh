@@ -110,9 +110,9 @@ test_the_holder_of_a_spinlock() {
 	all_forms
 	# shellcheck disable=SC2016
 	"$perf" lock record -a -B -o data -- bash -c '
-		for site in a b c; do
+		for site in a b c c; do
 			[[ $site == a ]] && hold=20000 || hold=200
-			echo take raw_spinlock site=$site rounds=60 hold_us=$hold >/dev/lockmod_test &
+			echo take raw-spinlock site=$site rounds=40 hold_us=$hold >/dev/lockmod_test &
 		done
 		wait'
 	run "$LOCKMOD_READ" -i data -o -x, -Y spinlock -S lmt_site

@@ -95,6 +95,9 @@ test_stalls_and_open_waits() {
 	assert_match "$stdout" 'reader .*500.00 ms|500.00 ms.*reader'
 	assert_match "$stdout" 'perf misses those that began before'
 	assert_no_match "$stdout" 'writer|max_waits'
+	run "$LOCKMOD_READ" stalls --follow --threshold 10ms -i data
+	assert_match "$status $stderr" 'perf misses those that began before'
+	assert_match "$stdout" writer
 }
 
 test_a_wait_from_before_all_cpus_recorded_is_no_hang() {
