@@ -170,7 +170,8 @@ test_readers_and_fsyncs_wait_for_a_disk() {
 	dd if=/dev/null of=fs/cold conv=notrunc,fsync oflag=nocache count=0 status=none
 	dd if=fs/cold iflag=nocache count=0 status=none
 	load
-	start db 4 10 write fs/wal 100 sync
+	# On one file, they could wait for its i_rwsem instead.
+	for wal in fs/wal{1..4}; do start db 1 10 write "$wal" 100 sync; rm db.ready; done
 	halt_disk
 	start reader 4 10 read fs/cold
 	verdict '^Still stuck.* (db.* reader|reader.* db) .* on no traced lock.* waiting for (a page|the journal|I/O)'
