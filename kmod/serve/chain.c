@@ -123,6 +123,7 @@ static void say_holder(struct lm_chain *chain, const struct lm_detail *detail)
 static void find_suspect(struct lm_chain *chain)
 {
 	struct lm_detail *detail = &chain->detail;
+	struct lm_suspect_lock *lock = chain->suspects.locks;
 	enum lockmod_reason reason = detail->holder.reason;
 
 	memset(&chain->suspects, 0, sizeof(chain->suspects));
@@ -130,17 +131,28 @@ static void find_suspect(struct lm_chain *chain)
 	if (!chain->suspects.nr)
 		return;
 	lm_suspects_search(&chain->suspects, &detail->stack, &chain->raw);
+	/* A spinlock has one holder, so of equal suspects all but one are innocent. */
+	if (lockmod_type_is(lock->type, LOCKMOD_SPINS) && lock->found[lock->tasks[0].score] > 1)
+		return;
 	if (!lm_suspects_get(&chain->suspects, 0, detail, &chain->raw))
 		lm_holder_init(&detail->holder, reason);
 }
 
-/* Moves on to the holder's own wait. Returns false if it has none. */
+/*
+ * Moves on to the wait that the holder was in when it was seen to hold the lock. Returns false
+ * if there is none. The holder of a spinlock is running, whatever sleeping wait it has open.
+ */
 static bool follow(struct lm_chain *chain, enum lm_chain_kind kind)
 {
-	pid_t tid = chain->detail.holder.thread.task.tid;
+	struct lm_detail *detail = &chain->detail;
+	bool spins = lockmod_type_is(detail->traits.type, LOCKMOD_SPINS);
+	pid_t tid = detail->holder.thread.task.tid;
+	u64 seen = detail->end;
 
-	return lm_inspect_tid(tid, &chain->detail, &chain->raw) ||
-	       (kind == LM_CHAIN_OPEN && lm_inspect_preload(tid, &chain->detail, &chain->raw));
+	if (!lm_inspect_tid(tid, detail, &chain->raw) &&
+	    !(kind == LM_CHAIN_OPEN && lm_inspect_preload(tid, detail, &chain->raw)))
+		return false;
+	return detail->start <= seen && (!spins || lockmod_type_is(detail->traits.type, LOCKMOD_SPINS));
 }
 
 static bool has_lock(const struct lm_chain *chain, unsigned long lock)
@@ -156,17 +168,25 @@ static bool has_lock(const struct lm_chain *chain, unsigned long lock)
 void lm_chain_build(struct lm_chain *chain, enum lm_chain_kind kind)
 {
 	struct lm_detail *detail = &chain->detail;
+	unsigned int last_type = 0;
 
 	chain->nr = 0;
 	chain->len = 0;
 	chain->named = false;
 	do {
-		if (has_lock(chain, detail->lock) || chain->nr == LM_CHAIN_LINKS) {
+		unsigned long lock = lm_chain_lock(detail);
+		/* On PREEMPT_RT, readers queue behind a writer that itself waits for older readers. */
+		bool same = last_type == LOCKMOD_TYPE_RT_READ && lock == chain->locks[chain->nr - 1] &&
+			    detail->traits.type == LOCKMOD_TYPE_RT_WRITE;
+		bool circle = !same && has_lock(chain, lock);
+
+		if (circle || chain->nr == LM_CHAIN_LINKS) {
 			say(chain, "and so on%s\n",
-			    has_lock(chain, detail->lock) ? " in a circle: this looks like a deadlock" : "");
+			    circle ? " in a circle: this looks like a deadlock" : "");
 			return;
 		}
-		chain->locks[chain->nr++] = detail->lock;
+		chain->locks[chain->nr++] = lock;
+		last_type = detail->traits.type;
 		say_wait(chain, detail, kind == LM_CHAIN_ENDED);
 		if (!detail->traits.type)
 			return;

@@ -8,7 +8,6 @@
 
 #include <linux/kthread.h>
 #include <linux/panic_notifier.h>
-#include <linux/ratelimit.h>
 #include <linux/vmalloc.h>
 #include <trace/events/sched.h>
 
@@ -23,13 +22,15 @@
 #define INCIDENTS	64
 /* The most chains that one look, or a panic, builds. Debian's pstore keeps 10 KiB. */
 #define CHAINS		3
+#define REPORTS_A_MINUTE 6
 
 /* The thread's own. */
 static struct incident {
 	unsigned long lock;
 	u64 seen;		/* when it last had a long wait */
 } incidents[INCIDENTS];
-static DEFINE_RATELIMIT_STATE(limit, 60 * HZ, 6);
+static unsigned int reports;	/* since minute_began */
+static u64 minute_began;
 static u64 stall_cursor;
 
 /* One for the thread, one that it printed last, and one for a panic. */
@@ -78,16 +79,21 @@ static void report(enum lm_chain_kind kind, const char *why, bool again)
 	unsigned int i;
 	bool print;
 
+	/* Building is what costs. One that is over the limit gets its turn if it lasts. */
+	if (ktime_get_ns() - minute_began >= 60 * NSEC_PER_SEC) {
+		minute_began = ktime_get_ns();
+		reports = 0;
+	}
+	if (reports == REPORTS_A_MINUTE)
+		return;
 	lm_chain_build(WORK, kind);
 	print = again || !is_known(WORK->locks[WORK->nr - 1], start, end);
-	/* One that is over the limit stays unknown, and gets its turn if it lasts. */
-	if (print && !__ratelimit(&limit))
-		return;
 	for (i = 0; i < WORK->nr; i++)
 		if (!is_known(WORK->locks[i], start, end))
 			add_incident(WORK->locks[i], end);
 	if (!print)
 		return;
+	reports++;
 	lm_chain_print(WORK, why);
 	if (kind != LM_CHAIN_OPEN)
 		return;
@@ -136,7 +142,7 @@ static void report_older_waits(void)
 	unsigned int index = lm_inspect_slots(), nr = 0;
 
 	for (; nr < CHAINS && lm_inspect_next(&index, &WORK->detail, &WORK->raw); index++) {
-		if (is_known(WORK->detail.lock, WORK->detail.start, WORK->detail.end))
+		if (is_known(lm_chain_lock(&WORK->detail), WORK->detail.start, WORK->detail.end))
 			continue;
 		report(LM_CHAIN_OPEN, "a long wait", false);
 		nr++;
@@ -212,7 +218,10 @@ static int watch_hung_tasks(bool on)
 }
 #endif
 
-/* The oldest open wait whose lock is none of the @nr in @locks. */
+/*
+ * The oldest open wait whose lock is none of the @nr in @locks. Semaphores come last, because
+ * some drivers' threads idle on one.
+ */
 static struct lm_wait *oldest_but(const unsigned long *locks, unsigned int nr)
 {
 	struct lm_wait *oldest = NULL;
@@ -223,7 +232,11 @@ static struct lm_wait *oldest_but(const unsigned long *locks, unsigned int nr)
 	for (index = 0; index < lm_inspect_slots(); index++) {
 		struct lm_wait *wait = read_slot(index, &seen);
 
-		if (!wait || seen.start >= start)
+		if (!wait)
+			continue;
+		if (seen.traits.type == LOCKMOD_TYPE_SEMAPHORE)
+			seen.start |= BIT_ULL(63);
+		if (seen.start >= start)
 			continue;
 		for (i = 0; i < nr && locks[i] != seen.lock; i++)
 			;
@@ -242,6 +255,7 @@ static int on_panic(struct notifier_block *block, unsigned long event, void *mes
 	unsigned int nr = 0, i;
 	struct lm_wait *wait;
 	bool named = false;
+	char why[64];
 
 	for (i = 0; i < CHAINS && (wait = oldest_but(locks, nr)); i++) {
 		if (!lm_inspect_wait(wait, &PANIC->detail, &PANIC->raw))
@@ -253,8 +267,11 @@ static int on_panic(struct notifier_block *block, unsigned long event, void *mes
 		named |= !i && PANIC->named;
 	}
 	/* Readers, and waits older than the module, take a search that cannot be made now. */
-	if (!named && READ_ONCE(last_is_whole))
-		lm_chain_print(LAST, "the last report before the panic");
+	if (!named && READ_ONCE(last_is_whole)) {
+		snprintf(why, sizeof(why), "the last report before the panic, %llu s ago",
+			 lm_elapsed(LAST->detail.end, ktime_get_mono_fast_ns()) / NSEC_PER_SEC);
+		lm_chain_print(LAST, why);
+	}
 	return NOTIFY_DONE;
 }
 

@@ -57,6 +57,17 @@ GUEST_TEST(a_reader_and_a_hang_older_than_the_module)
 		AWAIT(reports("probably held by reader"));
 }
 
+GUEST_TEST(a_reader_behind_a_waiting_writer_is_no_deadlock)
+{
+	load_logging("log_ms=200");
+	lmt_hold("reader", "rwsem-read");
+	lmt_block("writer", "rwsem-write");
+	lmt_block("victim", "rwsem-read");
+	AWAIT(reports("held by"));
+	sleep_ms(500);
+	EXPECT_EQ(0, reports("deadlock")) TH_LOG("%s", kernel_log());
+}
+
 GUEST_TEST(a_wait_that_ends_between_two_looks)
 {
 	load_logging("log_ms=600");
