@@ -1,32 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Arms fail-nth in the task that loads the next module, once the kernel has prepared that
- * module. The loader warns when one of its own allocations fails before then.
+ * Arms fail-nth in the task that loads the next module, just before that module's init function.
+ * The loader makes hundreds of allocations before then, and warns when some of them fail.
  */
 #include <linux/module.h>
 #include <linux/sched.h>
+#include <linux/tracepoint.h>
 
 static unsigned int nth;
 module_param(nth, uint, 0200);
 
-static int on_module_change(struct notifier_block *block, unsigned long state, void *mod)
+static struct tracepoint *module_load;
+
+static void on_module_load(void *data, struct module *mod)
 {
-	if (state == MODULE_STATE_COMING)
-		WRITE_ONCE(current->fail_nth, xchg(&nth, 0));
-	return NOTIFY_OK;
+	WRITE_ONCE(current->fail_nth, xchg(&nth, 0));
 }
 
-static struct notifier_block notifier = { .notifier_call = on_module_change, .priority = INT_MIN };
+static void find(struct tracepoint *tracepoint, void *unused)
+{
+	if (!strcmp(tracepoint->name, "module_load"))
+		module_load = tracepoint;
+}
 
 static int __init faults_init(void)
 {
-	return register_module_notifier(&notifier);
+	for_each_kernel_tracepoint(find, NULL);
+	return module_load ? tracepoint_probe_register(module_load, on_module_load, NULL) : -ENODEV;
 }
 module_init(faults_init);
 
 static void __exit faults_exit(void)
 {
-	unregister_module_notifier(&notifier);
+	tracepoint_probe_unregister(module_load, on_module_load, NULL);
+	tracepoint_synchronize_unregister();
 }
 module_exit(faults_exit);
 

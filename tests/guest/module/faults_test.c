@@ -46,6 +46,8 @@ GUEST_TEST(each_allocation_of_a_load)
 
 	if (!can_inject())
 		SKIP(return, "expected: this kernel cannot inject faults");
+	/* Not each of a vmalloc()'s pages: its own slab allocations lead down the same path. */
+	shell("echo 10 >/sys/kernel/debug/fail_page_alloc/min-order");
 	fd = open(shell("cp $LOCKMOD_KO/lockmod.ko /run && printf /run/lockmod.ko"), O_RDONLY);
 	ASSERT_EQ(0, try_load("lockmod_faults", ""));
 	next_load = open("/sys/module/lockmod_faults/parameters/nth", O_WRONLY);
