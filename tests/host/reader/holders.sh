@@ -114,7 +114,7 @@ test_blame_replaces_the_waits_of_the_types_that_have_it() {
 	assert_eq "$(json .total.wait_total_ns -o) $(json .total.wait_total_ns)" '1000 1010'
 	assert_eq "$(rows -ot -Y spinlock)" '1 201 web|1 -1 (interrupt)'
 	assert_match "$(read_ -i data -o --format folded)" 'futex_wake;\[spinlock\] 200'
-	assert_match "$(read_ -i data --format html)" 'backup \(pid 300\)</b> in <code>show_smaps'
+	assert_match "$(read_ -i data --format html)" '>backup<.*>show_smaps\+0x8<'
 	assert_match "$(read_ diff -o data data)" 'rwsem:W +show_smaps'
 	scene '' >data
 	assert_eq "$(json '.rows | map([.reason, .wait_total_ns])' -o -Y spinlock)" '[["no_owner",310]]'
