@@ -100,7 +100,7 @@ static inline bool lm_cpu_keeps_house(unsigned int cpu)
 static inline bool lm_task_has_trampolines(struct task_struct *task)
 {
 #ifdef CONFIG_FUNCTION_GRAPH_TRACER
-	if (READ_ONCE(task->ret_stack))
+	if (READ_ONCE(task->ret_stack) && READ_ONCE(task->curr_ret_depth) >= 0)
 		return true;
 #endif
 #ifdef CONFIG_KRETPROBES
@@ -289,7 +289,25 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
  * lm_arch_interrupted_ip() runs in an interrupt. It returns the instruction that was
  * interrupted or, if that is in a @softirq, the one that the softirq interrupted.
  * It returns 0 if it cannot tell.
+ *
+ * The rest is for probe/unwind.c, and about current. lm_arch_last_frame() is the highest
+ * place for a frame record on its stack, and lm_arch_frame_is_last() tells whether the one at
+ * @frame, which points at @next, ends the chain. lm_arch_frame_regs() gives the registers
+ * that @next stands for, or NULL. Setting lm_arch_signature_bits() in a return address strips
+ * its authentication code. lm_arch_find_irq_stack() runs in an interrupt that is no NMI, and
+ * gives the bounds of the interrupt stack if it is on that.
  */
+#if defined(CONFIG_UNWINDER_ORC) || defined(CONFIG_UNWINDER_FRAME_POINTER) || defined(CONFIG_ARM64)
+#define LM_WALKS_STACKS		true
+
+static __always_inline unsigned long lm_arch_last_frame(void)
+{
+	return (unsigned long)task_pt_regs(current) - 2 * sizeof(long);
+}
+#else
+#define LM_WALKS_STACKS		false
+#endif
+
 #if defined(CONFIG_X86_64)
 #include <asm/switch_to.h>
 #include <asm/unwind.h>
@@ -384,12 +402,66 @@ static inline unsigned long lm_arch_interrupted_ip(bool softirq)
 	}
 	return unwind_error(&state) ? 0 : ip;
 }
+
+static __always_inline bool lm_arch_frame_is_last(unsigned long frame, unsigned long next)
+{
+	return frame == lm_arch_last_frame();
+}
+
+static __always_inline struct pt_regs *lm_arch_frame_regs(unsigned long next)
+{
+	return next & 1 ? (struct pt_regs *)(next - 1) : NULL;
+}
+
+static __always_inline unsigned long lm_arch_signature_bits(void)
+{
+	return 0;
+}
+
+static inline void lm_arch_find_irq_stack(unsigned long *begin, unsigned long *end)
+{
+	struct unwind_state state;
+
+	unwind_start(&state, current, NULL, NULL);
+	if (state.stack_info.type == STACK_TYPE_IRQ) {
+		*begin = (unsigned long)state.stack_info.begin;
+		*end = (unsigned long)state.stack_info.end;
+	}
+}
 #else
 #define LM_EXACT_IP_AFTER_ENTRY false
 #define LM_SAVED_REGISTERS	0
 #define LM_ADDRESSES_IN_CODE	false
 
 #if defined(CONFIG_ARM64)
+#include <asm/stack_pointer.h>
+
+static __always_inline bool lm_arch_frame_is_last(unsigned long frame, unsigned long next)
+{
+	return next == (unsigned long)&task_pt_regs(current)->stackframe;
+}
+
+/* An exception leaves an ordinary record or, in newer kernels, one that breaks the chain. */
+static __always_inline struct pt_regs *lm_arch_frame_regs(unsigned long next)
+{
+	return NULL;
+}
+
+static __always_inline unsigned long lm_arch_signature_bits(void)
+{
+	return GENMASK_ULL(63, vabits_actual);
+}
+
+/* Its address is not exported, but a mapped stack is aligned to its size. */
+static inline void lm_arch_find_irq_stack(unsigned long *begin, unsigned long *end)
+{
+	if (IS_ENABLED(CONFIG_VMAP_STACK) &&
+	    current_stack_pointer - (unsigned long)current->stack >= THREAD_SIZE) {
+		*begin = round_down(current_stack_pointer, IRQ_STACK_SIZE);
+		*end = *begin + IRQ_STACK_SIZE;
+	}
+}
+
 static inline unsigned long lm_arch_task_sp(struct task_struct *task)
 {
 	return READ_ONCE(task->thread.cpu_context.sp);
@@ -405,8 +477,7 @@ static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigne
 
 	top -= sizeof(struct pt_regs) / sizeof(*top);
 	while (nr < max && fp >= sp && fp <= top - 2 && IS_ALIGNED((unsigned long)fp, sizeof(*fp))) {
-		/* Setting the top bits strips the pointer authentication code. */
-		ips[nr++] = fp[1] | GENMASK_ULL(63, vabits_actual);
+		ips[nr++] = fp[1] | lm_arch_signature_bits();
 		sp = fp + 2;
 		fp = (unsigned long *)fp[0];
 	}

@@ -24,11 +24,11 @@ struct lm_tally {
 	u64 buckets[LOCKMOD_NR_BUCKETS];
 };
 
-static __always_inline unsigned int lm_bucket(u64 ns)
+static __always_inline unsigned long lm_bucket(u64 ns)
 {
-	unsigned int bucket = __fls(ns >> (LOCKMOD_BUCKET_SHIFT - 1) | 1);
+	const unsigned int shift = LOCKMOD_BUCKET_SHIFT - 1;
 
-	return bucket < LOCKMOD_NR_BUCKETS ? bucket : LOCKMOD_NR_BUCKETS - 1;
+	return __fls(min(ns, BIT_ULL(shift + LOCKMOD_NR_BUCKETS - 1)) | BIT(shift)) - shift;
 }
 
 static inline bool lm_stats_empty(const struct lm_stats *stats)

@@ -34,7 +34,7 @@ static __always_inline u64 lm_waiter_digest(struct task_struct *task)
 
 /*
  * The digest that lm_holder_describe() would give, if @task is a task; else anything.
- * Only for a mutex's owner, which the waiter is about to follow anyway, to spin on it.
+ * Only for the owner of a mutex or an rwsem, which the kernel follows too, to spin on it.
  */
 static __always_inline u64 lm_holder_digest_nofault(struct task_struct *task)
 {

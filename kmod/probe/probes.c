@@ -42,6 +42,9 @@ static const u8 types[64] = {
 	[LCB_F_RT | LCB_F_WRITE]	= LOCKMOD_TYPE_RT_WRITE,
 };
 
+/* A shorter wait is no stall. One that a clock has made negative is not shorter. */
+static u32 plain_ns __read_mostly;
+
 static __always_inline unsigned int type_of(unsigned int flags)
 {
 	return likely(flags < ARRAY_SIZE(types)) ? types[flags] : LOCKMOD_TYPE_UNKNOWN;
@@ -118,19 +121,50 @@ static __always_inline struct lm_row *known_row(struct lm_update up, struct lm_w
 	return row;
 }
 
-/*
- * Mutexes are contended far more often than they are slept on, so they get a short cut:
- * an owner who matches a known row was confirmed to be a task when that row was made.
- */
-static __always_inline bool known_mutex_row(struct lm_update up, struct lm_wait *wait)
+/* What lm_owner_find() would say, if *@owner proves to be a task. Unknown if it must be asked. */
+static __always_inline enum lockmod_reason guess_owner(unsigned int type, void *lock,
+						       unsigned long *owner)
 {
-	unsigned long *word = (void *)wait->lock + LM_MUTEX_OWNER;
-	struct task_struct *owner = (void *)lm_mutex_holder(READ_ONCE_NOCHECK(*word));
-	struct lm_row *row;
+	unsigned long count, word;
 
-	wait->traits.reason = owner ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_HANDOVER;
-	row = known_row(up, wait, owner ? lm_holder_digest_nofault(owner) : 0);
-	if (row && owner)
+	if (type == LOCKMOD_TYPE_MUTEX) {
+		*owner = lm_mutex_holder(READ_ONCE_NOCHECK(*(unsigned long *)(lock + LM_MUTEX_OWNER)));
+		return *owner ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_HANDOVER;
+	}
+	*owner = 0;
+	if (type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RWSEM_WRITE)
+		return LOCKMOD_REASON_UNKNOWN;
+	pagefault_disable();
+	__get_kernel_nofault(&count, lock + LM_RWSEM_COUNT, unsigned long, fault);
+	__get_kernel_nofault(&word, lock + LM_RWSEM_OWNER, unsigned long, fault);
+	pagefault_enable();
+	if (!(count & LM_RWSEM_WRITER))
+		return count & LM_RWSEM_READERS ? LOCKMOD_REASON_READERS : LOCKMOD_REASON_HANDOVER;
+	if (!word || word & LM_RWSEM_OWNER_FLAGS)
+		return LOCKMOD_REASON_HANDOVER;
+	*owner = word;
+	return LOCKMOD_REASON_TASK;
+fault:
+	pagefault_enable();
+	return LOCKMOD_REASON_UNKNOWN;
+}
+
+/*
+ * Mutexes and rwsems are contended far more often than they are slept on, so they get a short
+ * cut: an owner who matches a known row was confirmed to be a task when that row was made.
+ */
+static __always_inline bool known_owned_row(struct lm_update up, struct lm_wait *wait)
+{
+	unsigned long owner;
+	struct lm_row *row;
+	u64 holder;
+
+	wait->traits.reason = guess_owner(wait->traits.type, (void *)wait->lock, &owner);
+	if (wait->traits.reason == LOCKMOD_REASON_UNKNOWN)
+		return false;
+	holder = owner ? lm_holder_digest_nofault((void *)owner) : 0;
+	row = known_row(up, wait, holder);
+	if (row && owner && wait->holder.rec.digest != holder)
 		wait->holder = *(struct lm_thread *)(up.buffer->table.base + row->holder);
 	return row;
 }
@@ -175,6 +209,8 @@ static __always_inline void begin_spinning(struct lm_update up, unsigned long lo
 		lm_count(up.buffer, LOCKMOD_COUNTER_NO_SLOT);
 		return;
 	}
+	wait->preempt_count = preempt_count();
+	wait->note = lm_acquisition(up.cpu, lock);
 	describe_wait(up, wait, type_of(flags), lock);
 	if (!known_row(up, wait, 0))
 		get_rows(up.cpu, up.buffer, wait);
@@ -211,12 +247,13 @@ static __always_inline void begin_sleeping(struct lm_update up, unsigned long lo
 		return;
 	}
 	wait->spinning = flags & LCB_F_SPIN;
+	WRITE_ONCE(wait->indebted, false);
 	wait->spin = 0;
 	wait->spin_start = 0;
 	lm_sampler_watch(wait->slot);
 
 	describe_wait(up, wait, type, lock);
-	if (wait->traits.type != LOCKMOD_TYPE_MUTEX || !known_mutex_row(up, wait))
+	if (!known_owned_row(up, wait))
 		get_rows_with_holder(up.cpu, up.buffer, wait);
 	open_wait(wait);
 }
@@ -311,16 +348,41 @@ static void book_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_
 	}
 }
 
-/* Whether booking is all that the end has to do, and the row is at hand. */
-static __always_inline bool is_plain(struct lm_update up, struct lm_wait *wait, u64 time, int ret)
+static __always_inline void close_wait(struct lm_wait *wait, u64 now, int ret)
 {
-	/* A wait that began in a nested update ends in one, and never has this generation. */
-	return wait->generation == up.buffer->table.generation && !ret && time < lm_params.stall_ns;
+	lm_wait_close(wait);
+	WRITE_ONCE(wait->acquired, ret ? 0 : now);
 }
 
-static noinline void end_spin_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer,
-				     struct lm_wait *wait, u64 now, u64 time, int ret)
+/* Whether booking is all that the end has to do, and the row is at hand. */
+static __always_inline bool is_plain(struct lm_update up, struct lm_wait *wait, u64 time)
 {
+	/* A wait that began in a nested update ends in one, and never has this generation. */
+	return wait->generation == up.buffer->table.generation && time < plain_ns;
+}
+
+static __always_inline u64 time_spun(struct lm_wait *wait, u64 time)
+{
+	return min(time, wait->spin + (wait->spinning ? time - wait->spin_start : 0));
+}
+
+/* Whether the closed @wait has anything to settle with the sampler. */
+static __always_inline bool may_owe(struct lm_wait *wait)
+{
+	if (wait->traits.type == LOCKMOD_TYPE_MUTEX)
+		return false;
+	/* Pairs with lm_note_keep_debt(). */
+	smp_mb();
+	return READ_ONCE(wait->indebted) || atomic_read(&lm_releases_awaited);
+}
+
+static void end_spin(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 now,
+		     int ret)
+{
+	u64 time = lm_elapsed(wait->start, now);
+
+	close_wait(wait, now, ret);
+	cpu->spin_credit -= time;
 	book_slowly(cpu, buffer, wait, time, time, ret);
 	if (time >= lm_params.stall_ns)
 		keep_stall(cpu, buffer, wait, time, true, ret);
@@ -329,83 +391,55 @@ static noinline void end_spin_slowly(struct lm_cpu *cpu, struct lm_buffer *buffe
 		return;
 	if (cpu->spin_credit < 0)
 		lm_queue_sample(cpu, buffer, wait, time);
-	if (ret)
-		WRITE_ONCE(wait->acquired, 0);
-	else
-		lm_queue_note(cpu, wait, now, time);
+	if (!ret)
+		lm_queue_note(wait, now, time);
 }
 
-static __always_inline void end_spin(struct lm_update up, struct lm_wait *wait, int ret)
+static void end_sleep(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 now,
+		      int ret)
 {
-	u64 now = ktime_get_mono_fast_ns(), time = lm_elapsed(wait->start, now);
+	u64 time = lm_elapsed(wait->start, now);
 
-	lm_wait_close(wait);
-	WRITE_ONCE(wait->acquired, now);
-	up.cpu->spin_credit -= time;
-	if (likely(up.cpu->spin_credit >= 0 && is_plain(up, wait, time, ret))) {
-		lm_row_book(&up.buffer->table, wait->rows[0], time, time);
-		lm_queue_note(up.cpu, wait, now, time);
-	} else {
-		end_spin_slowly(up.cpu, up.buffer, wait, now, time, ret);
-	}
-}
-
-static noinline void end_sleep_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer,
-				      struct lm_wait *wait, u64 time, u64 spin, int ret)
-{
-	if (ret)
-		WRITE_ONCE(wait->acquired, 0);
-	book_slowly(cpu, buffer, wait, time, spin, ret);
-	if (wait->traits.type != LOCKMOD_TYPE_MUTEX)
+	close_wait(wait, now, ret);
+	book_slowly(cpu, buffer, wait, time, time_spun(wait, time), ret);
+	if (may_owe(wait))
 		lm_blame_end(buffer->shared, wait, !ret);
 	if (time >= lm_params.stall_ns)
 		keep_stall(cpu, buffer, wait, time, false, ret);
 }
 
-static __always_inline void end_sleep(struct lm_update up, struct lm_wait *wait, int ret)
-{
-	u64 now = ktime_get_mono_fast_ns(), time = lm_elapsed(wait->start, now);
-	u64 spin = min(time, wait->spin + (wait->spinning ? time - wait->spin_start : 0));
-
-	lm_wait_close(wait);
-	WRITE_ONCE(wait->acquired, now);
-	if (likely(wait->traits.type == LOCKMOD_TYPE_MUTEX && is_plain(up, wait, time, ret)))
-		lm_row_book(&up.buffer->table, wait->rows[0], time, spin);
-	else
-		end_sleep_slowly(up.cpu, up.buffer, wait, time, spin, ret);
-}
-
 /* Returns false if the wait is not one that spins. */
-static __always_inline bool end_spinning(struct lm_update up, unsigned long lock, int ret)
+static bool end_spinning(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long lock, u64 now,
+			 int ret)
 {
-	unsigned int depth = up.cpu->spin_depth - 1;
-	struct lm_wait *wait = lm_spin_wait(up.cpu, depth);
+	unsigned int depth = cpu->spin_depth - 1;
+	struct lm_wait *wait = lm_spin_wait(cpu, depth);
 
 	if (depth == UINT_MAX)
 		return false;
-	if (unlikely(depth >= LM_SPIN_WAITS))
-		lm_count(up.buffer, LOCKMOD_COUNTER_UNMATCHED);
-	else if (likely(wait->lock == lock))
-		end_spin(up, wait, ret);
+	if (depth >= LM_SPIN_WAITS)
+		lm_count(buffer, LOCKMOD_COUNTER_UNMATCHED);
+	else if (wait->lock == lock)
+		end_spin(cpu, buffer, wait, now, ret);
 	else
 		return false;
 	barrier();
-	WRITE_ONCE(up.cpu->spin_depth, up.cpu->spin_depth - 1);
+	WRITE_ONCE(cpu->spin_depth, depth);
 	return true;
 }
 
-static noinline void end_sleeping(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long lock,
-				  int ret)
+static void end_sleeping(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long lock, u64 now,
+			 int ret)
 {
 	unsigned int home = lm_waits_home(current);
 	struct lm_wait *wait = lm_waits_find(home, lock);
 
-	if (unlikely(!wait)) {
+	if (!wait) {
 		lm_waits_end_left_out(current);
 		lm_count(buffer, LOCKMOD_COUNTER_UNMATCHED);
 		return;
 	}
-	end_sleep((struct lm_update){ cpu, buffer }, wait, ret);
+	end_sleep(cpu, buffer, wait, now, ret);
 	lm_waits_free(home, wait);
 }
 
@@ -425,21 +459,102 @@ static noinline void end_unprepared(unsigned long lock)
 }
 
 /*
- * The spin stack goes first: the spinlock inside a semaphore or an rt_mutex has the
- * same address as the lock around it.
+ * Ends any wait, and the update. The spin stack goes first: the spinlock inside a semaphore
+ * or an rt_mutex has the same address as the lock around it.
  */
+static noinline void end_any(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long irq_flags,
+			     unsigned long lock, u64 now, int ret)
+{
+	if (!end_spinning(cpu, buffer, lock, now, ret))
+		end_sleeping(cpu, buffer, lock, now, ret);
+	lm_update_end((struct lm_update){ cpu, buffer, irq_flags });
+}
+
+/* The steady state of end_spin(). Returns false if it has done nothing. */
+static __always_inline bool end_plain_spin(struct lm_update up, struct lm_wait *wait, u64 now)
+{
+	u64 time = now - wait->start;
+	struct lm_row *row = wait->rows[0];
+
+	/* Or the compiler works the credit out from the start, which takes another register. */
+	OPTIMIZER_HIDE_VAR(time);
+	if (unlikely(!is_plain(up, wait, time) || (s64)time > up.cpu->spin_credit))
+		return false;
+	lm_queue_note(wait, now, time);
+	close_wait(wait, now, 0);
+	up.cpu->spin_credit -= time;
+	lm_row_book(&up.buffer->table, row, time, time);
+	return true;
+}
+
+/* The rest of end_acquired(), apart so that it makes only tail calls. */
+static noinline void end_owing(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long irq_flags,
+			       struct lm_wait *wait)
+{
+	lm_blame_end(buffer->shared, wait, true);
+	lm_waits_free(lm_waits_home(current), wait);
+	lm_update_end((struct lm_update){ cpu, buffer, irq_flags });
+}
+
+/* As end_any(), for a wait that got its lock. It has the steady state of end_sleep(). */
+static noinline void end_acquired(struct lm_cpu *cpu, struct lm_buffer *buffer,
+				  unsigned long irq_flags, unsigned long lock, u64 now)
+{
+	struct lm_update up = { cpu, buffer, irq_flags };
+	unsigned int home = lm_waits_home(current);
+	struct lm_wait *wait = lm_wait_at(home);
+	u64 time;
+
+	if (unlikely(cpu->spin_depth || !lm_waits_is_home(home, lock) ||
+		     !is_plain(up, wait, now - wait->start)))
+		return end_any(cpu, buffer, irq_flags, lock, now, 0);
+	time = now - wait->start;
+	lm_row_book(&buffer->table, wait->rows[0], time, time_spun(wait, time));
+	close_wait(wait, now, 0);
+	if (unlikely(may_owe(wait)))
+		return end_owing(cpu, buffer, irq_flags, wait);
+	lm_waits_free(home, wait);
+	lm_update_leave(up, 0);
+}
+
+/* The clock is read first and all else is a tail call, so that few registers need saving. */
+static __always_inline void end_wait(unsigned long lock, int ret)
+{
+	unsigned long irq_flags, depth;
+	struct lm_update up;
+	struct lm_wait *wait;
+	u64 now;
+
+	local_irq_save(irq_flags);
+	now = ktime_get_mono_fast_ns();
+	up = lm_update_enter(irq_flags);
+	if (unlikely(!up.cpu))
+		return end_unprepared(lock);
+	lm_count(up.buffer, LOCKMOD_COUNTER_SEEN);
+	if (ret)
+		return end_any(up.cpu, up.buffer, irq_flags, lock, now, ret);
+	depth = up.cpu->spin_depth - 1UL;
+	/* Or the compiler keeps the old depth as well. */
+	OPTIMIZER_HIDE_VAR(depth);
+	wait = lm_spin_wait(up.cpu, depth);
+	if (depth >= LM_SPIN_WAITS || wait->lock != lock || !end_plain_spin(up, wait, now))
+		return end_acquired(up.cpu, up.buffer, irq_flags, lock, now);
+	barrier();
+	WRITE_ONCE(up.cpu->spin_depth, depth);
+	lm_update_leave(up, 0);
+}
+
+static noinline void end_given_up(unsigned long lock, int ret)
+{
+	end_wait(lock, ret);
+}
+
 static void probe_end(void *data, void *lock, int ret)
 {
-	struct lm_update up = lm_update_begin();
-
-	if (unlikely(!up.cpu)) {
-		end_unprepared((unsigned long)lock);
-		return;
-	}
-	lm_count(up.buffer, LOCKMOD_COUNTER_SEEN);
-	if (!end_spinning(up, (unsigned long)lock, ret))
-		end_sleeping(up.cpu, up.buffer, (unsigned long)lock, ret);
-	lm_update_end(up);
+	if (unlikely(ret))
+		end_given_up((unsigned long)lock, ret);
+	else
+		end_wait((unsigned long)lock, 0);
 }
 
 /* The end is attached whenever the begin is, so no wait is left open for ever. */
@@ -450,6 +565,7 @@ int lm_probes_init(void)
 	check_trace_callback_type_contention_begin(probe_begin);
 	check_trace_callback_type_contention_end(probe_end);
 
+	plain_ns = min_t(u64, lm_params.stall_ns, U32_MAX);
 	err = lm_tracepoint_attach("contention_end", probe_end);
 	if (err)
 		return err;

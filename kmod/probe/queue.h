@@ -21,19 +21,22 @@ static __always_inline struct lm_acquisition *lm_acquisition(struct lm_cpu *cpu,
 }
 
 /* Probe context, in an update that is not nested: current's @wait got its lock. */
-static __always_inline void lm_queue_note(struct lm_cpu *cpu, struct lm_wait *wait, u64 end, u64 time)
+static __always_inline void lm_queue_note(struct lm_wait *wait, u64 end, u64 time)
 {
-	struct lm_acquisition *note = lm_acquisition(cpu, wait->lock);
+	struct lm_acquisition *note = wait->note;
+	struct lm_row *row = wait->rows[0];
+	u64 generation = wait->generation;
+	unsigned long lock = wait->lock;
 
 	WRITE_ONCE(note->end, U64_MAX);
 	/* Both pair with read_note(). */
 	smp_wmb();
 	note->time = time;
-	note->lock = wait->lock;
+	note->lock = lock;
 	note->task = current;
-	note->row = wait->rows[0];
-	note->generation = wait->generation;
-	note->preempt_count = preempt_count();
+	note->row = row;
+	note->generation = generation;
+	note->preempt_count = wait->preempt_count;
 	/* The other of the two. */
 	smp_store_release(&note->end, end);
 }

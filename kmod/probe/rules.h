@@ -57,6 +57,7 @@ void lm_rules_learn(const unsigned long *ips, unsigned int nr);
 void lm_rules_flush(void);
 void lm_rules_init(void);
 #else
+static inline void lm_rules_learn(const unsigned long *ips, unsigned int nr) { }
 static inline void lm_rules_flush(void) { }
 static inline void lm_rules_init(void) { }
 #endif

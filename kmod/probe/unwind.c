@@ -1,194 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The cached ORC unwinder. All of it runs in probe context.
- *
- * Every frame of every stack is looked up in the cache of rules, so a result is exact.
- * A stack with a frame that the cache does not know goes to the kernel's unwinder.
+ * Takes a waiter's stack without the kernel's unwinder where it can, and checks some of the
+ * results against that. All of it runs in probe context.
  */
-#include <linux/overflow.h>
-
-#include "compat.h"
+#include "lib/code.h"
 #include "probe/rules.h"
 #include "probe/unwind.h"
+
+#ifdef CONFIG_UNWINDER_ORC
+#include "probe/walk_orc.h"
+#else
+#include "probe/walk_fp.h"
+#endif
 
 /* Set by the first wrong answer, for good. */
 static bool distrusted __read_mostly;
 
-struct walk {
-	unsigned long ip, sp;
-	unsigned long top;		/* of the stack that sp is on */
-	unsigned long *out, *end;	/* for ip, and for one too many */
-	u64 digest;			/* of the frames before ip */
-	/* Few frames need bp, so it is not tracked: this is its value at an earlier one. */
-	unsigned long bp, *bp_frame;
-};
-
-enum step { STEP_FAILED, STEP_DONE, STEP_ON };
-
-static __always_inline unsigned long stack_word(unsigned long address)
-{
-	return *(unsigned long *)address;
-}
-
-/*
- * Records frames for as long as their rules only add to sp. Returns true when there are
- * enough, and false with the frame that needs more recorded, and not yet stepped over.
- */
-static __always_inline bool walk_plain_frames(struct walk *w)
-{
-	unsigned long limit = min(w->top + 1, w->sp + LM_RULES), offset = w->sp - limit;
-	const char *returns = (void *)limit - sizeof(long);
-	long n = w->out - w->end;
-
-	do {
-		unsigned long size = READ_ONCE(*(u32 *)&lm_rules[w->ip % LM_RULES]) ^ (u32)w->ip;
-
-		w->end[n] = w->ip;
-		w->digest = lm_mix_frame(w->digest, w->ip);
-		if (unlikely(check_add_overflow(offset, size, &offset))) {
-			/* Or the compiler keeps the old offset, at a cost to every frame. */
-			OPTIMIZER_HIDE_VAR(offset);
-			w->out = w->end + n + 1;
-			w->sp = limit + offset - size;
-			return false;
-		}
-		w->ip = *(unsigned long *)(returns + offset);
-	} while (++n);
-	w->out = w->end;
-	return true;
-}
-
-/* Brings bp up to the last frame recorded. All frames since bp_frame are LM_RULE_SP. */
-static __always_inline bool recover_bp(struct walk *w)
-{
-	unsigned long sp = w->sp, *frame = w->out - 1;
-
-	while (frame > w->bp_frame) {
-		u64 rule = lm_rule_find(*--frame);
-
-		if (unlikely(FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP))
-			return false;
-		if (rule & LM_RULE_BP_SLOT) {
-			w->bp = stack_word(sp - FIELD_GET(LM_RULE_BP_SLOT, rule));
-			break;
-		}
-		sp -= rule & LM_RULE_SIZE;
-	}
-	return true;
-}
-
-static __always_inline enum step step_through_regs(struct walk *w, u64 rule)
-{
-	struct pt_regs *regs = (struct pt_regs *)(w->sp + (rule & LM_RULE_SIZE));
-	unsigned long sp;
-
-	if ((unsigned long)(regs + 1) > w->top)
-		return STEP_FAILED;
-	if (stack_word((unsigned long)&regs->cs) & 3 || !stack_word((unsigned long)&regs->ip))
-		return STEP_DONE;
-	sp = stack_word((unsigned long)&regs->sp);
-	if (!(rule & LM_RULE_ENTRY) || sp <= w->sp || sp > w->top)
-		return STEP_FAILED;
-	w->ip = stack_word((unsigned long)&regs->ip) + 1;
-	w->sp = sp;
-	w->bp = stack_word((unsigned long)&regs->bp);
-	w->bp_frame = w->out;
-	return STEP_ON;
-}
-
-/* Steps over the last frame recorded, whatever its rule. */
-static __always_inline enum step step(struct walk *w)
-{
-	u64 rule = lm_rule_find(w->ip);
-	unsigned int kind = FIELD_GET(LM_RULE_KIND, rule);
-	unsigned long size = rule & LM_RULE_SIZE, bp_slot = FIELD_GET(LM_RULE_BP_SLOT, rule), base;
-
-	/* The size of that frame is random, but its return address lies right below the registers. */
-	if (likely(rule & LM_RULE_SYSCALL) && w->out != w->end) {
-		*w->out = stack_word((unsigned long)task_pt_regs(current) - sizeof(long));
-		w->digest = lm_mix_frame(w->digest, *w->out++);
-		return STEP_DONE;
-	}
-	if (unlikely(kind <= LM_RULE_UNUSABLE))
-		return STEP_FAILED;
-	if (kind == LM_RULE_END || w->out == w->end || (rule & LM_RULE_ENTRY && !in_task()))
-		return STEP_DONE;
-	if (kind == LM_RULE_REGS)
-		return step_through_regs(w, rule);
-
-	base = w->sp;
-	if (kind != LM_RULE_SP && !recover_bp(w))
-		return STEP_FAILED;
-	if (kind == LM_RULE_BP) {
-		base = w->bp;
-	} else if (kind == LM_RULE_SWITCH) {
-		if (w->sp >= w->top)
-			return STEP_FAILED;
-		base = stack_word(w->sp);
-		w->sp = (unsigned long)current->stack;
-		w->top = w->sp + THREAD_SIZE;
-	}
-	/* The return address and the saved bp lie within the frame. */
-	if (unlikely(!size || base < w->sp || base > w->top - size))
-		return STEP_FAILED;
-	w->sp = base + size;
-	w->ip = stack_word(w->sp - 8);
-	if (kind != LM_RULE_SP) {
-		if (bp_slot)
-			w->bp = stack_word(w->sp - bp_slot);
-		w->bp_frame = w->out;
-	}
-	return STEP_ON;
-}
-
-/* Reads nothing outside the stack that it is on. Returns false if the cache is not enough. */
-static __always_inline bool walk(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
-{
-	struct walk w = {
-		.ip = stack_word(frame + 8),
-		.sp = frame + 16,
-		.top = (unsigned long)current->stack + THREAD_SIZE,
-		.out = stack->ips,
-		.end = stack->ips + lm_params.frames,
-		.bp = stack_word(frame),
-		.bp_frame = stack->ips,
-	};
-	enum step result = STEP_ON;
-
-	if (unlikely(w.top - frame > THREAD_SIZE)) {
-		if (frame < cpu->irq_stack || frame >= cpu->irq_stack_end)
-			return false;
-		w.top = cpu->irq_stack_end;
-	}
-	while (result == STEP_ON && !walk_plain_frames(&w))
-		result = step(&w);
-
-	stack->rec.digest = w.digest;
-	stack->rec.size = (void *)w.out - (void *)stack;
-	stack->rec.kind = LM_REC_STACK;
-	return result != STEP_FAILED;
-}
-
-static noinline void learn_irq_stack(struct lm_cpu *cpu)
-{
-	struct unwind_state state;
-
-	unwind_start(&state, current, NULL, NULL);
-	if (state.stack_info.type == STACK_TYPE_IRQ) {
-		cpu->irq_stack = (unsigned long)state.stack_info.begin;
-		cpu->irq_stack_end = (unsigned long)state.stack_info.end;
-	}
-}
-
 static noinline void miss(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stack *stack,
 			  unsigned long frame)
 {
-	lm_unwind_slowly(buffer, stack, stack_word(frame + 8));
+	lm_unwind_slowly(buffer, stack, lm_stack_word(frame + 8) | lm_arch_signature_bits());
 	if (!lm_params.unwind_cache || READ_ONCE(distrusted))
 		return;
-	if (!cpu->irq_stack && !in_task() && !in_nmi())
-		learn_irq_stack(cpu);
+	if (!in_task() && !in_nmi() && !lm_on_irq_stack(cpu, frame))
+		lm_arch_find_irq_stack(&cpu->irq_stack, &cpu->irq_stack_end);
 	lm_rules_learn(stack->ips, lm_stack_depth(stack));
+}
+
+static bool agrees(const struct lm_stack *stack, const struct lm_stack *truth)
+{
+	unsigned int nr = lm_stack_depth(truth);
+
+	if (nr > lm_stack_depth(stack) || memcmp(truth->ips, stack->ips, nr * sizeof(truth->ips[0])))
+		return false;
+	if (nr == lm_stack_depth(stack))
+		return truth->rec.digest == stack->rec.digest;
+	/* The kernel stops at generated code that has no symbol, such as a seccomp filter. */
+	return lm_in_module_area((void *)stack->ips[nr]) && !lm_module_at(stack->ips[nr]);
 }
 
 static noinline void check(struct lm_buffer *buffer, struct lm_stack *stack)
@@ -197,19 +45,18 @@ static noinline void check(struct lm_buffer *buffer, struct lm_stack *stack)
 
 	lm_stack_save_waiter(&truth, stack->ips[0]);
 	lm_count(buffer, LOCKMOD_COUNTER_CHECKED_UNWINDS);
-	if (truth.rec.size == stack->rec.size && truth.rec.digest == stack->rec.digest &&
-	    !memcmp(truth.ips, stack->ips, lm_stack_depth(stack) * sizeof(truth.ips[0])))
+	if (agrees(stack, &truth))
 		return;
 	lm_count(buffer, LOCKMOD_COUNTER_WRONG_UNWINDS);
 	WRITE_ONCE(distrusted, true);
 	lm_stack_copy(stack, &truth);
 }
 
-/* @frame is the probe's frame pointer. With the cache off, there are no rules to find. */
+/* @frame is the probe's frame pointer. With the cache off, every walk fails. */
 void lm_unwind_from(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stack *stack,
 		    unsigned long frame)
 {
-	if (unlikely(READ_ONCE(distrusted) || !walk(cpu, stack, frame)))
+	if (unlikely(READ_ONCE(distrusted) || !lm_walk(cpu, stack, frame)))
 		miss(cpu, buffer, stack, frame);
 	else if (unlikely(!(--cpu->unwinds & (lm_params.unwind_check - 1))))
 		check(buffer, stack);

@@ -402,8 +402,6 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 
 	if (acquired && (type == LOCKMOD_TYPE_RWSEM_WRITE || type == LOCKMOD_TYPE_RT_WRITE))
 		lm_release_cancel(wait->lock);
-	/* Pairs with lm_note_keep_debt(). */
-	smp_mb();
 	debt = lm_note_take_debt(wait, wait->seq - 1);
 	if (!debt.word)
 		return;

@@ -241,7 +241,8 @@ void lm_note_release(struct lm_wait *wait, u32 handle, struct lm_release *releas
 void lm_note_keep_debt(struct lm_wait *wait, unsigned int seq, union lm_debt debt)
 {
 	debt.wait = seq >> 1;
-	/* Fully ordered. Pairs with lm_blame_end(): it sees the debt, or we see the wait closed. */
+	WRITE_ONCE(wait->indebted, true);
+	/* Fully ordered. Pairs with may_owe(): it sees the debt, or we see the wait closed. */
 	atomic64_xchg(&note_of(wait)->debt, debt.word);
 }
 

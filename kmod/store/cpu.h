@@ -92,16 +92,11 @@ static inline void lm_cpus_hurry(void)
 	irq_work_queue(&lm_filling_work);
 }
 
-/*
- * Any context. On a CPU that came online when there was no memory for it, this enters
- * nothing, and the update's cpu is NULL.
- */
-static __always_inline struct lm_update lm_update_begin(void)
+/* The rest of lm_update_begin(), once interrupts have been saved in @irq_flags. */
+static __always_inline struct lm_update lm_update_enter(unsigned long irq_flags)
 {
-	unsigned long irq_flags;
 	struct lm_cpu *cpu;
 
-	local_irq_save(irq_flags);
 	cpu = raw_cpu_read(lm_cpus);
 	if (unlikely(!cpu)) {
 		local_irq_restore(irq_flags);
@@ -114,16 +109,35 @@ static __always_inline struct lm_update lm_update_begin(void)
 	return (struct lm_update){ cpu, cpu->halves[smp_load_acquire(&lm_half)], irq_flags };
 }
 
+/*
+ * Any context. On a CPU that came online when there was no memory for it, this enters
+ * nothing, and the update's cpu is NULL.
+ */
+static __always_inline struct lm_update lm_update_begin(void)
+{
+	unsigned long irq_flags;
+
+	local_irq_save(irq_flags);
+	return lm_update_enter(irq_flags);
+}
+
 static __always_inline bool lm_update_nested(struct lm_cpu *cpu)
 {
 	return atomic_read(&cpu->updates) > 1;
 }
 
+/* @outer is the number of updates that this one has interrupted. */
+static __always_inline void lm_update_leave(struct lm_update up, int outer)
+{
+	/* Pairs with the acquire in lm_cpus_left(). */
+	atomic_set_release(&up.cpu->updates, outer);
+	local_irq_restore(up.irq_flags);
+}
+
 static __always_inline void lm_update_end(struct lm_update up)
 {
-	/* Pairs with the acquire in lm_cpus_left(). An NMI leaves the count as it was. */
-	atomic_set_release(&up.cpu->updates, atomic_read(&up.cpu->updates) - 1);
-	local_irq_restore(up.irq_flags);
+	/* An NMI leaves the count as it was. */
+	lm_update_leave(up, atomic_read(&up.cpu->updates) - 1);
 }
 
 static __always_inline void lm_count(struct lm_buffer *buffer, enum lockmod_counter counter)

@@ -34,6 +34,11 @@ struct lm_wait {
 	u64 spin;		/* in earlier phases */
 	u64 spin_start;		/* of this phase, counted from start */
 	bool spinning;
+	bool indebted;		/* the sampler may have kept waiter-time back for its end */
+
+	/* For a wait that spins: where its end is to be noted, and in what context. */
+	unsigned int preempt_count;
+	struct lm_acquisition *note;
 
 	/* Where to book it: one row of a CPU's table, or all in a shared one. */
 	u64 generation;
@@ -60,7 +65,7 @@ extern struct lm_waits lm_waits;
 extern size_t lm_wait_size;
 extern atomic_t lm_waits_left_out;
 
-static __always_inline struct lm_wait *lm_spin_wait(struct lm_cpu *cpu, unsigned int depth)
+static __always_inline struct lm_wait *lm_spin_wait(struct lm_cpu *cpu, size_t depth)
 {
 	return cpu->spin_waits + depth * lm_wait_size;
 }
@@ -81,14 +86,17 @@ bool lm_waits_is_left_out(struct task_struct *task);
 void lm_waits_leave_out(struct task_struct *task);
 void lm_waits_end_left_out(struct task_struct *task);
 
-/* The next three run in the probes, on behalf of current. */
+/* The next four run in the probes, on behalf of current. */
+static __always_inline bool lm_waits_is_home(unsigned int home, unsigned long lock)
+{
+	return READ_ONCE(lm_waits.slots[home].task) == current && lm_wait_at(home)->lock == lock;
+}
+
 static __always_inline struct lm_wait *lm_waits_find(unsigned int home, unsigned long lock)
 {
-	struct lm_slot *slot = &lm_waits.slots[home];
-
-	if (READ_ONCE(slot->task) == current && lm_wait_at(home)->lock == lock)
+	if (lm_waits_is_home(home, lock))
 		return lm_wait_at(home);
-	return atomic_read(&slot->displaced) ? lm_waits_find_displaced(home, lock) : NULL;
+	return atomic_read(&lm_waits.slots[home].displaced) ? lm_waits_find_displaced(home, lock) : NULL;
 }
 
 static __always_inline struct lm_wait *lm_waits_claim(unsigned int home, unsigned long lock)

@@ -1,13 +1,14 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 # Costs in instructions. It runs under -icount, where a nanosecond is an instruction.
+# Without $PERF, it measures only lockmod's events.
 
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
 set -euo pipefail
 
 parameters=/sys/module/lockmod_cost/parameters
-kinds=(spinlock mutex held_mutex)
+kinds=(spinlock mutex held_mutex rwsem mmap_lock)
 
 # events NAME [COMMAND...]: a line of "NAME KIND BEGIN END" for each kind, under COMMAND.
 events() {
@@ -79,10 +80,15 @@ sampler() {
 insmod "$LOCKMOD_KO/lockmod_cost.ko"
 {
 	events nothing
-	events perf-b "$PERF" lock contention -a -b --
-	events perf-record "$PERF" lock record -a -o /run/perf.data --
+	if [[ $PERF ]]; then
+		events perf-b "$PERF" lock contention -a -b --
+		events perf-record "$PERF" lock record -a -o /run/perf.data --
+	fi
 	load unwind_cache=0
 	events lockmod-uncached
+	unload
+	load stack_depth=1
+	events lockmod-7-frames
 	unload
 	load
 	events lockmod
@@ -97,11 +103,12 @@ awk '
 		for (i = 1; i <= NR; i++) {
 			split(rows[i], f, " ")
 			printf "%-17s %-11s %7d %7d", f[1], f[2], f[3], f[4]
-			if (f[1] != "nothing")
+			if (f[1] != "nothing" && f[2] in whole)
 				printf " %6.1fx %6.1fx", whole[f[2]] / (f[3] + f[4]), end[f[2]] / f[4]
 			print ""
 		}
 	}' /run/table
+[[ $PERF ]] || exit 0
 
 echo
 echo 'Instructions in the background'

@@ -1,23 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# A real workload's throughput under each tool, and the tools' own time and memory.
+# How real storms are unwound, and the tools' own time and memory.
 
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
+# shellcheck source=median.sh
+. "$(dirname "$0")/median.sh"
 set -euo pipefail
 
-rounds=${ROUNDS:-5}
+rounds=${ROUNDS:-3}
 cp "$PERF" /run/bin/perf
 cd /run
-
-median() {
-	sort -n | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'
-}
-
-# throughput NAME [COMMAND...]: adds the storm's rate under COMMAND to the file NAME.
-throughput() {
-	"${@:2}" sh -c "storm 1.5 pipe >>$1.rates" >/dev/null 2>&1
-}
 
 # footprint COMMAND...: the median milliseconds and peak KiB.
 footprint() {
@@ -31,23 +24,6 @@ footprint() {
 	echo "$(median <footprints) $(cut -d' ' -f2 footprints | median)"
 }
 
-# The tools take turns, so that a change in the host's load falls on all of them.
-for ((round = 0; round < rounds; round++)); do
-	throughput nothing
-	throughput perf-b perf lock contention -a -b --
-	throughput perf-record perf lock record -a -o /dev/null --
-	load
-	throughput lockmod
-	unload
-done
-echo "Operations a second on one pipe, the median of $rounds runs"
-for tool in nothing lockmod perf-b perf-record; do
-	printf '%-12s %8d %4d%%\n' $tool "$(median <$tool.rates)" \
-		$(($(median <$tool.rates) * 100 / $(median <nothing.rates)))
-done
-
-load
-echo
 echo 'Unwinds that the cache served on each storm, from a cold start'
 for fight in pipe directory mmap; do
 	unload

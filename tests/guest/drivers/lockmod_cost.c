@@ -3,10 +3,12 @@
  * Times the two tracepoints, whatever is attached to them. Under QEMU's -icount, a
  * nanosecond is an instruction.
  *
- * Reading the parameter spinlock, mutex or held_mutex fires events from 16 call paths,
- * each about as deep as a real one, and gives the mean cost of the begin and the end.
- * held_mutex has an owner, which a tool may look at.
+ * Reading a parameter fires events from 16 call paths, each about as deep as a real one, and
+ * gives the mean cost of the begin and the end. held_mutex and rwsem have an owner, which a
+ * tool may look at. Each path has its own lock, except with mmap_lock: that is the caller's,
+ * which it holds for reading, and is part of an object that a tool may name.
  */
+#include <linux/mm.h>
 #include <linux/module.h>
 #include <linux/sched/clock.h>
 #include <trace/events/lock.h>
@@ -16,29 +18,31 @@
 #define WARM_UP	1024
 #define EVENTS	16384
 
-enum kind { SPINLOCK, MUTEX, HELD_MUTEX };
+enum kind { SPINLOCK, MUTEX, HELD_MUTEX, RWSEM, MMAP_LOCK };
 
 struct trial {
 	enum kind kind;
-	unsigned int path;
+	unsigned int path, flags;
+	void *lock;
 	s64 begin, end;
 };
 
 static struct {
 	raw_spinlock_t spinlock;
 	struct mutex mutex;	/* protects nothing */
+	struct rw_semaphore rwsem;
 } locks[PATHS];
 
 static noinline void fire(struct trial *trial)
 {
-	bool spin = trial->kind == SPINLOCK;
-	void *lock = spin ? (void *)&locks[trial->path].spinlock : &locks[trial->path].mutex;
+	unsigned int flags = trial->flags;
+	void *lock = trial->lock;
 	u64 clock[4];
 
 	preempt_disable();
 	clock[0] = sched_clock();
 	clock[1] = sched_clock();
-	trace_contention_begin(lock, spin ? LCB_F_SPIN : LCB_F_MUTEX);
+	trace_contention_begin(lock, flags);
 	clock[2] = sched_clock();
 	trace_contention_end(lock, 0);
 	clock[3] = sched_clock();
@@ -62,17 +66,42 @@ static noinline void descend(struct trial *trial, unsigned int level)
 	}
 }
 
+static void choose_lock(struct trial *trial)
+{
+	/* Any live task will do as the owner, as long as it is not the waiter. */
+	long owner = (long)rcu_access_pointer(current->real_parent);
+	typeof(&locks[0]) ours = &locks[trial->path];
+
+	switch (trial->kind) {
+	case SPINLOCK:
+		trial->lock = &ours->spinlock;
+		trial->flags = LCB_F_SPIN;
+		break;
+	case MUTEX:
+	case HELD_MUTEX:
+		atomic_long_set(&ours->mutex.owner, trial->kind == HELD_MUTEX ? owner : 0);
+		trial->lock = &ours->mutex;
+		trial->flags = LCB_F_MUTEX;
+		break;
+	case RWSEM:
+		/* A writer has it. */
+		atomic_long_set(&ours->rwsem.count, 1);
+		atomic_long_set(&ours->rwsem.owner, owner);
+		trial->lock = &ours->rwsem;
+		trial->flags = LCB_F_WRITE;
+		break;
+	case MMAP_LOCK:
+		trial->lock = &current->mm->mmap_lock;
+		trial->flags = LCB_F_WRITE;
+		break;
+	}
+}
+
 static void run(struct trial *trial, unsigned int events)
 {
-	struct task_struct *owner = rcu_access_pointer(current->real_parent);
-
 	while (events--) {
-		struct mutex *mutex = &locks[events % PATHS].mutex;
-
 		trial->path = events % PATHS;
-		/* Any live task will do as the owner, as long as it is not the waiter. */
-		atomic_long_set(&mutex->owner,
-				trial->kind == HELD_MUTEX ? (long)owner : 0);
+		choose_lock(trial);
 		descend(trial, 0);
 		cond_resched();
 	}
@@ -82,10 +111,12 @@ static int measure(char *text, const struct kernel_param *param)
 {
 	struct trial trial = { .kind = (long)param->arg };
 
+	mmap_read_lock(current->mm);
 	run(&trial, WARM_UP);
 	trial.begin = 0;
 	trial.end = 0;
 	run(&trial, EVENTS);
+	mmap_read_unlock(current->mm);
 	return sysfs_emit(text, "begin=%lld end=%lld events=%u\n", trial.begin / EVENTS,
 			  trial.end / EVENTS, WARM_UP + EVENTS);
 }
@@ -94,6 +125,8 @@ static const struct kernel_param_ops measure_ops = { .get = measure };
 module_param_cb(spinlock, &measure_ops, (void *)SPINLOCK, 0400);
 module_param_cb(mutex, &measure_ops, (void *)MUTEX, 0400);
 module_param_cb(held_mutex, &measure_ops, (void *)HELD_MUTEX, 0400);
+module_param_cb(rwsem, &measure_ops, (void *)RWSEM, 0400);
+module_param_cb(mmap_lock, &measure_ops, (void *)MMAP_LOCK, 0400);
 
 MODULE_DESCRIPTION("Measures the cost of a contention event for lockmod's benchmarks");
 MODULE_LICENSE("GPL");

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The cached unwinder gives what the kernel's gives, and stacks outlive their modules. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/mman.h>
+
 #include "fixture.h"
 
 #define TRACING "/sys/kernel/tracing"
@@ -30,8 +34,6 @@ GUEST_TEST(every_cached_stack_is_the_kernels)
 	unsigned int pokes = atoi(getenv("LOCKMOD_UNWIND_EVENTS") ?: "20000") / 4;
 	json_object *json;
 
-	if (!kernel_has("UNWINDER_ORC"))
-		SKIP(return, "expected: only ORC is cached");
 	load("unwind_check=1");
 	make_mixed_events(pokes);
 
@@ -59,6 +61,42 @@ GUEST_TEST(every_cached_stack_is_the_kernels)
 	EXPECT_EQ(NULL, strstr(shell("lockmod-read -v"), "return_to_handler"));
 }
 
+/* The kernel faults on a fresh page, and so takes the mmap_lock below an exception's frame. */
+static void *fault_in_read(void *unused)
+{
+	int zero = open("/dev/zero", O_RDONLY);
+
+	for (;;) {
+		void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		if (read(zero, page, 1) != 1)
+			abort();
+		munmap(page, 1);
+	}
+	return NULL;
+}
+
+GUEST_TEST(a_stack_through_an_exception_is_the_kernels)
+{
+	json_object *json;
+	pthread_t thread;
+	pid_t faults;
+
+	load("unwind_check=1");
+	faults = fork();
+	ASSERT_GE(faults, 0);
+	if (!faults) {
+		for (int i = 0; i < 3; i++)
+			pthread_create(&thread, NULL, fault_in_read, NULL);
+		fault_in_read(NULL);
+	}
+	AWAIT(number(report("--by type -S vfs_read"), "/total/contended") >= 100);
+	stop(faults);
+	json = counters();
+	EXPECT_EQ(0, counter(json, "/wrong_unwinds"));
+	EXPECT_GT(counter(json, "/checked_unwinds"), 0);
+}
+
 GUEST_TEST(a_trampoline_is_never_a_sleeping_holders_frame)
 {
 	char *output;
@@ -79,9 +117,7 @@ GUEST_TEST(real_storms_hit_the_cache)
 	uint64_t all, slow;
 	json_object *json;
 
-	if (!kernel_has("UNWINDER_ORC"))
-		SKIP(return, "expected: only ORC is cached");
-	if (kernel_has("KASAN_STACK"))
+	if (kernel_has("UNWINDER_ORC") && kernel_has("KASAN_STACK"))
 		SKIP(return, "expected: KASAN realigns the mutex's frame, which is not cached");
 	load("");
 	shell_start("exec storm 0");

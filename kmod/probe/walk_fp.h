@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The walk of unwind.c on kernels that keep frame pointers.
+ *
+ * A frame record is two words: the address of the caller's record, and the return address.
+ * The chain is followed only upwards and within a known stack. One that does not end where
+ * the kernel ends it, or that may hold a tracer's trampoline, goes to the kernel's unwinder.
+ */
+#ifndef LM_WALK_FP_H
+#define LM_WALK_FP_H
+
+#include "probe/unwind.h"
+
+#define RECORD_SIZE	(2 * sizeof(long))
+
+struct walk {
+	unsigned long frame, next;	/* the last record read, and what it points at */
+	unsigned long *out, *end;
+	u64 digest;
+};
+
+static __always_inline void record(struct walk *w, unsigned long ip)
+{
+	*w->out++ = ip;
+	w->digest = lm_mix_frame(w->digest, ip);
+}
+
+/*
+ * Follows the chain from w->next, which is a record no higher than @last. Returns true when
+ * there are enough frames, and false at a record that does not point at another such.
+ */
+static __always_inline bool follow(struct walk *w, unsigned long last)
+{
+	unsigned long signature = lm_arch_signature_bits();
+
+	do {
+		w->frame = w->next;
+		w->next = lm_stack_word(w->frame);
+		record(w, lm_stack_word(w->frame + sizeof(long)) | signature);
+		if (unlikely(w->next <= w->frame || w->next > last || w->next % sizeof(long)))
+			return false;
+	} while (w->out != w->end);
+	return true;
+}
+
+static __always_inline bool is_record(unsigned long frame, unsigned long first, unsigned long last)
+{
+	return frame >= first && frame <= last && IS_ALIGNED(frame, sizeof(long));
+}
+
+/* Goes on from the registers that an exception saved. Returns false if it cannot. */
+static __always_inline bool cross_exception(struct walk *w, unsigned long last)
+{
+	struct pt_regs *regs = lm_arch_frame_regs(w->next);
+
+	if (!regs || !is_record((unsigned long)regs, w->frame + RECORD_SIZE, last - sizeof(*regs)) ||
+	    w->out == w->end || user_mode(regs) || !lm_ip_is_entry(w->out[-1]))
+		return false;
+	/* It may be generated code, at which the kernel's unwinder stops. */
+	if (lm_in_module_area((void *)instruction_pointer(regs)))
+		return false;
+	record(w, instruction_pointer(regs) + 1);
+	w->next = frame_pointer(regs);
+	return is_record(w->next, (unsigned long)(regs + 1), last);
+}
+
+/* The stack ends at the interrupt's entry, which may be back on the task's stack. */
+static noinline bool walk_interrupt(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
+{
+	struct walk w = { .next = frame, .out = stack->ips, .end = stack->ips + lm_params.frames };
+	unsigned long first = (unsigned long)current->stack, last = lm_arch_last_frame();
+	unsigned int nr;
+	bool full = false;
+
+	if (lm_on_irq_stack(cpu, frame))
+		full = follow(&w, cpu->irq_stack_end - RECORD_SIZE);
+	if (w.out != w.end && is_record(w.next, first, last))
+		full = follow(&w, last);
+	if (w.out == stack->ips)
+		return false;
+	nr = filter_irq_stacks(stack->ips, w.out - stack->ips);
+	lm_stack_seal(stack, nr);
+	return full || lm_ip_is_entry(stack->ips[nr - 1]);
+}
+
+/* Reads nothing outside the stack that it is on. Returns false if that is not enough. */
+static __always_inline bool lm_walk(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
+{
+	struct walk w = { .next = frame, .out = stack->ips, .end = stack->ips + lm_params.frames };
+	unsigned long last = lm_arch_last_frame();
+
+	if (unlikely(!lm_params.unwind_cache || lm_task_has_trampolines(current)))
+		return false;
+	if (unlikely(!in_task()))
+		return walk_interrupt(cpu, stack, frame);
+	/* The first task began in code that has been freed, which the kernel may leave out. */
+	if (unlikely(frame < (unsigned long)current->stack || frame > last ||
+		     current == &init_task))
+		return false;
+	while (!follow(&w, last) && !lm_arch_frame_is_last(w.frame, w.next)) {
+		if (!cross_exception(&w, last))
+			return false;
+		if (w.out == w.end)
+			break;
+	}
+
+	stack->rec.digest = w.digest;
+	stack->rec.size = (void *)w.out - (void *)stack;
+	stack->rec.kind = LM_REC_STACK;
+	return true;
+}
+
+#endif
