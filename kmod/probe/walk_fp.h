@@ -56,9 +56,6 @@ static __always_inline bool cross_exception(struct walk *w, unsigned long last)
 	if (!regs || !is_record((unsigned long)regs, w->frame + RECORD_SIZE, last - sizeof(*regs)) ||
 	    w->out == w->end || user_mode(regs) || !lm_ip_is_entry(w->out[-1]))
 		return false;
-	/* It may be generated code, at which the kernel's unwinder stops. */
-	if (lm_in_module_area((void *)instruction_pointer(regs)))
-		return false;
 	record(w, instruction_pointer(regs) + 1);
 	w->next = frame_pointer(regs);
 	return is_record(w->next, (unsigned long)(regs + 1), last);
