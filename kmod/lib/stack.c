@@ -9,7 +9,11 @@
 #include "lib/stack.h"
 
 #ifdef CONFIG_X86_64
-struct task_struct lm_bystander;
+struct task_struct lm_bystander = {
+#ifdef CONFIG_FUNCTION_GRAPH_TRACER
+	.curr_ret_stack = -1,	/* at 0, the tracer would read its first entry */
+#endif
+};
 #endif
 
 /* Enough to get through the scheduler and the functions that wait or wake. */
