@@ -54,7 +54,7 @@ GUEST_TEST(a_reader_and_a_hang_older_than_the_module)
 	if (kernel_is_rt())
 		AWAIT(reports("victim"));
 	else
-		AWAIT(reports("probably held by reader"));
+		AWAIT(reports("held by reader (pid"));
 }
 
 GUEST_TEST(a_reader_behind_a_waiting_writer_is_no_deadlock)
