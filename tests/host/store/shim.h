@@ -17,6 +17,7 @@ typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
 typedef __u64 u64;
+typedef __s64 s64;
 
 #define U32_MAX		UINT32_MAX
 #define U64_MAX		((u64)UINT64_MAX)
@@ -31,6 +32,8 @@ typedef __u64 u64;
 /* One thread has no races. */
 #define data_race(x)	(x)
 #define READ_ONCE(x)	(x)
+#define WRITE_ONCE(x, value) ((x) = (value))
+#define BIT_ULL(nr)	(1ULL << (nr))
 #define vfree		free
 
 #define container_of(ptr, type, member)	((type *)((void *)(ptr) - offsetof(type, member)))
