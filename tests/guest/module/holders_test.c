@@ -110,6 +110,7 @@ GUEST_TEST(a_spin_that_does_not_end)
 	lmt("release");
 	EXPECT_EQ(holder, number(json, FIRST_LOCK "/suspects/0/thread/pid"));
 	EXPECT_STREQ("likely", text(json, FIRST_LOCK "/suspects/0/evidence"));
+	EXPECT_TRUE(stack_has(json, FIRST_LOCK "/suspects/0/stack", "lmt_site_a"));
 }
 
 static const char *holder_state(pid_t waiter)

@@ -53,6 +53,16 @@ size_t length(json_object *json, const char *path)
 	return at(json, path) ? json_object_array_length(at(json, path)) : 0;
 }
 
+bool stack_has(json_object *json, const char *path, const char *function)
+{
+	json_object *frame;
+
+	for_each_item(frame, json, path)
+		if (!strcmp(text_if_any(frame, "/function"), function))
+			return true;
+	return false;
+}
+
 uint64_t sum_rows(json_object *json, const char *field, const char *path, const char *value)
 {
 	json_object *row;

@@ -18,6 +18,9 @@ size_t length(json_object *json, const char *path);
 /* As text(), but "" if there is nothing at @path. */
 const char *text_if_any(json_object *json, const char *path);
 
+/* A running task may be seen in anything that @function calls, so it need not be the leaf. */
+bool stack_has(json_object *json, const char *path, const char *function);
+
 /* The sum of @field over the rows whose @path is @value. */
 uint64_t sum_rows(json_object *json, const char *field, const char *path, const char *value);
 uint64_t sum_callers(json_object *json, const char *field, const char *function);

@@ -14,17 +14,14 @@ static int percent(uint64_t part, uint64_t whole)
 	return (part * 100 + whole / 2) / whole;
 }
 
-/* A busy holder may be interrupted in something that @function has called. */
 static uint64_t time_below(json_object *json, const char *function)
 {
-	json_object *row, *frame;
+	json_object *row;
 	uint64_t time = 0;
 
-	for_each_item(row, json, "/rows") {
-		for_each_item(frame, row, "/stack")
-			if (!strcmp(text_if_any(frame, "/function"), function))
-				time += number(row, "/wait_total_ns");
-	}
+	for_each_item(row, json, "/rows")
+		if (stack_has(row, "/stack", function))
+			time += number(row, "/wait_total_ns");
 	return time;
 }
 

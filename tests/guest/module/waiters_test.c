@@ -39,7 +39,7 @@ GUEST_TEST(a_running_holder_has_a_stack)
 	lmt_start("victim", "take rt-mutex site=b");
 	AWAIT(*text_if_any(json = report("waiters -S lmt_site_b"),
 			   FIRST_LOCK "/holder/stack/0/function"));
-	EXPECT_STREQ("lmt_site_a", text(json, FIRST_LOCK "/holder/stack/0/function"));
+	EXPECT_TRUE(stack_has(json, FIRST_LOCK "/holder/stack", "lmt_site_a"));
 	EXPECT_EQ(holder, number(json, FIRST_LOCK "/holder/thread/pid"));
 	EXPECT_STREQ("R", text(json, FIRST_LOCK "/holder/state"));
 }
