@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/fdtable.h>
 #include <linux/fs.h>
+#include <linux/jbd2.h>
 #include <linux/memcontrol.h>
 #include <linux/pipe_fs_i.h>
 #include <linux/rmap.h>
@@ -177,6 +178,21 @@ static bool name_super_block(struct lm_object *object, void *address, struct tas
 	return true;
 }
 
+/* ext4 points a journal at its superblock, and both have the device. */
+static bool name_journal_s(struct lm_object *object, void *address, struct task_struct *waiter)
+{
+	journal_t *journal = address;
+	struct block_device *bdev;
+	struct super_block *sb;
+
+	if (!PEEK(bdev, journal->j_fs_dev) || !bdev || !PEEK(sb, journal->j_private) ||
+	    !points_at(&sb->s_bdev, bdev) || !name_filesystem(object, sb) ||
+	    !set_guards(object, &sb->s_dev, &journal->j_private))
+		return false;
+	object->id = object->values[0];
+	return true;
+}
+
 /* Nothing in a pipe leads to its inode. */
 static bool name_pipe_inode_info(struct lm_object *object, void *address, struct task_struct *waiter)
 {
@@ -258,10 +274,12 @@ static bool name_lruvec(struct lm_object *object, void *address, struct task_str
 #define SPIN_TYPES	BIT(LOCKMOD_TYPE_RT_MUTEX)
 #define MUTEX_TYPES	BIT(LOCKMOD_TYPE_RT_MUTEX)
 #define RWSEM_TYPES	(BIT(LOCKMOD_TYPE_RT_READ) | BIT(LOCKMOD_TYPE_RT_WRITE))
+#define RWLOCK_TYPES	RWSEM_TYPES
 #else
 #define SPIN_TYPES	BIT(LOCKMOD_TYPE_SPINLOCK)
 #define MUTEX_TYPES	BIT(LOCKMOD_TYPE_MUTEX)
 #define RWSEM_TYPES	(BIT(LOCKMOD_TYPE_RWSEM_READ) | BIT(LOCKMOD_TYPE_RWSEM_WRITE))
+#define RWLOCK_TYPES	(BIT(LOCKMOD_TYPE_RWLOCK_READ) | BIT(LOCKMOD_TYPE_RWLOCK_WRITE))
 #endif
 #define PERCPU_TYPES	(BIT(LOCKMOD_TYPE_PERCPU_READ) | BIT(LOCKMOD_TYPE_PERCPU_WRITE))
 

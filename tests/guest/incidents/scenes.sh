@@ -125,6 +125,10 @@ holders_are_named() {
 	assert_true "$named >= 90 && $top >= 90"
 }
 
+has_journal_lock() {
+	[[ $(lockmod-read -l -L j_state_lock) =~ j_state_lock\ of\ filesystem\ dm-[0-9] ]]
+}
+
 test_monitor_reads_smaps() {
 	scene smaps
 	start server 4 2 serve 768
@@ -174,7 +178,8 @@ test_readers_and_fsyncs_wait_for_a_disk() {
 	for wal in fs/wal{1..4}; do start db 1 10 write "$wal" 100 sync; rm db.ready; done
 	halt_disk
 	start reader 4 10 read fs/cold
-	verdict '^Still stuck.* (db.* reader|reader.* db) .* on no traced lock.* waiting for (a page|the journal|I/O)'
+	verdict '^Still stuck.* on no traced lock.* reader [^%]*waiting for a page'
+	assert_match "$(tr -s '\n ' ' ' <verdict)" '%[^%]* db [^%]*waiting for (a page|the journal|I/O)'
 }
 
 test_unmount_behind_a_freeze() {
@@ -188,8 +193,8 @@ test_unmount_behind_a_freeze() {
 	fsfreeze -f fs &
 	eventually grep -q 'io_schedule\|wait_on\|folio_wait\|jbd2' /proc/$!/stack
 	umount top &
+	sleep 3
 	verdict '^Still stuck.* umount .* s_umount .* held by fsfreeze'
-	sleep 2
 	dmsetup resume disk
 	wait
 	capture=${capture%.data}-over.data
@@ -248,6 +253,14 @@ test_lookups_behind_renames() {
 	start rotate 1 1 rename fs/spool/{a,b}
 	play $!
 	verdict '^scanner .* i_rwsem of /spool [^%]*% behind rotate '
+}
+
+test_fsyncs_meet_in_the_journal() {
+	scene journal
+	filesystem 0
+	load
+	for wal in fs/wal{1..4}; do start db 1 0 write "$wal" 100 sync; rm db.ready; done
+	eventually has_journal_lock
 }
 
 test_storm_on_a_pipe() {
