@@ -45,6 +45,7 @@ void lm_suspects_add_wait(struct lm_suspects *suspects, const struct lm_detail *
 		lock->is_static = !lm_in_direct_map((void *)wait->lock);
 	}
 	lock->is_mm |= wait->traits.class == LOCKMOD_CLASS_MMAP_LOCK;
+	lock->is_rtlock |= wait->rtlock;
 	if (wait->object.rec.size)
 		lock->object = lm_object_address(&wait->object, wait->lock);
 }
@@ -120,6 +121,9 @@ static bool in_function_of(struct lm_suspects *suspects, const struct lm_stack *
 static bool may_hold(const struct lm_suspect_lock *lock, struct task_struct *task,
 		     const struct lm_raw_stack *raw)
 {
+	/* Whoever holds an rwlock may be preempted or wait for another such lock, but not sleep. */
+	if (lock->is_rtlock && (READ_ONCE(task->__state) & ~TASK_RTLOCK_WAIT))
+		return false;
 	return task == lock->hint || has_word(raw->words, raw->nr, lock->lock) ||
 	       has_word(raw->words, raw->nr, lock->object) ||
 	       (LM_ADDRESSES_IN_CODE && lock->is_static &&

@@ -12,6 +12,13 @@ static json_object *suspects_of(pid_t waiter)
 	return at(report("waiters -p %d", waiter), FIRST_LOCK);
 }
 
+/* Neither this process nor the interrupts of its disk may be where a holder never yields. */
+static void stay_on_first_cpu(void)
+{
+	use_cpu(0);
+	shell("for irq in /proc/irq/*/; do echo 0 >$irq/smp_affinity_list || :; done 2>&1");
+}
+
 /* The last to come has left, and sleeps in the very function in which it had the lock. */
 static void check_stuck_readers(struct __test_metadata *_metadata, bool older)
 {
@@ -49,6 +56,30 @@ GUEST_TEST(readers_that_never_let_go)
 GUEST_TEST(readers_that_never_let_go_before_the_load)
 {
 	check_stuck_readers(_metadata, true);
+}
+
+/* The one that sleeps between two rounds still has the lock's address at hand. */
+GUEST_TEST(a_sleeper_holds_no_rwlock)
+{
+	pid_t sleeper, waiter;
+	json_object *lock, *suspect;
+
+	if (!kernel_is_rt())
+		SKIP(return, "expected: here an rwlock spins");
+	load("");
+	stay_on_first_cpu();
+	sleeper = lmt_start("sleeper", "take rwlock-read rounds=2 gap_us=5000000");
+	await_stack(sleeper, "lmt_take");
+	/* RCU soon boosts it to a real-time priority. */
+	lmt_start_on(3, "reader", "take rwlock-read hold_us=-1");
+	AWAIT(lmt("holders").count == 1);
+	waiter = lmt_block("victim", "rwlock-write");
+
+	lock = suspects_of(waiter);
+	lmt("release");
+	for_each_item(suspect, lock, "/suspects")
+		EXPECT_NE(sleeper, number(suspect, "/thread/pid"));
+	EXPECT_EQ(waiter, number(lock, "/groups/0/waiters/0/thread/pid"));
 }
 
 GUEST_TEST(a_chain_goes_on_through_a_reader)
@@ -98,9 +129,7 @@ GUEST_TEST(a_spin_that_does_not_end)
 	pid_t holder;
 
 	load("");
-	/* Neither this process nor the interrupts of its disk may be on those CPUs. */
-	use_cpu(0);
-	shell("for irq in /proc/irq/*/; do echo 0 >$irq/smp_affinity_list || :; done 2>&1");
+	stay_on_first_cpu();
 	holder = lmt_start_on(3, "holder", "take raw-spinlock site=a hold_us=-1");
 	AWAIT(lmt("holders").count == 1);
 	for (int cpu = 1; cpu <= 2; cpu++)
