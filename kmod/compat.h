@@ -205,6 +205,19 @@ struct lm_waiter_head {
 #endif
 #endif
 
+/* The member that is the spinlock inside a lock, or else one that no such wait is for. */
+#ifdef CONFIG_PREEMPT_RT
+#define LM_RWSEM_WAIT_LOCK	rwbase
+#define LM_RWLOCK_WAIT_LOCK	rwbase
+#else
+#define LM_RWSEM_WAIT_LOCK	wait_lock
+#ifdef CONFIG_QUEUED_RWLOCKS
+#define LM_RWLOCK_WAIT_LOCK	raw_lock.wait_lock
+#else
+#define LM_RWLOCK_WAIT_LOCK	raw_lock
+#endif
+#endif
+
 /* Whether the first waiter of a queue links back to the lock. */
 #if defined(LM_HAVE_MUTEX_FIRST_WAITER) || defined(LM_HAVE_RWSEM_FIRST_WAITER)
 #define LM_QUEUE_HAS_HEAD	false

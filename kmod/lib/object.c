@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/fdtable.h>
 #include <linux/fs.h>
-#include <linux/jbd2.h>
 #include <linux/memcontrol.h>
 #include <linux/pipe_fs_i.h>
 #include <linux/rmap.h>
 #include <linux/sched/signal.h>
+#ifdef CONFIG_BLOCK
+#include <linux/jbd2.h>
+#endif
 
 #include "compat.h"
 #include "lib/object.h"
@@ -178,6 +180,7 @@ static bool name_super_block(struct lm_object *object, void *address, struct tas
 	return true;
 }
 
+#ifdef CONFIG_BLOCK
 /* ext4 points a journal at its superblock, and both have the device. */
 static bool name_journal_s(struct lm_object *object, void *address, struct task_struct *waiter)
 {
@@ -192,6 +195,7 @@ static bool name_journal_s(struct lm_object *object, void *address, struct task_
 	object->id = object->values[0];
 	return true;
 }
+#endif
 
 /* Nothing in a pipe leads to its inode. */
 static bool name_pipe_inode_info(struct lm_object *object, void *address, struct task_struct *waiter)
@@ -330,7 +334,7 @@ const struct lm_object *lm_object_find(struct lm_object *object, union lm_traits
 		if (class->name_object(object, (void *)address, waiter)) {
 			object->class = class - classes;
 			seal(object, address);
-			if (class->name_object == name_mm_struct)
+			if (class->name_object == name_mm_struct && class->types == RWSEM_TYPES)
 				traits->class = LOCKMOD_CLASS_MMAP_LOCK;
 			return object;
 		}

@@ -125,8 +125,9 @@ holders_are_named() {
 	assert_true "$named >= 90 && $top >= 90"
 }
 
-has_journal_lock() {
-	[[ $(lockmod-read -l -L j_state_lock) =~ j_state_lock\ of\ filesystem\ dm-[0-9] ]]
+# journal_lock CLASS: prints its address, once something has waited for it.
+journal_lock() {
+	lockmod-read -l -L "$1" | grep -Po "[0-9a-f]{16}(?= +$1 of filesystem dm-[0-9])"
 }
 
 test_monitor_reads_smaps() {
@@ -260,7 +261,8 @@ test_fsyncs_meet_in_the_journal() {
 	filesystem 0
 	load
 	for wal in fs/wal{1..4}; do start db 1 0 write "$wal" 100 sync; rm db.ready; done
-	eventually has_journal_lock
+	eventually journal_lock j_state_lock.wait_lock
+	assert_true "0x$(journal_lock j_state_lock.wait_lock) - 0x$(journal_lock j_state_lock) == 4"
 }
 
 test_storm_on_a_pipe() {
