@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -188,6 +189,11 @@ void stop(pid_t child)
 
 void guest_reset(void)
 {
+	char byte;
+
+	/* json-c needs a seed, and the kernel cannot gather its first while a CPU is hogged. */
+	if (getrandom(&byte, 1, 0) < 0)
+		err(1, "getrandom");
 	/* One may be waiting, unkillably, for another. */
 	for (unsigned int i = 0; i < nr_children; i++)
 		kill(children[i], SIGKILL);

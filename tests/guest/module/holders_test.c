@@ -68,9 +68,10 @@ GUEST_TEST(a_sleeper_holds_no_rwlock)
 		SKIP(return, "expected: here an rwlock spins");
 	load("");
 	stay_on_first_cpu();
+	/* RCU's booster gives the reader a real-time priority, and spins at it until it leaves. */
+	shell("taskset -p 4 $(grep -ls ^rcub/ /proc/[0-9]*/comm | cut -d/ -f3)");
 	sleeper = lmt_start("sleeper", "take rwlock-read rounds=2 gap_us=5000000");
 	await_stack(sleeper, "lmt_take");
-	/* RCU soon boosts it to a real-time priority. */
 	lmt_start_on(3, "reader", "take rwlock-read hold_us=-1");
 	AWAIT(lmt("holders").count == 1);
 	waiter = lmt_block("victim", "rwlock-write");
