@@ -8,6 +8,7 @@
 #include "capture/check.h"
 #include "capture/decode.h"
 #include "model/names.h"
+#include "model/stats.h"
 
 #define HEX_DIGITS	"0123456789abcdef"
 #define NOT_AN_INTEGER	"not an unsigned 64-bit integer"
@@ -49,7 +50,8 @@ static unsigned int digit_value(char c)
 	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : 16;
 }
 
-const char *scan_u64(const char *text, unsigned int base, uint64_t *value)
+/* Reads digits, and returns what follows them; or NULL if there are none, or too many. */
+static const char *scan_u64(const char *text, unsigned int base, uint64_t *value)
 {
 	const char *at = text;
 	unsigned int digit;
@@ -164,17 +166,21 @@ static int get_state(struct decoder *decoder, json_object *json, char *state)
 	return 0;
 }
 
-/* A word from a later version gives @unknown. */
-static int get_word(struct decoder *decoder, json_object *json, int (*parse)(const char *),
-		    int unknown)
+/* Returns words->nr for a word from a later version. */
+static unsigned int find_word(const struct vocabulary *words, const char *word)
 {
-	const char *word = get_string(decoder, json);
-	int value;
+	unsigned int value = 0;
 
-	if (!word)
-		return -1;
-	value = parse(word);
-	return value < 0 ? unknown : value;
+	while (value < words->nr && strcmp(words->name(value), word))
+		value++;
+	return value;
+}
+
+static unsigned int word_value(const struct vocabulary *words, const char *word)
+{
+	unsigned int value = find_word(words, word);
+
+	return value < words->nr ? value : words->unknown;
 }
 
 /* Returns the length of an array. */
@@ -187,25 +193,20 @@ static int get_length(struct decoder *decoder, json_object *json, int limit)
 	return json_object_array_length(json);
 }
 
-static int type_bit_parse(const char *name)
-{
-	int type = type_parse(name);
-
-	return type < 0 ? -1 : 1 << type;
-}
-
-/* Reads an array of words, each of which @parse turns into a bit. */
-static int get_bits(struct decoder *decoder, json_object *json, int (*parse)(const char *),
+static int get_bits(struct decoder *decoder, json_object *json, const struct vocabulary *words,
 		    unsigned int *bits)
 {
 	int nr = get_length(decoder, json, CAPTURE_MAX_ENTRIES);
 
 	for (int i = 0; i < nr; i++) {
-		int bit = get_word(decoder, json_object_array_get_idx(json, i), parse, 0);
+		const char *word = get_string(decoder, json_object_array_get_idx(json, i));
+		unsigned int bit;
 
-		if (bit < 0)
+		if (!word)
 			return -1;
-		*bits |= bit;
+		bit = find_word(words, word);
+		if (bit < words->nr)
+			*bits |= BIT(bit);
 	}
 	return nr < 0 ? -1 : 0;
 }
@@ -220,7 +221,8 @@ static int get_counters(struct decoder *decoder, json_object *json, uint64_t *co
 	return 0;
 }
 
-int decode_ref(struct decoder *decoder, enum list id, uint64_t number, const void **entry)
+/* Finds an entry by its number, or NULL for 0. */
+static int decode_ref(struct decoder *decoder, enum list id, uint64_t number, const void **entry)
 {
 	const struct decoded_list *list = &decoder->lists[id];
 
@@ -285,6 +287,7 @@ static int set_integer(struct decoder *decoder, uint64_t number, const struct me
 		*(bool *)member = number;
 		return number > 1 ? decode_fail(decoder, "neither 0 nor 1") : 0;
 	case VALUE_U32:
+	case VALUE_WORD:
 		*(uint32_t *)member = number;
 		return number > UINT32_MAX ? decode_fail(decoder, "wider than 32 bits") : 0;
 	case VALUE_REF:
@@ -301,7 +304,6 @@ static int get_field(struct decoder *decoder, json_object *json, const struct me
 	const struct stack *stack;
 	const char *text;
 	uint64_t number;
-	int word;
 
 	switch (field->type) {
 	case VALUE_U32:
@@ -325,26 +327,14 @@ static int get_field(struct decoder *decoder, json_object *json, const struct me
 		if (!text)
 			return -1;
 		return keep_name(decoder, text, strchr(text, '\0'), field->type, member);
-	case VALUE_TYPE:
-		word = get_word(decoder, json, type_parse, LOCKMOD_TYPE_UNKNOWN);
-		*(enum lockmod_type *)member = word;
-		return word < 0 ? -1 : 0;
-	case VALUE_REASON:
-		word = get_word(decoder, json, reason_parse, LOCKMOD_REASON_UNKNOWN);
-		*(enum lockmod_reason *)member = word;
-		return word < 0 ? -1 : 0;
-	case VALUE_EVIDENCE:
-		word = get_word(decoder, json, evidence_parse, LOCKMOD_EVIDENCE_LIKELY);
-		*(enum lockmod_evidence *)member = word;
-		return word < 0 ? -1 : 0;
-	case VALUE_RUN_STATE:
-		word = get_word(decoder, json, run_state_parse, LOCKMOD_RUN_UNKNOWN);
-		*(enum lockmod_run_state *)member = word;
-		return word < 0 ? -1 : 0;
+	case VALUE_WORD:
+		text = get_string(decoder, json);
+		if (!text)
+			return -1;
+		return set_integer(decoder, word_value(field->words, text), field, member);
+	case VALUE_BITS:
 	case VALUE_TYPES:
-		return get_bits(decoder, json, type_bit_parse, member);
-	case VALUE_BLIND_SPOTS:
-		return get_bits(decoder, json, blind_spot_parse, member);
+		return get_bits(decoder, json, field->words, member);
 	case VALUE_COUNTERS:
 		return get_counters(decoder, json, member);
 	case VALUE_FRAMES:
@@ -412,6 +402,71 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct mem
 		    get_field(decoder, json, field, (char *)out + field->offset))
 			return decode_fail(decoder, "%s: %s", key, decoder->error);
 	}
+	return 0;
+}
+
+/* Each scan_*() returns what follows its column, or NULL. */
+static const char *scan_word(const char *text, const struct vocabulary *words, uint64_t *value)
+{
+	size_t len = strchrnul(text, ' ') - text;
+	char word[32] = "";
+
+	if (len < sizeof(word))
+		memcpy(word, text, len);
+	*value = word_value(words, word);
+	return len ? text + len : NULL;
+}
+
+static const char *scan_histogram(const char *text, uint64_t min, uint64_t *buckets)
+{
+	for (unsigned int i = bucket_of(min); i < LOCKMOD_NR_BUCKETS; i++) {
+		text = scan_u64(text, 10, &buckets[i]);
+		if (!text || *text != ',')
+			return text;
+		text++;
+	}
+	return NULL;
+}
+
+/* Returns 1 for a row of a kind that this version does not know. */
+static int decode_row(struct decoder *decoder, const char *text, struct row *row)
+{
+	uint64_t columns[NR_COLUMNS] = { [COLUMN_COUNT] = 1 };
+	struct stats *stats = &row->stats;
+	bool has_histogram = false;
+	enum column nr;
+
+	if (!strncmp(text, CAPTURE_OWNERLESS, strlen(CAPTURE_OWNERLESS)))
+		text += strlen(CAPTURE_OWNERLESS);
+	for (nr = 0; nr < NR_COLUMNS && *text; nr++) {
+		if (schema_row[nr].words) {
+			text = scan_word(text, schema_row[nr].words, &columns[nr]);
+		} else if (nr == COLUMN_HISTOGRAM) {
+			has_histogram = *text != '-';
+			text = has_histogram ?
+				       scan_histogram(text, columns[COLUMN_MIN], stats->buckets) :
+				       text + 1;
+		} else {
+			text = scan_u64(text, 10, &columns[nr]);
+		}
+		if (text && columns[COLUMN_KIND] == LOCKMOD_NR_ROW_KINDS)
+			return 1;
+		if (!text || (*text && *text++ != ' '))
+			return decode_fail(decoder, "column %d is malformed", nr + 1);
+	}
+	if (nr <= COLUMN_TIME)
+		return decode_fail(decoder, "it has %d columns, and needs %d", nr, COLUMN_TIME + 1);
+
+	columns[COLUMN_CPU] = min_u64(columns[COLUMN_CPU], UINT32_MAX);
+	columns[COLUMN_MIN] = columns[nr > COLUMN_MIN ? COLUMN_MIN : COLUMN_TIME];
+	columns[COLUMN_MAX] = columns[nr > COLUMN_MAX ? COLUMN_MAX : COLUMN_TIME];
+	for (enum column i = 0; i < NR_COLUMNS; i++)
+		if (i != COLUMN_HISTOGRAM &&
+		    set_integer(decoder, columns[i], &schema_row[i], (char *)row + schema_row[i].offset))
+			return -1;
+	if (!has_histogram)
+		stats->buckets[bucket_of(stats->min)] = stats->count;
+	row_trim(row);
 	return 0;
 }
 

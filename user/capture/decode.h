@@ -35,15 +35,6 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct mem
 /* Appends the entries of a record to its list. */
 int decode_list(struct decoder *decoder, json_object *record, enum list id);
 
-/* Finds an entry by its number, or NULL for 0. */
-int decode_ref(struct decoder *decoder, enum list id, uint64_t number, const void **entry);
-
-/* Returns 1 for a row of a kind that this version does not know. */
-int decode_row(struct decoder *decoder, const char *text, struct row *row);
-
-/* Reads digits, and returns what follows them; or NULL if there are none, or too many. */
-const char *scan_u64(const char *text, unsigned int base, uint64_t *value);
-
 /* Empties the batch, and the lists from @first on. */
 void decoder_reset(struct decoder *decoder, enum list first);
 void decoder_free(struct decoder *decoder);

@@ -65,7 +65,7 @@ static void put_integer(struct buffer *out, const char *key, uint64_t value, enu
 	if (!value)
 		return;
 	put_key(out, key);
-	if (type == VALUE_COUNT && value <= CAPTURE_MAX_NUMBER) {
+	if (type != VALUE_U64 && type != VALUE_HEX && value <= CAPTURE_MAX_NUMBER) {
 		buffer_put_number(out, value, 10);
 		return;
 	}
@@ -171,6 +171,21 @@ static size_t number_of(struct encoder *encoder, enum list id, const void *objec
 	return (size_t)known->value;
 }
 
+static uint64_t integer_of(struct encoder *encoder, const struct member *field, const void *member)
+{
+	switch (field->type) {
+	case VALUE_BOOL:
+		return *(const bool *)member;
+	case VALUE_U32:
+	case VALUE_WORD:
+		return *(const uint32_t *)member;
+	case VALUE_REF:
+		return number_of(encoder, field->list, *(const void *const *)member);
+	default:
+		return *(const uint64_t *)member;
+	}
+}
+
 static void put_frames(struct encoder *encoder, struct buffer *out, const struct member *field,
 		       const struct stack *stack)
 {
@@ -206,44 +221,25 @@ static void put_lines(struct encoder *encoder, struct buffer *out, const char *k
 	buffer_putc(out, ']');
 }
 
-static void put_blind_spots(struct buffer *out, const char *key, unsigned int spots)
+static void put_bits(struct buffer *out, const struct member *field, unsigned int bits)
 {
-	put_key(out, key);
-	buffer_putc(out, '[');
-	for (int i = 0; i < NR_BLIND_SPOTS; i++) {
-		if (spots & BIT(i)) {
-			put_comma(out);
-			put_word(out, blind_spot_name(BIT(i)));
-		}
-	}
-	buffer_putc(out, ']');
-}
-
-static void put_types(struct buffer *out, const char *key, unsigned int types)
-{
-	if (types == owner_types())
+	if (field->type == VALUE_TYPES && bits == owner_types())
 		return;
-	put_key(out, key);
+	put_key(out, field->key);
 	buffer_putc(out, '[');
-	for (int type = 0; type < LOCKMOD_NR_TYPES; type++) {
-		if (types & BIT(type)) {
+	for (unsigned int i = 0; i < field->words->nr; i++) {
+		if (bits & BIT(i)) {
 			put_comma(out);
-			put_word(out, type_name(type));
+			put_word(out, field->words->name(i));
 		}
 	}
 	buffer_putc(out, ']');
 }
 
-static void put_evidence(struct buffer *out, const struct member *field,
-			 enum lockmod_evidence evidence)
+static void put_enum(struct buffer *out, const struct member *field, unsigned int value)
 {
-	if (evidence && evidence != field->implied)
-		put_name(out, field->key, evidence_name(evidence), CAPTURE_MAX_NAME);
-}
-
-static void put_run_state(struct buffer *out, const char *key, enum lockmod_run_state state)
-{
-	put_name(out, key, state ? run_state_name(state) : NULL, CAPTURE_MAX_NAME);
+	if (!field->words->optional || (value && value != field->implied))
+		put_name(out, field->key, field->words->name(value), CAPTURE_MAX_NAME);
 }
 
 static void put_counters(struct buffer *out, const char *key, const uint64_t *counters)
@@ -262,12 +258,11 @@ static void put_field(struct encoder *encoder, struct buffer *out, const struct 
 
 	switch (field->type) {
 	case VALUE_U32:
-		put_integer(out, key, *(const uint32_t *)member, VALUE_COUNT);
-		break;
 	case VALUE_COUNT:
 	case VALUE_U64:
 	case VALUE_HEX:
-		put_integer(out, key, *(const uint64_t *)member, field->type);
+	case VALUE_REF:
+		put_integer(out, key, integer_of(encoder, field, member), field->type);
 		break;
 	case VALUE_BOOL:
 		if (*(const bool *)member) {
@@ -284,32 +279,15 @@ static void put_field(struct encoder *encoder, struct buffer *out, const struct 
 	case VALUE_BUILD_ID:
 		put_name(out, key, *(const char *const *)member, CAPTURE_MAX_BUILD_ID);
 		break;
-	case VALUE_TYPE:
-		put_key(out, key);
-		put_word(out, type_name(*(const enum lockmod_type *)member));
+	case VALUE_WORD:
+		put_enum(out, field, integer_of(encoder, field, member));
 		break;
-	case VALUE_REASON:
-		put_key(out, key);
-		put_word(out, reason_name(*(const enum lockmod_reason *)member));
-		break;
-	case VALUE_EVIDENCE:
-		put_evidence(out, field, *(const enum lockmod_evidence *)member);
-		break;
-	case VALUE_RUN_STATE:
-		put_run_state(out, key, *(const enum lockmod_run_state *)member);
-		break;
+	case VALUE_BITS:
 	case VALUE_TYPES:
-		put_types(out, key, *(const unsigned int *)member);
-		break;
-	case VALUE_BLIND_SPOTS:
-		put_blind_spots(out, key, *(const unsigned int *)member);
+		put_bits(out, field, *(const unsigned int *)member);
 		break;
 	case VALUE_COUNTERS:
 		put_counters(out, key, member);
-		break;
-	case VALUE_REF:
-		put_integer(out, key, number_of(encoder, field->list, *(const void *const *)member),
-			    VALUE_COUNT);
 		break;
 	case VALUE_FRAMES:
 		put_frames(encoder, out, field, member);
@@ -344,14 +322,8 @@ static bool put_column(struct encoder *encoder, struct buffer *out, const struct
 		name = *(const char *)member ? member : NULL;
 	else if (field->type == VALUE_NAME)
 		name = *(const char *const *)member;
-	else if (field->type == VALUE_REF)
-		number = number_of(encoder, field->list, *(const void *const *)member);
-	else if (field->type == VALUE_BOOL)
-		number = *(const bool *)member;
-	else if (field->type == VALUE_U32)
-		number = *(const uint32_t *)member;
 	else
-		number = *(const uint64_t *)member;
+		number = integer_of(encoder, field, member);
 
 	if (name && !strcmp(name, "-"))
 		buffer_puts(out, "%2d");
@@ -401,11 +373,9 @@ static enum column last_column(const struct row *row, const uint64_t *numbers)
 	const struct holder *holder = &row->subject.holder;
 	const struct stats *stats = &row->stats;
 
-	for (enum column column = NR_COLUMNS - 1; column > COLUMN_HOLDER_RUN_STATE; column--)
+	for (enum column column = NR_COLUMNS - 1; column > COLUMN_EVIDENCE; column--)
 		if (numbers[column])
 			return column;
-	if (holder->sched.state)
-		return COLUMN_HOLDER_RUN_STATE;
 	if (holder->evidence && holder->evidence != LOCKMOD_EVIDENCE_OWNER)
 		return COLUMN_EVIDENCE;
 	if (stats->samples)
@@ -420,49 +390,25 @@ static enum column last_column(const struct row *row, const uint64_t *numbers)
 static void encode_row(struct encoder *encoder, const struct row *row)
 {
 	struct buffer *out = &encoder->lists[LIST_ROWS].entry;
-	const struct subject *subject = &row->subject;
-	const char *words[NR_COLUMNS] = {
-		[COLUMN_KIND] = row_kind_name(row->kind),
-		[COLUMN_TYPE] = type_name(subject->type),
-		[COLUMN_REASON] = reason_name(subject->holder.reason),
-		[COLUMN_EVIDENCE] = evidence_name(subject->holder.evidence),
-		[COLUMN_HOLDER_RUN_STATE] = run_state_name(subject->holder.sched.state),
-	};
-	uint64_t numbers[NR_COLUMNS] = {
-		[COLUMN_CPU] = subject->cpu,
-		[COLUMN_TIME] = row->stats.time,
-		[COLUMN_SPIN] = row->stats.spin,
-		[COLUMN_COUNT] = row->stats.count,
-		[COLUMN_MIN] = row->stats.min,
-		[COLUMN_MAX] = row->stats.max,
-		[COLUMN_ABORTED] = row->stats.aborted,
-		[COLUMN_SAMPLES] = row->stats.samples,
-		[COLUMN_HOLD_TIME] = row->stats.hold_time,
-		[COLUMN_HOLD_MAX] = row->stats.hold_max,
-	};
+	uint64_t numbers[NR_COLUMNS] = {};
 	enum column last;
 
-	numbers[COLUMN_STACK] = number_of(encoder, LIST_STACKS, subject->stack);
-	numbers[COLUMN_PROCESS] = number_of(encoder, LIST_PROCESSES, subject->process);
-	numbers[COLUMN_THREAD] = number_of(encoder, LIST_THREADS, subject->thread);
-	numbers[COLUMN_LOCK] = number_of(encoder, LIST_LOCKS, subject->lock);
-	numbers[COLUMN_HOLDER] = number_of(encoder, LIST_THREADS, subject->holder.task);
-	numbers[COLUMN_HOLDER_STACK] = number_of(encoder, LIST_STACKS, subject->holder.stack);
-	numbers[COLUMN_HOLDER_PROCESS] = number_of(encoder, LIST_PROCESSES, subject->holder.process);
-	numbers[COLUMN_HOLDER_SITE] = number_of(encoder, LIST_STACKS, subject->holder.site);
-	numbers[COLUMN_NEXT] = number_of(encoder, LIST_THREADS, subject->holder.next);
+	for (enum column i = 0; i < NR_COLUMNS; i++)
+		if (i != COLUMN_HISTOGRAM)
+			numbers[i] = integer_of(encoder, &schema_row[i],
+						(const char *)row + schema_row[i].offset);
 	last = last_column(row, numbers);
 
 	out->len = 0;
 	buffer_putc(out, '"');
 	if (lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_BLAME &&
-	    !lockmod_type_is(subject->type, LOCKMOD_HAS_OWNER))
+	    !lockmod_type_is(row->subject.type, LOCKMOD_HAS_OWNER))
 		buffer_puts(out, CAPTURE_OWNERLESS);
 	for (enum column column = 0; column <= last; column++) {
 		if (column)
 			buffer_putc(out, ' ');
-		if (words[column])
-			buffer_puts(out, words[column]);
+		if (schema_row[column].words)
+			buffer_puts(out, schema_row[column].words->name(numbers[column]));
 		else if (column == COLUMN_HISTOGRAM)
 			put_histogram(out, &row->stats);
 		else

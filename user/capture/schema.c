@@ -1,13 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/schema.h"
+#include "model/names.h"
 
 #define FIELD(name, how, owner, member) \
 	{ .key = name, .type = how, .offset = offsetof(owner, member) }
 #define REF(name, to, owner, member) \
 	{ .key = name, .type = VALUE_REF, .offset = offsetof(owner, member), .list = to }
+#define WORD(name, list, owner, member) \
+	{ .key = name, .type = VALUE_WORD, .offset = offsetof(owner, member), .words = &list }
 #define EVIDENCE(owner, value) \
-	{ .key = "evidence", .type = VALUE_EVIDENCE, .implied = value, \
+	{ .key = "evidence", .type = VALUE_WORD, .words = &evidences, .implied = value, \
 	  .offset = offsetof(owner, subject.holder.evidence) }
+
+static const struct vocabulary
+	row_kinds = { row_kind_name, LOCKMOD_NR_ROW_KINDS, LOCKMOD_NR_ROW_KINDS },
+	types = { type_name, LOCKMOD_NR_TYPES, LOCKMOD_TYPE_UNKNOWN },
+	reasons = { reason_name, LOCKMOD_NR_REASONS, LOCKMOD_REASON_UNKNOWN },
+	evidences = { evidence_name, LOCKMOD_NR_EVIDENCE, LOCKMOD_EVIDENCE_LIKELY, true },
+	run_states = { run_state_name, LOCKMOD_NR_RUN_STATES, LOCKMOD_RUN_UNKNOWN, true },
+	blind_spots = { blind_spot_name, NR_BLIND_SPOTS };
 
 const struct member schema_origin[] = {
 	FIELD("host", VALUE_NAME, struct origin, host),
@@ -22,8 +33,8 @@ const struct member schema_origin[] = {
 	FIELD("stall_min", VALUE_U64, struct origin, stall_min),
 	FIELD("sleep_min", VALUE_U64, struct origin, sleep_min),
 	FIELD("tick", VALUE_U64, struct origin, tick),
-	FIELD("blamed_types", VALUE_TYPES, struct origin, blamed_types),
-	FIELD("blind_spots", VALUE_BLIND_SPOTS, struct origin, blind_spots),
+	{ "blamed_types", VALUE_TYPES, offsetof(struct origin, blamed_types), .words = &types },
+	{ "blind_spots", VALUE_BITS, offsetof(struct origin, blind_spots), .words = &blind_spots },
 	FIELD("hidden", VALUE_BOOL, struct origin, hidden),
 	FIELD("redacted", VALUE_BOOL, struct origin, redacted),
 	FIELD("counts_left_out", VALUE_BOOL, struct origin, counts_left_out),
@@ -62,6 +73,34 @@ const struct member schema_line[] = {
 	FIELD("file", VALUE_NAME, struct source_line, file),
 	FIELD("line", VALUE_U32, struct source_line, line),
 	{}
+};
+
+/* Columns have no keys. The histogram is no single value, and has no entry. */
+const struct member schema_row[NR_COLUMNS] = {
+	[COLUMN_KIND] = WORD(NULL, row_kinds, struct row, kind),
+	[COLUMN_TYPE] = WORD(NULL, types, struct row, subject.type),
+	[COLUMN_STACK] = REF(NULL, LIST_STACKS, struct row, subject.stack),
+	[COLUMN_PROCESS] = REF(NULL, LIST_PROCESSES, struct row, subject.process),
+	[COLUMN_THREAD] = REF(NULL, LIST_THREADS, struct row, subject.thread),
+	[COLUMN_LOCK] = REF(NULL, LIST_LOCKS, struct row, subject.lock),
+	[COLUMN_CPU] = FIELD(NULL, VALUE_U32, struct row, subject.cpu),
+	[COLUMN_REASON] = WORD(NULL, reasons, struct row, subject.holder.reason),
+	[COLUMN_HOLDER] = REF(NULL, LIST_THREADS, struct row, subject.holder.task),
+	[COLUMN_HOLDER_STACK] = REF(NULL, LIST_STACKS, struct row, subject.holder.stack),
+	[COLUMN_TIME] = FIELD(NULL, VALUE_U64, struct row, stats.time),
+	[COLUMN_SPIN] = FIELD(NULL, VALUE_U64, struct row, stats.spin),
+	[COLUMN_COUNT] = FIELD(NULL, VALUE_U64, struct row, stats.count),
+	[COLUMN_MIN] = FIELD(NULL, VALUE_U64, struct row, stats.min),
+	[COLUMN_MAX] = FIELD(NULL, VALUE_U64, struct row, stats.max),
+	[COLUMN_ABORTED] = FIELD(NULL, VALUE_U64, struct row, stats.aborted),
+	[COLUMN_SAMPLES] = FIELD(NULL, VALUE_U64, struct row, stats.samples),
+	[COLUMN_EVIDENCE] = WORD(NULL, evidences, struct row, subject.holder.evidence),
+	[COLUMN_HOLDER_RUN_STATE] = WORD(NULL, run_states, struct row, subject.holder.sched.state),
+	[COLUMN_HOLDER_PROCESS] = REF(NULL, LIST_PROCESSES, struct row, subject.holder.process),
+	[COLUMN_HOLDER_SITE] = REF(NULL, LIST_STACKS, struct row, subject.holder.site),
+	[COLUMN_NEXT] = REF(NULL, LIST_THREADS, struct row, subject.holder.next),
+	[COLUMN_HOLD_TIME] = FIELD(NULL, VALUE_U64, struct row, stats.hold_time),
+	[COLUMN_HOLD_MAX] = FIELD(NULL, VALUE_U64, struct row, stats.hold_max),
 };
 
 static const struct member symbol_fields[] = {
@@ -131,25 +170,25 @@ static const struct member lock_fields[] = {
 };
 
 static const struct member wait_fields[] = {
-	FIELD("type", VALUE_TYPE, struct wait, subject.type),
+	WORD("type", types, struct wait, subject.type),
 	REF("stack", LIST_STACKS, struct wait, subject.stack),
 	REF("process", LIST_PROCESSES, struct wait, subject.process),
 	REF("thread", LIST_THREADS, struct wait, subject.thread),
 	REF("lock", LIST_LOCKS, struct wait, subject.lock),
 	FIELD("cpu", VALUE_U32, struct wait, subject.cpu),
-	FIELD("reason", VALUE_REASON, struct wait, subject.holder.reason),
+	WORD("reason", reasons, struct wait, subject.holder.reason),
 	REF("holder", LIST_THREADS, struct wait, subject.holder.task),
 	REF("holder_stack", LIST_STACKS, struct wait, subject.holder.stack),
 	REF("holder_site", LIST_STACKS, struct wait, subject.holder.site),
 	REF("next", LIST_THREADS, struct wait, subject.holder.next),
 	REF("holder_process", LIST_PROCESSES, struct wait, subject.holder.process),
-	FIELD("holder_run_state", VALUE_RUN_STATE, struct wait, subject.holder.sched.state),
+	WORD("holder_run_state", run_states, struct wait, subject.holder.sched.state),
 	FIELD("holder_has_sched", VALUE_BOOL, struct wait, subject.holder.sched.has_details),
 	FIELD("holder_policy", VALUE_U32, struct wait, subject.holder.sched.policy),
 	FIELD("holder_prio", VALUE_U32, struct wait, subject.holder.sched.prio),
 	FIELD("holder_last_cpu", VALUE_U32, struct wait, subject.holder.sched.cpu),
 	EVIDENCE(struct wait, LOCKMOD_EVIDENCE_OWNER),
-	FIELD("run_state", VALUE_RUN_STATE, struct wait, sched.state),
+	WORD("run_state", run_states, struct wait, sched.state),
 	FIELD("has_sched", VALUE_BOOL, struct wait, sched.has_details),
 	FIELD("policy", VALUE_U32, struct wait, sched.policy),
 	FIELD("prio", VALUE_U32, struct wait, sched.prio),
@@ -171,14 +210,14 @@ static const struct member wait_fields[] = {
 };
 
 static const struct member suspect_fields[] = {
-	FIELD("type", VALUE_TYPE, struct suspect, subject.type),
+	WORD("type", types, struct suspect, subject.type),
 	REF("lock", LIST_LOCKS, struct suspect, subject.lock),
-	FIELD("reason", VALUE_REASON, struct suspect, subject.holder.reason),
+	WORD("reason", reasons, struct suspect, subject.holder.reason),
 	REF("holder", LIST_THREADS, struct suspect, subject.holder.task),
 	REF("holder_stack", LIST_STACKS, struct suspect, subject.holder.stack),
 	REF("holder_site", LIST_STACKS, struct suspect, subject.holder.site),
 	REF("holder_process", LIST_PROCESSES, struct suspect, subject.holder.process),
-	FIELD("holder_run_state", VALUE_RUN_STATE, struct suspect, subject.holder.sched.state),
+	WORD("holder_run_state", run_states, struct suspect, subject.holder.sched.state),
 	FIELD("holder_has_sched", VALUE_BOOL, struct suspect, subject.holder.sched.has_details),
 	FIELD("holder_policy", VALUE_U32, struct suspect, subject.holder.sched.policy),
 	FIELD("holder_prio", VALUE_U32, struct suspect, subject.holder.sched.prio),
@@ -190,7 +229,7 @@ static const struct member suspect_fields[] = {
 };
 
 static const struct member caller_fields[] = {
-	FIELD("type", VALUE_TYPE, struct caller_total, type),
+	WORD("type", types, struct caller_total, type),
 	REF("stack", LIST_STACKS, struct caller_total, stack),
 	FIELD("epoch", VALUE_U64, struct caller_total, epoch),
 	FIELD("count", VALUE_U64, struct caller_total, count),

@@ -61,17 +61,22 @@ enum value_type {
 	VALUE_COMM,		/* char[COMM_SIZE] */
 	VALUE_NAME,		/* const char *, which lives as long as the batch */
 	VALUE_BUILD_ID,		/* as VALUE_NAME; it becomes part of a file name */
-	VALUE_TYPE,
-	VALUE_REASON,
-	VALUE_EVIDENCE,
-	VALUE_RUN_STATE,
-	VALUE_TYPES,		/* unsigned int: a bit for each; left out if it is owner_types() */
-	VALUE_BLIND_SPOTS,
+	VALUE_WORD,		/* an enum */
+	VALUE_BITS,		/* unsigned int: a bit for each word */
+	VALUE_TYPES,		/* likewise, but left out if it is owner_types() */
 	VALUE_COUNTERS,
 	VALUE_REF,		/* a pointer to an entry of a list */
 	VALUE_FRAMES,		/* a whole struct stack */
 	VALUE_ANCHORS,		/* const struct stack *, with its symbols in place */
 	VALUE_LINES,		/* the lines of a whole struct symbol */
+};
+
+/* The words for the values from 0 up to nr. */
+struct vocabulary {
+	const char *(*name)(unsigned int value);
+	unsigned int nr;
+	unsigned int unknown;	/* what a word from a later version is read as */
+	bool optional;		/* the word for 0 is left out */
 };
 
 /* A field that is zero, false or NULL is left out. Arrays of fields end with no key. */
@@ -80,7 +85,8 @@ struct member {
 	enum value_type type;
 	size_t offset;
 	enum list list;		/* for VALUE_REF */
-	enum lockmod_evidence implied;	/* for VALUE_EVIDENCE: what its absence means for a task */
+	const struct vocabulary *words;	/* for VALUE_WORD, VALUE_BITS and VALUE_TYPES */
+	enum lockmod_evidence implied;	/* for evidence: what its absence means for a task */
 };
 
 /* A row is a string of these columns, and may stop anywhere after its time. */
@@ -116,7 +122,7 @@ enum column {
 
 struct list_schema {
 	const char *name;
-	const struct member *fields;	/* NULL for rows, which have enum column */
+	const struct member *fields;	/* NULL for rows, which have schema_row */
 	size_t size;
 	/*
 	 * Each entry is one string of columns, so the order of the fields is fixed. A JSON
@@ -127,5 +133,6 @@ struct list_schema {
 
 extern const struct list_schema schema_lists[NR_LISTS];
 extern const struct member schema_origin[], schema_window[], schema_snapshot[], schema_line[];
+extern const struct member schema_row[NR_COLUMNS];
 
 #endif

@@ -20,7 +20,7 @@ static void put_origin(struct json_writer *json, const struct origin *origin)
 	jw_open(json, "blind_spots", '[');
 	for (int i = 0; i < NR_BLIND_SPOTS; i++)
 		if (origin->blind_spots & BIT(i))
-			jw_string(json, NULL, blind_spot_name(BIT(i)));
+			jw_string(json, NULL, blind_spot_name(i));
 	jw_close(json, ']');
 	jw_close(json, '}');
 }

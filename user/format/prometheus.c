@@ -207,7 +207,7 @@ static void put_health(struct exposition *ex)
 
 	begin(ex, "blind_spot", "gauge", "1 if the machine cannot see this kind of wait.");
 	for (int i = 0; any && i < NR_BLIND_SPOTS; i++)
-		put(ex, "", label(ex->arena, "", "kind", blind_spot_name(BIT(i))),
+		put(ex, "", label(ex->arena, "", "kind", blind_spot_name(i)),
 		    !!(coverage->origins[0]->blind_spots & BIT(i)), false);
 
 	begin(ex, "start_time_seconds", "gauge", "When counting began, in Unix time.");

@@ -71,25 +71,9 @@ static const char *name_of(const char *const *names, size_t nr, size_t value)
 	return value < nr && names[value] ? names[value] : "unknown";
 }
 
-static int value_of(const char *const *names, size_t nr, const char *name)
-{
-	for (size_t i = 0; i < nr; i++)
-		if (names[i] && !strcmp(names[i], name))
-			return i;
-	return -1;
-}
-
-const char *type_name(enum lockmod_type type)
+const char *type_name(unsigned int type)
 {
 	return lockmod_types[type < LOCKMOD_NR_TYPES ? type : LOCKMOD_TYPE_UNKNOWN].name;
-}
-
-int type_parse(const char *name)
-{
-	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
-		if (!strcmp(lockmod_types[type].name, name))
-			return type;
-	return -1;
 }
 
 /* Callers compare pointers, and equal string literals need not share one. */
@@ -117,47 +101,24 @@ unsigned int type_mask_parse(const char *name)
 	return mask;
 }
 
-const char *row_kind_name(enum lockmod_row_kind kind)
+const char *row_kind_name(unsigned int kind)
 {
 	return kind < LOCKMOD_NR_ROW_KINDS ? lockmod_rows[kind].name : "unknown";
 }
 
-int row_kind_parse(const char *name)
-{
-	for (int kind = 0; kind < LOCKMOD_NR_ROW_KINDS; kind++)
-		if (!strcmp(lockmod_rows[kind].name, name))
-			return kind;
-	return -1;
-}
-
-const char *reason_name(enum lockmod_reason reason)
+const char *reason_name(unsigned int reason)
 {
 	return name_of(reasons, ARRAY_SIZE(reasons), reason);
 }
 
-int reason_parse(const char *name)
-{
-	return value_of(reasons, ARRAY_SIZE(reasons), name);
-}
-
-const char *evidence_name(enum lockmod_evidence evidence)
+const char *evidence_name(unsigned int evidence)
 {
 	return name_of(evidences, ARRAY_SIZE(evidences), evidence);
 }
 
-int evidence_parse(const char *name)
-{
-	return value_of(evidences, ARRAY_SIZE(evidences), name);
-}
-
-const char *run_state_name(enum lockmod_run_state state)
+const char *run_state_name(unsigned int state)
 {
 	return name_of(run_states, ARRAY_SIZE(run_states), state);
-}
-
-int run_state_parse(const char *name)
-{
-	return value_of(run_states, ARRAY_SIZE(run_states), name);
 }
 
 const char *counter_name(enum lockmod_counter counter)
@@ -165,16 +126,9 @@ const char *counter_name(enum lockmod_counter counter)
 	return name_of(counters, ARRAY_SIZE(counters), counter);
 }
 
-const char *blind_spot_name(enum blind_spot spot)
+const char *blind_spot_name(unsigned int bit)
 {
-	return name_of(blind_spots, ARRAY_SIZE(blind_spots), ffs(spot) - 1);
-}
-
-int blind_spot_parse(const char *name)
-{
-	int bit = value_of(blind_spots, ARRAY_SIZE(blind_spots), name);
-
-	return bit < 0 ? -1 : 1 << bit;
+	return name_of(blind_spots, ARRAY_SIZE(blind_spots), bit);
 }
 
 const char *blind_spot_text(enum blind_spot spot)
