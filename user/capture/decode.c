@@ -517,10 +517,7 @@ static int decode_entry(struct decoder *decoder, json_object *json, enum list id
 
 static void append(struct decoded_list *list, const void *item, size_t size)
 {
-	if (list->nr == list->capacity) {
-		list->capacity = 2 * list->capacity ?: 16;
-		list->items = xreallocarray(list->items, list->capacity, size);
-	}
+	list->items = array_grow(list->items, list->nr, size);
 	memcpy((char *)list->items + list->nr++ * size, item, size);
 }
 

@@ -11,7 +11,7 @@
 /* Holds pointers if entries can be referred to, and otherwise the entries themselves. */
 struct decoded_list {
 	void *items;
-	size_t nr, capacity;
+	size_t nr;
 	size_t nr_skipped;	/* entries of kinds that this version does not know */
 };
 

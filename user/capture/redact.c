@@ -19,15 +19,6 @@ static struct redactor *redactor_of(struct rewriter *rewriter)
 	return container_of(rewriter, struct redactor, rewriter);
 }
 
-static unsigned int number_of(struct map *map, const char *name, size_t len)
-{
-	struct map_entry *entry = map_entry(map, name, len);
-
-	if (!entry->value)
-		entry->value = (void *)map->nr;
-	return (uintptr_t)entry->value;
-}
-
 /* The instance is random, and keeps hosts apart when redacted captures are merged. */
 static const char *placeholder(struct map *map, const char *kind, const char *name,
 			       uint64_t instance)
@@ -71,7 +62,7 @@ static void redact_symbol(struct rewriter *rewriter, struct symbol *symbol)
 
 static void redact_comm(struct rewriter *rewriter, char *comm)
 {
-	unsigned int number = number_of(&redactor_of(rewriter)->comms, comm, strlen(comm));
+	unsigned int number = map_number(&redactor_of(rewriter)->comms, comm, strlen(comm));
 
 	memset(comm, 0, COMM_SIZE);
 	snprintf(comm, COMM_SIZE, "task-%u", number);
@@ -92,7 +83,7 @@ static const char *redact_cgroup(struct rewriter *rewriter, const char *path)
 		}
 		at = strchrnul(at, '/');
 		buffer_puts(&text, "cgroup-");
-		buffer_put_number(&text, number_of(cgroups, path, at - path), 10);
+		buffer_put_number(&text, map_number(cgroups, path, at - path), 10);
 	}
 	buffer_putc(&text, '\0');
 	path = arena_strdup(&rewriter->store.arena, text.data);

@@ -91,7 +91,7 @@ bool doctor_report(bool quiet)
 
 	print_findings(&findings, quiet ? GRADE_WARN : GRADE_OK);
 	failed = findings_failed(&findings);
-	findings_free(&findings);
+	arena_free(&findings.arena);
 	return !failed;
 }
 
@@ -115,6 +115,6 @@ bool doctor_explain_refusal(void)
 			note("  %s: %s", j ? "then" : "fix", finding->fixes[j]);
 	}
 	failed = findings_failed(&findings);
-	findings_free(&findings);
+	arena_free(&findings.arena);
 	return failed;
 }

@@ -26,6 +26,7 @@ struct finding {
 struct findings {
 	struct finding *items;
 	size_t nr;
+	struct arena arena;	/* holds all of it */
 };
 
 __printf(4, 5) void finding_add(struct findings *findings, enum grade grade, const char *topic,
@@ -33,6 +34,5 @@ __printf(4, 5) void finding_add(struct findings *findings, enum grade grade, con
 /* Adds a step to the latest finding. */
 __printf(2, 3) void finding_fix(struct findings *findings, const char *format, ...);
 bool findings_failed(const struct findings *findings);
-void findings_free(struct findings *findings);
 
 #endif

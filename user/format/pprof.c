@@ -28,20 +28,18 @@ enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 
 /* Repeated fields may be interleaved, so each thing is written when it is first used. */
 struct profile {
-	struct message message;
+	struct buffer message;
 	struct map strings, mappings, locations, functions;
 	struct arena *arena;
 };
 
-/* Numbers keys from 1 in the order of their first use. Returns whether @key is new. */
+/* As map_number(). Returns whether @key is new. */
 static bool identify(struct map *map, const void *key, size_t size, uint64_t *id)
 {
-	uint64_t *known = map_value(map, key, size, sizeof(*known));
-	bool fresh = !*known;
+	size_t known = map->nr;
 
-	*known = *known ?: map->nr;
-	*id = *known;
-	return fresh;
+	*id = map_number(map, key, size);
+	return *id > known;
 }
 
 /* The format's strings must be UTF-8. */
@@ -54,7 +52,7 @@ static uint64_t string_index(struct profile *profile, const char *raw)
 	return id - 1;
 }
 
-static void put_string(struct profile *profile, struct message *message, unsigned int field,
+static void put_string(struct profile *profile, struct buffer *message, unsigned int field,
 		       const char *raw)
 {
 	wire_number(message, field, string_index(profile, raw));
@@ -68,7 +66,7 @@ static uint64_t signed_limit(uint64_t value)
 static uint64_t mapping_id(struct profile *profile, const char *module)
 {
 	const char *file = module ?: "vmlinux";
-	struct message mapping = {};
+	struct buffer mapping = {};
 	uint64_t id;
 
 	if (!identify(&profile->mappings, file, strlen(file) + 1, &id))
@@ -85,7 +83,7 @@ static uint64_t mapping_id(struct profile *profile, const char *module)
 static uint64_t function_id(struct profile *profile, const char *name, const char *file)
 {
 	const uint64_t key[] = { string_index(profile, name), string_index(profile, file ?: "") };
-	struct message function = {};
+	struct buffer function = {};
 	uint64_t id;
 
 	if (!identify(&profile->functions, key, sizeof(key), &id))
@@ -97,10 +95,10 @@ static uint64_t function_id(struct profile *profile, const char *name, const cha
 	return id;
 }
 
-static void put_line(struct profile *profile, struct message *location, const char *function,
+static void put_line(struct profile *profile, struct buffer *location, const char *function,
 		     const struct source_line *source)
 {
-	struct message line = {};
+	struct buffer line = {};
 
 	wire_number(&line, LINE_FUNCTION, function_id(profile, function, source->file));
 	wire_number(&line, LINE_NUMBER, source->line);
@@ -110,7 +108,7 @@ static void put_line(struct profile *profile, struct message *location, const ch
 static uint64_t location_id(struct profile *profile, const struct symbol *frame)
 {
 	static const struct source_line nowhere;
-	struct message location = {};
+	struct buffer location = {};
 	uint64_t id;
 
 	if (!identify(&profile->locations, &frame, sizeof(frame), &id))
@@ -129,7 +127,7 @@ static uint64_t location_id(struct profile *profile, const struct symbol *frame)
 
 static void put_sample(struct profile *profile, const struct view *view, const struct group *group)
 {
-	struct message sample = {}, inner = {};
+	struct buffer sample = {}, inner = {};
 
 	for (size_t i = 0; group->party->stack && i < group->party->stack->nr; i++)
 		wire_varint(&inner, location_id(profile, group->party->stack->frames[i]));
@@ -161,7 +159,7 @@ static void put_sample(struct profile *profile, const struct view *view, const s
 static void put_value_type(struct profile *profile, unsigned int field, const char *type,
 			   const char *unit)
 {
-	struct message value = {};
+	struct buffer value = {};
 
 	put_string(profile, &value, VALUE_TYPE, type);
 	put_string(profile, &value, VALUE_UNIT, unit);
@@ -170,7 +168,7 @@ static void put_value_type(struct profile *profile, unsigned int field, const ch
 
 static void put_header(struct profile *profile, const struct report *report)
 {
-	struct message *message = &profile->message;
+	struct buffer *message = &profile->message;
 	struct notes notes;
 
 	/* The first string must be the empty one, and the first mapping names the profile. */

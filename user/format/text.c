@@ -1,26 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
 
 #include "format/text.h"
 #include "model/label.h"
 #include "util/escape.h"
-#include "util/msg.h"
 
 void text_line(struct printer *printer, int indent, const char *format, ...)
 {
 	va_list args;
-	char *text;
 
-	va_start(args, format);
-	if (vasprintf(&text, format, args) < 0)
-		die("out of memory");
-	va_end(args);
 	fprintf(printer->out, "%*s", indent, "");
-	put_escaped(printer->out, text, "");
+	va_start(args, format);
+	put_escaped(printer->out, arena_vprintf(&printer->scratch, format, args), "");
+	va_end(args);
 	putc('\n', printer->out);
-	free(text);
 }
 
 void text_headline(struct printer *printer, const char *text, bool alarm)

@@ -56,11 +56,7 @@ void order_add(struct order *order, const struct event *event)
 		order->round_end = order->newest;
 		return;
 	}
-	if (order->nr == order->room) {
-		order->room = 2 * order->room ?: 1024;
-		order->events = xreallocarray(order->events, order->room, sizeof(*order->events));
-	}
-	order->events[order->nr++] =
+	*array_push(order->events, order->nr) =
 		(struct queued_event){ event->time, order->serial++, memcpy(xmalloc(size), event, size) };
 	order->newest = max_u64(order->newest, event->time);
 	order->bytes += size;

@@ -11,7 +11,7 @@
 /* Begins as all zeroes. */
 struct order {
 	struct queued_event *events;
-	size_t next, nr_ready, nr, room;
+	size_t next, nr_ready, nr;
 	size_t bytes;
 	uint64_t serial;
 	uint64_t newest;	/* of all */

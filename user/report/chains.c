@@ -8,6 +8,7 @@
 /* The work on one machine. Queues are numbered from the one with the oldest wait. */
 struct builder {
 	struct chains *chains;
+	struct arena *arena;		/* theirs */
 	const struct machine_waits *machine;
 	const struct wait_list *list;
 	bool partial;
@@ -17,14 +18,6 @@ struct builder {
 	size_t *best, *behind;	/* by queue */
 	size_t *first_child, *sibling;
 };
-
-static size_t number_of(struct map *map, const void *key, size_t size)
-{
-	size_t *number = map_value(map, key, size, sizeof(*number));
-
-	*number = *number ?: map->nr;
-	return *number - 1;
-}
 
 /* Waits are seen one after another, and the lock may have changed hands in between. */
 static bool names_holder_better(const struct wait *a, const struct wait *b)
@@ -39,19 +32,19 @@ static bool names_holder_better(const struct wait *a, const struct wait *b)
 }
 
 /* @numbers has the place of each crowd in @crowds, by @owner and stack. */
-static void join_crowd(struct crowd **crowds, size_t *nr, struct map *numbers, const void *owner,
-		       const struct kept_wait *kept)
+static void join_crowd(struct arena *arena, struct crowd **crowds, size_t *nr, struct map *numbers,
+		       const void *owner, const struct kept_wait *kept)
 {
 	uint64_t key[] = { (uintptr_t)owner, kept->wait.subject.type, (uintptr_t)kept->identity };
 	size_t *number = map_value(numbers, key, sizeof(key), sizeof(*number));
 	struct crowd *crowd;
 
 	if (!*number) {
-		*array_push(*crowds, *nr) = (struct crowd){};
+		*arena_push(arena, *crowds, *nr) = (struct crowd){};
 		*number = *nr;
 	}
 	crowd = &(*crowds)[*number - 1];
-	*array_push(crowd->waits, crowd->nr) = kept;
+	*arena_push(arena, crowd->waits, crowd->nr) = kept;
 }
 
 static void find_queues(struct builder *builder)
@@ -65,15 +58,15 @@ static void find_queues(struct builder *builder)
 			(uintptr_t)type_family(kept->wait.subject.type), !lock,
 			lock ? lock->id : (uintptr_t)kept->caller_identity,
 		};
-		size_t number = number_of(&queues, key, sizeof(key));
+		size_t number = map_number(&queues, key, sizeof(key)) - 1;
 		struct queue *queue;
 
 		if (number == builder->nr_queues) {
-			queue = arena_alloc(&builder->chains->arena, sizeof(*queue));
+			queue = arena_alloc(builder->arena, sizeof(*queue));
 			queue->origin = kept->origin;
 			queue->oldest = kept;
 			queue->partial = builder->partial;
-			*array_push(builder->queues, builder->nr_queues) = queue;
+			*arena_push(builder->arena, builder->queues, builder->nr_queues) = queue;
 		}
 		queue = builder->queues[number];
 		builder->queue_of[i] = number;
@@ -85,7 +78,7 @@ static void find_queues(struct builder *builder)
 		}
 		queue->nr_waits++;
 		queue->time = add_sat(queue->time, span_length(&kept->wait));
-		join_crowd(&queue->crowds, &queue->nr_crowds, &crowds, queue, kept);
+		join_crowd(builder->arena, &queue->crowds, &queue->nr_crowds, &crowds, queue, kept);
 	}
 	map_free(&queues);
 	map_free(&crowds);
@@ -106,7 +99,7 @@ static void find_suspects(struct builder *builder)
 
 		if (!queue)
 			continue;
-		suspect = array_push(queue->suspects, queue->nr_suspects);
+		suspect = arena_push(builder->arena, queue->suspects, queue->nr_suspects);
 		*suspect = machine->suspects[i];
 		suspect->subject.holder.reader = queue->best->subject.holder.reason ==
 						 LOCKMOD_REASON_READERS;
@@ -155,16 +148,16 @@ static void link_queues(struct builder *builder)
 	free(waits);
 }
 
-static void add_queue(struct chain *chain, struct queue *queue)
+static void add_queue(struct arena *arena, struct chain *chain, struct queue *queue)
 {
 	/* The list is sorted. */
 	if (queue->oldest < chain->oldest)
 		chain->oldest = queue->oldest;
 	queue->index = chain->nr_queues;
-	*array_push(chain->queues, chain->nr_queues) = queue;
+	*arena_push(arena, chain->queues, chain->nr_queues) = queue;
 	for (size_t i = 0; i < queue->nr_crowds; i++)
 		for (size_t j = 0; j < queue->crowds[i].nr; j++)
-			*array_push(chain->waits, chain->nr_waits) = queue->crowds[i].waits[j];
+			*arena_push(arena, chain->waits, chain->nr_waits) = queue->crowds[i].waits[j];
 }
 
 static size_t count_tasks(const struct chain *chain)
@@ -188,7 +181,7 @@ static size_t count_tasks(const struct chain *chain)
 /* Walks the tree below @root depth first, without recursion: a chain can be very long. */
 static void add_chain(struct builder *builder, size_t root, size_t closes)
 {
-	struct chain *chain = array_push(builder->chains->chains, builder->chains->nr);
+	struct chain *chain = arena_push(builder->arena, builder->chains->chains, builder->chains->nr);
 	size_t at = root;
 
 	*chain = (struct chain){ .oldest = builder->queues[root]->oldest };
@@ -200,7 +193,7 @@ static void add_chain(struct builder *builder, size_t root, size_t closes)
 			queue->depth = queue->behind->depth + 1;
 			chain->likely |= is_likely(&queue->lead.subject.holder);
 		}
-		add_queue(chain, queue);
+		add_queue(builder->arena, chain, queue);
 
 		if (builder->first_child[at] != NO_NODE) {
 			at = builder->first_child[at];
@@ -251,7 +244,7 @@ static void add_chains(struct builder *builder)
 static void add_machine(struct chains *chains, const struct machine_waits *machine)
 {
 	const struct wait_list *list = &machine->list;
-	struct builder builder = { chains, machine, list, is_partial(machine->omissions) };
+	struct builder builder = { chains, &chains->arena, machine, list, is_partial(machine->omissions) };
 	size_t **arrays[] = {
 		&builder.queue_of, &builder.best, &builder.behind, &builder.first_child,
 		&builder.sibling,
@@ -263,7 +256,6 @@ static void add_machine(struct chains *chains, const struct machine_waits *machi
 	find_suspects(&builder);
 	link_queues(&builder);
 	add_chains(&builder);
-	free(builder.queues);
 }
 
 static void add_blocked(struct chains *chains, const struct wait_list *list)
@@ -271,8 +263,8 @@ static void add_blocked(struct chains *chains, const struct wait_list *list)
 	struct map crowds = {};
 
 	for (size_t i = 0; i < list->nr; i++)
-		join_crowd(&chains->blocked, &chains->nr_blocked, &crowds, list->waits[i].cause,
-			   &list->waits[i]);
+		join_crowd(&chains->arena, &chains->blocked, &chains->nr_blocked, &crowds,
+			   list->waits[i].cause, &list->waits[i]);
 	chains->nr_blocked_tasks += list->nr;
 	map_free(&crowds);
 }
@@ -306,27 +298,12 @@ void chains_build(struct chains *chains, const struct open_waits *open)
 	array_sort(chains->chains, chains->nr, sizeof(*chains->chains), compare_chains);
 	for (size_t i = 0; i < chains->nr; i++)
 		for (size_t j = 0; j < chains->chains[i].nr_queues; j++)
-			*array_push(chains->queues, chains->nr_queues) =
+			*arena_push(&chains->arena, chains->queues, chains->nr_queues) =
 				chains->chains[i].queues[j];
 }
 
 void chains_free(struct chains *chains)
 {
-	for (size_t i = 0; i < chains->nr_queues; i++) {
-		for (size_t j = 0; j < chains->queues[i]->nr_crowds; j++)
-			free(chains->queues[i]->crowds[j].waits);
-		free(chains->queues[i]->crowds);
-		free(chains->queues[i]->suspects);
-	}
-	for (size_t i = 0; i < chains->nr_blocked; i++)
-		free(chains->blocked[i].waits);
-	free(chains->blocked);
-	for (size_t i = 0; i < chains->nr; i++) {
-		free(chains->chains[i].queues);
-		free(chains->chains[i].waits);
-	}
-	free(chains->queues);
-	free(chains->chains);
 	arena_free(&chains->arena);
 	*chains = (struct chains){};
 }

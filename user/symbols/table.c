@@ -54,8 +54,7 @@ void table_finish(struct table *table)
 {
 	uint64_t next = 0;
 
-	if (table->nr)
-		qsort(table->symbols, table->nr, sizeof(*table->symbols), compare_symbols);
+	array_sort(table->symbols, table->nr, sizeof(*table->symbols), compare_symbols);
 	for (size_t i = table->nr; i--;) {
 		struct table_symbol *symbol = &table->symbols[i];
 		struct map_entry *entry;

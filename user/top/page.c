@@ -103,7 +103,7 @@ const char *bar_text(struct arena *arena, double share, int width)
 
 struct page_line *page_add(struct page *page, enum style style, const char *text)
 {
-	struct page_line *line = array_push(page->rows, page->nr);
+	struct page_line *line = arena_push(&page->arena, page->rows, page->nr);
 
 	*line = (struct page_line){ .text = text, .style = style };
 	return line;
@@ -133,14 +133,10 @@ static void wrap(struct page *page, enum style style, const char *text)
 void page_say(struct page *page, enum style style, const char *format, ...)
 {
 	va_list args;
-	char *raw;
 
 	va_start(args, format);
-	if (vasprintf(&raw, format, args) < 0)
-		die("out of memory");
+	wrap(page, style, safe_text(&page->arena, arena_vprintf(&page->arena, format, args)));
 	va_end(args);
-	wrap(page, style, safe_text(&page->arena, raw));
-	free(raw);
 }
 
 void page_say_lines(struct page *page, const char *text)
@@ -171,7 +167,6 @@ void page_print_end(struct page_printer *to, struct page *page)
 
 void page_free(struct page *page)
 {
-	free(page->rows);
 	arena_free(&page->arena);
 	*page = (struct page){};
 }

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,20 +107,36 @@ char *arena_strdup(struct arena *arena, const char *string)
 	return arena_memdup(arena, string, strlen(string) + 1);
 }
 
+char *arena_vprintf(struct arena *arena, const char *format, va_list args)
+{
+	va_list again;
+	char *string;
+	size_t size;
+
+	va_copy(again, args);
+	size = vsnprintf(NULL, 0, format, args) + 1;
+	string = arena_alloc(arena, size ?: 1);
+	vsnprintf(string, size, format, again);
+	va_end(again);
+	return string;
+}
+
 char *arena_printf(struct arena *arena, const char *format, ...)
 {
 	va_list args;
 	char *string;
-	size_t size;
 
 	va_start(args, format);
-	size = vsnprintf(NULL, 0, format, args) + 1;
-	va_end(args);
-	string = arena_alloc(arena, size ?: 1);
-	va_start(args, format);
-	vsnprintf(string, size, format, args);
+	string = arena_vprintf(arena, format, args);
 	va_end(args);
 	return string;
+}
+
+void *arena_grow(struct arena *arena, void *array, size_t nr, size_t size)
+{
+	if (!nr)
+		return arena_alloc(arena, size);
+	return nr & (nr - 1) ? array : memcpy(arena_alloc(arena, 2 * nr * size), array, nr * size);
 }
 
 size_t arena_size(const struct arena *arena)

@@ -3,6 +3,7 @@
 #ifndef LOCKMOD_ALLOC_H
 #define LOCKMOD_ALLOC_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #include "util/macros.h"
@@ -35,6 +36,13 @@ void *arena_alloc(struct arena *arena, size_t size);
 void *arena_memdup(struct arena *arena, const void *data, size_t size);
 char *arena_strdup(struct arena *arena, const char *string);
 __printf(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
+__printf(2, 0) char *arena_vprintf(struct arena *arena, const char *format, va_list args);
+
+/* As array_grow() and array_push(), for an array that ends with the arena. */
+void *arena_grow(struct arena *arena, void *array, size_t nr, size_t size);
+#define arena_push(arena, array, nr) \
+	((array) = arena_grow(arena, array, nr, sizeof(*(array))), &(array)[(nr)++])
+
 /* The bytes that it has taken from the heap. */
 size_t arena_size(const struct arena *arena);
 /* Frees every allocation, and keeps a block for the next ones. */

@@ -103,6 +103,15 @@ void *map_value(struct map *map, const void *key, size_t size, size_t value_size
 	return entry->value;
 }
 
+size_t map_number(struct map *map, const void *key, size_t size)
+{
+	struct map_entry *entry = map_entry(map, key, size);
+
+	if (!entry->value)
+		entry->value = (void *)map->nr;
+	return (size_t)entry->value;
+}
+
 void map_clear(struct map *map)
 {
 	free(map->buckets);

@@ -37,6 +37,9 @@ struct map_entry *map_entry(struct map *map, const void *key, size_t size);
 /* Finds the value for @key, or adds @value_size zeroed bytes that end with the map. */
 void *map_value(struct map *map, const void *key, size_t size, size_t value_size);
 
+/* For a map with no other values: numbers its keys from 1, in the order of their first use. */
+size_t map_number(struct map *map, const void *key, size_t size);
+
 /* Both leave an empty map; map_clear() keeps some memory for the next entries. */
 void map_clear(struct map *map);
 void map_free(struct map *map);
