@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +7,7 @@
 #include "capture/decode.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "util/msg.h"
 
 #define HEX_DIGITS	"0123456789abcdef"
 #define NOT_AN_INTEGER	"not an unsigned 64-bit integer"
@@ -28,19 +27,6 @@ union entry {
 
 static int decode_entry(struct decoder *decoder, json_object *json, enum list id,
 			union entry *entry);
-
-int decode_fail(struct decoder *decoder, const char *format, ...)
-{
-	char message[sizeof(decoder->error)];
-	va_list args;
-
-	/* The old error may be an argument. */
-	va_start(args, format);
-	vsnprintf(message, sizeof(message), format, args);
-	va_end(args);
-	memcpy(decoder->error, message, strlen(message) + 1);
-	return -1;
-}
 
 static unsigned int digit_value(char c)
 {
@@ -77,12 +63,12 @@ static const char *get_string(struct decoder *decoder, json_object *json)
 	const char *text;
 
 	if (!json_object_is_type(json, json_type_string)) {
-		decode_fail(decoder, "not a string");
+		fail_in(decoder, "not a string");
 		return NULL;
 	}
 	text = json_object_get_string(json);
 	if (strlen(text) != (size_t)json_object_get_string_len(json)) {
-		decode_fail(decoder, "it has a NUL byte");
+		fail_in(decoder, "it has a NUL byte");
 		return NULL;
 	}
 	return text;
@@ -95,13 +81,13 @@ static int get_u64(struct decoder *decoder, json_object *json, uint64_t *value)
 	if (json_object_is_type(json, json_type_int)) {
 		*value = json_object_get_int64(json);
 		if (*value > CAPTURE_MAX_NUMBER)
-			return decode_fail(decoder, "negative, or too large for a JSON number");
+			return fail_in(decoder, "negative, or too large for a JSON number");
 		return 0;
 	}
 	text = get_string(decoder, json);
 	if (text)
 		text = scan_integer(text, value);
-	return text && !*text ? 0 : decode_fail(decoder, NOT_AN_INTEGER);
+	return text && !*text ? 0 : fail_in(decoder, NOT_AN_INTEGER);
 }
 
 int decode_integer(struct decoder *decoder, json_object *object, const char *key, uint64_t *value)
@@ -110,7 +96,7 @@ int decode_integer(struct decoder *decoder, json_object *object, const char *key
 
 	*value = 0;
 	if (json && get_u64(decoder, json, value))
-		return decode_fail(decoder, "%s: %s", key, decoder->error);
+		return fail_in(decoder, "%s: %s", key, decoder->error);
 	return 0;
 }
 
@@ -125,14 +111,14 @@ static int unescape(struct decoder *decoder, const char *text, const char *end, 
 
 		if (c == '%') {
 			if (digit_value(text[1]) > 15 || digit_value(text[2]) > 15)
-				return decode_fail(decoder, "no two hexadecimal digits after a %%");
+				return fail_in(decoder, "no two hexadecimal digits after a %%");
 			c = digit_value(text[1]) << 4 | digit_value(text[2]);
 			text += 2;
 		}
 		if (!c)
-			return decode_fail(decoder, "it has a NUL byte");
+			return fail_in(decoder, "it has a NUL byte");
 		if (len == limit)
-			return decode_fail(decoder, "longer than the limit of %zu bytes", limit);
+			return fail_in(decoder, "longer than the limit of %zu bytes", limit);
 		name[len++] = c;
 	}
 	name[len] = '\0';
@@ -148,7 +134,7 @@ static int keep_name(struct decoder *decoder, const char *text, const char *end,
 		     type == VALUE_BUILD_ID ? CAPTURE_MAX_BUILD_ID : CAPTURE_MAX_NAME))
 		return -1;
 	if (type == VALUE_BUILD_ID && name[strspn(name, HEX_DIGITS)])
-		return decode_fail(decoder, "not lower-case hexadecimal");
+		return fail_in(decoder, "not lower-case hexadecimal");
 	*kept = arena_strdup(&decoder->arena, name);
 	return 0;
 }
@@ -161,7 +147,7 @@ static int get_state(struct decoder *decoder, json_object *json, char *state)
 	if (!text || unescape(decoder, text, strchr(text, '\0'), name, 1))
 		return -1;
 	if (name[0] <= ' ' || name[0] > '~')
-		return decode_fail(decoder, "not a printable character");
+		return fail_in(decoder, "not a printable character");
 	*state = name[0];
 	return 0;
 }
@@ -187,9 +173,9 @@ static unsigned int word_value(const struct vocabulary *words, const char *word)
 static int get_length(struct decoder *decoder, json_object *json, int limit)
 {
 	if (!json_object_is_type(json, json_type_array))
-		return decode_fail(decoder, "not an array");
+		return fail_in(decoder, "not an array");
 	if (json_object_array_length(json) > (size_t)limit)
-		return decode_fail(decoder, "more than the limit of %d", limit);
+		return fail_in(decoder, "more than the limit of %d", limit);
 	return json_object_array_length(json);
 }
 
@@ -214,7 +200,7 @@ static int get_bits(struct decoder *decoder, json_object *json, const struct voc
 static int get_counters(struct decoder *decoder, json_object *json, uint64_t *counters)
 {
 	if (!json_object_is_type(json, json_type_object))
-		return decode_fail(decoder, "not an object");
+		return fail_in(decoder, "not an object");
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
 		if (decode_integer(decoder, json, counter_name(i), &counters[i]))
 			return -1;
@@ -227,8 +213,8 @@ static int decode_ref(struct decoder *decoder, enum list id, uint64_t number, co
 	const struct decoded_list *list = &decoder->lists[id];
 
 	if (number > list->nr)
-		return decode_fail(decoder, "it refers to number %" PRIu64 " of %zu %s", number,
-				   list->nr, schema_lists[id].name);
+		return fail_in(decoder, "it refers to number %" PRIu64 " of %zu %s", number,
+			       list->nr, schema_lists[id].name);
 	*entry = number ? ((const void **)list->items)[number - 1] : NULL;
 	return 0;
 }
@@ -255,7 +241,7 @@ static const struct stack *get_frames(struct decoder *decoder, json_object *json
 			return NULL;
 		frames[i] = in_place ? symbol_intern(&entry.symbol) : frame;
 		if (!frames[i]) {
-			decode_fail(decoder, "there is no symbol 0");
+			fail_in(decoder, "there is no symbol 0");
 			return NULL;
 		}
 	}
@@ -285,11 +271,11 @@ static int set_integer(struct decoder *decoder, uint64_t number, const struct me
 	switch (field->type) {
 	case VALUE_BOOL:
 		*(bool *)member = number;
-		return number > 1 ? decode_fail(decoder, "neither 0 nor 1") : 0;
+		return number > 1 ? fail_in(decoder, "neither 0 nor 1") : 0;
 	case VALUE_U32:
 	case VALUE_WORD:
 		*(uint32_t *)member = number;
-		return number > UINT32_MAX ? decode_fail(decoder, "wider than 32 bits") : 0;
+		return number > UINT32_MAX ? fail_in(decoder, "wider than 32 bits") : 0;
 	case VALUE_REF:
 		return decode_ref(decoder, field->list, number, member);
 	default:
@@ -316,7 +302,7 @@ static int get_field(struct decoder *decoder, json_object *json, const struct me
 		return set_integer(decoder, number, field, member);
 	case VALUE_BOOL:
 		if (!json_object_is_type(json, json_type_boolean))
-			return decode_fail(decoder, "neither true nor false");
+			return fail_in(decoder, "neither true nor false");
 		*(bool *)member = json_object_get_boolean(json);
 		return 0;
 	case VALUE_STATE:
@@ -366,7 +352,7 @@ static int get_column(struct decoder *decoder, const char *text, const char *end
 	if (field->type == VALUE_NAME)
 		return keep_name(decoder, text, end, field->type, member);
 	if (scan_integer(text, &number) != end)
-		return decode_fail(decoder, NOT_AN_INTEGER);
+		return fail_in(decoder, NOT_AN_INTEGER);
 	return set_integer(decoder, number, field, member);
 }
 
@@ -380,7 +366,7 @@ static int decode_packed(struct decoder *decoder, const char *text, const struct
 		bool absent = text[0] == '-' && end == text + 1;
 
 		if (!absent && get_column(decoder, text, end, field, (char *)out + field->offset))
-			return decode_fail(decoder, "%s: %s", field->key, decoder->error);
+			return fail_in(decoder, "%s: %s", field->key, decoder->error);
 		if (!*end)
 			break;
 		text = end + 1;
@@ -392,7 +378,7 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct mem
 		  void *out)
 {
 	if (!json_object_is_type(object, json_type_object))
-		return decode_fail(decoder, "not an object");
+		return fail_in(decoder, "not an object");
 	json_object_object_foreach(object, key, json) {
 		const struct member *field = fields;
 
@@ -400,7 +386,7 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct mem
 			field++;
 		if (field->key && json &&
 		    get_field(decoder, json, field, (char *)out + field->offset))
-			return decode_fail(decoder, "%s: %s", key, decoder->error);
+			return fail_in(decoder, "%s: %s", key, decoder->error);
 	}
 	return 0;
 }
@@ -452,10 +438,10 @@ static int decode_row(struct decoder *decoder, const char *text, struct row *row
 		if (text && columns[COLUMN_KIND] == LOCKMOD_NR_ROW_KINDS)
 			return 1;
 		if (!text || (*text && *text++ != ' '))
-			return decode_fail(decoder, "column %d is malformed", nr + 1);
+			return fail_in(decoder, "column %d is malformed", nr + 1);
 	}
 	if (nr <= COLUMN_TIME)
-		return decode_fail(decoder, "it has %d columns, and needs %d", nr, COLUMN_TIME + 1);
+		return fail_in(decoder, "it has %d columns, and needs %d", nr, COLUMN_TIME + 1);
 
 	columns[COLUMN_CPU] = min_u64(columns[COLUMN_CPU], UINT32_MAX);
 	columns[COLUMN_MIN] = columns[nr > COLUMN_MIN ? COLUMN_MIN : COLUMN_TIME];
@@ -512,7 +498,7 @@ static int decode_entry(struct decoder *decoder, json_object *json, enum list id
 		return status;
 	complete_entry(id, entry);
 	problem = check_entry(id, entry);
-	return problem ? decode_fail(decoder, "%s", problem) : 0;
+	return problem ? fail_in(decoder, "%s", problem) : 0;
 }
 
 static void append(struct decoded_list *list, const void *item, size_t size)
@@ -552,20 +538,20 @@ int decode_list(struct decoder *decoder, json_object *record, enum list id)
 	uint64_t from;
 
 	if (nr < 0 || decode_integer(decoder, record, "from", &from))
-		return decode_fail(decoder, "%s: %s", name, decoder->error);
+		return fail_in(decoder, "%s: %s", name, decoder->error);
 	if (from != next)
-		return decode_fail(decoder, "%s go on from %" PRIu64 ", not %zu: a line is missing or repeated",
-				   name, from, next);
+		return fail_in(decoder, "%s go on from %" PRIu64 ", not %zu: a line is missing or repeated",
+			       name, from, next);
 	if (next - 1 + nr > CAPTURE_MAX_ENTRIES)
-		return decode_fail(decoder, "more %s than the limit of %d", name, CAPTURE_MAX_ENTRIES);
+		return fail_in(decoder, "more %s than the limit of %d", name, CAPTURE_MAX_ENTRIES);
 
 	for (int i = 0; i < nr; i++) {
 		union entry entry;
 		int status = decode_entry(decoder, json_object_array_get_idx(array, i), id, &entry);
 
 		if (status < 0)
-			return decode_fail(decoder, "entry %zu of %s: %s", next + i, name,
-					   decoder->error);
+			return fail_in(decoder, "entry %zu of %s: %s", next + i, name,
+				       decoder->error);
 		if (status)
 			list->nr_skipped++;
 		else

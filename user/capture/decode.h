@@ -23,8 +23,6 @@ struct decoder {
 	char error[256];
 };
 
-__printf(2, 3) int decode_fail(struct decoder *decoder, const char *format, ...);
-
 /* An absent key gives 0. */
 int decode_integer(struct decoder *decoder, json_object *object, const char *key, uint64_t *value);
 

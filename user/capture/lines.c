@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <poll.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,6 +8,7 @@
 #include "capture/lines.h"
 #include "capture/schema.h"
 #include "util/alloc.h"
+#include "util/msg.h"
 #include "util/temporary.h"
 
 #define CHUNK		(1 << 16)
@@ -34,16 +33,6 @@ static const struct {
 	{ "\xfe\xff", UTF16 },
 };
 
-static __printf(2, 3) int fail(struct lines *lines, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(lines->error, sizeof(lines->error), format, args);
-	va_end(args);
-	return -1;
-}
-
 static bool starts_with(const char *text, size_t len, const char *prefix)
 {
 	return len >= strlen(prefix) && !memcmp(text, prefix, strlen(prefix));
@@ -64,7 +53,7 @@ static ssize_t read_some(struct lines *lines, void *buffer, size_t size)
 		if (got >= 0)
 			return got;
 		if (errno != EAGAIN && errno != EINTR)
-			return fail(lines, "%s", strerror(errno));
+			return fail_in(lines, "%s", strerror(errno));
 		if (errno == EAGAIN && !lines->nonblocking)
 			poll(&input, 1, -1);
 	}
@@ -91,7 +80,7 @@ static ssize_t inflate_some(struct lines *lines, char *buffer, size_t size)
 		if (zlib->avail_out < size)
 			return size - zlib->avail_out;
 		if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-			return fail(lines, "damaged gzip data: %s", zlib->msg ?: zError(status));
+			return fail_in(lines, "damaged gzip data: %s", zlib->msg ?: zError(status));
 		if (zlib->avail_in)
 			continue;
 
@@ -142,7 +131,7 @@ static int identify(struct lines *lines)
 		memcpy(lines->packed, lines->text, lines->end);
 		lines->zlib = (z_stream){ .next_in = lines->packed, .avail_in = lines->end };
 		if (inflateInit2(&lines->zlib, GZIP_WINDOW) != Z_OK)
-			return fail(lines, "%s", strerror(ENOMEM));
+			return fail_in(lines, "%s", strerror(ENOMEM));
 		lines->gzip = true;
 		lines->eof = false;
 		lines->end = 0;
@@ -151,7 +140,7 @@ static int identify(struct lines *lines)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++)
 		if (starts_with(lines->text, lines->end, foreign[i].magic))
-			return fail(lines, "%s", foreign[i].message);
+			return fail_in(lines, "%s", foreign[i].message);
 	lines->started = true;
 	return 0;
 }
@@ -165,8 +154,8 @@ static int next_raw(struct lines *lines, const char **line, size_t *len)
 		newline = memchr(lines->text + lines->scanned, '\n', lines->end - lines->scanned);
 		lines->scanned = newline ? (size_t)(newline - lines->text) : lines->end;
 		if (lines->scanned - lines->start > CAPTURE_MAX_LINE)
-			return fail(lines, "the line is longer than the limit of %d bytes",
-				    CAPTURE_MAX_LINE);
+			return fail_in(lines, "the line is longer than the limit of %d bytes",
+				       CAPTURE_MAX_LINE);
 		if (newline || lines->eof)
 			break;
 		if (fill(lines, CHUNK)) {
@@ -202,7 +191,7 @@ int lines_next(struct lines *lines, const char **line, size_t *len)
 		if (status <= 0)
 			return status;
 		if (starts_with(*line, *len, GZIP_MAGIC))
-			return fail(lines, "gzip data follows plain text; give each file its own -i");
+			return fail_in(lines, "gzip data follows plain text; give each file its own -i");
 		/* On any line, because captures can be concatenated. */
 		if (starts_with(*line, *len, BOM)) {
 			*line += strlen(BOM);
@@ -232,7 +221,7 @@ int lines_rewind(struct lines *lines)
 		inflateEnd(&lines->zlib);
 	*lines = (struct lines){ .fd = lines->fd, .base = lines->base, .text = lines->text };
 	if (lseek(lines->fd, lines->base, SEEK_SET) < 0)
-		return fail(lines, "%s", strerror(errno));
+		return fail_in(lines, "%s", strerror(errno));
 	return 0;
 }
 

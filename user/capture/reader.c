@@ -65,17 +65,17 @@ static json_object *parse_line(struct reader *reader, const char *line, size_t l
 	record = json_tokener_parse_ex(reader->tokener, line, len);
 	error = json_tokener_get_error(reader->tokener);
 	if (error == json_tokener_error_depth)
-		decode_fail(&reader->decoder, "nested deeper than the limit of %d", CAPTURE_MAX_DEPTH);
+		fail_in(&reader->decoder, "nested deeper than the limit of %d", CAPTURE_MAX_DEPTH);
 	else if (error == json_tokener_continue)
-		decode_fail(&reader->decoder, "damaged: the line stops in the middle of its record");
+		fail_in(&reader->decoder, "damaged: the line stops in the middle of its record");
 	else if (error != json_tokener_success)
-		decode_fail(&reader->decoder, "damaged JSON at byte %zu: %s",
-			    json_tokener_get_parse_end(reader->tokener) + 1,
-			    json_tokener_error_desc(error));
+		fail_in(&reader->decoder, "damaged JSON at byte %zu: %s",
+			json_tokener_get_parse_end(reader->tokener) + 1,
+			json_tokener_error_desc(error));
 	else if (json_tokener_get_parse_end(reader->tokener) != len)
-		decode_fail(&reader->decoder, "damaged: something follows the record");
+		fail_in(&reader->decoder, "damaged: something follows the record");
 	else if (!json_object_is_type(json_object_object_get(record, "record"), json_type_string))
-		decode_fail(&reader->decoder, "damaged: not an object with a \"record\"");
+		fail_in(&reader->decoder, "damaged: not an object with a \"record\"");
 	else
 		return record;
 	json_object_put(record);
@@ -113,16 +113,16 @@ static int read_header(struct reader *reader, json_object *record)
 	uint64_t version;
 
 	if (!has_string(record, "format", CAPTURE_FORMAT))
-		return decode_fail(decoder, NOT_A_CAPTURE);
+		return fail_in(decoder, NOT_A_CAPTURE);
 	if (decode_integer(decoder, record, "version", &version))
 		return -1;
 	if (!version)
-		return decode_fail(decoder, "the header has no version");
+		return fail_in(decoder, "the header has no version");
 	if (version > CAPTURE_VERSION)
-		return decode_fail(decoder, "capture format version %" PRIu64 " needs a newer lockmod-read; this one reads version %d",
-				   version, CAPTURE_VERSION);
+		return fail_in(decoder, "capture format version %" PRIu64 " needs a newer lockmod-read; this one reads version %d",
+			       version, CAPTURE_VERSION);
 	if (!has_our_buckets(record))
-		return decode_fail(decoder, "bucket_bounds: not those of format version 1");
+		return fail_in(decoder, "bucket_bounds: not those of format version 1");
 	if (reader->state != AT_START && reader->state != AFTER_END)
 		warn_cut(reader);
 
@@ -143,7 +143,7 @@ static int read_window(struct reader *reader, json_object *record)
 	if (decode_fields(&reader->decoder, record, schema_window, &reader->window))
 		return -1;
 	problem = check_window(&reader->window);
-	return problem ? decode_fail(&reader->decoder, "window: %s", problem) : 0;
+	return problem ? fail_in(&reader->decoder, "window: %s", problem) : 0;
 }
 
 static int read_snapshot(struct reader *reader, json_object *record)
@@ -165,8 +165,8 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 		if (decode_integer(decoder, record, schema_lists[id].name, &promised))
 			return -1;
 		if (promised != found)
-			return decode_fail(decoder, "the commit counts %" PRIu64 " %s, but %zu came: a line is missing",
-					   promised, schema_lists[id].name, found);
+			return fail_in(decoder, "the commit counts %" PRIu64 " %s, but %zu came: a line is missing",
+				       promised, schema_lists[id].name, found);
 	}
 
 	*batch = (struct batch){ .origin = reader->origin };
@@ -210,8 +210,8 @@ static bool in_batch(const struct reader *reader)
 
 static int unexpected(struct reader *reader, const char *kind)
 {
-	return decode_fail(&reader->decoder, "\"%s\" is out of place: a line is missing or repeated",
-			   kind);
+	return fail_in(&reader->decoder, "\"%s\" is out of place: a line is missing or repeated",
+		       kind);
 }
 
 /* Returns 1 if the record completes @batch. */
@@ -223,7 +223,7 @@ static int read_record(struct reader *reader, json_object *record, struct batch 
 	if (!strcmp(kind, "header"))
 		return read_header(reader, record);
 	if (reader->state == AT_START)
-		return decode_fail(&reader->decoder, "the capture's header is missing");
+		return fail_in(&reader->decoder, "the capture's header is missing");
 	if (!strcmp(kind, "window"))
 		return between ? read_window(reader, record) : unexpected(reader, kind);
 	if (!strcmp(kind, "snapshot"))

@@ -4,6 +4,7 @@
 
 #include "model/intern.h"
 #include "perf/header.h"
+#include "util/msg.h"
 
 #define FILE_HEADER_SIZE	104
 #define SECTION_SIZE		16
@@ -214,7 +215,7 @@ static int add_feature(struct header *header, struct stream *stream, uint64_t fe
 		add_command_line(header, body);
 		break;
 	case FEATURE_DIR_FORMAT:
-		return stream_fail(stream, "this is part of a recording made with --threads, which cannot be read; record without it");
+		return fail_in(stream, "this is part of a recording made with --threads, which cannot be read; record without it");
 	case FEATURE_CLOCK_DATA:
 		take_u64(body);
 		wall = take_u64(body);
@@ -281,7 +282,7 @@ static int read_attrs(struct header *header, struct stream *stream, struct curso
 		free(id_data);
 	}
 	free(data);
-	return status > 0 ? stream_fail(stream, "the recording is cut short or damaged in its list of events") :
+	return status > 0 ? fail_in(stream, "the recording is cut short or damaged in its list of events") :
 			    status;
 }
 
@@ -335,13 +336,13 @@ int header_read_file(struct header *header, struct stream *stream)
 	take(&from, 8);
 	size = take_u64(&from);
 	if (swapped)
-		status = stream_fail(stream, "this perf recording is of the other byte order; convert it on a machine like its own, with: lockmod-read record -i");
+		status = fail_in(stream, "this perf recording is of the other byte order; convert it on a machine like its own, with: lockmod-read record -i");
 	else if (size == PIPE_HEADER_SIZE)
 		stream->from = size;
 	else if (!from.overrun && size != FILE_HEADER_SIZE)
 		status = stream_damaged(stream, "the header has an impossible size");
 	else if (from.left < FILE_HEADER_SIZE - PIPE_HEADER_SIZE)
-		status = stream_fail(stream, "the perf recording is cut short inside its header");
+		status = fail_in(stream, "the perf recording is cut short inside its header");
 	else
 		status = read_sections(header, stream, from);
 	free(data);
@@ -373,21 +374,21 @@ int header_check(const struct header *header, struct stream *stream)
 		if (point == NR_TRACEPOINTS)
 			continue;
 		if (attr->freq || attr->sample_period > 1)
-			return stream_fail(stream, "the recording has only a sample of the lock events, which cannot be paired; record without -F and -c");
+			return fail_in(stream, "the recording has only a sample of the lock events, which cannot be paired; record without -F and -c");
 		if ((attr->sample_type & needed) != needed)
-			return stream_fail(stream, "the recording's lock events lack their thread, time, CPU or fields; record with: perf lock record");
+			return fail_in(stream, "the recording's lock events lack their thread, time, CPU or fields; record with: perf lock record");
 		if (nr[point] > 1)
-			return stream_fail(stream, "the recording has lock:%s twice; record it once",
-					   tracepoint_names[point]);
+			return fail_in(stream, "the recording has lock:%s twice; record it once",
+				       tracepoint_names[point]);
 	}
 	if (nr[CONTENTION_BEGIN] && nr[CONTENTION_END])
 		return 0;
 	if (nr[CONTENTION_BEGIN] || nr[CONTENTION_END])
-		return stream_fail(stream, "the recording lacks lock:%s, so its waits have no length; record both events",
-				   tracepoint_names[nr[CONTENTION_END] ? CONTENTION_BEGIN : CONTENTION_END]);
+		return fail_in(stream, "the recording lacks lock:%s, so its waits have no length; record both events",
+			       tracepoint_names[nr[CONTENTION_END] ? CONTENTION_BEGIN : CONTENTION_END]);
 	if (!header->has_tracing_data && (header->cut || stream->cut || !header->nr_attrs))
-		return stream_fail(stream, "the perf recording is cut short before its tracing data, and no lock events can be told in what is left");
-	return stream_fail(stream, "this perf recording has no lock contention events; record them with: perf record -a -g -e lock:contention_begin -e lock:contention_end");
+		return fail_in(stream, "the perf recording is cut short before its tracing data, and no lock events can be told in what is left");
+	return fail_in(stream, "this perf recording has no lock contention events; record them with: perf record -a -g -e lock:contention_begin -e lock:contention_end");
 }
 
 bool header_sees_all(const struct header *header)

@@ -8,6 +8,7 @@
 #include "symbols/error.h"
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"
+#include "util/msg.h"
 
 #define MAX_CACHED	65536
 #define SMALLEST_PAGE	4096
@@ -231,11 +232,11 @@ static int use_given(struct names *names, struct recording *recording,
 
 	if (options->kallsyms ? kallsyms_read_all(path, &names->kernel, &names->modules, error) :
 				read_vmlinux(names, path, &same_build, error))
-		return stream_fail(&recording->stream, "%s", error);
+		return fail_in(&recording->stream, "%s", error);
 	problem = place(names, recording, same_build);
 	if (problem)
-		return stream_fail(&recording->stream, "%s cannot be matched to the recorded kernel: %s",
-				   path, problem);
+		return fail_in(&recording->stream, "%s cannot be matched to the recorded kernel: %s",
+			       path, problem);
 	match_modules(names, false);
 	return 0;
 }

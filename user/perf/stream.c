@@ -3,8 +3,6 @@
 #include <inttypes.h>
 #include <linux/perf_event.h>
 #include <poll.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,25 +10,16 @@
 #include "model/model.h"
 #include "perf/stream.h"
 #include "util/alloc.h"
+#include "util/msg.h"
 
 #define CHUNK		(128 << 10)
 /* A busy pipe runs dry all the time, and each return to the caller has a cost. */
 #define PATIENCE_MS	10
 
-int stream_fail(struct stream *stream, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(stream->error, sizeof(stream->error), format, args);
-	va_end(args);
-	return -1;
-}
-
 int stream_damaged(struct stream *stream, const char *what)
 {
-	return stream_fail(stream, "the recording is damaged at byte %" PRIu64 ": %s",
-			   stream->offset, what);
+	return fail_in(stream, "the recording is damaged at byte %" PRIu64 ": %s",
+		       stream->offset, what);
 }
 
 static struct cursor unread(const struct backlog *backlog)
@@ -69,7 +58,7 @@ static int read_more(struct stream *stream)
 	}
 	if (got < 0)
 		return errno == EAGAIN || errno == EINTR ? SOURCE_AGAIN :
-		       stream_fail(stream, "%s", strerror(errno));
+		       fail_in(stream, "%s", strerror(errno));
 	stream->raw.end += got;
 	stream->read_offset += got;
 	return got > 0;
@@ -83,11 +72,11 @@ static int unpack_more(struct stream *stream)
 
 	stream->zstd = stream->zstd ?: ZSTD_createDStream();
 	if (!stream->zstd)
-		return stream_fail(stream, "%s", strerror(ENOMEM));
+		return fail_in(stream, "%s", strerror(ENOMEM));
 	status = ZSTD_decompressStream(stream->zstd, &out, &stream->packed);
 	if (ZSTD_isError(status))
-		return stream_fail(stream, "the compressed data at byte %" PRIu64 " is damaged: %s",
-				   stream->offset, ZSTD_getErrorName(status));
+		return fail_in(stream, "the compressed data at byte %" PRIu64 " is damaged: %s",
+			       stream->offset, ZSTD_getErrorName(status));
 	stream->plain.end += out.pos;
 	stream->draining = stream->packed.pos < stream->packed.size || out.pos == out.size;
 	return 0;

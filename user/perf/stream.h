@@ -65,8 +65,7 @@ int stream_next(struct stream *stream, struct record *record);
 /* Part of a file, for the caller to free. NULL if it is not all there. */
 char *stream_section(struct stream *stream, uint64_t offset, uint64_t size);
 
-/* Both set the error, and return -1. */
-__printf(2, 3) int stream_fail(struct stream *stream, const char *format, ...);
+/* Sets the error, and returns -1. */
 int stream_damaged(struct stream *stream, const char *what);
 
 #endif

@@ -3,13 +3,12 @@
 #ifndef LOCKMOD_SYMBOLS_ERROR_H
 #define LOCKMOD_SYMBOLS_ERROR_H
 
-#include <stdio.h>
-
 #include "model/model.h"
+#include "util/msg.h"
 
 #define SYMBOLS_ERROR_SIZE sizeof(((struct source *)0)->error)
 
 /* Sets @error and yields -1. */
-#define symbols_fail(error, ...) ({ snprintf(error, SYMBOLS_ERROR_SIZE, __VA_ARGS__); -1; })
+#define symbols_fail(error, ...) set_error(error, SYMBOLS_ERROR_SIZE, __VA_ARGS__)
 
 #endif

@@ -71,6 +71,18 @@ void misuse(const char *format, ...)
 	exit(EXIT_MISUSE);
 }
 
+int set_error(char *error, size_t size, const char *format, ...)
+{
+	char message[MESSAGE_SIZE];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(message, sizeof(message), format, args);
+	va_end(args);
+	snprintf(error, size, "%s", message);
+	return -1;
+}
+
 void progress(const char *format, ...)
 {
 	va_list args;

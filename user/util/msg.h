@@ -16,6 +16,10 @@ __printf(1, 2) void note(const char *format, ...);
 __printf(1, 2) __noreturn void die(const char *format, ...);
 __printf(1, 2) __noreturn void misuse(const char *format, ...);
 
+/* Keeps a message in @error for later, and returns -1. The old one may be an argument. */
+__printf(3, 4) int set_error(char *error, size_t size, const char *format, ...);
+#define fail_in(owner, ...) set_error((owner)->error, sizeof((owner)->error), __VA_ARGS__)
+
 /* A line that the next message replaces. Shown only if stderr is a terminal. */
 __printf(1, 2) void progress(const char *format, ...);
 void progress_clear(void);
