@@ -9,14 +9,11 @@
 
 /*
  * Reads @path, or standard input for "-", plain or gzip. Never NULL: errors come
- * from next(). Each batch is delivered as soon as it is whole, unless @need_end
- * asks for the capture's last wall time first, in @end_wall (0 if it has none).
+ * from next(), which does not block. Each batch is delivered as soon as it is whole,
+ * unless @clocks is given: then it first adds the end of each boot there.
  * What the file repeats counts once, as in capture_merge().
  */
-struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall);
-
-/* The same, with SOURCE_AGAIN. Unless @clocks is NULL, it first adds the end of each boot. */
-struct source *capture_open_nonblocking(const char *path, struct clocks *clocks);
+struct source *capture_open(const char *path, struct clocks *clocks);
 
 /* Likewise. It takes @fd. */
 struct source *capture_open_fd(int fd, const char *name, struct clocks *clocks);

@@ -386,16 +386,6 @@ static struct reader *reader_new(int fd, const char *name, struct clocks *clocks
 	return reader;
 }
 
-static struct source *reader_open(const char *path, struct clocks *clocks, bool nonblocking)
-{
-	struct reader *reader = strcmp(path, "-") ?
-		reader_new(open(path, O_RDONLY | O_CLOEXEC), path, clocks) :
-		reader_new(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input", clocks);
-
-	reader->lines.nonblocking = nonblocking;
-	return &reader->source;
-}
-
 struct source *capture_open_part(int fd, const char *name, struct clocks *clocks)
 {
 	struct reader *reader = reader_new(fd, name, clocks);
@@ -404,34 +394,21 @@ struct source *capture_open_part(int fd, const char *name, struct clocks *clocks
 	return &reader->source;
 }
 
-/* Concatenated captures can overlap just as separate ones do. */
-static struct source *without_repeats(struct source *source)
-{
-	return capture_merge(&source, 1);
-}
-
-struct source *capture_open_nonblocking(const char *path, struct clocks *clocks)
-{
-	return without_repeats(reader_open(path, clocks, true));
-}
-
 struct source *capture_open_fd(int fd, const char *name, struct clocks *clocks)
 {
 	struct reader *reader = reader_new(fd, name, clocks);
+	struct source *source = &reader->source;
 
 	reader->lines.nonblocking = true;
-	return without_repeats(&reader->source);
+	/* Concatenated captures can overlap just as separate ones do. */
+	return capture_merge(&source, 1);
 }
 
-struct source *capture_open(const char *path, bool need_end, uint64_t *end_wall)
+struct source *capture_open(const char *path, struct clocks *clocks)
 {
-	struct clocks clocks = {};
-	struct source *source = reader_open(path, need_end ? &clocks : NULL, false);
-
-	if (need_end)
-		*end_wall = clocks_end(&clocks);
-	clocks_free(&clocks);
-	return without_repeats(source);
+	if (!strcmp(path, "-"))
+		return capture_open_fd(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), "standard input", clocks);
+	return capture_open_fd(open(path, O_RDONLY | O_CLOEXEC), path, clocks);
 }
 
 bool capture_recognise(const char *path)

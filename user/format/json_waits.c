@@ -36,7 +36,7 @@ static void put_party(struct json_writer *json, const struct holder *holder, cha
 	put_state(json, state);
 	jw_number_or_null(json, "wait_ns", time, time);
 	jw_number_or_null(json, "stack_ns", stack_time, stack_time);
-	json_stack(json, holder->stack);
+	json_frames(json, "stack", holder->stack);
 	jw_string(json, "evidence", evidence_name(holder->evidence));
 	put_sched(json, &holder->sched);
 	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
@@ -100,7 +100,7 @@ void json_wait(struct json_writer *json, const char *name, const struct kept_wai
 	jw_string(json, "host", kept->origin->host);
 	jw_string(json, "type", kept_type_name(kept));
 	json_lock(json, subject->lock, subject->type);
-	json_stack(json, subject->stack);
+	json_frames(json, "stack", subject->stack);
 	if (kept->blocked) {
 		jw_object_or_null(json, "holder", false);
 		jw_string(json, "waits_for", kept->cause);
@@ -122,7 +122,7 @@ static void put_crowd(struct json_writer *json, const struct crowd *crowd)
 		jw_number(json, "tasks", crowd->nr);
 		jw_number(json, "wait_max_ns", span_length(&first->wait));
 	}
-	json_stack(json, first->wait.subject.stack);
+	json_frames(json, "stack", first->wait.subject.stack);
 	jw_open(json, "waiters", '[');
 	for (size_t i = 0; i < crowd->nr; i++) {
 		jw_open(json, NULL, '{');

@@ -35,11 +35,6 @@ void json_frames(struct json_writer *json, const char *name, const struct stack 
 	jw_close(json, ']');
 }
 
-void json_stack(struct json_writer *json, const struct stack *stack)
-{
-	json_frames(json, "stack", stack);
-}
-
 void json_task(struct json_writer *json, const char *name, const struct task *task, bool thread)
 {
 	if (!jw_object_or_null(json, name, task))

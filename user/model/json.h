@@ -9,7 +9,6 @@
 /* Each takes NULL. A process has no tid, unlike a @thread. */
 void json_frame(struct json_writer *json, const char *name, const struct symbol *frame);
 void json_frames(struct json_writer *json, const char *name, const struct stack *stack);
-void json_stack(struct json_writer *json, const struct stack *stack);
 void json_task(struct json_writer *json, const char *name, const struct task *task, bool thread);
 void json_lock(struct json_writer *json, const struct lock *lock, enum lockmod_type type);
 

@@ -176,10 +176,3 @@ const char *cgroup_label(struct arena *arena, const struct process *process)
 		return process->cgroup;
 	return arena_printf(arena, "cgroup:%" PRIu64, process->cgroup_id);
 }
-
-const char *wait_status(const struct wait *wait, bool ended)
-{
-	if (ended)
-		return wait->aborted ? "aborted" : "acquired";
-	return wait->deadlocked ? "deadlocked" : "waiting";
-}

@@ -54,7 +54,4 @@ const char *reason_label(enum lockmod_reason reason);
 /* The path, or "cgroup:ID" */
 const char *cgroup_label(struct arena *arena, const struct process *process);
 
-/* For programs: "acquired" or "aborted" if it has ended, else "waiting" or "deadlocked". */
-const char *wait_status(const struct wait *wait, bool ended);
-
 #endif

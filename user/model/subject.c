@@ -74,9 +74,3 @@ void subject_copy(struct arena *arena, struct subject *to, const struct subject 
 	to->holder.task = copy(arena, from->holder.task, sizeof(struct task));
 	to->holder.next = copy(arena, from->holder.next, sizeof(struct task));
 }
-
-void wait_copy(struct arena *arena, struct wait *to, const struct wait *from)
-{
-	*to = *from;
-	subject_copy(arena, &to->subject, &from->subject);
-}

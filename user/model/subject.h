@@ -23,6 +23,5 @@ const char *origin_boot(const struct origin *origin);
 /* These copy into @arena all that belongs to the batch. The first takes NULL. */
 struct lock_object *lock_object_copy(struct arena *arena, const struct lock_object *from);
 void subject_copy(struct arena *arena, struct subject *to, const struct subject *from);
-void wait_copy(struct arena *arena, struct wait *to, const struct wait *from);
 
 #endif

@@ -230,7 +230,7 @@ static int use_given(struct names *names, struct recording *recording,
 	char error[SYMBOLS_ERROR_SIZE];
 	bool same_build = false;
 
-	if (options->kallsyms ? kallsyms_read_all(path, &names->kernel, &names->modules, error) :
+	if (options->kallsyms ? kallsyms_read(path, &names->kernel, &names->modules, error) :
 				read_vmlinux(names, path, &same_build, error))
 		return fail_in(&recording->stream, "%s", error);
 	problem = place(names, recording, same_build);
@@ -253,7 +253,7 @@ static bool use_running(struct names *names, const struct recording *recording)
 
 	if (build_id ? strcmp(build_id, kernel_build_id() ?: "") : !same_host)
 		return false;
-	if (kallsyms_read_all("/proc/kallsyms", &names->kernel, &names->modules, error) ||
+	if (kallsyms_read("/proc/kallsyms", &names->kernel, &names->modules, error) ||
 	    place(names, recording, build_id) || (names->slide && !build_id)) {
 		forget(names);
 		return false;
@@ -276,7 +276,7 @@ static void use_cache(struct names *names, const struct recording *recording)
 		bool same_build = false;
 
 		if ((is_elf ? read_vmlinux(names, path, &same_build, error) :
-			      kallsyms_read(path, &names->kernel, error)) ||
+			      kallsyms_read(path, &names->kernel, NULL, error)) ||
 		    place(names, recording, same_build))
 			forget(names);
 		free(path);

@@ -78,12 +78,6 @@ unsigned int filter_dimensions(const struct filter *filter, const struct origin 
 enum verdict filter_judge(struct filter *filter, const struct origin *origin,
 			  const struct subject *subject, unsigned int dimensions);
 
-static inline bool filter_passes(struct filter *filter, const struct origin *origin,
-				 const struct wait *wait)
-{
-	return filter_judge(filter, origin, &wait->subject, LOCKMOD_DIM_ALL) == VERDICT_YES;
-}
-
 /* Marks the cgroups and locks that occur anywhere in @batch as seen. Call it before judging. */
 void filter_observe(struct filter *filter, const struct batch *batch);
 

@@ -43,11 +43,12 @@ static struct kept_wait *keep(struct wait_list *list, const struct view *view,
 	struct kept_wait *kept = array_push(list->waits, list->nr);
 
 	*kept = (struct kept_wait){
+		.wait = *wait,
 		.origin = origin,
 		.identity = trimmed->identity,
 		.caller_identity = trimmed->caller_identity,
 	};
-	wait_copy(&list->arena, &kept->wait, wait);
+	subject_copy(&list->arena, &kept->wait.subject, &wait->subject);
 	kept->wait.subject.stack = trimmed->stack;
 	holder_keep(&kept->wait.subject, depth);
 	return kept;
@@ -78,7 +79,9 @@ const char *kept_type_name(const struct kept_wait *kept)
 
 const char *kept_status(const struct kept_wait *kept, bool ended)
 {
-	return kept->blocked && ended ? "woken" : wait_status(&kept->wait, ended);
+	if (!ended)
+		return kept->wait.deadlocked ? "deadlocked" : "waiting";
+	return kept->blocked ? "woken" : kept->wait.aborted ? "aborted" : "acquired";
 }
 
 static uint32_t tid_of(const struct wait *wait)
@@ -109,7 +112,8 @@ void wait_list_free(struct wait_list *list)
 
 bool view_covers(const struct view *view, const struct origin *origin, const struct wait *wait)
 {
-	return span_length(wait) >= view->threshold && filter_passes(view->filter, origin, wait);
+	return span_length(wait) >= view->threshold &&
+	       filter_judge(view->filter, origin, &wait->subject, LOCKMOD_DIM_ALL) == VERDICT_YES;
 }
 
 bool view_covers_blocked(const struct view *view, const struct origin *origin,

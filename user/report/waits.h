@@ -41,7 +41,7 @@ void holder_keep(struct subject *subject, unsigned int depth);
 /* As type_name(), or "blocked". */
 const char *kept_type_name(const struct kept_wait *kept);
 
-/* As wait_status(), but a sleep ends as "woken". */
+/* For programs: "acquired", "aborted" or "woken" if it has ended, else "waiting" or "deadlocked". */
 const char *kept_status(const struct kept_wait *kept, bool ended);
 
 /* Longest first. */

@@ -104,7 +104,7 @@ struct source *spool_or_capture_open(const char *path, struct clocks *clocks)
 	struct source *source;
 
 	if (dir < 0)
-		return capture_open_nonblocking(path, clocks);
+		return capture_open(path, clocks);
 
 	reader = xcalloc(1, sizeof(*reader));
 	reader->source.next = reader_next;

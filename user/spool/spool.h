@@ -7,7 +7,7 @@
 
 #define SPOOL_MIN_SIZE	(UINT64_C(64) << 10)
 
-/* As capture_open_nonblocking(), but @path may also be a spool. */
+/* As capture_open(), but @path may also be a spool. */
 struct source *spool_or_capture_open(const char *path, struct clocks *clocks);
 
 struct spool_writer;

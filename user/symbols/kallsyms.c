@@ -78,7 +78,7 @@ static int kallsyms_next(struct kallsyms *in, char *error)
 	return ferror(in->file) ? symbols_fail(error, "%s: %s", in->path, strerror(errno)) : 0;
 }
 
-int kallsyms_read_all(const char *path, struct table *table, struct table *modules, char *error)
+int kallsyms_read(const char *path, struct table *table, struct table *modules, char *error)
 {
 	bool has_symbols = false, has_addresses = false;
 	struct kallsyms in;
@@ -111,11 +111,6 @@ int kallsyms_read_all(const char *path, struct table *table, struct table *modul
 	if (modules)
 		table_finish(modules);
 	return 0;
-}
-
-int kallsyms_read(const char *path, struct table *table, char *error)
-{
-	return kallsyms_read_all(path, table, NULL, error);
 }
 
 int kallsyms_has(const char *path, const char *name, char *error)

@@ -5,11 +5,8 @@
 
 #include "symbols/table.h"
 
-/* Reads the symbols of the kernel itself, and not those of modules. */
-int kallsyms_read(const char *path, struct table *table, char *error);
-
-/* The same, and those of modules go in @modules. */
-int kallsyms_read_all(const char *path, struct table *table, struct table *modules, char *error);
+/* Reads the symbols of the kernel itself into @table, and those of modules into any @modules. */
+int kallsyms_read(const char *path, struct table *table, struct table *modules, char *error);
 
 /* Returns 1 if the kernel or a module has @name. The addresses may be hidden. */
 int kallsyms_has(const char *path, const char *name, char *error);

@@ -165,7 +165,7 @@ static void symbolizer_load(struct symbolizer *symbolizer, const struct symbol_o
 	if (options->source && annotator_init(&symbolizer->annotator, options, error))
 		return;
 	if (options->kallsyms &&
-	    kallsyms_read(options->kallsyms, &symbolizer->kallsyms.table, error))
+	    kallsyms_read(options->kallsyms, &symbolizer->kallsyms.table, NULL, error))
 		return;
 	if (options->vmlinux)
 		symbolizer->image =

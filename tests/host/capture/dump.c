@@ -17,11 +17,21 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
+#include "cmd/input.h"
 #include "describe.h"
 #include "symbols/symbols.h"
 #include "util/msg.h"
 
 #define MAX_ARGUMENTS 16
+
+static int next_batch(struct source *source, struct batch *batch)
+{
+	int status;
+
+	while ((status = source->next(source, batch)) == SOURCE_AGAIN)
+		input_wait(batch->retry);
+	return status;
+}
 
 static int drain(struct source *source, struct capture_writer *writer)
 {
@@ -29,7 +39,7 @@ static int drain(struct source *source, struct capture_writer *writer)
 	int status = 0, error = 0;
 	struct batch batch;
 
-	while (!error && (status = source->next(source, &batch)) > 0) {
+	while (!error && (status = next_batch(source, &batch)) > 0) {
 		if (writer) {
 			error = capture_write(writer, &batch);
 			continue;
@@ -92,11 +102,12 @@ int main(int argc, char **argv)
 		}
 	}
 	for (int i = optind; i < argc; i++) {
-		uint64_t end;
+		struct clocks clocks = {};
 
-		sources[nr++] = capture_open(argv[i], need_end, &end);
+		sources[nr++] = capture_open(argv[i], need_end ? &clocks : NULL);
 		if (need_end)
-			printf("end %" PRIu64 "\n", end);
+			printf("end %" PRIu64 "\n", clocks_end(&clocks));
+		clocks_free(&clocks);
 	}
 	source = symbols_source(nr == 1 ? sources[0] : capture_merge(sources, nr), &options);
 	return drain(redact ? redact_source(source) : source, writer);

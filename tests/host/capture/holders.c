@@ -105,7 +105,7 @@ static struct source *open_file(FILE *file)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fileno(file));
-	return capture_open(path, false, NULL);
+	return capture_open(path, NULL);
 }
 
 /* Describes copies of the batches, once their source is gone and all else is freed. */

@@ -109,7 +109,7 @@ static struct source *open_descriptor(int fd)
 	char path[64];
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return capture_open(path, false, NULL);
+	return capture_open(path, NULL);
 }
 
 /* Returns how many batches were read, or -1 for an error or for other contents. */

@@ -10,7 +10,7 @@
 
 static char *describe(const char *path)
 {
-	struct source *source = capture_open(path, false, NULL);
+	struct source *source = capture_open(path, NULL);
 	struct batch batch;
 	size_t len;
 	char *text;
@@ -30,17 +30,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static struct scratch input, copy, merged;
 	struct source *sources[2];
 	char *before, *after;
-	uint64_t end;
+	struct clocks clocks = {};
 
 	/* Even after an error, the copy has the batches that came before it. */
-	save(capture_open(scratch_fill(&input, data, size), true, &end), &copy, size % 16 == 0);
+	save(capture_open(scratch_fill(&input, data, size), &clocks), &copy, size % 16 == 0);
+	clocks_free(&clocks);
 	before = describe(input.path);
 	after = describe(copy.path);
 	assert(!strcmp(before, after));
 	if (*after) {
 		report(copy.path, size);
-		sources[0] = capture_open(copy.path, false, NULL);
-		sources[1] = capture_open(copy.path, false, NULL);
+		sources[0] = capture_open(copy.path, NULL);
+		sources[1] = capture_open(copy.path, NULL);
 		assert(save(redact_source(capture_merge(sources, 2)), &merged, false));
 	}
 	free(before);

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	int fd = open(scratch_fill(&input, data, size), O_RDONLY);
 
 	if (save(perf_open(fd, "input", &options), &copy, false)) {
-		assert(save(capture_open(copy.path, false, NULL), &again, false));
+		assert(save(capture_open(copy.path, NULL), &again, false));
 		report(copy.path, size);
 	}
 	clocks_free(&clocks);

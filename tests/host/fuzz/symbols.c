@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct image *image;
 
 	build_id_in_notes(data, size);
-	if (!kallsyms_read(path, &table, error)) {
+	if (!kallsyms_read(path, &table, NULL, error)) {
 		assert(kallsyms_has(path, table.symbols[0].name, error) == 1);
 		check_and_free(&table);
 	}
