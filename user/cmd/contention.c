@@ -37,7 +37,6 @@ static void run(struct options *options)
 	options->only_waiters = !view_is_of_holders(&options->view) && !options->view.overview;
 	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS |
 				     LOCKMOD_READ_WAITS | options->format->parts);
-	options->view.until = &options->until.ns;
 	options->view.replays_intervals = options->interval && !options->from_now;
 	report_init(&report, &options->view);
 	while (input_next(source, &batch)) {

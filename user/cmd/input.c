@@ -211,6 +211,7 @@ static void set_range(struct input *input)
 	if (!set_bounds(&input->range, &options->since, &options->until, input->now))
 		misuse("--since must be earlier than --until");
 	options->until = (struct moment){ MOMENT_WALL, input->range.until.wall };
+	options->view.until = &options->until.ns;
 }
 
 void input_resolve(struct source *source, const struct moment_range *period, const char *name,
@@ -231,6 +232,15 @@ void input_align(struct source *source, const struct batch *batch, struct time_r
 		range->latest = clocks_latest(&input->ends, origin_boot(batch->origin));
 }
 
+struct source *input_refine(const struct options *options, struct source *source)
+{
+	source = lock_names_source(source);
+	if (options->verbatim)
+		return symbols_source(source, &options->symbols);
+	source = symbols_source(deduce_source(source), &options->symbols);
+	return sections_source(source, options->only_waiters);
+}
+
 struct source *input_open(struct options *options, uint32_t parts)
 {
 	struct input *input = xcalloc(1, sizeof(*input));
@@ -240,12 +250,7 @@ struct source *input_open(struct options *options, uint32_t parts)
 	input->options = options;
 	input->inner = options->nr_inputs ? open_captures(options, &input->ends) :
 		open_module(options, parts);
-	input->inner = lock_names_source(input->inner);
-	if (!options->verbatim)
-		input->inner = deduce_source(input->inner);
-	input->inner = symbols_source(input->inner, &options->symbols);
-	if (!options->verbatim)
-		input->inner = sections_source(input->inner, options->only_waiters);
+	input->inner = input_refine(options, input->inner);
 	set_range(input);
 	return &input->source;
 }

@@ -9,13 +9,16 @@
 /*
  * Opens the captures or the module, with the symbols and within the time that
  * @options give. @parts are the LOCKMOD_READ_* bits to ask the module for. Afterwards
- * options->until is a MOMENT_WALL, by the clock of the last batch. A name in -L or -G
- * that turns out not to exist ends the program.
+ * options->until is a MOMENT_WALL, by the clock of the last batch, and the view ends
+ * there. A name in -L or -G that turns out not to exist ends the program.
  */
 struct source *input_open(struct options *options, uint32_t parts);
 
 /* A capture, a spool or a perf recording, as it is. @ends, unless NULL, gets its end. */
 struct source *input_open_path(const struct options *options, const char *path, struct clocks *ends);
+
+/* Adds the names, and all that is deduced, as input_open() does. The result owns @source. */
+struct source *input_refine(const struct options *options, struct source *source);
 
 /* Resolves one of options->periods, for the option @name. The caller frees @range. */
 void input_resolve(struct source *source, const struct moment_range *period, const char *name,

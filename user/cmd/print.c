@@ -17,6 +17,8 @@ void print_begin(struct options *options, bool supported)
 				   options->from_now && (options->interval || options->follow));
 	if ((options->format->traits & FORMAT_BINARY) && isatty(fileno(printer->out)))
 		misuse("--format %s is binary; use --output, or redirect it", options->format->name);
+	printer->threshold = options->view.threshold;
+	printer->blocked = filter_names_blocked(&options->filter);
 	printer->colour = isatty(fileno(printer->out)) && !*(getenv("NO_COLOR") ?: "") &&
 			  strcmp(getenv("TERM") ?: "dumb", "dumb");
 }

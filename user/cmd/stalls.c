@@ -111,7 +111,6 @@ static void list(struct options *options)
 	struct batch batch;
 
 	print_begin(options, options->format->stalls);
-	options->printer.threshold = options->view.threshold;
 	source = input_open(options, LOCKMOD_READ_STALLS | LOCKMOD_READ_SLEEPS);
 	while (input_next(source, &batch)) {
 		if (!batch.snapshot)
@@ -133,7 +132,6 @@ static void list(struct options *options)
 
 static void run(struct options *options)
 {
-	options->printer.blocked = filter_names_blocked(&options->filter);
 	if (options->follow)
 		follow(options);
 	else

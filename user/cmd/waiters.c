@@ -27,9 +27,6 @@ static void run(struct options *options)
 	if (options->until.kind)
 		parts |= LOCKMOD_READ_STALLS | LOCKMOD_READ_SLEEPS;
 	source = input_open(options, parts);
-	options->printer.blocked = filter_names_blocked(&options->filter);
-	options->view.until = &options->until.ns;
-	options->printer.threshold = options->view.threshold;
 	while (input_next(source, &batch)) {
 		if (!open_waits_update(&open, &options->view, &batch, true))
 			continue;

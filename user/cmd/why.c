@@ -114,7 +114,6 @@ static void run(struct options *options)
 	print_begin(options, options->format->why);
 	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
 				     LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
-	options->view.until = &options->until.ns;
 	inquiry_init(&inquiry, &options->view);
 	while (input_next(source, &batch)) {
 		if (intervals_advance(&intervals, &batch) && coverage->has_span)

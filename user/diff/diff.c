@@ -6,9 +6,6 @@
 #include "cmd/print.h"
 #include "diff/formats.h"
 #include "diff/periods.h"
-#include "model/lock_names.h"
-#include "model/sections.h"
-#include "report/deduce.h"
 #include "util/msg.h"
 
 typedef void print_t(struct printer *printer, const struct comparison *comparison);
@@ -53,8 +50,8 @@ static struct source *read_side(struct options *options, enum side side, struct 
 	struct source *source = input_open_path(options, options->operands[side], NULL);
 	struct batch batch;
 
-	source = symbols_source(deduce_source(lock_names_source(source)), &options->symbols);
-	source = sections_source(source, !view_is_of_holders(&options->view));
+	options->only_waiters = !view_is_of_holders(&options->view);
+	source = input_refine(options, source);
 	report_init(report, &options->view);
 	while (input_next(source, &batch)) {
 		filter_observe(&options->filter, &batch);

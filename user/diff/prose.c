@@ -50,14 +50,13 @@ void side_notes(struct arena *arena, const struct comparison *comparison, enum s
 
 	notes->nr = 0;
 	if (!comparison->time[side])
-		notes->lines[notes->nr++] = "With no time to divide by, its rates count as 0.";
+		notes_add(notes, "With no time to divide by, its rates count as 0.");
 	/* A hang would otherwise pass for an improvement. */
 	if (open && !measures[report->view.measure].sampled)
-		notes->lines[notes->nr++] =
-			arena_printf(arena, "Not counted: %s%s still open at its end (see lockmod-read waiters -i).",
-				     is_partial(open_waits_omissions(&report->open)) ? "at least " : "",
-				     count_text(arena, open, "wait"));
+		notes_add(notes, arena_printf(arena, "Not counted: %s%s still open at its end (see lockmod-read waiters -i).",
+					      is_partial(open_waits_omissions(&report->open)) ? "at least " : "",
+					      count_text(arena, open, "wait")));
 	report_notes(arena, report, &own);
-	for (size_t i = 0; i < own.nr && notes->nr < MAX_NOTES; i++)
-		notes->lines[notes->nr++] = own.lines[i];
+	for (size_t i = 0; i < own.nr; i++)
+		notes_add(notes, own.lines[i]);
 }

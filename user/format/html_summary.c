@@ -13,13 +13,9 @@
 
 void html_title(struct page *page)
 {
-	const struct coverage *coverage = &page->report->coverage;
+	const char *host = coverage_host(&page->report->coverage);
 
-	html_put(page, "Lock contention");
-	if (coverage_has_many_hosts(coverage))
-		html_put(page, " on several hosts");
-	else if (coverage->nr_origins && *coverage->origins[0]->host)
-		html_put(page, " on $", coverage->origins[0]->host);
+	html_put(page, "Lock contention$$", *host ? " on " : "", host);
 }
 
 /* Whoever gets the page has not seen the command line. */

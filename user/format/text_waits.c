@@ -93,7 +93,7 @@ static void print_holder(struct printer *printer, int indent, const struct chain
 		  queue->nr_suspects ? holder_phrase(arena, &who->subject, false) :
 				       queue_holder_phrase(arena, queue),
 		  clues_phrase(arena, who), state_phrase(arena, holder->task ? who->holder_state : 0),
-		  section_is_leaf(holder) ? "" : section_phrase(arena, holder),
+		  section_phrase(arena, holder),
 		  named && !behind ? run_state_phrase(arena, holder, false) : "",
 		  behind ? ", which waits for " : "", behind ? queue_label(arena, behind) : "",
 		  behind && !queue->behind && !chain->deadlock ?

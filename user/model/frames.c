@@ -174,7 +174,7 @@ static const char *const *const functions[] = {
 };
 
 /* The compiler's suffixes, such as .isra.0 and .llvm.123, all begin with a dot. */
-static bool listed(const char *const *list, const char *name)
+bool name_is_among(const char *const *list, const char *name)
 {
 	char *base = xasprintf("%.*s", (int)strcspn(name, "."), name);
 
@@ -191,7 +191,7 @@ bool frame_is_among(const char *const *list, const struct symbol *frame)
 	struct map_entry *entry = map_entry(intern_cache(&cache), key, sizeof(key));
 
 	if (!entry->value) {
-		bool found = frame->name && listed(list, frame->name);
+		bool found = frame->name && name_is_among(list, frame->name);
 
 		entry->value = arena_memdup(&cache.map.arena, &found, sizeof(found));
 	}
@@ -219,7 +219,7 @@ static enum frame_kind frame_kind(const struct symbol *frame)
 	entry = map_entry(intern_cache(&kinds), &frame->name, sizeof(frame->name));
 	if (!entry->value) {
 		for (kind = FRAME_HELPER; kind != FRAME_OTHER; kind--)
-			if (functions[kind] && listed(functions[kind], frame->name))
+			if (functions[kind] && name_is_among(functions[kind], frame->name))
 				break;
 		entry->value = arena_memdup(&kinds.map.arena, &kind, sizeof(kind));
 	}

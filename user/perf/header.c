@@ -4,6 +4,7 @@
 
 #include "model/intern.h"
 #include "perf/header.h"
+#include "symbols/build_id.h"
 #include "util/msg.h"
 
 #define FILE_HEADER_SIZE	104
@@ -73,12 +74,8 @@ static const char *keep_name(const char *name, size_t len)
 
 static const char *keep_build_id(struct cursor bytes, size_t size)
 {
-	char hex[2 * BUILD_ID_SIZE + 1];
-
-	size = min_u64(min_u64(size, bytes.left), BUILD_ID_SIZE);
-	for (size_t i = 0; i < size; i++)
-		snprintf(hex + 2 * i, 3, "%02x", (unsigned char)bytes.at[i]);
-	return size ? string_intern(hex) : NULL;
+	return build_id_text((const unsigned char *)bytes.at,
+			     min_u64(min_u64(size, bytes.left), BUILD_ID_SIZE));
 }
 
 /* A module is given as "[name]", or as the path of its file. */

@@ -130,7 +130,7 @@ static const char *handover_phrase(struct arena *arena, const struct holder *hol
 const char *holder_phrase(struct arena *arena, const struct subject *subject, bool ended)
 {
 	const struct holder *holder = &subject->holder;
-	const char *frozen = subject->lock ? frozen_label(arena, subject->lock) : NULL;
+	const char *frozen = frozen_label(arena, subject->lock);
 
 	if (is_named(holder))
 		return arena_printf(arena, "%sheld by %s%s", is_likely(holder) ? "probably " : "",
@@ -157,11 +157,17 @@ const char *site_verb(const struct holder *holder)
 	return holder->evidence == LOCKMOD_EVIDENCE_RELEASE ? "let go" : "taken or let go";
 }
 
+static bool section_is_leaf(const struct holder *holder)
+{
+	return holder->section && holder->stack &&
+	       holder->section->frames[0]->name == holder->stack->frames[0]->name;
+}
+
 const char *section_phrase(struct arena *arena, const struct holder *holder)
 {
 	const struct stack *stack = holder->section ?: holder->site;
 
-	if (!stack)
+	if (!stack || section_is_leaf(holder))
 		return "";
 	return arena_printf(arena, ", %s in %s%s",
 			    holder->site && !(holder->stack && holder->section) ?
@@ -169,15 +175,9 @@ const char *section_phrase(struct arena *arena, const struct holder *holder)
 			    function_label(arena, stack->frames[0]), own_mark(stack->frames[0]));
 }
 
-bool section_is_leaf(const struct holder *holder)
-{
-	return holder->section && holder->stack &&
-	       holder->section->frames[0]->name == holder->stack->frames[0]->name;
-}
-
 const char *activity_phrase(struct arena *arena, const struct holder *holder)
 {
-	const char *section = section_is_leaf(holder) ? "" : section_phrase(arena, holder);
+	const char *section = section_phrase(arena, holder);
 	const char *state = run_state_phrase(arena, holder, false);
 
 	if (!is_named(holder))

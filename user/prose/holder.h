@@ -26,11 +26,8 @@ const char *holder_phrase(struct arena *arena, const struct subject *subject, bo
 /* ", taken in A, now asleep in B", or only " in B" */
 const char *activity_phrase(struct arena *arena, const struct holder *holder);
 
-/* ", taken in A" */
+/* ", taken in A", unless it was sampled in that function, which is then named once. */
 const char *section_phrase(struct arena *arena, const struct holder *holder);
-
-/* Whether it was sampled in the function that took the lock, which is then named once. */
-bool section_is_leaf(const struct holder *holder);
 
 /* ", now throttled by ...", or with @ended ", mostly throttled by ..." */
 const char *run_state_phrase(struct arena *arena, const struct holder *holder, bool ended);

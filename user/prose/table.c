@@ -16,19 +16,15 @@
 const char *span_sentence(struct arena *arena, const struct report *report)
 {
 	const struct coverage *coverage = &report->coverage;
-	const char *hosts = "", *scope = "";
+	const char *host = coverage_host(coverage), *scope = "";
 
 	if (!coverage->has_span)
 		return "Covers no time.";
-	if (coverage_has_many_hosts(coverage))
-		hosts = " on several hosts";
-	else if (*coverage->origins[0]->host)
-		hosts = arena_printf(arena, " on %s", coverage->origins[0]->host);
 	if (report_is_scoped(report))
 		scope = ", for COMMAND and its descendants (-a for all)";
-	return arena_printf(arena, "Covers %s from %s%s%s.",
+	return arena_printf(arena, "Covers %s from %s%s%s%s.",
 			    duration_text(arena, coverage_span(coverage), false),
-			    wall_text(arena, coverage->start), hosts, scope);
+			    wall_text(arena, coverage->start), *host ? " on " : "", host, scope);
 }
 
 static const char *amount(struct arena *arena, const struct report *report,
@@ -59,7 +55,7 @@ const char *unsampled_sentence(const struct report *report)
 	return NULL;
 }
 
-static void add(struct notes *notes, const char *line)
+void notes_add(struct notes *notes, const char *line)
 {
 	if (line && notes->nr < MAX_NOTES)
 		notes->lines[notes->nr++] = line;
@@ -68,13 +64,13 @@ static void add(struct notes *notes, const char *line)
 static void note_folding(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	if (!stats_empty(&report->unattributed))
-		add(notes, arena_printf(arena, "Folded: %s, of which %s is unattributed and shown as (other). Larger cpu_table_kb, fold_table_kb and history_kb keep more detail.",
-					amount(arena, report, &report->folded),
-					amount(arena, report, &report->unattributed)));
+		notes_add(notes, arena_printf(arena, "Folded: %s, of which %s is unattributed and shown as (other). Larger cpu_table_kb, fold_table_kb and history_kb keep more detail.",
+					      amount(arena, report, &report->folded),
+					      amount(arena, report, &report->unattributed)));
 	else if (!stats_empty(&report->folded))
-		add(notes, arena_printf(arena, "Folded: %s, with no loss to this view.",
-					amount(arena, report, &report->folded)));
-	add(notes, undecided_sentence(arena, report));
+		notes_add(notes, arena_printf(arena, "Folded: %s, with no loss to this view.",
+					      amount(arena, report, &report->folded)));
+	notes_add(notes, undecided_sentence(arena, report));
 }
 
 /* A wait that finds no room counts as no_slot when it begins, and as unmatched when it ends. */
@@ -89,16 +85,16 @@ static void note_lost_waits(struct arena *arena, const struct report *report, st
 		of_perf &= origin_is_perf(report->coverage.origins[i]);
 	}
 	if (no_slot && (exact || !unmatched))
-		add(notes, arena_printf(arena, "Lost: %s%s for lack of room; raise max_waits.",
-					exact ? "" : "up to ", count_text(arena, no_slot, "wait")));
+		notes_add(notes, arena_printf(arena, "Lost: %s%s for lack of room; raise max_waits.",
+					      exact ? "" : "up to ", count_text(arena, no_slot, "wait")));
 	if (exact)
 		unmatched = sub_sat(unmatched, no_slot);
 	if (unmatched)
-		add(notes, arena_printf(arena, "Lost: %s with no known beginning, from before the %s%s.",
-					count_text(arena, unmatched, "wait"),
-					of_perf ? "recording or where it lacks events" :
-						  "load or for lack of room",
-					no_slot && !exact ? "; raise max_waits" : ""));
+		notes_add(notes, arena_printf(arena, "Lost: %s with no known beginning, from before the %s%s.",
+					      count_text(arena, unmatched, "wait"),
+					      of_perf ? "recording or where it lacks events" :
+							"load or for lack of room",
+					      no_slot && !exact ? "; raise max_waits" : ""));
 }
 
 static void note_losses(struct arena *arena, const struct report *report, struct notes *notes)
@@ -120,9 +116,9 @@ static void note_losses(struct arena *arena, const struct report *report, struct
 
 		if (count && (losses[i].counter != LOCKMOD_COUNTER_ESTIMATED ||
 			      report->view.distribution))
-			add(notes, arena_printf(arena, "%s: %s %s.", losses[i].label,
-						count_text(arena, count, losses[i].noun),
-						losses[i].text));
+			notes_add(notes, arena_printf(arena, "%s: %s %s.", losses[i].label,
+						      count_text(arena, count, losses[i].noun),
+						      losses[i].text));
 	}
 }
 
@@ -156,44 +152,44 @@ static void note_evidence(struct arena *arena, const struct report *report, stru
 	uint64_t queue = report->by_evidence[LOCKMOD_EVIDENCE_QUEUE];
 
 	if (release)
-		add(notes, arena_printf(arena, "Known by release: %s of the time is behind holders that were seen letting go.",
-					share_text(arena, report, release)));
+		notes_add(notes, arena_printf(arena, "Known by release: %s of the time is behind holders that were seen letting go.",
+					      share_text(arena, report, release)));
 	if (release || awaits_release(report))
-		add(notes, "Time behind readers and semaphores is booked at their release; for a hang in progress, see lockmod-read waiters.");
+		notes_add(notes, "Time behind readers and semaphores is booked at their release; for a hang in progress, see lockmod-read waiters.");
 	if (queue)
-		add(notes, arena_printf(arena, "Known by queue order: %s of the time is behind the task that got the spinlock last.",
-					share_text(arena, report, queue)));
+		notes_add(notes, arena_printf(arena, "Known by queue order: %s of the time is behind the task that got the spinlock last.",
+					      share_text(arena, report, queue)));
 	if (report->paravirtual)
-		add(notes, arena_printf(arena, "Less certain: %s of the time is on paravirtual spinlocks, which can be taken out of turn by a task that is not seen.",
-					share_text(arena, report, report->paravirtual)));
+		notes_add(notes, arena_printf(arena, "Less certain: %s of the time is on paravirtual spinlocks, which can be taken out of turn by a task that is not seen.",
+					      share_text(arena, report, report->paravirtual)));
 }
 
 static void note_sampling(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	for (size_t i = 0; i < report->coverage.nr_origins; i++) {
 		if (origin_is_perf(report->coverage.origins[i])) {
-			add(notes, "perf's recording shows holders only for spinlocks and rwlocks, and only if it is of the whole machine.");
+			notes_add(notes, "perf's recording shows holders only for spinlocks and rwlocks, and only if it is of the whole machine.");
 			break;
 		}
 		if (!report->coverage.origins[i]->sample_hz) {
-			add(notes, "Holders were not sampled (sample_hz=0), so sleeping locks are missing; --by blocker shows whom each wait found first.");
+			notes_add(notes, "Holders were not sampled (sample_hz=0), so sleeping locks are missing; --by blocker shows whom each wait found first.");
 			break;
 		}
 	}
 	if (report->total.samples)
-		add(notes, arena_printf(arena, "Sampled: the time behind holders is an estimate from %s.",
-					count_text(arena, report->total.samples, "sample")));
+		notes_add(notes, arena_printf(arena, "Sampled: the time behind holders is an estimate from %s.",
+					      count_text(arena, report->total.samples, "sample")));
 	note_evidence(arena, report, notes);
 	if (view_has_key(&report->view, KEY_CGROUP) || view_has_key(&report->view, KEY_CPU))
-		add(notes, "A row's cgroup or CPU is that of the waiters and not of the holder, whose cgroup is --by holder.cgroup.");
+		notes_add(notes, "A row's cgroup or CPU is that of the waiters and not of the holder, whose cgroup is --by holder.cgroup.");
 }
 
 static void note_ticks(struct arena *arena, const struct report *report, struct notes *notes)
 {
-	add(notes, unsampled_sentence(report));
-	add(notes, arena_printf(arena, "Sampled: the times are CPU time, estimated from %s at the scheduler's tick. \"contended\" counts samples, and the max and avg are of a sample, not of a wait.",
-				count_text(arena, report->total.samples, "sample")));
-	add(notes, "The tick cannot see spinning where interrupts are off. Traced waits are not here; see lockmod-read contention.");
+	notes_add(notes, unsampled_sentence(report));
+	notes_add(notes, arena_printf(arena, "Sampled: the times are CPU time, estimated from %s at the scheduler's tick. \"contended\" counts samples, and the max and avg are of a sample, not of a wait.",
+				      count_text(arena, report->total.samples, "sample")));
+	notes_add(notes, "The tick cannot see spinning where interrupts are off. Traced waits are not here; see lockmod-read contention.");
 }
 
 static void note_untraced(struct arena *arena, const struct report *report, struct notes *notes)
@@ -201,8 +197,8 @@ static void note_untraced(struct arena *arena, const struct report *report, stru
 	const struct stats *spinning = &report->spinning;
 
 	if (spinning->samples >= NOTABLE_SAMPLES && spinning->time >= report->total.time / 10)
-		add(notes, arena_printf(arena, "Not in the table: about %s of CPU time went on spinning that is not traced (see lockmod-read spinning).",
-					duration_text(arena, spinning->time, false)));
+		notes_add(notes, arena_printf(arena, "Not in the table: about %s of CPU time went on spinning that is not traced (see lockmod-read spinning).",
+					      duration_text(arena, spinning->time, false)));
 }
 
 static void note_own_waits(const struct report *report, struct notes *notes)
@@ -211,7 +207,7 @@ static void note_own_waits(const struct report *report, struct notes *notes)
 		const struct group *group = report->groups.all[i];
 
 		if (*group_lock_mark(group) || *own_mark(group->party->caller)) {
-			add(notes, "Rows with a function or lock of the module lockmod are lockmod's own doing.");
+			notes_add(notes, "Rows with a function or lock of the module lockmod are lockmod's own doing.");
 			return;
 		}
 	}
@@ -221,11 +217,9 @@ static void note_own_waits(const struct report *report, struct notes *notes)
 static void note_blind_spots(const struct report *report, struct notes *notes)
 {
 	const struct filter *filter = report->view.filter;
-	unsigned int spots = 0, relevant = 0;
+	unsigned int spots = report->coverage.blind_spots, relevant = 0;
 	bool empty = !report->groups.nr && !filter->types;
 
-	for (size_t i = 0; i < report->coverage.nr_origins; i++)
-		spots |= report->coverage.origins[i]->blind_spots;
 	if (!(report->types_seen & BIT(LOCKMOD_TYPE_SPINLOCK)) &&
 	    (!filter->types || (filter->types & BIT(LOCKMOD_TYPE_SPINLOCK))))
 		relevant |= BLIND_SPINLOCKS;
@@ -237,7 +231,7 @@ static void note_blind_spots(const struct report *report, struct notes *notes)
 
 	for (unsigned int spot = 1; spot <= relevant; spot <<= 1)
 		if (spots & relevant & spot)
-			add(notes, blind_spot_text(spot));
+			notes_add(notes, blind_spot_text(spot));
 }
 
 void report_notes(struct arena *arena, const struct report *report, struct notes *notes)
@@ -247,7 +241,7 @@ void report_notes(struct arena *arena, const struct report *report, struct notes
 	bool calm = open_waits_omissions(&report->open).inferred && !open_waits_count(&report->open);
 
 	notes->nr = 0;
-	add(notes, calm ? NULL : omissions);
+	notes_add(notes, calm ? NULL : omissions);
 	if (report->view.measure == LOCKMOD_MEASURE_SPINNING) {
 		note_ticks(arena, report, notes);
 		note_folding(arena, report, notes);
@@ -261,5 +255,5 @@ void report_notes(struct arena *arena, const struct report *report, struct notes
 	note_losses(arena, report, notes);
 	note_own_waits(report, notes);
 	note_blind_spots(report, notes);
-	add(notes, calm ? omissions : NULL);
+	notes_add(notes, calm ? omissions : NULL);
 }

@@ -12,6 +12,9 @@ struct notes {
 	size_t nr;
 };
 
+/* @line may be NULL. */
+void notes_add(struct notes *notes, const char *line);
+
 /* What the report covers, in time and in scope. */
 const char *span_sentence(struct arena *arena, const struct report *report);
 

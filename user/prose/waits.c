@@ -11,11 +11,6 @@
 #define BLOCKED_UNKNOWN "Whether any is blocked on something else is not known: the module did not look."
 #define LOST_WAKEUP "free while its waiters sleep on: a lost wake-up"
 
-static bool is_older(const struct wait *wait)
-{
-	return wait->before_load || wait->from_samples;
-}
-
 const char *age_phrase(struct arena *arena, const struct wait *wait)
 {
 	return arena_printf(arena, "%s%s", is_older(wait) ? "more than " : "",
@@ -34,7 +29,7 @@ static bool ended_by_thaw(const struct subject *subject)
 /* "; filesystem dm-0 is frozen", unless holder_phrase() says so. */
 static const char *frozen_phrase(struct arena *arena, const struct subject *subject)
 {
-	const char *frozen = subject->lock ? frozen_label(arena, subject->lock) : NULL;
+	const char *frozen = frozen_label(arena, subject->lock);
 
 	if (!frozen || ended_by_thaw(subject) ||
 	    (!is_named(&subject->holder) && subject->type == LOCKMOD_TYPE_PERCPU_READ))
@@ -95,7 +90,7 @@ static const char *blame_phrase(struct arena *arena, const struct wait *wait, bo
 		return arena_printf(arena, "%s%s", who, activity_phrase(arena, holder));
 
 	state = run_state_phrase(arena, holder, true);
-	section = section_is_leaf(holder) ? "" : section_phrase(arena, holder);
+	section = section_phrase(arena, holder);
 	who = arena_printf(arena, "%s%s%s", who, section, state);
 	if (!holder->stack)
 		return who;

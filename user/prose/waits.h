@@ -9,6 +9,12 @@
 /* Nobody is accused for less than this part of a time. */
 #define TRIFLING_SHARE 0.1
 
+/* Whether it may have begun before its start. */
+static inline bool is_older(const struct wait *wait)
+{
+	return wait->before_load || wait->from_samples;
+}
+
 /* Why the list of open waits is not whole, or NULL. */
 const char *omissions_sentence(struct arena *arena, const struct open_waits *open);
 

@@ -49,6 +49,7 @@ void coverage_add(struct coverage *coverage, const struct batch *batch)
 		i--;
 	if (!i)
 		*array_push(coverage->origins, coverage->nr_origins) = batch->origin;
+	coverage->blind_spots |= batch->origin->blind_spots;
 	if (batch->snapshot) {
 		add_dropped(coverage, batch->snapshot);
 		coverage->sleeps_unknown |= !batch->snapshot->has_sleeps || !batch->origin->sleep_min;
@@ -67,6 +68,13 @@ bool coverage_has_many_hosts(const struct coverage *coverage)
 		if (strcmp(coverage->origins[i]->host, coverage->origins[0]->host))
 			return true;
 	return false;
+}
+
+const char *coverage_host(const struct coverage *coverage)
+{
+	if (coverage_has_many_hosts(coverage))
+		return "several hosts";
+	return coverage->nr_origins ? coverage->origins[0]->host : "";
 }
 
 uint64_t coverage_span(const struct coverage *coverage)

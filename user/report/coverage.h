@@ -14,6 +14,7 @@ struct stretch {
 struct coverage {
 	const struct origin **origins;
 	size_t nr_origins;
+	unsigned int blind_spots;	/* of any of them */
 	bool has_span;
 	uint64_t start, end;		/* wall */
 	uint64_t dropped_stalls, dropped_before; /* as in a snapshot */
@@ -27,6 +28,9 @@ struct coverage {
 
 void coverage_add(struct coverage *coverage, const struct batch *batch);
 bool coverage_has_many_hosts(const struct coverage *coverage);
+
+/* Its one host, or "several hosts"; may be empty. */
+const char *coverage_host(const struct coverage *coverage);
 
 /* From the first window to the last. Within one boot, a step of the clock does not count. */
 uint64_t coverage_span(const struct coverage *coverage);

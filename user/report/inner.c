@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "model/frames.h"
 #include "model/intern.h"
 #include "report/inner.h"
 
@@ -26,30 +27,16 @@ static const char *const implementations[] = {
 	"down_trylock", "up", "percpu_rwsem_wait", "rcu_sync_*",
 	"rt_mutex_*", "task_blocks_on_rt_mutex", "rtlock_slowlock*", "rwbase_*", "rt_spin_*",
 	"rt_read_*", "rt_write_*",
+	NULL
 };
-
-/* Leading underscores do not count, nor does a compiler's suffix. */
-static bool is_implementation(const char *function)
-{
-	const char *name = function + strspn(function, "_");
-	size_t length = strcspn(name, ".");
-
-	for (size_t i = 0; i < ARRAY_SIZE(implementations); i++) {
-		const char *known = implementations[i];
-		size_t stem = strcspn(known, "*");
-
-		if (!strncmp(name, known, stem) && (known[stem] || stem == length))
-			return true;
-	}
-	return false;
-}
 
 static bool stack_shows_inner(const struct stack *stack)
 {
 	for (size_t i = 0; stack && i < stack->nr && stack->frames[i]->name; i++) {
 		const char *name = stack->frames[i]->name;
 
-		if (is_implementation(name))
+		/* Leading underscores do not count. */
+		if (name_is_among(implementations, name + strspn(name, "_")))
 			return true;
 		if (!strstr(name, "spin_lock") && !strstr(name, "contention_begin"))
 			break;

@@ -17,13 +17,13 @@ static uint64_t padded(uint64_t size)
 	return (size + 3) & ~UINT64_C(3);
 }
 
-static const char *to_hex(const unsigned char *id, size_t size)
+const char *build_id_text(const unsigned char *id, size_t size)
 {
 	char hex[2 * MAX_BUILD_ID + 1];
 
 	for (size_t i = 0; i < size; i++)
 		sprintf(hex + 2 * i, "%02x", id[i]);
-	return string_intern(hex);
+	return size ? string_intern(hex) : NULL;
 }
 
 const char *build_id_in_notes(const void *notes, size_t size)
@@ -41,7 +41,7 @@ const char *build_id_in_notes(const void *notes, size_t size)
 		if (header.n_type == NT_GNU_BUILD_ID && header.n_namesz == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) &&
 		    header.n_descsz && header.n_descsz <= MAX_BUILD_ID)
-			return to_hex(bytes + id, header.n_descsz);
+			return build_id_text(bytes + id, header.n_descsz);
 		at = id + padded(header.n_descsz);
 	}
 	return NULL;

@@ -4,6 +4,9 @@
 
 #include <stddef.h>
 
+/* Interned hex of at most 64 bytes, or NULL for none. */
+const char *build_id_text(const unsigned char *id, size_t size);
+
 /* The build id among ELF notes that are in host order: interned hex, or NULL. */
 const char *build_id_in_notes(const void *notes, size_t size);
 

@@ -60,10 +60,8 @@ static struct view tab_view(const struct top *top)
 
 static const char *period_text(struct arena *arena, const struct coverage *coverage, uint64_t time)
 {
-	const char *host = coverage->nr_origins ? coverage->origins[0]->host : "";
+	const char *host = coverage_host(coverage);
 
-	if (coverage_has_many_hosts(coverage))
-		host = "several hosts";
 	if (!coverage->has_span)
 		return host;
 	return arena_printf(arena, "%s to %.19s  %s", duration_text(arena, time, false),

@@ -53,8 +53,7 @@ static struct page_line *add_row(struct page *page, const char *count, const str
 				 double share, size_t depth, const char *title)
 {
 	struct arena *arena = &page->arena;
-	const char *age = arena_printf(arena, "%s%s",
-				       oldest->before_load || oldest->from_samples ? ">" : "",
+	const char *age = arena_printf(arena, "%s%s", is_older(oldest) ? ">" : "",
 				       duration_text(arena, span_length(oldest), false));
 	struct page_line *line;
 

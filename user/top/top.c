@@ -183,7 +183,6 @@ static void run(struct options *options)
 	source = input_open(options,
 			    LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
 			    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED);
-	options->view.until = &options->until.ns;
 	if (top.live)
 		watch();
 	else

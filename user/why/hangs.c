@@ -31,7 +31,7 @@ static struct cause *open_cause(struct why *why, enum cause_kind kind, enum urge
 static const char *opening(struct why *why, const struct cause *cause, const struct cast *victims,
 			   const struct wait *oldest, bool partial, const char *verb)
 {
-	bool one = victims->nr_tasks == 1 && !partial, exact = !oldest->before_load && !oldest->from_samples;
+	bool one = victims->nr_tasks == 1 && !partial, exact = !is_older(oldest);
 	bool earlier = cause->urgency == URGENCY_EARLIER_BOOT;
 	struct cause moment = *cause;
 

@@ -84,12 +84,6 @@ static void rank(struct why *why)
 	}
 }
 
-static void note(struct why *why, const char *line)
-{
-	if (line)
-		why->notes.lines[why->notes.nr++] = line;
-}
-
 static const char *quiet_summary(struct why *why, bool doubtful)
 {
 	const struct report *locks = &why->inquiry->parts[INQUIRY_LOCKS];
@@ -116,19 +110,16 @@ static void note_unseen(struct why *why)
 {
 	const struct inquiry *inquiry = why->inquiry;
 	const struct coverage *coverage = &inquiry->parts->coverage;
-	unsigned int spots = 0;
 
 	if (why->chains.nr || why->chains.nr_blocked || !inquiry->open.nr_machines)
-		note(why, arena_printf(&why->arena, "At the end: %s",
-				       chains_sentence(&why->arena, &why->chains)));
-	note(why, "Not seen: flock and other file locks, user space's own locks, loops on a trylock, bit spinlocks, and whatever is slow without a lock.");
+		notes_add(&why->notes, arena_printf(&why->arena, "At the end: %s",
+						    chains_sentence(&why->arena, &why->chains)));
+	notes_add(&why->notes, "Not seen: flock and other file locks, user space's own locks, loops on a trylock, bit spinlocks, and whatever is slow without a lock.");
 	if (open_waits_omissions(&inquiry->open).blocked_unknown || coverage->sleeps_unknown)
-		note(why, "Tasks that are blocked on I/O, pages or the journal may be missing: the module did not look.");
-	note(why, unsampled_sentence(&inquiry->parts[INQUIRY_SPINNING]));
-	for (size_t i = 0; i < coverage->nr_origins; i++)
-		spots |= coverage->origins[i]->blind_spots;
-	if (spots & BLIND_SPINLOCKS)
-		note(why, blind_spot_text(BLIND_SPINLOCKS));
+		notes_add(&why->notes, "Tasks that are blocked on I/O, pages or the journal may be missing: the module did not look.");
+	notes_add(&why->notes, unsampled_sentence(&inquiry->parts[INQUIRY_SPINNING]));
+	if (coverage->blind_spots & BLIND_SPINLOCKS)
+		notes_add(&why->notes, blind_spot_text(BLIND_SPINLOCKS));
 }
 
 void why_build(struct why *why, const struct inquiry *inquiry)
@@ -146,19 +137,19 @@ void why_build(struct why *why, const struct inquiry *inquiry)
 	rank(why);
 
 	omissions = omissions_sentence(&why->arena, &inquiry->open);
-	note(why, omissions);
+	notes_add(&why->notes, omissions);
 	if (lost && !omissions)
-		note(why, "Incomplete: the module had no room for some waits; raise max_waits.");
-	note(why, undecided_sentence(&why->arena, locks));
+		notes_add(&why->notes, "Incomplete: the module had no room for some waits; raise max_waits.");
+	notes_add(&why->notes, undecided_sentence(&why->arena, locks));
 	if (inquiry->dropped)
-		note(why, "The lightest rows of so long a record are left out, so times and shares are too low; choose a shorter time.");
+		notes_add(&why->notes, "The lightest rows of so long a record are left out, so times and shares are too low; choose a shorter time.");
 	/* Without a snapshot, a hang may have left no trace yet. */
 	why->summary = why->nr ? why->causes->headline :
 				 quiet_summary(why, why->notes.nr || !inquiry->open.nr_machines);
 	if (why->nr)
 		return;
 	if (why->own)
-		note(why, "Waits of lockmod's own reader and locks are no cause.");
+		notes_add(&why->notes, "Waits of lockmod's own reader and locks are no cause.");
 	note_unseen(why);
 }
 
