@@ -5,14 +5,12 @@
 
 #include "format/csv.h"
 #include "model/label.h"
-#include "model/names.h"
 #include "model/stats.h"
 #include "prose/figure.h"
 #include "prose/table.h"
 #include "prose/waits.h"
 #include "report/keys.h"
 #include "util/escape.h"
-#include "util/units.h"
 
 /* A spreadsheet may split at these whatever the separator is, and computes after those. */
 #define DELIMITERS	",;\""

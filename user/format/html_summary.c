@@ -6,7 +6,6 @@
 #include "format/html.h"
 #include "prose/table.h"
 #include "prose/waits.h"
-#include "util/units.h"
 #include "why/verdict.h"
 
 #define USUAL_CAUSES 3

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waiting over time, as stacked bars whose height is the waiting per second. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "format/html.h"

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "format/text.h"
-#include "model/label.h"
 #include "model/stats.h"
 #include "prose/figure.h"
 #include "prose/table.h"

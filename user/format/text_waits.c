@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Wait chains and stalls as text. */
-#include <stdlib.h>
 
 #include "format/text.h"
 #include "model/label.h"

@@ -3,7 +3,6 @@
 
 #include "live/deadlock.h"
 #include "model/graph.h"
-#include "model/subject.h"
 
 static bool is_stuck(const struct wait *wait, const struct reply *first)
 {

@@ -170,8 +170,6 @@ const char *reason_label(enum lockmod_reason reason)
 
 const char *cgroup_label(struct arena *arena, const struct process *process)
 {
-	if (!process)
-		return "(unknown)";
 	if (process->cgroup && *process->cgroup)
 		return process->cgroup;
 	return arena_printf(arena, "cgroup:%" PRIu64, process->cgroup_id);

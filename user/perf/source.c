@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cuts a recording's time into windows, and says what it lacks. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>

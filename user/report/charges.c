@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "lockmod_kinds.h"
-#include "model/subject.h"
 #include "report/charges.h"
 
 #define MAX_CHARGES	BIT(17)

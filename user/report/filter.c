@@ -72,7 +72,6 @@ void filter_add_function(struct filter *filter, const char *text)
 	name->number = number;
 	name->has_offset = exact;
 	free(copy);
-	map_clear(&filter->stack_verdicts.map);
 }
 
 bool filter_names_lock(const struct filter *filter, const char *name)

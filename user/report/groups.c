@@ -50,7 +50,6 @@ static const struct key_info *select_column(struct key_input *in, size_t i)
 {
 	const struct subject *subject = in->subject;
 
-	in->key = in->view->columns[i].key;
 	in->role = column_role(in->view, in->view->columns[i]);
 	if (in->role == ROLE_HOLDER) {
 		in->thread = subject->holder.task;
@@ -62,7 +61,7 @@ static const struct key_info *select_column(struct key_input *in, size_t i)
 		in->process = subject->process;
 		in->leader = in->process ? &in->process->leader : NULL;
 	}
-	return &keys[in->key];
+	return &keys[in->view->columns[i].key];
 }
 
 static struct group_key make_key(struct key_input *in, struct groups *groups,

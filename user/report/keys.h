@@ -16,8 +16,7 @@ struct key_input {
 	const struct subject *subject;
 	uint64_t time;
 
-	/* The column, and the side of the row that it is about. */
-	enum key key;
+	/* The side of the row that the column is about. */
 	enum role role;
 	const struct task *thread, *leader;
 	const struct process *process;

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "model/frames.h"
-#include "model/label.h"
 #include "model/names.h"
 #include "report/sleeps.h"
 #include "report/waits.h"
