@@ -13,7 +13,7 @@
 /* A list goes on in a new line once its line is this long. */
 #define LINE_TARGET 4096
 
-static void put_fields(struct encoder *encoder, struct buffer *out, const struct member *fields,
+static void put_fields(struct encoder *encoder, struct json_writer *json, const struct member *fields,
 		       const void *object);
 static void put_packed(struct encoder *encoder, struct buffer *out, const struct member *fields,
 		       const void *object);
@@ -26,32 +26,10 @@ static void refuse(struct encoder *encoder, const char *what, const char *proble
 	}
 }
 
-static void put_comma(struct buffer *out)
+static void open_record(struct json_writer *json, const char *kind)
 {
-	char last = out->data[out->len - 1];
-
-	if (last != '{' && last != '[')
-		buffer_putc(out, ',');
-}
-
-static void put_word(struct buffer *out, const char *word)
-{
-	buffer_putc(out, '"');
-	buffer_puts(out, word);
-	buffer_putc(out, '"');
-}
-
-static void put_key(struct buffer *out, const char *key)
-{
-	put_comma(out);
-	put_word(out, key);
-	buffer_putc(out, ':');
-}
-
-static void put_record(struct buffer *out, const char *kind)
-{
-	buffer_puts(out, "{\"record\":");
-	put_word(out, kind);
+	jw_open(json, NULL, '{');
+	jw_string(json, "record", kind);
 }
 
 static void put_digits(struct buffer *out, uint64_t value, enum value_type type)
@@ -60,18 +38,18 @@ static void put_digits(struct buffer *out, uint64_t value, enum value_type type)
 	buffer_put_number(out, value, type == VALUE_HEX ? 16 : 10);
 }
 
-static void put_integer(struct buffer *out, const char *key, uint64_t value, enum value_type type)
+static void put_integer(struct json_writer *json, const char *key, uint64_t value,
+			enum value_type type)
 {
 	if (!value)
 		return;
-	put_key(out, key);
 	if (type != VALUE_U64 && type != VALUE_HEX && value <= CAPTURE_MAX_NUMBER) {
-		buffer_put_number(out, value, 10);
+		jw_number(json, key, value);
 		return;
 	}
-	buffer_putc(out, '"');
-	put_digits(out, value, type);
-	buffer_putc(out, '"');
+	jw_open(json, key, '"');
+	put_digits(&json->text, value, type);
+	jw_close(json, '"');
 }
 
 static void put_bytes(struct buffer *out, const char *name, size_t limit)
@@ -90,21 +68,20 @@ static void put_bytes(struct buffer *out, const char *name, size_t limit)
 	}
 }
 
-static void put_name(struct buffer *out, const char *key, const char *name, size_t limit)
+static void put_name(struct json_writer *json, const char *key, const char *name, size_t limit)
 {
 	if (!name)
 		return;
-	put_key(out, key);
-	buffer_putc(out, '"');
-	put_bytes(out, name, limit);
-	buffer_putc(out, '"');
+	jw_open(json, key, '"');
+	put_bytes(&json->text, name, limit);
+	jw_close(json, '"');
 }
 
 static void end_line(struct encoded_list *list)
 {
-	if (list->text.len > list->line)
-		buffer_puts(&list->text, "]}\n");
-	list->line = list->text.len;
+	if (list->lines.text.len > list->line)
+		buffer_puts(&list->lines.text, "]}\n");
+	list->line = list->lines.text.len;
 }
 
 /* Adds the entry that was last encoded to its list. */
@@ -113,36 +90,35 @@ static void append_entry(struct encoder *encoder, enum list id)
 	struct encoded_list *list = &encoder->lists[id];
 
 	if (++list->nr > CAPTURE_MAX_ENTRIES ||
-	    list->entry.len > CAPTURE_MAX_LINE - 2 * LINE_TARGET)
+	    list->entry.text.len > CAPTURE_MAX_LINE - 2 * LINE_TARGET)
 		refuse(encoder, schema_lists[id].name, "they are too large for the format");
-	if (list->text.len == list->line) {
-		put_record(&list->text, schema_lists[id].name);
-		put_integer(&list->text, "from", list->nr, VALUE_COUNT);
-		buffer_puts(&list->text, ",\"list\":[");
+	if (list->lines.text.len == list->line) {
+		open_record(&list->lines, schema_lists[id].name);
+		put_integer(&list->lines, "from", list->nr, VALUE_COUNT);
+		jw_open(&list->lines, "list", '[');
 	}
-	put_comma(&list->text);
-	buffer_add(&list->text, list->entry.data, list->entry.len);
-	if (list->text.len - list->line >= LINE_TARGET)
+	buffer_add(jw_member(&list->lines, NULL), list->entry.text.data, list->entry.text.len);
+	if (list->lines.text.len - list->line >= LINE_TARGET)
 		end_line(list);
 }
 
-static void put_object(struct encoder *encoder, struct buffer *out, const struct member *fields,
+static void put_object(struct encoder *encoder, struct json_writer *json, const struct member *fields,
 		       const void *object)
 {
-	buffer_putc(out, '{');
-	put_fields(encoder, out, fields, object);
-	buffer_putc(out, '}');
+	jw_open(json, NULL, '{');
+	put_fields(encoder, json, fields, object);
+	jw_close(json, '}');
 }
 
 static void encode_entry(struct encoder *encoder, enum list id, const void *object)
 {
-	struct buffer *out = &encoder->lists[id].entry;
+	struct json_writer *json = &encoder->lists[id].entry;
 
-	out->len = 0;
+	json->text.len = 0;
 	if (schema_lists[id].packed)
-		put_packed(encoder, out, schema_lists[id].fields, object);
+		put_packed(encoder, &json->text, schema_lists[id].fields, object);
 	else
-		put_object(encoder, out, schema_lists[id].fields, object);
+		put_object(encoder, json, schema_lists[id].fields, object);
 }
 
 /* Defines @object if it is new. Symbols and stacks are interned; the rest go by their text. */
@@ -162,7 +138,7 @@ static size_t number_of(struct encoder *encoder, enum list id, const void *objec
 		}
 	} else {
 		encode_entry(encoder, id, object);
-		known = map_entry(&list->numbers, list->entry.data, list->entry.len);
+		known = map_entry(&list->numbers, list->entry.text.data, list->entry.text.len);
 	}
 	if (!known->value) {
 		append_entry(encoder, id);
@@ -186,72 +162,62 @@ static uint64_t integer_of(struct encoder *encoder, const struct member *field, 
 	}
 }
 
-static void put_frames(struct encoder *encoder, struct buffer *out, const struct member *field,
+static void put_frames(struct encoder *encoder, struct json_writer *json, const struct member *field,
 		       const struct stack *stack)
 {
 	if (!stack)
 		return;
 	if (stack->nr > CAPTURE_MAX_FRAMES)
 		refuse(encoder, "a stack", "it has too many frames");
-	put_key(out, field->key);
-	buffer_putc(out, '[');
+	jw_open(json, field->key, '[');
 	for (size_t i = 0; i < stack->nr; i++) {
 		const struct symbol *frame = stack->frames[i];
 
-		put_comma(out);
 		if (field->type == VALUE_ANCHORS)
-			put_object(encoder, out, schema_lists[LIST_SYMBOLS].fields, frame);
+			put_object(encoder, json, schema_lists[LIST_SYMBOLS].fields, frame);
 		else
-			buffer_put_number(out, number_of(encoder, LIST_SYMBOLS, frame), 10);
+			jw_number(json, NULL, number_of(encoder, LIST_SYMBOLS, frame));
 	}
-	buffer_putc(out, ']');
+	jw_close(json, ']');
 }
 
-static void put_lines(struct encoder *encoder, struct buffer *out, const char *key,
+static void put_lines(struct encoder *encoder, struct json_writer *json, const char *key,
 		      const struct symbol *symbol)
 {
 	if (!symbol->nr_lines)
 		return;
-	put_key(out, key);
-	buffer_putc(out, '[');
-	for (size_t i = 0; i < symbol->nr_lines; i++) {
-		put_comma(out);
-		put_object(encoder, out, schema_line, &symbol->lines[i]);
-	}
-	buffer_putc(out, ']');
+	jw_open(json, key, '[');
+	for (size_t i = 0; i < symbol->nr_lines; i++)
+		put_object(encoder, json, schema_line, &symbol->lines[i]);
+	jw_close(json, ']');
 }
 
-static void put_bits(struct buffer *out, const struct member *field, unsigned int bits)
+static void put_bits(struct json_writer *json, const struct member *field, unsigned int bits)
 {
 	if (field->type == VALUE_TYPES && bits == owner_types())
 		return;
-	put_key(out, field->key);
-	buffer_putc(out, '[');
-	for (unsigned int i = 0; i < field->words->nr; i++) {
-		if (bits & BIT(i)) {
-			put_comma(out);
-			put_word(out, field->words->name(i));
-		}
-	}
-	buffer_putc(out, ']');
+	jw_open(json, field->key, '[');
+	for (unsigned int i = 0; i < field->words->nr; i++)
+		if (bits & BIT(i))
+			jw_string(json, NULL, field->words->name(i));
+	jw_close(json, ']');
 }
 
-static void put_enum(struct buffer *out, const struct member *field, unsigned int value)
+static void put_enum(struct json_writer *json, const struct member *field, unsigned int value)
 {
 	if (!field->words->optional || (value && value != field->implied))
-		put_name(out, field->key, field->words->name(value), CAPTURE_MAX_NAME);
+		put_name(json, field->key, field->words->name(value), CAPTURE_MAX_NAME);
 }
 
-static void put_counters(struct buffer *out, const char *key, const uint64_t *counters)
+static void put_counters(struct json_writer *json, const char *key, const uint64_t *counters)
 {
-	put_key(out, key);
-	buffer_putc(out, '{');
+	jw_open(json, key, '{');
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
-		put_integer(out, counter_name(i), counters[i], VALUE_U64);
-	buffer_putc(out, '}');
+		put_integer(json, counter_name(i), counters[i], VALUE_U64);
+	jw_close(json, '}');
 }
 
-static void put_field(struct encoder *encoder, struct buffer *out, const struct member *field,
+static void put_field(struct encoder *encoder, struct json_writer *json, const struct member *field,
 		      const void *member)
 {
 	const char *key = field->key;
@@ -262,41 +228,39 @@ static void put_field(struct encoder *encoder, struct buffer *out, const struct 
 	case VALUE_U64:
 	case VALUE_HEX:
 	case VALUE_REF:
-		put_integer(out, key, integer_of(encoder, field, member), field->type);
+		put_integer(json, key, integer_of(encoder, field, member), field->type);
 		break;
 	case VALUE_BOOL:
-		if (*(const bool *)member) {
-			put_key(out, key);
-			buffer_puts(out, "true");
-		}
+		if (*(const bool *)member)
+			jw_bool(json, key, true);
 		break;
 	case VALUE_STATE:
-		put_name(out, key, *(const char *)member ? member : NULL, 1);
+		put_name(json, key, *(const char *)member ? member : NULL, 1);
 		break;
 	case VALUE_NAME:
-		put_name(out, key, *(const char *const *)member, CAPTURE_MAX_NAME);
+		put_name(json, key, *(const char *const *)member, CAPTURE_MAX_NAME);
 		break;
 	case VALUE_BUILD_ID:
-		put_name(out, key, *(const char *const *)member, CAPTURE_MAX_BUILD_ID);
+		put_name(json, key, *(const char *const *)member, CAPTURE_MAX_BUILD_ID);
 		break;
 	case VALUE_WORD:
-		put_enum(out, field, integer_of(encoder, field, member));
+		put_enum(json, field, integer_of(encoder, field, member));
 		break;
 	case VALUE_BITS:
 	case VALUE_TYPES:
-		put_bits(out, field, *(const unsigned int *)member);
+		put_bits(json, field, *(const unsigned int *)member);
 		break;
 	case VALUE_COUNTERS:
-		put_counters(out, key, member);
+		put_counters(json, key, member);
 		break;
 	case VALUE_FRAMES:
-		put_frames(encoder, out, field, member);
+		put_frames(encoder, json, field, member);
 		break;
 	case VALUE_ANCHORS:
-		put_frames(encoder, out, field, *(const struct stack *const *)member);
+		put_frames(encoder, json, field, *(const struct stack *const *)member);
 		break;
 	case VALUE_LINES:
-		put_lines(encoder, out, key, member);
+		put_lines(encoder, json, key, member);
 		break;
 	case VALUE_COMM:
 		/* Only packed entries have these. */
@@ -304,11 +268,11 @@ static void put_field(struct encoder *encoder, struct buffer *out, const struct 
 	}
 }
 
-static void put_fields(struct encoder *encoder, struct buffer *out, const struct member *fields,
+static void put_fields(struct encoder *encoder, struct json_writer *json, const struct member *fields,
 		       const void *object)
 {
 	for (const struct member *field = fields; field->key; field++)
-		put_field(encoder, out, field, (const char *)object + field->offset);
+		put_field(encoder, json, field, (const char *)object + field->offset);
 }
 
 /* Returns false, and writes nothing, for a field that is zero, false or NULL. */
@@ -389,7 +353,7 @@ static enum column last_column(const struct row *row, const uint64_t *numbers)
 
 static void encode_row(struct encoder *encoder, const struct row *row)
 {
-	struct buffer *out = &encoder->lists[LIST_ROWS].entry;
+	struct buffer *out = &encoder->lists[LIST_ROWS].entry.text;
 	uint64_t numbers[NR_COLUMNS] = {};
 	enum column last;
 
@@ -456,39 +420,37 @@ static void forget_lists(struct encoder *encoder, enum list first)
 
 static void encode_header(struct encoder *encoder, const struct origin *origin)
 {
-	struct buffer *out = &encoder->text;
+	struct json_writer *json = &encoder->json;
 
 	encoder->origin = origin;
 	forget_lists(encoder, 0);
 	unpin_all(&encoder->pins);
-	put_record(out, "header");
-	put_name(out, "format", CAPTURE_FORMAT, CAPTURE_MAX_NAME);
-	put_integer(out, "version", CAPTURE_VERSION, VALUE_COUNT);
-	put_fields(encoder, out, schema_origin, origin);
-	buffer_puts(out, ",\"bucket_bounds\":[");
-	for (int i = 0; i < LOCKMOD_NR_BUCKETS - 1; i++) {
-		put_comma(out);
-		buffer_put_number(out, bucket_end(i), 10);
-	}
-	buffer_puts(out, "]}\n");
+	open_record(json, "header");
+	put_name(json, "format", CAPTURE_FORMAT, CAPTURE_MAX_NAME);
+	put_integer(json, "version", CAPTURE_VERSION, VALUE_COUNT);
+	put_fields(encoder, json, schema_origin, origin);
+	jw_open(json, "bucket_bounds", '[');
+	for (int i = 0; i < LOCKMOD_NR_BUCKETS - 1; i++)
+		jw_number(json, NULL, bucket_end(i));
+	buffer_puts(&json->text, "]}\n");
 }
 
 static void encode_commit(struct encoder *encoder)
 {
-	struct buffer *out = &encoder->text;
+	struct json_writer *json = &encoder->json;
 
 	for (enum list id = 0; id < NR_LISTS; id++) {
 		struct encoded_list *list = &encoder->lists[id];
 
 		end_line(list);
-		buffer_add(out, list->text.data, list->text.len);
-		list->text.len = 0;
+		buffer_add(&json->text, list->lines.text.data, list->lines.text.len);
+		list->lines.text.len = 0;
 		list->line = 0;
 	}
-	put_record(out, "commit");
+	open_record(json, "commit");
 	for (enum list id = FIRST_BATCH_LIST; id < NR_LISTS; id++)
-		put_integer(out, schema_lists[id].name, encoder->lists[id].nr, VALUE_COUNT);
-	buffer_puts(out, "}\n");
+		put_integer(json, schema_lists[id].name, encoder->lists[id].nr, VALUE_COUNT);
+	buffer_puts(&json->text, "}\n");
 	forget_lists(encoder, FIRST_BATCH_LIST);
 }
 
@@ -497,7 +459,7 @@ void encode_batch(struct encoder *encoder, const struct batch *batch)
 	const struct origin *origin = origin_intern(batch->origin);
 	const struct snapshot *snapshot = batch->snapshot;
 	const struct window *window = batch->window;
-	struct buffer *out = &encoder->text;
+	struct json_writer *json = &encoder->json;
 
 	if (origin != encoder->origin ||
 	    encoder->lists[LIST_SYMBOLS].nr + encoder->lists[LIST_STACKS].nr > CAPTURE_HEADER_AFTER) {
@@ -507,12 +469,12 @@ void encode_batch(struct encoder *encoder, const struct batch *batch)
 	}
 	if (window) {
 		refuse(encoder, "a window", check_window(window));
-		put_record(out, "window");
-		put_fields(encoder, out, schema_window, window);
+		open_record(json, "window");
+		put_fields(encoder, json, schema_window, window);
 		encode_list(encoder, LIST_ROWS, window->rows, window->nr_rows);
 	} else {
-		put_record(out, "snapshot");
-		put_fields(encoder, out, schema_snapshot, snapshot);
+		open_record(json, "snapshot");
+		put_fields(encoder, json, schema_snapshot, snapshot);
 		encode_list(encoder, LIST_WAITS, snapshot->waits, snapshot->nr_waits);
 		encode_list(encoder, LIST_STALLS, snapshot->stalls, snapshot->nr_stalls);
 		encode_list(encoder, LIST_CALLERS, snapshot->callers, snapshot->nr_callers);
@@ -520,7 +482,7 @@ void encode_batch(struct encoder *encoder, const struct batch *batch)
 		encode_list(encoder, LIST_BLOCKED, snapshot->blocked, snapshot->nr_blocked);
 		encode_list(encoder, LIST_SLEEPS, snapshot->sleeps, snapshot->nr_sleeps);
 	}
-	buffer_puts(out, "}\n");
+	buffer_puts(&json->text, "}\n");
 	encode_commit(encoder);
 }
 
@@ -528,17 +490,17 @@ void encode_end(struct encoder *encoder)
 {
 	if (!encoder->origin)
 		encode_header(encoder, origin_intern(&(struct origin){}));
-	put_record(&encoder->text, "end");
-	buffer_puts(&encoder->text, "}\n");
+	open_record(&encoder->json, "end");
+	buffer_puts(&encoder->json.text, "}\n");
 }
 
 void encoder_free(struct encoder *encoder)
 {
 	for (enum list id = 0; id < NR_LISTS; id++) {
-		buffer_free(&encoder->lists[id].text);
-		buffer_free(&encoder->lists[id].entry);
+		buffer_free(&encoder->lists[id].lines.text);
+		buffer_free(&encoder->lists[id].entry.text);
 		map_free(&encoder->lists[id].numbers);
 	}
 	unpin_all(&encoder->pins);
-	buffer_free(&encoder->text);
+	buffer_free(&encoder->json.text);
 }

@@ -5,19 +5,19 @@
 
 #include "capture/schema.h"
 #include "model/intern.h"
-#include "util/buffer.h"
+#include "util/json_writer.h"
 
 struct encoded_list {
-	struct buffer text;	/* lines that are not in the output yet */
-	size_t line;		/* where the last of them starts */
-	struct buffer entry;	/* the one being encoded */
-	struct map numbers;	/* of the entries that can be referred to */
+	struct json_writer lines;	/* those that are not in the output yet */
+	size_t line;			/* where the last of them starts */
+	struct json_writer entry;	/* the one being encoded */
+	struct map numbers;		/* of the entries that can be referred to */
 	size_t nr;
 };
 
-/* All zeroes is a new encoder. Its functions append to text, which the caller empties. */
+/* All zeroes is a new encoder. Its functions append to json.text, which the caller empties. */
 struct encoder {
-	struct buffer text;
+	struct json_writer json;
 	int error;		/* -errno once something could not be represented */
 	bool warned;
 	const struct origin *origin;

@@ -46,7 +46,7 @@ static int put_deflated(struct capture_writer *writer, const struct buffer *text
 
 static int put_encoded(struct capture_writer *writer, int flush)
 {
-	struct buffer *text = &writer->encoder.text;
+	struct buffer *text = &writer->encoder.json.text;
 
 	if (writer->encoder.error)
 		writer->error = writer->encoder.error;

@@ -49,7 +49,9 @@ struct json_writer json_begin(struct printer *printer, const char *kind,
 void json_end(struct json_writer *json)
 {
 	jw_close(json, '}');
-	putc('\n', json->out);
+	buffer_putc(&json->text, '\n');
+	fwrite(json->text.data, 1, json->text.len, json->out);
+	buffer_free(&json->text);
 }
 
 const struct format json_format = {

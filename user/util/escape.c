@@ -87,22 +87,23 @@ void put_escaped(FILE *out, const char *raw, const char *also)
 	}
 }
 
-void put_json_string(FILE *out, const char *raw)
+void put_json_string(struct buffer *out, const char *raw)
 {
-	putc_unlocked('"', out);
+	buffer_putc(out, '"');
 	while (*raw) {
 		unsigned int code;
 		size_t length = utf8_decode(raw, &code);
+		char escape[8];
 
 		if (!length)
-			fprintf(out, "\\\\x%02x", (unsigned char)*raw);
+			buffer_add(out, escape, sprintf(escape, "\\\\x%02x", (unsigned char)*raw));
 		else if (is_control(code))
-			fprintf(out, "\\u%04x", code);
+			buffer_add(out, escape, sprintf(escape, "\\u%04x", (uint16_t)code));
 		else if (code == '"' || code == '\\')
-			fprintf(out, "\\%c", code);
+			buffer_add(out, escape, sprintf(escape, "\\%c", code));
 		else
-			fwrite_unlocked(raw, 1, length, out);
+			buffer_add(out, raw, length);
 		raw += length ?: 1;
 	}
-	putc_unlocked('"', out);
+	buffer_putc(out, '"');
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "util/alloc.h"
+#include "util/buffer.h"
 
 /* Escaping makes a string at most this many times longer. */
 #define ESCAPE_GROWTH 4
@@ -28,6 +29,6 @@ int utf8_count(const char *text);
 void put_escaped(FILE *out, const char *raw, const char *also);
 
 /* Writes a quoted JSON string. Only invalid UTF-8 becomes \xNN; the rest is kept. */
-void put_json_string(FILE *out, const char *raw);
+void put_json_string(struct buffer *out, const char *raw);
 
 #endif

@@ -1,47 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <string.h>
 
-#include "util/json_writer.h"
 #include "util/escape.h"
+#include "util/json_writer.h"
 
-static FILE *member(struct json_writer *json, const char *name)
+#define FLUSH_SIZE 65536
+
+struct buffer *jw_member(struct json_writer *json, const char *name)
 {
-	if (json->needs_comma)
-		putc_unlocked(',', json->out);
-	json->needs_comma = true;
+	struct buffer *text = &json->text;
+
+	if (text->len && !strchr("{[\n", text->data[text->len - 1]))
+		buffer_putc(text, ',');
 	if (name) {
-		putc_unlocked('"', json->out);
-		fputs_unlocked(name, json->out);
-		fputs_unlocked("\":", json->out);
+		buffer_putc(text, '"');
+		buffer_puts(text, name);
+		buffer_puts(text, "\":");
 	}
-	return json->out;
+	return text;
 }
 
 void jw_open(struct json_writer *json, const char *name, char bracket)
 {
-	putc_unlocked(bracket, member(json, name));
-	json->needs_comma = false;
+	buffer_putc(jw_member(json, name), bracket);
 }
 
 void jw_close(struct json_writer *json, char bracket)
 {
-	putc_unlocked(bracket, json->out);
-	json->needs_comma = true;
+	if (json->out && json->text.len >= FLUSH_SIZE) {
+		fwrite(json->text.data, 1, json->text.len, json->out);
+		json->text.len = 0;
+	}
+	buffer_putc(&json->text, bracket);
 }
 
 static void jw_null(struct json_writer *json, const char *name)
 {
-	fputs_unlocked("null", member(json, name));
+	buffer_puts(jw_member(json, name), "null");
 }
 
 void jw_bool(struct json_writer *json, const char *name, bool value)
 {
-	fputs_unlocked(value ? "true" : "false", member(json, name));
+	buffer_puts(jw_member(json, name), value ? "true" : "false");
 }
 
 void jw_number(struct json_writer *json, const char *name, uint64_t value)
 {
-	fprintf(member(json, name), "%" PRIu64, value);
+	buffer_put_number(jw_member(json, name), value, 10);
 }
 
 void jw_number_or_null(struct json_writer *json, const char *name, bool present, uint64_t value)
@@ -54,28 +60,25 @@ void jw_number_or_null(struct json_writer *json, const char *name, bool present,
 
 void jw_fraction(struct json_writer *json, const char *name, double value)
 {
-	fprintf(member(json, name), "%.6g", value);
+	buffer_puts(jw_member(json, name), arena_printf(json->arena, "%.6g", value));
 }
 
 void jw_real(struct json_writer *json, const char *name, double value)
 {
-	fprintf(member(json, name), "%.15g", value);
+	buffer_puts(jw_member(json, name), arena_printf(json->arena, "%.15g", value));
 }
 
 void jw_string(struct json_writer *json, const char *name, const char *raw)
 {
 	if (raw)
-		put_json_string(member(json, name), raw);
+		put_json_string(jw_member(json, name), raw);
 	else
 		jw_null(json, name);
 }
 
 void jw_hex(struct json_writer *json, const char *name, uint64_t value)
 {
-	if (value)
-		fprintf(member(json, name), "\"%#" PRIx64 "\"", value);
-	else
-		jw_null(json, name);
+	jw_string(json, name, value ? arena_printf(json->arena, "%#" PRIx64, value) : NULL);
 }
 
 bool jw_object_or_null(struct json_writer *json, const char *name, bool present)

@@ -4,18 +4,21 @@
 #define LOCKMOD_JSON_WRITER_H
 
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 
 #include "util/alloc.h"
+#include "util/buffer.h"
 
 struct json_writer {
-	FILE *out;
+	FILE *out;			/* if any, takes the text as it grows, but for its end */
 	struct arena *arena;		/* for the texts that its users make */
-	bool needs_comma;
+	struct buffer text;
 };
 
-/* The bracket is one of { and [, or of } and ]. */
+/* Begins a member, whose value the caller adds to the result. */
+struct buffer *jw_member(struct json_writer *json, const char *name);
+
+/* The bracket is one of { and [, or of } and ]; or a quote, around what the caller has escaped. */
 void jw_open(struct json_writer *json, const char *name, char bracket);
 void jw_close(struct json_writer *json, char bracket);
 
