@@ -47,17 +47,7 @@ struct merge {
 /* The index of the first range that does not end before @number. */
 static size_t range_find(const struct range_set *set, uint64_t number)
 {
-	size_t low = 0, high = set->nr;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (set->ranges[middle].last < number)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return number ? array_count_up_to(set->ranges, set->nr, last, number - 1) : 0;
 }
 
 static const struct range *range_overlap(const struct range_set *set, uint64_t first, uint64_t last)

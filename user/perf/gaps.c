@@ -9,17 +9,7 @@
 /* The index of the first gap that ends after @time. */
 static size_t first_after(const struct gaps *gaps, uint64_t time)
 {
-	size_t low = 0, high = gaps->nr;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (gaps->all[middle].to > time)
-			high = middle;
-		else
-			low = middle + 1;
-	}
-	return low;
+	return array_count_up_to(gaps->all, gaps->nr, to, time);
 }
 
 void gaps_add(struct gaps *gaps, uint64_t from, uint64_t to)

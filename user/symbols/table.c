@@ -85,27 +85,11 @@ const struct table_symbol *table_by_name(const struct table *table, const char *
 	return map_get(&table->names, name, strlen(name) + 1);
 }
 
-/* The number of symbols that start at or below @address. */
-static size_t count_up_to(const struct table *table, uint64_t address)
-{
-	size_t low = 0, high = table->nr;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (table->symbols[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const struct table_symbol *table_by_address(const struct table *table, uint64_t address,
 					    const char *prefer)
 {
 	const struct table_symbol *symbols = table->symbols, *found = NULL;
-	size_t end = count_up_to(table, address);
+	size_t end = array_count_up_to(table->symbols, table->nr, address, address);
 
 	for (size_t i = end; i-- && symbols[i].address == symbols[end - 1].address;) {
 		if (address - symbols[i].address >= symbols[i].size)
@@ -126,7 +110,8 @@ static bool could_have_size(const struct table *table, const struct table_symbol
 {
 	if (symbol->sized && size < symbol->size)
 		return false;
-	for (size_t i = count_up_to(table, symbol->address); i < table->nr; i++) {
+	for (size_t i = array_count_up_to(table->symbols, table->nr, address, symbol->address);
+	     i < table->nr; i++) {
 		const struct table_symbol *next = &table->symbols[i];
 
 		if (next->section != symbol->section || next->address - symbol->address >= size)

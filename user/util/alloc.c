@@ -71,6 +71,21 @@ void array_sort(void *array, size_t nr, size_t size, int (*compare)(const void *
 		qsort(array, nr, size, compare);
 }
 
+size_t count_up_to(const void *array, size_t nr, size_t size, size_t offset, uint64_t limit)
+{
+	size_t low = 0, high = nr;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (*(const uint64_t *)(array + middle * size + offset) <= limit)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
 void *arena_alloc(struct arena *arena, size_t size)
 {
 	struct arena_block *block = arena->block;

@@ -25,6 +25,11 @@ void *array_grow(void *array, size_t nr, size_t size);
 /* qsort(), which may not be given NULL even with nothing to sort. */
 void array_sort(void *array, size_t nr, size_t size, int (*compare)(const void *, const void *));
 
+/* Of elements in the order of a uint64_t @member, how many have it at or below @limit. */
+size_t count_up_to(const void *array, size_t nr, size_t size, size_t offset, uint64_t limit);
+#define array_count_up_to(array, nr, member, limit) \
+	count_up_to(array, nr, sizeof(*(array)), offsetof(typeof(*(array)), member), limit)
+
 /* Memory that is freed all at once. All zeroes is an empty arena. */
 struct arena {
 	struct arena_block *block;
