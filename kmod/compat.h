@@ -156,11 +156,23 @@ static inline bool lm_task_throttled(struct task_struct *task)
 /* Whether @task is asleep, though it is still on a run queue. */
 static inline bool lm_task_dequeue_delayed(struct task_struct *task)
 {
+#ifdef CONFIG_SCHED_PROXY_EXEC
+	if (READ_ONCE(task->blocked_on))
+		return true;
+#endif
 #ifdef LM_HAVE_SCHED_DELAYED
 	return READ_ONCE(task->se.sched_delayed);
 #else
 	return false;
 #endif
+}
+
+/* The state in which @task sleeps. One that was preempted after it set a state is running. */
+static inline unsigned int lm_task_sleep_state(struct task_struct *task)
+{
+	if (!lm_task_dequeue_delayed(task) && READ_ONCE(task->on_rq))
+		return TASK_RUNNING;
+	return READ_ONCE(task->__state);
 }
 
 static inline bool lm_task_reclaiming(struct task_struct *task)

@@ -29,7 +29,7 @@ struct lm_detail {
 	unsigned long lock, switches;
 	union lm_traits traits;
 	bool aborted, before_load;
-	bool rtlock;				/* for PREEMPT_RT's spinlock or rwlock */
+	bool asleep;				/* not as for PREEMPT_RT's spinlock or rwlock */
 	char state, holder_state;
 	struct lm_sched sched;
 	struct lm_object object;		/* its size is 0 if there is none */

@@ -115,7 +115,7 @@ static enum lockmod_run_state run_state(struct task_struct *task, bool in_wait)
 {
 	bool running = lm_task_on_cpu(task);
 
-	if (!running && task_is_running(task))
+	if (!running && !lm_task_sleep_state(task))
 		return lm_task_throttled(task) ? LOCKMOD_RUN_THROTTLED : LOCKMOD_RUN_RUNNABLE;
 	if (in_wait)
 		return LOCKMOD_RUN_LOCK;

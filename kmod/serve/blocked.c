@@ -20,7 +20,7 @@ static bool describe(struct task_struct *task, struct lm_detail *detail, struct 
 		return false;
 	detail->start = lm_sleepers_start(task, ktime_get_mono_fast_ns(), false);
 	/* It has set its state, and was preempted before it could sleep. */
-	if (!detail->start && READ_ONCE(task->on_rq) && !lm_task_dequeue_delayed(task))
+	if (!detail->start && !lm_task_sleep_state(task))
 		return false;
 	detail->before_load = !detail->start;
 	detail->start = detail->start ?: lm_sleepers_complete_since();

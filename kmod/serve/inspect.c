@@ -68,7 +68,7 @@ void lm_inspect_task(struct lm_detail *detail, struct task_struct *task)
 	detail->end = max(detail->start, ktime_get_mono_fast_ns());
 	detail->wall = ktime_get_real_fast_ns();
 	detail->state = task_state_to_char(task);
-	detail->rtlock = READ_ONCE(task->__state) & TASK_RTLOCK_WAIT;
+	detail->asleep = lm_task_sleep_state(task) & TASK_NORMAL;
 	detail->switches = lm_task_switches(task);
 	lm_sched_describe(&detail->sched, task, false);
 	lm_detail_set_waiter(detail, task);

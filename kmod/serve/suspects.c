@@ -45,7 +45,8 @@ void lm_suspects_add_wait(struct lm_suspects *suspects, const struct lm_detail *
 		lock->is_static = !lm_in_direct_map((void *)wait->lock);
 	}
 	lock->is_mm |= wait->traits.class == LOCKMOD_CLASS_MMAP_LOCK;
-	lock->is_rtlock |= wait->rtlock;
+	/* Only the way its waiters sleep tells PREEMPT_RT's rwsem from its rwlock. */
+	lock->may_sleep |= !IS_ENABLED(CONFIG_PREEMPT_RT) || wait->asleep;
 	if (wait->object.rec.size)
 		lock->object = lm_object_address(&wait->object, wait->lock);
 }
@@ -121,13 +122,14 @@ static bool in_function_of(struct lm_suspects *suspects, const struct lm_stack *
 static bool may_hold(const struct lm_suspect_lock *lock, struct task_struct *task,
 		     const struct lm_raw_stack *raw)
 {
+	unsigned int state = lm_task_sleep_state(task);
+
 	/* Whoever holds an rwlock may be preempted or wait for another such lock, but not sleep. */
-	if (lock->is_rtlock && (READ_ONCE(task->__state) & ~TASK_RTLOCK_WAIT))
+	if (!lock->may_sleep && (state & ~TASK_RTLOCK_WAIT))
 		return false;
 	return task == lock->hint || has_word(raw->words, raw->nr, lock->lock) ||
 	       has_word(raw->words, raw->nr, lock->object) ||
-	       (LM_ADDRESSES_IN_CODE && lock->is_static &&
-		READ_ONCE(task->__state) != TASK_INTERRUPTIBLE);
+	       (LM_ADDRESSES_IN_CODE && lock->is_static && state != TASK_INTERRUPTIBLE);
 }
 
 /* Its own waiters have the lock's address too. */

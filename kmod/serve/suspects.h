@@ -19,7 +19,7 @@ struct lm_suspects {
 	struct lm_suspect_lock {
 		unsigned long lock, object;	/* the object around it, or 0 */
 		u8 type;
-		bool is_static, is_mm, is_rtlock;
+		bool is_static, is_mm, may_sleep;
 		bool certain;			/* the hint is */
 		struct task_struct *hint;	/* only compared */
 		unsigned int holders;		/* how many there are */

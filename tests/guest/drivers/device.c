@@ -17,7 +17,7 @@ static const struct {
 	OPTION(rounds), OPTION(hold_us), OPTION(gap_us), OPTION(lock), OPTION(then), OPTION(locks),
 	OPTION(paths), OPTION(first), OPTION(busy), OPTION(mmap), OPTION(irqs_off), OPTION(heap),
 	OPTION(unseen), OPTION(leak), OPTION(siglock), OPTION(zone), OPTION(elsewhere),
-	OPTION(tail_us), OPTION(yield), OPTION(fd), OPTION(blocked),
+	OPTION(tail_us), OPTION(yield), OPTION(fd), OPTION(blocked), OPTION(armed),
 };
 
 static const struct {

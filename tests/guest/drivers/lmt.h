@@ -16,6 +16,7 @@
  *	the kind allows. Gives count and time. Further options:
  *	then=N		after hold_us, also takes lock N, in lmt_site_inner()
  *	yield=1		a busy hold of hold_us=-1 lets the scheduler in
+ *	armed=1		such a hold sets its state as if to sleep, and never does
  *	tail_us=N	after hold_us, holds on for so long in lmt_site_tail()
  *	address=0xX	takes the kernel's mutex or rt-mutex at that address instead
  *	mmap=1		takes the writer's mmap_lock instead
@@ -97,6 +98,7 @@ struct lmt_command {
 	char site;
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
 	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield, fd, blocked;
+	long armed;
 	unsigned long address;
 	char *result;
 };

@@ -90,10 +90,13 @@ static __always_inline void hold(const struct lmt_command *command)
 	else if (!busy)
 		wait_event_interruptible(released, atomic_read(&releases) != seen);
 	while (atomic_read(&releases) == seen && !signal_pending(current)) {
+		if (command->armed)
+			__set_current_state(TASK_INTERRUPTIBLE);
 		if (command->yield)
 			cond_resched();
 		cpu_relax();
 	}
+	__set_current_state(TASK_RUNNING);
 	atomic_dec(&holders);
 }
 

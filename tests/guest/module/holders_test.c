@@ -148,6 +148,15 @@ static const char *holder_state(pid_t waiter)
 	return text_if_any(report("waiters -p %d -S lmt_site_b", waiter), FIRST_LOCK "/holder/run_state");
 }
 
+/* It gets its priority first, since RCU may have boosted the task that has the CPU. */
+static pid_t hog_last_cpu(void)
+{
+	pid_t hog = shell_start("exec chrt -f 10 taskset -c 3 sh -c ': >/run/hog; while :; do :; done'");
+
+	AWAIT(!unlink("/run/hog"));
+	return hog;
+}
+
 /* The holder is woken with the lock, on a CPU that a real-time task will not give up. */
 GUEST_TEST(a_priority_inversion)
 {
@@ -159,12 +168,38 @@ GUEST_TEST(a_priority_inversion)
 	use_cpus(3);
 	waiter = lmt_block("victim", "mutex");
 	EXPECT_STREQ("sleeping", holder_state(waiter));
-	hog = shell_start("exec taskset -c 3 chrt -f 10 sh -c ': >/run/hog; while :; do :; done'");
-	AWAIT(!unlink("/run/hog"));
+	hog = hog_last_cpu();
 	lmt("release");
 	EXPECT_STREQ("runnable", text(at(report("waiters -p %d", waiter), FIRST_LOCK),
 				      "/holder/run_state"));
 	stop(hog);
+	finish(holder);
+	finish(waiter);
+}
+
+static bool suspect_is_runnable(pid_t waiter, pid_t holder)
+{
+	json_object *lock = suspects_of(waiter);
+
+	return !strcmp(text_if_any(lock, "/suspects/0/run_state"), "runnable") &&
+	       number(lock, "/suspects/0/thread/pid") == (uint64_t)holder;
+}
+
+/* As in any wait loop, its state says that it sleeps before it does. */
+GUEST_TEST(a_holder_preempted_on_its_way_to_sleep)
+{
+	pid_t holder, waiter, hog;
+
+	load("");
+	stay_on_first_cpu();
+	holder = lmt_start_on(3, "reader", kernel_is_rt() ? "take rwlock-read armed=1 hold_us=-1" :
+			      "take rwsem-read busy=1 yield=1 armed=1 hold_us=-1");
+	AWAIT(lmt("holders").count == 1);
+	waiter = lmt_block("victim", kernel_is_rt() ? "rwlock-write" : "rwsem-write");
+	hog = hog_last_cpu();
+	AWAIT(suspect_is_runnable(waiter, holder));
+	stop(hog);
+	lmt("release");
 	finish(holder);
 	finish(waiter);
 }
