@@ -9,6 +9,7 @@
  *	lmt_pair_hold(). The hold starts once the writer is really waiting. Spinning
  *	kinds need three CPUs. Gives count and time. With the kind spinlock, siglock=1
  *	takes the writer's siglock instead, and zone=1 the lock of a memory zone.
+ *	With raw-spinlock, mmap=1 takes the one inside the writer's mmap_lock.
  *
  * take KIND [site=a|b|c] [rounds=1] [hold_us=0] [busy=1] [gap_us=0] [lock=0] ...
  *	Takes the lock in lmt_site_a(), _b() or _c(), and holds it there, asleep or

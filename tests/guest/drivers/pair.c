@@ -189,6 +189,10 @@ static void *choose_lock(const struct lmt_command *command)
 		return &rcu_dereference_raw(current->sighand)->siglock;
 	if (command->kind == LMT_SPINLOCK && command->zone)
 		return &NODE_DATA(0)->node_zones[ZONE_MOVABLE].lock;
+#ifndef CONFIG_PREEMPT_RT
+	if (command->kind == LMT_RAW_SPINLOCK && command->mmap)
+		return &current->mm->mmap_lock.wait_lock;
+#endif
 	return lmt_lock_of(&lmt_locks[command->lock], command->kind);
 }
 

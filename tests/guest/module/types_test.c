@@ -209,6 +209,19 @@ GUEST_TEST(locks_without_symbols_have_names)
 	      sum_rows(json, "/contended", "/lock/name", "rq_lock"));
 }
 
+GUEST_TEST(the_spinlock_inside_mmap_lock_is_not_mmap_lock)
+{
+	json_object *json;
+
+	if (kernel_is_rt())
+		SKIP(return, "expected: here an rwsem is built on an rt_mutex");
+	load("");
+	lmt("pair raw-spinlock mmap=1 rounds=3");
+	json = report("-l -S lmt_pair_wait");
+	EXPECT_EQ(3, sum_rows(json, "/contended", "/lock/name", "mmap_lock.wait_lock"));
+	EXPECT_EQ(0, length(report("-L mmap_lock -S lmt_pair_wait"), "/rows"));
+}
+
 GUEST_TEST(stacks_have_the_depth_that_was_asked_for)
 {
 	load("stack_depth=5");
