@@ -19,7 +19,11 @@
 #include "util/stop.h"
 #include "util/units.h"
 
-#define LATE_PATIENCE	NSEC_PER_SEC
+/*
+ * A second, with the 20 ms that the module waits before a late reply. The clock is no guide,
+ * since it also runs while this process waits for a CPU.
+ */
+#define LATE_TRIES	40
 #define LATE_RETRY	(5 * NSEC_PER_MSEC)
 
 #define PRESENT_PARTS	(LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED)
@@ -75,14 +79,14 @@ static void pause_for(uint64_t ns)
 static bool drain(struct live *live)
 {
 	struct request request = { .flags = LOCKMOD_READ_ADDRESSES };
-	uint64_t limit = clock_ns(CLOCK_MONOTONIC) + LATE_PATIENCE;
+	int tries = 0;
 
 	if (live->options.parts & LOCKMOD_READ_WINDOWS)
 		request.flags |= LOCKMOD_READ_DRAIN;
 	while (client_ask(&live->client, &request, &live->reply)) {
 		if (!live->reply.status.late)
 			return true;
-		if (clock_ns(CLOCK_MONOTONIC) >= limit) {
+		if (++tries > LATE_TRIES) {
 			note("a CPU has been stuck in a probe for a second, so the newest waits are missing");
 			return true;
 		}

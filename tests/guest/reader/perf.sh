@@ -53,7 +53,9 @@ test_perfs_own_test_passes() {
 	load
 	swap_names
 	# It also exits with 0 when a command fails, so it must be seen to reach its end.
-	sed 's/^exit /echo Finished; &/' "$PERF_TEST" >script
+	# It deletes the report that it finds fault with, so it must show that first.
+	# shellcheck disable=SC2016
+	sed -e 's/^exit /echo Finished; &/' -e 's/err=1$/cat "$result"; &/' "$PERF_TEST" >script
 	for ((round = 1; round <= ${LOCKMOD_PERF_ROUNDS:-10}; round++)); do
 		sh script >log 2>&1 || fail "round $round:" "$(<log)"
 		assert_match "$(<log)" '^Finished$'
