@@ -82,7 +82,8 @@ static u64 merge_cost(const struct lm_window *window, const struct lm_window *ne
 	u64 age = now - next->span.end, length = next->span.end - window->span.start;
 	u64 cost = length / ((age >> 16) + 1);
 
-	if (age < lm_params.window_ns / 2 || window->span.last == lm_history.cursor)
+	if (age < lm_params.window_ns / 2 || window->span.last == lm_history.cursor ||
+	    window->span.last == lm_history.next_cursor)
 		return U64_MAX / 2 + cost / 2;
 	return cost / 2;
 }

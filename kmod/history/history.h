@@ -32,7 +32,11 @@ struct lm_history {
 	void *base;
 	struct list_head windows;
 	u32 nr_windows, nr_blocks, free_blocks;
-	u64 cursor;		/* where a reader last was: ageing merges across it last */
+	/*
+	 * Where the latest reader is, and where its reply ends, which is where it will be next.
+	 * Ageing merges across them last.
+	 */
+	u64 cursor, next_cursor;
 };
 
 /*

@@ -225,13 +225,19 @@ static int take_status(struct dump *dump)
 	struct lm_status *status = &dump->status;
 	u64 asked_at = ktime_get_ns();
 
-	if (dump->flags & LOCKMOD_READ_DRAIN) {
+	if (dump->flags & (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS)) {
 		if (rt_mutex_lock_killable(&lm_mutex))
 			return -EINTR;
-		status->late = !lm_drain_since(asked_at);
+		if (dump->cursor)
+			lm_history.cursor = dump->cursor;
+		if (dump->flags & LOCKMOD_READ_DRAIN)
+			status->late = !lm_drain_since(asked_at);
+		lm_lifetime_read(&status->lifetime);
+		lm_history.next_cursor = status->lifetime.span.last;
 		rt_mutex_unlock(&lm_mutex);
+	} else {
+		lm_lifetime_read(&status->lifetime);
 	}
-	lm_lifetime_read(&status->lifetime);
 	status->left_out = atomic_read(&lm_waits_left_out);
 	status->instance = instance;
 	status->stall_serial = lm_stalls_serial(&lm_stalls);

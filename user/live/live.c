@@ -78,7 +78,7 @@ static void pause_for(uint64_t ns)
 /* Closes the module's current window, and leaves the status in the reply. */
 static bool drain(struct live *live)
 {
-	struct request request = { .flags = LOCKMOD_READ_ADDRESSES };
+	struct request request = { LOCKMOD_READ_ADDRESSES, live->ledger.cursor };
 	int tries = 0;
 
 	if (live->options.parts & LOCKMOD_READ_WINDOWS)

@@ -152,7 +152,25 @@ GUEST_TEST(readers_agree_and_a_killed_one_leaves_nothing)
 	EXPECT_EQ(0, references());
 }
 
-/* The windows that it missed are merged across its cursor by the time that it goes on. */
+/* It is stopped before it has been sent any window, as a crowd of its own making can do. */
+GUEST_TEST(a_starved_reader_misses_no_window)
+{
+	pid_t reader;
+
+	load("window_ms=10 history_kb=1024");
+	lmt_start("storm", "poke rounds=-1 locks=65536 paths=4096");
+	sleep_ms(1000);
+	reader = shell_start("exec lockmod-read -aq -Y semaphore --by type -- %s >/run/slow 2>/run/notes",
+			     "sh -c 'kill -STOP $PPID'");
+	AWAIT(task_state(reader) == 'T');
+	sleep_ms(2000);
+	kill(reader, SIGCONT);
+	finish(reader);
+	EXPECT_STREQ("", read_file("/run/notes"));
+	EXPECT_GT(atoi(read_file("/run/slow")), 0);
+}
+
+/* After a later reader, the windows that it missed may be merged across its cursor. */
 GUEST_TEST(a_stopped_reader_counts_nothing_twice)
 {
 	pid_t reader;
@@ -162,7 +180,9 @@ GUEST_TEST(a_stopped_reader_counts_nothing_twice)
 	reader = start_recording("/run/slow.data");
 	lmt("poke rounds=1000 locks=1000");
 	kill(reader, SIGSTOP);
-	lmt("poke rounds=40000 locks=40000 paths=4096");
+	lmt("poke rounds=1000 locks=1000");
+	EXPECT_EQ(3000, number(report("-Y semaphore"), "/total/contended"));
+	lmt("poke rounds=39000 locks=39000 paths=4096");
 	kill(reader, SIGCONT);
 	kill(reader, SIGINT);
 	finish(reader);
