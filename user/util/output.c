@@ -143,9 +143,20 @@ static void reserve_standard_descriptors(void)
 			open("/", O_PATH | O_CLOEXEC);
 }
 
+/* Notes to the same file would be written over the report, unless both share an offset. */
+static int open_descriptor(const char *path, const struct stat *file)
+{
+	struct stat notes;
+
+	if (!fstat(STDERR_FILENO, &notes) && notes.st_dev == file->st_dev &&
+	    notes.st_ino == file->st_ino)
+		return fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+	return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+}
+
 FILE *output_open(const char *path, mode_t mode, bool in_place)
 {
-	struct stat old;
+	struct stat old = {};
 	bool exists;
 	FILE *out;
 	int fd;
@@ -164,7 +175,7 @@ FILE *output_open(const char *path, mode_t mode, bool in_place)
 		output_fail(errno);
 	target = follow_links(path);
 	if (!target)
-		fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+		fd = open_descriptor(path, &old);
 	else if (in_place || (exists && !S_ISREG(old.st_mode)))
 		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
 	else

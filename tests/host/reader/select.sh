@@ -107,6 +107,8 @@ test_what_a_filter_cannot_decide_is_stated() {
 	assert_match "$(read_ -i data -C 0)" '^Unattributed: 800 ns in 8 waits'
 	run read_ -i data -C 0 -q
 	assert_match "$stderr" 'Unattributed: 800 ns'
+	read_ -i data -C 0 -q --output /dev/stderr 2>both
+	assert_eq "$(<both)" "$(read_ -i data -C 0 -q 2>&1)"
 }
 
 test_missing_stack_is_not_pooled_under_a_caller() {
