@@ -162,8 +162,11 @@ static bool stage_start(struct live *live, struct batch *batch)
 	stop_catch(SIGTERM);
 	schedule_start(&live->schedule, options, options->parts & LOCKMOD_READ_WINDOWS ?
 						 sub_sat(status->now, status->end) : 0);
-	return !options->command || command_start(options->command, options->command_to_stderr,
-						  live->source.error, sizeof(live->source.error));
+	if (options->command && !command_start(options->command, options->command_to_stderr,
+					       live->source.error, sizeof(live->source.error)))
+		return false;
+	schedule_raise_priority(&live->schedule);
+	return true;
 }
 
 /* Only the status of a reply with windows says which types its rows blame. */
@@ -397,6 +400,7 @@ static int live_next(struct source *source, struct batch *batch)
 	*batch = (struct batch){ .retry.fd = -1 };
 	while (!batch->window && !batch->snapshot) {
 		if (!live->stage) {
+			schedule_restore_priority(&live->schedule);
 			command_stop();
 			return 0;
 		}
@@ -413,6 +417,7 @@ static void live_close(struct source *source)
 {
 	struct live *live = container_of(source, struct live, source);
 
+	schedule_restore_priority(&live->schedule);
 	command_stop();
 	client_close(&live->client);
 	reply_free(&live->reply);

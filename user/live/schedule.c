@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
+#include <sys/resource.h>
 
 #include "live/schedule.h"
 #include "live/spawn.h"
@@ -40,6 +41,23 @@ void schedule_start(struct schedule *schedule, const struct live_options *option
 	plan(schedule, schedule->start);
 	if (options->background)
 		schedule->next_snapshot = schedule->start;
+}
+
+/*
+ * In a crowd of runnable tasks, seconds could pass without a drain, and the module's tables
+ * would overflow. A nice value that the user chose stays.
+ */
+void schedule_raise_priority(struct schedule *schedule)
+{
+	schedule->raised = !schedule->options->background && !getpriority(PRIO_PROCESS, 0) &&
+			   !setpriority(PRIO_PROCESS, 0, PRIO_MIN);
+}
+
+void schedule_restore_priority(struct schedule *schedule)
+{
+	if (schedule->raised)
+		setpriority(PRIO_PROCESS, 0, 0);
+	schedule->raised = false;
 }
 
 void schedule_defer(void (*job)(void *data), void *data)

@@ -17,11 +17,16 @@ enum step {
 struct schedule {
 	const struct live_options *options;
 	uint64_t start, next_poll, next_drain, next_snapshot, end;
+	bool raised;	/* the priority */
 };
 
 /* The collection began @elapsed ago. */
 void schedule_start(struct schedule *schedule, const struct live_options *options,
 		    uint64_t elapsed);
+
+/* Call it after starting any command, which would inherit the priority. */
+void schedule_raise_priority(struct schedule *schedule);
+void schedule_restore_priority(struct schedule *schedule);
 
 /* Runs a slow @job once the next collection is under way, unless it could delay the end. */
 void schedule_defer(void (*job)(void *data), void *data);

@@ -152,6 +152,15 @@ GUEST_TEST(readers_agree_and_a_killed_one_leaves_nothing)
 	EXPECT_EQ(0, references());
 }
 
+GUEST_TEST(a_collecting_reader_is_favoured_and_its_command_is_not)
+{
+	load("");
+	EXPECT_EQ(0, atoi(shell("lockmod-read --output /dev/null -- sh -c '%s; nice'",
+				"until [ $(cut -d\" \" -f19 /proc/$PPID/stat) = -20 ]; do :; done")));
+	EXPECT_EQ(5, atoi(shell("nice -n 5 lockmod-read --output /dev/null -- sh -c '%s'",
+				"sleep 0.3; cut -d\" \" -f19 /proc/$PPID/stat")));
+}
+
 /* It is stopped before it has been sent any window, as a crowd of its own making can do. */
 GUEST_TEST(a_starved_reader_misses_no_window)
 {
