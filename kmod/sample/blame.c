@@ -281,8 +281,14 @@ static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt
 	sample_candidate(tick, release);
 	lm_release_sampled(release);
 
-	if (debt->release != visit.sample.release)
+	if (debt->word && debt->release != visit.sample.release) {
+		/* The debt cannot be paid yet, and the next visit makes up for this one. */
+		if (lm_release_is_filling(debt->release)) {
+			lm_release_cancel(lock);
+			return true;
+		}
 		pay_in_visit(tick, debt);
+	}
 	us = DIV_ROUND_CLOSEST(lm_note_visit(visit.wait, &visit.seen, &visit.sample, &stretch).time,
 			       NSEC_PER_USEC);
 	if (debt->us + us > MAX_DEBT_US)

@@ -147,6 +147,14 @@ bool lm_release_is_awaited(u32 handle)
 	return has_handle(state, handle) && (is_phase(state, AWAITED) || is_phase(state, FILLING));
 }
 
+/* Whether it has come, and the probe has yet to finish writing it. */
+bool lm_release_is_filling(u32 handle)
+{
+	int state = atomic_read(&releases[FIELD_GET(HANDLE_INDEX, handle)].state);
+
+	return has_handle(state, handle) && is_phase(state, FILLING);
+}
+
 bool lm_release_is_wanted(unsigned long lock)
 {
 	int state;

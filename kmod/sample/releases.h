@@ -45,6 +45,7 @@ void lm_releases_cancel_stale(u64 before);
 
 /* Any context, with interrupts off. */
 bool lm_release_is_awaited(u32 handle);
+bool lm_release_is_filling(u32 handle);
 bool lm_release_is_wanted(unsigned long lock);
 void lm_release_cancel(unsigned long lock);
 void lm_release_report(unsigned long lock, const struct lm_stack *site);
