@@ -44,9 +44,11 @@ void lm_waking_find_release(struct task_struct *woken)
 	struct lm_update up;
 	unsigned int cursor;
 	bool released;
+	u32 handle;
 
 	lm_for_each_wait_of(wait, woken, cursor) {
-		if (!lm_wait_read(wait, &seen) || !lm_release_is_wanted(seen.lock))
+		handle = lm_wait_read(wait, &seen) ? lm_release_wanted(seen.lock) : 0;
+		if (!handle)
 			continue;
 		up = lm_update_begin();
 		if (!up.cpu)
@@ -55,7 +57,7 @@ void lm_waking_find_release(struct task_struct *woken)
 		released = cut_at_release(&up.cpu->stack, seen.traits.type);
 		/* An interrupt can give a semaphore back, and says nothing of whose it was. */
 		if (released && in_task())
-			lm_release_report(seen.lock, &up.cpu->stack);
+			lm_release_report(handle, &up.cpu->stack);
 		else if (released)
 			lm_release_cancel(seen.lock);
 		lm_update_end(up);

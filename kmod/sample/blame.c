@@ -263,32 +263,45 @@ static void sample_candidate(struct lm_tick *tick, struct lm_release *release)
 	lm_profile_add(&release->profile, sleeping_stack(tick, task, lm_task_switches(task)), time);
 }
 
-/* Adds this visit to @debt. Returns false if no release of @lock can be had. */
-static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt *debt)
+/* Puts the visit behind the next release of @lock. Returns false if there is no room. */
+static bool await_release(struct lm_tick *tick, unsigned long lock)
 {
-	u64 last_visit = lm_note_last_visit(visit.wait, &visit.seen), since = last_visit, us;
+	u64 since = lm_note_last_visit(visit.wait, &visit.seen);
 	struct lm_release *release;
-	unsigned int stretch;
 
-	if (!lm_params.wake_probe || !lm_owner_count(visit.seen.traits.type, lock))
-		return false;
 	/* A hold that was not there at the last visit began about half way since. */
-	if (last_visit != visit.seen.start || tick->now - since > tick->usual_round)
+	if (since != visit.seen.start || tick->now - since > tick->usual_round)
 		since += lm_elapsed(since, tick->now) / 2;
 	release = lm_release_await(lock, since, &visit.sample.release);
 	if (!release)
 		return false;
 	sample_candidate(tick, release);
 	lm_release_sampled(release);
+	return true;
+}
 
-	if (debt->word && debt->release != visit.sample.release) {
-		/* The debt cannot be paid yet, and the next visit makes up for this one. */
-		if (lm_release_is_filling(debt->release)) {
-			lm_release_cancel(lock);
-			return true;
-		}
+/* Puts it behind the release of @debt instead, if that has come and cannot be read yet. */
+static bool keep_release(union lm_debt debt)
+{
+	if (!debt.word || !lm_release_is_filling(debt.release))
+		return false;
+	visit.sample.release = debt.release;
+	return true;
+}
+
+/* Adds this visit to @debt. Returns false if no release of @lock can be had. */
+static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt *debt)
+{
+	unsigned int stretch;
+	u64 us;
+
+	if (!lm_params.wake_probe || !lm_owner_count(visit.seen.traits.type, lock))
+		return false;
+	if (!keep_release(*debt) && !await_release(tick, lock))
+		return false;
+	/* It may have come between the two. */
+	if (debt->release != visit.sample.release && !keep_release(*debt))
 		pay_in_visit(tick, debt);
-	}
 	us = DIV_ROUND_CLOSEST(lm_note_visit(visit.wait, &visit.seen, &visit.sample, &stretch).time,
 			       NSEC_PER_USEC);
 	if (debt->us + us > MAX_DEBT_US)
@@ -297,6 +310,15 @@ static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt
 	debt->samples += debt->samples < MAX_DEBT_SAMPLES;
 	debt->release = visit.sample.release;
 	return true;
+}
+
+/* Any context. A wait has got @lock: unless that release was seen, the next must not pass for it. */
+static void cancel_if_missed(unsigned int type, unsigned long lock, union lm_debt debt)
+{
+	/* A reader may have been let in beside the holders, by a writer that gave up. */
+	if (debt.word && type != LOCKMOD_TYPE_RWSEM_READ && lm_release_is_awaited(debt.release) &&
+	    !lm_release_is_filling(debt.release))
+		lm_release_cancel(lock);
 }
 
 static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task_struct *owner)
@@ -325,6 +347,8 @@ static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task
 	lm_note_keep_debt(visit.wait, visit.seen.seq, debt);
 	if (!lm_wait_still_open(visit.wait, visit.seen.seq)) {
 		debt = lm_note_take_debt(visit.wait, visit.seen.seq);
+		/* How it ended is not known, and no holder is better than a wrong one. */
+		cancel_if_missed(visit.seen.traits.type, lock, debt);
 		pay_in_visit(tick, &debt);
 	}
 }
@@ -411,9 +435,8 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 	debt = lm_note_take_debt(wait, wait->seq - 1);
 	if (!debt.word)
 		return;
-	/* A reader may have been let in beside the holders, by a writer that gave up. */
-	if (acquired && type != LOCKMOD_TYPE_RWSEM_READ && lm_release_is_awaited(debt.release))
-		lm_release_cancel(wait->lock);
+	if (acquired)
+		cancel_if_missed(type, wait->lock, debt);
 	release = lm_release_get(debt.release);
 	pay(table, lm_wait_key(wait, &parts), debt, release);
 	lm_release_put(release);

@@ -43,6 +43,12 @@ static bool has_handle(int state, u32 handle)
 	return FIELD_GET(SERIAL, state) == FIELD_GET(HANDLE_SERIAL, handle);
 }
 
+static u32 handle_of(const struct lm_release *release, int state)
+{
+	return FIELD_PREP(HANDLE_INDEX, release - releases) |
+	       FIELD_PREP(HANDLE_SERIAL, FIELD_GET(SERIAL, state));
+}
+
 static struct lm_release *find_awaited(unsigned long lock, int *state)
 {
 	struct lm_release *set = set_of(lock), *release;
@@ -114,8 +120,7 @@ struct lm_release *lm_release_await(unsigned long lock, u64 since, u32 *handle)
 			return NULL;
 		release->last_seen = 0;
 	}
-	*handle = FIELD_PREP(HANDLE_INDEX, release - releases) |
-		  FIELD_PREP(HANDLE_SERIAL, FIELD_GET(SERIAL, atomic_read(&release->state)));
+	*handle = handle_of(release, atomic_read(&release->state));
 	WRITE_ONCE(release->since, min(release->since, since));
 	return release;
 }
@@ -155,11 +160,13 @@ bool lm_release_is_filling(u32 handle)
 	return has_handle(state, handle) && is_phase(state, FILLING);
 }
 
-bool lm_release_is_wanted(unsigned long lock)
+/* The handle of the release of @lock that is awaited, or 0. */
+u32 lm_release_wanted(unsigned long lock)
 {
 	int state;
+	struct lm_release *release = find_awaited(lock, &state);
 
-	return find_awaited(lock, &state);
+	return release ? handle_of(release, state) : 0;
 }
 
 /* The lock has changed hands. If that release was missed, the next must not pass for it. */
@@ -173,13 +180,14 @@ void lm_release_cancel(unsigned long lock)
 		stop_awaiting(release, state, IDLE);
 }
 
-/* Current is letting @lock go at @site. */
-void lm_release_report(unsigned long lock, const struct lm_stack *site)
+/* Current is letting the lock go at @site. One that was asked for after @handle is another's. */
+void lm_release_report(u32 handle, const struct lm_stack *site)
 {
-	int state;
-	struct lm_release *release = find_awaited(lock, &state);
+	struct lm_release *release = &releases[FIELD_GET(HANDLE_INDEX, handle)];
+	int state = atomic_read(&release->state);
 
-	if (!release || !stop_awaiting(release, state, FILLING))
+	if (!has_handle(state, handle) || !is_phase(state, AWAITED) ||
+	    !stop_awaiting(release, state, FILLING))
 		return;
 	release->time = ktime_get_mono_fast_ns();
 	release->code_generation = READ_ONCE(lm_code_generation);

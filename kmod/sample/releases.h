@@ -46,9 +46,9 @@ void lm_releases_cancel_stale(u64 before);
 /* Any context, with interrupts off. */
 bool lm_release_is_awaited(u32 handle);
 bool lm_release_is_filling(u32 handle);
-bool lm_release_is_wanted(unsigned long lock);
+u32 lm_release_wanted(unsigned long lock);
 void lm_release_cancel(unsigned long lock);
-void lm_release_report(unsigned long lock, const struct lm_stack *site);
+void lm_release_report(u32 handle, const struct lm_stack *site);
 struct lm_release *lm_release_get(u32 handle);
 void lm_release_put(struct lm_release *release);
 void lm_release_charge(struct lm_release *release, struct lm_table *table, struct lm_key *key,

@@ -16,7 +16,7 @@ module_param(delays, uint, 0400);
 
 static int delay(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	if (in_task() && current->pid == pid) {
+	if (current->pid == pid) {
 		delays++;
 		mdelay(DELAY_MS);
 	}
