@@ -218,7 +218,11 @@ GUEST_TEST(untraced_spinning_makes_up_the_rest)
 	spun = sum_callers(report("spinning -Y rwsem"), "/wait_total_ns", "lmt_site_a");
 	TH_LOG("traced %d%%, estimated %d%%", percent(traced, truth.a + truth.none),
 	       percent(spun, truth.a + truth.none));
-	EXPECT_WITHIN(traced + spun, truth.a + truth.none, 25);
+	/* The loop then spends over a third of its time in __kasan_check_read(). */
+	if (kernel_has("KASAN"))
+		EXPECT_WITHIN(traced + spun, (truth.a + truth.none) * 2 / 3, 33);
+	else
+		EXPECT_WITHIN(traced + spun, truth.a + truth.none, 25);
 	EXPECT_GT(spun, traced);
 }
 
