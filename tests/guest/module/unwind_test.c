@@ -97,19 +97,27 @@ GUEST_TEST(a_stack_through_an_exception_is_the_kernels)
 	EXPECT_GT(counter(json, "/checked_unwinds"), 0);
 }
 
+/* As a return address, the trampoline would be named after whatever lies before it. */
 GUEST_TEST(a_trampoline_is_never_a_sleeping_holders_frame)
 {
-	char *output;
+	json_object *holder, *frame;
+	char *truth;
+	pid_t culprit;
 
 	load("");
-	shell("cd " TRACING " && echo 'schedule lmt_site_a' >set_ftrace_filter && %s",
+	shell("cd " TRACING " && echo lmt_site_a >set_ftrace_filter && %s",
 	      "echo function_graph >current_tracer");
-	lmt_start("culprit", "take mutex hold_us=-1");
-	AWAIT(lmt("holders").count == 1);
-	lmt_start("victim", "take mutex site=b");
-	AWAIT(strstr(output = shell("lockmod-read waiters -v -S lmt_site_b"), "culprit"));
+	culprit = lmt_hold("culprit", "mutex");
+	lmt_block("victim", "mutex");
+	holder = at(report("waiters -S lmt_site_b"), "/chains/0/locks/0/holder");
+	truth = shell("cat /proc/%d/stack", culprit);
 	shell("cd " TRACING " && echo nop >current_tracer && : >set_ftrace_filter");
-	EXPECT_EQ(NULL, strstr(output, "return_to_handler")) TH_LOG("%s", output);
+
+	EXPECT_TRUE(stack_has(holder, "/stack", "lmt_site_a"));
+	for_each_item(frame, holder, "/stack") {
+		EXPECT_NE(NULL, strstr(truth, text(frame, "/function")))
+			TH_LOG("%s is not in %s", text(frame, "/function"), truth);
+	}
 }
 
 GUEST_TEST(real_storms_hit_the_cache)
