@@ -119,6 +119,7 @@ static const struct slot {
 	{ "{{holders}}", .fill = put_holders },
 	{ "{{tables}}", .fill = html_tables },
 	{ "{{stalls}}", .fill = html_stalls },
+	{ "{{sleeps}}", .fill = html_sleeps },
 	{ "{{chains}}", .fill = html_chains },
 	{ "{{notes}}", .fill = html_notes },
 };

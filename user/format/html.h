@@ -53,6 +53,7 @@ void html_notes(struct page *page);
 void html_timeline(struct page *page);
 void html_tables(struct page *page);
 void html_stalls(struct page *page);
+void html_sleeps(struct page *page);
 void html_chains(struct page *page);
 
 #endif

@@ -105,6 +105,7 @@ void html_summary(struct page *page)
 {
 	const struct report *types = page_part(page, OVERVIEW_TYPES);
 	const struct wait_list *stalls = &page->overview->inquiry.stalls;
+	const struct wait_list *sleeps = &page->overview->inquiry.sleeps;
 	const char *undecided = undecided_sentence(page->arena, types);
 	const char *omissions = omissions_sentence(page->arena, &page->overview->inquiry.open);
 
@@ -124,6 +125,9 @@ void html_summary(struct page *page)
 	if (stalls->nr)
 		html_put(page, "<li><a href=#stall-0>The longest stall</a>: $.\n",
 			 wait_sentence(page->arena, &stalls->waits->wait, true));
+	if (sleeps->nr)
+		html_put(page, "<li><a href=#sleep-0>The longest sleep</a>: $.\n",
+			 kept_sentence(page->arena, sleeps->waits, true));
 	if (undecided)
 		html_put(page, "<li>$\n", undecided);
 	html_put(page, "</ul>");

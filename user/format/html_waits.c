@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Stalls and wait chains on the page. */
+/* Stalls, long sleeps and wait chains on the page. */
 #include "format/html.h"
 #include "model/label.h"
 #include "model/names.h"
@@ -39,13 +39,13 @@ static void put_family(struct page *page, const struct holder *holder)
 		html_put(page, "<p>$", family);
 }
 
-static void put_holder(struct page *page, const struct wait *wait)
+static void put_holder(struct page *page, const struct wait *wait, const char *heading)
 {
 	const struct holder *holder = &wait->subject.holder;
 
 	if (!is_named(holder))
 		return;
-	html_put(page, "<div><h3>Holder</h3><p>$", holder_name(page->arena, holder));
+	html_put(page, "<div><h3>$</h3><p>$", heading, holder_name(page->arena, holder));
 	if (wait->holder_state)
 		html_put(page, ", state $", (char[]){ wait->holder_state, '\0' });
 	if (wait->holder_time)
@@ -69,32 +69,53 @@ static void put_suspect(struct page *page, const struct suspect *suspect)
 	html_put(page, "</div>\n");
 }
 
-void html_stalls(struct page *page)
+/* The Nth has the id "@noun-N". */
+static void put_ended(struct page *page, const struct wait_list *list, const char *noun)
 {
-	const struct wait_list *stalls = &page->overview->inquiry.stalls;
+	size_t nr = page_limit(page, list->nr, USUAL_STALLS);
 
-	if (page->report->coverage.dropped_stalls)
-		html_put(page, "<p class=hint>$</p>\n",
-			 dropped_sentence(page->arena, &page->report->coverage));
-	else if (!stalls->nr)
-		html_put(page, "<p class=empty>No stalls were recorded for this time.");
-	for (size_t i = 0; i < html_nr_stalls(page); i++) {
-		const struct wait *wait = &stalls->waits[i].wait;
+	for (size_t i = 0; i < nr; i++) {
+		const struct kept_wait *kept = &list->waits[i];
+		const struct wait *wait = &kept->wait;
 
-		html_put(page, "<details><summary id=stall-$><time>$</time><span>",
-			 arena_printf(page->arena, "%zu", i),
+		html_put(page, "<details><summary id=$><time>$</time><span>",
+			 arena_printf(page->arena, "%s-%zu", noun, i),
 			 wall_text(page->arena, span_start_wall(wait)));
-		put_host(page, stalls->waits[i].origin);
+		put_host(page, kept->origin);
 		html_put(page, "$</span></summary>\n<div class=sides><div><h3>Waiter ($)</h3><p>$",
-			 wait_sentence(page->arena, wait, true), type_name(wait->subject.type),
+			 kept_sentence(page->arena, kept, true), kept_type_name(kept),
 			 task_label(page->arena, wait->subject.thread));
 		html_stack(page, wait->subject.stack);
 		html_put(page, "</div>\n");
-		put_holder(page, wait);
+		put_holder(page, wait, kept->blocked ? "Waker" : "Holder");
 		html_put(page, "</div></details>\n");
 		arena_reset(page->arena);
 	}
-	put_rest(page, html_nr_stalls(page), stalls->nr, "shorter stall");
+	put_rest(page, nr, list->nr, arena_printf(page->arena, "shorter %s", noun));
+}
+
+void html_stalls(struct page *page)
+{
+	const struct wait_list *stalls = &page->overview->inquiry.stalls;
+	const char *dropped = dropped_sentence(page->arena, &page->report->coverage);
+
+	if (dropped)
+		html_put(page, "<p class=hint>$</p>\n", dropped);
+	else if (!stalls->nr)
+		html_put(page, "<p class=empty>No stalls were recorded for this time.");
+	put_ended(page, stalls, "stall");
+}
+
+void html_sleeps(struct page *page)
+{
+	const struct wait_list *sleeps = &page->overview->inquiry.sleeps;
+	const char *lost = lost_sleeps_sentence(page->arena, &page->report->coverage);
+
+	if (lost)
+		html_put(page, "<p class=hint>$</p>\n", lost);
+	else if (!sleeps->nr)
+		html_put(page, "<p class=empty>No long sleeps were recorded for this time.");
+	put_ended(page, sleeps, "sleep");
 }
 
 static void put_crowd(struct page *page, const struct crowd *crowd)
@@ -127,7 +148,7 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 	html_put(page, "</span></summary>\n<div class=sides>");
 	for (size_t i = 0; i < nr; i++)
 		put_crowd(page, &queue->crowds[i]);
-	put_holder(page, queue->best);
+	put_holder(page, queue->best, "Holder");
 	for (size_t i = 0; i < queue->nr_suspects; i++)
 		put_suspect(page, &queue->suspects[i]);
 	put_rest(page, nr, queue->nr_crowds, "more stack");

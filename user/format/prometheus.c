@@ -185,6 +185,10 @@ static void put_blocked(struct exposition *ex)
 	begin(ex, "oldest_blocked_task_seconds", "gauge", "The age of the oldest such sleep, or 0.");
 	if (known)
 		put(ex, "", "", oldest, true);
+
+	begin(ex, "long_sleeps_total", "counter", "Such sleeps that were long, and have ended.");
+	if (known && !ex->report->coverage.sleeps_unknown)
+		put(ex, "", "", ex->report->sleeps_since_load, false);
 }
 
 static void put_health(struct exposition *ex)
@@ -244,7 +248,7 @@ static void prometheus_shape(struct view *view)
 
 const struct format prometheus_format = {
 	.name = "prometheus",
-	.parts = LOCKMOD_READ_CALLERS | LOCKMOD_READ_BLOCKED,
+	.parts = LOCKMOD_READ_CALLERS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS,
 	.traits = FORMAT_SINGLE | FORMAT_COUNTERS,
 	.shape = prometheus_shape,
 	.contention = prometheus_contention,

@@ -167,7 +167,7 @@ static void print_footer(struct printer *printer, const struct report *report)
 	text_line(printer, 0, "%s", span_sentence(arena, report));
 	if (report->longest_stall.nr)
 		text_line(printer, 0, "%s",
-			  stall_sentence(arena, &report->longest_stall.waits->wait));
+			  longest_sentence(arena, report->longest_stall.waits));
 	report_notes(arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
 		text_line(printer, 0, "%s", notes.lines[i]);

@@ -233,8 +233,7 @@ static void print_wait(struct printer *printer, const struct coverage *coverage,
 	const char *line = arena_printf(arena, "%s  %s%s%s",
 					wall_text(arena, span_start_wall(wait)),
 					host_phrase(arena, coverage, kept->origin),
-					kept->blocked ? sleep_sentence(arena, kept, ended) :
-							wait_sentence(arena, wait, ended),
+					kept_sentence(arena, kept, ended),
 					wait->deadlocked ? ": deadlock" : "");
 
 	text_headline(printer, line, wait->deadlocked || wait->lost_wakeup);

@@ -117,7 +117,7 @@ const char *cause_phrase(struct arena *arena, const struct kept_wait *kept)
 	return kept->cause ? arena_printf(arena, ", waiting for %s", kept->cause) : "";
 }
 
-const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept, bool ended)
+static const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept, bool ended)
 {
 	const struct subject *subject = &kept->wait.subject;
 	const char *text = arena_printf(arena, "%s %s blocked for %s%s%s",
@@ -128,6 +128,12 @@ const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept, bo
 	if (!is_named(&subject->holder))
 		return text;
 	return arena_printf(arena, "%s, until woken by %s", text, holder_name(arena, &subject->holder));
+}
+
+const char *kept_sentence(struct arena *arena, const struct kept_wait *kept, bool ended)
+{
+	return kept->blocked ? sleep_sentence(arena, kept, ended) :
+			       wait_sentence(arena, &kept->wait, ended);
 }
 
 const char *blocked_sentence(struct arena *arena, const struct crowd *crowd)
@@ -175,11 +181,11 @@ const char *queue_sentence(struct arena *arena, const struct queue *queue)
 			    queue->best->deadlocked ? ": deadlock" : "");
 }
 
-const char *stall_sentence(struct arena *arena, const struct wait *stall)
+const char *longest_sentence(struct arena *arena, const struct kept_wait *kept)
 {
-	return arena_printf(arena, "Longest stall, from %s: %s.",
-			    wall_text(arena, span_start_wall(stall)),
-			    wait_sentence(arena, stall, true));
+	return arena_printf(arena, "Longest %s, from %s: %s.", kept->blocked ? "sleep" : "stall",
+			    wall_text(arena, span_start_wall(&kept->wait)),
+			    kept_sentence(arena, kept, true));
 }
 
 /* From the root's holder, around the cycle, and back to it. */

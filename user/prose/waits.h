@@ -27,8 +27,8 @@ const char *dropped_sentence(struct arena *arena, const struct coverage *coverag
 /* How many wait for the lock, for how long, where, and who holds it. */
 const char *queue_sentence(struct arena *arena, const struct queue *queue);
 
-/* About the longest stall of a report. */
-const char *stall_sentence(struct arena *arena, const struct wait *stall);
+/* About the longest stall, or the longest sleep, of a report. */
+const char *longest_sentence(struct arena *arena, const struct kept_wait *kept);
 
 const char *chain_sentence(struct arena *arena, const struct chain *chain);
 
@@ -56,8 +56,8 @@ const char *wait_sentence(struct arena *arena, const struct wait *wait, bool end
 /* ", waiting for a page", or "" */
 const char *cause_phrase(struct arena *arena, const struct kept_wait *kept);
 
-/* "cat (pid 5) was blocked for 3.00 s in ..., waiting for a page, until woken by ..." */
-const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept, bool ended);
+/* As wait_sentence(), or "cat (pid 5) was blocked for 3.00 s in ..., until woken by ..." */
+const char *kept_sentence(struct arena *arena, const struct kept_wait *kept, bool ended);
 
 /* About one group of blocked tasks, and about all of them, of which there must be some. */
 const char *blocked_sentence(struct arena *arena, const struct crowd *crowd);

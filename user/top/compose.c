@@ -123,7 +123,10 @@ static void notes_page(struct top *top, const struct report *report)
 	page_say(page, STYLE_PLAIN, "%s", span_sentence(&page->arena, report));
 	if (report->longest_stall.nr)
 		page_say(page, STYLE_PLAIN, "%s",
-			 stall_sentence(&page->arena, &report->longest_stall.waits->wait));
+			 longest_sentence(&page->arena, report->longest_stall.waits));
+	if (report->longest_sleep.nr)
+		page_say(page, STYLE_PLAIN, "%s",
+			 longest_sentence(&page->arena, report->longest_sleep.waits));
 	report_notes(&page->arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
 		page_say(page, STYLE_PLAIN, "%s", notes.lines[i]);

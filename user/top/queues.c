@@ -37,15 +37,10 @@ static bool is_found(const struct top *top, struct arena *arena, const char *tit
 {
 	if (top_finds(top, title))
 		return true;
-	for (const struct crowd *crowd = crowds; crowd < crowds + nr; crowd++) {
-		for (size_t i = 0; i < crowd->nr; i++) {
-			const struct kept_wait *kept = crowd->waits[i];
-
-			if (top_finds(top, kept->blocked ? sleep_sentence(arena, kept, false) :
-							   wait_sentence(arena, &kept->wait, false)))
+	for (const struct crowd *crowd = crowds; crowd < crowds + nr; crowd++)
+		for (size_t i = 0; i < crowd->nr; i++)
+			if (top_finds(top, kept_sentence(arena, crowd->waits[i], false)))
 				return true;
-		}
-	}
 	return false;
 }
 

@@ -182,7 +182,7 @@ static void run(struct options *options)
 	terminal_prepare();
 	source = input_open(options,
 			    LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
-			    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED);
+			    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
 	if (top.live)
 		watch();
 	else

@@ -23,7 +23,7 @@
 	"  Left, Right   pause, and step through the intervals that are kept\n" \
 	"  a             all the kept intervals together, or one again\n" \
 	"  S             save them, unfiltered, as lockmod-DATE-TIME.data\n" \
-	"  n             notes: the longest stall, and what was lost or estimated\n" \
+	"  n             notes: the longest stall and sleep; what was lost or estimated\n" \
 	"  ?, h          these keys\n" \
 	"  q             quit\n"
 

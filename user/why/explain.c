@@ -151,8 +151,8 @@ static bool is_during(const struct cause *cause, const struct kept_wait *kept)
 }
 
 /* The longest stall of the episode; behind @task, unless that is NULL. */
-static const struct wait *longest_stall(const struct why *why, const struct cause *cause,
-					const struct track *track, const struct task *task)
+static const struct kept_wait *longest_stall(const struct why *why, const struct cause *cause,
+					     const struct track *track, const struct task *task)
 {
 	for (size_t i = 0; i < why->inquiry->stalls.nr; i++) {
 		const struct kept_wait *kept = &why->inquiry->stalls.waits[i];
@@ -160,7 +160,7 @@ static const struct wait *longest_stall(const struct why *why, const struct caus
 
 		if (track_has(track, kept) && is_during(cause, kept) &&
 		    (!task || (holder && holder->tid == task->tid)))
-			return &kept->wait;
+			return kept;
 	}
 	return NULL;
 }
@@ -169,7 +169,8 @@ static const struct wait *longest_stall(const struct why *why, const struct caus
 static void describe_delay(struct why *why, struct cause *cause, const struct track *track)
 {
 	const struct task *task = cause->culprit.task;
-	const struct wait *stall = longest_stall(why, cause, track, task);
+	const struct kept_wait *longest = longest_stall(why, cause, track, task);
+	const struct wait *stall = longest ? &longest->wait : NULL;
 	struct arena *arena = &why->arena;
 
 	if (!stall || span_length(stall) < LONG_WAIT)
@@ -343,7 +344,7 @@ void explain(struct why *why, struct cause *cause, const struct episode *episode
 {
 	uint64_t total = max_u64(cause->time, episode_sum(episode, INQUIRY_HOLDERS).time);
 	struct map holders = {};
-	const struct wait *stall;
+	const struct kept_wait *stall;
 	bool first = true;
 
 	tally_holders(&holders, episode);
@@ -362,7 +363,7 @@ void explain(struct why *why, struct cause *cause, const struct episode *episode
 		cause_say(cause, 0, holders.nr ? "No one holder accounts for much of it." :
 			  "Its holders were not sampled, or that detail was folded away.");
 		if (stall)
-			cause_say(cause, 0, stall_sentence(&why->arena, stall));
+			cause_say(cause, 0, longest_sentence(&why->arena, stall));
 	}
 	map_free(&holders);
 	describe_load(why, cause, episode, total);

@@ -38,8 +38,15 @@ GUEST_TEST(an_idle_machine_lists_nothing)
 	EXPECT_EQ(0, length(report("waiters --threshold 500ms"), "/chains"));
 }
 
+static unsigned long count_long_sleeps(void)
+{
+	return strtoul(shell("lockmod-read --format prometheus | sed -n 's/^lockmod_long_sleeps_total //p'"),
+		       NULL, 10);
+}
+
 GUEST_TEST(a_sockets_lock_live_and_from_a_capture)
 {
+	unsigned long ended;
 	json_object *json;
 	pid_t owner, tasks[3];
 
@@ -58,9 +65,13 @@ GUEST_TEST(a_sockets_lock_live_and_from_a_capture)
 		EXPECT_EQ(NULL, strstr(text(json, "/summary"), "No task"));
 	}
 
+	ended = count_long_sleeps();
 	lmt("release");
 	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
 		finish(tasks[i]);
+	EXPECT_GE(count_long_sleeps(), ended + ARRAY_LEN(tasks));
+	EXPECT_NE(NULL, strstr(shell("lockmod-read --format html -p %d -S lmt_", tasks[0]),
+			       "The longest sleep</a>: sender"));
 	json = report("stalls -Y blocked -p %d -S lmt_", tasks[0]);
 	EXPECT_GT(number(json, "/stalls/0/wait_ns"), 300 * MS);
 	EXPECT_EQ(owner, number(json, "/stalls/0/waker/thread/pid"));

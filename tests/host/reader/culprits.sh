@@ -208,6 +208,9 @@ test_all_clear_only_after_a_look() {
 	assert_match "$(json '[.summary, .blocked_unknown]' waiters)" 'the module did not look.",true'
 	assert_no_match "$(read_ -i data --format prometheus)" '^lockmod_blocked_tasks'
 	assert_match "$(read_ stalls -i data -Y blocked)" 'did not time them'
+	assert_match "$(read_ -i data --format html)" 'did not time them'
+	has='"has_blocked":true' scene '' >data
+	assert_no_match "$(read_ -i data --format prometheus)" '^lockmod_long_sleeps'
 }
 
 test_root_that_is_blocked() {
@@ -217,12 +220,16 @@ test_root_that_is_blocked() {
 	assert_eq "$(json '[.chains[0].locks[0].holder_blocked.waits_for, .blocked]' waiters -p 100)" '["a page",[]]'
 }
 
-test_long_sleeps() {
-	local has='"has_sleeps":true,"last_sleep_serial":3,"dropped_sleeps":1'
+some_sleeps() {
+	local has='"has_blocked":true,"has_sleeps":true,"last_sleep_serial":3,"dropped_sleeps":1'
 
 	sleeps=("$(asleep 1000 4000 stack=9 reason=interrupt holder_stack=4 serial=2)"
 		"$(asleep 5000 6000 stack=10 reason=task "$backup" serial=3)")
-	scene '' "$(one 0 500 serial=1)" >data
+	scene '' "$(one 0 500 serial=1)"
+}
+
+test_long_sleeps() {
+	some_sleeps >data
 	run headline stalls -Y blocked
 	assert_eq "$(cut -c30- <<<"$stdout")" "\
 worker (pid 100, tid 101) was blocked for 3.00 s in folio_wait_bit_common+0x8, waiting for a page, until woken by an interrupt
@@ -231,6 +238,18 @@ worker (pid 100, tid 101) was blocked for 1.00 s in __lock_sock+0x8, waiting for
 	assert_eq "$(json '.stalls[1] | [.type, .status, .holder, .waker.thread.tid]' stalls -Y blocked)" '["blocked","woken",null,300]'
 	assert_match "$(read_ stalls -i data)" '^Not shown: 2 long sleeps .* 1 that the module dropped'
 	assert_eq "$(headline stalls -x, | wc -l) $(headline stalls -f | wc -l) $(headline stalls -f -Y blocked | wc -l)" '1 1 2'
+}
+
+test_long_sleeps_on_the_page_and_in_the_metrics() {
+	some_sleeps >data
+	run read_ -i data --format html
+	assert_match "$stdout" '#sleep-0>The longest sleep</a>: worker .* for 3.00 s .* a page, until woken by an interrupt'
+	assert_match "$stdout" 'id=sleep-1>.* blocked for 1.00 s in __lock_sock'
+	assert_match "$stdout" 'Waker</h3><p>backup \(pid 300\)'
+	assert_match "$stdout" 'dropped 1 long sleep'
+	assert_no_match "$(read_ -i data --format html -p 200)" 'id=sleep-0'
+	assert_match "$(read_ -i data --format prometheus)" '^lockmod_long_sleeps_total 3$'
+	assert_no_match "$(read_ -i data --format prometheus -Y mutex)" '^lockmod_long_sleeps'
 }
 
 test_frozen_filesystem() {

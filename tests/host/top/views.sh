@@ -143,6 +143,15 @@ test_blocked_tasks() {
 	quit
 }
 
+test_the_longest_sleep_is_in_the_notes() {
+	sleeps=("$(asleep 1600 1900 stack=5 thread=2 serial=2)" "$(asleep 1000 1500 stack=5 serial=1)")
+	{ begin; window 1000 2000; has='"has_sleeps":true' snapshot 2000 ''; end; } >data
+	top
+	press n
+	see '^Longest sleep, from .*tid 101' '500.00 ms'
+	quit
+}
+
 test_hostile_names_stay_text() {
 	threads=('101 100 %1b[2J%1b]0;x%07%0a 11' '102 100 %25s%25n%ff%c2%9b 12'
 		'201 200 %e2%80%aea%cc%81 21' '300 300 %e6%97%a5%e6%9c%ac 31')
