@@ -11,6 +11,7 @@
 
 #include "compat.h"
 #include "lib/object.h"
+#include "lib/owner.h"
 #include "lib/peek.h"
 #include "lib/task.h"
 
@@ -328,7 +329,7 @@ const struct lm_object *lm_object_find(struct lm_object *object, union lm_traits
 		/* On PREEMPT_RT, an rwsem's waiters also wait for the rt_mutex inside it. */
 		if (IS_ENABLED(CONFIG_PREEMPT_RT) && class->types == RWSEM_TYPES &&
 		    traits->type == LOCKMOD_TYPE_RT_MUTEX)
-			address -= offsetof(struct rwbase_rt, rtmutex);
+			address -= LM_INNER_RT_MUTEX;
 		else if (!(class->types & BIT(traits->type)))
 			continue;
 		if (class->name_object(object, (void *)address, waiter)) {

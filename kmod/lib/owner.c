@@ -69,7 +69,7 @@ enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
 	case LOCKMOD_TYPE_RT_MUTEX:
 		return owner_of_rt(lock, owner);
 	case LOCKMOD_TYPE_RT_READ:
-		return owner_of_rt(lock + offsetof(struct rwbase_rt, rtmutex), owner);
+		return owner_of_rt(lock + LM_INNER_RT_MUTEX, owner);
 	case LOCKMOD_TYPE_RT_WRITE:
 		return LOCKMOD_REASON_READERS;
 	default:
@@ -170,7 +170,7 @@ struct task_struct *lm_owner_next(unsigned int type, unsigned long lock)
 	unsigned long word;
 
 	if (type == LOCKMOD_TYPE_RT_READ)
-		lock += offsetof(struct rwbase_rt, rtmutex);
+		lock += LM_INNER_RT_MUTEX;
 	if (type == LOCKMOD_TYPE_RT_READ || type == LOCKMOD_TYPE_RT_MUTEX)
 		return lm_reread_word(&word, lock + RT_MUTEX_QUEUE) ? rt_waiter_at(word) : NULL;
 	if (is_rwsem(type))

@@ -4,7 +4,11 @@
 
 #include <linux/types.h>
 
+#include "compat.h"
 #include "lockmod_kinds.h"
+
+/* On PREEMPT_RT, where an rwsem or an rwlock has the rt_mutex on which its writers queue. */
+#define LM_INNER_RT_MUTEX offsetof(struct rwbase_rt, rtmutex)
 
 struct task_struct;
 

@@ -400,6 +400,8 @@ static void end_sleep(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wa
 {
 	u64 time = lm_elapsed(wait->start, now);
 
+	if (ret)
+		lm_wait_give_up(wait);
 	close_wait(wait, now, ret);
 	book_slowly(cpu, buffer, wait, time, time_spun(wait, time), ret);
 	if (may_owe(wait))

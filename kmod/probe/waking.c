@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sees who lets a lock go, by whom it wakes: see releases.h. */
 #include "lib/code.h"
+#include "lib/owner.h"
 #include "probe/unwind.h"
 #include "probe/waking.h"
 #include "sample/releases.h"
@@ -36,6 +37,29 @@ static bool cut_at_release(struct lm_stack *stack, unsigned int type)
 	return true;
 }
 
+/*
+ * A release wakes after it has let go, and may be held up in between. By then the task can
+ * have had that lock and be waiting for another, where it is not the writer whose turn it is.
+ */
+static bool is_out_of_turn(const struct lm_wait_snapshot *seen)
+{
+	struct task_struct *next;
+
+	if (seen->traits.type != LOCKMOD_TYPE_RWSEM_WRITE)
+		return false;
+	next = lm_owner_next(seen->traits.type, seen->lock);
+	return next && next != seen->task;
+}
+
+/*
+ * An interrupt can give a semaphore back, and says nothing of whose it was. Readers wake a
+ * reader only if hundreds were queued, or too late.
+ */
+static bool is_holder(unsigned int type)
+{
+	return in_task() && type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RT_READ;
+}
+
 /* Interrupts are off. */
 void lm_waking_find_release(struct task_struct *woken)
 {
@@ -47,19 +71,20 @@ void lm_waking_find_release(struct task_struct *woken)
 	u32 handle;
 
 	lm_for_each_wait_of(wait, woken, cursor) {
-		handle = lm_wait_read(wait, &seen) ? lm_release_wanted(seen.lock) : 0;
-		if (!handle)
+		if (!lm_wait_read(wait, &seen) || seen.task != woken)
+			continue;
+		handle = lm_release_wanted(seen.lock);
+		if (!handle || is_out_of_turn(&seen))
 			continue;
 		up = lm_update_begin();
 		if (!up.cpu)
 			return;
 		lm_unwind(up.cpu, up.buffer, &up.cpu->stack);
 		released = cut_at_release(&up.cpu->stack, seen.traits.type);
-		/* An interrupt can give a semaphore back, and says nothing of whose it was. */
-		if (released && in_task())
+		if (released && is_holder(seen.traits.type))
 			lm_release_report(handle, &up.cpu->stack);
 		else if (released)
-			lm_release_cancel(seen.lock);
+			lm_release_cancel(handle);
 		lm_update_end(up);
 	}
 }

@@ -231,7 +231,7 @@ static void pay_in_visit(struct lm_tick *tick, union lm_debt *debt)
 
 	if (!debt->word)
 		return;
-	release = lm_release_get(debt->release);
+	release = lm_release_get(debt->release, visit.seen.lock);
 	if (release)
 		lm_note_release(visit.wait, debt->release, release);
 	pay(tick->table, visit.waiter, *debt, release);
@@ -281,9 +281,9 @@ static bool await_release(struct lm_tick *tick, unsigned long lock)
 }
 
 /* Puts it behind the release of @debt instead, if that has come and cannot be read yet. */
-static bool keep_release(union lm_debt debt)
+static bool keep_release(struct lm_tick *tick, union lm_debt debt)
 {
-	if (!debt.word || !lm_release_is_filling(debt.release))
+	if (!debt.word || !lm_release_keep_filling(debt.release, tick->now))
 		return false;
 	visit.sample.release = debt.release;
 	return true;
@@ -297,10 +297,10 @@ static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt
 
 	if (!lm_params.wake_probe || !lm_owner_count(visit.seen.traits.type, lock))
 		return false;
-	if (!keep_release(*debt) && !await_release(tick, lock))
+	if (!keep_release(tick, *debt) && !await_release(tick, lock))
 		return false;
 	/* It may have come between the two. */
-	if (debt->release != visit.sample.release && !keep_release(*debt))
+	if (debt->release != visit.sample.release && !keep_release(tick, *debt))
 		pay_in_visit(tick, debt);
 	us = DIV_ROUND_CLOSEST(lm_note_visit(visit.wait, &visit.seen, &visit.sample, &stretch).time,
 			       NSEC_PER_USEC);
@@ -312,13 +312,12 @@ static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt
 	return true;
 }
 
-/* Any context. A wait has got @lock: unless that release was seen, the next must not pass for it. */
-static void cancel_if_missed(unsigned int type, unsigned long lock, union lm_debt debt)
+/* Any context. A wait has its lock: unless that release was seen, the next must not pass for it. */
+static void cancel_if_missed(unsigned int type, union lm_debt debt)
 {
-	/* A reader may have been let in beside the holders, by a writer that gave up. */
-	if (debt.word && type != LOCKMOD_TYPE_RWSEM_READ && lm_release_is_awaited(debt.release) &&
-	    !lm_release_is_filling(debt.release))
-		lm_release_cancel(lock);
+	/* An rwsem's writer cancels any release, and a reader may have got in beside the holders. */
+	if (debt.word && !lockmod_type_is(type, LOCKMOD_RWSEM))
+		lm_release_cancel(debt.release);
 }
 
 static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task_struct *owner)
@@ -331,7 +330,7 @@ static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task
 	if (readers)
 		reason = LOCKMOD_REASON_READERS;
 	else if (owner)
-		lm_release_cancel(lock);
+		lm_release_cancel(lm_release_wanted(lock));
 	if (debt.word && !lm_release_is_awaited(debt.release))
 		pay_in_visit(tick, &debt);
 
@@ -347,8 +346,8 @@ static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task
 	lm_note_keep_debt(visit.wait, visit.seen.seq, debt);
 	if (!lm_wait_still_open(visit.wait, visit.seen.seq)) {
 		debt = lm_note_take_debt(visit.wait, visit.seen.seq);
-		/* How it ended is not known, and no holder is better than a wrong one. */
-		cancel_if_missed(visit.seen.traits.type, lock, debt);
+		if (!lm_wait_gave_up(visit.wait, visit.seen.seq))
+			cancel_if_missed(visit.seen.traits.type, debt);
 		pay_in_visit(tick, &debt);
 	}
 }
@@ -431,13 +430,13 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 	union lm_debt debt;
 
 	if (acquired && (type == LOCKMOD_TYPE_RWSEM_WRITE || type == LOCKMOD_TYPE_RT_WRITE))
-		lm_release_cancel(wait->lock);
+		lm_release_cancel(lm_release_wanted(wait->lock));
 	debt = lm_note_take_debt(wait, wait->seq - 1);
 	if (!debt.word)
 		return;
 	if (acquired)
-		cancel_if_missed(type, wait->lock, debt);
-	release = lm_release_get(debt.release);
+		cancel_if_missed(type, debt);
+	release = lm_release_get(debt.release, wait->lock);
 	pay(table, lm_wait_key(wait, &parts), debt, release);
 	lm_release_put(release);
 }

@@ -6,8 +6,6 @@
 #include "sample/holder.h"
 #include "store/waits.h"
 
-#define INNER_RT_MUTEX offsetof(struct rwbase_rt, rtmutex)
-
 static bool has_wait(struct task_struct *task, unsigned long lock, unsigned int types)
 {
 	struct lm_wait_snapshot seen;
@@ -26,7 +24,7 @@ bool lm_task_waits_for(struct task_struct *task, unsigned long lock)
 {
 	return has_wait(task, lock, ~0U) ||
 	       (IS_ENABLED(CONFIG_PREEMPT_RT) &&
-		has_wait(task, lock + INNER_RT_MUTEX, BIT(LOCKMOD_TYPE_RT_MUTEX)));
+		has_wait(task, lock + LM_INNER_RT_MUTEX, BIT(LOCKMOD_TYPE_RT_MUTEX)));
 }
 
 /*
@@ -37,7 +35,7 @@ unsigned long lm_holder_readers_lock(unsigned int type, unsigned long lock,
 				     struct task_struct *owner)
 {
 	if (type == LOCKMOD_TYPE_RT_MUTEX)
-		lock -= INNER_RT_MUTEX;
+		lock -= LM_INNER_RT_MUTEX;
 	return IS_ENABLED(CONFIG_PREEMPT_RT) && has_wait(owner, lock, BIT(LOCKMOD_TYPE_RT_WRITE)) ?
 	       lock : 0;
 }

@@ -290,7 +290,7 @@ bool lm_note_main_holder(struct lm_wait *wait, unsigned int seq, struct lm_detai
 		holder->stack_time = 0;
 		holder->site_depth = 0;
 	}
-	release = lm_release_get(handle);
+	release = lm_release_get(handle, wait->lock);
 	if (release) {
 		lm_release_describe(release, holder);
 		detail->holder_process = release->process;

@@ -5,6 +5,7 @@
 #include <linux/vmalloc.h>
 
 #include "lib/code.h"
+#include "lib/owner.h"
 #include "lib/task.h"
 #include "sample/releases.h"
 
@@ -47,6 +48,11 @@ static u32 handle_of(const struct lm_release *release, int state)
 {
 	return FIELD_PREP(HANDLE_INDEX, release - releases) |
 	       FIELD_PREP(HANDLE_SERIAL, FIELD_GET(SERIAL, state));
+}
+
+static struct lm_release *release_of(u32 handle)
+{
+	return &releases[FIELD_GET(HANDLE_INDEX, handle)];
 }
 
 static struct lm_release *find_awaited(unsigned long lock, int *state)
@@ -131,6 +137,18 @@ void lm_release_sampled(struct lm_release *release)
 	atomic_fetch_andnot_release(SAMPLING, &release->state);
 }
 
+/* Whether the probe is still writing it. If so, it counts as wanted @now, and is not reused first. */
+bool lm_release_keep_filling(u32 handle, u64 now)
+{
+	struct lm_release *release = release_of(handle);
+	int state = atomic_read(&release->state);
+
+	if (!has_handle(state, handle) || !is_phase(state, FILLING))
+		return false;
+	release->last_seen = now;
+	return true;
+}
+
 /* For those that no wait has wanted since @before, so that the probe has nothing to do. */
 void lm_releases_cancel_stale(u64 before)
 {
@@ -147,47 +165,44 @@ void lm_releases_cancel_stale(u64 before)
 /* Whether it may yet come. */
 bool lm_release_is_awaited(u32 handle)
 {
-	int state = atomic_read(&releases[FIELD_GET(HANDLE_INDEX, handle)].state);
+	int state = atomic_read(&release_of(handle)->state);
 
 	return has_handle(state, handle) && (is_phase(state, AWAITED) || is_phase(state, FILLING));
-}
-
-/* Whether it has come, and the probe has yet to finish writing it. */
-bool lm_release_is_filling(u32 handle)
-{
-	int state = atomic_read(&releases[FIELD_GET(HANDLE_INDEX, handle)].state);
-
-	return has_handle(state, handle) && is_phase(state, FILLING);
 }
 
 /* The handle of the release of @lock that is awaited, or 0. */
 u32 lm_release_wanted(unsigned long lock)
 {
-	int state;
-	struct lm_release *release = find_awaited(lock, &state);
-
-	return release ? handle_of(release, state) : 0;
-}
-
-/* The lock has changed hands. If that release was missed, the next must not pass for it. */
-void lm_release_cancel(unsigned long lock)
-{
 	struct lm_release *release;
 	int state;
 
 	release = atomic_read(&lm_releases_awaited) ? find_awaited(lock, &state) : NULL;
-	if (release)
-		stop_awaiting(release, state, IDLE);
+	return release ? handle_of(release, state) : 0;
 }
 
-/* Current is letting the lock go at @site. One that was asked for after @handle is another's. */
-void lm_release_report(u32 handle, const struct lm_stack *site)
+/* Returns NULL unless it was still awaited. One that was asked for after @handle is another's. */
+static struct lm_release *claim(u32 handle, unsigned int phase)
 {
-	struct lm_release *release = &releases[FIELD_GET(HANDLE_INDEX, handle)];
+	struct lm_release *release = release_of(handle);
 	int state = atomic_read(&release->state);
 
-	if (!has_handle(state, handle) || !is_phase(state, AWAITED) ||
-	    !stop_awaiting(release, state, FILLING))
+	return has_handle(state, handle) && is_phase(state, AWAITED) &&
+	       stop_awaiting(release, state, phase) ? release : NULL;
+}
+
+/* The lock has changed hands. If that release was missed, the next must not pass for it. */
+void lm_release_cancel(u32 handle)
+{
+	if (handle)
+		claim(handle, IDLE);
+}
+
+/* Current is letting the lock go at @site. */
+void lm_release_report(u32 handle, const struct lm_stack *site)
+{
+	struct lm_release *release = claim(handle, FILLING);
+
+	if (!release)
 		return;
 	release->time = ktime_get_mono_fast_ns();
 	release->code_generation = READ_ONCE(lm_code_generation);
@@ -198,16 +213,22 @@ void lm_release_report(u32 handle, const struct lm_stack *site)
 	atomic_fetch_add_release(DONE - FILLING, &release->state);
 }
 
-/* Returns NULL unless it has come, and is still remembered. */
-struct lm_release *lm_release_get(u32 handle)
+/* For a wait on @lock. Returns NULL unless it has come, and is still remembered. */
+struct lm_release *lm_release_get(u32 handle, unsigned long lock)
 {
-	struct lm_release *release = &releases[FIELD_GET(HANDLE_INDEX, handle)];
+	struct lm_release *release = release_of(handle);
 	int state = atomic_read(&release->state);
 
 	/* This goes round again only after another CPU has made progress. */
-	while (has_handle(state, handle) && is_phase(state, DONE))
-		if (atomic_try_cmpxchg(&release->state, &state, state + ONE_USER))
-			return release;
+	do {
+		if (!has_handle(state, handle) || !is_phase(state, DONE))
+			return NULL;
+	} while (!atomic_try_cmpxchg(&release->state, &state, state + ONE_USER));
+
+	/* A long wait can keep a handle until the serials have wrapped. */
+	if (lock == release->lock || lock == release->lock + LM_INNER_RT_MUTEX)
+		return release;
+	lm_release_put(release);
 	return NULL;
 }
 

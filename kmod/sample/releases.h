@@ -41,15 +41,15 @@ extern atomic_t lm_releases_awaited;
 /* For the sampler's timer. */
 struct lm_release *lm_release_await(unsigned long lock, u64 since, u32 *handle);
 void lm_release_sampled(struct lm_release *release);
+bool lm_release_keep_filling(u32 handle, u64 now);
 void lm_releases_cancel_stale(u64 before);
 
 /* Any context, with interrupts off. */
 bool lm_release_is_awaited(u32 handle);
-bool lm_release_is_filling(u32 handle);
 u32 lm_release_wanted(unsigned long lock);
-void lm_release_cancel(unsigned long lock);
+void lm_release_cancel(u32 handle);
 void lm_release_report(u32 handle, const struct lm_stack *site);
-struct lm_release *lm_release_get(u32 handle);
+struct lm_release *lm_release_get(u32 handle, unsigned long lock);
 void lm_release_put(struct lm_release *release);
 void lm_release_charge(struct lm_release *release, struct lm_table *table, struct lm_key *key,
 		       u64 time, unsigned int samples);

@@ -17,7 +17,7 @@ static const struct {
 	OPTION(rounds), OPTION(hold_us), OPTION(gap_us), OPTION(lock), OPTION(then), OPTION(locks),
 	OPTION(paths), OPTION(first), OPTION(busy), OPTION(mmap), OPTION(irqs_off), OPTION(heap),
 	OPTION(unseen), OPTION(leak), OPTION(siglock), OPTION(zone), OPTION(elsewhere),
-	OPTION(tail_us), OPTION(yield), OPTION(fd), OPTION(blocked), OPTION(armed),
+	OPTION(tail_us), OPTION(yield), OPTION(fd), OPTION(blocked), OPTION(armed), OPTION(pid),
 };
 
 static const struct {
@@ -27,6 +27,7 @@ static const struct {
 	{ "pair", lmt_pair }, { "take", lmt_take }, { "blame", lmt_blame }, { "poke", lmt_pokes },
 	{ "irqs", lmt_irqs }, { "reset", lmt_reset }, { "holders", lmt_holders },
 	{ "release", lmt_release }, { "forget", lmt_forget }, { "socket", lmt_socket },
+	{ "wake", lmt_wake },
 };
 
 void lmt_report(const struct lmt_command *command, u64 count, u64 time)

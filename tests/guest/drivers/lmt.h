@@ -31,6 +31,9 @@
  * forget [lock=0]
  *	Frees the mutex and wakes nobody.
  *
+ * wake pid=N
+ *	Wakes that task for no reason, as anything in the kernel may.
+ *
  * socket [hold_us=0]
  *	Holds the lock of one TCP socket, in lmt_socket().
  *
@@ -99,7 +102,7 @@ struct lmt_command {
 	char site;
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
 	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield, fd, blocked;
-	long armed;
+	long armed, pid;
 	unsigned long address;
 	char *result;
 };
@@ -244,6 +247,7 @@ int lmt_blame(const struct lmt_command *command);
 int lmt_pokes(const struct lmt_command *command);
 int lmt_irqs(const struct lmt_command *command);
 int lmt_forget(const struct lmt_command *command);
+int lmt_wake(const struct lmt_command *command);
 int lmt_reset(const struct lmt_command *command);
 
 int lmt_locks_init(void);

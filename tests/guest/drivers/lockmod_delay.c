@@ -11,13 +11,14 @@ static char *symbol;
 module_param(symbol, charp, 0);
 static int pid;
 module_param(pid, int, 0);
-static unsigned int delays;
-module_param(delays, uint, 0400);
+/* How many more times. */
+static unsigned int left;
+module_param(left, uint, 0600);
 
 static int delay(struct kprobe *kprobe, struct pt_regs *regs)
 {
-	if (current->pid == pid) {
-		delays++;
+	if (current->pid == pid && left) {
+		left--;
 		mdelay(DELAY_MS);
 	}
 	return 0;

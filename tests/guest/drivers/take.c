@@ -72,6 +72,18 @@ int lmt_release(const struct lmt_command *command)
 	return 0;
 }
 
+int lmt_wake(const struct lmt_command *command)
+{
+	struct task_struct *task;
+
+	rcu_read_lock();
+	task = pid_task(find_vpid(command->pid), PIDTYPE_PID);
+	if (task)
+		wake_up_process(task);
+	rcu_read_unlock();
+	return task ? 0 : -ESRCH;
+}
+
 static __always_inline void hold(const struct lmt_command *command)
 {
 	bool busy = command->busy || !lmt_kind_may_sleep_holding(command->kind);

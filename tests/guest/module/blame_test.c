@@ -77,34 +77,6 @@ GUEST_TEST(semaphores_and_percpu_rwsems_are_named_by_their_release)
 					"/rows/0/caller/function"));
 }
 
-/* The sampler visits the waits, from the waiters' CPU, while the release is half written. */
-GUEST_TEST(a_release_that_is_slow_to_be_recorded_keeps_its_blame)
-{
-	pid_t holder, waiters[10];
-	char parameters[64];
-
-	if (!kernel_has("KPROBES"))
-		SKIP(return, "expected: this kernel has no kprobes");
-	load("");
-	use_cpu(1);
-	holder = lmt_hold("holder", "semaphore");
-	snprintf(parameters, sizeof(parameters), "symbol=lockmod:lm_process_describe pid=%d", holder);
-	ASSERT_EQ(0, try_load("lockmod_delay", parameters));
-	use_cpu(0);
-	for (unsigned int i = 0; i < ARRAY_LEN(waiters); i++)
-		waiters[i] = lmt_block("waiter", "semaphore");
-	sleep_ms(500);
-	stop(holder);
-	for (unsigned int i = 0; i < ARRAY_LEN(waiters); i++)
-		finish(waiters[i]);
-	EXPECT_GT(atoi(read_file("/sys/module/lockmod_delay/parameters/delays")), 0);
-	unload("lockmod_delay");
-
-	for (unsigned int i = 0; i < ARRAY_LEN(waiters); i++)
-		EXPECT_GT(sum_rows(report("-ot -p %d -S lmt_site_b", waiters[i]), "/wait_total_ns",
-				   "/thread/comm", "holder"), 400 * MS);
-}
-
 GUEST_TEST(without_the_wake_probe_they_have_no_name)
 {
 	json_object *json;

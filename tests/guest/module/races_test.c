@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Blame by release, with one side of a race held up by lockmod_delay. */
+#include <err.h>
+#include <signal.h>
+
+#include "fixture.h"
+
+#define DELAYS_LEFT "/sys/module/lockmod_delay/parameters/left"
+
+/* The next @times that @pid calls @symbol. The CPU is then busy, so others need another. */
+static void delay(const char *symbol, pid_t pid, int times)
+{
+	char parameters[96];
+	FILE *left;
+
+	snprintf(parameters, sizeof(parameters), "symbol=%s pid=%d", symbol, pid);
+	if (try_load("lockmod_delay", parameters))
+		errx(1, "cannot delay %s", symbol);
+	/* Not at the load, or from a child: both wait for every CPU. */
+	left = fopen(DELAYS_LEFT, "we");
+	if (!left || fprintf(left, "%d", times) < 0 || fclose(left))
+		err(1, DELAYS_LEFT);
+}
+
+static uint64_t time_behind(pid_t waiter, const char *comm)
+{
+	return sum_rows(report("-ot -p %d -S lmt_site_b", waiter), "/wait_total_ns", "/thread/comm",
+			comm);
+}
+
+/* The sampler visits the waits, from the waiters' CPU, while the release is half written. */
+GUEST_TEST(a_release_that_is_slow_to_be_recorded_keeps_its_blame)
+{
+	pid_t holder, waiters[10];
+
+	if (!kernel_has("KPROBES"))
+		SKIP(return, "expected: this kernel has no kprobes");
+	load("");
+	use_cpu(1);
+	holder = lmt_hold("holder", "semaphore");
+	delay("lockmod:lm_process_describe", holder, 100);
+	use_cpu(0);
+	for (unsigned int i = 0; i < ARRAY_LEN(waiters); i++)
+		waiters[i] = lmt_block("waiter", "semaphore");
+	sleep_ms(500);
+	stop(holder);
+	for (unsigned int i = 0; i < ARRAY_LEN(waiters); i++)
+		finish(waiters[i]);
+	EXPECT_LT(atoi(read_file(DELAYS_LEFT)), 100);
+	unload("lockmod_delay");
+
+	for (unsigned int i = 0; i < ARRAY_LEN(waiters); i++)
+		EXPECT_GT(time_behind(waiters[i], "holder"), 400 * MS);
+}
+
+/* The sampler runs on the first waiter's CPU, which is idle. The visit is of any one wait. */
+GUEST_TEST(a_waiter_that_gives_up_during_a_visit_spoils_no_blame)
+{
+	pid_t holder, waiter, quitters[15];
+
+	if (!kernel_has("KPROBES"))
+		SKIP(return, "expected: this kernel has no kprobes");
+	load("");
+	use_cpu(0);
+	holder = lmt_hold("holder", "semaphore");
+	waiter = lmt_block("waiter", "semaphore");
+	use_cpu(1);
+	for (unsigned int i = 0; i < ARRAY_LEN(quitters); i++)
+		quitters[i] = lmt_block("quitter", "semaphore");
+	sleep_ms(500);
+	delay("lockmod:lm_note_keep_debt", 0, 1);
+	AWAIT(!atoi(read_file(DELAYS_LEFT)));
+	for (unsigned int i = 0; i < ARRAY_LEN(quitters); i++)
+		kill(quitters[i], SIGKILL);
+	for (unsigned int i = 0; i < ARRAY_LEN(quitters); i++)
+		stop(quitters[i]);
+	unload("lockmod_delay");
+	stop(holder);
+	finish(waiter);
+
+	EXPECT_GT(time_behind(waiter, "holder"),
+		  number(report("-p %d -S lmt_site_b", waiter), "/total/wait_total_ns") * 3 / 4);
+}
+
+/* The runner has had lock 0 without that wake-up, and waits for lock 1 when it comes. */
+GUEST_TEST(a_late_wake_up_is_no_release_of_the_next_lock)
+{
+	pid_t holder, waiter, stranger, runner;
+
+	if (!kernel_has("KPROBES") || kernel_is_rt())
+		SKIP(return, "expected: this needs kprobes, and an rwsem that is no rt_mutex");
+	load("");
+	use_cpu(1);
+	stranger = lmt_hold("stranger", "rwsem-read lock=0");
+	use_cpu(0);
+	holder = lmt_hold("holder", "rwsem-read lock=1");
+	waiter = lmt_block("waiter", "rwsem-write lock=1");
+	runner = lmt_block("runner", "rwsem-write lock=0 then=1");
+	sleep_ms(500);
+	delay("wake_up_q", stranger, 1);
+	kill(stranger, SIGKILL);
+	AWAIT(!atoi(read_file(DELAYS_LEFT)));
+	lmt("wake pid=%d", runner);
+	stop(stranger);
+	unload("lockmod_delay");
+	stop(holder);
+	finish(waiter);
+	finish(runner);
+
+	EXPECT_EQ(0, time_behind(waiter, "stranger"));
+	EXPECT_GT(time_behind(waiter, "holder"), 400 * MS);
+}
+
+TEST_HARNESS_MAIN
