@@ -35,7 +35,7 @@ test_summary_timeline_and_tables() {
 	said '7.30 ms|7|2.43 ms|7.00 ms|0' \
 		'No cause was found, but the record is incomplete. 7 waits took 7.30 ms in all, and the longest 7.00 ms.' \
 		'mutex 7.30 ms|spinlock 40 ns' '8 ms|4 ms|0' '91.26%|0%|0%' \
-		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top waiting|Waits by|Stalls The|Wait chains' \
+		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top waiting|Waits by|Stalls The|Long sleeps|Wait chains' \
 		'100.00%|5|7.30 ms|7.00 ms|1.46 ms|ffff888100000040|(mutex) taken in pipe_read+0x57' \
 		'Folded: 300.04 us in 5 waits' 'all: 8.50 ms (100.0%)'
 }
@@ -98,7 +98,7 @@ test_names_stay_text() {
 test_empty() {
 	empty >data
 	browse 'say(texts(".figures dd")); say(texts(".verdict b")); say(all("p.empty").length)' -i data
-	said '0 ns|0|0 ns|0 ns|0' 'Nothing was recorded for this time.' 9
+	said '0 ns|0|0 ns|0 ns|0' 'Nothing was recorded for this time.' 10
 }
 
 test_refers_to_nothing_outside() {
