@@ -39,25 +39,24 @@ static bool cut_at_release(struct lm_stack *stack, unsigned int type)
 
 /*
  * A release wakes after it has let go, and may be held up in between. By then the task can
- * have had that lock and be waiting for another, where it is not the writer whose turn it is.
+ * have had that lock and be waiting for another, where its turn has not come.
  */
 static bool is_out_of_turn(const struct lm_wait_snapshot *seen)
 {
+	unsigned int type = seen->traits.type;
 	struct task_struct *next;
+	bool certain;
 
-	if (seen->traits.type != LOCKMOD_TYPE_RWSEM_WRITE)
-		return false;
-	next = lm_owner_next(seen->traits.type, seen->lock);
-	return next && next != seen->task;
-}
-
-/*
- * An interrupt can give a semaphore back, and says nothing of whose it was. Readers wake a
- * reader only if hundreds were queued, or too late.
- */
-static bool is_holder(unsigned int type)
-{
-	return in_task() && type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RT_READ;
+	switch (type) {
+	case LOCKMOD_TYPE_RWSEM_WRITE:
+		next = lm_owner_next(type, seen->lock);
+		return next && next != seen->task;
+	case LOCKMOD_TYPE_RWSEM_READ:
+		/* Readers wake readers if hundreds were queued, and put the first in the lock. */
+		return lm_owner_hint(type, seen->lock, &certain) != seen->task;
+	default:
+		return type == LOCKMOD_TYPE_RT_READ;
+	}
 }
 
 /* Interrupts are off. */
@@ -81,7 +80,8 @@ void lm_waking_find_release(struct task_struct *woken)
 			return;
 		lm_unwind(up.cpu, up.buffer, &up.cpu->stack);
 		released = cut_at_release(&up.cpu->stack, seen.traits.type);
-		if (released && is_holder(seen.traits.type))
+		/* An interrupt can give a semaphore back, and says nothing of whose it was. */
+		if (released && in_task())
 			lm_release_report(handle, &up.cpu->stack);
 		else if (released)
 			lm_release_cancel(handle);

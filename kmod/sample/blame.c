@@ -312,11 +312,12 @@ static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt
 	return true;
 }
 
-/* Any context. A wait has its lock: unless that release was seen, the next must not pass for it. */
-static void cancel_if_missed(unsigned int type, union lm_debt debt)
+/* Any context. A wait has got @lock: unless that release was seen, the next must not pass for it. */
+static void cancel_if_missed(unsigned int type, unsigned long lock, union lm_debt debt)
 {
-	/* An rwsem's writer cancels any release, and a reader may have got in beside the holders. */
-	if (debt.word && !lockmod_type_is(type, LOCKMOD_RWSEM))
+	/* A reader may have been let in beside the holders, by a writer that gave up. */
+	if (debt.word && type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RT_READ &&
+	    debt.release == lm_release_wanted(lock))
 		lm_release_cancel(debt.release);
 }
 
@@ -347,7 +348,7 @@ static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task
 	if (!lm_wait_still_open(visit.wait, visit.seen.seq)) {
 		debt = lm_note_take_debt(visit.wait, visit.seen.seq);
 		if (!lm_wait_gave_up(visit.wait, visit.seen.seq))
-			cancel_if_missed(visit.seen.traits.type, debt);
+			cancel_if_missed(visit.seen.traits.type, lock, debt);
 		pay_in_visit(tick, &debt);
 	}
 }
@@ -435,7 +436,7 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 	if (!debt.word)
 		return;
 	if (acquired)
-		cancel_if_missed(type, debt);
+		cancel_if_missed(type, wait->lock, debt);
 	release = lm_release_get(debt.release, wait->lock);
 	pay(table, lm_wait_key(wait, &parts), debt, release);
 	lm_release_put(release);

@@ -16,6 +16,7 @@
  *	busy. rounds=-1 and hold_us=-1 last until a signal; waits are killable where
  *	the kind allows. Gives count and time. Further options:
  *	then=N		after hold_us, also takes lock N, in lmt_site_inner()
+ *	then_read=1	takes that lock's rwsem, for reading, whatever the kind
  *	yield=1		a busy hold of hold_us=-1 lets the scheduler in
  *	armed=1		such a hold sets its state as if to sleep, and never does
  *	tail_us=N	after hold_us, holds on for so long in lmt_site_tail()
@@ -102,7 +103,7 @@ struct lmt_command {
 	char site;
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
 	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield, fd, blocked;
-	long armed, pid;
+	long armed, pid, then_read;
 	unsigned long address;
 	char *result;
 };

@@ -134,12 +134,13 @@ void lmt_socket_uninit(void)
 
 static noinline void lmt_site_inner(const struct lmt_command *command)
 {
-	void *lock = lmt_lock_of(&lmt_locks[command->then], command->kind);
-	bool own_mutex = command->kind == LMT_MUTEX && command->then == command->lock;
+	enum lmt_kind kind = command->then_read ? LMT_RWSEM_READ : command->kind;
+	void *lock = lmt_lock_of(&lmt_locks[command->then], kind);
+	bool own_mutex = kind == LMT_MUTEX && command->then == command->lock;
 
 	/* Once woken, a task that waits for its own mutex "gets" it, yet holds it only once. */
-	if (!lmt_lock(command->kind, lock, true) && !own_mutex)
-		lmt_unlock(command->kind, lock);
+	if (!lmt_lock(kind, lock, true) && !own_mutex)
+		lmt_unlock(kind, lock);
 }
 
 static noinline void lmt_site_tail(const struct lmt_command *command)

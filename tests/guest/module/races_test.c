@@ -83,19 +83,16 @@ GUEST_TEST(a_waiter_that_gives_up_during_a_visit_spoils_no_blame)
 }
 
 /* The runner has had lock 0 without that wake-up, and waits for lock 1 when it comes. */
-GUEST_TEST(a_late_wake_up_is_no_release_of_the_next_lock)
+static pid_t wake_late(const char *runner_command)
 {
 	pid_t holder, waiter, stranger, runner;
 
-	if (!kernel_has("KPROBES") || kernel_is_rt())
-		SKIP(return, "expected: this needs kprobes, and an rwsem that is no rt_mutex");
-	load("");
 	use_cpu(1);
 	stranger = lmt_hold("stranger", "rwsem-read lock=0");
 	use_cpu(0);
 	holder = lmt_hold("holder", "rwsem-read lock=1");
 	waiter = lmt_block("waiter", "rwsem-write lock=1");
-	runner = lmt_block("runner", "rwsem-write lock=0 then=1");
+	runner = lmt_block("runner", "%s", runner_command);
 	sleep_ms(500);
 	delay("wake_up_q", stranger, 1);
 	kill(stranger, SIGKILL);
@@ -106,9 +103,24 @@ GUEST_TEST(a_late_wake_up_is_no_release_of_the_next_lock)
 	stop(holder);
 	finish(waiter);
 	finish(runner);
+	return waiter;
+}
 
-	EXPECT_EQ(0, time_behind(waiter, "stranger"));
-	EXPECT_GT(time_behind(waiter, "holder"), 400 * MS);
+GUEST_TEST(a_late_wake_up_is_no_release_of_the_next_lock)
+{
+	static const char *const runners[] = {
+		"rwsem-write lock=0 then=1", "rwsem-write lock=0 then=1 then_read=1",
+	};
+
+	if (!kernel_has("KPROBES") || kernel_is_rt())
+		SKIP(return, "expected: this needs kprobes, and an rwsem that is no rt_mutex");
+	load("");
+	for (unsigned int i = 0; i < ARRAY_LEN(runners); i++) {
+		pid_t waiter = wake_late(runners[i]);
+
+		EXPECT_EQ(0, time_behind(waiter, "stranger"));
+		EXPECT_GT(time_behind(waiter, "holder"), 400 * MS);
+	}
 }
 
 TEST_HARNESS_MAIN
