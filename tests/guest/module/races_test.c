@@ -15,7 +15,7 @@ static void delay(const char *symbol, pid_t pid, int times)
 
 	snprintf(parameters, sizeof(parameters), "symbol=%s pid=%d", symbol, pid);
 	if (try_load("lockmod_delay", parameters))
-		errx(1, "cannot delay %s", symbol);
+		errx(1, "cannot probe %s", symbol);
 	/* Not at the load, or from a child: both wait for every CPU. */
 	left = fopen(DELAYS_LEFT, "we");
 	if (!left || fprintf(left, "%d", times) < 0 || fclose(left))
