@@ -80,8 +80,11 @@ void lm_waking_find_release(struct task_struct *woken)
 			return;
 		lm_unwind(up.cpu, up.buffer, &up.cpu->stack);
 		released = cut_at_release(&up.cpu->stack, seen.traits.type);
-		/* An interrupt can give a semaphore back, and says nothing of whose it was. */
-		if (released && in_task())
+		/*
+		 * An interrupt can give a semaphore back, and says nothing of whose it was.
+		 * Nor is a reader's turn certain: its name may be left from an earlier hold.
+		 */
+		if (released && in_task() && seen.traits.type != LOCKMOD_TYPE_RWSEM_READ)
 			lm_release_report(handle, &up.cpu->stack);
 		else if (released)
 			lm_release_cancel(handle);

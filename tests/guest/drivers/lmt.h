@@ -17,6 +17,7 @@
  *	the kind allows. Gives count and time. Further options:
  *	then=N		after hold_us, also takes lock N, in lmt_site_inner()
  *	then_read=1	takes that lock's rwsem, for reading, whatever the kind
+ *	before=1	also takes and drops that lock before anything else
  *	yield=1		a busy hold of hold_us=-1 lets the scheduler in
  *	armed=1		such a hold sets its state as if to sleep, and never does
  *	tail_us=N	after hold_us, holds on for so long in lmt_site_tail()
@@ -103,7 +104,7 @@ struct lmt_command {
 	char site;
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
 	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield, fd, blocked;
-	long armed, pid, then_read;
+	long armed, pid, then_read, before;
 	unsigned long address;
 	char *result;
 };

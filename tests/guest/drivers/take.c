@@ -154,6 +154,8 @@ static __always_inline u64 take_once(const struct lmt_command *command, void *lo
 	u64 start, time;
 	int err;
 
+	if (command->before && command->then >= 0)
+		lmt_site_inner(command);
 	if (command->irqs_off)
 		local_irq_disable();
 	record(command, 1, 0, site);

@@ -91,8 +91,8 @@ static pid_t wake_late(const char *runner_command)
 	stranger = lmt_hold("stranger", "rwsem-read lock=0");
 	use_cpu(0);
 	holder = lmt_hold("holder", "rwsem-read lock=1");
-	waiter = lmt_block("waiter", "rwsem-write lock=1");
 	runner = lmt_block("runner", "%s", runner_command);
+	waiter = lmt_block("waiter", "rwsem-write lock=1");
 	sleep_ms(500);
 	delay("wake_up_q", stranger, 1);
 	kill(stranger, SIGKILL);
@@ -121,6 +121,9 @@ GUEST_TEST(a_late_wake_up_is_no_release_of_the_next_lock)
 		EXPECT_EQ(0, time_behind(waiter, "stranger"));
 		EXPECT_GT(time_behind(waiter, "holder"), 400 * MS);
 	}
+	/* Its name is still in lock 1, as if it had just been let in. */
+	EXPECT_EQ(0, time_behind(wake_late("rwsem-write lock=0 then=1 then_read=1 before=1"),
+				 "stranger"));
 }
 
 TEST_HARNESS_MAIN
