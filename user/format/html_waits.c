@@ -13,9 +13,14 @@
 #define USUAL_WAITERS		6
 #define MAX_INDENTED_DEPTH	8
 
+static size_t nr_ended(const struct page *page, const struct wait_list *list)
+{
+	return page_limit(page, list->nr, USUAL_STALLS);
+}
+
 size_t html_nr_stalls(const struct page *page)
 {
-	return page_limit(page, page->overview->inquiry.stalls.nr, USUAL_STALLS);
+	return nr_ended(page, &page->overview->inquiry.stalls);
 }
 
 static void put_rest(struct page *page, size_t shown, size_t nr, const char *noun)
@@ -69,11 +74,16 @@ static void put_suspect(struct page *page, const struct suspect *suspect)
 	html_put(page, "</div>\n");
 }
 
-/* The Nth has the id "@noun-N". */
-static void put_ended(struct page *page, const struct wait_list *list, const char *noun)
+/* The Nth has the id "@noun-N". @caveat says what the list lacks, and may be NULL. */
+static void put_ended(struct page *page, const struct wait_list *list, const char *noun,
+		      const char *title, const char *caveat)
 {
-	size_t nr = page_limit(page, list->nr, USUAL_STALLS);
+	size_t nr = nr_ended(page, list);
 
+	if (caveat)
+		html_put(page, "<p class=hint>$</p>\n", caveat);
+	else if (!list->nr)
+		html_put(page, "<p class=empty>No $ were recorded for this time.", title);
 	for (size_t i = 0; i < nr; i++) {
 		const struct kept_wait *kept = &list->waits[i];
 		const struct wait *wait = &kept->wait;
@@ -96,26 +106,14 @@ static void put_ended(struct page *page, const struct wait_list *list, const cha
 
 void html_stalls(struct page *page)
 {
-	const struct wait_list *stalls = &page->overview->inquiry.stalls;
-	const char *dropped = dropped_sentence(page->arena, &page->report->coverage);
-
-	if (dropped)
-		html_put(page, "<p class=hint>$</p>\n", dropped);
-	else if (!stalls->nr)
-		html_put(page, "<p class=empty>No stalls were recorded for this time.");
-	put_ended(page, stalls, "stall");
+	put_ended(page, &page->overview->inquiry.stalls, "stall", "stalls",
+		  dropped_sentence(page->arena, &page->report->coverage));
 }
 
 void html_sleeps(struct page *page)
 {
-	const struct wait_list *sleeps = &page->overview->inquiry.sleeps;
-	const char *lost = lost_sleeps_sentence(page->arena, &page->report->coverage);
-
-	if (lost)
-		html_put(page, "<p class=hint>$</p>\n", lost);
-	else if (!sleeps->nr)
-		html_put(page, "<p class=empty>No long sleeps were recorded for this time.");
-	put_ended(page, sleeps, "sleep");
+	put_ended(page, &page->overview->inquiry.sleeps, "sleep", "long sleeps",
+		  lost_sleeps_sentence(page->arena, &page->report->coverage));
 }
 
 static void put_crowd(struct page *page, const struct crowd *crowd)
