@@ -144,6 +144,7 @@ struct wait {
 	char state, holder_state;	/* as in ps; 0 if unknown */
 	struct sched_state sched;	/* the waiter's */
 	bool before_load;		/* it is older than start, or may be */
+	bool killable;			/* a fatal signal would end this uninterruptible sleep */
 	bool deadlocked;		/* on a cycle that a second look confirmed */
 	bool lost_wakeup;		/* the lock is free, and two looks saw no waiter run */
 	bool from_samples;		/* it is known only from blame, and may be older than start */
