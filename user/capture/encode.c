@@ -475,12 +475,10 @@ void encode_batch(struct encoder *encoder, const struct batch *batch)
 	} else {
 		open_record(json, "snapshot");
 		put_fields(encoder, json, schema_snapshot, snapshot);
-		encode_list(encoder, LIST_WAITS, snapshot->waits, snapshot->nr_waits);
-		encode_list(encoder, LIST_STALLS, snapshot->stalls, snapshot->nr_stalls);
+		for_each_wait(wait, snapshot)
+			encode_list(encoder, schema_wait_lists[wait->class][wait->ended], wait, 1);
 		encode_list(encoder, LIST_CALLERS, snapshot->callers, snapshot->nr_callers);
 		encode_list(encoder, LIST_SUSPECTS, snapshot->suspects, snapshot->nr_suspects);
-		encode_list(encoder, LIST_BLOCKED, snapshot->blocked, snapshot->nr_blocked);
-		encode_list(encoder, LIST_SLEEPS, snapshot->sleeps, snapshot->nr_sleeps);
 	}
 	buffer_puts(&json->text, "}\n");
 	encode_commit(encoder);

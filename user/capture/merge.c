@@ -23,7 +23,7 @@ struct range_set {
 /* What has been delivered from one load of the module. */
 struct instance {
 	const char *boot;
-	struct range_set windows, stalls, sleeps;
+	struct range_set windows, serials[NR_WAIT_CLASSES];
 	struct range unnumbered; /* the times of the last window that had rows but no numbers */
 };
 
@@ -40,7 +40,7 @@ struct merge {
 	size_t nr_inputs;
 	struct map instances;
 	struct snapshot snapshot;
-	struct wait *stalls, *sleeps;
+	struct wait *waits;
 	uint64_t repeated_windows, repeated_stalls, overlapping_windows;
 };
 
@@ -149,36 +149,27 @@ static bool take_window(struct merge *merge, const struct input *input)
 	return true;
 }
 
-/* Makes *@waits a @copy without the serials in @taken. Sleeps count as stalls here. */
-static void take_ended(struct merge *merge, struct range_set *taken, struct wait **copy,
-		       const struct wait **waits, size_t *nr)
+/* Leaves out the ended waits that another input had. Sleeps count as stalls here. */
+static const struct snapshot *take_snapshot(struct merge *merge, const struct input *input)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < *nr; i++) {
-		uint64_t serial = (*waits)[i].serial;
+	for_each_wait(wait, input->batch.snapshot) {
+		struct range_set *taken = &input->instance->serials[wait->class];
 
-		if (range_overlap(taken, serial, serial)) {
-			merge->repeated_stalls++;
-			continue;
+		if (wait->ended && wait->serial) {
+			if (range_overlap(taken, wait->serial, wait->serial)) {
+				merge->repeated_stalls++;
+				continue;
+			}
+			range_add(taken, wait->serial, wait->serial);
 		}
-		if (serial)
-			range_add(taken, serial, serial);
-		*array_push(*copy, kept) = (*waits)[i];
+		*array_push(merge->waits, kept) = *wait;
 	}
-	*waits = *copy;
-	*nr = kept;
-}
-
-static const struct snapshot *take_snapshot(struct merge *merge, const struct input *input)
-{
-	struct snapshot *snapshot = &merge->snapshot;
-	struct instance *instance = input->instance;
-
-	*snapshot = *input->batch.snapshot;
-	take_ended(merge, &instance->stalls, &merge->stalls, &snapshot->stalls, &snapshot->nr_stalls);
-	take_ended(merge, &instance->sleeps, &merge->sleeps, &snapshot->sleeps, &snapshot->nr_sleeps);
-	return snapshot;
+	merge->snapshot = *input->batch.snapshot;
+	merge->snapshot.waits = merge->waits;
+	merge->snapshot.nr_waits = kept;
+	return &merge->snapshot;
 }
 
 static void note_overlaps(struct merge *merge)
@@ -254,12 +245,11 @@ static void merge_close(struct source *source)
 		struct instance *instance = entry->value;
 
 		free(instance->windows.ranges);
-		free(instance->stalls.ranges);
-		free(instance->sleeps.ranges);
+		for (int class = 0; class < NR_WAIT_CLASSES; class++)
+			free(instance->serials[class].ranges);
 	}
 	map_free(&merge->instances);
-	free(merge->stalls);
-	free(merge->sleeps);
+	free(merge->waits);
 	free(merge->inputs);
 	free(merge);
 }

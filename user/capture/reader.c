@@ -39,6 +39,7 @@ struct reader {
 	const struct origin *origin;
 	struct window window;
 	struct snapshot snapshot;
+	struct wait *waits;		/* of the snapshot */
 	size_t nr_skipped_rows;
 };
 
@@ -153,6 +154,28 @@ static int read_snapshot(struct reader *reader, json_object *record)
 	return decode_fields(&reader->decoder, record, schema_snapshot, &reader->snapshot);
 }
 
+static void gather_waits(struct reader *reader)
+{
+	size_t nr = 0;
+
+	for (enum wait_class class = 0; class < NR_WAIT_CLASSES; class++) {
+		for (int ended = 0; ended < 2; ended++) {
+			const struct decoded_list *list =
+				&reader->decoder.lists[schema_wait_lists[class][ended]];
+
+			for (size_t i = 0; i < list->nr; i++) {
+				struct wait *wait = array_push(reader->waits, nr);
+
+				*wait = ((const struct wait *)list->items)[i];
+				wait->class = class;
+				wait->ended = ended;
+			}
+		}
+	}
+	reader->snapshot.waits = reader->waits;
+	reader->snapshot.nr_waits = nr;
+}
+
 static int read_commit(struct reader *reader, json_object *record, struct batch *batch)
 {
 	struct decoder *decoder = &reader->decoder;
@@ -176,18 +199,11 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 		reader->nr_skipped_rows += lists[LIST_ROWS].nr_skipped;
 		batch->window = &reader->window;
 	} else {
-		reader->snapshot.waits = lists[LIST_WAITS].items;
-		reader->snapshot.nr_waits = lists[LIST_WAITS].nr;
-		reader->snapshot.stalls = lists[LIST_STALLS].items;
-		reader->snapshot.nr_stalls = lists[LIST_STALLS].nr;
+		gather_waits(reader);
 		reader->snapshot.callers = lists[LIST_CALLERS].items;
 		reader->snapshot.nr_callers = lists[LIST_CALLERS].nr;
 		reader->snapshot.suspects = lists[LIST_SUSPECTS].items;
 		reader->snapshot.nr_suspects = lists[LIST_SUSPECTS].nr;
-		reader->snapshot.blocked = lists[LIST_BLOCKED].items;
-		reader->snapshot.nr_blocked = lists[LIST_BLOCKED].nr;
-		reader->snapshot.sleeps = lists[LIST_SLEEPS].items;
-		reader->snapshot.nr_sleeps = lists[LIST_SLEEPS].nr;
 		batch->snapshot = &reader->snapshot;
 	}
 	reader->state = BETWEEN_BATCHES;
@@ -355,6 +371,7 @@ static void reader_close(struct source *source)
 		json_tokener_free(reader->tokener);
 	decoder_free(&reader->decoder);
 	lines_uninit(&reader->lines);
+	free(reader->waits);
 	free(reader->name);
 	free(reader);
 }

@@ -58,13 +58,13 @@ const struct member schema_snapshot[] = {
 	FIELD("wall", VALUE_U64, struct snapshot, wall),
 	FIELD("left_out", VALUE_U64, struct snapshot, left_out),
 	FIELD("maybe_left_out", VALUE_BOOL, struct snapshot, maybe_left_out),
-	FIELD("last_serial", VALUE_U64, struct snapshot, last_serial),
-	FIELD("dropped_stalls", VALUE_U64, struct snapshot, dropped_stalls),
+	FIELD("last_serial", VALUE_U64, struct snapshot, serials[WAIT_LOCK].last),
+	FIELD("dropped_stalls", VALUE_U64, struct snapshot, serials[WAIT_LOCK].dropped),
 	FIELD("has_suspects", VALUE_BOOL, struct snapshot, has_suspects),
 	FIELD("has_blocked", VALUE_BOOL, struct snapshot, has_blocked),
 	FIELD("has_sleeps", VALUE_BOOL, struct snapshot, has_sleeps),
-	FIELD("last_sleep_serial", VALUE_U64, struct snapshot, last_sleep_serial),
-	FIELD("dropped_sleeps", VALUE_U64, struct snapshot, dropped_sleeps),
+	FIELD("last_sleep_serial", VALUE_U64, struct snapshot, serials[WAIT_SLEEP].last),
+	FIELD("dropped_sleeps", VALUE_U64, struct snapshot, serials[WAIT_SLEEP].dropped),
 	{}
 };
 
@@ -235,6 +235,11 @@ static const struct member caller_fields[] = {
 	FIELD("count", VALUE_U64, struct caller_total, count),
 	FIELD("time", VALUE_U64, struct caller_total, time),
 	{}
+};
+
+const enum list schema_wait_lists[NR_WAIT_CLASSES][2] = {
+	[WAIT_LOCK] = { LIST_WAITS, LIST_STALLS },
+	[WAIT_SLEEP] = { LIST_BLOCKED, LIST_SLEEPS },
 };
 
 const struct list_schema schema_lists[NR_LISTS] = {

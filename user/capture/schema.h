@@ -132,6 +132,8 @@ struct list_schema {
 };
 
 extern const struct list_schema schema_lists[NR_LISTS];
+/* The list that holds a wait, by its class and by whether it has ended. */
+extern const enum list schema_wait_lists[NR_WAIT_CLASSES][2];
 extern const struct member schema_origin[], schema_window[], schema_snapshot[], schema_line[];
 extern const struct member schema_row[NR_COLUMNS];
 

@@ -12,10 +12,10 @@
 /* The search for blocked tasks visits every task. */
 #define BLOCKED_POLL		NSEC_PER_SEC
 
-static void print_events(struct options *options, const struct wait_list *list, bool ended)
+static void print_events(struct options *options, const struct wait_list *list)
 {
 	for (size_t i = 0; i < list->nr; i++) {
-		options->format->event(&options->printer, &list->waits[i], ended);
+		options->format->event(&options->printer, &list->waits[i]);
 		print_flush(&options->printer);
 	}
 }
@@ -33,7 +33,7 @@ static void note_losses(struct options *options, const struct batch *batch, bool
 
 	coverage_add(&coverage, batch);
 	printer_note(dropped_sentence(arena, &coverage));
-	if (options->printer.blocked && (coverage.dropped_sleeps || first))
+	if (options->printer.blocked && (coverage.serials[WAIT_SLEEP].dropped || first))
 		printer_note(lost_sleeps_sentence(arena, &coverage));
 	if (!*was_partial)
 		printer_note(omissions_sentence(arena, &(struct open_waits){ &machine, 1 }));
@@ -71,8 +71,8 @@ static void follow(struct options *options)
 		note_losses(options, &batch, first, &was_partial);
 		first = false;
 		follower_update(&follower, &options->view, &batch);
-		print_events(options, &follower.ended, true);
-		print_events(options, &follower.open, false);
+		print_events(options, &follower.ended);
+		print_events(options, &follower.open);
 		intern_collect();
 	}
 	follower_free(&follower);
@@ -83,14 +83,14 @@ static void print_and_restart(struct options *options, struct coverage *coverage
 			      struct wait_list *stalls)
 {
 	if (options->filter.types == BIT(FILTER_BLOCKED))
-		coverage->dropped_stalls = 0;
+		coverage->serials[WAIT_LOCK].dropped = 0;
 	wait_list_sort(stalls);
 	options->format->stalls(&options->printer, coverage, stalls);
 	print_flush(&options->printer);
 	wait_list_free(stalls);
 	intern_collect();
-	coverage->dropped_stalls = 0;
-	coverage->dropped_sleeps = 0;
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
+		coverage->serials[class].dropped = 0;
 	options->printer.nr_sleeps = 0;
 }
 
@@ -98,8 +98,8 @@ static size_t count_sleeps(const struct view *view, const struct batch *batch)
 {
 	size_t nr = 0;
 
-	for (size_t i = 0; i < batch->snapshot->nr_sleeps; i++)
-		nr += view_covers_blocked(view, batch->origin, &batch->snapshot->sleeps[i]);
+	for_each_wait(wait, batch->snapshot)
+		nr += wait->ended && is_sleep(wait) && view_covers(view, batch->origin, wait);
 	return nr;
 }
 
@@ -116,9 +116,9 @@ static void list(struct options *options)
 		if (!batch.snapshot)
 			continue;
 		coverage_add(&coverage, &batch);
-		stalls_add(&stalls, &options->view, &batch);
+		wait_list_add_ended(&stalls, &options->view, &batch, WAIT_LOCK);
 		if (options->printer.blocked)
-			sleeps_add(&stalls, &options->view, &batch);
+			wait_list_add_ended(&stalls, &options->view, &batch, WAIT_SLEEP);
 		else
 			options->printer.nr_sleeps += count_sleeps(&options->view, &batch);
 		if (options->interval)

@@ -31,6 +31,6 @@ void csv_waiters(struct printer *printer, const struct coverage *coverage,
 		 const struct chains *chains);
 void csv_stalls(struct printer *printer, const struct coverage *coverage,
 		const struct wait_list *stalls);
-void csv_event(struct printer *printer, const struct kept_wait *wait, bool ended);
+void csv_event(struct printer *printer, const struct kept_wait *wait);
 
 #endif

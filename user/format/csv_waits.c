@@ -34,7 +34,7 @@ static void put_party(struct csv_line *line, const struct task *task, const stru
 	csv_name(line, stack ? caller_label(arena, stack) : "");
 }
 
-static void print_wait(struct printer *printer, const struct kept_wait *kept, bool ended)
+static void print_wait(struct printer *printer, const struct kept_wait *kept)
 {
 	const struct subject *subject = &kept->wait.subject;
 	const struct stack *holder_stack = subject->holder.stack ?: subject->holder.site;
@@ -43,7 +43,7 @@ static void print_wait(struct printer *printer, const struct kept_wait *kept, bo
 
 	csv_number(&line, span_start_wall(&kept->wait));
 	csv_number(&line, span_length(&kept->wait));
-	csv_word(&line, kept_status(kept, ended));
+	csv_word(&line, kept_status(kept));
 	csv_word(&line, kept_type_name(kept));
 	fprintf(csv_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
 	csv_name(&line, kept->cause ?: lock_name(arena, subject->lock) ?: "");
@@ -63,10 +63,10 @@ void csv_waiters(struct printer *printer, const struct coverage *coverage,
 	print_wait_header(printer);
 	for (size_t i = 0; i < printer_limit(printer, chains->nr); i++)
 		for (size_t j = 0; j < chains->chains[i].nr_waits; j++)
-			print_wait(printer, chains->chains[i].waits[j], false);
+			print_wait(printer, chains->chains[i].waits[j]);
 	for (size_t i = 0; printer->blocked && i < printer_limit(printer, chains->nr_blocked); i++)
 		for (size_t j = 0; j < chains->blocked[i].nr; j++)
-			print_wait(printer, chains->blocked[i].waits[j], false);
+			print_wait(printer, chains->blocked[i].waits[j]);
 	printer_note(unlisted_sentence(&printer->scratch, chains, printer->blocked));
 	printer_note(omissions_sentence(&printer->scratch, chains->open));
 }
@@ -80,8 +80,8 @@ void csv_stalls(struct printer *printer, const struct coverage *coverage,
 	for (size_t i = 0; i < printer_limit(printer, stalls->nr); i++) {
 		const struct wait *stall = &stalls->waits[i].wait;
 
-		print_wait(printer, &stalls->waits[i], true);
-		last_seen += !stalls->waits[i].blocked && stall->subject.holder.stack &&
+		print_wait(printer, &stalls->waits[i]);
+		last_seen += !is_sleep(stall) && stall->subject.holder.stack &&
 			     !stall->holder_stack_time;
 	}
 	if (last_seen)
@@ -92,8 +92,8 @@ void csv_stalls(struct printer *printer, const struct coverage *coverage,
 		printer_note(lost_sleeps_sentence(&printer->scratch, coverage));
 }
 
-void csv_event(struct printer *printer, const struct kept_wait *wait, bool ended)
+void csv_event(struct printer *printer, const struct kept_wait *wait)
 {
 	print_wait_header(printer);
-	print_wait(printer, wait, ended);
+	print_wait(printer, wait);
 }

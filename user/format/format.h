@@ -45,7 +45,7 @@ struct format {
 	void (*stalls)(struct printer *printer, const struct coverage *coverage,
 		       const struct wait_list *stalls);
 	/* One wait of stalls --follow. */
-	void (*event)(struct printer *printer, const struct kept_wait *wait, bool ended);
+	void (*event)(struct printer *printer, const struct kept_wait *wait);
 	void (*why)(struct printer *printer, const struct why *why);
 };
 

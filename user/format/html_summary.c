@@ -124,10 +124,10 @@ void html_summary(struct page *page)
 		html_put(page, "<li>$\n", omissions);
 	if (stalls->nr)
 		html_put(page, "<li><a href=#stall-0>The longest stall</a>: $.\n",
-			 wait_sentence(page->arena, &stalls->waits->wait, true));
+			 wait_sentence(page->arena, &stalls->waits->wait));
 	if (sleeps->nr)
 		html_put(page, "<li><a href=#sleep-0>The longest sleep</a>: $.\n",
-			 kept_sentence(page->arena, sleeps->waits, true));
+			 kept_sentence(page->arena, sleeps->waits));
 	if (undecided)
 		html_put(page, "<li>$\n", undecided);
 	html_put(page, "</ul>");

@@ -95,7 +95,7 @@ static void put_stall_marks(struct page *page, const struct chart *chart)
 			 arena_printf(page->arena, "%zu", i), type_name(wait->subject.type),
 			 html_percent(page, from, chart->span),
 			 html_percent(page, to - from, chart->span),
-			 wait_sentence(page->arena, wait, true));
+			 wait_sentence(page->arena, wait));
 	}
 	html_put(page, "</div>\n");
 }

@@ -93,11 +93,11 @@ static void put_ended(struct page *page, const struct wait_list *list, const cha
 			 wall_text(page->arena, span_start_wall(wait)));
 		put_host(page, kept->origin);
 		html_put(page, "$</span></summary>\n<div class=sides><div><h3>Waiter ($)</h3><p>$",
-			 kept_sentence(page->arena, kept, true), kept_type_name(kept),
+			 kept_sentence(page->arena, kept), kept_type_name(kept),
 			 task_label(page->arena, wait->subject.thread));
 		html_stack(page, wait->subject.stack);
 		html_put(page, "</div>\n");
-		put_holder(page, wait, kept->blocked ? "Waker" : "Holder");
+		put_holder(page, wait, is_sleep(&kept->wait) ? "Waker" : "Holder");
 		html_put(page, "</div></details>\n");
 		arena_reset(page->arena);
 	}

@@ -25,14 +25,14 @@ void json_caveats(struct json_writer *json, const struct report *report, const s
 
 /* "incomplete", "left_out", "inferred", "chains" and "sampled_chains" */
 void json_open_waits(struct json_writer *json, const struct open_waits *open);
-void json_wait(struct json_writer *json, const char *name, const struct kept_wait *kept, bool ended);
+void json_wait(struct json_writer *json, const char *name, const struct kept_wait *kept);
 
 void json_contention(struct printer *printer, const struct report *report);
 void json_waiters(struct printer *printer, const struct coverage *coverage,
 		  const struct chains *chains);
 void json_stalls(struct printer *printer, const struct coverage *coverage,
 		 const struct wait_list *stalls);
-void json_event(struct printer *printer, const struct kept_wait *wait, bool ended);
+void json_event(struct printer *printer, const struct kept_wait *wait);
 void json_why(struct printer *printer, const struct why *why);
 
 #endif

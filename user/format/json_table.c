@@ -130,6 +130,6 @@ void json_contention(struct printer *printer, const struct report *report)
 	json_caveats(&json, report, &notes);
 
 	json_open_waits(&json, &report->open);
-	json_wait(&json, "longest_stall", report->longest_stall.waits, true);
+	json_wait(&json, "longest_stall", report->longest[WAIT_LOCK].waits);
 	json_end(&json);
 }

@@ -70,12 +70,12 @@ static void put_suspect(struct json_writer *json, const struct suspect *suspect)
 }
 
 /* The members that differ among the waits of a crowd. */
-static void put_waiter(struct json_writer *json, const struct kept_wait *kept, bool ended)
+static void put_waiter(struct json_writer *json, const struct kept_wait *kept)
 {
 	const struct wait *wait = &kept->wait;
 	const struct process *process = wait->subject.process;
 
-	jw_string(json, "status", kept_status(kept, ended));
+	jw_string(json, "status", kept_status(kept));
 	jw_string(json, "start", wall_rfc3339(json->arena, span_start_wall(wait)));
 	jw_number(json, "wait_ns", span_length(wait));
 	jw_bool(json, "before_load", wait->before_load);
@@ -84,28 +84,28 @@ static void put_waiter(struct json_writer *json, const struct kept_wait *kept, b
 	json_task(json, "thread", wait->subject.thread, true);
 	json_task(json, "process", process ? &process->leader : NULL, false);
 	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
-	jw_number_or_null(json, "cpu", !kept->blocked || wait->sched.has_details, wait->subject.cpu);
+	jw_number_or_null(json, "cpu", !is_sleep(&kept->wait) || wait->sched.has_details, wait->subject.cpu);
 	put_state(json, wait->state);
 	arena_reset(json->arena);
 }
 
-void json_wait(struct json_writer *json, const char *name, const struct kept_wait *kept, bool ended)
+void json_wait(struct json_writer *json, const char *name, const struct kept_wait *kept)
 {
 	const struct subject *subject;
 
 	if (!jw_object_or_null(json, name, kept))
 		return;
 	subject = &kept->wait.subject;
-	put_waiter(json, kept, ended);
+	put_waiter(json, kept);
 	jw_string(json, "host", kept->origin->host);
 	jw_string(json, "type", kept_type_name(kept));
 	json_lock(json, subject->lock, subject->type);
 	json_frames(json, "stack", subject->stack);
-	if (kept->blocked) {
+	if (is_sleep(&kept->wait)) {
 		jw_object_or_null(json, "holder", false);
 		jw_string(json, "waits_for", kept->cause);
 	}
-	put_holder(json, kept->blocked ? "waker" : "holder", &kept->wait);
+	put_holder(json, is_sleep(&kept->wait) ? "waker" : "holder", &kept->wait);
 	jw_close(json, '}');
 }
 
@@ -115,7 +115,7 @@ static void put_crowd(struct json_writer *json, const struct crowd *crowd)
 
 	jw_open(json, NULL, '{');
 	jw_string(json, "type", kept_type_name(first));
-	if (first->blocked) {
+	if (is_sleep(&first->wait)) {
 		jw_string(json, "summary", blocked_sentence(json->arena, crowd));
 		jw_string(json, "host", first->origin->host);
 		jw_string(json, "waits_for", first->cause);
@@ -126,7 +126,7 @@ static void put_crowd(struct json_writer *json, const struct crowd *crowd)
 	jw_open(json, "waiters", '[');
 	for (size_t i = 0; i < crowd->nr; i++) {
 		jw_open(json, NULL, '{');
-		put_waiter(json, crowd->waits[i], false);
+		put_waiter(json, crowd->waits[i]);
 		jw_close(json, '}');
 	}
 	jw_close(json, ']');
@@ -241,21 +241,21 @@ void json_stalls(struct printer *printer, const struct coverage *coverage,
 
 	jw_open(&json, "stalls", '[');
 	for (size_t i = 0; i < nr; i++)
-		json_wait(&json, NULL, &stalls->waits[i], true);
+		json_wait(&json, NULL, &stalls->waits[i]);
 	jw_close(&json, ']');
 	jw_number(&json, "omitted", stalls->nr - nr);
-	jw_number(&json, "dropped", coverage->dropped_stalls);
+	jw_number(&json, "dropped", coverage->serials[WAIT_LOCK].dropped);
 	jw_number(&json, "unlisted_sleeps", printer->nr_sleeps);
-	jw_number(&json, "dropped_sleeps", coverage->dropped_sleeps);
+	jw_number(&json, "dropped_sleeps", coverage->serials[WAIT_SLEEP].dropped);
 	jw_bool(&json, "sleeps_unknown", coverage->sleeps_unknown);
 	jw_number(&json, "threshold_ns", printer->threshold);
 	json_end(&json);
 }
 
-void json_event(struct printer *printer, const struct kept_wait *wait, bool ended)
+void json_event(struct printer *printer, const struct kept_wait *wait)
 {
 	struct json_writer json = json_begin(printer, "stall", NULL);
 
-	json_wait(&json, "stall", wait, ended);
+	json_wait(&json, "stall", wait);
 	json_end(&json);
 }

@@ -188,7 +188,7 @@ static void put_blocked(struct exposition *ex)
 
 	begin(ex, "long_sleeps_total", "counter", "Such sleeps that were long, and have ended.");
 	if (known && !ex->report->coverage.sleeps_unknown)
-		put(ex, "", "", ex->report->sleeps_since_load, false);
+		put(ex, "", "", ex->report->coverage.serials[WAIT_SLEEP].last, false);
 }
 
 static void put_health(struct exposition *ex)

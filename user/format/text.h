@@ -23,7 +23,7 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 		  const struct chains *chains);
 void text_stalls(struct printer *printer, const struct coverage *coverage,
 		 const struct wait_list *stalls);
-void text_event(struct printer *printer, const struct kept_wait *wait, bool ended);
+void text_event(struct printer *printer, const struct kept_wait *wait);
 void text_why(struct printer *printer, const struct why *why);
 
 #endif

@@ -165,9 +165,9 @@ static void print_footer(struct printer *printer, const struct report *report)
 	print_open_waits(printer, report);
 	putc('\n', printer->out);
 	text_line(printer, 0, "%s", span_sentence(arena, report));
-	if (report->longest_stall.nr)
+	if (report->longest[WAIT_LOCK].nr)
 		text_line(printer, 0, "%s",
-			  longest_sentence(arena, report->longest_stall.waits));
+			  longest_sentence(arena, report->longest[WAIT_LOCK].waits));
 	report_notes(arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
 		text_line(printer, 0, "%s", notes.lines[i]);

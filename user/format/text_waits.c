@@ -63,7 +63,7 @@ static void print_tasks(struct printer *printer, int indent, const struct crowd 
 
 		text_line(printer, indent, "%s%s, for %s%s",
 			  task_label(arena, wait->subject.thread), state_phrase(arena, wait->state),
-			  age_phrase(arena, wait), wait->before_load && !crowd->waits[i]->blocked ?
+			  age_phrase(arena, wait), wait->before_load && !is_sleep(wait) ?
 			  ", since before the module was loaded" : "");
 	}
 	if (named < crowd->nr)
@@ -218,7 +218,7 @@ static void print_other_side(struct printer *printer, const struct kept_wait *ke
 		return;
 	detail = wait->holder_time ? arena_printf(arena, ", %s", holder_time_phrase(arena, wait)) :
 				     state_phrase(arena, wait->holder_state);
-	text_line(printer, 4, "%s%s%s%s:", kept->blocked ? "waker" : "holder",
+	text_line(printer, 4, "%s%s%s%s:", is_sleep(&kept->wait) ? "waker" : "holder",
 		  family ? arena_printf(arena, " (%s)", family) : "", detail,
 		  holder->stack || !holder->site ? "" :
 		  arena_printf(arena, ", where the lock was %s", site_verb(holder)));
@@ -226,14 +226,14 @@ static void print_other_side(struct printer *printer, const struct kept_wait *ke
 }
 
 static void print_wait(struct printer *printer, const struct coverage *coverage,
-		       const struct kept_wait *kept, bool ended)
+		       const struct kept_wait *kept)
 {
 	const struct wait *wait = &kept->wait;
 	struct arena *arena = &printer->scratch;
 	const char *line = arena_printf(arena, "%s  %s%s%s",
 					wall_text(arena, span_start_wall(wait)),
 					host_phrase(arena, coverage, kept->origin),
-					kept_sentence(arena, kept, ended),
+					kept_sentence(arena, kept),
 					wait->deadlocked ? ": deadlock" : "");
 
 	text_headline(printer, line, wait->deadlocked || wait->lost_wakeup);
@@ -255,7 +255,7 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 	struct arena *arena = &printer->scratch;
 
 	for (size_t i = 0; i < nr; i++)
-		print_wait(printer, coverage, &stalls->waits[i], true);
+		print_wait(printer, coverage, &stalls->waits[i]);
 	if (!printer->quiet) {
 		if (nr < stalls->nr)
 			text_line(printer, 0, "Showing %zu of %zu stalls; -E shows more.", nr,
@@ -268,7 +268,7 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 		else if (!stalls->nr && coverage->nr_origins)
 			text_line(printer, 0,
 				  "No stalls%s. The module keeps waits of %s and longer, once they end.",
-				  coverage->dropped_stalls ? " among those that were kept" : "",
+				  coverage->serials[WAIT_LOCK].dropped ? " among those that were kept" : "",
 				  duration_text(arena, coverage->origins[0]->stall_min, false));
 		else if (!stalls->nr)
 			text_line(printer, 0, "No stalls were recorded for this time.");
@@ -281,7 +281,7 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 		print_caveat(printer, lost_sleeps_sentence(arena, coverage));
 }
 
-void text_event(struct printer *printer, const struct kept_wait *wait, bool ended)
+void text_event(struct printer *printer, const struct kept_wait *wait)
 {
-	print_wait(printer, NULL, wait, ended);
+	print_wait(printer, NULL, wait);
 }

@@ -52,10 +52,11 @@ struct live {
 	uint32_t parts;			/* those of the last request */
 	uint64_t costly_at;		/* when a reader in the background next asks for all */
 
-	uint64_t stall_cursor, sleep_cursor;
+	uint64_t cursors[NR_WAIT_CLASSES];
 	uint64_t covered;		/* windows have been delivered up to this time */
 	struct window quiet;
 	struct snapshot snapshot;
+	struct wait *waits;		/* of the snapshot */
 };
 
 static stage_t stage_wait, stage_read;
@@ -118,8 +119,8 @@ static void adopt(struct live *live, bool from_load)
 	live->origin = origin_intern(&origin);
 	ledger_open(&live->ledger, status, from_load);
 	live->covered = live->ledger.end;
-	live->stall_cursor = from_load ? 0 : status->serial;
-	live->sleep_cursor = from_load ? 0 : status->sleep_serial;
+	live->cursors[WAIT_LOCK] = from_load ? 0 : status->serial;
+	live->cursors[WAIT_SLEEP] = from_load ? 0 : status->sleep_serial;
 }
 
 /*
@@ -203,7 +204,7 @@ static bool send_request(struct live *live)
 
 	for (;;) {
 		struct request request = {
-			flags, live->ledger.cursor, live->stall_cursor, live->sleep_cursor
+			flags, live->ledger.cursor, live->cursors[WAIT_LOCK], live->cursors[WAIT_SLEEP]
 		};
 
 		if (client_request(&live->client, &request, &live->reply) != REPLY_STATUS)
@@ -252,45 +253,39 @@ static int compare_serials(const void *a, const void *b)
 }
 
 /*
- * Keeps each new stall or sleep once, moves @cursor past them, and returns how many were
- * dropped. Those after @newest, which is the status's, come with the next reply.
+ * Adds each new ended wait of @class to the snapshot once, and counts those that were dropped.
+ * Those after @newest, which is the status's, come with the next reply.
  */
-static uint64_t take_new(struct wait *waits, size_t *nr, uint64_t *cursor, uint64_t newest)
+static void take_ended(struct live *live, enum wait_class class, uint64_t newest)
 {
-	uint64_t first = *cursor, last = first;
-	size_t kept = 0;
+	struct wait_serials *serials = &live->snapshot.serials[class];
+	uint64_t last = live->cursors[class];
 
-	array_sort(waits, *nr, sizeof(*waits), compare_serials);
-	for (size_t i = 0; i < *nr; i++) {
-		if (waits[i].serial > last && waits[i].serial <= newest) {
-			last = waits[i].serial;
-			waits[kept++] = waits[i];
+	*serials = (struct wait_serials){ newest, sub_sat(newest, last) };
+	for (size_t i = 0; i < live->reply.nr_ended; i++) {
+		const struct wait *wait = &live->reply.ended[i];
+
+		if (wait->class == class && wait->serial > last && wait->serial <= newest) {
+			last = wait->serial;
+			*array_push(live->waits, live->snapshot.nr_waits) = *wait;
+			serials->dropped--;
 		}
 	}
-	*nr = kept;
-	*cursor = newest;
-	return sub_sat(newest, first + kept);
+	live->cursors[class] = newest;
 }
 
-static void take_ended(struct live *live)
+static void take_waits(struct live *live, const struct reply *look)
 {
-	struct snapshot *snapshot = &live->snapshot;
 	struct reply *reply = &live->reply;
 
-	if (live->options.parts & LOCKMOD_READ_STALLS) {
-		snapshot->last_serial = reply->status.serial;
-		snapshot->dropped_stalls = take_new(reply->stalls, &reply->nr_stalls,
-						    &live->stall_cursor, reply->status.serial);
-		snapshot->stalls = reply->stalls;
-		snapshot->nr_stalls = reply->nr_stalls;
-	}
-	if (snapshot->has_sleeps) {
-		snapshot->last_sleep_serial = reply->status.sleep_serial;
-		snapshot->dropped_sleeps = take_new(reply->sleeps, &reply->nr_sleeps,
-						    &live->sleep_cursor, reply->status.sleep_serial);
-		snapshot->sleeps = reply->sleeps;
-		snapshot->nr_sleeps = reply->nr_sleeps;
-	}
+	for_each_wait(wait, look)
+		*array_push(live->waits, live->snapshot.nr_waits) = *wait;
+	array_sort(reply->ended, reply->nr_ended, sizeof(*reply->ended), compare_serials);
+	if (live->options.parts & LOCKMOD_READ_STALLS)
+		take_ended(live, WAIT_LOCK, reply->status.serial);
+	if (live->snapshot.has_sleeps)
+		take_ended(live, WAIT_SLEEP, reply->status.sleep_serial);
+	live->snapshot.waits = live->waits;
 }
 
 static const struct reply *confirmed_waits(struct live *live)
@@ -320,8 +315,6 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 	live->snapshot = (struct snapshot){
 		.now = look->status.now,
 		.wall = look->status.wall,
-		.waits = look->waits,
-		.nr_waits = look->nr_waits,
 		.left_out = look->status.left_out,
 		.maybe_left_out = !look->status.counts_left_out &&
 				  look->status.counters[LOCKMOD_COUNTER_NO_SLOT] >
@@ -333,10 +326,8 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 		.has_sleeps = parts & LOCKMOD_READ_SLEEPS,
 		.suspects = look->suspects,
 		.nr_suspects = look->nr_suspects,
-		.blocked = look->blocked,
-		.nr_blocked = look->nr_blocked,
 	};
-	take_ended(live);
+	take_waits(live, look);
 	if (snapshot_has_long_wait(&live->snapshot))
 		live->costly_at = 0;
 	batch->snapshot = &live->snapshot;
@@ -420,6 +411,7 @@ static void live_close(struct source *source)
 	schedule_restore_priority(&live->schedule);
 	command_stop();
 	client_close(&live->client);
+	free(live->waits);
 	reply_free(&live->reply);
 	reply_free(&live->second_look);
 	free(live);

@@ -336,11 +336,16 @@ static void read_suspect(struct reply *reply, const struct attrs *attrs)
 		*array_push(reply->suspects, reply->nr_suspects) = suspect;
 }
 
-static void read_wait(struct reply *reply, struct wait *wait, const struct attrs *attrs,
-		      enum lockmod_evidence implied)
+static void add_wait(struct reply *reply, const struct attrs *attrs, enum wait_class class, bool ended)
 {
+	enum lockmod_evidence implied = class == WAIT_LOCK ? LOCKMOD_EVIDENCE_OWNER : LOCKMOD_EVIDENCE_NONE;
+	struct wait *wait = ended ? array_push(reply->ended, reply->nr_ended) :
+				    array_push(reply->waits, reply->nr_waits);
+
 	*wait = (struct wait){
 		.subject = read_whole_subject(reply, attrs, attr_u8(attrs, LOCKMOD_A_REASON), implied),
+		.class = class,
+		.ended = ended,
 		.sched = read_sched(attrs, LOCKMOD_A_SCHED),
 		.start = attr_u64(attrs, LOCKMOD_A_START),
 		.end = attr_u64(attrs, LOCKMOD_A_END),
@@ -465,21 +470,13 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 			.time = attr_u64(attrs, LOCKMOD_A_TIME),
 		};
 		break;
-	case LOCKMOD_REC_STALL:
-		read_wait(reply, array_push(reply->stalls, reply->nr_stalls), attrs,
-			  LOCKMOD_EVIDENCE_OWNER);
-		break;
 	case LOCKMOD_REC_WAIT:
-		read_wait(reply, array_push(reply->waits, reply->nr_waits), attrs,
-			  LOCKMOD_EVIDENCE_OWNER);
+	case LOCKMOD_REC_STALL:
+		add_wait(reply, attrs, WAIT_LOCK, kind == LOCKMOD_REC_STALL);
 		break;
 	case LOCKMOD_REC_BLOCKED:
-		read_wait(reply, array_push(reply->blocked, reply->nr_blocked), attrs,
-			  LOCKMOD_EVIDENCE_NONE);
-		break;
 	case LOCKMOD_REC_SLEEP:
-		read_wait(reply, array_push(reply->sleeps, reply->nr_sleeps), attrs,
-			  LOCKMOD_EVIDENCE_NONE);
+		add_wait(reply, attrs, WAIT_SLEEP, kind == LOCKMOD_REC_SLEEP);
 		break;
 	case LOCKMOD_REC_SUSPECT:
 		read_suspect(reply, attrs);
@@ -567,9 +564,7 @@ void reply_begin(struct reply *reply)
 	free(reply->status.anchors);
 	reply->status = (struct status){};
 	reply->nr_waits = 0;
-	reply->nr_stalls = 0;
-	reply->nr_blocked = 0;
-	reply->nr_sleeps = 0;
+	reply->nr_ended = 0;
 	reply->nr_suspects = 0;
 	reply->nr_callers = 0;
 	reply->has_status = false;
@@ -584,9 +579,7 @@ void reply_free(struct reply *reply)
 {
 	free(reply->status.anchors);
 	free(reply->waits);
-	free(reply->stalls);
-	free(reply->blocked);
-	free(reply->sleeps);
+	free(reply->ended);
 	free(reply->suspects);
 	free(reply->callers);
 	free(reply->rows);

@@ -32,11 +32,11 @@ struct reply {
 
 	struct status status;
 	struct window window;
-	struct wait *waits, *stalls;	/* stalls are as they came: unsorted, maybe repeated */
-	struct wait *blocked, *sleeps;	/* and so are sleeps */
+	struct wait *waits;		/* the open ones */
+	struct wait *ended;		/* as they came: unsorted, maybe repeated */
 	struct suspect *suspects;
 	struct caller_total *callers;
-	size_t nr_waits, nr_stalls, nr_blocked, nr_sleeps, nr_suspects, nr_callers;
+	size_t nr_waits, nr_ended, nr_suspects, nr_callers;
 	int error;			/* an errno value */
 	char error_text[256];		/* may be empty */
 

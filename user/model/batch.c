@@ -13,30 +13,15 @@ const struct subject *batch_subject(const struct batch *batch, size_t index)
 	if (index < snapshot->nr_waits)
 		return &snapshot->waits[index].subject;
 	index -= snapshot->nr_waits;
-	if (index < snapshot->nr_stalls)
-		return &snapshot->stalls[index].subject;
-	index -= snapshot->nr_stalls;
-	if (index < snapshot->nr_blocked)
-		return &snapshot->blocked[index].subject;
-	index -= snapshot->nr_blocked;
-	if (index < snapshot->nr_sleeps)
-		return &snapshot->sleeps[index].subject;
-	index -= snapshot->nr_sleeps;
 	return index < snapshot->nr_suspects ? &snapshot->suspects[index].subject : NULL;
-}
-
-static bool any_is_long(const struct wait *waits, size_t nr)
-{
-	for (size_t i = 0; i < nr; i++)
-		if (span_length(&waits[i]) >= LONG_WAIT)
-			return true;
-	return false;
 }
 
 bool snapshot_has_long_wait(const struct snapshot *snapshot)
 {
-	return any_is_long(snapshot->waits, snapshot->nr_waits) ||
-	       any_is_long(snapshot->blocked, snapshot->nr_blocked);
+	for_each_wait(wait, snapshot)
+		if (!wait->ended && span_length(wait) >= LONG_WAIT)
+			return true;
+	return false;
 }
 
 #define copy_list(arena, owner, list) \
@@ -57,11 +42,8 @@ void batch_copy(struct batch_store *store, struct batch *batch)
 		struct snapshot *snapshot = arena_memdup(arena, batch->snapshot, sizeof(*snapshot));
 
 		copy_list(arena, snapshot, waits);
-		copy_list(arena, snapshot, stalls);
 		copy_list(arena, snapshot, callers);
 		copy_list(arena, snapshot, suspects);
-		copy_list(arena, snapshot, blocked);
-		copy_list(arena, snapshot, sleeps);
 		batch->snapshot = snapshot;
 	}
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++)

@@ -5,7 +5,7 @@
 
 #include "model/intern.h"
 
-/* The subject at @index, counting open waits first; or NULL after the last. */
+/* The subject at @index, counting waits first; or NULL after the last. */
 const struct subject *batch_subject(const struct batch *batch, size_t index);
 
 /* Whether something in it has been waiting for long enough to be the start of a hang. */

@@ -38,7 +38,7 @@ size_t *graph_of_waits(const struct wait *waits, size_t nr, const struct suspect
 		struct map_entry *entry;
 
 		/* Idle tasks share the id 0. */
-		if (!thread || !thread->tid)
+		if (!thread || !thread->tid || !is_open_lock_wait(&waits[i]))
 			continue;
 		entry = task_entry(&stuck_in, thread);
 		if (!entry->value || leads_further(&waits[i], entry->value))
@@ -57,7 +57,7 @@ size_t *graph_of_waits(const struct wait *waits, size_t nr, const struct suspect
 
 		if (lacks_holder(&waits[i].subject))
 			wait = lock_entry(&leads_to, &waits[i].subject)->value;
-		next[i] = wait ? (size_t)(wait - waits) : NO_NODE;
+		next[i] = wait && is_open_lock_wait(&waits[i]) ? (size_t)(wait - waits) : NO_NODE;
 	}
 	map_free(&stuck_in);
 	map_free(&leads_to);

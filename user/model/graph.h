@@ -12,6 +12,11 @@
 struct map_entry *task_entry(struct map *map, const struct task *task);
 struct map_entry *lock_entry(struct map *map, const struct subject *subject);
 
+static inline bool is_open_lock_wait(const struct wait *wait)
+{
+	return wait->class == WAIT_LOCK && !wait->ended;
+}
+
 /* Whether the lock is known, and is held by somebody whom this subject does not name. */
 static inline bool lacks_holder(const struct subject *subject)
 {
@@ -20,7 +25,7 @@ static inline bool lacks_holder(const struct subject *subject)
 }
 
 /*
- * For each open wait, the one in which its holder is stuck or, if it names none, the best of
+ * For each open lock wait, the one in which its holder is stuck or, if it names none, the best of
  * its lock's suspects that is stuck at all. The caller frees the array.
  */
 size_t *graph_of_waits(const struct wait *waits, size_t nr, const struct suspect *suspects,

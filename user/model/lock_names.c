@@ -32,7 +32,7 @@ static void learn(struct namer *namer, const struct batch *batch)
 		const struct lock *lock = batch->snapshot->waits[i].subject.lock;
 		struct map_entry *entry;
 
-		if (!lock || !lock->class)
+		if (!lock || !lock->class || batch->snapshot->waits[i].ended)
 			continue;
 		entry = map_entry(&namer->open, &lock->id, sizeof(lock->id));
 		if (!entry->value || lock->object)
@@ -46,7 +46,8 @@ static const struct lock *missing_name(const struct namer *namer, const struct b
 {
 	static const struct lock rq_lock = { .class = "rq_lock" };
 	uint64_t key[] = { (uintptr_t)batch->origin, lock ? lock->id : 0 };
-	bool is_open = batch->snapshot && index < batch->snapshot->nr_waits;
+	bool is_open = batch->snapshot && index < batch->snapshot->nr_waits &&
+		       !batch->snapshot->waits[index].ended;
 
 	if (!lock || lock->class)
 		return NULL;

@@ -81,7 +81,7 @@ struct lock {
 	const struct lock_object *object; /* or NULL */
 };
 
-/* Why a task is, or is not, getting on. All zeroes is unknown. */
+/* Scheduler state. All zeroes is unknown. */
 struct sched_state {
 	enum lockmod_run_state state;
 	bool has_details;		/* the rest is known; never in a row */
@@ -131,12 +131,17 @@ struct row {
 	struct stats stats;
 };
 
-/*
- * One wait: in progress, or ended and kept as a stall. A blocked task is like the first and a
- * sleep like the second, with no lock and LOCKMOD_TYPE_UNKNOWN.
- */
+enum wait_class {
+	WAIT_LOCK,			/* for a traced lock; one that has ended is a stall */
+	WAIT_SLEEP,			/* uninterruptible, with no lock and LOCKMOD_TYPE_UNKNOWN */
+	NR_WAIT_CLASSES
+};
+
+/* One wait of one task: in progress, or ended and long enough to be kept. */
 struct wait {
 	struct subject subject;
+	enum wait_class class;
+	bool ended;
 	uint64_t start, end;		/* monotonic; for an open wait, end is when it was seen */
 	uint64_t wall;			/* at end */
 
@@ -150,12 +155,17 @@ struct wait {
 	bool from_samples;		/* it is known only from blame, and may be older than start */
 	uint64_t switches;		/* changes whenever the waiter has run; 0 if unknown */
 
-	/* Stalls. */
-	uint64_t serial;
+	/* Ended waits. */
+	uint64_t serial;		/* within its class */
 	uint64_t holder_time;
 	uint64_t holder_stack_time;	/* 0 if the stack is only where the holder was last seen */
 	bool aborted;
 };
+
+static inline bool is_sleep(const struct wait *wait)
+{
+	return wait->class == WAIT_SLEEP;
+}
 
 /* A task that seems to hold a lock whose open waits name no holder. */
 struct suspect {
@@ -208,31 +218,33 @@ struct window {
 	size_t nr_rows;
 };
 
-/* The state at one moment. Stalls and sleeps add to earlier ones, and the rest replaces. */
+/* The module numbers the ended waits of each class, and drops some if they come too fast. */
+struct wait_serials {
+	uint64_t last;			/* of the newest, kept or not; 0 if unknown */
+	uint64_t dropped;		/* since the snapshot before */
+	uint64_t dropped_before;	/* wall: they had all ended; set by deduce_source() */
+};
+
+/* The state at one moment. Its ended waits add to earlier ones, and the rest replaces. */
 struct snapshot {
 	uint64_t now, wall;
-	const struct wait *waits;
+	const struct wait *waits;	/* the open ones, and ended ones that are new */
 	size_t nr_waits;
 	uint64_t left_out;		/* waits in progress that the module had no room to list */
 	bool maybe_left_out;		/* there may be some, and it does not count them */
-	const struct wait *stalls;	/* those that no earlier snapshot had */
-	size_t nr_stalls;
-	uint64_t last_serial;		/* of the newest stall, kept or not; 0 if unknown */
-	uint64_t dropped_stalls;	/* since the snapshot before */
-	uint64_t dropped_before;	/* wall: they had all ended; set by deduce_source() */
+	struct wait_serials serials[NR_WAIT_CLASSES];
 	const struct caller_total *callers;
 	size_t nr_callers;
-
-	/* Whether each list was asked for, of a module that has it. If not, empty means unknown. */
-	bool has_suspects, has_blocked, has_sleeps;
 	const struct suspect *suspects;	/* those of one lock are best first */
 	size_t nr_suspects;
-	const struct wait *blocked;	/* tasks in uninterruptible sleep that are not in waits */
-	size_t nr_blocked;
-	const struct wait *sleeps;	/* long ones that have ended, and no earlier snapshot had */
-	size_t nr_sleeps;
-	uint64_t last_sleep_serial, dropped_sleeps, dropped_sleeps_before; /* as for stalls */
+	/* Whether suspects, open sleeps and ended sleeps were asked for. If not, none means unknown. */
+	bool has_suspects, has_blocked, has_sleeps;
 };
+
+/* @owner is anything that has waits and nr_waits. */
+#define for_each_wait(each, owner) \
+	for (const struct wait *each = (owner)->waits; \
+	     each && each < (owner)->waits + (owner)->nr_waits; each++)
 
 /* Exactly one of window and snapshot is set. */
 struct batch {

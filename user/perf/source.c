@@ -137,9 +137,7 @@ static int close_window(struct perf_source *perf, uint64_t end, struct batch *ba
 		.waits = tally->waits,
 		.nr_waits = tally->nr_waits,
 		.maybe_left_out = true,
-		.stalls = tally->stalls,
-		.nr_stalls = tally->nr_stalls,
-		.last_serial = tally->last_serial,
+		.serials[WAIT_LOCK].last = tally->last_serial,
 	};
 	*batch = (struct batch){ perf->origin, &perf->window };
 	perf->start = end;
@@ -247,10 +245,7 @@ static int fill_window(struct perf_source *perf, struct batch *batch)
 static void pin_window(struct perf_source *perf)
 {
 	struct window window = { .rows = perf->tally.rows, .nr_rows = perf->tally.nr_rows };
-	struct snapshot snapshot = {
-		.waits = perf->tally.waits, .nr_waits = perf->tally.nr_waits,
-		.stalls = perf->tally.stalls, .nr_stalls = perf->tally.nr_stalls,
-	};
+	struct snapshot snapshot = { .waits = perf->tally.waits, .nr_waits = perf->tally.nr_waits };
 
 	batch_store_reset(&perf->store);
 	batch_pin(&perf->store, &(struct batch){ .window = &window });

@@ -117,8 +117,9 @@ void tally_ended(struct tally *tally, const struct open_wait *wait, uint64_t end
 	stats->buckets[bucket_of(time)]++;
 	if (time < STALL_MIN)
 		return;
-	stall = array_push(tally->stalls, tally->nr_stalls);
+	stall = array_push(tally->waits, tally->nr_waits);
 	*stall = wait_until(tally, wait, &wait->main_hold, end);
+	stall->ended = true;
 	stall->serial = ++tally->last_serial;
 	stall->holder_time = min_u64(wait->main_time, time);
 	stall->aborted = aborted;
@@ -138,14 +139,13 @@ void tally_open(struct tally *tally, const struct open_wait *wait, const struct 
 
 bool tally_is_full(const struct tally *tally)
 {
-	return tally->nr_rows + tally->nr_stalls >= MAX_ENTRIES;
+	return tally->nr_rows + tally->nr_waits >= MAX_ENTRIES;
 }
 
 void tally_reset(struct tally *tally)
 {
 	map_clear(&tally->index);
 	tally->nr_rows = 0;
-	tally->nr_stalls = 0;
 	tally->nr_waits = 0;
 	memset(tally->counters, 0, sizeof(tally->counters));
 }
@@ -154,6 +154,5 @@ void tally_free(struct tally *tally)
 {
 	map_free(&tally->index);
 	free(tally->rows);
-	free(tally->stalls);
 	free(tally->waits);
 }

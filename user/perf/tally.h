@@ -50,8 +50,8 @@ struct tally {
 	uint64_t wall_offset;
 	struct map index;	/* of rows. Its arena has all that the subjects point to */
 	struct row *rows;
-	struct wait *stalls, *waits;
-	size_t nr_rows, nr_stalls, nr_waits;
+	struct wait *waits;
+	size_t nr_rows, nr_waits;
 	uint64_t counters[LOCKMOD_NR_COUNTERS];
 	uint64_t last_serial;
 	uint64_t id_key;

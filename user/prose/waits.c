@@ -69,10 +69,10 @@ const char *holder_time_phrase(struct arena *arena, const struct wait *stall)
 }
 
 /* A stall's holder and its stack answer only for their own parts of the wait. */
-static const char *blame_phrase(struct arena *arena, const struct wait *wait, bool ended)
+static const char *blame_phrase(struct arena *arena, const struct wait *wait)
 {
 	const struct holder *holder = &wait->subject.holder;
-	const char *who = holder_phrase(arena, &wait->subject, ended);
+	const char *who = holder_phrase(arena, &wait->subject, wait->ended);
 	const char *leaf = where_phrase(arena, holder->stack), *state, *section;
 
 	if (wait->lost_wakeup)
@@ -86,7 +86,7 @@ static const char *blame_phrase(struct arena *arena, const struct wait *wait, bo
 		return arena_printf(arena, "held for only %s of it by %s",
 				    duration_text(arena, wait->holder_time, false),
 				    holder_name(arena, holder));
-	if (!ended)
+	if (!wait->ended)
 		return arena_printf(arena, "%s%s", who, activity_phrase(arena, holder));
 
 	state = run_state_phrase(arena, holder, true);
@@ -100,15 +100,15 @@ static const char *blame_phrase(struct arena *arena, const struct wait *wait, bo
 			    duration_text(arena, wait->holder_stack_time, false));
 }
 
-const char *wait_sentence(struct arena *arena, const struct wait *wait, bool ended)
+const char *wait_sentence(struct arena *arena, const struct wait *wait)
 {
 	const struct subject *subject = &wait->subject;
 
 	return arena_printf(arena, "%s %s %s%s for %s, %s%s%s", task_label(arena, subject->thread),
-			    ended ? "waited" : "has waited", age_phrase(arena, wait),
+			    wait->ended ? "waited" : "has waited", age_phrase(arena, wait),
 			    where_phrase(arena, subject->stack),
 			    lock_label(arena, subject->lock, subject->type),
-			    blame_phrase(arena, wait, ended),
+			    blame_phrase(arena, wait),
 			    wait->aborted ? ", and gave up" : "", frozen_phrase(arena, subject));
 }
 
@@ -117,11 +117,12 @@ const char *cause_phrase(struct arena *arena, const struct kept_wait *kept)
 	return kept->cause ? arena_printf(arena, ", waiting for %s", kept->cause) : "";
 }
 
-static const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept, bool ended)
+static const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept)
 {
 	const struct subject *subject = &kept->wait.subject;
 	const char *text = arena_printf(arena, "%s %s blocked for %s%s%s",
-					task_label(arena, subject->thread), ended ? "was" : "has been",
+					task_label(arena, subject->thread),
+					kept->wait.ended ? "was" : "has been",
 					age_phrase(arena, &kept->wait),
 					where_phrase(arena, subject->stack), cause_phrase(arena, kept));
 
@@ -130,10 +131,9 @@ static const char *sleep_sentence(struct arena *arena, const struct kept_wait *k
 	return arena_printf(arena, "%s, until woken by %s", text, holder_name(arena, &subject->holder));
 }
 
-const char *kept_sentence(struct arena *arena, const struct kept_wait *kept, bool ended)
+const char *kept_sentence(struct arena *arena, const struct kept_wait *kept)
 {
-	return kept->blocked ? sleep_sentence(arena, kept, ended) :
-			       wait_sentence(arena, &kept->wait, ended);
+	return is_sleep(&kept->wait) ? sleep_sentence(arena, kept) : wait_sentence(arena, &kept->wait);
 }
 
 const char *blocked_sentence(struct arena *arena, const struct crowd *crowd)
@@ -183,9 +183,9 @@ const char *queue_sentence(struct arena *arena, const struct queue *queue)
 
 const char *longest_sentence(struct arena *arena, const struct kept_wait *kept)
 {
-	return arena_printf(arena, "Longest %s, from %s: %s.", kept->blocked ? "sleep" : "stall",
+	return arena_printf(arena, "Longest %s, from %s: %s.", is_sleep(&kept->wait) ? "sleep" : "stall",
 			    wall_text(arena, span_start_wall(&kept->wait)),
-			    kept_sentence(arena, kept, true));
+			    kept_sentence(arena, kept));
 }
 
 /* From the root's holder, around the cycle, and back to it. */
@@ -333,29 +333,29 @@ const char *threshold_sentence(struct arena *arena, uint64_t threshold)
 
 const char *dropped_sentence(struct arena *arena, const struct coverage *coverage)
 {
-	if (!coverage->dropped_stalls)
+	if (!coverage->serials[WAIT_LOCK].dropped)
 		return NULL;
 	return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters; a higher stall_ms makes room.",
-			    count_text(arena, coverage->dropped_stalls, "stall"),
-			    wall_text(arena, coverage->dropped_before));
+			    count_text(arena, coverage->serials[WAIT_LOCK].dropped, "stall"),
+			    wall_text(arena, coverage->serials[WAIT_LOCK].dropped_before));
 }
 
 const char *lost_sleeps_sentence(struct arena *arena, const struct coverage *coverage)
 {
-	if (coverage->dropped_sleeps)
+	if (coverage->serials[WAIT_SLEEP].dropped)
 		return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters.",
-				    count_text(arena, coverage->dropped_sleeps, "long sleep"),
-				    wall_text(arena, coverage->dropped_sleeps_before));
+				    count_text(arena, coverage->serials[WAIT_SLEEP].dropped, "long sleep"),
+				    wall_text(arena, coverage->serials[WAIT_SLEEP].dropped_before));
 	return coverage->sleeps_unknown ? "Long sleeps may be missing: the module did not time them." :
 					  NULL;
 }
 
 const char *sleeps_sentence(struct arena *arena, const struct coverage *coverage, size_t nr)
 {
-	if (!nr && !coverage->dropped_sleeps)
+	if (!nr && !coverage->serials[WAIT_SLEEP].dropped)
 		return NULL;
 	return arena_printf(arena, "Not shown: %s for other things than locks%s; -Y blocked lists them.",
-			    count_text(arena, nr, "long sleep"), !coverage->dropped_sleeps ? "" :
+			    count_text(arena, nr, "long sleep"), !coverage->serials[WAIT_SLEEP].dropped ? "" :
 			    arena_printf(arena, ", and %" PRIu64 " that the module dropped",
-					 coverage->dropped_sleeps));
+					 coverage->serials[WAIT_SLEEP].dropped));
 }

@@ -51,13 +51,13 @@ const char *queue_blame_phrase(struct arena *arena, const struct queue *queue);
 const char *holder_time_phrase(struct arena *arena, const struct wait *stall);
 
 /* "cat (pid 5) waited 1.20 s for ... in ..., held by ... in ... for 1.10 s of it" */
-const char *wait_sentence(struct arena *arena, const struct wait *wait, bool ended);
+const char *wait_sentence(struct arena *arena, const struct wait *wait);
 
 /* ", waiting for a page", or "" */
 const char *cause_phrase(struct arena *arena, const struct kept_wait *kept);
 
 /* As wait_sentence(), or "cat (pid 5) was blocked for 3.00 s in ..., until woken by ..." */
-const char *kept_sentence(struct arena *arena, const struct kept_wait *kept, bool ended);
+const char *kept_sentence(struct arena *arena, const struct kept_wait *kept);
 
 /* About one group of blocked tasks, and about all of them, of which there must be some. */
 const char *blocked_sentence(struct arena *arena, const struct crowd *crowd);

@@ -139,7 +139,8 @@ void charges_prune(struct charges *charges, const struct snapshot *snapshot)
 	for (size_t i = 0; charges->nr && i < snapshot->nr_waits; i++) {
 		const struct wait *wait = &snapshot->waits[i];
 
-		if (wait->subject.thread && lockmod_type_is(wait->subject.type, LOCKMOD_HAS_OWNER))
+		if (!wait->ended && wait->subject.thread &&
+		    lockmod_type_is(wait->subject.type, LOCKMOD_HAS_OWNER))
 			map_entry(&since, &wait->subject.thread->tid, sizeof(uint32_t))->value =
 				(void *)wait;
 	}

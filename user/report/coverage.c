@@ -29,15 +29,15 @@ static void add_stretch(struct coverage *coverage, const struct batch *batch)
 
 static void add_dropped(struct coverage *coverage, const struct snapshot *snapshot)
 {
-	if (snapshot->dropped_sleeps) {
-		coverage->dropped_sleeps = add_sat(coverage->dropped_sleeps, snapshot->dropped_sleeps);
-		coverage->dropped_sleeps_before = max_u64(coverage->dropped_sleeps_before,
-							  snapshot->dropped_sleeps_before);
+	for (int class = 0; class < NR_WAIT_CLASSES; class++) {
+		const struct wait_serials *more = &snapshot->serials[class];
+		struct wait_serials *sum = &coverage->serials[class];
+
+		sum->last = more->last;
+		sum->dropped = add_sat(sum->dropped, more->dropped);
+		if (more->dropped)
+			sum->dropped_before = max_u64(sum->dropped_before, more->dropped_before);
 	}
-	if (!snapshot->dropped_stalls)
-		return;
-	coverage->dropped_stalls = add_sat(coverage->dropped_stalls, snapshot->dropped_stalls);
-	coverage->dropped_before = max_u64(coverage->dropped_before, snapshot->dropped_before);
 }
 
 void coverage_add(struct coverage *coverage, const struct batch *batch)

@@ -17,8 +17,7 @@ struct coverage {
 	unsigned int blind_spots;	/* of any of them */
 	bool has_span;
 	uint64_t start, end;		/* wall */
-	uint64_t dropped_stalls, dropped_before; /* as in a snapshot */
-	uint64_t dropped_sleeps, dropped_sleeps_before;
+	struct wait_serials serials[NR_WAIT_CLASSES]; /* over all its snapshots */
 	bool sleeps_unknown;		/* some snapshot could not have any */
 
 	/* Private. */

@@ -12,9 +12,10 @@ struct instance {
 	struct charges charges;
 	uint64_t covered;		/* by windows */
 	uint64_t unlisted;		/* no_slot, less the waits that have ended unmatched since */
-	bool has_serial;
-	uint64_t serial;		/* stalls up to this one are accounted for */
-	uint64_t sleep_serial;		/* and sleeps */
+	struct serial_cursor {
+		bool known;
+		uint64_t last;		/* ended waits up to this one are accounted for */
+	} cursors[NR_WAIT_CLASSES];
 };
 
 struct deducer {
@@ -22,18 +23,17 @@ struct deducer {
 	struct source *inner;
 	struct map instances;
 	struct snapshot snapshot;
-	struct wait *stalls;
+	struct wait *waits;
 };
 
 static void see_window(struct instance *instance, const struct batch *batch)
 {
 	const struct window *window = batch->window;
 
-	/* Stalls from a time that nobody recorded were not dropped. */
-	if (window->start > instance->covered)
-		instance->has_serial = false;
-	if (window->first == 1)
-		instance->has_serial = true;
+	/* Waits from a time that nobody recorded were not dropped. */
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
+		if (window->first == 1 || window->start > instance->covered)
+			instance->cursors[class].known = window->first == 1;
 	instance->covered = max_u64(instance->covered, window->end);
 	if (batch->origin->counts_left_out)
 		return;
@@ -43,63 +43,46 @@ static void see_window(struct instance *instance, const struct batch *batch)
 	charges_add(&instance->charges, window);
 }
 
-/* Serials are given as stalls end, so each missing one ended before the next that is there. */
-static uint64_t end_of_last_gap(const struct wait *waits, size_t nr, uint64_t serial, uint64_t wall)
+/* Serials are given as waits end, so each missing one ended before the next that is there. */
+static uint64_t end_of_last_gap(const struct map *kept, uint64_t serial, uint64_t wall)
 {
 	const struct wait *wait;
-	struct map kept = {};
 
-	for (size_t i = 0; i < nr; i++)
-		map_entry(&kept, &waits[i].serial, sizeof(serial))->value = (void *)&waits[i];
-	for (; serial && (wait = map_get(&kept, &serial, sizeof(serial))); serial--)
+	for (; serial && (wait = map_get(kept, &serial, sizeof(serial))); serial--)
 		wall = wait->wall;
-	map_free(&kept);
 	return wall;
 }
 
 /* A snapshot's own count stands, except for what an overlapping capture has counted already. */
-static void count_dropped(struct instance *instance, struct snapshot *snapshot)
+static void count_dropped(struct serial_cursor *cursor, struct snapshot *snapshot,
+			  enum wait_class class)
 {
-	uint64_t lowest = UINT64_MAX, highest = snapshot->last_serial, nr = 0, gaps;
+	struct wait_serials *serials = &snapshot->serials[class];
+	uint64_t lowest = UINT64_MAX, highest = serials->last, nr = 0, gaps;
+	struct map kept = {};
 
-	for (size_t i = 0; i < snapshot->nr_stalls; i++) {
-		uint64_t serial = snapshot->stalls[i].serial;
-
-		if (serial > instance->serial) {
-			lowest = min_u64(lowest, serial);
-			highest = max_u64(highest, serial);
+	for_each_wait(wait, snapshot) {
+		if (!wait->ended || wait->class != class)
+			continue;
+		map_entry(&kept, &wait->serial, sizeof(wait->serial))->value = (void *)wait;
+		if (wait->serial > cursor->last) {
+			lowest = min_u64(lowest, wait->serial);
+			highest = max_u64(highest, wait->serial);
 			nr++;
 		}
 	}
-	if (!highest)
-		return;
-	if (!instance->has_serial && !snapshot->last_serial)
-		instance->serial = lowest - 1;
-	gaps = sub_sat(sub_sat(highest, instance->serial), nr);
-	instance->serial = max_u64(instance->serial, highest);
-	instance->has_serial = true;
-
-	if (!snapshot->last_serial || gaps < snapshot->dropped_stalls)
-		snapshot->dropped_stalls = gaps;
-	snapshot->last_serial = highest;
-	if (snapshot->dropped_stalls)
-		snapshot->dropped_before = end_of_last_gap(snapshot->stalls, snapshot->nr_stalls,
-							   highest, snapshot->wall);
-}
-
-/* Likewise, but every snapshot with sleeps has its own count. */
-static void count_dropped_sleeps(struct instance *instance, struct snapshot *snapshot)
-{
-	uint64_t gaps = sub_sat(snapshot->last_sleep_serial, instance->sleep_serial);
-
-	for (size_t i = 0; i < snapshot->nr_sleeps; i++)
-		gaps = sub_sat(gaps, snapshot->sleeps[i].serial > instance->sleep_serial);
-	instance->sleep_serial = max_u64(instance->sleep_serial, snapshot->last_sleep_serial);
-	snapshot->dropped_sleeps = min_u64(snapshot->dropped_sleeps, gaps);
-	if (snapshot->dropped_sleeps)
-		snapshot->dropped_sleeps_before =
-			end_of_last_gap(snapshot->sleeps, snapshot->nr_sleeps,
-					snapshot->last_sleep_serial, snapshot->wall);
+	if (highest) {
+		if (!cursor->known && !serials->last)
+			cursor->last = lowest - 1;
+		gaps = sub_sat(sub_sat(highest, cursor->last), nr);
+		*cursor = (struct serial_cursor){ true, max_u64(cursor->last, highest) };
+		if (!serials->last || gaps < serials->dropped)
+			serials->dropped = gaps;
+		serials->last = highest;
+		if (serials->dropped)
+			serials->dropped_before = end_of_last_gap(&kept, highest, snapshot->wall);
+	}
+	map_free(&kept);
 }
 
 static void see_snapshot(struct deducer *deducer, struct instance *instance, struct batch *batch)
@@ -107,16 +90,18 @@ static void see_snapshot(struct deducer *deducer, struct instance *instance, str
 	struct snapshot *snapshot = &deducer->snapshot;
 
 	*snapshot = *batch->snapshot;
-	deducer->stalls = xreallocarray(deducer->stalls, snapshot->nr_stalls + 1,
-					sizeof(*deducer->stalls));
-	for (size_t i = 0; i < snapshot->nr_stalls; i++) {
-		deducer->stalls[i] = snapshot->stalls[i];
-		charges_explain(&instance->charges, &deducer->stalls[i]);
+	snapshot->nr_waits = 0;
+	for_each_wait(wait, batch->snapshot) {
+		struct wait *copy = array_push(deducer->waits, snapshot->nr_waits);
+
+		*copy = *wait;
+		if (wait->ended)
+			charges_explain(&instance->charges, copy);
 	}
-	snapshot->stalls = deducer->stalls;
+	snapshot->waits = deducer->waits;
 	charges_prune(&instance->charges, snapshot);
-	count_dropped(instance, snapshot);
-	count_dropped_sleeps(instance, snapshot);
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
+		count_dropped(&instance->cursors[class], snapshot, class);
 	if (instance->unlisted)
 		snapshot->maybe_left_out = true;
 	batch->snapshot = snapshot;
@@ -150,7 +135,7 @@ static void deducer_close(struct source *source)
 	map_for_each(entry, &deducer->instances)
 		charges_free(&((struct instance *)entry->value)->charges);
 	map_free(&deducer->instances);
-	free(deducer->stalls);
+	free(deducer->waits);
 	free(deducer);
 }
 

@@ -20,18 +20,16 @@ static bool remember(struct follower *follower, const struct origin *origin,
 	return known;
 }
 
-static void pick(struct follower *follower, struct wait_list *list, const struct view *view,
-		 const struct origin *origin, const struct wait *waits, size_t nr,
-		 const struct wait *blocked, size_t nr_blocked)
+static void pick(struct follower *follower, const struct view *view, const struct batch *batch,
+		 bool ended)
 {
+	struct wait_list *list = ended ? &follower->ended : &follower->open;
+
 	wait_list_free(list);
-	for (size_t i = 0; i < nr; i++)
-		if (view_covers(view, origin, &waits[i]) && !remember(follower, origin, &waits[i]))
-			wait_list_add(list, view, origin, &waits[i]);
-	for (size_t i = 0; filter_names_blocked(view->filter) && i < nr_blocked; i++)
-		if (view_covers_blocked(view, origin, &blocked[i]) &&
-		    !remember(follower, origin, &blocked[i]))
-			wait_list_add_blocked(list, view, origin, &blocked[i]);
+	for_each_wait(wait, batch->snapshot)
+		if (wait->ended == ended && (!is_sleep(wait) || filter_names_blocked(view->filter)) &&
+		    view_covers(view, batch->origin, wait) && !remember(follower, batch->origin, wait))
+			wait_list_add(list, view, batch->origin, wait);
 	wait_list_sort(list);
 }
 
@@ -39,10 +37,8 @@ void follower_update(struct follower *follower, const struct view *view, const s
 {
 	const struct snapshot *snapshot = batch->snapshot;
 
-	pick(follower, &follower->ended, view, batch->origin, snapshot->stalls,
-	     snapshot->nr_stalls, snapshot->sleeps, snapshot->nr_sleeps);
-	pick(follower, &follower->open, view, batch->origin, snapshot->waits, snapshot->nr_waits,
-	     snapshot->blocked, snapshot->nr_blocked);
+	pick(follower, view, batch, true);
+	pick(follower, view, batch, false);
 	if (sub_sat(snapshot->wall, follower->generation_start) >= GENERATION) {
 		map_free(&follower->older);
 		follower->older = follower->recent;

@@ -28,6 +28,7 @@ static void cut_at(struct wait **waits, size_t *nr, const struct wait *wait, uin
 		subject.holder = (struct holder){ .reason = LOCKMOD_REASON_UNKNOWN };
 	*array_push(*waits, *nr) = (struct wait){
 		.subject = subject,
+		.class = wait->class,
 		.start = wait->start,
 		.end = wait->start + before,
 		.wall = wall,
@@ -35,27 +36,14 @@ static void cut_at(struct wait **waits, size_t *nr, const struct wait *wait, uin
 	};
 }
 
-static struct wait *cut_all(const struct wait *ended, size_t nr_ended, const struct wait *open,
-			    size_t nr_open, uint64_t wall, size_t *nr)
+struct wait *infer_from_later(const struct snapshot *later, uint64_t wall, size_t *nr)
 {
 	struct wait *waits = NULL;
 
 	*nr = 0;
-	for (size_t i = 0; i < nr_ended; i++)
-		cut_at(&waits, nr, &ended[i], wall);
-	for (size_t i = 0; i < nr_open; i++)
-		cut_at(&waits, nr, &open[i], wall);
+	for_each_wait(wait, later)
+		cut_at(&waits, nr, wait, wall);
 	return waits;
-}
-
-struct wait *infer_from_later(const struct snapshot *later, uint64_t wall, size_t *nr)
-{
-	return cut_all(later->stalls, later->nr_stalls, later->waits, later->nr_waits, wall, nr);
-}
-
-struct wait *infer_blocked(const struct snapshot *later, uint64_t wall, size_t *nr)
-{
-	return cut_all(later->sleeps, later->nr_sleeps, later->blocked, later->nr_blocked, wall, nr);
 }
 
 /* One thread in one window. */

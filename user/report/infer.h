@@ -8,11 +8,8 @@
 
 #include "model/model.h"
 
-/* Those at the time @wall, from the stalls and open waits of the first snapshot after it. */
+/* Those at the time @wall, from the waits of the first snapshot after it. */
 struct wait *infer_from_later(const struct snapshot *later, uint64_t wall, size_t *nr);
-
-/* Likewise the blocked tasks. */
-struct wait *infer_blocked(const struct snapshot *later, uint64_t wall, size_t *nr);
 
 /* Those at the end of @window. */
 struct wait *infer_from_blame(const struct origin *origin, const struct window *window, size_t *nr);

@@ -143,8 +143,8 @@ void inquiry_add(struct inquiry *inquiry, const struct batch *batch)
 
 	if (batch->snapshot) {
 		coverage_add(&locks->coverage, batch);
-		stalls_add(&inquiry->stalls, &locks->view, batch);
-		sleeps_add(&inquiry->sleeps, &locks->view, batch);
+		wait_list_add_ended(&inquiry->stalls, &locks->view, batch, WAIT_LOCK);
+		wait_list_add_ended(&inquiry->sleeps, &locks->view, batch, WAIT_SLEEP);
 		open_waits_update(&inquiry->open, &locks->view, batch, true);
 		return;
 	}

@@ -34,11 +34,10 @@ static void name_next(struct wait_list *list, const struct snapshot *snapshot)
 {
 	struct map firsts = {};
 
-	for (size_t i = 0; i < snapshot->nr_waits; i++) {
-		const struct wait *wait = &snapshot->waits[i];
+	for_each_wait(wait, snapshot) {
 		struct map_entry *entry;
 
-		if (!wait->subject.lock || !wait->sched.state)
+		if (wait->ended || !wait->subject.lock || !wait->sched.state)
 			continue;
 		entry = lock_entry(&firsts, &wait->subject);
 		if (!entry->value || goes_first(wait, entry->value))
@@ -92,13 +91,13 @@ static void keep_blocked(struct machine_waits *machine, const struct view *view,
 		mark_holder(&holders, &machine->list.waits[i].wait.subject);
 	for (size_t i = 0; i < machine->nr_suspects; i++)
 		mark_holder(&holders, &machine->suspects[i].subject);
-	for (size_t i = 0; i < snapshot->nr_blocked; i++) {
-		const struct wait *wait = &snapshot->blocked[i];
-
-		if (view_covers_blocked(view, machine->origin, wait))
-			wait_list_add_blocked(&machine->blocked, view, machine->origin, wait);
+	for_each_wait(wait, snapshot) {
+		if (wait->ended || !is_sleep(wait))
+			continue;
+		if (view_covers(view, machine->origin, wait))
+			wait_list_add(&machine->blocked, view, machine->origin, wait);
 		if (wait->subject.thread && task_entry(&holders, wait->subject.thread)->value)
-			wait_list_add_blocked(&machine->blocked_holders, view, machine->origin, wait);
+			wait_list_add(&machine->blocked_holders, view, machine->origin, wait);
 	}
 	wait_list_sort(&machine->blocked);
 	map_free(&holders);
@@ -117,12 +116,16 @@ static void replace(struct machine_waits *machine, const struct view *view,
 	size_t *next = graph_of_waits(snapshot->waits, snapshot->nr_waits, snapshot->suspects,
 				      snapshot->nr_suspects);
 	bool *kept = xcalloc(snapshot->nr_waits, sizeof(*kept));
+	size_t nr_open[NR_WAIT_CLASSES] = {};
 
 	machine->origin = origin;
 	machine->wall = snapshot->wall;
 	forget(machine);
 	for (size_t i = 0; i < snapshot->nr_waits; i++) {
-		if (!view_covers(view, origin, &snapshot->waits[i]))
+		const struct wait *wait = &snapshot->waits[i];
+
+		nr_open[wait->class] += !wait->ended;
+		if (!is_open_lock_wait(wait) || !view_covers(view, origin, wait))
 			continue;
 		for (size_t at = i; at != NO_NODE && !kept[at]; at = chains ? next[at] : NO_NODE) {
 			kept[at] = true;
@@ -136,8 +139,8 @@ static void replace(struct machine_waits *machine, const struct view *view,
 	machine->omissions = (struct omissions){
 		.left_out = snapshot->left_out,
 		.maybe_left_out = snapshot->maybe_left_out,
-		.filtered = snapshot->nr_waits - machine->list.nr,
-		.filtered_blocked = snapshot->nr_blocked - machine->blocked.nr,
+		.filtered = nr_open[WAIT_LOCK] - machine->list.nr,
+		.filtered_blocked = nr_open[WAIT_SLEEP] - machine->blocked.nr,
 		.blocked_unknown = !snapshot->has_blocked &&
 				   filter_takes_type(view->filter, FILTER_BLOCKED),
 	};
@@ -181,7 +184,7 @@ bool open_waits_update(struct open_waits *open, const struct view *view,
 	uint64_t until = view->until ? *view->until : UINT64_MAX;
 	struct snapshot moment = { .wall = batch->window ? batch->window->wall : until };
 	struct machine_waits *machine;
-	struct wait *waits, *blocked = NULL;
+	struct wait *waits;
 	bool outdated;
 
 	if (batch->window && (!view->replays_intervals || moment.wall > until))
@@ -200,18 +203,12 @@ bool open_waits_update(struct open_waits *open, const struct view *view,
 	waits = batch->window ? infer_from_blame(batch->origin, batch->window, &moment.nr_waits) :
 				infer_from_later(batch->snapshot, until, &moment.nr_waits);
 	moment.waits = waits;
-	if (batch->snapshot) {
-		blocked = infer_blocked(batch->snapshot, until, &moment.nr_blocked);
-		moment.blocked = blocked;
-		moment.has_blocked = batch->snapshot->has_blocked;
-	}
-	outdated = is_outdated(machine, batch, waits, moment.nr_waits) ||
-		   (blocked && is_outdated(machine, batch, blocked, moment.nr_blocked));
+	moment.has_blocked = batch->snapshot && batch->snapshot->has_blocked;
+	outdated = is_outdated(machine, batch, waits, moment.nr_waits);
 	if (outdated) {
 		replace(machine, view, batch->origin, &moment, chains);
 		machine->omissions.inferred = true;
 	}
-	free(blocked);
 	free(waits);
 	return outdated;
 }

@@ -38,21 +38,6 @@ static bool limit_window(struct time_range *range, struct batch *batch)
 	return true;
 }
 
-static void limit_waits(const struct time_range *range, struct wait **copy,
-			const struct wait **waits, size_t *nr)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < *nr; i++) {
-		const struct wait *wait = &(*waits)[i];
-
-		if (overlaps(range, span_start_wall(wait), (struct reading){ wait->end, wait->wall }))
-			*array_push(*copy, kept) = *wait;
-	}
-	*waits = *copy;
-	*nr = kept;
-}
-
 bool range_apply(struct time_range *range, struct batch *batch)
 {
 	struct snapshot *snapshot = &range->snapshot;
@@ -66,14 +51,14 @@ bool range_apply(struct time_range *range, struct batch *batch)
 	if (batch->snapshot->wall < since)
 		return false;
 	*snapshot = *batch->snapshot;
-	if (snapshot->dropped_before < since)
-		snapshot->dropped_stalls = 0;
-	if (snapshot->dropped_sleeps_before < since)
-		snapshot->dropped_sleeps = 0;
-	limit_waits(range, &range->waits, &snapshot->waits, &snapshot->nr_waits);
-	limit_waits(range, &range->stalls, &snapshot->stalls, &snapshot->nr_stalls);
-	limit_waits(range, &range->blocked, &snapshot->blocked, &snapshot->nr_blocked);
-	limit_waits(range, &range->sleeps, &snapshot->sleeps, &snapshot->nr_sleeps);
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
+		if (snapshot->serials[class].dropped_before < since)
+			snapshot->serials[class].dropped = 0;
+	snapshot->nr_waits = 0;
+	for_each_wait(wait, batch->snapshot)
+		if (overlaps(range, span_start_wall(wait), (struct reading){ wait->end, wait->wall }))
+			*array_push(range->waits, snapshot->nr_waits) = *wait;
+	snapshot->waits = range->waits;
 	batch->snapshot = snapshot;
 	return true;
 }
@@ -81,7 +66,4 @@ bool range_apply(struct time_range *range, struct batch *batch)
 void range_free(struct time_range *range)
 {
 	free(range->waits);
-	free(range->stalls);
-	free(range->blocked);
-	free(range->sleeps);
 }

@@ -17,7 +17,7 @@ struct time_range {
 	/* Private: the parts of the last batch. */
 	struct window window;
 	struct snapshot snapshot;
-	struct wait *waits, *stalls, *blocked, *sleeps;
+	struct wait *waits;
 };
 
 /* What the wall clock read at @bound, if it stood as it did at @reading. */

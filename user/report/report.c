@@ -146,35 +146,20 @@ static void add_window(struct report *report, const struct origin *origin,
 	}
 }
 
-/* Empties @longest, and returns true, if @wait is to take its place. */
-static bool gives_way(struct wait_list *longest, const struct wait *wait)
-{
-	if (longest->nr && span_length(wait) <= span_length(&longest->waits->wait))
-		return false;
-	wait_list_free(longest);
-	return true;
-}
-
 static void add_snapshot(struct report *report, const struct batch *batch)
 {
-	const struct snapshot *snapshot = batch->snapshot;
-	const struct origin *origin = batch->origin;
 	const struct view *view = &report->view;
 
-	caller_sums_update(&report->callers, view->filter, snapshot);
-	for (size_t i = 0; i < snapshot->nr_stalls; i++) {
-		const struct wait *stall = &snapshot->stalls[i];
+	caller_sums_update(&report->callers, view->filter, batch->snapshot);
+	for_each_wait(wait, batch->snapshot) {
+		struct wait_list *longest = &report->longest[wait->class];
 
-		if (view_covers(view, origin, stall) && gives_way(&report->longest_stall, stall))
-			wait_list_add(&report->longest_stall, view, origin, stall);
+		if (!wait->ended || !view_covers(view, batch->origin, wait) ||
+		    (longest->nr && span_length(wait) <= span_length(&longest->waits->wait)))
+			continue;
+		wait_list_free(longest);
+		wait_list_add(longest, view, batch->origin, wait);
 	}
-	for (size_t i = 0; i < snapshot->nr_sleeps; i++) {
-		const struct wait *sleep = &snapshot->sleeps[i];
-
-		if (view_covers_blocked(view, origin, sleep) && gives_way(&report->longest_sleep, sleep))
-			wait_list_add_blocked(&report->longest_sleep, view, origin, sleep);
-	}
-	report->sleeps_since_load = snapshot->last_sleep_serial;
 }
 
 void report_add(struct report *report, const struct batch *batch)
@@ -228,6 +213,6 @@ void report_free(struct report *report)
 	coverage_free(&report->coverage);
 	groups_free(&report->groups);
 	open_waits_free(&report->open);
-	wait_list_free(&report->longest_stall);
-	wait_list_free(&report->longest_sleep);
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
+		wait_list_free(&report->longest[class]);
 }

@@ -25,8 +25,7 @@ struct report {
 	unsigned int types_seen;	/* a bit for each, whatever the filter says */
 
 	struct open_waits open;
-	struct wait_list longest_stall, longest_sleep; /* at most one each */
-	uint64_t sleeps_since_load;	/* long ones, by the last snapshot, whatever the filter says */
+	struct wait_list longest[NR_WAIT_CLASSES]; /* the one longest that has ended, if any */
 	struct caller_sums callers;
 	struct report *waiters;		/* for view.with_waiters */
 	struct overview *overview;	/* for view.overview */

@@ -33,9 +33,9 @@ void steps_observe(struct steps *steps, const char *boot, const struct batch *ba
 	if (now.monotonic >= last.monotonic)
 		check(steps, batch->origin->host, last, now);
 	clocks_add(&steps->clocks, boot, now);
-	for (size_t i = 0; snapshot && i < snapshot->nr_stalls && !steps->noted; i++)
+	for (size_t i = 0; snapshot && i < snapshot->nr_waits && !steps->noted; i++)
 		check(steps, batch->origin->host,
-		      (struct reading){ snapshot->stalls[i].end, snapshot->stalls[i].wall }, now);
+		      (struct reading){ snapshot->waits[i].end, snapshot->waits[i].wall }, now);
 }
 
 void steps_free(struct steps *steps)

@@ -33,13 +33,14 @@ void holder_keep(struct subject *subject, unsigned int depth)
 	holder->site = stack_trim(holder->site, STACK_WAITER, depth)->stack;
 }
 
-static struct kept_wait *keep(struct wait_list *list, const struct view *view,
-			      const struct origin *origin, const struct wait *wait,
-			      enum stack_role role)
+void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
+		   const struct wait *wait)
 {
 	unsigned int depth = view_depth(view, origin);
-	const struct trimmed_stack *trimmed = stack_trim(wait->subject.stack, role, depth);
+	const struct trimmed_stack *trimmed =
+		stack_trim(wait->subject.stack, is_sleep(wait) ? STACK_HOLDER : STACK_WAITER, depth);
 	struct kept_wait *kept = array_push(list->waits, list->nr);
+	struct subject *subject = &kept->wait.subject;
 
 	*kept = (struct kept_wait){
 		.wait = *wait,
@@ -47,40 +48,27 @@ static struct kept_wait *keep(struct wait_list *list, const struct view *view,
 		.identity = trimmed->identity,
 		.caller_identity = trimmed->caller_identity,
 	};
-	subject_copy(&list->arena, &kept->wait.subject, &wait->subject);
-	kept->wait.subject.stack = trimmed->stack;
-	holder_keep(&kept->wait.subject, depth);
-	return kept;
-}
-
-void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
-		   const struct wait *wait)
-{
-	keep(list, view, origin, wait, STACK_WAITER);
-}
-
-void wait_list_add_blocked(struct wait_list *list, const struct view *view,
-			   const struct origin *origin, const struct wait *wait)
-{
-	struct kept_wait *kept = keep(list, view, origin, wait, STACK_HOLDER);
-
-	kept->blocked = true;
+	subject_copy(&list->arena, subject, &wait->subject);
+	subject->stack = trimmed->stack;
+	holder_keep(subject, depth);
+	if (!is_sleep(wait))
+		return;
 	kept->cause = sleep_cause(wait->subject.stack);
-	kept->wait.subject.cpu = wait->sched.cpu;
-	if (kept->wait.subject.holder.reason == LOCKMOD_REASON_NO_OWNER)
-		kept->wait.subject.holder.reason = LOCKMOD_REASON_UNKNOWN;
+	subject->cpu = wait->sched.cpu;
+	if (subject->holder.reason == LOCKMOD_REASON_NO_OWNER)
+		subject->holder.reason = LOCKMOD_REASON_UNKNOWN;
 }
 
 const char *kept_type_name(const struct kept_wait *kept)
 {
-	return kept->blocked ? "blocked" : type_name(kept->wait.subject.type);
+	return is_sleep(&kept->wait) ? "blocked" : type_name(kept->wait.subject.type);
 }
 
-const char *kept_status(const struct kept_wait *kept, bool ended)
+const char *kept_status(const struct kept_wait *kept)
 {
-	if (!ended)
+	if (!kept->wait.ended)
 		return kept->wait.deadlocked ? "deadlocked" : "waiting";
-	return kept->blocked ? "woken" : kept->wait.aborted ? "aborted" : "acquired";
+	return is_sleep(&kept->wait) ? "woken" : kept->wait.aborted ? "aborted" : "acquired";
 }
 
 static uint32_t tid_of(const struct wait *wait)
@@ -111,34 +99,22 @@ void wait_list_free(struct wait_list *list)
 
 bool view_covers(const struct view *view, const struct origin *origin, const struct wait *wait)
 {
-	return span_length(wait) >= view->threshold &&
-	       filter_judge(view->filter, origin, &wait->subject, LOCKMOD_DIM_ALL) == VERDICT_YES;
-}
-
-bool view_covers_blocked(const struct view *view, const struct origin *origin,
-			 const struct wait *wait)
-{
-	unsigned int known = LOCKMOD_DIM_ALL & ~(wait->sched.has_details ? 0 : LOCKMOD_DIM_CPU);
+	unsigned int known = LOCKMOD_DIM_ALL;
 	struct subject subject = wait->subject;
 
-	subject.type = FILTER_BLOCKED;
-	subject.cpu = wait->sched.cpu;
+	if (is_sleep(wait)) {
+		subject.type = FILTER_BLOCKED;
+		subject.cpu = wait->sched.cpu;
+		known &= wait->sched.has_details ? ~0 : ~LOCKMOD_DIM_CPU;
+	}
 	return span_length(wait) >= view->threshold &&
 	       filter_judge(view->filter, origin, &subject, known) == VERDICT_YES;
 }
 
-void stalls_add(struct wait_list *list, const struct view *view, const struct batch *batch)
+void wait_list_add_ended(struct wait_list *list, const struct view *view, const struct batch *batch,
+			 enum wait_class class)
 {
-	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_stalls; i++)
-		if (view_covers(view, batch->origin, &batch->snapshot->stalls[i]))
-			wait_list_add(list, view, batch->origin, &batch->snapshot->stalls[i]);
-}
-
-void sleeps_add(struct wait_list *list, const struct view *view, const struct batch *batch)
-{
-	const struct snapshot *snapshot = batch->snapshot;
-
-	for (size_t i = 0; snapshot && i < snapshot->nr_sleeps; i++)
-		if (view_covers_blocked(view, batch->origin, &snapshot->sleeps[i]))
-			wait_list_add_blocked(list, view, batch->origin, &snapshot->sleeps[i]);
+	for_each_wait(wait, batch->snapshot)
+		if (wait->ended && wait->class == class && view_covers(view, batch->origin, wait))
+			wait_list_add(list, view, batch->origin, wait);
 }

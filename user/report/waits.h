@@ -11,8 +11,7 @@ struct kept_wait {
 	/* As in struct trimmed_stack, for the waiter. */
 	const struct stack *identity;
 	const struct symbol *caller_identity;
-	bool blocked;			/* it is an uninterruptible sleep, and for no traced lock */
-	const char *cause;		/* then, as from sleep_cause() */
+	const char *cause;		/* of a sleep, as from sleep_cause() */
 };
 
 /* Begins as all zeroes. */
@@ -25,9 +24,9 @@ struct wait_list {
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
 		   const struct wait *wait);
 
-/* Likewise, for a blocked task or a sleep. */
-void wait_list_add_blocked(struct wait_list *list, const struct view *view,
-			   const struct origin *origin, const struct wait *wait);
+/* Adds the ended waits of @class that the view covers. @batch must be a snapshot. */
+void wait_list_add_ended(struct wait_list *list, const struct view *view, const struct batch *batch,
+			 enum wait_class class);
 
 static inline bool is_awake(const struct sched_state *sched)
 {
@@ -42,7 +41,7 @@ void holder_keep(struct subject *subject, unsigned int depth);
 const char *kept_type_name(const struct kept_wait *kept);
 
 /* For programs: "acquired", "aborted" or "woken" if it has ended, else "waiting" or "deadlocked". */
-const char *kept_status(const struct kept_wait *kept, bool ended);
+const char *kept_status(const struct kept_wait *kept);
 
 /* Longest first. */
 void wait_list_sort(struct wait_list *list);
@@ -52,11 +51,5 @@ void wait_list_free(struct wait_list *list);
 
 /* Whether it is long enough, and passes the filter. */
 bool view_covers(const struct view *view, const struct origin *origin, const struct wait *wait);
-bool view_covers_blocked(const struct view *view, const struct origin *origin,
-			 const struct wait *wait);
-
-/* These add the stalls, or the sleeps, of @batch that the view covers. */
-void stalls_add(struct wait_list *list, const struct view *view, const struct batch *batch);
-void sleeps_add(struct wait_list *list, const struct view *view, const struct batch *batch);
 
 #endif

@@ -28,10 +28,12 @@ static bool scan(struct resume *resume, struct source *part)
 			continue;
 		}
 		resume->now = max_u64(resume->now, snapshot->now);
-		resume->serial = max_u64(resume->serial, snapshot->last_serial);
-		resume->sleep_serial = max_u64(resume->sleep_serial, snapshot->last_sleep_serial);
-		for (size_t i = 0; i < snapshot->nr_stalls; i++)
-			resume->serial = max_u64(resume->serial, snapshot->stalls[i].serial);
+		for (int class = 0; class < NR_WAIT_CLASSES; class++)
+			resume->serials[class] = max_u64(resume->serials[class],
+							 snapshot->serials[class].last);
+		for_each_wait(wait, snapshot)
+			resume->serials[wait->class] = max_u64(resume->serials[wait->class],
+							       wait->serial);
 	}
 	return true;
 }
@@ -70,18 +72,6 @@ static bool resume_window(struct resume *resume, struct batch *batch)
 	return true;
 }
 
-/* Makes *@waits a @copy of those after @serial. */
-static void keep_new(struct wait **copy, const struct wait **waits, size_t *nr, uint64_t serial)
-{
-	size_t kept = 0;
-
-	for (size_t i = 0; i < *nr; i++)
-		if (!(*waits)[i].serial || (*waits)[i].serial > serial)
-			*array_push(*copy, kept) = (*waits)[i];
-	*waits = *copy;
-	*nr = kept;
-}
-
 /* Its counts of the dropped are left alone: deduce_source() counts each gap once. */
 static bool resume_snapshot(struct resume *resume, struct batch *batch)
 {
@@ -90,8 +80,11 @@ static bool resume_snapshot(struct resume *resume, struct batch *batch)
 	if (batch->snapshot->now <= resume->now)
 		return false;
 	*snapshot = *batch->snapshot;
-	keep_new(&resume->stalls, &snapshot->stalls, &snapshot->nr_stalls, resume->serial);
-	keep_new(&resume->sleeps, &snapshot->sleeps, &snapshot->nr_sleeps, resume->sleep_serial);
+	snapshot->nr_waits = 0;
+	for_each_wait(wait, batch->snapshot)
+		if (!wait->serial || wait->serial > resume->serials[wait->class])
+			*array_push(resume->waits, snapshot->nr_waits) = *wait;
+	snapshot->waits = resume->waits;
 	batch->snapshot = snapshot;
 	return true;
 }
@@ -105,6 +98,5 @@ bool resume_apply(struct resume *resume, struct batch *batch)
 
 void resume_free(struct resume *resume)
 {
-	free(resume->stalls);
-	free(resume->sleeps);
+	free(resume->waits);
 }

@@ -10,13 +10,13 @@
 struct resume {
 	const struct origin *origin;	/* of its last batch, or NULL */
 	uint64_t covered, now;		/* the last window's end, and the last snapshot */
-	uint64_t serial, sleep_serial;	/* of the last stall and sleep */
+	uint64_t serials[NR_WAIT_CLASSES];	/* of the last stall and sleep */
 	bool lost;			/* a window was partly saved, so the rest of it is not */
 
 	/* Private: the parts of the last batch. */
 	struct window window;
 	struct snapshot snapshot;
-	struct wait *stalls, *sleeps;
+	struct wait *waits;
 };
 
 void resume_find(struct resume *resume, int dir, const struct spool_files *list);

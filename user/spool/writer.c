@@ -103,12 +103,13 @@ static void free_oldest(struct spool_writer *writer)
 static uint64_t sync_deadline(const struct batch *batch)
 {
 	const struct snapshot *snapshot = batch->snapshot;
+	bool has_news = !snapshot && batch->window->nr_rows;
 
 	if (snapshot && snapshot_has_long_wait(snapshot))
 		return 0;
-	if (snapshot ? snapshot->nr_stalls || snapshot->nr_sleeps : batch->window->nr_rows)
-		return clock_ns(CLOCK_MONOTONIC) + SYNC_DELAY;
-	return UINT64_MAX;
+	for (size_t i = 0; snapshot && i < snapshot->nr_waits; i++)
+		has_news |= snapshot->waits[i].ended;
+	return has_news ? clock_ns(CLOCK_MONOTONIC) + SYNC_DELAY : UINT64_MAX;
 }
 
 void spool_add(struct spool_writer *writer, const struct batch *whole)

@@ -121,12 +121,12 @@ static void notes_page(struct top *top, const struct report *report)
 	struct notes notes;
 
 	page_say(page, STYLE_PLAIN, "%s", span_sentence(&page->arena, report));
-	if (report->longest_stall.nr)
+	if (report->longest[WAIT_LOCK].nr)
 		page_say(page, STYLE_PLAIN, "%s",
-			 longest_sentence(&page->arena, report->longest_stall.waits));
-	if (report->longest_sleep.nr)
+			 longest_sentence(&page->arena, report->longest[WAIT_LOCK].waits));
+	if (report->longest[WAIT_SLEEP].nr)
 		page_say(page, STYLE_PLAIN, "%s",
-			 longest_sentence(&page->arena, report->longest_sleep.waits));
+			 longest_sentence(&page->arena, report->longest[WAIT_SLEEP].waits));
 	report_notes(&page->arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
 		page_say(page, STYLE_PLAIN, "%s", notes.lines[i]);

@@ -39,7 +39,7 @@ static bool is_found(const struct top *top, struct arena *arena, const char *tit
 		return true;
 	for (const struct crowd *crowd = crowds; crowd < crowds + nr; crowd++)
 		for (size_t i = 0; i < crowd->nr; i++)
-			if (top_finds(top, kept_sentence(arena, crowd->waits[i], false)))
+			if (top_finds(top, kept_sentence(arena, crowd->waits[i])))
 				return true;
 	return false;
 }

@@ -170,12 +170,12 @@ static void describe_window(FILE *out, const struct window *window)
 		describe_row(out, &window->rows[i]);
 }
 
-static void describe_waits(FILE *out, const char *label, const struct wait *waits, size_t nr)
+static void describe_waits(FILE *out, const struct snapshot *snapshot)
 {
-	for (size_t i = 0; i < nr; i++) {
-		const struct wait *wait = &waits[i];
+	static const char *const labels[][2] = { { "wait", "stall" }, { "blocked", "sleep" } };
 
-		fprintf(out, "  %s", label);
+	for_each_wait(wait, snapshot) {
+		fprintf(out, "  %s", labels[wait->class][wait->ended]);
 		NUMBER(wait, serial);
 		NUMBER(wait, start);
 		NUMBER(wait, end);
@@ -199,13 +199,10 @@ static void describe_snapshot(FILE *out, const struct snapshot *snapshot)
 	NUMBER(snapshot, has_suspects);
 	NUMBER(snapshot, has_blocked);
 	NUMBER(snapshot, has_sleeps);
-	NUMBER(snapshot, last_sleep_serial);
-	NUMBER(snapshot, dropped_sleeps);
+	NUMBER(snapshot, serials[WAIT_SLEEP].last);
+	NUMBER(snapshot, serials[WAIT_SLEEP].dropped);
 	fputc('\n', out);
-	describe_waits(out, "wait", snapshot->waits, snapshot->nr_waits);
-	describe_waits(out, "stall", snapshot->stalls, snapshot->nr_stalls);
-	describe_waits(out, "blocked", snapshot->blocked, snapshot->nr_blocked);
-	describe_waits(out, "sleep", snapshot->sleeps, snapshot->nr_sleeps);
+	describe_waits(out, snapshot);
 	for (size_t i = 0; i < snapshot->nr_suspects; i++) {
 		const struct suspect *suspect = &snapshot->suspects[i];
 

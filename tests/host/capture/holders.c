@@ -65,15 +65,17 @@ static FILE *record(char **text)
 	struct wait waits[] = {
 		{ behind(LOCKMOD_TYPE_RWSEM_WRITE, LOCKMOD_EVIDENCE_RELEASE), .sched = throttled },
 		{ handover },
-	}, sleeps[] = { { behind(0, 0), .serial = 1 }, { asleep, .serial = 3 } };
+		{ asleep, WAIT_SLEEP },
+		{ behind(0, 0), WAIT_SLEEP, true, .serial = 1 },
+		{ asleep, WAIT_SLEEP, true, .serial = 3 },
+	};
 	struct suspect suspect = {
 		behind(LOCKMOD_TYPE_RWSEM_WRITE, LOCKMOD_EVIDENCE_LIKELY), LOCKMOD_CLUE_OBJECT, 'D'
 	};
 	struct snapshot snapshot = {
-		.waits = waits, .nr_waits = 2, .suspects = &suspect, .nr_suspects = 1,
-		.blocked = &sleeps[1], .nr_blocked = 1, .sleeps = sleeps, .nr_sleeps = 2,
+		.waits = waits, .nr_waits = ARRAY_SIZE(waits), .suspects = &suspect, .nr_suspects = 1,
 		.has_suspects = true, .has_blocked = true, .has_sleeps = true,
-		.last_sleep_serial = 3, .dropped_sleeps = 1,
+		.serials[WAIT_SLEEP] = { 3, 1 },
 	};
 	const struct origin *origin = origin_intern(&(struct origin){
 		.sleep_min = 100, .tick = 4, .blamed_types = BIT(LOCKMOD_TYPE_SPINLOCK),
@@ -91,8 +93,9 @@ static FILE *record(char **text)
 		(struct subject){ suspect.subject.type, .lock = &lock, .holder = suspect.subject.holder };
 	waits[1].subject.holder = rows[2].subject.holder;
 	waits[1].subject.holder.sched = throttled;
-	sleeps[1].subject.thread = &waiter;
-	sleeps[1].subject.holder = (struct holder){ LOCKMOD_REASON_INTERRUPT, NULL, stack_of("irq") };
+	waits[4].subject.thread = &waiter;
+	waits[4].subject.holder = (struct holder){ LOCKMOD_REASON_INTERRUPT, NULL, stack_of("irq") };
+	waits[2].subject = waits[4].subject;
 	capture_write(writer, &batches[0]);
 	capture_write(writer, &batches[1]);
 	capture_writer_close(writer);

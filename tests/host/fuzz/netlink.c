@@ -46,22 +46,18 @@ static int replay_next(struct source *source, struct batch *batch)
 	replay->done = true;
 	if (deadlock_suspected(reply))
 		deadlock_confirm(reply, reply);
+	for (size_t i = 0; i < reply->nr_ended; i++)
+		*array_push(reply->waits, reply->nr_waits) = reply->ended[i];
 	replay->snapshot = (struct snapshot){
 		.now = reply->status.now,
 		.wall = reply->status.wall,
 		.waits = reply->waits,
 		.nr_waits = reply->nr_waits,
 		.left_out = reply->status.left_out,
-		.stalls = reply->stalls,
-		.nr_stalls = reply->nr_stalls,
 		.callers = reply->callers,
 		.nr_callers = reply->nr_callers,
 		.suspects = reply->suspects,
 		.nr_suspects = reply->nr_suspects,
-		.blocked = reply->blocked,
-		.nr_blocked = reply->nr_blocked,
-		.sleeps = reply->sleeps,
-		.nr_sleeps = reply->nr_sleeps,
 	};
 	batch->snapshot = &replay->snapshot;
 	return 1;

@@ -468,7 +468,7 @@ TEST(reply_tells_what_an_old_module_does_not)
 	ASSERT_EQ(REPLY_DONE, parse_all(nr_bytes));
 	EXPECT_TRUE(reply.status.counts_left_out);
 	EXPECT_EQ(301, reply.status.left_out);
-	EXPECT_EQ(17, reply.stalls[0].holder_stack_time);
+	EXPECT_EQ(17, reply.ended[0].holder_stack_time);
 	EXPECT_EQ(5, reply.waits[0].switches);
 }
 
@@ -520,13 +520,13 @@ TEST(holder_keeps_what_goes_with_its_reason)
 	EXPECT_EQ(21, handover->next->tid);
 	EXPECT_EQ(LOCKMOD_RUN_THROTTLED, handover->sched.state);
 	EXPECT_EQ(LOCKMOD_EVIDENCE_LIKELY, reply.waits[2].subject.holder.evidence);
-	EXPECT_EQ(LOCKMOD_EVIDENCE_NONE, reply.sleeps[0].subject.holder.evidence);
-	EXPECT_EQ(NULL, reply.sleeps[1].subject.holder.task);
-	EXPECT_NE(NULL, reply.sleeps[1].subject.holder.stack);
+	EXPECT_EQ(LOCKMOD_EVIDENCE_NONE, reply.ended[0].subject.holder.evidence);
+	EXPECT_EQ(NULL, reply.ended[1].subject.holder.task);
+	EXPECT_NE(NULL, reply.ended[1].subject.holder.stack);
 	ASSERT_EQ(1, reply.nr_suspects);
 	EXPECT_EQ(LOCKMOD_EVIDENCE_LIKELY, reply.suspects->subject.holder.evidence);
 	EXPECT_EQ(LOCKMOD_CLUE_LOCK, reply.suspects->clues);
-	EXPECT_EQ(1, reply.nr_blocked);
+	EXPECT_EQ(WAIT_SLEEP, reply.waits[3].class);
 }
 
 TEST(row_finds_its_object)
