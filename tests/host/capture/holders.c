@@ -65,7 +65,7 @@ static FILE *record(char **text)
 	struct wait waits[] = {
 		{ behind(LOCKMOD_TYPE_RWSEM_WRITE, LOCKMOD_EVIDENCE_RELEASE), .sched = throttled },
 		{ handover },
-		{ asleep, WAIT_SLEEP },
+		{ asleep, WAIT_SLEEP, .serial = 3 },
 		{ behind(0, 0), WAIT_SLEEP, true, .serial = 1 },
 		{ asleep, WAIT_SLEEP, true, .serial = 3 },
 	};
