@@ -28,9 +28,9 @@
  * COMMIT was rewritten while it was being sent and must be discarded. A change
  * of INSTANCE means that the module was reloaded, and cursors start again at 0.
  *
- * Compatibility. Record kinds, attributes, enum values and array elements are
- * only ever added, and a reader skips those it does not know. It sets only the
- * LOCKMOD_READ_* bits that FEATURES lists; an empty request is always valid.
+ * Versions. The module and lockmod-read come as a pair, and any release may change
+ * this file. A request whose genlmsghdr.version is not LOCKMOD_GENL_VERSION is refused
+ * with EPROTOTYPE. The module's release is in /sys/module/lockmod/version.
  *
  * Integers are in host order. Times and durations are nanoseconds, on
  * CLOCK_MONOTONIC of the initial time namespace unless called WALL. Pids are
@@ -41,7 +41,7 @@
 #define _UAPI_LOCKMOD_H
 
 #define LOCKMOD_GENL_NAME	"lockmod"
-#define LOCKMOD_GENL_VERSION	1
+#define LOCKMOD_GENL_VERSION	2
 
 enum lockmod_cmd {
 	LOCKMOD_CMD_UNSPEC,
@@ -70,22 +70,20 @@ enum lockmod_request_attr {
  * kptr_restrict=2 and under confidentiality lockdown.
  */
 #define LOCKMOD_READ_ADDRESSES	(1U << 5)
-/* With WINDOWS, add the blame rows of types that have no owner field: see BLAMED_TYPES. */
-#define LOCKMOD_READ_ALL_BLAME	(1U << 6)
 /* With WAITS, search for the holders of long waits that have none. It may visit every task. */
-#define LOCKMOD_READ_SUSPECTS	(1U << 7)
+#define LOCKMOD_READ_SUSPECTS	(1U << 6)
 /* This visits every task. */
-#define LOCKMOD_READ_BLOCKED	(1U << 8)
-#define LOCKMOD_READ_SLEEPS	(1U << 9)
+#define LOCKMOD_READ_BLOCKED	(1U << 7)
+#define LOCKMOD_READ_SLEEPS	(1U << 8)
 
 /**
  * enum lockmod_record - the kinds of record in a reply, with their attributes
  * @LOCKMOD_REC_UNSPEC: unused
- * @LOCKMOD_REC_STATUS: VERSION, FEATURES, INSTANCE, START (the load), END (the
+ * @LOCKMOD_REC_STATUS: INSTANCE, START (the load), START_WALL, END (the
  *	last drain), NOW, WALL (at NOW), LAST, SERIAL (of the newest stall),
  *	COUNTERS (from START to END), STACK_DEPTH, SAMPLE_HZ, STALL_MIN, READER,
- *	HIDDEN, LATE, LEFT_OUT (sent even if 0, by modules that count it), BLAMED_TYPES,
- *	SLEEP_SERIAL, SLEEP_MIN, TICK. The SYMBOLs marked ANCHOR follow.
+ *	HIDDEN, LATE, LEFT_OUT, SLEEP_SERIAL, SLEEP_MIN, TICK. The SYMBOLs marked
+ *	ANCHOR follow.
  * @LOCKMOD_REC_TOTAL: all waits of one TYPE in windows 1 to LAST: TYPE and the
  *	statistics, which are COUNT, TIME, MIN, MAX, SPIN, ABORTED and HISTOGRAM.
  * @LOCKMOD_REC_SYMBOL: what a frame or lock is: ID, and where known NAME, OFFSET,
@@ -126,8 +124,8 @@ enum lockmod_request_attr {
  *	LOCK, TYPE (of one of those waits), EVIDENCE, CLUES, HOLDER, HOLDER_PROCESS,
  *	HOLDER_STATE, HOLDER_SCHED, HOLDER_FRAMES. A lock can have several, best first.
  * @LOCKMOD_REC_BLOCKED: a task in uninterruptible sleep that has no WAIT: START, END,
- *	WALL, TASK, STATE, SCHED, PROCESS, FRAMES, and BEFORE_LOAD if all that is known
- *	is that it has slept since START or before.
+ *	WALL, TASK, STATE, SCHED, PROCESS, FRAMES, KILLABLE, and BEFORE_LOAD if all that
+ *	is known is that it has slept since START or before.
  * @LOCKMOD_REC_SLEEP: a long sleep of that kind that has ended: SERIAL (counted apart
  *	from stalls), START, END, WALL, TASK, PROCESS, FRAMES, and whoever ended it:
  *	REASON (TASK or INTERRUPT), HOLDER_FRAMES, and for a task HOLDER, HOLDER_PROCESS.
@@ -157,9 +155,8 @@ enum lockmod_attr {
 	LOCKMOD_A_UNSPEC,
 	LOCKMOD_A_PAD,
 
-	LOCKMOD_A_VERSION,	/* string: the module's release */
-	LOCKMOD_A_FEATURES,	/* u32: the LOCKMOD_READ_* bits that it knows */
 	LOCKMOD_A_INSTANCE,	/* u64: random, new at each load */
+	LOCKMOD_A_START_WALL,	/* u64: as read at the load; setting the clock leaves it alone */
 	LOCKMOD_A_NOW,		/* u64 */
 	LOCKMOD_A_STACK_DEPTH,	/* u32: frames promised, counting from the caller */
 	LOCKMOD_A_SAMPLE_HZ,	/* u32: 0 if holders are not sampled */
@@ -195,6 +192,7 @@ enum lockmod_attr {
 	LOCKMOD_A_PROCESS,	/* nest: enum lockmod_task_attr, for a process */
 	LOCKMOD_A_STATE,	/* u8: the letter that ps shows */
 	LOCKMOD_A_BEFORE_LOAD,	/* flag: the wait is older than START, which is the load */
+	LOCKMOD_A_KILLABLE,	/* flag: a fatal signal would end the sleep */
 
 	LOCKMOD_A_ROW_KIND,	/* u8: enum lockmod_row_kind */
 	LOCKMOD_A_TYPE,		/* u8: enum lockmod_type */
@@ -226,11 +224,6 @@ enum lockmod_attr {
 	LOCKMOD_A_LEFT_OUT,	/* u64: waits in progress that found no room, and have no WAIT */
 	LOCKMOD_A_SWITCHES,	/* u64: changes whenever the waiter has run */
 
-	/*
-	 * u32: a bit for each type whose waiter-time is all in this reply's blame rows.
-	 * If it is absent, those are the types that have an owner field.
-	 */
-	LOCKMOD_A_BLAMED_TYPES,
 	LOCKMOD_A_EVIDENCE,	/* u8: enum lockmod_evidence; OWNER if absent for a TASK */
 	LOCKMOD_A_CLUES,	/* u32: LOCKMOD_CLUE_* */
 	LOCKMOD_A_SCHED,	/* nest: enum lockmod_sched_attr, of the waiter */
@@ -271,6 +264,7 @@ enum lockmod_task_attr {
 	LOCKMOD_TASK_PID_NS,	/* u32: its inode number; absent for the initial one */
 	LOCKMOD_TASK_NS_TID,	/* u32 */
 	LOCKMOD_TASK_NS_TGID,	/* u32 */
+	LOCKMOD_TASK_CLIENT,	/* flag: it has read from this module; absent if forgotten */
 
 	/* A process only. */
 	LOCKMOD_TASK_CGROUP_ID,	/* u64: of the waiting thread, in cgroup v2 */

@@ -17,6 +17,10 @@
 #include "store/stalls.h"
 #include "store/waits.h"
 
+#define READ_FLAGS (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS | \
+		    LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES | \
+		    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS)
+
 struct dump {
 	u32 flags;
 	u64 cursor, stall_cursor, sleep_cursor;
@@ -36,10 +40,10 @@ struct dump {
 };
 
 static struct genl_family family;
-static u64 instance;
+static u64 instance, start_wall;
 
 static const struct nla_policy policy[LOCKMOD_REQ_MAX + 1] = {
-	[LOCKMOD_REQ_FLAGS] = NLA_POLICY_MASK(NLA_U32, LM_READ_FLAGS),
+	[LOCKMOD_REQ_FLAGS] = NLA_POLICY_MASK(NLA_U32, READ_FLAGS),
 	[LOCKMOD_REQ_CURSOR] = { .type = NLA_U64 },
 	[LOCKMOD_REQ_STALL_CURSOR] = { .type = NLA_U64 },
 	[LOCKMOD_REQ_SLEEP_CURSOR] = { .type = NLA_U64 },
@@ -240,6 +244,7 @@ static int take_status(struct dump *dump)
 	}
 	status->left_out = atomic_read(&lm_waits_left_out);
 	status->instance = instance;
+	status->start_wall = start_wall;
 	status->stall_serial = lm_stalls_serial(&lm_stalls);
 	status->sleep_serial = lm_stalls_serial(&lm_sleeps);
 	status->reader = current->tgid;
@@ -270,6 +275,7 @@ static int send_stages(struct dump *dump)
 /* Only this is sure to run in the sender's context. On 6.1 its errors lose their text. */
 static int read_start(struct netlink_callback *cb)
 {
+	const struct genlmsghdr *header = nlmsg_data(cb->nlh);
 	struct nlattr *attrs[LOCKMOD_REQ_MAX + 1];
 	struct dump *dump;
 	int err;
@@ -278,6 +284,11 @@ static int read_start(struct netlink_callback *cb)
 		NL_SET_ERR_MSG(cb->extack,
 			       "reading needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace");
 		return -EPERM;
+	}
+	if (header->version != LOCKMOD_GENL_VERSION) {
+		NL_SET_ERR_MSG(cb->extack,
+			       "version " LOCKMOD_VERSION " is loaded, and needs the lockmod-read of that version");
+		return -EPROTOTYPE;
 	}
 	err = nlmsg_parse(cb->nlh, GENL_HDRLEN, attrs, LOCKMOD_REQ_MAX, policy, cb->extack);
 	if (err)
@@ -298,10 +309,10 @@ static int read_start(struct netlink_callback *cb)
 		dump->sleep_cursor = nla_get_u64(attrs[LOCKMOD_REQ_SLEEP_CURSOR]);
 	dump->reply.addresses = dump->flags & LOCKMOD_READ_ADDRESSES &&
 				netlink_capable(cb->skb, CAP_SYSLOG);
-	dump->reply.all_blame = dump->flags & LOCKMOD_READ_ALL_BLAME;
 	dump->reply.cb = cb;
 	dump->reply.family = &family;
 	cb->args[0] = (long)dump;
+	lm_reply_remember_client();
 	return 0;
 }
 
@@ -365,6 +376,7 @@ int lm_netlink_init(void)
 	int err;
 
 	instance = get_random_u64() ?: 1;
+	start_wall = ktime_get_real_ns();
 	err = genl_register_family(&family);
 	if (!err)
 		lm_family_id = family.id;

@@ -10,6 +10,22 @@
 
 #define SENT_WAYS 4
 
+/*
+ * The start times of the tasks that have sent a request, indexed by tid. A later client may
+ * take an earlier one's slot, which then passes for any other task.
+ */
+static u64 clients[1024];
+
+void lm_reply_remember_client(void)
+{
+	WRITE_ONCE(clients[current->pid % ARRAY_SIZE(clients)], current->start_time);
+}
+
+static bool is_client(const struct lm_task *task)
+{
+	return task->start && READ_ONCE(clients[task->tid % ARRAY_SIZE(clients)]) == task->start;
+}
+
 static void *start(struct lm_reply *reply, enum lockmod_record kind)
 {
 	return genlmsg_put(reply->skb, NETLINK_CB(reply->cb->skb).portid, reply->cb->nlh->nlmsg_seq,
@@ -196,6 +212,7 @@ static bool put_task(struct sk_buff *skb, int attr, const struct lm_task *task,
 	    !put_u32(skb, LOCKMOD_TASK_PID_NS, task->pid_ns) ||
 	    !put_u32(skb, LOCKMOD_TASK_NS_TID, task->ns_tid) ||
 	    !put_u32(skb, LOCKMOD_TASK_NS_TGID, task->ns_tgid) ||
+	    !put_flag(skb, LOCKMOD_TASK_CLIENT, is_client(task)) ||
 	    (process && !put_process_details(skb, process)))
 		return false;
 	nla_nest_end(skb, nest);
@@ -278,21 +295,19 @@ bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 	/* Without high-resolution timers, the tick is not one of them. */
 	bool ticks = lm_params.tick_probe && hrtimer_resolution == 1;
 	struct sk_buff *skb = reply->skb;
+	u64 now = ktime_get_ns();
 
 	return RECORD(reply, LOCKMOD_REC_STATUS,
-		      put_string(skb, LOCKMOD_A_VERSION, LOCKMOD_VERSION) &&
-		      put_u32(skb, LOCKMOD_A_FEATURES, LM_READ_FLAGS) &&
 		      put_u64(skb, LOCKMOD_A_INSTANCE, status->instance) &&
 		      put_span(skb, &status->lifetime.span) &&
-		      put_u64(skb, LOCKMOD_A_NOW, ktime_get_ns()) &&
-		      put_u64(skb, LOCKMOD_A_WALL, ktime_get_real_ns()) &&
+		      put_u64(skb, LOCKMOD_A_START_WALL, status->start_wall) &&
+		      put_u64(skb, LOCKMOD_A_NOW, now) &&
+		      put_u64(skb, LOCKMOD_A_WALL, ktime_mono_to_real(now)) &&
 		      put_u64(skb, LOCKMOD_A_SERIAL, status->stall_serial) &&
 		      put_u32(skb, LOCKMOD_A_STACK_DEPTH, lm_params.stack_depth) &&
 		      put_u32(skb, LOCKMOD_A_SAMPLE_HZ, lm_params.sample_hz) &&
 		      put_u64(skb, LOCKMOD_A_STALL_MIN, lm_params.stall_ns) &&
-		      !nla_put_u64_64bit(skb, LOCKMOD_A_LEFT_OUT, status->left_out, LOCKMOD_A_PAD) &&
-		      put_u32(skb, LOCKMOD_A_BLAMED_TYPES,
-			      reply->all_blame && lm_params.sample_hz ? BIT(LOCKMOD_NR_TYPES) - 1 : 0) &&
+		      put_u64(skb, LOCKMOD_A_LEFT_OUT, status->left_out) &&
 		      put_u64(skb, LOCKMOD_A_SLEEP_SERIAL, status->sleep_serial) &&
 		      put_u64(skb, LOCKMOD_A_SLEEP_MIN, lm_params.sleep_probe * lm_params.sleep_ns) &&
 		      put_u64(skb, LOCKMOD_A_TICK, ticks ? TICK_NSEC : 0) &&
@@ -337,9 +352,6 @@ static bool send_row(struct lm_reply *reply, const struct lm_row *row)
 	struct sk_buff *skb = reply->skb;
 	struct lm_tally tally;
 
-	/* A reader that did not ask for these takes such waits' own time instead. */
-	if (blame && !reply->all_blame && !lockmod_type_is(row->traits.type, LOCKMOD_HAS_OWNER))
-		return true;
 	lm_row_tally(lm_history.base, row, &tally);
 	return define_lock(reply, row->lock) &&
 	       RECORD(reply, LOCKMOD_REC_ROW,

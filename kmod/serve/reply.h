@@ -15,16 +15,11 @@
 #include "lib/detail.h"
 #include "serve/symbols.h"
 
-#define LM_READ_FLAGS (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS | \
-		       LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES | \
-		       LOCKMOD_READ_ALL_BLAME | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | \
-		       LOCKMOD_READ_SLEEPS)
-
 struct lm_reply {
 	struct sk_buff *skb;
 	struct netlink_callback *cb;
 	const struct genl_family *family;
-	bool addresses, all_blame;
+	bool addresses;
 
 	/* Symbols sent so far. Forgetting one only means sending it again. */
 	unsigned long code_generation;
@@ -35,10 +30,13 @@ struct lm_reply {
 
 struct lm_status {
 	struct lm_lifetime lifetime;
-	u64 instance, stall_serial, sleep_serial, left_out;
+	u64 instance, start_wall, stall_serial, sleep_serial, left_out;
 	pid_t reader;
 	bool late;
 };
+
+/* Later replies give the current task LOCKMOD_TASK_CLIENT. */
+void lm_reply_remember_client(void);
 
 bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status);
 bool lm_reply_anchor(struct lm_reply *reply, unsigned long address);

@@ -14,7 +14,7 @@
 /* The kernel fills at most 32 KiB at a time. */
 #define BUFFER_SIZE (64 * 1024)
 
-#define ESSENTIAL (LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS)
+#define SYSFS "/sys/module/" LOCKMOD_GENL_NAME
 
 /* The second is the kernel's answer while the module is on its way out. */
 static bool is_unloaded(int error)
@@ -39,11 +39,13 @@ static bool open_socket(struct client *client)
 /* Returns the id, or 0 if the module is not loaded, or -errno. */
 static int find_family(struct client *client)
 {
-	char text[16];
+	char text[64];
 	uint64_t id;
 	int family, error;
 
-	if (read_line("/sys/module/" LOCKMOD_GENL_NAME "/parameters/family_id", text, sizeof(text)))
+	if (read_line(SYSFS "/version", text, sizeof(text)) && strcmp(text, LOCKMOD_VERSION))
+		return -EPROTOTYPE;
+	if (read_line(SYSFS "/parameters/family_id", text, sizeof(text)))
 		return parse_number(text, 10, &id) && id <= UINT16_MAX ? id : 0;
 	error = errno;
 	if (!access("/sys/module", X_OK))
@@ -62,9 +64,7 @@ static bool send_request(struct client *client, const struct request *request)
 		    !nla_put_u32(message, LOCKMOD_REQ_FLAGS, request->flags) &&
 		    !nla_put_u64(message, LOCKMOD_REQ_CURSOR, request->cursor) &&
 		    !nla_put_u64(message, LOCKMOD_REQ_STALL_CURSOR, request->stall_cursor) &&
-		    /* A module that does not know an attribute refuses it. */
-		    (!(request->flags & LOCKMOD_READ_SLEEPS) ||
-		     !nla_put_u64(message, LOCKMOD_REQ_SLEEP_CURSOR, request->sleep_cursor)) &&
+		    !nla_put_u64(message, LOCKMOD_REQ_SLEEP_CURSOR, request->sleep_cursor) &&
 		    nl_send_auto(client->socket, message) >= 0;
 
 	nlmsg_free(message);
@@ -109,6 +109,9 @@ enum reply_event client_next(struct client *client, struct reply *reply)
 static enum reply_event exchange(struct client *client, const struct request *request,
 				 struct reply *reply)
 {
+	/* Closing the socket is the only way to end a dump early. */
+	if (client->in_reply)
+		client_close(client);
 	client->in_reply = true;
 	reply_begin(reply);
 	/* Not libnl's codes, which turn most causes into "Unspecific failure". */
@@ -122,42 +125,14 @@ static enum reply_event exchange(struct client *client, const struct request *re
 	return client_next(client, reply);
 }
 
-static bool read_to_end(struct client *client, enum reply_event event, struct reply *reply)
-{
-	while (event != REPLY_DONE && event != REPLY_ERROR)
-		event = client_next(client, reply);
-	return event == REPLY_DONE;
-}
-
-static enum reply_event try_request(struct client *client, const struct request *request,
-				    struct reply *reply)
-{
-	struct request known = *request;
-
-	/* Closing the socket is the only way to end a dump early. */
-	if (client->in_reply)
-		client_close(client);
-	if (request->flags && !client->features) {
-		if (!read_to_end(client, exchange(client, &(struct request){}, reply), reply))
-			return REPLY_ERROR;
-		client->features = reply->status.features;
-	}
-	/* To go on without one of these would be to report that nothing waited. */
-	if (request->flags & ESSENTIAL & ~client->features)
-		return reply_fail(reply, EOPNOTSUPP,
-				  "it does not offer what this view needs; load the one that came with this reader");
-	known.flags &= client->features;
-	return exchange(client, &known, reply);
-}
-
 enum reply_event client_request(struct client *client, const struct request *request,
 				struct reply *reply)
 {
-	enum reply_event event = try_request(client, request, reply);
+	enum reply_event event = exchange(client, request, reply);
 
 	/* After a reload the family has a new id. */
 	if (event == REPLY_ERROR && client->family > 0 && is_unloaded(reply->error))
-		event = try_request(client, request, reply);
+		event = exchange(client, request, reply);
 	if (event == REPLY_ERROR && is_unloaded(reply->error))
 		reply->error = ENOENT;
 	return event;
@@ -165,7 +140,11 @@ enum reply_event client_request(struct client *client, const struct request *req
 
 bool client_ask(struct client *client, const struct request *request, struct reply *reply)
 {
-	return read_to_end(client, client_request(client, request, reply), reply);
+	enum reply_event event = client_request(client, request, reply);
+
+	while (event != REPLY_DONE && event != REPLY_ERROR)
+		event = client_next(client, reply);
+	return event == REPLY_DONE;
 }
 
 bool client_read_clocks(uint64_t *now, uint64_t *wall)
@@ -191,8 +170,13 @@ void client_close(struct client *client)
 void client_explain(const struct reply *reply, char *text, size_t size)
 {
 	const char *cause = *reply->error_text ? reply->error_text : strerror(reply->error);
+	char version[64];
 
-	if (reply->error == ENOENT)
+	if (reply->error == EPROTOTYPE)
+		snprintf(text, size, "the loaded lockmod module is version %s, and this reader needs %s; replace it with: sudo modprobe -r lockmod && sudo modprobe lockmod; that discards its history, so first save it with the reader of its own version: lockmod-read record",
+			 read_line(SYSFS "/version", version, sizeof(version)) ? version : "unknown",
+			 LOCKMOD_VERSION);
+	else if (reply->error == ENOENT)
 		snprintf(text, size, "the lockmod module is not loaded, so there is no history; use perf in its place (%s), or load it with: sudo modprobe lockmod",
 			 WITHOUT_MODULE);
 	else if (reply->error == EPERM)

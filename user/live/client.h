@@ -14,7 +14,6 @@ struct request {
 struct client {
 	struct nl_sock *socket;
 	int family;			/* 0 until it is looked up */
-	uint32_t features;		/* the LOCKMOD_READ_* bits that it knows; likewise */
 	bool in_reply;			/* the last one has not been read to its end */
 	void *buffer;
 	const void *data;		/* what is left of it to parse */
@@ -24,7 +23,7 @@ struct client {
 /*
  * Sends @request, dropping what is left of any earlier reply, and reads up to the
  * status. Returns REPLY_STATUS or REPLY_ERROR. The error is ENOENT if the module is
- * not loaded. Flags that the module does not know are left out.
+ * not loaded, and EPROTOTYPE if it is of another version.
  */
 enum reply_event client_request(struct client *client, const struct request *request,
 				struct reply *reply);

@@ -109,9 +109,10 @@ static void adopt(struct live *live, bool from_load)
 	origin.stall_min = status->stall_min;
 	origin.sleep_min = status->sleep_min;
 	origin.tick = status->tick;
-	origin.blamed_types = status->blamed_types;
+	origin.blamed_types = status->sample_hz ? BIT(LOCKMOD_NR_TYPES) - 1 : 0;
 	origin.hidden = status->hidden;
-	origin.counts_left_out = status->counts_left_out;
+	origin.counts_left_out = true;
+	origin.counted_since = from_load ? status->start_wall : 0;
 	origin.has_command = live->options.command && live->options.command_is_scope;
 	if (status->nr_anchors)
 		origin.anchors = stack_intern(status->anchors, status->nr_anchors);
@@ -121,17 +122,6 @@ static void adopt(struct live *live, bool from_load)
 	live->covered = live->ledger.end;
 	live->cursors[WAIT_LOCK] = from_load ? 0 : status->serial;
 	live->cursors[WAIT_SLEEP] = from_load ? 0 : status->sleep_serial;
-}
-
-/*
- * Only blame tells where a stall's holder spent its time, if the module is too old to say. It
- * is not worth a drain for each interval.
- */
-static bool stalls_need_windows(const struct live *live)
-{
-	return !live->reply.status.counts_left_out && !live->options.interval &&
-	       (live->options.parts & (LOCKMOD_READ_STALLS | LOCKMOD_READ_WINDOWS)) ==
-	       LOCKMOD_READ_STALLS;
 }
 
 static bool stage_start(struct live *live, struct batch *batch)
@@ -146,10 +136,6 @@ static bool stage_start(struct live *live, struct batch *batch)
 		reached = drain(live);
 		if (reached)
 			note("loaded the lockmod module, which collects until you run: sudo modprobe -r lockmod");
-	}
-	if (reached && stalls_need_windows(live)) {
-		live->options.parts |= LOCKMOD_READ_WINDOWS;
-		reached = drain(live);
 	}
 	if (!reached)
 		return fail(live, &live->reply);
@@ -168,15 +154,6 @@ static bool stage_start(struct live *live, struct batch *batch)
 		return false;
 	schedule_raise_priority(&live->schedule);
 	return true;
-}
-
-/* Only the status of a reply with windows says which types its rows blame. */
-static void learn_blamed_types(struct live *live)
-{
-	struct origin origin = *live->origin;
-
-	origin.blamed_types = live->reply.status.blamed_types;
-	live->origin = origin_intern(&origin);
 }
 
 static uint32_t choose_parts(struct live *live)
@@ -199,8 +176,6 @@ static bool send_request(struct live *live)
 		flags &= ~SNAPSHOT_PARTS;
 	if (live->step == STEP_DRAIN && (flags & LOCKMOD_READ_WINDOWS))
 		flags |= LOCKMOD_READ_DRAIN;
-	if (flags & LOCKMOD_READ_WINDOWS)
-		flags |= LOCKMOD_READ_ALL_BLAME;
 
 	for (;;) {
 		struct request request = {
@@ -210,15 +185,12 @@ static bool send_request(struct live *live)
 		if (client_request(&live->client, &request, &live->reply) != REPLY_STATUS)
 			return false;
 		if (live->reply.status.instance == live->origin->instance)
-			break;
+			return true;
 		if (!drain(live))
 			return false;
 		note("the module was loaded anew; waits from around that time are missing");
 		adopt(live, true);
 	}
-	if (flags & LOCKMOD_READ_WINDOWS)
-		learn_blamed_types(live);
-	return true;
 }
 
 static bool stage_wait(struct live *live, struct batch *batch)
@@ -305,7 +277,6 @@ static const struct reply *confirmed_waits(struct live *live)
 
 static bool stage_snapshot(struct live *live, struct batch *batch)
 {
-	uint32_t parts = live->parts & live->reply.status.features;
 	const struct reply *look;
 
 	live->stage = live->step == STEP_LAST ? NULL : stage_wait;
@@ -316,14 +287,11 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 		.now = look->status.now,
 		.wall = look->status.wall,
 		.left_out = look->status.left_out,
-		.maybe_left_out = !look->status.counts_left_out &&
-				  look->status.counters[LOCKMOD_COUNTER_NO_SLOT] >
-				  look->status.counters[LOCKMOD_COUNTER_UNMATCHED],
 		.callers = live->reply.callers,
 		.nr_callers = live->reply.nr_callers,
-		.has_suspects = parts & LOCKMOD_READ_SUSPECTS,
-		.has_blocked = parts & LOCKMOD_READ_BLOCKED,
-		.has_sleeps = parts & LOCKMOD_READ_SLEEPS,
+		.has_suspects = live->parts & LOCKMOD_READ_SUSPECTS,
+		.has_blocked = live->parts & LOCKMOD_READ_BLOCKED,
+		.has_sleeps = live->parts & LOCKMOD_READ_SLEEPS,
 		.suspects = look->suspects,
 		.nr_suspects = look->nr_suspects,
 	};

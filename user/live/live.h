@@ -6,10 +6,7 @@
 #include "model/model.h"
 
 struct live_options {
-	/*
-	 * LOCKMOD_READ_WINDOWS, _CALLERS, _STALLS, _WAITS, _SUSPECTS, _BLOCKED and _SLEEPS: the
-	 * parts to deliver. A module may lack the last three, and then a snapshot says so.
-	 */
+	/* Any of LOCKMOD_READ_WINDOWS, _CALLERS, _STALLS, _WAITS, _SUSPECTS, _BLOCKED, _SLEEPS. */
 	uint32_t parts;
 
 	/*

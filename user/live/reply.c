@@ -87,6 +87,7 @@ static void fill_task(struct task *task, const struct attrs *attrs)
 	task->pid_ns = attr_u32(attrs, LOCKMOD_TASK_PID_NS);
 	task->ns_tid = attr_u32(attrs, LOCKMOD_TASK_NS_TID);
 	task->ns_tgid = attr_u32(attrs, LOCKMOD_TASK_NS_TGID);
+	task->client = attr_present(attrs, LOCKMOD_TASK_CLIENT);
 	read_comm(task->comm, attrs, LOCKMOD_TASK_COMM);
 }
 
@@ -353,6 +354,7 @@ static void add_wait(struct reply *reply, const struct attrs *attrs, enum wait_c
 		.state = read_state(attrs, LOCKMOD_A_STATE),
 		.holder_state = read_state(attrs, LOCKMOD_A_HOLDER_STATE),
 		.before_load = attr_present(attrs, LOCKMOD_A_BEFORE_LOAD),
+		.killable = attr_present(attrs, LOCKMOD_A_KILLABLE),
 		.switches = attr_u64(attrs, LOCKMOD_A_SWITCHES),
 		.serial = attr_u64(attrs, LOCKMOD_A_SERIAL),
 		.holder_time = attr_u64(attrs, LOCKMOD_A_HOLDER_TIME),
@@ -368,6 +370,7 @@ static void read_status(struct reply *reply, const struct attrs *attrs)
 
 	status->instance = attr_u64(attrs, LOCKMOD_A_INSTANCE);
 	status->start = attr_u64(attrs, LOCKMOD_A_START);
+	status->start_wall = attr_u64(attrs, LOCKMOD_A_START_WALL);
 	status->end = attr_u64(attrs, LOCKMOD_A_END);
 	status->now = attr_u64(attrs, LOCKMOD_A_NOW);
 	status->wall = attr_u64(attrs, LOCKMOD_A_WALL);
@@ -377,10 +380,7 @@ static void read_status(struct reply *reply, const struct attrs *attrs)
 	status->sleep_serial = attr_u64(attrs, LOCKMOD_A_SLEEP_SERIAL);
 	status->sleep_min = attr_u64(attrs, LOCKMOD_A_SLEEP_MIN);
 	status->tick = attr_u64(attrs, LOCKMOD_A_TICK);
-	status->blamed_types = attr_u32(attrs, LOCKMOD_A_BLAMED_TYPES) & (BIT(LOCKMOD_NR_TYPES) - 1);
 	status->left_out = attr_u64(attrs, LOCKMOD_A_LEFT_OUT);
-	status->counts_left_out = attr_present(attrs, LOCKMOD_A_LEFT_OUT);
-	status->features = attr_u32(attrs, LOCKMOD_A_FEATURES);
 	status->stack_depth = attr_u32(attrs, LOCKMOD_A_STACK_DEPTH);
 	status->sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);
 	status->reader = attr_u32(attrs, LOCKMOD_A_READER);
@@ -532,6 +532,8 @@ static enum reply_event read_message(struct reply *reply, const struct nlmsghdr 
 		return REPLY_MORE;
 	if (header->nlmsg_len < NLMSG_LENGTH(GENL_HDRLEN))
 		return reply_fail(reply, EPROTO, "a record has no header");
+	if (record->version != LOCKMOD_GENL_VERSION)
+		return reply_fail(reply, EPROTOTYPE, "");
 	if (reply->has_status == (record->cmd == LOCKMOD_REC_STATUS))
 		return reply_fail(reply, EPROTO, "the reply does not begin with its one status");
 

@@ -15,9 +15,9 @@ enum reply_event {
 
 struct status {
 	uint64_t instance, start, end, now, wall, last, serial, stall_min, left_out;
-	uint64_t sleep_serial, sleep_min, tick;
-	uint32_t features, stack_depth, sample_hz, reader, blamed_types;
-	bool hidden, late, counts_left_out;
+	uint64_t start_wall, sleep_serial, sleep_min, tick;
+	uint32_t stack_depth, sample_hz, reader;
+	bool hidden, late;
 	uint64_t counters[LOCKMOD_NR_COUNTERS];
 	struct stats totals[LOCKMOD_NR_TYPES];
 	const struct symbol **anchors;

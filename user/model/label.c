@@ -46,6 +46,11 @@ const char *own_mark(const struct symbol *symbol)
 	return own ? " [lockmod's own]" : "";
 }
 
+bool task_is_own(const struct task *task)
+{
+	return task && task->client && !strcmp(task->comm, "lockmod-read");
+}
+
 const char *caller_label(struct arena *arena, const struct stack *stack)
 {
 	return stack ? symbol_label(arena, stack->frames[0]) : "(no stack)";

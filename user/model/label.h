@@ -21,6 +21,9 @@ const char *source_label(struct arena *arena, const struct symbol *frame);
 /* " [lockmod's own]" for the module's functions and locks, or "". @symbol may be NULL. */
 const char *own_mark(const struct symbol *symbol);
 
+/* Whether it is lockmod's reader. Any task can take that name, so the module must vouch for it. */
+bool task_is_own(const struct task *task);
+
 /* The first frame of a trimmed stack, or "(no stack)" */
 const char *caller_label(struct arena *arena, const struct stack *stack);
 

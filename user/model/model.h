@@ -48,6 +48,7 @@ struct task {
 	uint32_t tid, tgid;		/* on the host */
 	uint32_t pid_ns;		/* 0 for the host's */
 	uint32_t ns_tid, ns_tgid;	/* in pid_ns */
+	bool client;			/* it has read from the module; see task_is_own() */
 	uint64_t start;
 	char comm[COMM_SIZE];		/* terminated */
 };
@@ -193,6 +194,7 @@ struct origin {
 	const char *host, *boot_id, *release, *arch;	/* never NULL, maybe empty */
 	const char *build_id;		/* the kernel's, likewise */
 	uint64_t instance;
+	uint64_t counted_since;		/* wall: the load, if all since then is read; never saved */
 	uint32_t pid_ns;		/* the reader's, in which -p counts; 0 for the host's */
 	uint32_t stack_depth, sample_hz;
 	uint64_t stall_min;

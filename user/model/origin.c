@@ -20,6 +20,7 @@ const struct origin *origin_intern(const struct origin *origin)
 	key.arch = string_intern(origin->arch ?: "");
 	key.build_id = string_intern(origin->build_id ?: "");
 	key.instance = origin->instance;
+	key.counted_since = origin->counted_since;
 	key.pid_ns = origin->pid_ns;
 	key.stack_depth = origin->stack_depth;
 	key.sample_hz = origin->sample_hz;

@@ -92,7 +92,7 @@ struct cast roster_finish(struct roster *roster, struct arena *arena, const char
 	struct cast cast = { .who = "Tasks", .all = "Tasks" };
 	const struct member *top;
 	bool alike = true;
-	uint64_t total = 0;
+	uint64_t total = 0, own = 0;
 	struct score best, second;
 	size_t nr_names;
 
@@ -101,6 +101,7 @@ struct cast roster_finish(struct roster *roster, struct arena *arena, const char
 
 		tally_add_name(&names, each->name, each->time, each);
 		total = add_sat(total, each->time);
+		own = add_sat(own, task_is_own(each->thread) ? each->time : 0);
 	}
 	nr_names = names.nr;
 	best = tally_take(&names);
@@ -134,7 +135,7 @@ struct cast roster_finish(struct roster *roster, struct arena *arena, const char
 	cast.task = top->thread;
 	cast.nr_processes = pids.nr;
 	cast.nr_tasks = tids.nr + others.nr;
-	cast.own = !strcmp(top->name, "lockmod-read") && best.time >= total - total / 10;
+	cast.own = own && own >= total - total / 10;
 	map_free(&pids);
 	map_free(&tids);
 	map_free(&others);

@@ -42,6 +42,10 @@ GUEST_TEST(bad_requests_get_an_error_with_text)
 	bad.netlink.nlmsg_flags = NLM_F_REQUEST;
 	EXPECT_REFUSED(bad, EOPNOTSUPP);
 
+	bad = good;
+	bad.generic.version = 1;
+	EXPECT_REFUSED(bad, EPROTOTYPE);
+
 	/* The kernel refuses this before the module sees it, and gives no text. */
 	bad = good;
 	bad.generic.cmd = 200;
@@ -229,6 +233,19 @@ GUEST_TEST(parameters_out_of_range_are_named)
 	lmt("poke paths=16384 hold_us=5000");
 	lmt("pair mutex hold_us=5000");
 	EXPECT_GT(length(report("-v -S lmt_poke"), "/rows/0/stack"), 20);
+}
+
+/* The ends of the ranges in the manual of 1.1.0. None is a default. */
+GUEST_TEST(released_parameters_are_accepted)
+{
+	static const char least[] =
+		"cpu_table_kb=2 fold_table_kb=32 history_kb=256 max_waits=64 stack_depth=1 window_ms=10 sample_hz=0 stall_ms=1 unwind_cache=N unwind_check=1";
+
+	load(least);
+	shell("cd " PARAMETERS " && for p in %s; do grep -qx ${p#*=} ${p%%=*} || exit; done", least);
+	EXPECT_GT(atoi(read_file(PARAMETERS "memory_kb")), 0);
+	unload("lockmod");
+	load("stack_depth=64 window_ms=60000 sample_hz=2000 stall_ms=3600000 unwind_check=1048576");
 }
 
 GUEST_TEST(unloading_in_a_storm)

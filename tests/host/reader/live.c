@@ -451,13 +451,17 @@ TEST(lost_wakeup_needs_every_waiter_asleep_throughout)
 	EXPECT_EQ(0, lost(&first, &second));
 }
 
-TEST(reply_tells_what_an_old_module_does_not)
+TEST(reply_of_another_protocol_version_is_refused)
 {
-	sample();
-	ASSERT_EQ(REPLY_DONE, parse_all(nr_bytes));
-	EXPECT_FALSE(reply.status.counts_left_out);
+	status();
+	genlmsg_hdr(nlmsg_hdr(message))->version = 1;
+	finish(0, NULL);
+	EXPECT_EQ(REPLY_ERROR, parse_all(nr_bytes));
+	EXPECT_EQ(EPROTOTYPE, reply.error);
+}
 
-	nr_bytes = 0;
+TEST(reply_gives_left_out_stack_time_and_switches)
+{
 	status();
 	nla_put_u64(message, LOCKMOD_A_LEFT_OUT, 301);
 	record(LOCKMOD_REC_STALL);
@@ -466,7 +470,6 @@ TEST(reply_tells_what_an_old_module_does_not)
 	nla_put_u64(message, LOCKMOD_A_SWITCHES, 5);
 	finish(0, NULL);
 	ASSERT_EQ(REPLY_DONE, parse_all(nr_bytes));
-	EXPECT_TRUE(reply.status.counts_left_out);
 	EXPECT_EQ(301, reply.status.left_out);
 	EXPECT_EQ(17, reply.ended[0].holder_stack_time);
 	EXPECT_EQ(5, reply.waits[0].switches);

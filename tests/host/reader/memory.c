@@ -31,7 +31,7 @@ static void on_free(const void *memory)
 
 bool read_line(const char *path, char *line, size_t size)
 {
-	return snprintf(line, size, "%d", FAMILY);
+	return strstr(path, "family_id") && snprintf(line, size, "%d", FAMILY);
 }
 
 bool load_module(char *error, size_t size)
@@ -109,11 +109,9 @@ ssize_t recvfrom(int fd, void *buffer, size_t size, int flags, __SOCKADDR_ARG fr
 
 	cursor = buffer;
 	record(LOCKMOD_REC_STATUS);
-	nla_put_u32(message, LOCKMOD_A_FEATURES, UINT32_MAX);
 	nla_put_u64(message, LOCKMOD_A_INSTANCE, 1);
 	nla_put_u64(message, LOCKMOD_A_LAST, nr_replies);
 	nla_put_u64(message, LOCKMOD_A_SERIAL, nr_replies);
-	nla_put_u64(message, LOCKMOD_A_LEFT_OUT, 0);
 	nla_put_u64(message, LOCKMOD_A_NOW, now);
 	put_span(now);
 	if (asked & LOCKMOD_READ_WINDOWS)

@@ -21,17 +21,6 @@ test_figures_are_the_expected_ones() {
 	done
 }
 
-test_every_row_is_as_in_the_released_reader() {
-	local capture
-
-	need_history
-	for capture in "$fixtures"/{rtnl,stuck-reader}.data.gz; do
-		"$here/figures" "$released" "$capture" all >old
-		"$here/figures" "$LOCKMOD_READ" "$capture" all >new
-		assert_eq "$(lacks old new)" ''
-	done
-}
-
 test_a_change_is_noticed_and_an_addition_is_not() {
 	echo '{"q": [{"a": 1, "b": null, "c": [1]}]}' >old
 	echo '{"q": [{"a": 1, "b": null, "c": [1], "d": 2}]}' >added
@@ -49,18 +38,6 @@ test_record_keeps_them_whole() {
 		"$DUMP" copy >after
 		assert_match "$(<before)" 'wait|stall'
 		diff before after
-	done
-}
-
-test_the_released_reader_opens_todays() {
-	local capture
-
-	need_history
-	for capture in "$fixtures"/*.data.gz; do
-		read_ record -q -i "$capture" -o copy.gz
-		"$here/figures" "$released" copy.gz >new 2>messages
-		assert_eq "$(<messages)" ''
-		assert_eq "$(lacks "$here/expected/$(basename "$capture" .data.gz).jsonl" new)" ''
 	done
 }
 

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The release's options, exit statuses and protocol constants.
+# The options and exit statuses of the releases.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -40,17 +40,6 @@ test_short_and_long_options_agree_on_a_capture() {
 	done <list
 }
 
-test_the_list_has_every_released_option() {
-	local command
-
-	need_history
-	for command in contention waiters stalls record top diff doctor; do
-		assert_eq "$(options "$command" | awk '{ print $1, $2 }' | sort)" \
-			"$("$released" "$command" --help |
-				sed -nE 's/^  (-.), (--[a-z-]+).*/\1 \2/p; s/^      (--[a-z-]+).*/. \1/p' | sort)"
-	done
-}
-
 test_every_format_and_name_is_accepted() {
 	local format
 
@@ -83,16 +72,6 @@ test_exit_statuses() {
 	exits 2 -i "$sample" -E many
 	exits 2 -i "$sample" -d 1s
 	exits 2 diff "$sample"
-}
-
-test_protocol_constants_keep_their_values() {
-	{
-		echo '#include "lockmod.h"'
-		sed -E '/^#/d; s/(.*) (.*)/_Static_assert(\1 == \2, "\1");/' "$here/expected/constants"
-	} >constants.c
-	assert_match "$(<constants.c)" LOCKMOD_A_HISTOGRAM
-	cc -fsyntax-only -I "$here/../../../include" constants.c
-	grep -q 'define LOCKMOD_GENL_NAME\s*"lockmod"' "$here/../../../include/lockmod.h"
 }
 
 tap_main "$@"

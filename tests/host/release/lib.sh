@@ -8,13 +8,3 @@ here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 . "$here/../reader/lib.sh"
 # shellcheck disable=SC2034
 fixtures=$here/../../fixtures/1.0.0
-
-# Sets $released to the released reader, or skips the test.
-need_history() {
-	local code=0
-
-	# shellcheck disable=SC2034
-	released=$("$here/build" reader) || code=$?
-	((code != 77)) || skip 'expected: no git history to build the release from'
-	assert_eq "$code" 0
-}
