@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Builds from the kept intervals the view that the user has chosen. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "prose/figure.h"
 #include "prose/table.h"
@@ -9,46 +8,14 @@
 #include "top/top.h"
 #include "util/units.h"
 
-uint64_t top_report(const struct top *top, const struct view *view, struct report *report)
-{
-	const struct period *shown = top->history.shown;
-	const struct period *period = top->summed && shown ? top->history.oldest : shown;
-
-	report_init(report, view);
-	for (; period; period = period == shown ? NULL : period->newer)
-		for (size_t i = 0; i < period->nr; i++)
-			report_add(report, &period->batches[i]);
-	report_sort(report);
-	return coverage_time(&report->coverage);
-}
-
-struct view top_view(const struct top *top, enum key key, enum lockmod_measure measure)
-{
-	struct view view = {
-		.sort = FIELD_WAIT_TOTAL,
-		.measure = measure,
-		.until = top->base->until,
-		.max_stack = top->base->max_stack,
-		.filter = top->base->filter,
-	};
-
-	view_add_key(&view, key);
-	return view;
-}
-
-bool top_finds(const struct top *top, const char *names)
-{
-	return strcasestr(names, top->choices.search);
-}
-
 static struct view tab_view(const struct top *top)
 {
 	static const enum key tab_keys[NR_TABS] = {
 		[TAB_CALLER] = KEY_CALLER, [TAB_LOCK] = KEY_LOCK, [TAB_THREAD] = KEY_THREAD,
 		[TAB_CGROUP] = KEY_CGROUP, [TAB_HOLDER] = KEY_CALLER, [TAB_WAITERS] = KEY_TYPE,
 	};
-	struct view view = top_view(top, tab_keys[top->choices.tab], top->choices.tab == TAB_HOLDER ?
-				    LOCKMOD_MEASURE_BLAME : LOCKMOD_MEASURE_WAITS);
+	struct view view = table_view(top, tab_keys[top->choices.tab], top->choices.tab == TAB_HOLDER ?
+				      LOCKMOD_MEASURE_BLAME : LOCKMOD_MEASURE_WAITS);
 
 	if (view_has_field(&view, top->choices.sort))
 		view.sort = top->choices.sort;
@@ -183,7 +150,7 @@ void compose(struct top *top, int width)
 	struct view view = tab_view(top);
 	struct report report;
 	struct chains chains;
-	uint64_t time = top_report(top, &view, &report);
+	uint64_t time = history_report(&top->history, &view, &report);
 
 	page_free(&top->page);
 	top->page.width = width;

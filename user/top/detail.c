@@ -96,13 +96,13 @@ static void add_breakdown(struct top *top, const struct focus *focus, const char
 			  enum key key, enum lockmod_measure measure)
 {
 	size_t most = key == KEY_STACK ? MAX_STACKS : MAX_NAMED;
-	struct view view = top_view(top, key, measure);
+	struct view view = table_view(top, key, measure);
 	struct page *page = &top->page;
 	struct report report;
 	uint64_t time;
 
 	view.focus = focus;
-	time = top_report(top, &view, &report);
+	time = history_report(&top->history, &view, &report);
 	add_heading(page, heading);
 	for (size_t i = 0; i < min_u64(report.groups.nr, most); i++)
 		add_group(page, &report, time, report.groups.all[i]);
@@ -121,7 +121,7 @@ void detail_page(struct top *top, const struct view *table)
 	uint64_t time;
 
 	view.focus = &focus;
-	time = top_report(top, &view, &report);
+	time = history_report(&top->history, &view, &report);
 	page_say(&top->page, STYLE_HEADING, "%s", top->selected.title);
 	if (!report.groups.nr) {
 		page_say(&top->page, STYLE_PLAIN, "  It has no waits in this time.");

@@ -70,6 +70,20 @@ bool history_add(struct history *history, const struct batch *batch)
 	return finished;
 }
 
+uint64_t history_report(const struct history *history, const struct view *view,
+			struct report *report)
+{
+	const struct period *shown = history->shown;
+	const struct period *period = history->summed && shown ? history->oldest : shown;
+
+	report_init(report, view);
+	for (; period; period = period == shown ? NULL : period->newer)
+		for (size_t i = 0; i < period->nr; i++)
+			report_add(report, &period->batches[i]);
+	report_sort(report);
+	return coverage_time(&report->coverage);
+}
+
 void history_free(struct history *history)
 {
 	history_finish(history);

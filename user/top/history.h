@@ -8,6 +8,7 @@
 
 #include "model/batch.h"
 #include "report/interval.h"
+#include "report/report.h"
 
 #define MAX_PERIODS 600
 
@@ -26,6 +27,7 @@ struct history {
 	size_t budget;			/* bytes; the shown and the newest period may exceed it */
 	struct period *oldest, *newest;	/* of the whole ones */
 	struct period *shown;		/* is never dropped */
+	bool summed;			/* the older periods are shown together with it */
 
 	/* Private. */
 	struct period *open;
@@ -35,6 +37,10 @@ struct history {
 /* Both return whether a period became whole. */
 bool history_add(struct history *history, const struct batch *batch);
 bool history_finish(struct history *history);
+
+/* Builds a sorted report of what is shown. Returns the time by which its rates divide. */
+uint64_t history_report(const struct history *history, const struct view *view,
+			struct report *report);
 
 void history_free(struct history *history);
 

@@ -190,7 +190,7 @@ static void command(struct top *top, int key)
 		step(top, key == KEY_RIGHT);
 		break;
 	case 'a':
-		top->summed = !top->summed;
+		top->history.summed = !top->history.summed;
 		break;
 	case 'S':
 		save_history(top);

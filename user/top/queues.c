@@ -35,11 +35,11 @@ static struct group_key crowd_key(struct arena *arena, const struct crowd *crowd
 static bool is_found(const struct top *top, struct arena *arena, const char *title,
 		     const struct crowd *crowds, size_t nr)
 {
-	if (top_finds(top, title))
+	if (matches_search(top, title))
 		return true;
 	for (const struct crowd *crowd = crowds; crowd < crowds + nr; crowd++)
 		for (size_t i = 0; i < crowd->nr; i++)
-			if (top_finds(top, kept_sentence(arena, crowd->waits[i])))
+			if (matches_search(top, kept_sentence(arena, crowd->waits[i])))
 				return true;
 	return false;
 }

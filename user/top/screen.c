@@ -55,7 +55,7 @@ static const char *state_text(const struct top *top)
 		state = "paused";
 	if (!shown)
 		return state;
-	if (top->summed)
+	if (top->history.summed)
 		return arena_printf(&scratch, "#%" PRIu64 "-%" PRIu64 " %s",
 				    top->history.oldest->number, shown->number, state);
 	return arena_printf(&scratch, "#%" PRIu64 " %s", shown->number, state);

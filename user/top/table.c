@@ -20,6 +20,20 @@ struct layout {
 	int lead;			/* of the type or pid before the name */
 };
 
+struct view table_view(const struct top *top, enum key key, enum lockmod_measure measure)
+{
+	struct view view = {
+		.sort = FIELD_WAIT_TOTAL,
+		.measure = measure,
+		.until = top->base->until,
+		.max_stack = top->base->max_stack,
+		.filter = top->base->filter,
+	};
+
+	view_add_key(&view, key);
+	return view;
+}
+
 static void add_field(struct layout *layout, enum field_id field)
 {
 	for (size_t i = 0; i < layout->nr; i++)
@@ -141,7 +155,7 @@ void table_page(struct top *top, const struct report *report, uint64_t time)
 
 		arena_reset(&scratch);
 		title = group_title(&scratch, view, group);
-		if (!top_finds(top, title))
+		if (!matches_search(top, title))
 			continue;
 		text = row_text(&scratch, report, time, &layout, group, page->width);
 		line = page_add(page, STYLE_PLAIN, arena_strdup(&page->arena, text));

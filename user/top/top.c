@@ -85,18 +85,22 @@ static void collect_garbage(void)
 static struct retry read_some(void)
 {
 	uint64_t limit = clock_ns(CLOCK_MONOTONIC) + LONGEST_READ;
+	static bool begun;
 	struct batch batch;
 	int status;
 
 	while ((status = input_try_next(source, &batch))) {
-		/* Until a capture begins, the terminal may be asking for ssh's password. */
-		if (status == SOURCE_AGAIN && !top.live && !top.history.open && !top.history.newest)
+		if (status == SOURCE_AGAIN && batch.retry.timeout) {
+			if (begun || top.live)
+				return batch.retry;
+			/* Until a capture begins, the terminal may be asking for ssh's password. */
 			input_wait(batch.retry);
-		else if (status == SOURCE_AGAIN)
-			return batch.retry;
-		else if (history_add(&top.history, &batch))
+			continue;
+		}
+		begun = true;
+		if (status > 0 && history_add(&top.history, &batch))
 			break;
-		else if (clock_ns(CLOCK_MONOTONIC) >= limit)
+		if (clock_ns(CLOCK_MONOTONIC) >= limit)
 			return (struct retry){ -1, 0 };
 	}
 	if (!status) {
@@ -108,12 +112,6 @@ static struct retry read_some(void)
 		show(top.history.newest);
 	collect_garbage();
 	return (struct retry){ -1, 0 };
-}
-
-static void watch(void)
-{
-	while (!top.ended && serve(read_some()))
-		;
 }
 
 static struct period *successor(void)
@@ -183,10 +181,10 @@ static void run(struct options *options)
 	source = input_open(options,
 			    LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
 			    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
-	if (top.live)
-		watch();
-	else
+	if (!top.live)
 		replay(options->interval);
+	while (top.live && !top.ended && serve(read_some()))
+		;
 	repeat_messages();
 	history_free(&top.history);
 	source->close(source);

@@ -6,6 +6,8 @@
 #ifndef LOCKMOD_TOP_H
 #define LOCKMOD_TOP_H
 
+#include <string.h>
+
 #include "top/history.h"
 #include "top/page.h"
 
@@ -45,7 +47,7 @@ struct top {
 
 	struct choices choices;
 	enum mode mode;
-	bool paused, summed, typing;
+	bool paused, typing;
 	bool wants_next;		/* a step forward awaits its interval */
 	size_t cursor;			/* the selected row */
 	size_t scroll;			/* the first line on the screen */
@@ -62,14 +64,14 @@ struct top {
 	bool alarm;
 };
 
-/* A report of what is shown, sorted. Returns the time by which its rates divide. */
-uint64_t top_report(const struct top *top, const struct view *view, struct report *report);
-
 /* The view of @measure by @key, within the command line's filter. */
-struct view top_view(const struct top *top, enum key key, enum lockmod_measure measure);
+struct view table_view(const struct top *top, enum key key, enum lockmod_measure measure);
 
 /* Whether the row named by this raw or safe text passes the user's search. */
-bool top_finds(const struct top *top, const char *names);
+static inline bool matches_search(const struct top *top, const char *names)
+{
+	return strcasestr(names, top->choices.search);
+}
 
 void compose(struct top *top, int width);
 
