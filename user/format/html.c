@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One self-contained page. All of it but the flame graphs can be read without scripts. */
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 #include "format/flame.h"
 #include "format/html.h"
-#include "model/label.h"
-#include "util/escape.h"
-#include "util/units.h"
+
+extern const char html_template[], html_style[], html_script[];
 
 asm(".pushsection .rodata\n"
 	".macro embed name, file\n"
@@ -18,57 +16,8 @@ asm(".pushsection .rodata\n"
 	".endm\n"
 	"embed html_template, format/html/page.html\n"
 	"embed html_style, format/html/page.css\n"
-	"embed html_script, format/html/flame.js\n"
+	"embed html_script, format/html/page.js\n"
 	".popsection\n");
-
-static void put_text(struct page *page, const char *raw)
-{
-	for (const char *at = escape_copy(page->arena, raw); *at; at++) {
-		if (strchr("<>&\"'", *at))
-			fprintf(page->out, "&#%d;", *at);
-		else
-			putc_unlocked(*at, page->out);
-	}
-}
-
-void html_put(struct page *page, const char *markup, ...)
-{
-	va_list args;
-
-	va_start(args, markup);
-	for (; *markup; markup++) {
-		if (*markup == '$')
-			put_text(page, va_arg(args, const char *));
-		else
-			putc_unlocked(*markup, page->out);
-	}
-	va_end(args);
-}
-
-const char *html_percent(struct page *page, double part, double whole)
-{
-	return arena_printf(page->arena, "%.2f%%", whole ? 100 * part / whole : 0);
-}
-
-const char *html_duration(struct page *page, uint64_t ns)
-{
-	return duration_text(page->arena, ns, false);
-}
-
-void html_stack(struct page *page, const struct stack *stack)
-{
-	html_put(page, "<ol class=stack>");
-	for (size_t i = 0; stack && i < stack->nr; i++) {
-		const struct symbol *frame = stack->frames[i];
-
-		html_put(page, "<li>$", symbol_label(page->arena, frame));
-		if (frame->module)
-			html_put(page, " <small>[$]</small>", frame->module);
-		if (frame->nr_lines)
-			html_put(page, " <small>$</small>", source_label(page->arena, frame));
-	}
-	html_put(page, stack ? "</ol>\n" : "<li>(no stack)</ol>\n");
-}
 
 /* Names are lines of text and paths only numbers, so no name is ever inside a script. */
 static void put_flame(struct page *page, enum overview_part part)

@@ -6,9 +6,6 @@
 #include "format/format.h"
 #include "report/overview.h"
 
-/* The files in html/. */
-extern const char html_template[], html_style[], html_script[];
-
 struct page {
 	FILE *out;
 	struct arena *arena;
@@ -30,16 +27,14 @@ static inline size_t page_limit(const struct page *page, size_t nr, size_t usual
 }
 
 /*
- * Writes @markup with each $ replaced by the next argument, a string of raw bytes, as
- * text. That is safe between tags and inside a quoted attribute, and is the only way in
- * which a name reaches the page.
+ * Writes @markup with each @ replaced by the next argument, a size_t, and each $ by the
+ * next, a string of raw bytes, as text. That is safe between tags and inside a quoted
+ * attribute, and is the only way in which a name reaches the page.
  */
 void html_put(struct page *page, const char *markup, ...);
 
-/* @part of @whole, as in CSS: "12.50%". */
-const char *html_percent(struct page *page, double part, double whole);
-
 const char *html_duration(struct page *page, uint64_t ns);
+void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun);
 void html_stack(struct page *page, const struct stack *stack);
 
 /* The stalls that the page lists. The Nth has the id "stall-N". */

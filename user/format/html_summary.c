@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The page in words: what it covers, what stands out, and what to doubt. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "format/html.h"
 #include "prose/table.h"
 #include "prose/waits.h"
+#include "util/units.h"
 #include "why/verdict.h"
 
 #define USUAL_CAUSES 3
@@ -50,10 +50,18 @@ void html_sources(struct page *page)
 	put_filters(page);
 }
 
-static void put_figure(struct page *page, const char *name, const char *value, bool alarm)
+static void put_figure(struct page *page, const char *name, const char *value, const char *scope,
+		       bool alarm)
 {
-	html_put(page, alarm ? "<div class=alarm>" : "<div>");
-	html_put(page, "<dt>$<dd>$</div>\n", name, value);
+	html_put(page, "<div$><dt>$<dd>$<dd class=hint>$</div>\n", alarm ? " class=alarm" : "", name,
+		 value, scope);
+}
+
+static uint64_t longest_in(const struct wait_list *list, uint64_t longest)
+{
+	for (size_t i = 0; i < list->nr; i++)
+		longest = max_u64(longest, span_length(&list->waits[i].wait));
+	return longest;
 }
 
 static void put_figures(struct page *page)
@@ -62,18 +70,27 @@ static void put_figures(struct page *page)
 	uint64_t span = coverage_time(&page->report->coverage);
 	double rate = span ? (double)total->time / span * NSEC_PER_SEC : 0;
 	const struct open_waits *open = &page->overview->inquiry.open;
-	bool partial = is_partial(open_waits_omissions(open));
+	size_t on_locks = open_waits_count(open), blocked = page->chains.nr_blocked_tasks;
+	uint64_t ended = longest_in(&page->overview->inquiry.sleeps, total->max), oldest = 0;
+
+	for (size_t i = 0; i < open->nr_machines; i++)
+		oldest = longest_in(&open->machines[i].list, longest_in(&open->machines[i].blocked, oldest));
 
 	html_put(page, "<dl class=figures>\n");
-	put_figure(page, "Total wait", html_duration(page, total->time), false);
-	put_figure(page, "Waits", arena_printf(page->arena, "%" PRIu64, total->count), false);
-	put_figure(page, "Waiting per second",
-		   html_duration(page, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX), false);
-	put_figure(page, "Longest wait", html_duration(page, total->max), false);
 	put_figure(page, "Still waiting",
-		   arena_printf(page->arena, "%s%zu", partial ? "at least " : "",
-				open_waits_count(open)),
+		   arena_printf(page->arena, "%s%zu",
+				is_partial(open_waits_omissions(open)) ? "at least " : "",
+				on_locks + blocked),
+		   arena_printf(page->arena, "%zu for locks, %zu blocked", on_locks, blocked),
 		   page->chains.nr && page->chains.chains->alarm);
+	put_figure(page, "Longest wait", html_duration(page, max_u64(ended, oldest)),
+		   oldest > ended ? "so far" : ended > total->max ? "for no traced lock" : "for a lock",
+		   false);
+	put_figure(page, "Total wait", html_duration(page, total->time),
+		   arena_printf(page->arena, "in %s for locks", count_text(page->arena, total->count, "ended wait")),
+		   false);
+	put_figure(page, "Waiting per second",
+		   html_duration(page, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX), "in those waits", false);
 	html_put(page, "</dl>\n");
 }
 

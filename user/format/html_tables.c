@@ -6,39 +6,47 @@
 #include "model/names.h"
 #include "prose/figure.h"
 #include "report/keys.h"
-#include "util/units.h"
 
 #define USUAL_ROWS 10
 
-static void put_header(struct page *page, const struct report *report, const enum field_id *shown,
-		       size_t nr_shown)
+static bool shows_field(const struct report *report, enum field_id field)
 {
+	return field != FIELD_SHARE && view_has_field(&report->view, field);
+}
+
+static void put_header(struct page *page, const struct report *report)
+{
+	const struct printer *printer = page->printer;
 	struct cells cells;
 
-	html_put(page, "<thead><tr><th>share");
-	for (size_t i = 0; i < nr_shown; i++)
-		html_put(page, "<th class=number>$", fields[shown[i]].header);
+	html_put(page, "<table><thead><tr><th>share");
+	for (size_t i = 0; i < printer->nr_fields; i++)
+		if (shows_field(report, printer->fields[i]))
+			html_put(page, "<th class=number>$", fields[printer->fields[i]].header);
 	cells_of(&cells, page->arena, &report->view, NULL, false);
 	for (size_t i = 0; i < cells.nr; i++)
 		html_put(page, "<th>$", cells.cell[i].header);
 	html_put(page, "<tbody>\n");
 }
 
-static void put_row(struct page *page, const struct report *report, const struct group *group,
-		    const enum field_id *shown, size_t nr_shown)
+/* On a narrow screen there is no header, and each cell is labelled by its data-label. */
+static void put_row(struct page *page, const struct report *report, const struct group *group)
 {
 	const char *share = field_text(page->arena, report, FIELD_SHARE, &group->stats);
+	const struct printer *printer = page->printer;
 	struct cells cells;
 
 	html_put(page, "<tr><td class=share><span><i data-type=\"$\" style=width:$></i></span>$",
 		 view_has_key(&report->view, KEY_TYPE) ? type_name(group->type) : "", share, share);
-	for (size_t i = 0; i < nr_shown; i++)
-		html_put(page, "<td class=number>$",
-			 field_text(page->arena, report, shown[i], &group->stats));
+	for (size_t i = 0; i < printer->nr_fields; i++)
+		if (shows_field(report, printer->fields[i]))
+			html_put(page, "<td class=number data-label=\"$\">$",
+				 fields[printer->fields[i]].header,
+				 field_text(page->arena, report, printer->fields[i], &group->stats));
 	cells_of(&cells, page->arena, &report->view, group, false);
-	for (size_t i = 0; i < cells.nr; i++)
-		html_put(page, "<td class=name>$<small>$</small>", cells.cell[i].text,
-			 cells.cell[i].remark);
+	for (const struct cell *cell = cells.cell; cell < cells.cell + cells.nr; cell++)
+		html_put(page, "<td class=\"name$\" data-label=\"$\">$<small>$</small>",
+			 cell->width ? "" : " wraps", cell->header, cell->text, cell->remark);
 	for (size_t i = 0; i < report->view.nr_columns; i++) {
 		struct view_column column = report->view.columns[i];
 		const struct stack *stack = column_stack(&report->view, column, group);
@@ -49,34 +57,20 @@ static void put_row(struct page *page, const struct report *report, const struct
 			html_stack(page, stack);
 	}
 	html_put(page, "\n");
+	arena_reset(page->arena);
 }
 
 static void put_table(struct page *page, const char *title, const struct report *report)
 {
-	size_t nr = page_limit(page, report->groups.nr, USUAL_ROWS), nr_shown = 0;
-	enum field_id shown[NR_FIELDS];
+	size_t nr = page_limit(page, report->groups.nr, USUAL_ROWS);
 
-	for (size_t i = 0; i < page->printer->nr_fields; i++) {
-		enum field_id field = page->printer->fields[i];
-
-		if (field != FIELD_SHARE && view_has_field(&report->view, field))
-			shown[nr_shown++] = field;
-	}
 	html_put(page, "<section>\n<h2>$</h2>\n", title);
-	if (!nr) {
-		html_put(page, "<p class=empty>None.\n</section>\n");
-		return;
-	}
-	html_put(page, "<div class=scroll><table>");
-	put_header(page, report, shown, nr_shown);
-	for (size_t i = 0; i < nr; i++) {
-		put_row(page, report, report->groups.all[i], shown, nr_shown);
-		arena_reset(page->arena);
-	}
-	html_put(page, "</table></div>\n");
-	if (nr < report->groups.nr)
-		html_put(page, "<p class=hint>$ not shown.\n",
-			 count_text(page->arena, report->groups.nr - nr, "more row"));
+	if (nr)
+		put_header(page, report);
+	for (size_t i = 0; i < nr; i++)
+		put_row(page, report, report->groups.all[i]);
+	html_put(page, nr ? "</table>\n" : "<p class=empty>None.\n");
+	html_not_shown(page, nr, report->groups.nr, "more row");
 	html_put(page, "</section>\n");
 }
 

@@ -9,6 +9,7 @@
 
 #define MAX_BARS	160
 #define NR_TIME_LABELS	5
+#define MARK_COLUMNS	200	/* as in page.css */
 
 struct chart {
 	uint64_t start, span;
@@ -76,25 +77,30 @@ static void put_bar(struct page *page, const struct chart *chart, const struct s
 		enum lockmod_type type = types->all[i]->type;
 
 		if (bar->time[type])
-			html_put(page, "<i data-type=\"$\" style=height:$></i>", type_name(type),
-				 html_percent(page, height(bar, bar->time[type]), chart->top));
+			fprintf(page->out, "<i data-type=\"%s\" style=height:%.2f%%></i>", type_name(type),
+				100 * height(bar, bar->time[type]) / chart->top);
 	}
 	html_put(page, "</div>\n");
 }
 
+static size_t mark_column(const struct chart *chart, uint64_t wall)
+{
+	long double part = (long double)sub_sat(wall, chart->start) / (chart->span ?: 1);
+
+	return part < 1 ? part * MARK_COLUMNS + 0.5 : MARK_COLUMNS;
+}
+
+/* The marks are items of a CSS grid, which gives those that overlap a row each. */
 static void put_stall_marks(struct page *page, const struct chart *chart)
 {
-	html_put(page, "<div class=marks>");
-	/* The longest first, so that they do not cover the others. */
+	html_put(page, "<div class=levels>stalls</div>\n<div class=marks>");
 	for (size_t i = 0; i < html_nr_stalls(page); i++) {
 		const struct wait *wait = &page->overview->inquiry.stalls.waits[i].wait;
-		uint64_t from = min_u64(sub_sat(span_start_wall(wait), chart->start), chart->span);
-		uint64_t to = min_u64(sub_sat(wait->wall, chart->start), chart->span);
+		size_t from = min_u64(mark_column(chart, span_start_wall(wait)), MARK_COLUMNS - 1);
+		size_t to = max_u64(mark_column(chart, wait->wall), from + 1);
 
-		html_put(page, "<a href=#stall-$ data-type=\"$\" style=left:$;width:$ title=\"$\"></a>\n",
-			 arena_printf(page->arena, "%zu", i), type_name(wait->subject.type),
-			 html_percent(page, from, chart->span),
-			 html_percent(page, to - from, chart->span),
+		html_put(page, "<a href=#stall-@ data-type=\"$\" style=grid-column:@/@ title=\"$\"></a>\n",
+			 i, type_name(wait->subject.type), from + 1, to + 1,
 			 wait_sentence(page->arena, wait));
 	}
 	html_put(page, "</div>\n");
@@ -151,10 +157,8 @@ void html_timeline(struct page *page)
 	for (size_t i = 0; i < chart.nr_bars; i++)
 		put_bar(page, &chart, &chart.bars[i]);
 	html_put(page, "</div>\n");
-	if (html_nr_stalls(page)) {
-		html_put(page, "<div class=levels>stalls</div>\n");
+	if (html_nr_stalls(page))
 		put_stall_marks(page, &chart);
-	}
 	html_put(page, "<div class=times>");
 	for (size_t i = 0; i < NR_TIME_LABELS; i++)
 		html_put(page, "<span>$</span>",

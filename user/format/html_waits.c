@@ -13,21 +13,9 @@
 #define USUAL_WAITERS		6
 #define MAX_INDENTED_DEPTH	8
 
-static size_t nr_ended(const struct page *page, const struct wait_list *list)
-{
-	return page_limit(page, list->nr, USUAL_STALLS);
-}
-
 size_t html_nr_stalls(const struct page *page)
 {
-	return nr_ended(page, &page->overview->inquiry.stalls);
-}
-
-static void put_rest(struct page *page, size_t shown, size_t nr, const char *noun)
-{
-	if (shown < nr)
-		html_put(page, "<p class=hint>$ not shown.</p>\n",
-			 count_text(page->arena, nr - shown, noun));
+	return page_limit(page, page->overview->inquiry.stalls.nr, USUAL_STALLS);
 }
 
 static void put_host(struct page *page, const struct origin *origin)
@@ -78,7 +66,7 @@ static void put_suspect(struct page *page, const struct suspect *suspect)
 static void put_ended(struct page *page, const struct wait_list *list, const char *noun,
 		      const char *title, const char *caveat)
 {
-	size_t nr = nr_ended(page, list);
+	size_t nr = page_limit(page, list->nr, USUAL_STALLS);
 
 	if (caveat)
 		html_put(page, "<p class=hint>$</p>\n", caveat);
@@ -88,8 +76,7 @@ static void put_ended(struct page *page, const struct wait_list *list, const cha
 		const struct kept_wait *kept = &list->waits[i];
 		const struct wait *wait = &kept->wait;
 
-		html_put(page, "<details><summary id=$><time>$</time><span>",
-			 arena_printf(page->arena, "%s-%zu", noun, i),
+		html_put(page, "<details><summary id=$-@><time>$</time><span>", noun, i,
 			 wall_text(page->arena, span_start_wall(wait)));
 		put_host(page, kept->origin);
 		html_put(page, "$</span></summary>\n<div class=sides><div><h3>Waiter ($)</h3><p>$",
@@ -101,7 +88,7 @@ static void put_ended(struct page *page, const struct wait_list *list, const cha
 		html_put(page, "</div></details>\n");
 		arena_reset(page->arena);
 	}
-	put_rest(page, nr, list->nr, arena_printf(page->arena, "shorter %s", noun));
+	html_not_shown(page, nr, list->nr, arena_printf(page->arena, "shorter %s", noun));
 }
 
 void html_stalls(struct page *page)
@@ -127,7 +114,7 @@ static void put_crowd(struct page *page, const struct crowd *crowd)
 		html_put(page, "<p>$, for $",
 			 task_label(page->arena, crowd->waits[i]->wait.subject.thread),
 			 age_phrase(page->arena, &crowd->waits[i]->wait));
-	put_rest(page, named, crowd->nr, "more waiter");
+	html_not_shown(page, named, crowd->nr, "more waiter");
 	html_stack(page, subject->stack);
 	html_put(page, "</div>\n");
 }
@@ -137,10 +124,10 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 	const struct queue *behind = queue->behind ?: chain->closes;
 	size_t nr = page_limit(page, queue->nr_crowds, USUAL_CROWDS);
 
-	fprintf(page->out, "<details class=queue style=--depth:%d%s><summary><span>",
-		(int)min_u64(queue->depth, MAX_INDENTED_DEPTH),
-		chain == page->chains.chains && !queue->behind ? " open" : "");
-	html_put(page, "$", queue_sentence(page->arena, queue));
+	html_put(page, "<details class=queue style=--depth:@$><summary><span>$",
+		 (size_t)min_u64(queue->depth, MAX_INDENTED_DEPTH),
+		 chain == page->chains.chains && !queue->behind ? " open" : "",
+		 queue_sentence(page->arena, queue));
 	if (behind)
 		html_put(page, "; the holder waits for $", queue_label(page->arena, behind));
 	html_put(page, "</span></summary>\n<div class=sides>");
@@ -149,7 +136,7 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 	put_holder(page, queue->best, "Holder");
 	for (size_t i = 0; i < queue->nr_suspects; i++)
 		put_suspect(page, &queue->suspects[i]);
-	put_rest(page, nr, queue->nr_crowds, "more stack");
+	html_not_shown(page, nr, queue->nr_crowds, "more stack");
 	html_put(page, "</div></details>\n");
 	arena_reset(page->arena);
 }
@@ -161,16 +148,17 @@ static void put_blocked(struct page *page, const struct chains *chains)
 	if (nr)
 		html_put(page, "<p class=chain id=blocked>$</p>\n",
 			 all_blocked_sentence(page->arena, chains));
-	for (size_t i = 0; i < nr; i++) {
-		html_put(page, "<details class=queue style=--depth:0><summary><span>");
-		put_host(page, chains->blocked[i].waits[0]->origin);
-		html_put(page, "$</span></summary>\n<div class=sides>",
-			 blocked_sentence(page->arena, &chains->blocked[i]));
-		put_crowd(page, &chains->blocked[i]);
+	for (const struct crowd *crowd = chains->blocked; crowd < chains->blocked + nr; crowd++) {
+		html_put(page, "<details class=queue><summary><span>");
+		put_host(page, crowd->waits[0]->origin);
+		html_put(page, "$$: $</span></summary>\n<div class=sides>",
+			 task_label(page->arena, crowd->waits[0]->wait.subject.thread),
+			 crowd->nr > 1 ? " and others" : "", blocked_sentence(page->arena, crowd));
+		put_crowd(page, crowd);
 		html_put(page, "</div></details>\n");
 		arena_reset(page->arena);
 	}
-	put_rest(page, nr, chains->nr_blocked, "more stack");
+	html_not_shown(page, nr, chains->nr_blocked, "more stack");
 }
 
 void html_chains(struct page *page)
@@ -188,8 +176,8 @@ void html_chains(struct page *page)
 		html_put(page, "$</p>\n", chain_sentence(page->arena, chain));
 		for (size_t i = 0; i < nr_queues; i++)
 			put_queue(page, chain, chain->queues[i]);
-		put_rest(page, nr_queues, chain->nr_queues, "more lock");
+		html_not_shown(page, nr_queues, chain->nr_queues, "more lock");
 	}
-	put_rest(page, page_limit(page, chains->nr, USUAL_CHAINS), chains->nr, "more chain");
+	html_not_shown(page, page_limit(page, chains->nr, USUAL_CHAINS), chains->nr, "more chain");
 	put_blocked(page, chains);
 }

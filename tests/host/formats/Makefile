@@ -9,7 +9,7 @@ include ../suite.mk
 $(runs): consumers
 
 consumers:
-	@../../vm/need chromium curl jq perl
+	@../../vm/need chromium chromium-driver curl jq perl poppler-utils
 	@./tools >/dev/null
 
 .PHONY: consumers

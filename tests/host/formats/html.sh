@@ -3,12 +3,15 @@
 # shellcheck disable=SC2016
 # --format html, in headless Chromium.
 
-# shellcheck source-path=SCRIPTDIR source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source-path=SCRIPTDIR source=browser.sh
+. "$(dirname "$0")/browser.sh"
 
-# said LINE...: exactly these.
-said() {
-	assert_eq "$(<said)" "$(printf '%s\n' "$@")"
+incidents=$format_tests/../../fixtures/incidents
+
+# search TEXT: types it over what the waiters' search box has.
+search() {
+	click 'one("#waiters [type=search]")'
+	press "$escape$1"
 }
 
 same_total() {
@@ -27,78 +30,173 @@ test_totals_are_those_of_the_text_report() {
 
 test_summary_timeline_and_tables() {
 	folded >data
-	browse 'say(texts(".figures dd")); say(texts(".verdict b")); say(texts(".legend li"));
-		say(texts(".levels span")); say(all(".bars i").map(bar => bar.style.height));
-		say(texts("h2").map(text => text.split(" ", 2).join(" ")));
-		say(texts("td", all("table")[0]).slice(0, 7)); say(texts("#notes li")[0].slice(0, 28));
-		say(frame("holders", "all").title)' -i data
-	said '7.30 ms|7|2.43 ms|7.00 ms|0' \
-		'No cause was found, but the record is incomplete. 7 waits took 7.30 ms in all, and the longest 7.00 ms.' \
-		'mutex 7.30 ms|spinlock 40 ns' '8 ms|4 ms|0' '91.26%|0%|0%' \
-		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top waiting|Waits by|Stalls The|Long sleeps|Wait chains' \
-		'100.00%|5|7.30 ms|7.00 ms|1.46 ms|ffff888100000040|(mutex) taken in pipe_read+0x57' \
-		'Folded: 300.04 us in 5 waits' 'all: 8.50 ms (100.0%)'
+	open_page -i data
+	sees 'texts(".figures dd")' \
+		'0|0 for locks, 0 blocked|7.00 ms|for a lock|7.30 ms|in 7 ended waits for locks|2.43 ms|in those waits'
+	sees 'texts(".verdict b")' "$(json .summary why)"
+	sees 'texts(".legend li"), texts(".levels span"), all(".bars i").map(bar => bar.style.height)' \
+		'mutex 7.30 ms|spinlock 40 ns|8 ms|4 ms|0|91.26%|0%|0%'
+	sees 'texts("h2").map(text => text.split(" ", 2).join(" "))' \
+		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top waiting|Waits by|Stalls The|Long sleeps|Wait chains'
+	sees 'texts("td").slice(0, 7)' \
+		'100.00%|5|7.30 ms|7.00 ms|1.46 ms|ffff888100000040|(mutex) taken in pipe_read+0x57'
+	sees 'texts("#notes li")[0].slice(0, 28), frame("holders", "all").title' \
+		'Folded: 300.04 us in 5 waits|all: 8.50 ms (100.0%)'
 }
 
 test_zoom_search_and_invert() {
-	browse 'const graph = all("#waiters")[0], find = name => all(name, graph)[0];
-		say(frames("waiters"));
-		frame("waiters", "splice_read").click(); say(frames("waiters"));
-		find("[name=reset]").click(); say(frames("waiters").length);
-		type(find("[type=search]"), "^SPLICE|nothing");
-		say(texts(".match", graph)); say(find("output").value);
-		type(find("[type=search]"), "[mutex"); say(find("output").value);
-		type(find("[type=search]"), "vfs"); find("[name=only]").click(); say(frames("waiters"));
-		type(find("[type=search]"), ""); find("[name=invert]").click(); say(frames("waiters"));
-		say(texts("header strong"))' -i data -Y mutex
-	said 'all 100|vfs_read 65|pipe_read 65|[mutex] 65|splice_read 35|pipe_read 35|[mutex] 35' \
-		'all 100|splice_read 100|pipe_read 100|[mutex] 100' 7 \
-		splice_read 'Matches: 550.00 us (35.5%)' 'Matches: 1.55 ms (100.0%)' \
-		'all 100|vfs_read 100|pipe_read 100|[mutex] 100' \
-		'all 100|[mutex] 100|pipe_read 100|vfs_read 65|splice_read 35' \
-		'Filtered by type of lock.'
+	local whole='all 100|vfs_read 65|pipe_read 65|[mutex] 65|splice_read 35|pipe_read 35|[mutex] 35'
+
+	open_page -i data -Y mutex
+	sees 'texts("header strong"), frames("waiters")' "Filtered by type of lock.|$whole"
+	click 'frame("waiters", "splice_read")'
+	sees 'frames("waiters")' 'all 100|splice_read 100|pipe_read 100|[mutex] 100'
+	click 'one("#waiters [name=reset]")'
+	sees 'frames("waiters")' "$whole"
+	search vfs
+	click 'one("#waiters [name=only]")'
+	sees 'frames("waiters")' 'all 100|vfs_read 100|pipe_read 100|[mutex] 100'
+	search ''
+	click 'one("#waiters [name=invert]")'
+	sees 'frames("waiters")' 'all 100|[mutex] 100|pipe_read 100|vfs_read 65|splice_read 35'
+}
+
+test_the_search_box_takes_keys() {
+	open_page -i data -Y mutex
+	click 'one("#waiters [type=search]")'
+	press "splicx${backspace}e"
+	sees 'document.activeElement.value, texts("#waiters .match"), one("#waiters output").value' \
+		'splice|splice_read|Matches: 550.00 us (35.5%)'
+}
+
+test_a_flame_graph_works_without_a_mouse() {
+	open_page -i data -Y mutex
+	click 'one("#waiters h2")'
+	press "${tab}vfs$tab $tab$tab$tab"
+	sees 'document.activeElement.textContent, frames("waiters")' \
+		'vfs_read|all 100|vfs_read 100|pipe_read 100|[mutex] 100'
+	press "$enter"
+	sees 'texts("#waiters .above")' all
+	press "$escape$tab"
+	sees 'all("#waiters .above").length, document.activeElement.textContent' '0|vfs_read'
+}
+
+# finds TEXT FRAMES AMOUNT: pasted, to be independent of the keyboard's faults.
+finds() {
+	sees "paste(one('#waiters [type=search]'), '$1'), texts('#waiters .match'),
+		one('#waiters output').value" "$1|${2:+$2|}Matches: $3"
+}
+
+frames_to_search() {
+	begin | sed 's/splice_read/anon_pipe_read/'
+	window 1000 2000 'full time=3000' 'full stack=2 time=1000' "full $in_mmap time=4000"
+	end
+}
+
+test_a_search_for_a_type_in_brackets() {
+	frames_to_search >data
+	open_page -i data
+	finds '[mutex]' '[mutex]|[mutex]' '4.00 us (50.0%)'
+	finds '[rt-mutex]' '' '0 ns (0.0%)'
+	finds '[mutex' '[mutex]|[mutex]' '4.00 us (50.0%)'
+	finds '^VFS|[rwsem:W]' '[rwsem:W]|vfs_read' '7.00 us (87.5%)'
+	finds '^[a-d]o_' do_mmap '4.00 us (50.0%)'
+}
+
+test_a_search_for_a_frame_as_the_tables_have_it() {
+	frames_to_search >data
+	open_page -i data
+	finds 'do_mmap+0x20' do_mmap '4.00 us (50.0%)'
+	finds ' pipe_read+0x57/0x400 ' 'pipe_read|pipe_read' '4.00 us (50.0%)'
+	basic >data
+	open_page -i data
+	sees 'paste(one("#holders [type=search]"), "backup_flush+0x11 [backup]"),
+		all("#holders .match").length' 'backup_flush+0x11 [backup]|1'
 }
 
 test_narrow_frames_can_be_found_and_opened() {
-	browse 'const graph = all("#waiters")[0];
-		type(all("[type=search]", graph)[0], "do_exit");
-		say(all(".match", graph).map(match => match.title));
-		frame("waiters", "4 narrow frames").click(); say(frames("waiters").slice(0, 3))' -i data
-	said '4 narrow frames: 1.55 ms (0.1%) in 16 waits' 'all 100|4 narrow frames 100|vfs_read 64'
+	open_page -i data
+	search do_exit
+	sees 'all("#waiters .match").map(match => match.title)' '4 narrow frames: 1.55 ms (0.1%) in 16 waits'
+	click 'frame("waiters", "4 narrow frames")'
+	sees 'frames("waiters").slice(0, 3)' 'all 100|4 narrow frames 100|vfs_read 64'
+}
+
+# The second stall covers the middle of the first.
+stalls_and_chains() {
+	begin
+	window 1000 2000 'full time=800000000'
+	snapshot 2000 "$(one 500 2000 holder=3 holder_stack=3; one 900 2000 "$in_mmap")" \
+		"$(one 1200 1800 stack=2 thread=2 reason=handover; one 1100 1900)"
+	end
 }
 
 test_stalls_and_chains() {
-	{
-		begin
-		window 1000 2000 'full time=800000000'
-		snapshot 2000 "$(one 500 2000 holder=3 holder_stack=3; one 900 2000 "$in_mmap")" \
-			"$(one 1000 1050 stack=2 thread=2 reason=handover; one 1100 1900)"
-		end
-	} >data
-	browse 'say(texts("#stalls summary span")); say(texts("li", all("#stalls details")[0]));
-		say(all(".marks a").map(mark => `${mark.hash} ${mark.style.left} ${mark.style.width}`));
-		say(all("a").every(link => all(link.hash).length === 1));
-		say(texts(".chain")); say(all(".queue").map(queue => queue.style.cssText))' -i data
-	said 'worker (pid 100, tid 101) waited 800.00 ms in pipe_read+0x57 for mutex ffff888100000040, held by backup (pid 300), last seen in backup_flush+0x11|worker (pid 100, tid 102) waited 50.00 ms in pipe_read+0x57 for mutex ffff888100000040, free and being handed over' \
-		'pipe_read+0x57|vfs_read+0x332|backup_flush+0x11 [backup]|vfs_read+0x332' \
-		'#stall-0 10% 80%|#stall-1 0% 5%' true \
-		"$(read_ waiters -i data -q)" '--depth: 0;|--depth: 1;'
+	stalls_and_chains >data
+	open_page -i data
+	sees 'texts("#stalls summary span")' \
+		'worker (pid 100, tid 101) waited 800.00 ms in pipe_read+0x57 for mutex ffff888100000040, held by backup (pid 300), last seen in backup_flush+0x11|worker (pid 100, tid 102) waited 600.00 ms in pipe_read+0x57 for mutex ffff888100000040, free and being handed over'
+	sees 'texts("#stalls details:first-of-type li")' \
+		'pipe_read+0x57|vfs_read+0x332|backup_flush+0x11 [backup]|vfs_read+0x332'
+	sees 'all(".marks a[href^=\\#stall]").flatMap(extent)' '10|80|20|60'
+	sees 'all("a").every(link => all(link.hash).length === 1)' true
+	sees 'texts(".chain"), all(".queue").map(queue => queue.style.cssText)' \
+		"$(read_ waiters -i data -q)|--depth: 0;|--depth: 1;"
+}
+
+test_each_mark_on_the_timeline_opens_its_stall() {
+	stalls_and_chains >data
+	open_page -i data
+	click 'one(".marks [href=\\#stall-0]")'
+	sees 'all("#stalls .stack").map(inSight)' 'true|true|false'
+	click 'one(".marks [href=\\#stall-1]")'
+	sees 'location.hash, inSight(all("#stalls .stack")[2])' '#stall-1|true'
+}
+
+test_a_phone_shows_each_name_beside_its_figures() {
+	width=360 open_page -i "$incidents/pod-rtnl.data.gz" -o --by holder.cgroup,stack
+	sees 'all("td.name").length > 50, cutOff("td, td *, p, li, summary")' true
+	sees 'getComputedStyle(one("td.number"), "::before").content' '"contended"'
+}
+
+test_print_has_names_and_stacks() {
+	stalls_and_chains | sed 's|/system.slice/db|&/a-very-long-name-that-is-as-wide-as-the-paper-beside-four-figures/its-end|' >data
+	open_page -i data --by cgroup
+	print_page
+	assert_match "$(<page.txt)" '^ *splice_read\+0x10'
+	assert_match "$(sed -n '/^ *Waits by/,/^ *Stalls/p' page.txt | tr -d ' \n')" 'its-end'
+	sees 'all("#stalls [open]").length' 0
+}
+
+# Two tasks wait for a lock and three are blocked; no wait that has ended took a millisecond.
+test_the_tiles_count_a_hang_in_progress() {
+	open_page -i "$incidents/handle.data.gz"
+	sees 'texts(".figures dd").slice(0, 4)' '5|2 for locks, 3 blocked|929.04 ms|so far'
+	open_page -i "$incidents/postgres-backup.data.gz"
+	sees 'texts(".figures dt + dd").slice(0, 2)' '6|5.27 s'
+}
+
+test_blocked_tasks_are_named_before_a_click() {
+	open_page -i "$incidents/handle.data.gz"
+	assert_match "$(look 'all("#chains summary").map(row => row.innerText)')" '\|jbd2/ram0-8 .*\|.*etcd'
 }
 
 test_names_stay_text() {
 	odd >data
-	browse 'say(document.title); say(frames("waiters")); say(frames("holders")[2]);
-		say(all(".marks a")[0].title.split(" (")[0]); say(texts(".chain")[0].includes(" (pid 300)"));
-		say(all("i:not([data-type])").length); say(all("script").length)' -i data -t
-	said "Lock contention on $odd_text" "all 100|</script><!--{{title}} 100|$odd_text 100|[mutex] 100" \
-		"backup_flush [$odd_text] 100" "$odd_text" true 0 4
+	open_page -i data -t
+	sees 'document.title, frames("waiters"), frames("holders")[2]' \
+		"Lock contention on $odd_text|all 100|</script><!--{{title}} 100|$odd_text 100|[mutex] 100|backup_flush [$odd_text] 100"
+	sees 'one(".marks [href=\\#stall-0]").title.split(" (")[0], texts(".chain")[0].includes(" (pid 300)")' \
+		"$odd_text|true"
+	sees 'all("i:not([data-type])").length, all("script").length' '0|3'
 	iconv -f UTF-8 -t UTF-8 page.html >/dev/null
 }
 
 test_empty() {
 	empty >data
-	browse 'say(texts(".figures dd")); say(texts(".verdict b")); say(all("p.empty").length)' -i data
-	said '0 ns|0|0 ns|0 ns|0' 'Nothing was recorded for this time.' 10
+	open_page -i data
+	sees 'texts(".figures dt + dd"), texts(".verdict b"), all("p.empty").length' \
+		'0|0 ns|0 ns|0 ns|Nothing was recorded for this time.|10'
 }
 
 test_refers_to_nothing_outside() {
@@ -107,4 +205,5 @@ test_refers_to_nothing_outside() {
 	assert_match "$(<page.html)" "default-src 'none'"
 }
 
+browser_start
 tap_main "$@"

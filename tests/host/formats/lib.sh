@@ -63,20 +63,3 @@ each_question() {
 		done
 	done
 }
-
-# browse SCRIPT OPTION...: opens the page and runs SCRIPT in it, with the helpers of
-# probe.js. What that says goes to the file "said". Fails on any message in the browser's
-# console, which is where a refused request or an exception would show.
-browse() {
-	local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
-		--disable-background-networking --disable-component-update
-		'--host-resolver-rules=MAP * ~NOTFOUND' '--window-size=1280,900')
-
-	((EUID)) || flags+=(--no-sandbox)
-	read_ --format html "${@:2}" >page.html
-	printf '<script>%s\nprobe(() => {%s});</script>' "$(<"$format_tests/probe.js")" "$1" >>page.html
-	timeout 120 chromium "${flags[@]}" --user-data-dir=profile --enable-logging=stderr \
-		--dump-dom "file://$PWD/page.html" >dom 2>browser.log
-	assert_no_match "$(<browser.log)" ':CONSOLE'
-	sed -n 's/.*<body data-said="\([^"]*\)".*/\1/p' dom | base64 -d >said
-}

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 //
+// Draws the flame graphs, and opens the entries that are linked to or printed.
+//
 // A path is an array: time, count, and indexes into the names, from the root to the type
 // of lock. A node's children are found only when it is drawn, and frames too narrow to
 // see are drawn as one, so the work follows the size of the picture and not of the data.
@@ -15,12 +17,16 @@ function duration(ns) {
 	return unit ? `${(ns / unit[0]).toFixed(2)} ${unit[1]}` : `${ns} ns`;
 }
 
-// Names hold brackets and pluses, so the text counts both as it is and as an expression.
+// The text counts both as it is and as a regular expression. Two forms that the page itself
+// shows are taken literally: "function+0x1f", and a word in brackets such as "[mutex]".
 function matcher(text) {
 	const contains = name => name.toLowerCase().includes(text.toLowerCase());
+	const [, symbol] = text.match(/^([\w.]+)\+0x[\da-f]+/i) ?? [];
 
+	if (symbol)
+		return name => name.split(' ')[0] === symbol;
 	try {
-		const pattern = new RegExp(text, 'i');
+		const pattern = new RegExp(text.replace(/(?<=^|[ |(^])\[([\w:-]+)\](?=$|[ |)$])/g, '\\[$1\\]'), 'i');
 
 		return name => contains(name) || pattern.test(name);
 	} catch {
@@ -66,26 +72,32 @@ class Flame {
 		this.reset = find('[name=reset]');
 
 		this.query.oninput = () => this.search();
-		this.only.onchange = this.invert.onchange = () => this.plant();
+		this.only.onchange = this.invert.onchange = () => this.rebuild();
 		this.reset.onclick = () => this.zoom(this.root);
 		this.frames.onmouseleave = () => this.describe(this.focus);
-		section.onkeydown = event => event.key === 'Escape' && this.zoom(this.root);
+		section.addEventListener('keydown', event => {
+			if (event.key === 'Escape')
+				this.zoom(this.root);
+		});
 		addEventListener('resize', () => this.width !== this.frames.clientWidth && this.draw());
-		this.plant();
+		this.rebuild();
 	}
 
-	plant() {
+	rebuild() {
 		const only = this.only.checked && this.query.value;
 
 		this.root = makeNode(null, null, 0, only ? this.matching(this.paths, 0) : this.paths);
 		this.zoom(this.root);
 	}
 
-	zoom(node) {
+	// Drawing replaces every frame, so the keyboard's focus has to be given back.
+	zoom(node, focused = this.frames.contains(document.activeElement)) {
 		this.focus = node;
 		this.reset.disabled = node === this.root;
 		this.draw();
 		this.describe(node);
+		if (focused)
+			this.focusFrame.focus({ preventScroll: true });
 	}
 
 	nameAt(path, depth, inverted) {
@@ -107,13 +119,13 @@ class Flame {
 	}
 
 	search() {
-		const text = this.query.value;
+		const text = this.query.value.trim();
 
 		this.matches = text ? this.names.map(matcher(text)) : [];
 		this.output.value = text &&
 			`Matches: ${this.amount(makeNode(null, null, 0, this.matching(this.paths, 0)))}`;
 		if (this.only.checked)
-			this.plant();
+			this.rebuild();
 		else
 			this.draw();
 	}
@@ -169,14 +181,11 @@ class Flame {
 		if (share * this.width >= MIN_LABEL_PIXELS)
 			frame.textContent = this.label(node);
 		frame.title = this.sentence(node);
-		frame.className = matches ? 'match' : node.rest ? 'rest' : '';
+		frame.className = `${matches ? 'match' : ''} ${node.rest ? 'rest' : ''}`;
 		frame.dataset.type = node.parent ? this.names[node.type].slice(1, -1) : '';
 		frame.style.cssText = `--depth:${row};left:${100 * left}%;width:${100 * share}%`;
 		frame.onmouseenter = frame.onfocus = () => this.describe(node);
-		frame.onclick = () => {
-			this.zoom(node);
-			this.focusFrame.focus({ preventScroll: true });
-		};
+		frame.onclick = () => this.zoom(node, true);
 		this.rows = Math.max(this.rows, row + 1);
 		return this.picture.appendChild(frame);
 	}
@@ -231,3 +240,16 @@ for (const section of document.querySelectorAll('section.flame')) {
 		data.after(Object.assign(document.createElement('p'),
 			{ className: 'empty', textContent: 'No stacks to show.' }));
 }
+
+function reveal(hash) {
+	document.getElementById(hash.slice(1))?.closest('details')?.setAttribute('open', '');
+}
+
+reveal(location.hash);
+addEventListener('click', event => reveal(event.target.closest('a')?.hash ?? ''));
+addEventListener('beforeprint', () => {
+	const closed = document.querySelectorAll('details:not([open])');
+
+	closed.forEach(details => details.open = true);
+	addEventListener('afterprint', () => closed.forEach(details => details.open = false), { once: true });
+});
