@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The verdict as text and as JSON. See docs/json.md before changing the latter. */
-#include <ctype.h>
 #include <string.h>
 
 #include "format/json.h"
@@ -9,6 +8,7 @@
 #include "model/names.h"
 #include "util/escape.h"
 #include "util/units.h"
+#include "util/wrap.h"
 #include "why/verdict.h"
 
 #define COLUMNS		80
@@ -23,19 +23,6 @@ struct screen {
 	size_t rows;
 };
 
-/* The last blank within @width that parts no number from its unit or its "pid". */
-static const char *find_break(const char *text, int width)
-{
-	for (const char *at = text + width; at > text; at--) {
-		size_t word = *at == ' ' ? strspn(at + 1, "mnus") : 0;
-		bool unit = word && isdigit((unsigned char)at[-1]) && !isalpha((unsigned char)at[1 + word]);
-
-		if (*at == ' ' && !unit && !(at - text > 2 && !strncmp(at - 2, "id", 2)))
-			return at;
-	}
-	return strchrnul(text, ' ');
-}
-
 /* Breaks @raw at blanks. Its first line follows @lead, and the others as many blanks. */
 static void put_wrapped(struct screen *screen, const char *lead, const char *raw,
 			const struct cause *headline_of)
@@ -44,13 +31,9 @@ static void put_wrapped(struct screen *screen, const char *lead, const char *raw
 	int indent = strlen(lead), width = COLUMNS - 1 - indent;
 
 	for (; *text; lead = "", screen->rows++) {
-		int length = strlen(text);
-		const char *line;
+		const char *line = arena_printf(screen->arena, "%*s%s", indent, lead,
+						wrap_next(screen->arena, &text, width, false));
 
-		if (length > width)
-			length = find_break(text, width) - text;
-		line = arena_printf(screen->arena, "%*s%.*s", indent, lead, length, text);
-		text += length + strspn(text + length, " ");
 		if (screen->printer && headline_of)
 			text_headline(screen->printer, line, headline_of->urgency >= URGENCY_BLOCKED);
 		else if (screen->printer)

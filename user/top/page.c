@@ -8,6 +8,7 @@
 #include "top/page.h"
 #include "util/escape.h"
 #include "util/msg.h"
+#include "util/wrap.h"
 
 #define HANGING_INDENT 2
 
@@ -34,24 +35,6 @@ const char *safe_text(struct arena *arena, const char *raw)
 		}
 	}
 	return safe;
-}
-
-/* Returns the bytes of the longest start of @text that fits @room, and takes its width off. */
-static size_t take_columns(const char *text, int *room)
-{
-	size_t used = 0;
-
-	while (text[used]) {
-		unsigned int code;
-		size_t length = utf8_decode(text + used, &code);
-		int width = code < 0x80 ? 1 : wcwidth(code);
-
-		if (width > *room)
-			break;
-		*room -= width;
-		used += length;
-	}
-	return used;
 }
 
 int text_width(const char *text)
@@ -115,17 +98,9 @@ static void wrap(struct page *page, enum style style, const char *text)
 
 	text += first;
 	do {
-		int room, length, word;
-
 		indent = min_u64(indent, page->width / 2);
-		/* Two columns hold any character, so each line makes progress. */
-		room = max_u64(page->width - indent, 2);
-		length = take_columns(text, &room);
-		for (word = length; word && text[word] && text[word] != ' '; word--)
-			;
-		length = word ?: length;
-		page_add(page, style, arena_printf(&page->arena, "%*s%.*s", indent, "", length, text));
-		text += length + strspn(text + length, " ");
+		page_add(page, style, arena_printf(&page->arena, "%*s%s", indent, "",
+						   wrap_next(&page->arena, &text, page->width - indent, true)));
 		indent = first + HANGING_INDENT;
 	} while (*text);
 }

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "util/escape.h"
 #include "util/msg.h"
+#include "util/utf8.h"
 
 #define MESSAGE_SIZE 1024
 
