@@ -39,7 +39,7 @@ struct source *redact_source(struct source *source);
 
 struct capture_writer;
 
-/* Never NULL. The caller still owns @out, and closes it after the writer. */
+/* Never NULL. The caller closes @out after the writer. For @gzip it must have a descriptor. */
 struct capture_writer *capture_writer_open(FILE *out, bool gzip);
 
 /* Writes and flushes a batch. Returns 0 or -errno; an error is final. */

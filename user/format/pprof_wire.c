@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <limits.h>
 #include <string.h>
-#include <zlib.h>
 
 #include "format/pprof_wire.h"
+#include "util/gzip.h"
 #include "util/msg.h"
+#include "util/output.h"
 
 enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
@@ -41,21 +43,12 @@ void wire_nest(struct buffer *message, unsigned int field, struct buffer *inner)
 
 void wire_write_gzip(FILE *out, struct buffer *message)
 {
-	z_stream stream = { .next_in = (Bytef *)message->data, .avail_in = message->len };
-	unsigned char chunk[16384];
+	gzFile file;
 
 	if (message->len > INT_MAX)
 		die("the profile is larger than the 2 GiB that its encoding allows; use -E");
-	/* 16 more window bits ask for a gzip header. */
-	if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + 16, 8,
-			 Z_DEFAULT_STRATEGY) != Z_OK)
-		die("out of memory");
-	for (int status = Z_OK; status == Z_OK;) {
-		stream.next_out = chunk;
-		stream.avail_out = sizeof(chunk);
-		status = deflate(&stream, Z_FINISH);
-		fwrite(chunk, 1, sizeof(chunk) - stream.avail_out, out);
-	}
-	deflateEnd(&stream);
+	file = gzip_open(out);
+	if (gzfwrite(message->data, 1, message->len, file) != message->len || gzclose(file) != Z_OK)
+		output_fail(errno);
 	buffer_free(message);
 }

@@ -7,12 +7,15 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "capture/capture.h"
 #include "model/batch.h"
 #include "spool/resume.h"
 #include "spool/spool.h"
 #include "spool/store.h"
+#include "util/buffer.h"
 #include "util/msg.h"
 #include "util/units.h"
 
@@ -24,15 +27,14 @@ struct part {
 	const struct origin *origin;
 	uint64_t wall;
 	struct capture_writer *capture;	/* NULL once it is finished */
-	FILE *stream;
-	char *data;
-	size_t size;
+	struct buffer bytes;
 };
 
 struct spool_writer {
 	struct store store;
 	struct resume resume;
 	struct part *oldest, *newest;
+	FILE *scratch;			/* in memory; zlib writes one batch at a time there */
 	uint64_t backlog;		/* the size of the finished parts */
 	bool abandoned;			/* the store's open file is that of a part that is gone */
 	uint64_t sync_at;		/* UINT64_MAX if nothing is worth it */
@@ -54,6 +56,9 @@ struct spool_writer *spool_writer_open(const char *path, uint64_t limit)
 	signal(SIGXFSZ, SIG_IGN);
 	writer = xcalloc(1, sizeof(*writer));
 	writer->store = store;
+	writer->scratch = fdopen(memfd_create("lockmod-spool", MFD_CLOEXEC), "w");
+	if (!writer->scratch)
+		die("cannot spool in %s: %s", path, strerror(errno));
 	writer->sync_at = UINT64_MAX;
 	resume_find(&writer->resume, store.dir, &store.list);
 	return writer;
@@ -65,12 +70,25 @@ static void begin_part(struct spool_writer *writer, const struct batch *batch)
 
 	part->origin = batch->origin;
 	part->wall = batch_reading(batch).wall;
-	part->stream = open_memstream(&part->data, &part->size);
-	if (!part->stream)
-		die("%s", strerror(errno));
-	part->capture = capture_writer_open(part->stream, true);
+	part->capture = capture_writer_open(writer->scratch, true);
 	*(writer->oldest ? &writer->newest->next : &writer->oldest) = part;
 	writer->newest = part;
+}
+
+/* Moves what was just compressed to the newest part. @error is that of the compression. */
+static void take_scratch(struct spool_writer *writer, int error)
+{
+	int fd = fileno(writer->scratch);
+	off_t size = lseek(fd, 0, SEEK_CUR);
+	char chunk[1 << 14];
+	ssize_t got;
+
+	if (error)
+		note("warning: one window or snapshot is left out: %s", strerror(-error));
+	for (off_t at = 0; !error && (got = pread(fd, chunk, min_u64(sizeof(chunk), size - at), at)) > 0;
+	     at += got)
+		buffer_add(&writer->newest->bytes, chunk, got);
+	lseek(fd, 0, SEEK_SET);
 }
 
 static void finish_part(struct spool_writer *writer)
@@ -79,11 +97,10 @@ static void finish_part(struct spool_writer *writer)
 
 	if (!part || !part->capture)
 		return;
-	/* After an error it is cut short, which a reader copes with. */
-	capture_writer_close(part->capture);
-	fclose(part->stream);
+	/* After an error the file stops at its last whole batch, which a reader copes with. */
+	take_scratch(writer, capture_writer_close(part->capture));
 	part->capture = NULL;
-	writer->backlog += part->size;
+	writer->backlog += part->bytes.len;
 }
 
 static void free_oldest(struct spool_writer *writer)
@@ -93,9 +110,9 @@ static void free_oldest(struct spool_writer *writer)
 	writer->oldest = part->next;
 	if (!writer->oldest)
 		writer->newest = NULL;
-	writer->backlog -= part->size;
+	writer->backlog -= part->bytes.len;
 	writer->abandoned = true;
-	free(part->data);
+	buffer_free(&part->bytes);
 	free(part);
 }
 
@@ -115,6 +132,7 @@ static uint64_t sync_deadline(const struct batch *batch)
 void spool_add(struct spool_writer *writer, const struct batch *whole)
 {
 	struct batch batch = *whole;
+	int error;
 
 	if (!resume_apply(&writer->resume, &batch))
 		return;
@@ -122,8 +140,10 @@ void spool_add(struct spool_writer *writer, const struct batch *whole)
 		finish_part(writer);
 	if (!writer->newest || !writer->newest->capture)
 		begin_part(writer, &batch);
-	if (capture_write(writer->newest->capture, &batch) ||
-	    writer->newest->size >= writer->store.file_size)
+	error = capture_write(writer->newest->capture, &batch);
+	if (!error)
+		take_scratch(writer, 0);
+	if (error || writer->newest->bytes.len >= writer->store.file_size)
 		finish_part(writer);
 	writer->sync_at = min_u64(writer->sync_at, sync_deadline(&batch));
 
@@ -145,7 +165,7 @@ static int write_parts(struct spool_writer *writer)
 		if (writer->abandoned)
 			store_finish(&writer->store);
 		writer->abandoned = false;
-		error = store_write(&writer->store, part->wall, part->data, part->size,
+		error = store_write(&writer->store, part->wall, part->bytes.data, part->bytes.len,
 				    sync || !part->capture);
 		if (error == -E2BIG && !part->capture)
 			note("warning: one window or snapshot is larger than --spool-size, and is left out");
@@ -190,6 +210,7 @@ int spool_writer_close(struct spool_writer *writer)
 	while (writer->oldest)
 		free_oldest(writer);
 	store_close(&writer->store);
+	fclose(writer->scratch);
 	resume_free(&writer->resume);
 	free(writer);
 	return error;
