@@ -365,9 +365,6 @@ static void encode_row(struct encoder *encoder, const struct row *row)
 
 	out->len = 0;
 	buffer_putc(out, '"');
-	if (lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_BLAME &&
-	    !lockmod_type_is(row->subject.type, LOCKMOD_HAS_OWNER))
-		buffer_puts(out, CAPTURE_OWNERLESS);
 	for (enum column column = 0; column <= last; column++) {
 		if (column)
 			buffer_putc(out, ' ');

@@ -177,16 +177,4 @@ TEST_F(capture, repeated_sleeps_count_once)
 	EXPECT_EQ(2, count(self->read, "  blocked serial"));
 }
 
-/* Release 1.0.0 adds the waits of such types to the rows that it knows as blame. */
-TEST_F(capture, blame_without_an_owner_has_a_kind_of_its_own)
-{
-	size_t size = 0;
-
-	rewind(self->file);
-	ASSERT_LT(0, getdelim(&self->read, &size, '\0', self->file));
-	EXPECT_EQ(1, count(self->read, "\"ownerless_blame spinlock "));
-	EXPECT_EQ(0, count(self->read, "\"blame spinlock "));
-	EXPECT_EQ(2, count(self->read, "\"blame mutex "));
-}
-
 TEST_HARNESS_MAIN
