@@ -136,6 +136,7 @@ static int keep_name(struct decoder *decoder, const char *text, const char *end,
 	if (type == VALUE_BUILD_ID && name[strspn(name, HEX_DIGITS)])
 		return fail_in(decoder, "not lower-case hexadecimal");
 	*kept = arena_strdup(&decoder->arena, name);
+	decoder->memory += strlen(name);
 	return 0;
 }
 
@@ -245,7 +246,10 @@ static const struct stack *get_frames(struct decoder *decoder, json_object *json
 			return NULL;
 		}
 	}
-	return nr < 0 ? NULL : stack_intern(frames, nr);
+	if (nr < 0)
+		return NULL;
+	decoder->memory += nr * sizeof(*frames);
+	return stack_intern(frames, nr);
 }
 
 static int get_lines(struct decoder *decoder, json_object *json, struct symbol *symbol)
@@ -256,6 +260,7 @@ static int get_lines(struct decoder *decoder, json_object *json, struct symbol *
 	if (nr < 0)
 		return -1;
 	lines = arena_alloc(&decoder->arena, nr * sizeof(*lines));
+	decoder->memory += nr * sizeof(*lines);
 	for (int i = 0; i < nr; i++)
 		if (decode_fields(decoder, json_object_array_get_idx(json, i), schema_line,
 				  &lines[i]))
@@ -345,7 +350,7 @@ static int get_field(struct decoder *decoder, json_object *json, const struct me
 static int get_column(struct decoder *decoder, const char *text, const char *end,
 		      const struct member *field, void *member)
 {
-	uint64_t number;
+	uint64_t number = 0;
 
 	if (field->type == VALUE_COMM)
 		return unescape(decoder, text, end, member, COMM_SIZE - 1);
@@ -528,6 +533,45 @@ static void keep_entry(struct decoder *decoder, enum list id, const union entry 
 	append(&decoder->lists[id], &kept, sizeof(kept));
 }
 
+static size_t name_size(const char *name)
+{
+	return name ? strlen(name) : 0;
+}
+
+/* Many subjects can refer to one long name, and each copy of a subject has its own. */
+static size_t names_size(const struct subject *subject)
+{
+	const struct lock_object *object = subject->lock ? subject->lock->object : NULL;
+	size_t size = 0;
+
+	if (subject->process)
+		size += name_size(subject->process->cgroup);
+	if (subject->holder.process)
+		size += name_size(subject->holder.process->cgroup);
+	if (object)
+		size += name_size(object->path) + name_size(object->fs_type) +
+			name_size(object->device) + name_size(object->cgroup);
+	return size;
+}
+
+static int charge_entry(struct decoder *decoder, uint64_t before, enum list id,
+			const union entry *entry)
+{
+	decoder->memory += schema_lists[id].size;
+	if (id < FIRST_BATCH_LIST)
+		decoder->stack_memory += decoder->memory - before;
+	else if (id == LIST_ROWS)
+		decoder->memory += names_size(&entry->row.subject);
+	else if (id == LIST_SUSPECTS)
+		decoder->memory += names_size(&entry->suspect.subject);
+	else if (id > LIST_ROWS && id != LIST_CALLERS)
+		decoder->memory += names_size(&entry->wait.subject);
+	if (decoder->memory > (CAPTURE_MEMORY_MIB << 20) + CAPTURE_MEMORY_RATIO * decoder->file_size)
+		return fail_in(decoder, "one batch needs more memory than the limit of %d MiB plus %d times the file's size; no real capture compresses so well",
+			       CAPTURE_MEMORY_MIB, CAPTURE_MEMORY_RATIO);
+	return 0;
+}
+
 int decode_list(struct decoder *decoder, json_object *record, enum list id)
 {
 	json_object *array = json_object_object_get(record, "list");
@@ -546,6 +590,7 @@ int decode_list(struct decoder *decoder, json_object *record, enum list id)
 		return fail_in(decoder, "more %s than the limit of %d", name, CAPTURE_MAX_ENTRIES);
 
 	for (int i = 0; i < nr; i++) {
+		uint64_t before = decoder->memory;
 		union entry entry;
 		int status = decode_entry(decoder, json_object_array_get_idx(array, i), id, &entry);
 
@@ -554,6 +599,8 @@ int decode_list(struct decoder *decoder, json_object *record, enum list id)
 				       decoder->error);
 		if (status)
 			list->nr_skipped++;
+		else if (charge_entry(decoder, before, id, &entry))
+			return -1;
 		else
 			keep_entry(decoder, id, &entry);
 	}
@@ -566,9 +613,12 @@ void decoder_reset(struct decoder *decoder, enum list first)
 		decoder->lists[id].nr = 0;
 		decoder->lists[id].nr_skipped = 0;
 	}
-	if (first < FIRST_BATCH_LIST)
+	if (first < FIRST_BATCH_LIST) {
 		unpin_all(&decoder->pins);
+		decoder->stack_memory = 0;
+	}
 	arena_reset(&decoder->arena);
+	decoder->memory = decoder->stack_memory;
 }
 
 void decoder_free(struct decoder *decoder)

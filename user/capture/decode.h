@@ -20,6 +20,9 @@ struct decoder {
 	struct decoded_list lists[NR_LISTS];
 	struct arena arena;	/* what belongs to the batch */
 	struct pins pins;	/* the symbols and stacks in the lists */
+	uint64_t file_size;	/* as far as it was read; the caller keeps this current */
+	uint64_t memory;	/* that the lists take */
+	uint64_t stack_memory;	/* the part of that for symbols and stacks */
 	char error[256];
 };
 

@@ -50,8 +50,10 @@ static ssize_t read_some(struct lines *lines, void *buffer, size_t size)
 		if (lines->again)
 			return -1;
 		got = read(lines->fd, buffer, size);
-		if (got >= 0)
+		if (got >= 0) {
+			lines->bytes_read += got;
 			return got;
+		}
 		if (errno != EAGAIN && errno != EINTR)
 			return fail_in(lines, "%s", strerror(errno));
 		if (errno == EAGAIN && !lines->nonblocking)

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/types.h>
 #include <zlib.h>
 
@@ -14,6 +15,7 @@ struct lines {
 	bool cut;		/* the input ended inside a gzip member */
 	bool nonblocking;	/* set by the user */
 	bool again;		/* the last call failed only because it would have blocked */
+	uint64_t bytes_read;	/* from the file, before any gzip is unpacked */
 	char error[256];
 
 	int fd;

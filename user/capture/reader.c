@@ -62,6 +62,7 @@ static json_object *parse_line(struct reader *reader, const char *line, size_t l
 	enum json_tokener_error error;
 	json_object *record;
 
+	reader->decoder.file_size = reader->lines.bytes_read;
 	json_tokener_reset(reader->tokener);
 	record = json_tokener_parse_ex(reader->tokener, line, len);
 	error = json_tokener_get_error(reader->tokener);

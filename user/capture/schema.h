@@ -18,16 +18,21 @@
 #define CAPTURE_MAX_FRAMES	1024
 #define CAPTURE_MAX_LINES	64
 #define CAPTURE_MAX_ENTRIES	(1 << 22)
+/*
+ * The memory that one batch may take: a fixed part, and a multiple of the bytes read so far.
+ * The module's parameters allow batches of almost any size, but real data never compresses as
+ * well as that.
+ */
+#define CAPTURE_MEMORY_MIB	64
+#define CAPTURE_MEMORY_RATIO	100
+#define CAPTURE_MAX_CLASS	128
 /* A reader keeps symbols and stacks until the next header, so one is due after this many. */
 #define CAPTURE_HEADER_AFTER	(1 << 14)
 #define CAPTURE_MAX_CPU		65535
 /* The largest integer that survives a tool which holds JSON numbers as doubles. */
 #define CAPTURE_MAX_NUMBER	((1ULL << 53) - 1)
 
-/*
- * Comes before the kind of a blame row whose type has no owner field. A 1.0.0 reader shows the
- * waits of such types in place of blame, and so must skip these rows or count the time twice.
- */
+/* Release 1.1.0 wrote this before the kind of a blame row whose type has no owner field. */
 #define CAPTURE_OWNERLESS	"ownerless_"
 
 /* An entry refers only to lists that come before its own. */

@@ -98,6 +98,27 @@ test_limits() {
 	assert_eq "$status $stderr" '0 '
 }
 
+# one_batch LINES: a window with a thousand rows, all alike, in each line.
+one_batch() {
+	header
+	echo '{"record":"window"}'
+	awk -v lines="$1" 'BEGIN {
+		for (i = 0; i < 1000; i++)
+			rows = rows ",\"lock_other mutex 0 0 0 0 0 no_owner 0 0 1\""
+		for (i = 0; i < lines; i++)
+			printf "{\"record\":\"rows\",\"from\":%d,\"list\":[%s]}\n", i * 1000 + 1, substr(rows, 2)
+	}'
+	echo "{\"record\":\"commit\",\"rows\":${1}000}"
+	end
+}
+
+test_a_small_file_cannot_ask_for_much_memory() {
+	one_batch 200 >plain
+	gzip -k plain
+	refused 'one batch needs more memory than the limit of 64 MiB' -w plain.gz
+	assert_match "$("$DUMP" -w plain | tail -n 2)" '"rows":200000'
+}
+
 test_bad_values() {
 	damaged '5s/101/-1/' 5 'entry 1 of threads: tid: not an unsigned'
 	damaged '3s/42/-1/' 3 'entry 1 of symbols: offset: negative'
