@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Placeholders are numbered as they appear: a hash of a name could be guessed. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 #include "capture/capture.h"
 #include "model/intern.h"
 #include "model/rewrite.h"
+#include "model/subject.h"
 #include "util/buffer.h"
+#include "util/msg.h"
 
 struct redactor {
 	struct rewriter rewriter;
-	struct map hosts, boots, comms, cgroups;
+	struct map hosts, boots, comms, cgroups, locks;
+	uint64_t lock_key;	/* random */
 };
 
 static struct redactor *redactor_of(struct rewriter *rewriter)
@@ -91,10 +96,22 @@ static const char *redact_cgroup(struct rewriter *rewriter, const char *path)
 	return path;
 }
 
+/*
+ * The module makes a lock's id with a secret key, but in a recording of perf's it derives from
+ * the address. The random key keeps apart the locks of two redacted copies that are merged.
+ */
+static uint64_t redact_lock_id(struct redactor *redactor, uint64_t id)
+{
+	if (!origin_is_perf(redactor->rewriter.origin))
+		return id;
+	return redactor->lock_key ^ map_number(&redactor->locks, &id, sizeof(id));
+}
+
 static void redact_lock(struct rewriter *rewriter, struct lock *lock)
 {
 	struct lock_object *object = (struct lock_object *)lock->object;
 
+	lock->id = redact_lock_id(redactor_of(rewriter), lock->id);
 	lock->address = 0;
 	if (lock->symbol) {
 		struct symbol symbol = *lock->symbol;
@@ -132,6 +149,7 @@ static void redactor_free(struct rewriter *rewriter)
 	map_free(&redactor->boots);
 	map_free(&redactor->comms);
 	map_free(&redactor->cgroups);
+	map_free(&redactor->locks);
 	free(redactor);
 }
 
@@ -147,5 +165,7 @@ struct source *redact_source(struct source *source)
 	};
 	struct redactor *redactor = xcalloc(1, sizeof(*redactor));
 
+	if (getrandom(&redactor->lock_key, sizeof(redactor->lock_key), 0) < 0)
+		die("cannot get a random key for --redact: %s", strerror(errno));
 	return rewriter_init(&redactor->rewriter, source, &ops);
 }

@@ -52,6 +52,17 @@ test_a_pipe_is_reported_as_it_comes() {
 	wait $!
 }
 
+test_redacted_lock_ids_do_not_follow_from_the_recording() {
+	local copy
+
+	recording <"$sample"
+	for copy in a b; do
+		"$LOCKMOD_READ" record -q -i data --redact -o $copy
+		"$LOCKMOD_READ" -i $copy -l --format json | jq -r '.rows[].lock.id' >$copy.ids
+	done
+	assert_eq "$(sort -u a.ids b.ids | wc -l)" $((2 * $("$LOCKMOD_READ" -i data -lq -x, | wc -l)))
+}
+
 test_record_diff_and_the_formats() {
 	local format
 
