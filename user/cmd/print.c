@@ -13,7 +13,9 @@ void print_begin(struct options *options, bool supported)
 
 	if (!supported)
 		misuse("--format %s cannot show this kind of result", options->format->name);
-	printer->out = output_open(options->output, 0666,
+	/* Reports hold kernel addresses and paths. Metrics are for an exporter that is not root. */
+	printer->out = output_open(options->output,
+				   options->format->traits & FORMAT_COUNTERS ? 0666 : 0600,
 				   options->from_now && (options->interval || options->follow));
 	if ((options->format->traits & FORMAT_BINARY) && isatty(fileno(printer->out)))
 		misuse("--format %s is binary; use --output, or redirect it", options->format->name);

@@ -135,6 +135,16 @@ static int open_temporary(mode_t mode, const struct stat *old)
 	return fd;
 }
 
+/* A regular file loses the permissions that @mode lacks, if it is the user's to change. */
+static int open_in_place(const char *path, mode_t mode, const struct stat *old)
+{
+	int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+
+	if (fd >= 0 && S_ISREG(old->st_mode))
+		fchmod(fd, mode & old->st_mode);
+	return fd;
+}
+
 /* Otherwise a file or socket would take a closed one's number, and get its output. */
 static void reserve_standard_descriptors(void)
 {
@@ -177,7 +187,7 @@ FILE *output_open(const char *path, mode_t mode, bool in_place)
 	if (!target)
 		fd = open_descriptor(path, &old);
 	else if (in_place || (exists && !S_ISREG(old.st_mode)))
-		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+		fd = open_in_place(path, mode, &old);
 	else
 		fd = open_temporary(mode, exists ? &old : NULL);
 	out = fd < 0 ? NULL : fdopen(fd, "w");

@@ -204,6 +204,17 @@ test_name_of_the_output_suggests_a_format() {
 	assert_eq "$(read_ -i data --output x.html --format text 2>&1; read_ -i data -x, --output x.csv 2>&1)" ''
 }
 
+test_only_metrics_are_saved_for_all_to_read() {
+	local format
+
+	umask 022
+	touch json
+	for format in text json html pprof prometheus; do
+		read_ -i data --format $format --output $format
+	done
+	assert_eq "$(stat -c %a text json html pprof prometheus | xargs)" '600 600 600 600 644'
+}
+
 test_capture_without_i() {
 	gzip -k data
 	chmod +x data.gz
