@@ -72,6 +72,24 @@ static void put_amount(struct json_writer *json, const char *name, const struct 
 	jw_close(json, '}');
 }
 
+static void put_gaps(struct json_writer *json, const struct coverage *coverage)
+{
+	struct gap *gaps;
+	size_t nr = coverage_gaps(json->arena, coverage, &gaps);
+
+	jw_number(json, "not_recorded_ns", coverage_not_recorded(coverage));
+	jw_open(json, "gaps", '[');
+	for (size_t i = 0; i < nr; i++) {
+		jw_open(json, NULL, '{');
+		jw_string(json, "start", wall_rfc3339(json->arena, gaps[i].start));
+		jw_string(json, "end", wall_rfc3339(json->arena, gaps[i].end));
+		jw_number(json, "duration_ns", gaps[i].length);
+		jw_string(json, "host", gaps[i].host);
+		jw_close(json, '}');
+	}
+	jw_close(json, ']');
+}
+
 void json_extent(struct json_writer *json, const struct report *report)
 {
 	const struct coverage *coverage = &report->coverage;
@@ -80,6 +98,7 @@ void json_extent(struct json_writer *json, const struct report *report)
 		jw_string(json, "start", wall_rfc3339(json->arena, coverage->start));
 		jw_string(json, "end", wall_rfc3339(json->arena, coverage->end));
 		jw_number(json, "duration_ns", coverage_span(coverage));
+		put_gaps(json, coverage);
 		jw_close(json, '}');
 	}
 	jw_string(json, "scope", report_is_scoped(report) ? "command" : "all");

@@ -3,6 +3,7 @@
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "prose/coverage.h"
 #include "prose/figure.h"
 #include "prose/table.h"
 #include "prose/waits.h"
@@ -14,16 +15,8 @@
 
 const char *span_sentence(struct arena *arena, const struct report *report)
 {
-	const struct coverage *coverage = &report->coverage;
-	const char *host = coverage_host(coverage), *scope = "";
-
-	if (!coverage->has_span)
-		return "Covers no time.";
-	if (report_is_scoped(report))
-		scope = ", for COMMAND and its descendants (-a for all)";
-	return arena_printf(arena, "Covers %s from %s%s%s%s.",
-			    duration_text(arena, coverage_span(coverage), false),
-			    wall_text(arena, coverage->start), *host ? " on " : "", host, scope);
+	return coverage_sentence(arena, &report->coverage, report_is_scoped(report) ?
+				 ", for COMMAND and its descendants (-a for all)" : "");
 }
 
 static const char *amount(struct arena *arena, const struct report *report,

@@ -9,18 +9,26 @@
 
 /* The two clocks are not read at one instant. */
 #define STEP_NOISE ((int64_t)(100 * NSEC_PER_MSEC))
+#define LEAST_GAP NSEC_PER_MSEC
 
 /* Merged captures take turns, so the stretch that a window continues is among the last few. */
 static void add_stretch(struct coverage *coverage, const struct batch *batch)
 {
-	struct stretch next = { origin_boot(batch->origin), batch->window->start, batch->window->end };
+	const struct window *window = batch->window;
+	struct stretch next = {
+		batch->origin->host, origin_boot(batch->origin), window->start, window->end,
+		span_start_wall(window), window->wall
+	};
 	size_t nr = coverage->nr_stretches;
 
 	for (size_t i = sub_sat(nr, coverage->nr_origins); i < nr; i++) {
 		struct stretch *known = &coverage->stretches[i];
 
 		if (known->boot == next.boot && known->start <= next.start && next.start <= known->end) {
-			known->end = max_u64(known->end, next.end);
+			if (next.end > known->end) {
+				known->end = next.end;
+				known->end_wall = next.end_wall;
+			}
 			return;
 		}
 	}
@@ -121,6 +129,85 @@ uint64_t coverage_time(const struct coverage *coverage)
 		map_entry(&hosts, coverage->origins[i]->host, strlen(coverage->origins[i]->host) + 1);
 	time /= hosts.nr ?: 1;
 	map_free(&hosts);
+	return time;
+}
+
+struct gap_list {
+	struct arena *arena;
+	struct gap *gaps;
+	size_t nr;
+};
+
+static void add_gap(struct gap_list *list, struct gap gap)
+{
+	if (gap.length >= LEAST_GAP)
+		*arena_push(list->arena, list->gaps, list->nr) = gap;
+}
+
+/*
+ * Joins the stretches that have the same ->boot, and adds the gaps between them to @list.
+ * Returns how many stretches remain.
+ */
+static size_t join_stretches(struct gap_list *list, struct stretch *all, size_t nr)
+{
+	size_t kept = 0;
+
+	array_sort(all, nr, sizeof(*all), compare_stretches);
+	for (size_t i = 0; i < nr; i++) {
+		struct stretch *last = kept ? &all[kept - 1] : NULL;
+
+		if (!last || strcmp(last->boot, all[i].boot)) {
+			all[kept++] = all[i];
+			continue;
+		}
+		add_gap(list, (struct gap){ last->host, last->end_wall, all[i].start_wall,
+					    sub_sat(all[i].start, last->end) });
+		if (all[i].end > last->end) {
+			last->end = all[i].end;
+			last->end_wall = all[i].end_wall;
+		}
+	}
+	return kept;
+}
+
+static int compare_gaps(const void *left, const void *right)
+{
+	return compare_u64(((const struct gap *)left)->start, ((const struct gap *)right)->start);
+}
+
+size_t coverage_gaps(struct arena *arena, const struct coverage *coverage, struct gap **gaps)
+{
+	size_t nr = coverage->nr_stretches;
+	struct stretch *all = arena_memdup(arena, coverage->stretches, nr * sizeof(*all));
+	struct gap_list list = { arena };
+
+	nr = join_stretches(&list, all, nr);
+	/* Only the wall clock relates the boots of one host, and then the hosts. */
+	for (size_t i = 0; i < nr; i++) {
+		all[i].boot = all[i].host;
+		all[i].start = all[i].start_wall;
+		all[i].end = all[i].end_wall;
+	}
+	nr = join_stretches(&list, all, nr);
+	for (size_t i = 0; i < nr; i++) {
+		all[i].boot = "";
+		all[i].host = NULL;
+	}
+	join_stretches(&list, all, nr);
+	array_sort(list.gaps, list.nr, sizeof(*list.gaps), compare_gaps);
+	*gaps = list.gaps;
+	return list.nr;
+}
+
+uint64_t coverage_not_recorded(const struct coverage *coverage)
+{
+	struct arena arena = {};
+	uint64_t time = 0;
+	struct gap *gaps;
+
+	for (size_t i = coverage_gaps(&arena, coverage, &gaps); i--;)
+		time = add_sat(time, gaps[i].length);
+	arena_free(&arena);
 	return time;
 }
 

@@ -4,10 +4,21 @@
 #define LOCKMOD_COVERAGE_H
 
 #include "model/model.h"
+#include "util/alloc.h"
 
+/* A time that windows cover without a break. */
 struct stretch {
+	const char *host;
 	const char *boot;		/* see origin_boot() */
 	uint64_t start, end;		/* monotonic */
+	uint64_t start_wall, end_wall;
+};
+
+/* A time between the first window and the last that was not recorded. */
+struct gap {
+	const char *host;		/* NULL between the records of different hosts */
+	uint64_t start, end;		/* wall */
+	uint64_t length;		/* less any step of the clock within a boot */
 };
 
 /* Begins as all zeroes. */
@@ -39,6 +50,12 @@ uint64_t coverage_span(const struct coverage *coverage);
  * unlike the span leaves out gaps and steps of the clock. For several hosts, their mean.
  */
 uint64_t coverage_time(const struct coverage *coverage);
+
+/* Returns the number of gaps, and puts them in @arena, earliest first. */
+size_t coverage_gaps(struct arena *arena, const struct coverage *coverage, struct gap **gaps);
+
+/* The sum of the gaps' lengths. A record is whole only if this is 0. */
+uint64_t coverage_not_recorded(const struct coverage *coverage);
 
 void coverage_free(struct coverage *coverage);
 

@@ -143,6 +143,21 @@ test_a_hang_is_still_there_after_the_next_boot() {
 	assert_match "$(read_ waiters -i dir)" '^Before a reboot, at 2023-11-14 22:13:30.*behind backup'
 }
 
+test_a_hole_is_not_said_to_be_covered() {
+	capture 1 10 >data
+	spool -i data
+	assert_no_match "$(read_ -i dir)" 'not recorded'
+	capture 31 40 >data
+	spool -i data
+	assert_match "$(read_ -i dir)" \
+		'^Covers 20.00 s of the 40.00 s .* 20.00 s was not recorded, from .*22:13:31.* to .*22:13:51'
+	assert_match "$(read_ why -i dir | xargs)" '20.00 s was not recorded'
+	{ begin '"boot_id":"next"'; boot=$((boot + 45000 * ms)) window 1000 2000; end; } >data
+	spool -i data
+	assert_eq "$(read_ -i dir --format json | jq -c '.span | [.not_recorded_ns, .gaps[].duration_ns]')" \
+		'[25000000000,20000000000,5000000000]'
+}
+
 test_a_later_boot_is_no_part_of_an_earlier_time() {
 	{ begin; snapshot 10000 "$(one 2000 10000)"; end; } >data
 	{ begin '"boot_id":"next"'; boot=$((boot + 60000 * ms)) snapshot 3000 ''; end; } >>data
