@@ -52,7 +52,7 @@ static void check_cgroups(const struct name_list *cgroups)
 {
 	for (size_t i = 0; i < cgroups->nr; i++)
 		if (!cgroups->names[i].seen)
-			misuse("--cgroup-filter: no wait is in '%s': there is no such cgroup, or nothing in it waited",
+			misuse("--cgroup-filter: no wait is in '%s': there is no such cgroup in the v2 hierarchy, or nothing in it waited",
 			       cgroups->names[i].text);
 }
 
