@@ -201,6 +201,7 @@ static const struct member wait_fields[] = {
 	FIELD("before_load", VALUE_BOOL, struct wait, before_load),
 	FIELD("deadlocked", VALUE_BOOL, struct wait, deadlocked),
 	FIELD("lost_wakeup", VALUE_BOOL, struct wait, lost_wakeup),
+	FIELD("killable", VALUE_BOOL, struct wait, killable),
 	FIELD("switches", VALUE_U64, struct wait, switches),
 	FIELD("serial", VALUE_U64, struct wait, serial),
 	FIELD("holder_time", VALUE_U64, struct wait, holder_time),
