@@ -82,9 +82,15 @@ static int next(struct source *source, struct batch *batch)
 	struct input *input = container_of(source, struct input, source);
 	int status;
 
-	while ((status = source_pull(source, input->inner, batch)) > 0)
+	while ((status = source_pull(source, input->inner, batch)) > 0) {
 		if (take(input, batch))
 			return 1;
+		/* Most of a large capture can be out of range, and top must read keys meanwhile. */
+		if (input->options->nr_inputs) {
+			batch->retry = (struct retry){ -1, 0 };
+			return SOURCE_AGAIN;
+		}
+	}
 	if (!status)
 		input_check_names(input->options);
 	return status;
