@@ -77,6 +77,8 @@ static void put_gaps(struct json_writer *json, const struct coverage *coverage)
 	struct gap *gaps;
 	size_t nr = coverage_gaps(json->arena, coverage, &gaps);
 
+	if (!nr)
+		return;
 	jw_number(json, "not_recorded_ns", coverage_not_recorded(coverage));
 	jw_open(json, "gaps", '[');
 	for (size_t i = 0; i < nr; i++) {

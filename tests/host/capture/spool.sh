@@ -151,7 +151,7 @@ test_a_hole_is_not_said_to_be_covered() {
 	spool -i data
 	assert_match "$(read_ -i dir)" \
 		'^Covers 20.00 s of the 40.00 s .* 20.00 s was not recorded, from .*22:13:31.* to .*22:13:51'
-	assert_match "$(read_ why -i dir | xargs)" '20.00 s was not recorded'
+	assert_match "$(read_ why -i dir | paste -sd" ")" '20.00 s was not recorded'
 	{ begin '"boot_id":"next"'; boot=$((boot + 45000 * ms)) window 1000 2000; end; } >data
 	spool -i data
 	assert_eq "$(read_ -i dir --format json | jq -c '.span | [.not_recorded_ns, .gaps[].duration_ns]')" \
@@ -238,7 +238,8 @@ test_only_so_much_waits_for_the_disk() {
 	local kept
 
 	start --spool-size 64K
-	prlimit --pid "$spooler" --fsize=0:
+	# Room for a batch, but not for a file.
+	prlimit --pid "$spooler" --fsize=2000:
 	# Most of this has been read by the time that it is all written.
 	seconds 1 1000 >&3
 	prlimit --pid "$spooler" --fsize=unlimited:

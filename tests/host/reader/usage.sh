@@ -102,7 +102,7 @@ test_output_is_replaced_only_on_success() {
 	assert_eq "$(<report) $(find . -name '.lockmod*')" 'old '
 	ln -s report link
 	assert_eq "$(read_ -i data --output link)" ''
-	assert_eq "$(<report) $(stat -c %a report) $(readlink link)" "$(read_ -i data) 640 report"
+	assert_eq "$(<report) $(stat -c %a report) $(readlink link)" "$(read_ -i data) 600 report"
 	fails 1 'nowhere/report: No such file' -i data --output nowhere/report
 	fails 1 'Is a directory' -i data --output bin
 }
