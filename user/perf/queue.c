@@ -163,6 +163,20 @@ void queue_charge(struct queues *queues, struct open_wait *wait, uint64_t now)
 		charge(queues, wait, queue_hold(queues, wait, now), now);
 }
 
+/*
+ * A waiter is traced before it joins the queue. If it is interrupted in between, the queue is
+ * empty and an untraced task can take the lock. So a name needs waiters on two CPUs.
+ */
+static bool has_two_witnesses(const struct lock_queue *queue)
+{
+	const struct open_wait *wait;
+
+	TAILQ_FOREACH(wait, &queue->waiters, in_queue)
+		if (wait->party.cpu != TAILQ_FIRST(&queue->waiters)->party.cpu)
+			return true;
+	return false;
+}
+
 void queue_leave(struct queues *queues, struct open_wait *wait, uint64_t now, enum departure how)
 {
 	struct lock_queue *queue = wait->queue;
@@ -179,8 +193,7 @@ void queue_leave(struct queues *queues, struct open_wait *wait, uint64_t now, en
 		return;
 	if (wait->type == LOCKMOD_TYPE_RWLOCK_READ)
 		queue->hold = (struct hold){ LOCKMOD_REASON_READERS, { .cpu = MAX_CPUS }, now };
-	else if (how == LEFT_WITH_LOCK)
-		queue->hold = (struct hold){ LOCKMOD_REASON_TASK, wait->party, now };
-	else
-		queue->hold = (struct hold){ LOCKMOD_REASON_INTERRUPT, wait->party, now };
+	else if (has_two_witnesses(queue))
+		queue->hold = (struct hold){ how == LEFT_WITH_LOCK ? LOCKMOD_REASON_TASK :
+					     LOCKMOD_REASON_INTERRUPT, wait->party, now };
 }

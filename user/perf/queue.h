@@ -2,7 +2,7 @@
 /*
  * The holders of spinning locks, from the order of the queue. While anyone is queued, the
  * lock goes from one traced waiter to the next. So the last to have got it holds it, if
- * someone who came before that is waiting still.
+ * two others who came before that are waiting still.
  */
 #ifndef LOCKMOD_PERF_QUEUE_H
 #define LOCKMOD_PERF_QUEUE_H

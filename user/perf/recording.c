@@ -5,6 +5,7 @@
 #include "perf/recording.h"
 
 #define MAX_TIME		(UINT64_C(1) << 62)
+#define OFF_CPU_TIME		(UINT64_MAX << 32)
 #define MAX_CGROUPS		65536
 #define MAX_CGROUP_PATH		383
 #define MISC_LOST_IN_BPF	BIT(15)
@@ -217,10 +218,10 @@ static int read_event(struct recording *recording, struct record *record, struct
 		return stream_damaged(&recording->stream, "a sample is of none of the recorded events");
 	if (record->type == PERF_RECORD_LOST_SAMPLES && channel && channel->indexed)
 		event->cpu = channel->cpu;
-	/* That is how perf marks what it wrote itself. */
+	/* That is how perf marks what it wrote itself, such as the samples of --off-cpu. */
 	if (event->cpu == UINT32_MAX)
 		event->cpu = 0;
-	if (event->time == UINT64_MAX)
+	if (event->time >= OFF_CPU_TIME && !found)
 		event->time = 0;
 	if (event->cpu >= MAX_CPUS || event->time > MAX_TIME)
 		return stream_damaged(&recording->stream, "a record has an impossible CPU or time");
@@ -310,7 +311,10 @@ static bool layouts_fit(struct recording *recording)
 	return fits && seen[CONTENTION_BEGIN] && seen[CONTENTION_END];
 }
 
-/* The tracing data is at the end of a file, so it is the first thing that a cut takes. */
+/*
+ * The tracing data is at the end of a file, so it is the first thing that a cut takes. Either
+ * event may be listed first, and the fields follow a header of 8 bytes, or of 16 in RHEL 9.
+ */
 static void guess_layouts(struct recording *recording)
 {
 	struct header *header = &recording->header;
@@ -320,10 +324,12 @@ static void guess_layouts(struct recording *recording)
 	for (size_t i = 0; i < header->nr_attrs; i++)
 		if (header->attrs[i]->type == PERF_TYPE_TRACEPOINT)
 			ids[nr++ % NR_TRACEPOINTS] = header->attrs[i]->config;
-	for (int first = 0; nr == NR_TRACEPOINTS && first < NR_TRACEPOINTS; first++) {
+	for (int guess = 0; nr == NR_TRACEPOINTS && guess < 4; guess++) {
+		uint32_t first = guess % 2, offset = guess < 2 ? 8 : 16;
+
 		for (enum tracepoint point = 0; point < NR_TRACEPOINTS; point++)
 			header->layouts[point] = (struct layout){
-				ids[point ^ first], { 2, 1 }, { 4, 4 }, { 8, 8 }, { 16, 4 }
+				ids[point ^ first], { 2, 1 }, { 4, 4 }, { offset, 8 }, { offset + 8, 4 }
 			};
 		recording->guessed = layouts_fit(recording);
 		if (recording->guessed)

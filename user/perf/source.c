@@ -112,6 +112,9 @@ static void note_losses(struct perf_source *perf)
 		note("%s: warning: perf lost %s, so totals are too low; that also leaves out %s whose end is in doubt. Record with a larger -m",
 		     perf->name, count_text(arena, recording->lost, "event"),
 		     count_text(arena, perf->pairing.given_up, "wait"));
+	if (recording->lost && !recording->surveyed)
+		note("%s: warning: a pipe tells of a loss only after it, so some waits may be too long; record to a file",
+		     perf->name);
 	if (perf->order.overflowed)
 		note("%s: warning: the events are too far out of order to sort them all, so some waits may be missing or too long",
 		     perf->name);

@@ -1,72 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <regex.h>
-#include <stdlib.h>
-#include <traceevent/event-parse.h>
+#include <stdio.h>
 
 #include "perf/tracing.h"
-#include "util/alloc.h"
+#include "util/macros.h"
 
 #define MAGIC		"\027\010\104tracing"
 #define MAX_FORMAT	4096
-#define WORD		"[a-z_][a-z0-9_]*"
-#define NUMBER		"[0-9]{1,5}"
 
 const char *const tracepoint_names[NR_TRACEPOINTS] = { "contention_begin", "contention_end" };
 
-/* libtraceevent trusts its input, so it is shown only plain fields, and no print format. */
-static char *vetted_format(struct cursor text)
+/* A field's line is "field:int common_pid; offset:4; size:4; signed:1;". @key is " common_pid;". */
+static bool find_field(const char *format, const char *key, struct raw_field *field)
 {
-	static const char pattern[] = "^name: " WORD "\nID: " NUMBER "\nformat:\n"
-		"((\tfield:(" WORD " )+(\\* )?" WORD ";\toffset:" NUMBER ";\tsize:[1248];\tsigned:[01];\n)+\n){2}";
-	char *copy = xasprintf("%.*s", (int)min_u64(text.left, MAX_FORMAT), text.at), *format = NULL;
-	static regex_t regex;
-	static bool compiled;
-	regmatch_t match;
+	const char *at = strstr(format, key);
 
-	compiled = compiled || !regcomp(&regex, pattern, REG_EXTENDED);
-	if (compiled && !regexec(&regex, copy, 1, &match, 0))
-		format = xasprintf("%.*sprint fmt: \"\"\n", (int)match.rm_eo, copy);
-	free(copy);
-	return format;
+	return at && sscanf(at + strlen(key), " offset:%5u; size:%5u", &field->offset, &field->size) == 2 &&
+	       field->size <= sizeof(uint64_t) && __builtin_popcount(field->size) == 1;
 }
 
-static bool find_field(struct tep_event *event, const char *name, struct raw_field *place)
-{
-	const struct tep_format_field *field = tep_find_any_field(event, name);
-
-	if (field)
-		*place = (struct raw_field){ field->offset, field->size };
-	return field;
-}
-
-static bool read_layout(struct cursor text, const char *value, struct layout *layout)
-{
-	struct tep_handle *tep = tep_alloc();
-	char *format = vetted_format(text);
-	struct tep_event *event;
-	bool found;
-
-	found = tep && format && !tep_parse_format(tep, &event, format, strlen(format), "lock") &&
-		find_field(event, "common_flags", &layout->context) &&
-		find_field(event, "common_pid", &layout->pid) &&
-		find_field(event, "lock_addr", &layout->lock) && find_field(event, value, &layout->value);
-	if (found)
-		layout->id = event->id;
-	tep_free(tep);
-	free(format);
-	return found;
-}
-
+/* Ignores the formats of other events. */
 static bool read_format(struct cursor text, struct layout layouts[NR_TRACEPOINTS])
 {
-	for (enum tracepoint point = 0; point < NR_TRACEPOINTS; point++) {
-		struct cursor rest = text, name;
+	char format[MAX_FORMAT], name[32];
+	unsigned int id;
 
-		take(&rest, strlen("name: "));
-		name = take(&rest, strlen(tracepoint_names[point]));
-		if (take_as(char, &rest) == '\n' && !memcmp(name.at, tracepoint_names[point], name.left))
-			return read_layout(text, point == CONTENTION_BEGIN ? "flags" : "ret",
-					   &layouts[point]);
+	snprintf(format, sizeof(format), "%.*s", (int)min_u64(text.left, sizeof(format) - 1), text.at);
+	if (sscanf(format, "name: %31s ID: %9u", name, &id) != 2)
+		return false;
+	for (enum tracepoint point = 0; point < NR_TRACEPOINTS; point++) {
+		struct layout *layout = &layouts[point];
+
+		if (strcmp(name, tracepoint_names[point]))
+			continue;
+		layout->id = id;
+		return find_field(format, " common_flags;", &layout->context) &&
+		       find_field(format, " common_pid;", &layout->pid) &&
+		       find_field(format, " lock_addr;", &layout->lock) &&
+		       find_field(format, point == CONTENTION_BEGIN ? " flags;" : " ret;", &layout->value);
 	}
 	return true;
 }

@@ -140,7 +140,7 @@ test_other_recordings_are_named() {
 	poke "$(offset_of contention_begin)" x
 	refused 'no lock contention events'
 	recording <"$sample"
-	poke $((360 + 16)) '\x64'
+	poke $((488 + 16)) '\x64'
 	refused 'only a sample of the lock events'
 	recording <<<'comm 5 0 10 quiet'
 	assert_eq "$(rows)" ''
@@ -160,6 +160,9 @@ test_damage_is_named() {
 	refused 'a size in the tracing data'
 	cp good data
 	poke "$(offset_of lock_addr)" '('
+	refused 'format of a lock event'
+	cp good data
+	poke $(($(offset_of 'size:8') + 5)) 3
 	refused 'format of a lock event'
 	cp good data
 	poke $(($(offset_of 'offset:16') + 7)) 9
@@ -185,11 +188,36 @@ test_a_cut_file_gives_what_it_holds() {
 		assert_eq "$(rows -t)" "$by_thread"
 		assert_match "$(<notes)" 'the recording is cut short'
 	done
+}
+
+test_a_killed_perf_leaves_a_file_that_is_read() {
+	local form
+
+	for form in file shifted; do
+		recording $form <"$sample"
+		poke 48 '\0\0\0\0'
+		truncate -s $(($(offset_of tracing0.6) - 83)) data
+		assert_eq "$(rows -t)" "$by_thread"
+		assert_match "$(<notes)" 'told by their contents'
+	done
+}
+
+test_off_cpu_samples_change_nothing() {
+	local form expected
+
+	for form in file pipe; do
+		recording $form <"$sample"
+		expected=$("$LOCKMOD_READ" -i data --kallsyms kallsyms)
+		echo 'off-cpu 0; off-cpu 1' | cat "$sample" - | recording $form
+		assert_eq "$("$LOCKMOD_READ" -i <(cat data) --kallsyms kallsyms)" "$expected"
+	done
+}
+
+# A distribution may add a field of any kind to the header that all events share.
+test_fields_that_are_not_used_do_not_matter() {
 	recording <"$sample"
-	poke 48 '\0\0\0\0'
-	truncate -s $(($(offset_of tracing0.6) - 83)) data
+	poke "$(offset_of 'unsigned char common_flags')" 'u8 Extra[2], '
 	assert_eq "$(rows -t)" "$by_thread"
-	assert_match "$(<notes)" 'told by their contents'
 }
 
 test_a_cut_invents_no_stall() {

@@ -3,7 +3,8 @@
  * usage: generate [pipe] [zstd] [zstd2] [shifted] [task] <SCRIPT >RECORDING
  *
  * Writes what perf would on a machine with 16 CPUs, whose kernel starts at TEXT. With
- * "shifted", the tracepoints have PREEMPT_RT's layout. With "task", it was not run with -a.
+ * "shifted", the events have 8 more bytes of header, as in RHEL 9. With "task", it was not run
+ * with -a.
  * Each line of the script is one of these, with TIME in microseconds:
  *
  *	begin TIME CPU TID LOCK FLAGS [OFFSET-OF-FRAME...]
@@ -11,6 +12,7 @@
  *	comm|exec TIME CPU TID NAME
  *	fork|exit TIME CPU TID PARENT
  *	lost|lost-in-all TIME CPU COUNT
+ *	off-cpu COUNT		the sample that --off-cpu adds at the end, after COUNT others
  *	round
  */
 #include <assert.h>
@@ -27,6 +29,9 @@
 #define LOCKS		0xffff888000000000
 #define FIRST_ID	100
 #define FIRST_CONFIG	7
+/* The two tracepoints, and the event of --off-cpu. */
+#define OFF_CPU		2
+#define EVENTS		3
 
 static const uint64_t features = 1 << 1 | 1 << 2 | 1 << 3 | 1 << 7 | 1 << 29;
 static const char *const names[] = { "contention_begin", "contention_end" };
@@ -93,11 +98,12 @@ static void put_trailer(uint64_t time, uint32_t cpu, uint32_t tid)
 static void put_attr(int point)
 {
 	put(struct perf_event_attr, {
-		.type = PERF_TYPE_TRACEPOINT, .size = sizeof(struct perf_event_attr),
-		.config = FIRST_CONFIG - point, .sample_period = 1, .sample_id_all = 1,
+		.type = point == OFF_CPU ? PERF_TYPE_SOFTWARE : PERF_TYPE_TRACEPOINT,
+		.config = point == OFF_CPU ? PERF_COUNT_SW_BPF_OUTPUT : FIRST_CONFIG - point,
+		.size = sizeof(struct perf_event_attr), .sample_period = 1, .sample_id_all = 1,
 		.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 			       PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN |
-			       PERF_SAMPLE_RAW,
+			       (point == OFF_CPU ? 0 : PERF_SAMPLE_RAW),
 	});
 }
 
@@ -204,6 +210,9 @@ static void put_line(char *line)
 		put(uint64_t, n[2]);
 		put_trailer(n[0], n[1], 0);
 		pop_record(kind[4] ? PERF_RECORD_LOST_SAMPLES : PERF_RECORD_LOST, 0);
+	} else if (!strcmp(kind, "off-cpu")) {
+		put(uint64_t, FIRST_ID + OFF_CPU * CPUS, 0, 0, (~0ULL << 32) + n[0] / 1000, 0, 0);
+		pop_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER);
 	} else {
 		assert(!strcmp(kind, "round"));
 		pop_record(68, 0);
@@ -263,7 +272,7 @@ static void put_pipe(void)
 	struct level tracing;
 
 	put(uint64_t, 16);
-	for (int point = 0; point < 2; point++) {
+	for (int point = 0; point < EVENTS; point++) {
 		push();
 		put_attr(point);
 		put_ids(point);
@@ -290,17 +299,17 @@ static void put_pipe(void)
 
 static void put_file(void)
 {
-	uint64_t ids = 104, attrs = ids + 2 * CPUS * 8, each = sizeof(struct perf_event_attr) + 16;
-	uint64_t at = attrs + 2 * each;
+	uint64_t ids = 104, attrs = ids + EVENTS * CPUS * 8, each = sizeof(struct perf_event_attr) + 16;
+	uint64_t at = attrs + EVENTS * each;
 	struct level data, sections[64];
 
 	push();
 	put_records();
 	data = pop();
-	put(uint64_t, ids, each, attrs, 2 * each, at, data.size, 0, 0, features, 0, 0, 0);
-	put_ids(0);
-	put_ids(1);
-	for (int point = 0; point < 2; point++) {
+	put(uint64_t, ids, each, attrs, EVENTS * each, at, data.size, 0, 0, features, 0, 0, 0);
+	for (int point = 0; point < EVENTS; point++)
+		put_ids(point);
+	for (int point = 0; point < EVENTS; point++) {
 		put_attr(point);
 		put(uint64_t, ids + point * CPUS * 8, CPUS * 8);
 	}

@@ -76,13 +76,16 @@ test_a_loss_that_is_reported_late() {
 	local report
 
 	for report in 'lost 90000 1 2' 'lost-in-all 0 1 2'; do
-		recording <<-END
+		tee script <<-END | recording
 			begin 100 0 10 8 4; end 107 0 10 8 0; comm 500 1 12 x
 			begin 1000 0 10 8 4; end 9000 0 10 8 0; begin 1000 2 11 16 1; end 1050 2 11 16 0
 			round; comm 20000 0 12 x; round; comm 30000 0 12 x; round; $report
 		END
 		assert_eq "$(rows -t)" '1 50 11 :11;1 7 10 :10'
 		assert_match "$("$LOCKMOD_READ" -i data 2>&1)" '^Lost: 1 wait .* where it lacks events'
+		recording pipe <script
+		run "$LOCKMOD_READ" -i - < <(cat data)
+		assert_match "$stderr" 'some waits may be too long'
 	done
 }
 
@@ -110,8 +113,14 @@ queue='comm 0 0 10 a; comm 0 0 11 b; comm 0 0 12 c; begin 1000 0 10 8 1 0x1110 0
 
 test_the_queue_names_holders() {
 	recording <<<"$queue; end 1100 0 10 8 0; end 1400 1 11 8 0; end 1450 2 12 8 0"
-	assert_eq "$(rows -ot)" '2 600 10 a;3 270 -1 (no owner);1 50 11 b'
+	assert_eq "$(rows -ot)" '2 600 10 a;4 320 -1 (no owner)'
 	assert_match "$(rows -o --kallsyms kallsyms)" '^2 600 spinlock pipe_write'
+}
+
+# Thread 11 may be interrupted before it joins the queue, and an untraced task take the lock.
+test_one_waiter_is_no_proof_of_a_holder() {
+	recording <<<'begin 1000 0 10 8 1; begin 1099 1 11 8 1; end 1100 0 10 8 0; end 51099 1 11 8 0'
+	assert_eq "$(rows -ot)" '2 50100 -1 (no owner)'
 }
 
 test_no_holder_without_proof() {
@@ -146,7 +155,7 @@ test_a_long_queue_keeps_each_holders_total() {
 	for cpu in {0..15}; do
 		echo "begin 1000 $cpu $((100 + cpu)) 8 1; end $((2000 + 10 * cpu)) $cpu $((100 + cpu)) 8 0"
 	done | recording
-	assert_match "$(rows -ot)" '^16 16000 -1 [^;]*;15 150 100 :100;14 140 101 .*;1 10 114 :114$'
+	assert_match "$(rows -ot)" '^17 16010 -1 [^;]*;15 150 100 :100;14 140 101 .*;2 20 113 :113$'
 }
 
 test_many_keys_and_a_long_silence_lose_nothing() {
