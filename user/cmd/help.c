@@ -70,8 +70,8 @@ static void print_option(FILE *out, const struct option_info *option)
 	putc('\n', out);
 }
 
-void print_help(FILE *out, const struct subcommand *const *subcommands,
-		const struct subcommand *subcommand)
+void print_help(FILE *out, const struct option_info *table,
+		const struct subcommand *const *subcommands, const struct subcommand *subcommand)
 {
 	bool is_default = subcommand == subcommands[0];
 	unsigned int begun = 0;
@@ -83,7 +83,7 @@ void print_help(FILE *out, const struct subcommand *const *subcommands,
 		if (is_default || subcommands[i] == subcommand)
 			fprintf(out, "  %-12s%s\n", subcommands[i]->name, subcommands[i]->summary);
 
-	for (const struct option_info *option = option_table; option->name; option++) {
+	for (const struct option_info *option = table; option->name; option++) {
 		enum option_group group = option->group & (subcommand->groups | OPTIONS_GENERAL);
 
 		if (!group || !option->help)

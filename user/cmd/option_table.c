@@ -314,7 +314,7 @@ static void print_and_exit(struct parser *parser, char *text)
 	FILE *out = output_open(NULL, 0, false);
 
 	if (parser->option->letter == 'h')
-		print_help(out, parser->subcommands, parser->subcommand);
+		print_help(out, option_table, parser->subcommands, parser->subcommand);
 	else
 		fputs("lockmod-read " LOCKMOD_VERSION "\n", out);
 	output_close(out);

@@ -30,8 +30,8 @@ __noreturn void bad_value(const struct parser *parser, const char *text, const c
 /* Ends with a NULL name. */
 extern const struct option_info option_table[];
 
-void print_help(FILE *out, const struct subcommand *const *subcommands,
-		const struct subcommand *subcommand);
+void print_help(FILE *out, const struct option_info *table,
+		const struct subcommand *const *subcommands, const struct subcommand *subcommand);
 
 bool spinning_has_column(struct view_column column);
 
