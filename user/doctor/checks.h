@@ -7,6 +7,7 @@
 
 /* kernel.c */
 void check_kernel(struct host *host, struct findings *out);
+void check_cgroup_version(struct host *host, struct findings *out);
 void check_clocksource(struct host *host, struct findings *out);
 
 /* install.c */

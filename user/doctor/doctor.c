@@ -85,6 +85,7 @@ bool doctor_report(bool quiet)
 	host_init(&host);
 	check_module(&host, &findings);
 	check_access(&host, &findings);
+	check_cgroup_version(&host, &findings);
 	check_clocksource(&host, &findings);
 	check_blind_spots(&host, &findings);
 	host_uninit(&host);

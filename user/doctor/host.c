@@ -116,7 +116,12 @@ const char *host_install(struct host *host, const char *package)
 const char *host_install_headers(struct host *host)
 {
 	const struct distribution *ours = distribution();
+	const char *release = host->uts.release, *variant = strchr(release, '+');
 
+	/* RHEL's 5.14.0-570.el9.x86_64+rt has its headers in kernel-rt-devel-5.14.0-570.el9.x86_64. */
+	if (variant && !strcmp(ours->headers, "kernel-devel-"))
+		return arena_printf(&host->arena, "%s kernel-%s-devel-%.*s", ours->install, variant + 1,
+				    (int)(variant - release), release);
 	return arena_printf(&host->arena, "%s %s%s", ours->install, ours->headers,
 			    ours->by_release ? host->uts.release : "");
 }

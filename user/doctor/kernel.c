@@ -103,6 +103,19 @@ void check_kernel(struct host *host, struct findings *out)
 	check_config(host, out);
 }
 
+/* Not from /proc/self/cgroup, which takes cgroup_mutex. Hierarchy 0 is that of cgroup v2. */
+void check_cgroup_version(struct host *host, struct findings *out)
+{
+	const char *controllers = host_text(host, "/proc/cgroups");
+
+	if (!atoi(host_line(host, controllers, "cpu\t") ?: "") &&
+	    !atoi(host_line(host, controllers, "memory\t") ?: ""))
+		return;
+	finding_add(out, GRADE_WARN, "cgroups",
+		    "this host uses cgroup v1, and lockmod names only v2 cgroups: a task shows as in /, or in a cgroup that does not set its limits");
+	finding_fix(out, "boot with systemd.unified_cgroup_hierarchy=1");
+}
+
 void check_clocksource(struct host *host, struct findings *out)
 {
 	const char *name = host_text(host, CLOCKSOURCE "current_clocksource");

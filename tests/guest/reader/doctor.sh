@@ -257,6 +257,14 @@ test_slow_clocksource() {
 	doctor 1 '^warn +clocksource +hpet is slow' "fix: echo tsc >$dir/current_clocksource"
 }
 
+test_cgroup_v1() {
+	cover /proc/cgroups $'cpuset\t0\t1\t1\ncpu\t0\t9\t1\nnet_cls\t2\t1\t1'
+	doctor 1
+	assert_no_match "$stdout" 'cgroup v1'
+	cover /proc/cgroups $'cpuset\t0\t1\t1\ncpu\t3\t9\t1'
+	doctor 1 '^warn +cgroups +this host uses cgroup v1'
+}
+
 test_blind_spots() {
 	run lockmod-read doctor
 	if grep -qw hypervisor /proc/cpuinfo; then
