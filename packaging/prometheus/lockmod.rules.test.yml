@@ -107,3 +107,29 @@ tests:
           - exp_labels: {instance: db7, severity: warning}
             exp_annotations:
               summary: 40 waits in progress on db7 are in no gauge; raise max_waits
+
+  # Four hosts go down. One stays down, and one of the others comes back without the module.
+  - interval: 1m
+    input_series:
+      - series: up{job="node", instance="without"}
+        values: 1x4 0x9 1x30
+      - series: lockmod_read_time_seconds{job="node", instance="without"}
+        values: 0+60x4 stale
+      - series: up{job="node", instance="with"}
+        values: 1x4 0x9 1x30
+      - series: lockmod_read_time_seconds{job="node", instance="with"}
+        values: 0+60x4 stale _x11 1020+60x28
+      - series: up{job="node", instance="down"}
+        values: 1x4 0x40
+      - series: lockmod_read_time_seconds{job="node", instance="down"}
+        values: 0+60x4 stale
+      - series: up{job="node", instance="never-had-it"}
+        values: 1x4 0x9 1x30
+    alert_rule_test:
+      - {eval_time: 24m, alertname: LockmodMissing}
+      - eval_time: 40m
+        alertname: LockmodMissing
+        exp_alerts:
+          - exp_labels: {job: node, instance: without, severity: warning}
+            exp_annotations:
+              summary: without is up, but has lost its lockmod figures; see lockmod-read doctor

@@ -62,3 +62,16 @@ groups:
           severity: warning
         annotations:
           summary: "The lockmod figures of {{ $labels.instance }} are old: the module is unloaded, or its timer does not run"
+
+      # After a reboot there is no file, so the series vanish. On a host from which lockmod
+      # was removed on purpose, silence this for a week.
+      - alert: LockmodMissing
+        expr: >-
+          max_over_time(lockmod_read_time_seconds[7d])
+          unless on (job, instance) lockmod_read_time_seconds
+          and on (job, instance) up == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} is up, but has lost its lockmod figures; see lockmod-read doctor"

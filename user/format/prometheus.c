@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/format.h"
+#include "model/frames.h"
 #include "model/names.h"
 #include "model/stats.h"
 #include "util/escape.h"
@@ -164,6 +165,24 @@ static void put_callers(struct exposition *ex, size_t limit, bool times)
 	}
 }
 
+/*
+ * The kernel's hung-task check skips killable sleeps, since one such as a parent's in vfork()
+ * may rightly last for ever. A wait for I/O or for a file server may not, though it is killable.
+ */
+static bool may_last_for_ever(const struct wait *sleep)
+{
+	static const char *const io[] = {
+		"io_schedule*", "folio_wait_*", "rpc_*", "nfs*", "fuse_*", "request_wait_answer",
+		"cifs_*", "smb*", "ceph_*", "p9_*", "afs_*", "netfs_*", "autofs_wait", NULL
+	};
+	const struct stack *stack = sleep->subject.stack;
+
+	for (size_t i = 0; stack && i < stack->nr; i++)
+		if (frame_is_among(io, stack->frames[i]))
+			return false;
+	return sleep->killable && sleep->sched.state != LOCKMOD_RUN_IO;
+}
+
 /* There is no series if nobody looked, since 0 would be an all-clear. */
 static void put_blocked(struct exposition *ex)
 {
@@ -176,13 +195,15 @@ static void put_blocked(struct exposition *ex)
 		const struct wait_list *list = &open->machines[i].blocked;
 
 		nr += list->nr;
-		if (list->nr)
-			oldest = max_u64(oldest, span_length(&list->waits->wait));
+		for (size_t j = 0; j < list->nr; j++)
+			if (!may_last_for_ever(&list->waits[j].wait))
+				oldest = max_u64(oldest, span_length(&list->waits[j].wait));
 	}
 	begin(ex, "blocked_tasks", "gauge", "Tasks in uninterruptible sleep that have no open wait.");
 	if (known)
 		put(ex, "", "", nr, false);
-	begin(ex, "oldest_blocked_task_seconds", "gauge", "The age of the oldest such sleep, or 0.");
+	begin(ex, "oldest_blocked_task_seconds", "gauge",
+	      "The age of the oldest such sleep, or 0. Killable ones count only in I/O or a remote filesystem.");
 	if (known)
 		put(ex, "", "", oldest, true);
 
