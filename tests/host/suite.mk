@@ -16,7 +16,7 @@ export LOCKMOD_READ := $(user)/lockmod-read
 all: $(user)/liblockmod.a $(programs:%=$(build)/%)
 
 $(user)/liblockmod.a: FORCE
-	@$(MAKE) -s -C $(top)/user O=$(user) SANITIZE=1 CFLAGS='-O1 -g1'
+	@$(MAKE) -s -C $(top)/user O=$(user) SANITIZE=1 WERROR=1 CFLAGS='-O1 -g1'
 
 # The harness's macros do not pass the reader's warnings.
 $(build)/%: %.c $(user)/liblockmod.a

@@ -23,7 +23,7 @@ check: all
 	@./check $(out) $(FUZZ_TARGETS)
 
 $(archive): FORCE
-	@$(MAKE) -s -C ../../../user O=$(out)/user CC=$(CLANG) SANITIZE=1 \
+	@$(MAKE) -s -C ../../../user O=$(out)/user CC=$(CLANG) SANITIZE=1 WERROR=1 \
 		CFLAGS='-O1 -gline-tables-only -fsanitize=fuzzer-no-link -Wno-unused-command-line-argument' \
 		$@ $(out)/user/main.o >/dev/null
 
