@@ -128,6 +128,7 @@ static const struct member thread_fields[] = {
 	FIELD("pid_ns", VALUE_U32, struct task, pid_ns),
 	FIELD("ns_tid", VALUE_U32, struct task, ns_tid),
 	FIELD("ns_tgid", VALUE_U32, struct task, ns_tgid),
+	FIELD("client", VALUE_BOOL, struct task, client),
 	{}
 };
 
@@ -144,6 +145,7 @@ static const struct member process_fields[] = {
 	FIELD("ns_tgid", VALUE_U32, struct process, leader.ns_tgid),
 	FIELD("parent_tgid", VALUE_U32, struct process, parent_tgid),
 	FIELD("parent_comm", VALUE_COMM, struct process, parent_comm),
+	FIELD("client", VALUE_BOOL, struct process, leader.client),
 	{}
 };
 
