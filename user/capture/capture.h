@@ -18,11 +18,23 @@ struct source *capture_open(const char *path, struct clocks *clocks);
 /* Likewise. It takes @fd. */
 struct source *capture_open_fd(int fd, const char *name, struct clocks *clocks);
 
+/* Tells a source what it need not decode. */
+struct time_filter {
+	/* Whether a batch that ends at @end can be of use. If not, no earlier one can either. */
+	bool (*wants)(struct time_filter *filter, const char *boot, struct reading end);
+};
+
 /*
  * The same for a file of a spool, which may stop after any batch without being cut short. It
- * takes @fd, blocks, and does not look for repeats.
+ * takes @fd, blocks, and does not look for repeats. @filter may be NULL.
  */
-struct source *capture_open_part(int fd, const char *name, struct clocks *clocks);
+struct source *capture_open_part(int fd, const char *name, struct time_filter *filter);
+
+/* Adds the end of each boot to @clocks. It takes @fd, and ignores damage. */
+void capture_find_ends(int fd, struct clocks *clocks);
+
+/* Likewise finds the end of the first batch. Returns its boot, or NULL if there is none. */
+const char *capture_find_first(int fd, struct reading *first);
 
 /* Whether @path is a regular file that begins as a capture does. */
 bool capture_recognise(const char *path);

@@ -32,6 +32,8 @@ struct reader {
 	struct source source;
 	char *name;
 	bool done, is_part;
+	struct time_filter *filter;	/* or NULL */
+	bool skipping;			/* the filter does not want this batch */
 	enum state state;
 	struct lines lines;
 	json_tokener *tokener;
@@ -136,6 +138,13 @@ static int read_header(struct reader *reader, json_object *record)
 	return 0;
 }
 
+static void ask_filter(struct reader *reader, uint64_t monotonic, uint64_t wall)
+{
+	reader->skipping = reader->filter &&
+			   !reader->filter->wants(reader->filter, origin_boot(reader->origin),
+						  (struct reading){ monotonic, wall });
+}
+
 static int read_window(struct reader *reader, json_object *record)
 {
 	const char *problem;
@@ -144,6 +153,7 @@ static int read_window(struct reader *reader, json_object *record)
 	reader->window = (struct window){};
 	if (decode_fields(&reader->decoder, record, schema_window, &reader->window))
 		return -1;
+	ask_filter(reader, reader->window.end, reader->window.wall);
 	problem = check_window(&reader->window);
 	return problem ? fail_in(&reader->decoder, "window: %s", problem) : 0;
 }
@@ -152,7 +162,10 @@ static int read_snapshot(struct reader *reader, json_object *record)
 {
 	reader->state = IN_SNAPSHOT;
 	reader->snapshot = (struct snapshot){};
-	return decode_fields(&reader->decoder, record, schema_snapshot, &reader->snapshot);
+	if (decode_fields(&reader->decoder, record, schema_snapshot, &reader->snapshot))
+		return -1;
+	ask_filter(reader, reader->snapshot.now, reader->snapshot.wall);
+	return 0;
 }
 
 static void gather_waits(struct reader *reader)
@@ -182,6 +195,11 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 	struct decoder *decoder = &reader->decoder;
 	const struct decoded_list *lists = decoder->lists;
 
+	if (reader->skipping) {
+		decoder_reset(decoder, FIRST_BATCH_LIST);
+		reader->state = BETWEEN_BATCHES;
+		return 0;
+	}
 	for (enum list id = FIRST_BATCH_LIST; id < NR_LISTS; id++) {
 		size_t found = lists[id].nr + lists[id].nr_skipped;
 		uint64_t promised;
@@ -251,7 +269,7 @@ static int read_record(struct reader *reader, json_object *record, struct batch 
 		reader->state = AFTER_END;
 		return between ? 0 : unexpected(reader, kind);
 	}
-	for (enum list id = 0; id < NR_LISTS; id++)
+	for (enum list id = 0; id < (reader->skipping ? FIRST_BATCH_LIST : NR_LISTS); id++)
 		if (!strcmp(kind, schema_lists[id].name))
 			return list_fits(id, reader->state) ?
 				       decode_list(&reader->decoder, record, id) :
@@ -290,6 +308,22 @@ static int bad_line(struct reader *reader, const char *line, size_t len)
 	return fail(reader, reader->decoder.error);
 }
 
+/* Whether @line is a list from @first on, spelt as the writer does. It saves parsing the line. */
+static bool is_list_line(const char *line, size_t len, enum list first)
+{
+	static const char start[] = "{\"record\":\"";
+	const char *name = line + strlen(start), *end;
+
+	if (len <= strlen(start) || memcmp(line, start, strlen(start)))
+		return false;
+	end = memchr(name, '"', len - strlen(start));
+	for (enum list id = first; end && id < NR_LISTS; id++)
+		if (strlen(schema_lists[id].name) == (size_t)(end - name) &&
+		    !memcmp(schema_lists[id].name, name, end - name))
+			return true;
+	return false;
+}
+
 static int reader_next(struct source *source, struct batch *batch)
 {
 	struct reader *reader = container_of(source, struct reader, source);
@@ -315,6 +349,9 @@ static int reader_next(struct source *source, struct batch *batch)
 			return fail(reader, reader->lines.error);
 		if (!status)
 			return finish(reader, reader->lines.cut);
+		status = 0;
+		if (reader->skipping && is_list_line(line, len, FIRST_BATCH_LIST))
+			continue;
 		record = parse_line(reader, line, len);
 		if (!record)
 			return bad_line(reader, line, len);
@@ -329,39 +366,45 @@ static bool mentions(const char *line, size_t len, const char *text)
 	return memmem(line, len, text, strlen(text));
 }
 
-/* Parses only the lines that can matter. Damage is left for the real pass to report. */
-static void find_ends(struct reader *reader, struct clocks *clocks)
+/* Goes past the next whole batch, and finds its end. Damage is left for the real pass to report. */
+static bool skim_batch(struct reader *reader, struct reading *end)
 {
 	struct decoder *decoder = &reader->decoder;
-	struct reading reading = {};
-	const char *line, *boot = NULL;
+	bool whole = false;
+	const char *line;
 	size_t len;
 
-	while (lines_next(&reader->lines, &line, &len) > 0) {
-		bool is_header = mentions(line, len, CAPTURE_FORMAT);
+	while (!whole && lines_next(&reader->lines, &line, &len) > 0) {
 		struct origin origin = {};
 		json_object *record;
 
-		if (reader->lines.number == 1 && !is_header)
+		if (reader->lines.number == 1 && !mentions(line, len, CAPTURE_FORMAT))
 			break;
-		if (!is_header && !mentions(line, len, "\"wall\"") &&
-		    !mentions(line, len, "\"commit\""))
+		if (is_list_line(line, len, 0))
 			continue;
 		record = parse_line(reader, line, len);
 		if (has_string(record, "record", "header")) {
 			if (!decode_fields(decoder, record, schema_origin, &origin))
-				boot = origin_boot(origin_intern(&origin));
-		} else if (has_string(record, "record", "commit")) {
-			clocks_add(clocks, boot, reading);
+				reader->origin = origin_intern(&origin);
 		} else if (has_string(record, "record", "window")) {
-			decode_integer(decoder, record, "end", &reading.monotonic);
-			decode_integer(decoder, record, "wall", &reading.wall);
+			decode_integer(decoder, record, "end", &end->monotonic);
+			decode_integer(decoder, record, "wall", &end->wall);
 		} else if (has_string(record, "record", "snapshot")) {
-			decode_integer(decoder, record, "now", &reading.monotonic);
-			decode_integer(decoder, record, "wall", &reading.wall);
+			decode_integer(decoder, record, "now", &end->monotonic);
+			decode_integer(decoder, record, "wall", &end->wall);
 		}
+		whole = reader->origin && has_string(record, "record", "commit");
 		json_object_put(record);
 	}
+	return whole;
+}
+
+static void find_ends(struct reader *reader, struct clocks *clocks)
+{
+	struct reading end = {};
+
+	while (skim_batch(reader, &end))
+		clocks_add(clocks, origin_boot(reader->origin), end);
 }
 
 static void reader_close(struct source *source)
@@ -404,12 +447,28 @@ static struct reader *reader_new(int fd, const char *name, struct clocks *clocks
 	return reader;
 }
 
-struct source *capture_open_part(int fd, const char *name, struct clocks *clocks)
+struct source *capture_open_part(int fd, const char *name, struct time_filter *filter)
 {
-	struct reader *reader = reader_new(fd, name, clocks);
+	struct reader *reader = reader_new(fd, name, NULL);
 
 	reader->is_part = true;
+	reader->filter = filter;
 	return &reader->source;
+}
+
+void capture_find_ends(int fd, struct clocks *clocks)
+{
+	reader_close(&reader_new(fd, "", clocks)->source);
+}
+
+const char *capture_find_first(int fd, struct reading *first)
+{
+	struct reader *reader = reader_new(fd, "", NULL);
+	const char *boot = !reader->source.error[0] && skim_batch(reader, first) ?
+				   origin_boot(reader->origin) : NULL;
+
+	reader_close(&reader->source);
+	return boot;
 }
 
 struct source *capture_open_fd(int fd, const char *name, struct clocks *clocks)

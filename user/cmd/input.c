@@ -30,6 +30,10 @@ struct input {
 	struct clocks ends;		/* of the captures */
 	uint64_t now;			/* wall */
 	struct steps steps;
+	struct time_filter filter;
+	const struct time_range *periods[2];
+	size_t nr_periods;
+	bool skipped;			/* a spool did not decode all that it has */
 };
 
 static void check_locks(void *data)
@@ -62,6 +66,38 @@ void input_check_names(struct options *options)
 	check_cgroups(&options->filter.cgroups);
 }
 
+/* A name may be in the part of a spool that was skipped, so it is not surely a mistake. */
+static void note_unseen(const char *option, const struct name_list *list)
+{
+	for (size_t i = 0; i < list->nr; i++)
+		if (!list->names[i].seen)
+			note("%s: no wait of that time matches '%s'", option, list->names[i].text);
+}
+
+static void check_names_at_end(struct input *input)
+{
+	if (!input->skipped) {
+		input_check_names(input->options);
+		return;
+	}
+	note_unseen("--lock-filter", &input->options->filter.locks);
+	note_unseen("--cgroup-filter", &input->options->filter.cgroups);
+}
+
+/* No batch is too late: a snapshot can hold waits that began long before it. */
+static bool wants(struct time_filter *filter, const char *boot, struct reading end)
+{
+	struct input *input = container_of(filter, struct input, filter);
+	struct time_range range = { .latest = clocks_latest(&input->ends, boot) };
+	bool wanted = !input->nr_periods;
+
+	for (size_t i = 0; i < input->nr_periods; i++)
+		wanted |= end.wall >= range_wall(&range, input->periods[i]->since, end);
+	wanted &= end.wall >= range_wall(&range, input->range.since, end);
+	input->skipped |= !wanted;
+	return wanted;
+}
+
 static bool take(struct input *input, struct batch *batch)
 {
 	const char *boot = origin_boot(batch->origin);
@@ -92,7 +128,7 @@ static int next(struct source *source, struct batch *batch)
 		}
 	}
 	if (!status)
-		input_check_names(input->options);
+		check_names_at_end(input);
 	return status;
 }
 
@@ -120,16 +156,29 @@ static bool any_moment(const struct options *options, bool (*test)(const struct 
 	return test(&options->since) || test(&options->until);
 }
 
-struct source *input_open_path(const struct options *options, const char *path, struct clocks *ends)
+static bool is_given(const struct moment *moment)
+{
+	return moment->kind;
+}
+
+static struct source *open_path(const struct options *options, const char *path,
+				struct clocks *ends, struct time_filter *filter)
 {
 	struct perf_options perf = { &options->symbols, ends, options->printer.quiet };
 
-	return perf_try_open(path, &perf) ?: spool_or_capture_open(path, ends);
+	return perf_try_open(path, &perf) ?: spool_or_capture_open(path, ends, filter);
 }
 
-static struct source *open_captures(const struct options *options, struct clocks *ends)
+struct source *input_open_path(const struct options *options, const char *path)
 {
-	bool need_end = any_moment(options, depends_on_now);
+	return open_path(options, path, NULL, NULL);
+}
+
+static struct source *open_captures(struct input *input)
+{
+	const struct options *options = input->options;
+	struct clocks *ends = any_moment(options, depends_on_now) ? &input->ends : NULL;
+	struct time_filter *filter = any_moment(options, is_given) ? &input->filter : NULL;
 	struct source **sources = xcalloc(options->nr_inputs, sizeof(*sources)), *source;
 
 	for (size_t i = 0; i < options->nr_inputs; i++) {
@@ -139,7 +188,7 @@ static struct source *open_captures(const struct options *options, struct clocks
 		if (!strcmp(options->inputs[i], "-") && !fstat(STDIN_FILENO, &info) &&
 		    S_ISFIFO(info.st_mode))
 			stop_catch(SIGINT);
-		sources[i] = input_open_path(options, options->inputs[i], need_end ? ends : NULL);
+		sources[i] = open_path(options, options->inputs[i], ends, filter);
 	}
 	source = options->nr_inputs > 1 ? capture_merge(sources, options->nr_inputs) : sources[0];
 	free(sources);
@@ -223,8 +272,9 @@ static void set_range(struct input *input)
 void input_resolve(struct source *source, const struct moment_range *period, const char *name,
 		   struct time_range *range)
 {
-	const struct input *input = container_of(source, struct input, source);
+	struct input *input = container_of(source, struct input, source);
 
+	input->periods[input->nr_periods++] = range;
 	*range = (struct time_range){ .latest = input->range.latest };
 	if (!set_bounds(range, &period->since, &period->until, input->now))
 		misuse("--%s: the range must begin before it ends", name);
@@ -253,9 +303,9 @@ struct source *input_open(struct options *options, uint32_t parts)
 
 	input->source.next = next;
 	input->source.close = close_input;
+	input->filter.wants = wants;
 	input->options = options;
-	input->inner = options->nr_inputs ? open_captures(options, &input->ends) :
-		open_module(options, parts);
+	input->inner = options->nr_inputs ? open_captures(input) : open_module(options, parts);
 	input->inner = input_refine(options, input->inner);
 	set_range(input);
 	return &input->source;

@@ -14,13 +14,16 @@
  */
 struct source *input_open(struct options *options, uint32_t parts);
 
-/* A capture, a spool or a perf recording, as it is. @ends, unless NULL, gets its end. */
-struct source *input_open_path(const struct options *options, const char *path, struct clocks *ends);
+/* A capture, a spool or a perf recording, as it is. */
+struct source *input_open_path(const struct options *options, const char *path);
 
 /* Adds the names, and all that is deduced, as input_open() does. The result owns @source. */
 struct source *input_refine(const struct options *options, struct source *source);
 
-/* Resolves one of options->periods, for the option @name. The caller frees @range. */
+/*
+ * Resolves one of options->periods, for the option @name, before the first batch is read.
+ * The caller frees @range after the last.
+ */
 void input_resolve(struct source *source, const struct moment_range *period, const char *name,
 		   struct time_range *range);
 

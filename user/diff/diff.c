@@ -47,7 +47,7 @@ static void check_usage(const struct options *options)
 /* The report lasts as long as the source that this returns. */
 static struct source *read_side(struct options *options, enum side side, struct report *report)
 {
-	struct source *source = input_open_path(options, options->operands[side], NULL);
+	struct source *source = input_open_path(options, options->operands[side]);
 	struct batch batch;
 
 	options->only_waiters = !view_is_of_holders(&options->view);

@@ -10,12 +10,25 @@
 #include "spool/files.h"
 #include "spool/spool.h"
 #include "util/msg.h"
+#include "util/units.h"
+
+/* A snapshot can be a little later than the end of the window that follows it. */
+#define ORDER_SLACK NSEC_PER_SEC
+
+/* The times of a file, which holds only one boot. */
+struct extent {
+	const char *boot;		/* NULL if it has no batch */
+	struct reading first;
+	struct reading limit;		/* no batch ends later; all zeroes if unknown */
+};
 
 struct spool_reader {
 	struct source source;
 	char *path;
 	int dir;
 	struct spool_files list;
+	struct time_filter *filter;	/* or NULL */
+	struct extent *extents;		/* of each file */
 	size_t next;
 	struct source *part;
 	bool has_batch;
@@ -28,12 +41,59 @@ static int fail(struct spool_reader *reader, const char *name, const char *cause
 	return -1;
 }
 
+static int open_file(const struct spool_reader *reader, size_t i)
+{
+	return openat(reader->dir, reader->list.files[i].name, O_RDONLY | O_CLOEXEC);
+}
+
+/*
+ * A file ends before the next file of its boot begins, by the monotonic clock. The wall clock
+ * may have been stepped between the two, so the limit goes by whichever setting was later.
+ */
+static struct reading limit_before(struct reading first, struct reading next)
+{
+	int64_t step = clock_step(first, next);
+
+	if (!first.monotonic || next.monotonic < first.monotonic)
+		return (struct reading){};
+	return (struct reading){ add_sat(next.monotonic, ORDER_SLACK),
+				 add_sat(next.wall, ORDER_SLACK + (step < 0 ? -(uint64_t)step : 0)) };
+}
+
+/* Reads the first batch of each file and, for @ends, the rest of the last file of each boot. */
+static void find_extents(struct spool_reader *reader, struct clocks *ends)
+{
+	struct map next_files = {};
+
+	for (size_t i = reader->list.nr; i--;) {
+		struct extent *extent = &reader->extents[i];
+		struct reading *next;
+
+		extent->boot = capture_find_first(open_file(reader, i), &extent->first);
+		if (!extent->boot)
+			continue;
+		reader->has_batch = true;
+		next = map_value(&next_files, &extent->boot, sizeof(extent->boot), sizeof(*next));
+		extent->limit = limit_before(extent->first, *next);
+		*next = extent->first;
+		if (ends && !extent->limit.wall)
+			capture_find_ends(open_file(reader, i), ends);
+	}
+	map_free(&next_files);
+}
+
+static bool is_wanted(const struct spool_reader *reader, const struct extent *extent)
+{
+	return !reader->filter || !extent->limit.wall ||
+	       reader->filter->wants(reader->filter, extent->boot, extent->limit);
+}
+
 /* Returns NULL with errno if the file cannot be opened. */
-static struct source *open_part(const struct spool_reader *reader, size_t i, struct clocks *clocks)
+static struct source *open_part(const struct spool_reader *reader, size_t i)
 {
 	char *path = xasprintf("%s/%s", reader->path, reader->list.files[i].name);
-	int fd = openat(reader->dir, reader->list.files[i].name, O_RDONLY | O_CLOEXEC);
-	struct source *part = fd < 0 ? NULL : capture_open_part(fd, path, clocks);
+	int fd = open_file(reader, i);
+	struct source *part = fd < 0 ? NULL : capture_open_part(fd, path, reader->filter);
 	int error = errno;
 
 	free(path);
@@ -51,9 +111,9 @@ static int open_next(struct spool_reader *reader)
 			return reader->has_batch ? 0 :
 				fail(reader, "", "this directory is no spool, or has nothing in it yet; 'lockmod-read record --spool' makes one");
 		file = &reader->list.files[reader->next];
-		if (!file->size)
+		if (!file->size || !is_wanted(reader, &reader->extents[reader->next]))
 			continue;
-		reader->part = open_part(reader, reader->next, NULL);
+		reader->part = open_part(reader, reader->next);
 		if (!reader->part && errno != ENOENT)
 			return fail(reader, file->name, strerror(errno));
 		if (!reader->part)
@@ -92,12 +152,14 @@ static void reader_close(struct source *source)
 	if (reader->part)
 		reader->part->close(reader->part);
 	spool_files_free(&reader->list);
+	free(reader->extents);
 	close(reader->dir);
 	free(reader->path);
 	free(reader);
 }
 
-struct source *spool_or_capture_open(const char *path, struct clocks *clocks)
+struct source *spool_or_capture_open(const char *path, struct clocks *clocks,
+				     struct time_filter *filter)
 {
 	int dir = strcmp(path, "-") ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1, error;
 	struct spool_reader *reader;
@@ -114,11 +176,10 @@ struct source *spool_or_capture_open(const char *path, struct clocks *clocks)
 	error = spool_files_list(&reader->list, dir);
 	if (error)
 		fail(reader, "", strerror(-error));
-	for (size_t i = 0; clocks && i < reader->list.nr; i++) {
-		source = open_part(reader, i, clocks);
-		if (source)
-			source->close(source);
-	}
+	reader->filter = filter;
+	reader->extents = xcalloc(reader->list.nr + 1, sizeof(*reader->extents));
+	if (clocks || filter)
+		find_extents(reader, clocks);
 	source = &reader->source;
 	return capture_merge(&source, 1);
 }

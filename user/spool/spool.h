@@ -3,12 +3,16 @@
 #ifndef LOCKMOD_SPOOL_H
 #define LOCKMOD_SPOOL_H
 
-#include "model/clocks.h"
+#include "capture/capture.h"
 
 #define SPOOL_MIN_SIZE	(UINT64_C(64) << 10)
 
-/* As capture_open(), but @path may also be a spool. */
-struct source *spool_or_capture_open(const char *path, struct clocks *clocks);
+/*
+ * As capture_open(), but @path may also be a spool. That skips the files and batches that
+ * @filter, if any, does not want. The filter is first asked in next().
+ */
+struct source *spool_or_capture_open(const char *path, struct clocks *clocks,
+				     struct time_filter *filter);
 
 struct spool_writer;
 

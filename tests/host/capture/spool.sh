@@ -14,13 +14,14 @@ teardown() {
 }
 
 # seconds FIRST LAST: a numbered window for each, with one wait. It does not compress well.
+# The wall clock is $epoch seconds ahead of the monotonic one.
 seconds() {
-	window 1 2 'full time=777' | awk -v first="$1" -v last="$2" '
+	window 1 2 'full time=777' | awk -v first="$1" -v last="$2" -v epoch="${epoch:-1700000000}" '
 		NR > 1 { rest = rest $0 "\n" }
 		END {
 			for (i = first; i <= last; i++) {
 				printf "{\"record\":\"window\",\"first\":%d,\"last\":%d,\"start\":\"%d000000000\",", i, i, i
-				printf "\"end\":\"%d000000000\",\"wall\":\"%d000000000\"}\n", i + 1, 1700000001 + i
+				printf "\"end\":\"%d000000000\",\"wall\":\"%d000000000\"}\n", i + 1, epoch + 1 + i
 				text = rest
 				srand(i)
 				for (name = ""; length(name) < 400;)
@@ -165,6 +166,48 @@ test_a_later_boot_is_no_part_of_an_earlier_time() {
 	run read_ waiters -i dir --until 30s
 	assert_match "$stdout" '^1 task has waited 8.00 s behind backup'
 	assert_no_match "$stdout" 'Inferred'
+}
+
+# same_as_whole OPTION...: the spool gives what the capture "data" does, of which nothing is skipped.
+same_as_whole() {
+	assert_eq "$(read_ "$@" -i dir 2>/dev/null)" "$(read_ "$@" -i data 2>/dev/null)"
+}
+
+test_since_reads_only_the_files_that_it_needs() {
+	local files view
+
+	capture 1 300 >data
+	spool -i data --spool-size 256K
+	files=(dir/*)
+	truncate -s -100 "${files[1]}"
+	assert_match "$(read_ -i dir 2>&1)" 'cut short'
+	for view in '--since 20s' 'why --since 20s' 'stalls --since 22:18:00' 'diff --old 20s..9s --new 9s..' \
+		'--since 22:18:00 --until 22:18:10' '--since @1700009999'; do
+		# shellcheck disable=SC2086
+		assert_eq "$(read_ $view -i dir 2>&1)" "$(read_ $view -i data 2>&1)"
+	done
+	run read_ -i dir --since 5s -G /elsewhere
+	assert_match "$status $stderr" "^0 .*no wait of that time matches '/elsewhere'"
+}
+
+test_since_follows_steps_of_the_clock_and_reboots() {
+	local since
+
+	# The clock goes back by an hour, then forward by two; and after a reset it is behind again.
+	{
+		begin
+		seconds 1 70
+		epoch=1699996400 seconds 71 140
+		epoch=1700003600 seconds 141 210
+		end
+		begin '"boot_id":"next"'
+		epoch=1700003700 seconds 1 70
+		end
+	} >data
+	spool -i data --spool-size 256K
+	for since in 5s 60s 100s 170s 21:15:00 22:14:25 22:20 23:15:50 23:16:30; do
+		same_as_whole --since "${since/#??:*/2023-11-14 $since}"
+	done
 }
 
 test_a_killed_spooler_loses_nothing_and_a_second_is_refused() {
