@@ -30,6 +30,7 @@ struct lm_detail {
 	union lm_traits traits;
 	bool aborted, before_load;
 	bool asleep;				/* not as for PREEMPT_RT's spinlock or rwlock */
+	bool killable;
 	char state, holder_state;
 	struct lm_sched sched;
 	struct lm_object object;		/* its size is 0 if there is none */

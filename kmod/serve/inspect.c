@@ -69,6 +69,7 @@ void lm_inspect_task(struct lm_detail *detail, struct task_struct *task)
 	detail->wall = ktime_get_real_fast_ns();
 	detail->state = task_state_to_char(task);
 	detail->asleep = lm_task_sleep_state(task) & TASK_NORMAL;
+	detail->killable = READ_ONCE(task->__state) & TASK_WAKEKILL;
 	detail->switches = lm_task_switches(task);
 	lm_sched_describe(&detail->sched, task, false);
 	lm_detail_set_waiter(detail, task);

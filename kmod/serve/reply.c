@@ -474,6 +474,8 @@ bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		      put_u64(skb, LOCKMOD_A_SWITCHES, detail->switches) &&
 		      put_u64(skb, LOCKMOD_A_ABORTED, detail->aborted) &&
 		      put_flag(skb, LOCKMOD_A_BEFORE_LOAD, detail->before_load) &&
+		      put_flag(skb, LOCKMOD_A_KILLABLE,
+			       kind == LOCKMOD_REC_BLOCKED && detail->killable) &&
 		      put_holder(reply, detail));
 }
 
