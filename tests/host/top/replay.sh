@@ -74,6 +74,14 @@ test_keys_work_while_a_pipe_is_silent() {
 	assert_match "$screen" '^lockmod-read: standard input'
 }
 
+# Loading never ends here: every window is outside the time that was asked for.
+test_q_works_while_loading() {
+	begin >data
+	launch "{ cat data; yes $(printf %q "$(window 0 1)"); } | ${LOCKMOD_READ@Q} top -i - --since @4000000000"
+	see 'Collecting the first interval'
+	quit
+}
+
 test_a_save_holds_everything_and_replaces_nothing() {
 	local now i saved
 
