@@ -14,59 +14,30 @@ struct builder {
 	size_t length;
 };
 
-/* The names that one return address stands for, outermost first. */
-struct expansion {
-	size_t nr;
-	uint32_t names[];
-};
-
 void flame_shape(struct view *view)
 {
 	view_add_key(view, KEY_STACK);
 	view->with_waiters = false;
 }
 
-static uint32_t name_index(struct flame *flame, const char *name)
-{
-	size_t size = strlen(name) + 1;
-	struct map_entry *entry = map_entry(&flame->by_name, name, size);
-	uint32_t index = flame->nr_names;
-
-	if (!entry->value) {
-		entry->value = arena_memdup(&flame->by_name.arena, &index, sizeof(index));
-		*array_push(flame->names, flame->nr_names) = entry->key;
-	}
-	return *(uint32_t *)entry->value;
-}
-
-static const struct expansion *expand(struct builder *builder, const struct symbol *frame)
-{
-	struct flame *flame = builder->flame;
-	size_t nr = frame->nr_lines ?: 1;
-	struct expansion *expansion = map_value(&flame->by_frame, &frame, sizeof(frame),
-						sizeof(*expansion) + nr * sizeof(uint32_t));
-	const char *name;
-
-	if (expansion->nr)
-		return expansion;
-	name = function_label(&builder->arena, frame);
-	if (frame->module)
-		name = arena_printf(&builder->arena, "%s [%s]", name, frame->module);
-	expansion->names[expansion->nr++] = name_index(flame, name);
-	while (--nr)
-		expansion->names[expansion->nr++] =
-			name_index(flame, frame->lines[nr - 1].function ?: "(unknown)");
-	return expansion;
-}
-
-static void push(struct builder *builder, uint32_t name)
-{
-	*array_push(builder->path, builder->length) = name;
-}
-
 static void push_name(struct builder *builder, const char *name)
 {
-	push(builder, name_index(builder->flame, name));
+	struct flame *flame = builder->flame;
+	size_t number = map_number(&flame->by_name, name, strlen(name) + 1);
+
+	if (number > flame->nr_names)
+		*array_push(flame->names, flame->nr_names) = flame->by_name.last->key;
+	*array_push(builder->path, builder->length) = number - 1;
+}
+
+/* The function, and then those that are inlined in it, outermost first. */
+static void push_frame(struct builder *builder, const struct symbol *frame)
+{
+	const char *name = function_label(&builder->arena, frame);
+
+	push_name(builder, frame->module ? arena_printf(&builder->arena, "%s [%s]", name, frame->module) : name);
+	for (size_t i = sub_sat(frame->nr_lines, 1); i--;)
+		push_name(builder, frame->lines[i].function ?: "(unknown)");
 }
 
 static void trace_path(struct builder *builder, const struct view *view, const struct group *group)
@@ -81,12 +52,8 @@ static void trace_path(struct builder *builder, const struct view *view, const s
 			push_name(builder, column_label(arena, view, view->columns[i], group));
 	if (!group->party->stack)
 		push_name(builder, column_label(arena, view, caller, group));
-	for (size_t i = group->party->stack ? group->party->stack->nr : 0; i--;) {
-		const struct expansion *expansion = expand(builder, group->party->stack->frames[i]);
-
-		for (size_t j = 0; j < expansion->nr; j++)
-			push(builder, expansion->names[j]);
-	}
+	for (size_t i = group->party->stack ? group->party->stack->nr : 0; i--;)
+		push_frame(builder, group->party->stack->frames[i]);
 	push_name(builder, arena_printf(arena, "[%s]", type_name(group->type)));
 	arena_reset(arena);
 }
@@ -123,6 +90,5 @@ void flame_free(struct flame *flame)
 	free(flame->names);
 	free(flame->paths);
 	map_free(&flame->by_name);
-	map_free(&flame->by_frame);
 	map_free(&flame->by_path);
 }

@@ -20,7 +20,7 @@ struct flame {
 	size_t nr_paths;
 
 	/* Private. */
-	struct map by_name, by_frame, by_path;
+	struct map by_name, by_path;
 };
 
 /* Takes the first @nr groups of @report, whose view has KEY_STACK. */

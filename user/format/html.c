@@ -73,30 +73,24 @@ static const struct slot {
 	{ "{{notes}}", .fill = html_notes },
 };
 
-/* Writes the slot or else the character at @at, and returns its length in the template. */
-static size_t put_piece(struct page *page, const char *at)
-{
-	for (const struct slot *slot = slots; slot < slots + ARRAY_SIZE(slots); slot++) {
-		if (strncmp(at, slot->name, strlen(slot->name)))
-			continue;
-		if (slot->fill)
-			slot->fill(page);
-		else
-			fputs(slot->text, page->out);
-		arena_reset(page->arena);
-		return strlen(slot->name);
-	}
-	putc(*at, page->out);
-	return 1;
-}
-
 static void html_contention(struct printer *printer, const struct report *report)
 {
 	struct page page = { printer->out, &printer->scratch, printer, report, report->overview };
+	const char *at = html_template, *name;
 
 	chains_build(&page.chains, &page.overview->inquiry.open);
-	for (const char *at = html_template; *at;)
-		at += put_piece(&page, at);
+	while ((name = strstr(at, "{{"))) {
+		const struct slot *slot = slots;
+
+		while (strncmp(name, slot->name, strlen(slot->name)))
+			slot++;
+		fprintf(page.out, "%.*s%s", (int)(name - at), at, slot->text ?: "");
+		if (slot->fill)
+			slot->fill(&page);
+		arena_reset(page.arena);
+		at = name + strlen(slot->name);
+	}
+	fputs(at, page.out);
 	chains_free(&page.chains);
 }
 

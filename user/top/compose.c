@@ -88,16 +88,14 @@ static void notes_page(struct top *top, const struct report *report)
 	struct notes notes;
 
 	page_say(page, STYLE_PLAIN, "%s", span_sentence(&page->arena, report));
-	if (report->longest[WAIT_LOCK].nr)
-		page_say(page, STYLE_PLAIN, "%s",
-			 longest_sentence(&page->arena, report->longest[WAIT_LOCK].waits));
-	if (report->longest[WAIT_SLEEP].nr)
-		page_say(page, STYLE_PLAIN, "%s",
-			 longest_sentence(&page->arena, report->longest[WAIT_SLEEP].waits));
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
+		if (report->longest[class].nr)
+			page_say(page, STYLE_PLAIN, "%s",
+				 longest_sentence(&page->arena, report->longest[class].waits));
 	report_notes(&page->arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
 		page_say(page, STYLE_PLAIN, "%s", notes.lines[i]);
-	for (size_t i = 0; i < MAX_MESSAGES && top->messages[i]; i++)
+	for (size_t i = 0; i < top->nr_messages; i++)
 		page_say(page, STYLE_PLAIN, "Message: %s", top->messages[i]);
 }
 

@@ -20,12 +20,6 @@ static void add_heading(struct page *page, const char *heading)
 	page_add(page, STYLE_HEADING, heading);
 }
 
-static const char *figure_of(struct arena *arena, const struct report *report, enum field_id field,
-			     uint64_t time)
-{
-	return figure_text(arena, field, report_figure(report, field, &report->total, time));
-}
-
 static void add_figures(struct page *page, const struct report *report, uint64_t time)
 {
 	struct arena *arena = &page->arena;
@@ -37,7 +31,8 @@ static void add_figures(struct page *page, const struct report *report, uint64_t
 		    (fields[field].rate && !field_value(field, &report->total)))
 			continue;
 		text = arena_printf(arena, "%s%s%s %s", text, *text ? ", " : "",
-				    fields[field].short_header, figure_of(arena, report, field, time));
+				    fields[field].short_header,
+				    figure_text(arena, field, report_figure(report, field, &report->total, time)));
 		if (field == FIELD_AVG_WAIT) {
 			page_say(page, STYLE_PLAIN, "  %s", text);
 			text = "";

@@ -157,20 +157,6 @@ static void save_history(struct top *top)
 		top_flash(top, "Saved %s; read it with -i", path);
 }
 
-static void go_back(struct top *top, int key)
-{
-	if (top->mode == MODE_ROWS && key == ESCAPE)
-		top->choices.search[0] = '\0';
-	set_mode(top, MODE_ROWS);
-}
-
-static void open_row(struct top *top)
-{
-	select_row(top);
-	if (top->selected.title)
-		set_mode(top, MODE_DETAIL);
-}
-
 static void command(struct top *top, int key)
 {
 	switch (key) {
@@ -226,9 +212,13 @@ bool handle_key(struct top *top, int key)
 		top->choices.tab = tab_of(top, key);
 		rewind_rows(top);
 	} else if (is_enter(key) && top->mode == MODE_ROWS) {
-		open_row(top);
+		select_row(top);
+		if (top->selected.title)
+			set_mode(top, MODE_DETAIL);
 	} else if (is_enter(key) || is_backspace(key) || key == ESCAPE) {
-		go_back(top, key);
+		if (top->mode == MODE_ROWS && key == ESCAPE)
+			top->choices.search[0] = '\0';
+		set_mode(top, MODE_ROWS);
 	} else {
 		command(top, key);
 	}

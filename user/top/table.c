@@ -34,29 +34,22 @@ struct view table_view(const struct top *top, enum key key, enum lockmod_measure
 	return view;
 }
 
-static void add_field(struct layout *layout, enum field_id field)
-{
-	for (size_t i = 0; i < layout->nr; i++)
-		if (layout->fields[i] == field)
-			return;
-	if (field != FIELD_SHARE)
-		layout->fields[layout->nr++] = field;
-}
-
 /* The sorted column is always there: on a narrow screen, instead of max. */
 static void choose_fields(struct layout *layout, const struct view *view, int width)
 {
-	add_field(layout, FIELD_CONTENDED);
-	add_field(layout, FIELD_WAIT_TOTAL);
-	if (width >= WIDTH_FOR_AVG) {
-		add_field(layout, FIELD_WAIT_MAX);
-		add_field(layout, FIELD_AVG_WAIT);
-	}
-	if (width >= WIDTH_FOR_P99 && view_has_field(view, FIELD_P99))
-		add_field(layout, FIELD_P99);
-	add_field(layout, view->sort);
-	if (layout->nr < 3)
-		add_field(layout, FIELD_WAIT_MAX);
+	bool sorted_by_sum = view->sort == FIELD_CONTENDED || view->sort == FIELD_WAIT_TOTAL ||
+			     view->sort == FIELD_SHARE;
+	bool shown[NR_FIELDS] = {
+		[FIELD_CONTENDED] = true,
+		[FIELD_WAIT_TOTAL] = true,
+		[FIELD_WAIT_MAX] = width >= WIDTH_FOR_AVG || sorted_by_sum,
+		[FIELD_AVG_WAIT] = width >= WIDTH_FOR_AVG,
+		[FIELD_P99] = width >= WIDTH_FOR_P99 && view_has_field(view, FIELD_P99),
+	};
+
+	for (enum field_id field = 0; field < NR_FIELDS; field++)
+		if (field != FIELD_SHARE && (shown[field] || field == view->sort))
+			layout->fields[layout->nr++] = field;
 	layout->bar = width >= WIDTH_FOR_BAR ? 20 : 8;
 }
 

@@ -23,26 +23,21 @@ static void repeat_messages(void)
 {
 	terminal_close();
 	msg_divert(NULL);
-	for (size_t i = 0; i < MAX_MESSAGES && top.messages[i]; i++)
+	for (size_t i = 0; i < top.nr_messages; i++)
 		note("%s", top.messages[i]);
 }
 
 static void on_message(const char *text, bool fatal)
 {
-	size_t i = 0;
-
 	if (fatal) {
 		repeat_messages();
 		return;
 	}
-	if (top.messages[MAX_MESSAGES - 1]) {
+	if (top.nr_messages == MAX_MESSAGES) {
 		free(top.messages[0]);
-		memmove(top.messages, top.messages + 1, sizeof(top.messages) - sizeof(*top.messages));
-		top.messages[MAX_MESSAGES - 1] = NULL;
+		memmove(top.messages, top.messages + 1, --top.nr_messages * sizeof(*top.messages));
 	}
-	while (top.messages[i])
-		i++;
-	top.messages[i] = xstrdup(text);
+	top.messages[top.nr_messages++] = xstrdup(text);
 	top_flash(&top, "%s", text);
 	top.stale = true;
 }

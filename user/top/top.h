@@ -56,6 +56,7 @@ struct top {
 
 	char *flash;			/* shown until the next key; or NULL */
 	char *messages[MAX_MESSAGES];	/* the last notes of the source, oldest first */
+	size_t nr_messages;
 
 	/* Made by compose(). The strings are raw, and belong to the page. */
 	bool stale;
