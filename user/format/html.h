@@ -6,6 +6,9 @@
 #include "format/format.h"
 #include "report/overview.h"
 
+/* The stalls that are listed, and likewise the sleeps. The Nth has the id "stall-N" or "sleep-N". */
+#define USUAL_STALLS 15
+
 struct page {
 	FILE *out;
 	struct arena *arena;
@@ -36,9 +39,6 @@ void html_put(struct page *page, const char *markup, ...);
 const char *html_duration(struct page *page, uint64_t ns);
 void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun);
 void html_stack(struct page *page, const struct stack *stack);
-
-/* The stalls that the page lists. The Nth has the id "stall-N". */
-size_t html_nr_stalls(const struct page *page);
 
 /* Each fills the slot of its name in html/page.html. */
 void html_title(struct page *page);

@@ -56,7 +56,7 @@ static void measure(struct chart *chart, const struct timeline *timeline)
 		if (height(bar, slice_time(bar)) > chart->top)
 			chart->top = height(bar, slice_time(bar));
 	}
-	chart->top = round_up(chart->top);
+	chart->top = round_up(chart->top ?: 1);
 }
 
 static void put_bar(struct page *page, const struct chart *chart, const struct slice *bar)
@@ -90,18 +90,48 @@ static size_t mark_column(const struct chart *chart, uint64_t wall)
 	return part < 1 ? part * MARK_COLUMNS + 0.5 : MARK_COLUMNS;
 }
 
-/* The marks are items of a CSS grid, which gives those that overlap a row each. */
-static void put_stall_marks(struct page *page, const struct chart *chart)
+/* Marks are items of a CSS grid, which gives those that overlap a row each. */
+static void put_mark(struct page *page, const struct chart *chart, uint64_t start, uint64_t end,
+		     const char *type, const char *title)
 {
-	html_put(page, "<div class=levels>stalls</div>\n<div class=marks>");
-	for (size_t i = 0; i < html_nr_stalls(page); i++) {
-		const struct wait *wait = &page->overview->inquiry.stalls.waits[i].wait;
-		size_t from = min_u64(mark_column(chart, span_start_wall(wait)), MARK_COLUMNS - 1);
-		size_t to = max_u64(mark_column(chart, wait->wall), from + 1);
+	size_t from = min_u64(mark_column(chart, start), MARK_COLUMNS - 1);
+	size_t to = max_u64(mark_column(chart, end), from + 1);
 
-		html_put(page, "<a href=#stall-@ data-type=\"$\" style=grid-column:@/@ title=\"$\"></a>\n",
-			 i, type_name(wait->subject.type), from + 1, to + 1,
-			 wait_sentence(page->arena, wait));
+	html_put(page, " data-type=\"$\" style=grid-column:@/@ title=\"$\"></a>\n", type, from + 1,
+		 to + 1, title);
+}
+
+static void put_wait_marks(struct page *page, const struct chart *chart,
+			   const struct wait_list *list, const char *noun)
+{
+	if (!list->nr)
+		return;
+	html_put(page, "<div class=levels>$s</div>\n<div class=marks>", noun);
+	for (size_t i = 0; i < page_limit(page, list->nr, USUAL_STALLS); i++) {
+		const struct kept_wait *kept = &list->waits[i];
+
+		html_put(page, "<a href=#$-@", noun, i);
+		put_mark(page, chart, span_start_wall(&kept->wait), kept->wait.wall,
+			 kept_type_name(kept), kept_sentence(page->arena, kept));
+	}
+	html_put(page, "</div>\n");
+}
+
+/* Without these, a time that was not recorded would look calm. */
+static void put_gap_marks(struct page *page, const struct chart *chart)
+{
+	struct gap *gaps;
+	size_t nr = coverage_gaps(page->arena, &page->report->coverage, &gaps);
+
+	if (!nr)
+		return;
+	html_put(page, "<div class=levels>no data</div>\n<div class=\"marks gaps\">");
+	for (size_t i = 0; i < nr; i++) {
+		html_put(page, "<a");
+		put_mark(page, chart, gaps[i].start, gaps[i].end, "",
+			 arena_printf(page->arena, "%s not recorded, from %s",
+				      html_duration(page, gaps[i].length),
+				      wall_text(page->arena, gaps[i].start)));
 	}
 	html_put(page, "</div>\n");
 }
@@ -145,7 +175,7 @@ void html_timeline(struct page *page)
 	const struct coverage *coverage = &page->report->coverage;
 	struct chart chart = { coverage->start, span_length(coverage) };
 
-	if (!page->overview->timeline.nr) {
+	if (!page->overview->timeline.nr && !page->overview->inquiry.sleeps.nr) {
 		html_put(page, "<p class=empty>No waiting to show.");
 		return;
 	}
@@ -157,8 +187,9 @@ void html_timeline(struct page *page)
 	for (size_t i = 0; i < chart.nr_bars; i++)
 		put_bar(page, &chart, &chart.bars[i]);
 	html_put(page, "</div>\n");
-	if (html_nr_stalls(page))
-		put_stall_marks(page, &chart);
+	put_gap_marks(page, &chart);
+	put_wait_marks(page, &chart, &page->overview->inquiry.stalls, "stall");
+	put_wait_marks(page, &chart, &page->overview->inquiry.sleeps, "sleep");
 	html_put(page, "<div class=times>");
 	for (size_t i = 0; i < NR_TIME_LABELS; i++)
 		html_put(page, "<span>$</span>",

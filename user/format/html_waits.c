@@ -6,17 +6,11 @@
 #include "prose/waits.h"
 #include "util/units.h"
 
-#define USUAL_STALLS		15
 #define USUAL_CHAINS		15
 #define USUAL_QUEUES		50
 #define USUAL_CROWDS		6
 #define USUAL_WAITERS		6
 #define MAX_INDENTED_DEPTH	8
-
-size_t html_nr_stalls(const struct page *page)
-{
-	return page_limit(page, page->overview->inquiry.stalls.nr, USUAL_STALLS);
-}
 
 static void put_host(struct page *page, const struct origin *origin)
 {

@@ -153,6 +153,22 @@ test_each_mark_on_the_timeline_opens_its_stall() {
 	sees 'location.hash, inSight(all("#stalls .stack")[2])' '#stall-1|true'
 }
 
+test_the_timeline_marks_sleeps_and_what_was_not_recorded() {
+	{
+		begin
+		window 0 10000
+		window 30000 40000
+		sleeps=("$(asleep 32000 36000 stack=5)")
+		has='"has_sleeps":true' snapshot 40000 ''
+		end
+	} >data
+	open_page -i data
+	sees 'all(".marks a").flatMap(extent), one(".gaps a").title' \
+		'25|50|80|10|20.00 s not recorded, from 2023-11-14 22:13:30.000 UTC'
+	click 'one(".marks [href=\\#sleep-0]")'
+	sees 'inSight(one("#sleeps .stack"))' true
+}
+
 test_a_phone_shows_each_name_beside_its_figures() {
 	width=360 open_page -i "$incidents/pod-rtnl.data.gz" -o --by holder.cgroup,stack
 	sees 'all("td.name").length > 50, cutOff("td, td *, p, li, summary")' true
