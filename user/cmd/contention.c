@@ -22,7 +22,6 @@ static void print_and_restart(struct options *options, struct report *report)
 			printer_note(omissions_sentence(&printer->scratch, &report->open));
 	}
 	report_free(report);
-	intern_collect();
 	report_init(report, &options->view);
 }
 
@@ -43,6 +42,7 @@ static void run(struct options *options)
 		if (intervals_advance(&intervals, &batch) && report.coverage.has_span)
 			print_and_restart(options, &report);
 		report_add(&report, &batch);
+		intern_collect();
 		if (intervals_complete(&intervals, &batch) && report.coverage.has_span)
 			print_and_restart(options, &report);
 	}

@@ -55,13 +55,8 @@ void batch_pin(struct batch_store *store, const struct batch *batch)
 {
 	const struct subject *subject;
 
-	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
-		pin(&store->pins, subject->stack);
-		pin(&store->pins, subject->holder.stack);
-		pin(&store->pins, subject->holder.site);
-		pin(&store->pins, subject->holder.section);
-		pin(&store->pins, subject->lock ? subject->lock->symbol : NULL);
-	}
+	for (size_t i = 0; (subject = batch_subject(batch, i)); i++)
+		subject_pin(&store->pins, subject);
 	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_callers; i++)
 		pin(&store->pins, batch->snapshot->callers[i].stack);
 }

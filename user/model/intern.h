@@ -3,8 +3,8 @@
  * One copy of each string, symbol and stack, so that equal means identical.
  *
  * Only intern_collect() frees them, and only those that nobody has pinned. A source pins its
- * batch and whatever else it keeps between calls. A report pins nothing, so a command that
- * runs for long collects when it has none.
+ * batch and whatever else it keeps between calls, and a report pins what it has kept, so a
+ * command may collect between any two batches.
  */
 #ifndef LOCKMOD_INTERN_H
 #define LOCKMOD_INTERN_H

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "model/intern.h"
 #include "model/subject.h"
 
 unsigned int owner_types(void)
@@ -73,4 +72,13 @@ void subject_copy(struct arena *arena, struct subject *to, const struct subject 
 	to->holder.process = copy_process(arena, from->holder.process);
 	to->holder.task = copy(arena, from->holder.task, sizeof(struct task));
 	to->holder.next = copy(arena, from->holder.next, sizeof(struct task));
+}
+
+void subject_pin(struct pins *pins, const struct subject *subject)
+{
+	pin(pins, subject->stack);
+	pin(pins, subject->holder.stack);
+	pin(pins, subject->holder.site);
+	pin(pins, subject->holder.section);
+	pin(pins, subject->lock ? subject->lock->symbol : NULL);
 }

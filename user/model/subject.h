@@ -4,7 +4,7 @@
 #define LOCKMOD_SUBJECT_H
 
 #include "lockmod_kinds.h"
-#include "model/model.h"
+#include "model/intern.h"
 #include "util/alloc.h"
 
 /* A bit for each type with an owner field: all that a 1.0.0 module blames. */
@@ -23,5 +23,8 @@ const char *origin_boot(const struct origin *origin);
 /* These copy into @arena all that belongs to the batch. The first takes NULL. */
 struct lock_object *lock_object_copy(struct arena *arena, const struct lock_object *from);
 void subject_copy(struct arena *arena, struct subject *to, const struct subject *from);
+
+/* Pins the stacks and symbols, which subject_copy() shares. */
+void subject_pin(struct pins *pins, const struct subject *subject);
 
 #endif

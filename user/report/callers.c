@@ -47,12 +47,15 @@ void caller_sums_update(struct caller_sums *callers, const struct filter *filter
 	}
 	map_for_each(entry, &sums)
 		*array_push(callers->sums, callers->nr) = *(struct caller_sum *)entry->value;
+	for (size_t i = 0; i < callers->nr; i++)
+		pin(&callers->pins, callers->sums[i].function);
 	array_sort(callers->sums, callers->nr, sizeof(*callers->sums), compare_sums);
 	map_free(&sums);
 }
 
 void caller_sums_free(struct caller_sums *callers)
 {
+	unpin_all(&callers->pins);
 	free(callers->sums);
 	*callers = (struct caller_sums){};
 }

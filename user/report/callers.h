@@ -3,6 +3,7 @@
 #ifndef LOCKMOD_CALLERS_H
 #define LOCKMOD_CALLERS_H
 
+#include "model/intern.h"
 #include "report/filter.h"
 
 struct caller_sum {
@@ -16,6 +17,7 @@ struct caller_sums {
 	uint64_t epoch;
 	struct caller_sum *sums;	/* the most time first */
 	size_t nr;
+	struct pins pins;
 };
 
 /* Only the types of @filter apply, since the counters have no other dimension. */

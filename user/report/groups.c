@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "model/frames.h"
-#include "model/intern.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "model/subject.h"
 #include "report/keys.h"
 
 #define NR_SITES 8
@@ -16,7 +16,7 @@
  */
 struct call_sites {
 	struct call_site {
-		const struct trimmed_stack *trimmed;
+		const struct symbol *identity, *frame;
 		uint64_t time;
 	} all[NR_SITES];
 	unsigned int top;
@@ -28,22 +28,27 @@ const struct symbol *call_sites_add(struct groups *groups, struct call_sites **s
 	struct call_site *all, *site;
 
 	if (!trimmed->stack)
-		return *sites ? (*sites)->all[(*sites)->top].trimmed->stack->frames[0] : NULL;
+		return *sites ? (*sites)->all[(*sites)->top].frame : NULL;
 	*sites = *sites ?: arena_alloc(&groups->by_key.arena, sizeof(**sites));
 	all = site = (*sites)->all;
 	for (struct call_site *each = all; each < all + NR_SITES; each++) {
-		if (!each->trimmed || each->trimmed->caller_identity == trimmed->caller_identity) {
+		if (!each->frame || each->identity == trimmed->caller_identity) {
 			site = each;
 			break;
 		}
 		if (each->time < site->time)
 			site = each;
 	}
-	site->trimmed = trimmed;
+	if (site->frame != trimmed->stack->frames[0]) {
+		site->identity = trimmed->caller_identity;
+		site->frame = trimmed->stack->frames[0];
+		pin(&groups->pins, site->identity);
+		pin(&groups->pins, site->frame);
+	}
 	site->time = add_sat(site->time, time);
 	if (site->time > all[(*sites)->top].time)
 		(*sites)->top = site - all;
-	return all[(*sites)->top].trimmed->stack->frames[0];
+	return all[(*sites)->top].frame;
 }
 
 static const struct key_info *select_column(struct key_input *in, size_t i)
@@ -105,29 +110,91 @@ bool groups_in_focus(struct groups *groups, const struct focus *focus, const str
 	return group_key_equal(&key, &focus->key);
 }
 
+struct group *groups_find(struct groups *groups, const struct view *view, const struct origin *origin,
+			  const struct subject *subject)
+{
+	struct key_input in;
+	struct group_key key = make_key(&in, groups, view, origin, subject, false);
+
+	return map_get(&groups->by_key, key.bytes, key.size);
+}
+
+/* Makes a copy of @from the last of the groups. */
+static struct group *insert_group(struct groups *groups, const struct view *view,
+				  const struct group *from)
+{
+	struct map_entry *entry = map_entry(&groups->by_key, from->key.bytes, from->key.size);
+	struct group *group = arena_memdup(&groups->by_key.arena, from, sizeof(*from));
+
+	entry->value = group;
+	group->key.bytes = entry->key;
+	group->party = group_party(group, measures[view->measure].role);
+	group->serial = groups->nr;
+	*array_push(groups->all, groups->nr) = group;
+	for (size_t i = 0; i < entry->size / sizeof(void *); i++)
+		pin(&groups->pins, ((const void *const *)entry->key)[i]);
+	return group;
+}
+
+static void pin_group(struct groups *groups, const struct group *group)
+{
+	pin(&groups->pins, group->lock ? group->lock->symbol : NULL);
+	for (enum role role = ROLE_WAITER; role <= ROLE_HOLDER; role++) {
+		pin(&groups->pins, group_party(group, role)->stack);
+		pin(&groups->pins, group_party(group, role)->caller);
+	}
+}
+
+#define copy_part(groups, part) \
+	((part) = (part) ? arena_memdup(&(groups)->by_key.arena, part, sizeof(*(part))) : NULL)
+
+static void copy_call_sites(struct groups *groups, struct call_sites **sites)
+{
+	copy_part(groups, *sites);
+	for (size_t i = 0; *sites && i < NR_SITES; i++) {
+		pin(&groups->pins, (*sites)->all[i].identity);
+		pin(&groups->pins, (*sites)->all[i].frame);
+	}
+}
+
+/* Copies @from, which belongs to other groups, with all that it points to. */
+static void copy_group(struct groups *groups, const struct view *view, const struct group *from)
+{
+	struct group *group = insert_group(groups, view, from);
+	struct arena *arena = &groups->by_key.arena;
+
+	if (copy_part(groups, group->lock))
+		group->lock->object = lock_object_copy(arena, group->lock->object);
+	for (enum role role = ROLE_WAITER; role <= ROLE_HOLDER; role++) {
+		struct party *party = group_party(group, role);
+
+		copy_part(groups, party->thread);
+		copy_part(groups, party->leader);
+		party->cgroup = party->cgroup ? arena_strdup(arena, party->cgroup) : NULL;
+		copy_call_sites(groups, &party->callers);
+		copy_call_sites(groups, &party->leaves);
+	}
+	pin_group(groups, group);
+}
+
 struct group *groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
 			 const struct subject *subject, const struct stats *stats, bool other)
 {
 	struct key_input in;
 	struct group_key key = make_key(&in, groups, view, origin, subject, other);
-	struct map_entry *entry = map_entry(&groups->by_key, key.bytes, key.size);
-	struct group *group = entry->value;
+	struct group *known = map_get(&groups->by_key, key.bytes, key.size);
+	struct group *group = known ?: insert_group(groups, view, &(struct group){
+		.key = key,
+		.origin = origin,
+		.other = other,
+		.type = subject->type,
+		.cpu = subject->cpu,
+		.reason = subject->holder.reason,
+		.state = subject->holder.sched.state,
+		.evidence = subject->holder.evidence,
+		.max_error = groups->max_error,
+	});
 
-	if (!group) {
-		group = arena_alloc(&groups->by_key.arena, sizeof(*group));
-		entry->value = group;
-		group->key = (struct group_key){ entry->key, key.size };
-		group->origin = origin;
-		group->other = other;
-		group->type = subject->type;
-		group->cpu = subject->cpu;
-		group->reason = subject->holder.reason;
-		group->state = subject->holder.sched.state;
-		group->evidence = subject->holder.evidence;
-		group->party = group_party(group, measures[view->measure].role);
-		group->serial = groups->nr;
-		*array_push(groups->all, groups->nr) = group;
-	}
 	stats_add(&group->stats, stats);
 	in.time = stats->time;
 	for (size_t i = 0; !other && i < view->nr_columns; i++) {
@@ -136,6 +203,8 @@ struct group *groups_add(struct groups *groups, const struct view *view, const s
 		if (info->keep)
 			info->keep(&in, group, group_party(group, in.role));
 	}
+	if (!known || (group->lock && group->lock->symbol))
+		pin_group(groups, group);
 	return group;
 }
 
@@ -154,8 +223,40 @@ void groups_sort(struct groups *groups, enum field_id field)
 	array_sort(groups->all, groups->nr, sizeof(*groups->all), compare_groups);
 }
 
+/*
+ * This is the Space-Saving algorithm. A group is ranked by the most time that it can have had,
+ * including what was folded before it came back, so one that grows slowly is kept in the end.
+ */
+void groups_fold(struct groups *groups, const struct view *view)
+{
+	struct groups old;
+
+	if (!view->max_groups || groups->nr <= view->max_groups)
+		return;
+	old = *groups;
+	for (size_t i = 0; i < old.nr; i++)
+		old.all[i]->rank = old.all[i]->other ? UINT64_MAX :
+				   add_sat(old.all[i]->stats.time, old.all[i]->max_error);
+	array_sort(old.all, old.nr, sizeof(*old.all), compare_groups);
+
+	*groups = (struct groups){ .max_error = old.max_error };
+	for (size_t i = 0; i < old.nr; i++) {
+		const struct group *group = old.all[i];
+
+		if (i < view->max_groups / 2 || group->other) {
+			copy_group(groups, view, group);
+			continue;
+		}
+		groups->max_error = max_u64(groups->max_error, group->rank);
+		groups_add(groups, view, group->origin, &(struct subject){ group->type },
+			   &group->stats, true);
+	}
+	groups_free(&old);
+}
+
 void groups_free(struct groups *groups)
 {
+	unpin_all(&groups->pins);
 	free(groups->all);
 	map_free(&groups->by_key);
 	*groups = (struct groups){};

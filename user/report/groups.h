@@ -4,6 +4,7 @@
 #define LOCKMOD_GROUPS_H
 
 #include "model/frames.h"
+#include "model/intern.h"
 #include "report/view.h"
 
 /* What a group has of its waiter, or of its holder. */
@@ -34,7 +35,7 @@ struct group {
 	const struct party *party;	/* the one that the measure is about */
 
 	/* Private. */
-	uint64_t rank;
+	uint64_t rank, max_error;
 	size_t serial;
 };
 
@@ -44,9 +45,11 @@ struct group {
 struct groups {
 	struct group **all;		/* in order after groups_sort() */
 	size_t nr;
+	uint64_t max_error;		/* the most time that groups_fold() took from any one key */
 
 	/* Private. */
 	struct map by_key;
+	struct pins pins;
 	const struct origin *origin;
 	const char *boot, *host;	/* of origin */
 };
@@ -54,6 +57,13 @@ struct groups {
 /* Returns the group. With @other, that is the (other) group of the subject's type. */
 struct group *groups_add(struct groups *groups, const struct view *view, const struct origin *origin,
 			 const struct subject *subject, const struct stats *stats, bool other);
+
+/* Returns the group that groups_add() would add to, or NULL if it would make a new one. */
+struct group *groups_find(struct groups *groups, const struct view *view, const struct origin *origin,
+			  const struct subject *subject);
+
+/* If there are more than view->max_groups, sums the lighter half into (other). All groups move. */
+void groups_fold(struct groups *groups, const struct view *view);
 
 /* Whether groups_add() would add to the group of @focus. It leaves the groups as they are. */
 bool groups_in_focus(struct groups *groups, const struct focus *focus, const struct origin *origin,

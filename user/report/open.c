@@ -73,6 +73,7 @@ static void keep_suspects(struct machine_waits *machine, const struct view *view
 
 		subject_copy(arena, subject, &snapshot->suspects[i].subject);
 		holder_keep(subject, view_depth(view, machine->origin));
+		subject_pin(&machine->list.pins, subject);
 	}
 }
 

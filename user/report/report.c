@@ -118,6 +118,7 @@ static void add_row(struct report *report, const struct origin *origin, const st
 	group = groups_add(&report->groups, &report->view, origin, &subject, &row->stats, other);
 	if (report->observe)
 		report->observe(report, group, &row->stats);
+	groups_fold(&report->groups, &report->view);
 }
 
 static void add_window(struct report *report, const struct origin *origin,

@@ -102,6 +102,7 @@ struct view {
 	bool replays_intervals;		/* of which most may have no snapshot */
 	const uint64_t *until;		/* the last wall time, which follows the clock; or NULL */
 	uint64_t max_stack;		/* 0 for what each origin promises */
+	size_t max_groups;		/* see groups_fold(); 0 for no limit */
 	uint64_t threshold;		/* shorter open waits and stalls are left out */
 	struct filter *filter;
 	const struct focus *focus;	/* only the rows of that group; or NULL */

@@ -33,30 +33,39 @@ void holder_keep(struct subject *subject, unsigned int depth)
 	holder->site = stack_trim(holder->site, STACK_WAITER, depth)->stack;
 }
 
+static void append(struct wait_list *list, const struct kept_wait *from)
+{
+	struct kept_wait *kept = array_push(list->waits, list->nr);
+
+	*kept = *from;
+	subject_copy(&list->arena, &kept->wait.subject, &from->wait.subject);
+	subject_pin(&list->pins, &kept->wait.subject);
+	pin(&list->pins, kept->identity);
+}
+
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
 		   const struct wait *wait)
 {
 	unsigned int depth = view_depth(view, origin);
 	const struct trimmed_stack *trimmed =
 		stack_trim(wait->subject.stack, is_sleep(wait) ? STACK_HOLDER : STACK_WAITER, depth);
-	struct kept_wait *kept = array_push(list->waits, list->nr);
-	struct subject *subject = &kept->wait.subject;
-
-	*kept = (struct kept_wait){
+	struct kept_wait kept = {
 		.wait = *wait,
 		.origin = origin,
 		.identity = trimmed->identity,
 		.caller_identity = trimmed->caller_identity,
 	};
-	subject_copy(&list->arena, subject, &wait->subject);
+	struct subject *subject = &kept.wait.subject;
+
 	subject->stack = trimmed->stack;
 	holder_keep(subject, depth);
-	if (!is_sleep(wait))
-		return;
-	kept->cause = sleep_cause(wait->subject.stack);
-	subject->cpu = wait->sched.cpu;
-	if (subject->holder.reason == LOCKMOD_REASON_NO_OWNER)
-		subject->holder.reason = LOCKMOD_REASON_UNKNOWN;
+	if (is_sleep(wait)) {
+		kept.cause = sleep_cause(wait->subject.stack);
+		subject->cpu = wait->sched.cpu;
+		if (subject->holder.reason == LOCKMOD_REASON_NO_OWNER)
+			subject->holder.reason = LOCKMOD_REASON_UNKNOWN;
+	}
+	append(list, &kept);
 }
 
 const char *kept_type_name(const struct kept_wait *kept)
@@ -90,8 +99,20 @@ void wait_list_sort(struct wait_list *list)
 	array_sort(list->waits, list->nr, sizeof(*list->waits), compare_waits);
 }
 
+void wait_list_truncate(struct wait_list *list, size_t nr)
+{
+	struct wait_list longest = { .nr_dropped = list->nr_dropped + sub_sat(list->nr, nr) };
+
+	wait_list_sort(list);
+	for (size_t i = 0; i < min_u64(nr, list->nr); i++)
+		append(&longest, &list->waits[i]);
+	wait_list_free(list);
+	*list = longest;
+}
+
 void wait_list_free(struct wait_list *list)
 {
+	unpin_all(&list->pins);
 	free(list->waits);
 	arena_free(&list->arena);
 	*list = (struct wait_list){};

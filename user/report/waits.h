@@ -3,6 +3,7 @@
 #ifndef LOCKMOD_WAITS_H
 #define LOCKMOD_WAITS_H
 
+#include "model/intern.h"
 #include "report/view.h"
 
 struct kept_wait {
@@ -18,7 +19,9 @@ struct kept_wait {
 struct wait_list {
 	struct kept_wait *waits;
 	size_t nr;
+	size_t nr_dropped;		/* by wait_list_truncate() */
 	struct arena arena;
+	struct pins pins;
 };
 
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
@@ -45,6 +48,9 @@ const char *kept_status(const struct kept_wait *kept);
 
 /* Longest first. */
 void wait_list_sort(struct wait_list *list);
+
+/* Keeps only the @nr longest, in order. */
+void wait_list_truncate(struct wait_list *list, size_t nr);
 
 /* Leaves it empty. */
 void wait_list_free(struct wait_list *list);
