@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Today's reader and header against release 1.0.0, on the host. "run" has the guest's tests.
+# Today's reader against the captures, the answers and the options of each release.
 
 scripts := captures.sh interface.sh
 include ../suite.mk

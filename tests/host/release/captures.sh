@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# The release's captures in today's reader, and today's in the release's.
+# The releases' captures and spools in today's reader.
 
 # shellcheck source-path=SCRIPTDIR source=lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -12,13 +12,22 @@ lacks() {
 		'include "figures"; $new | add | lacks($old | add; "")'
 }
 
-test_figures_are_the_expected_ones() {
+# same_figures RELEASE
+same_figures() {
 	local capture
 
-	for capture in "$fixtures"/*.data.gz; do
-		"$here/figures" "$LOCKMOD_READ" "$capture" >new
-		assert_eq "$(lacks "$here/expected/$(basename "$capture" .data.gz).jsonl" new)" ''
+	for capture in "$fixtures/$1"/*; do
+		"$here/figures" "$LOCKMOD_READ" "$1" "$capture" >new
+		assert_eq "$(lacks "$here/expected/$1/$(basename "$capture" .data.gz).jsonl" new)" ''
 	done
+}
+
+test_figures_of_1_0_0_stay() {
+	same_figures 1.0.0
+}
+
+test_figures_of_1_1_0_stay() {
+	same_figures 1.1.0
 }
 
 test_a_change_is_noticed_and_an_addition_is_not() {
@@ -29,16 +38,43 @@ test_a_change_is_noticed_and_an_addition_is_not() {
 	assert_eq "$(lacks old changed | cut -d ' ' -f 1 | paste -s)" $'/q/0/a\t/q/0/b\t/q/0/c'
 }
 
+# census CAPTURE: how many entries each list has, counted without the reader.
+census() {
+	find "$1" -type f -exec zcat -f {} + | jq -cn '
+		reduce (inputs | select(.record | IN("rows", "waits", "stalls", "callers", "suspects",
+			"blocked", "sleeps"))) as $line ({}; .[$line.record] += ($line.list | length)) |
+		to_entries | sort_by(.key) | from_entries'
+}
+
 test_record_keeps_them_whole() {
 	local capture
 
-	for capture in "$fixtures"/*.data.gz; do
-		read_ record -q -i "$capture" -o copy
+	for capture in "$fixtures"/1.*/*; do
+		assert_eq "$(read_ record -q -i "$capture" -o copy 2>&1)" ''
+		assert_eq "$(census copy)" "$(census "$capture")"
+		[[ ! -d $capture ]] || continue
 		"$DUMP" "$capture" >before
 		"$DUMP" copy >after
-		assert_match "$(<before)" 'wait|stall'
 		diff before after
 	done
+}
+
+test_those_of_1_1_0_have_what_it_added() {
+	local capture
+
+	for capture in "$fixtures"/1.1.0/*; do
+		assert_match "$(census "$capture")" '"blocked":.*"sleeps":.*"suspects":'
+		assert_match "$(read_ -i "$capture" -q -x, --by evidence)" ', release$'
+	done
+}
+
+test_a_spool_of_1_1_0_is_continued() {
+	local before
+
+	cp -R "$fixtures/1.1.0/spool" .
+	before=$(read_ -i spool -q -x,)
+	read_ record -q -i "$fixtures/1.1.0/spool" --spool spool
+	assert_eq "$(read_ -i spool -q -x,)" "$before"
 }
 
 tap_main "$@"

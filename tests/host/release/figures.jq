@@ -8,10 +8,20 @@ def holders_extremes: "wait_max_ns", "wait_min_ns", "avg_wait_ns", "max wait", "
 def each_object(f): walk(if type == "object" then f else . end);
 def set: map({(.): true}) | add // {};
 
+def members: map(objects | keys[]) | set;
+
+# Of the verdict, only the members are promised.
 def json:
 	each_object(free(["summary", "notes"]) |
-		if has("blind_spots") then .blind_spots |= set else . end |
-		if .status | IN("acquired", "aborted") then .holder |= free(["stack"]) else . end) |
+		if has("blind_spots") then .blind_spots |= set else . end) |
+	if .report != "why" then .
+	else free(["calm", "omitted"]) |
+		.causes |= {cause: members, culprit: map(.culprit) | members, finding: map(.findings[]) | members}
+	end;
+
+# 1.0.0 had a holder's extremes wrong, its caller, and its stack in a stall.
+def json_of_1_0_0:
+	each_object(if .status | IN("acquired", "aborted") then .holder |= free(["stack"]) else . end) |
 	if .side != "holders" then .
 	elif .by | index("caller") then
 		.total |= free([holders_extremes]) | .rows |= (.[:1] | map(map_values("*"))) |
@@ -20,9 +30,10 @@ def json:
 	end;
 
 # Cells go by position, as they do for a program.
-def csv($query):
+def csv($query; $release):
 	(.[0] | ltrimstr("# output: ") | split(", ")) as $columns |
-	(if $query | test(" -o") then [holders_extremes]
+	(if $release != "1.0.0" then []
+	elif $query | test(" -o") then [holders_extremes]
 	elif $query | startswith("stalls") then ["owner caller", "owner stacktrace"]
 	else [] end) as $free |
 	map(select(test("^([^#]|# (output|histogram):)")) | startswith("#") as $comment |
@@ -34,12 +45,13 @@ def csv($query):
 def series:
 	map(select(test("^([^#]|# TYPE)")) | capture("^(?<key>.*) (?<value>[^ ]*)$")) | from_entries;
 
-def answers:
+def answers($release):
 	"\n" + . | split("\n== ")[1:][] | split("\n") | map(select(. != "")) | .[0] as $query | .[1:] |
 	{($query): (
-		if $query | test("json") then map(fromjson | json)
+		if $query | test("json") then map(fromjson | json | if $release == "1.0.0" then json_of_1_0_0 else . end)
 		elif $query | test("prometheus|folded") then series
-		else csv($query) end)};
+		elif $query | test("-x,") then csv($query; $release)
+		else map(gsub(" +"; " ")) end)};
 
 # A line for each value of $old that the input lacks. Objects may gain members.
 def lacks($old; $path):

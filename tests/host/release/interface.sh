@@ -5,7 +5,7 @@
 # shellcheck source-path=SCRIPTDIR source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-sample=$fixtures/stuck-reader.data.gz
+sample=$fixtures/1.0.0/stuck-reader.data.gz
 
 # options SUBCOMMAND: its lines of expected/options, without the first column.
 options() {
@@ -15,7 +15,7 @@ options() {
 test_every_option_is_accepted() {
 	local command short long value words
 
-	for command in contention waiters stalls record top diff doctor; do
+	for command in contention waiters stalls record top diff doctor why spinning; do
 		options "$command" >list
 		[[ -s list ]]
 		while read -r short long value _; do
@@ -63,7 +63,7 @@ test_exit_statuses() {
 	exits 0 -i "$sample" -S matches_nothing
 	exits 0 waiters -i "$sample"
 	exits 0 stalls -i "$sample"
-	exits 0 diff "$fixtures/rtnl.data.gz" "$sample"
+	exits 0 diff "$fixtures/1.0.0/rtnl.data.gz" "$sample"
 	exits 1 -i missing
 	exits 1 -i junk
 	exits 1 -i "$sample" --output /dev/full
