@@ -43,7 +43,7 @@ static int find_family(struct client *client)
 	uint64_t id;
 	int family, error;
 
-	if (read_line(SYSFS "/version", text, sizeof(text)) && strcmp(text, LOCKMOD_VERSION))
+	if (read_line(SYSFS "/version", text, sizeof(text)) && strverscmp(text, LOCKMOD_VERSION))
 		return -EPROTOTYPE;
 	if (read_line(SYSFS "/parameters/family_id", text, sizeof(text)))
 		return parse_number(text, 10, &id) && id <= UINT16_MAX ? id : 0;

@@ -48,7 +48,7 @@ struct live {
 	struct schedule schedule;
 	struct ledger ledger;
 	const struct origin *origin;	/* of the instance being read */
-	bool unloaded;
+	int error;			/* of the last request, so that each is noted once */
 	uint32_t parts;			/* those of the last request */
 	uint64_t costly_at;		/* when a reader in the background next asks for all */
 
@@ -61,10 +61,25 @@ struct live {
 
 static stage_t stage_wait, stage_read;
 
-static bool fail(struct live *live, const struct reply *reply)
+/*
+ * Once started, a reader that collects outlasts an unloading of the module. One in the
+ * background also outlasts any other error, such as a lack of memory in an incident.
+ */
+static bool fail(struct live *live)
 {
-	client_explain(reply, live->source.error, sizeof(live->source.error));
-	return false;
+	int error = live->reply.error;
+	bool passing = error == ENOENT ? live->options.from_now :
+		       error != EPROTOTYPE && live->options.background && live->step != STEP_LAST;
+
+	client_explain(&live->reply, live->source.error, sizeof(live->source.error));
+	if (!live->origin || !passing)
+		return false;
+	if (error != live->error)
+		note("%s", error != ENOENT ? live->source.error :
+		     "the module was unloaded; nothing is collected until it is loaded again");
+	live->error = error;
+	live->stage = live->step == STEP_LAST ? NULL : stage_wait;
+	return true;
 }
 
 /* A signal must not shorten these pauses. */
@@ -138,7 +153,7 @@ static bool stage_start(struct live *live, struct batch *batch)
 			note("loaded the lockmod module, which collects until you run: sudo modprobe -r lockmod");
 	}
 	if (!reached)
-		return fail(live, &live->reply);
+		return fail(live);
 
 	adopt(live, !options->from_now || options->background);
 	live->stage = stage_wait;
@@ -204,19 +219,10 @@ static bool stage_wait(struct live *live, struct batch *batch)
 
 	if ((!collecting || !has_windows || live->step < STEP_SNAPSHOT || drain(live)) &&
 	    send_request(live)) {
-		live->unloaded = false;
 		live->stage = stage_read;
 		return true;
 	}
-	if (live->reply.error != ENOENT || !collecting)
-		return fail(live, &live->reply);
-
-	if (!live->unloaded)
-		note("the module was unloaded; nothing is collected until it is loaded again");
-	live->unloaded = true;
-	if (live->step == STEP_LAST)
-		live->stage = NULL;
-	return true;
+	return fail(live);
 }
 
 static int compare_serials(const void *a, const void *b)
@@ -280,6 +286,7 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 	const struct reply *look;
 
 	live->stage = live->step == STEP_LAST ? NULL : stage_wait;
+	live->error = 0;
 	if (live->step < STEP_SNAPSHOT)
 		return true;
 	look = confirmed_waits(live);
@@ -337,7 +344,7 @@ static bool stage_read(struct live *live, struct batch *batch)
 	enum reply_event event = client_next(&live->client, &live->reply);
 
 	if (event == REPLY_ERROR)
-		return fail(live, &live->reply);
+		return fail(live);
 	if (event == REPLY_WINDOW) {
 		cover_until(live, live->reply.window.start, batch);
 		live->stage = stage_window;

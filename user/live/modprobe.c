@@ -32,6 +32,12 @@ bool load_module(char *error, size_t size)
 	int fds[2], status = -1, failure;
 	pid_t pid;
 
+	/* Under ProtectKernelModules=, modprobe and doctor would both call the module missing. */
+	if (access("/lib/modules", X_OK) && errno == EACCES) {
+		snprintf(error, size,
+			 "the lockmod module is not loaded, and this process may not read /lib/modules; load it with: sudo modprobe lockmod");
+		return false;
+	}
 	if (pipe2(fds, O_CLOEXEC))
 		die("cannot make a pipe: %s", strerror(errno));
 	failure = spawn(&pid, argv[0], argv, fds[1]);
