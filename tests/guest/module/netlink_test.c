@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module as readers see it: requests, cursors, parameters, loading and unloading. */
 #include <errno.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
@@ -213,6 +214,25 @@ GUEST_TEST(a_dump_during_a_storm_ends_and_adds_up)
 		EXPECT_GT(number(json, "/total/contended"), 0);
 		EXPECT_TRUE(adds_up(json));
 	}
+}
+
+GUEST_TEST(the_reader_is_known_by_more_than_its_name)
+{
+	static const char *const verdicts[] = {
+		"lockmod-read why", "lockmod-read record -o - | lockmod-read why -i -",
+	};
+	struct request request;
+
+	ASSERT_EQ(0, prctl(PR_SET_NAME, "lockmod-read"));
+	load("");
+	lmt("pair mutex hold_us=1500000");
+	for (size_t i = 0; i < ARRAY_LEN(verdicts); i++)
+		EXPECT_NE(NULL, strstr(shell("%s", verdicts[i]), "lmt_locks"));
+
+	request = read_request(0);
+	ASSERT_EQ(0, receive(send_request(&request)).error);
+	for (size_t i = 0; i < ARRAY_LEN(verdicts); i++)
+		EXPECT_EQ(NULL, strstr(shell("%s", verdicts[i]), "lmt_locks"));
 }
 
 GUEST_TEST(parameters_out_of_range_are_named)
