@@ -27,7 +27,9 @@ source_files := $(module_files) Makefile COPYING $(wildcard README.md docs) pack
 
 man_path = $(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
 # Staged files are left for the package's own scripts to register.
-register = $(if $(DESTDIR),,packaging/register $1 "$(SRCDIR)" $(version))
+register = $(if $(DESTDIR),:,packaging/register $1 "$(SRCDIR)" $(version))
+upgrade = $(if $(DESTDIR),:,. packaging/upgrade.sh && lockmod_$1 "$(BINDIR)/lockmod-read")
+both_halves := $(filter install,$(MAKECMDGOALS))
 
 # $(call unpack,DIR) makes DIR anew, with a copy of the sources in DIR/$(release).
 unpack = rm -rf "$1" && mkdir -p "$1/$(release)" && \
@@ -38,6 +40,7 @@ uninstall: uninstall-reader uninstall-module
 
 install-reader:
 	$(MAKE) -C user $(if $(O),O="$(objdir)")
+	$(call upgrade,keep_reader)
 	install -D -m 755 "$(reader)" "$(DESTDIR)$(BINDIR)/lockmod-read"
 	install -D -m 644 packaging/completion/lockmod-read "$(DESTDIR)$(COMPLETIONDIR)/lockmod-read"
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(manuals)
@@ -45,20 +48,23 @@ install-reader:
 	$(foreach page,$(man_pages),install -D -m 644 $(page) "$(DESTDIR)$(call man_path,$(page))" &&) :
 	$(foreach unit,$(units),sed 's|/usr/bin/lockmod-read|$(BINDIR)/lockmod-read|' $(unit) | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/$(notdir $(unit))" &&) :
+	$(if $(both_halves),,$(call upgrade,finish_upgrade))
 
-install-module:
+# A build that fails for another kernel must not leave this one half upgraded.
+install-module: $(if $(both_halves),install-reader)
 	$(call register,remove)
 	for file in $(module_files); do \
 		install -D -m 644 $$file "$(DESTDIR)$(SRCDIR)/$(release)/$$file" || exit; \
 	done
-	$(call register,add)
+	$(call register,add); status=$$?; $(call upgrade,finish_upgrade); exit $$status
 
 uninstall-reader:
 	$(if $(DESTDIR),,$(foreach unit,$(notdir $(shell grep -lx '.Install.' $(units) </dev/null)), \
 		if [ -e "$(UNITDIR)/$(unit)" ] && [ -d /run/systemd/system ]; then \
 			systemctl disable --now $(unit); \
 		fi;))
-	rm -f "$(DESTDIR)$(BINDIR)/lockmod-read" "$(DESTDIR)$(COMPLETIONDIR)/lockmod-read" \
+	rm -f "$(DESTDIR)$(BINDIR)/lockmod-read" "$(DESTDIR)$(BINDIR)/lockmod-read.before-upgrade" \
+		"$(DESTDIR)$(COMPLETIONDIR)/lockmod-read" \
 		$(foreach page,$(man_pages),"$(DESTDIR)$(call man_path,$(page))") \
 		$(foreach unit,$(units),"$(DESTDIR)$(UNITDIR)/$(notdir $(unit))") \
 		$(foreach file,$(manuals),"$(DESTDIR)$(DOCDIR)/$(notdir $(file))") \
@@ -70,6 +76,8 @@ uninstall-reader:
 uninstall-module:
 	$(call register,remove)
 	rm -rf "$(DESTDIR)$(SRCDIR)/$(release)"
+	@[ -n "$(DESTDIR)" ] || [ ! -d /sys/module/lockmod ] || \
+		echo 'lockmod: the loaded module stays until "rmmod lockmod" or a reboot' >&2
 
 static:
 	$(MAKE) -C user STATIC=1 O="$(objdir)/static"
@@ -92,7 +100,9 @@ deb:
 rpm:
 	$(call unpack,$(objdir)/rpm)
 	cd "$(objdir)/rpm" && mkdir SOURCES && tar -czf SOURCES/$(release).tar.gz $(release) && \
-		sed 's/@VERSION@/$(version)/' $(release)/packaging/rpm/lockmod.spec.in >lockmod.spec && \
+		sed 's/%/%%/g' $(release)/packaging/upgrade.sh >upgrade.sh && \
+		sed -e 's/@VERSION@/$(version)/' -e '/^@UPGRADE@$$/{r upgrade.sh' -e 'd}' \
+			$(release)/packaging/rpm/lockmod.spec.in >lockmod.spec && \
 		$(fresh) rpmbuild --define "_topdir $$PWD" -ba $(RPMFLAGS) lockmod.spec
 	@echo "The packages are in $(objdir)/rpm/RPMS"
 

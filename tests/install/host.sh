@@ -46,6 +46,7 @@ test_rpm_packages_build() {
 		'^/usr/bin/lockmod-read$'
 	assert_match "$(rpm -qlp "$LOCKMOD_OUT/rpm/RPMS/noarch/lockmod-dkms-$version"-*.rpm)" \
 		"^/usr/src/lockmod-$version/dkms.conf$"
+	grep -qx 'NO_WEAK_MODULES="yes"' "$sources/dkms.conf"
 }
 
 test_static_reader_needs_no_library() {
