@@ -10,9 +10,10 @@ def set: map({(.): true}) | add // {};
 
 def members: map(objects | keys[]) | set;
 
-# Of the verdict, only the members are promised.
+# Of the verdict, only the members are promised. 1.1.0 began a waker's stack in the module.
 def json:
 	each_object(free(["summary", "notes"]) |
+		if .waker then .waker |= free(["stack"]) else . end |
 		if has("blind_spots") then .blind_spots |= set else . end) |
 	if .report != "why" then .
 	else free(["calm", "omitted"]) |
@@ -32,7 +33,8 @@ def json_of_1_0_0:
 # Cells go by position, as they do for a program.
 def csv($query; $release):
 	(.[0] | ltrimstr("# output: ") | split(", ")) as $columns |
-	(if $release != "1.0.0" then []
+	(if $query | startswith("stalls -Y blocked") then ["owner caller"]
+	elif $release != "1.0.0" then []
 	elif $query | test(" -o") then [holders_extremes]
 	elif $query | startswith("stalls") then ["owner caller", "owner stacktrace"]
 	else [] end) as $free |
