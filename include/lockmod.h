@@ -110,7 +110,8 @@ enum lockmod_request_attr {
  *	TYPE, the lock, CPU, TASK, PROCESS, FRAMES, ABORTED, and the holder that it
  *	waited for longest: REASON, HOLDER, HOLDER_TIME, and the stack in which that
  *	holder spent most of it: HOLDER_FRAMES, HOLDER_STACK_TIME. Without the latter,
- *	HOLDER_FRAMES is only where the holder was last seen. Stalls come in no order,
+ *	HOLDER_FRAMES is only where the holder was last seen. Without HOLDER_TIME the wait
+ *	was never sampled, and HOLDER is only its first blocker. Stalls come in no order,
  *	and one may come twice. Serials are consecutive from 1. Where known, also
  *	OBJECT, EVIDENCE, HOLDER_PROCESS, HOLDER_SITE, and as HOLDER_SCHED the state in
  *	which the holder spent most of it. For a handover, HOLDER, HOLDER_PROCESS and
@@ -305,7 +306,8 @@ enum lockmod_object_attr {
 	LOCKMOD_OBJECT_PAD,
 	LOCKMOD_OBJECT_ID,	/* u64: opaque */
 	LOCKMOD_OBJECT_CLASS,	/* string: the lock's name in it, such as "i_rwsem" */
-	LOCKMOD_OBJECT_PATH,	/* string: within the filesystem; it starts with "..." if cut */
+	/* string: within the filesystem; "..." precedes it if cut, " (deleted)" follows if unlinked */
+	LOCKMOD_OBJECT_PATH,
 	LOCKMOD_OBJECT_FS_TYPE,	/* string */
 	LOCKMOD_OBJECT_DEVICE,	/* string: the superblock's name, such as "dm-0" */
 	LOCKMOD_OBJECT_INODE,	/* u64 */
@@ -392,7 +394,11 @@ enum lockmod_reason {
 enum lockmod_evidence {
 	LOCKMOD_EVIDENCE_NONE,
 	LOCKMOD_EVIDENCE_OWNER,		/* the lock's own field named it */
-	LOCKMOD_EVIDENCE_RELEASE,	/* it was seen letting go, and a waiter woke */
+	/*
+	 * It was seen letting go, and a waiter woke. For a semaphore or a frozen filesystem,
+	 * that does not make it the holder.
+	 */
+	LOCKMOD_EVIDENCE_RELEASE,
 	LOCKMOD_EVIDENCE_QUEUE,		/* it got the spinlock while others were queued */
 	LOCKMOD_EVIDENCE_LIKELY,	/* only in a SUSPECT: see its CLUES */
 
