@@ -5,8 +5,6 @@
 #include "live/attrs.h"
 #include "util/macros.h"
 
-_Static_assert(__LOCKMOD_ATTR_MAX <= NR_ATTRS, "NR_ATTRS is too small");
-
 void attrs_parse(struct attrs *attrs, const void *data, size_t size, bool *malformed)
 {
 	struct nlattr *attr;

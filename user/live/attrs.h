@@ -7,8 +7,8 @@
 
 #include "model/model.h"
 
-/* More than any set of attributes that this reader knows. */
-#define NR_ATTRS 80
+/* The nests have fewer. */
+#define NR_ATTRS __LOCKMOD_ATTR_MAX
 
 struct attrs {
 	struct nlattr *by_type[NR_ATTRS];

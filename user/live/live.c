@@ -145,6 +145,11 @@ static bool stage_start(struct live *live, struct batch *batch)
 	const struct status *status = &live->reply.status;
 	bool reached = drain(live);
 
+	/* A spool may be starting again because the OOM killer ended it. */
+	while (!reached && live->reply.error == ENOMEM && options->background) {
+		pause_for(options->interval);
+		reached = drain(live);
+	}
 	if (!reached && live->reply.error == ENOENT && options->from_now) {
 		if (!load_module(live->source.error, sizeof(live->source.error)))
 			return false;

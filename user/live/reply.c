@@ -106,7 +106,7 @@ static struct task *read_task(struct arena *arena, const struct attrs *outer, in
 static struct process *read_process(const struct reply *reply, struct arena *arena,
 				    const struct attrs *outer, int type)
 {
-	uint32_t reapers[4 * LOCKMOD_MAX_REAPERS] = {};
+	uint32_t reapers[LOCKMOD_MAX_REAPERS] = {};
 	struct process *process;
 	struct attrs attrs;
 

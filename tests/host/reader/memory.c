@@ -15,6 +15,7 @@
 static int64_t in_use, *peak;
 static uint64_t nr_replies, last_reply, nr_stacks;
 static uint32_t asked;
+static unsigned int refusals;	/* a bit for each of the next requests that fails */
 static char *cursor;
 static struct nl_msg *message;
 
@@ -105,8 +106,15 @@ static void put_window(uint64_t now)
 ssize_t recvfrom(int fd, void *buffer, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *len)
 {
 	bool has_data = asked & (LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS);
-	uint64_t now = ((nr_replies += has_data) + 1) * NSEC_PER_SEC;
+	bool refused = refusals & 1;
+	uint64_t now;
 
+	refusals >>= 1;
+	if (refused) {
+		errno = ENOMEM;
+		return -1;
+	}
+	now = ((nr_replies += has_data) + 1) * NSEC_PER_SEC;
 	cursor = buffer;
 	record(LOCKMOD_REC_STATUS);
 	nla_put_u64(message, LOCKMOD_A_INSTANCE, 1);
@@ -217,6 +225,21 @@ TEST(record_and_read_back)
 	}
 	expect_flat(_metadata, writing[0], writing[1]);
 	expect_flat(_metadata, reading[0], reading[1]);
+}
+
+/* Nothing restarts a spool that exits. */
+TEST(only_a_spool_outlasts_failed_requests)
+{
+	char dir[] = "/tmp/spool.XXXXXX", text[64];
+
+	ASSERT_NE(NULL, mkdtemp(dir));
+	snprintf(text, sizeof(text), "-q -I 1ms --spool %s", dir);
+	refusals = BIT(0) | BIT(3) | BIT(4);
+	EXPECT_LT(0, peak_of(&record_command, text, 8));
+	refusals = BIT(3);
+	EXPECT_EQ(-1, peak_of(&record_command, "-qb -I 1ms -o /dev/null", 8));
+	snprintf(text, sizeof(text), "rm -r %s", dir);
+	EXPECT_EQ(0, system(text));
 }
 
 TEST_HARNESS_MAIN
