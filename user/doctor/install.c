@@ -96,10 +96,10 @@ static void check_loaded(struct host *host, struct findings *out)
 		finding_add(out, GRADE_OK, "module", "loaded and collecting");
 		return;
 	}
-	finding_add(out, GRADE_WARN, "module", "version %s is loaded, and this reader is %s",
+	finding_add(out, GRADE_FAIL, "module", "version %s is loaded, and this reader is %s",
 		    version, LOCKMOD_VERSION);
-	finding_fix(out, "save the history, which unloading discards: lockmod-read record");
-	finding_fix(out, "rmmod lockmod && modprobe lockmod");
+	finding_fix(out, "save the history, which unloading discards, with the reader of that version: lockmod-read record");
+	finding_fix(out, "modprobe -r lockmod && modprobe lockmod");
 }
 
 /* Returns the kernel that the module was built for, unless it is this one. */

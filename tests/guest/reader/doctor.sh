@@ -100,7 +100,7 @@ test_loaded_module() {
 	insmod "$LOCKMOD_KO/lockmod.ko"
 	doctor 0 '^ok +module +loaded' '^warn +module +not built' '^ok +clocksource'
 	cover /sys/module/lockmod/version 0.1
-	doctor 0 "version 0.1 is loaded, and this reader is $version" 'rmmod lockmod'
+	doctor 1 "^FAIL +module +version 0.1 is loaded, and this reader is $version" 'modprobe -r lockmod'
 }
 
 test_real_module_compressed() {
