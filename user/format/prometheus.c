@@ -237,7 +237,7 @@ static void put_health(struct exposition *ex)
 
 	begin(ex, "start_time_seconds", "gauge", "When counting began, in Unix time.");
 	if (any)
-		put(ex, "", "", coverage->start, true);
+		put(ex, "", "", coverage->origins[0]->counted_since ?: coverage->start, true);
 	begin(ex, "read_time_seconds", "gauge", "When these figures were read, in Unix time.");
 	if (any)
 		put(ex, "", "", coverage->end, true);

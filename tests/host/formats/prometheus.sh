@@ -83,6 +83,25 @@ test_open_waits_and_losses() {
 	has 'read_time_seconds 1700000006.000000001'
 }
 
+# oldest_sleep FUNCTION FIELD...: the gauge, with a task asleep there for 300 s and one for 1 s.
+oldest_sleep() {
+	blocked=("$(asleep 1000 301000 stack=5 "${@:2}")" "$(asleep 300000 301000 stack=5 thread=2)")
+	{ begin; window 1000 2000; has='"has_blocked":true' snapshot 301000 ''; end; } |
+		sed "s/\"msleep\"/\"$1\"/" >data
+	metrics -i data
+	has 'blocked_tasks 2'
+	sed -n 's/^lockmod_oldest_blocked_task_seconds \([0-9]*\).*/\1/p' lockmod.prom
+}
+
+test_a_killable_sleep_is_a_hang_only_in_io() {
+	assert_eq "$(oldest_sleep kernel_clone killable=true)" 1
+	assert_eq "$(oldest_sleep some_driver killable=true)" 1
+	assert_eq "$(oldest_sleep some_driver)" 300
+	assert_eq "$(oldest_sleep some_driver killable=true run_state=io)" 300
+	assert_eq "$(oldest_sleep rpc_wait_bit_killable killable=true)" 300
+	assert_eq "$(oldest_sleep request_wait_answer killable=true)" 300
+}
+
 test_callers() {
 	{
 		begin
