@@ -8,7 +8,8 @@ suites := $(filter-out fuzz,$(patsubst %/Makefile,%,$(wildcard */Makefile)))
 MAKEFLAGS += --keep-going --output-sync=target --no-print-directory
 
 # The fuzzers have a build of their own, and take longest.
-check: fuzz ../lib $(suites)
+check: fuzz suites
+suites: ../lib $(suites)
 
 fuzz:
 	@$(MAKE) -C $@ $(if $(O),O=$(O)/fuzz) check
@@ -20,4 +21,4 @@ fuzz:
 shared:
 	@$(MAKE) -C capture all
 
-.PHONY: check fuzz ../lib shared $(suites)
+.PHONY: check suites fuzz ../lib shared $(suites)

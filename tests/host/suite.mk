@@ -27,6 +27,7 @@ check: $(runs)
 
 $(runs): run-%: all
 	@echo '# $(notdir $(CURDIR))/$*'
-	@$(environment) $(if $(filter $*,$(programs)),$(build),.)/$* 2>&1
+	@start=$$(date +%s); $(environment) $(if $(filter $*,$(programs)),$(build),.)/$* 2>&1 && \
+		echo "# $(notdir $(CURDIR))/$* took $$(($$(date +%s) - start)) s"
 
 .PHONY: all check $(runs) FORCE
