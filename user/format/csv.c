@@ -195,7 +195,7 @@ static void print_footer(struct printer *printer, const struct report *report)
 		print_failures(printer, report_failures(report));
 }
 
-static void csv_contention(struct printer *printer, const struct report *report)
+void csv_contention(struct printer *printer, const struct report *report)
 {
 	const struct report *first = report->waiters ?: report;
 
@@ -209,11 +209,3 @@ static void csv_contention(struct printer *printer, const struct report *report)
 	if (!printer->quiet)
 		print_footer(printer, report);
 }
-
-const struct format csv_format = {
-	.name = "csv",
-	.contention = csv_contention,
-	.waiters = csv_waiters,
-	.stalls = csv_stalls,
-	.event = csv_event,
-};

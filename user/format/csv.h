@@ -27,6 +27,7 @@ void csv_stack(struct csv_line *line, const struct stack *stack);
 
 void csv_comment(struct printer *printer, const char *label, const char *text);
 
+void csv_contention(struct printer *printer, const struct report *report);
 void csv_waiters(struct printer *printer, const struct coverage *coverage,
 		 const struct chains *chains);
 void csv_stalls(struct printer *printer, const struct coverage *coverage,

@@ -1,6 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "format/format.h"
-#include "util/msg.h"
+#include "format/csv.h"
+#include "format/json.h"
+#include "format/text.h"
+
+const struct format text_format = {
+	.name = "text",
+	.contention = text_contention,
+	.waiters = text_waiters,
+	.stalls = text_stalls,
+	.event = text_event,
+	.why = text_why,
+};
+
+const struct format csv_format = {
+	.name = "csv",
+	.contention = csv_contention,
+	.waiters = csv_waiters,
+	.stalls = csv_stalls,
+	.event = csv_event,
+};
+
+const struct format json_format = {
+	.name = "json",
+	.contention = json_contention,
+	.waiters = json_waiters,
+	.stalls = json_stalls,
+	.event = json_event,
+	.why = json_why,
+};
 
 const struct format *const formats[] = {
 	&text_format,
@@ -19,10 +46,4 @@ void printer_add_field(struct printer *printer, enum field_id field)
 		if (printer->fields[i] == field)
 			return;
 	printer->fields[printer->nr_fields++] = field;
-}
-
-void printer_note(const char *sentence)
-{
-	if (sentence)
-		note("%s", sentence);
 }

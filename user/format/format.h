@@ -7,6 +7,7 @@
 
 #include "report/chains.h"
 #include "report/report.h"
+#include "util/msg.h"
 
 struct printer {
 	FILE *out;
@@ -59,7 +60,11 @@ extern const struct format *const formats[];
 void printer_add_field(struct printer *printer, enum field_id field);
 
 /* Sends @sentence, which may be NULL, to stderr. For a result that has no place for it. */
-void printer_note(const char *sentence);
+static inline void printer_note(const char *sentence)
+{
+	if (sentence)
+		note("%s", sentence);
+}
 
 static inline size_t printer_limit(const struct printer *printer, size_t nr)
 {

@@ -53,12 +53,3 @@ void json_end(struct json_writer *json)
 	fwrite(json->text.data, 1, json->text.len, json->out);
 	buffer_free(&json->text);
 }
-
-const struct format json_format = {
-	.name = "json",
-	.contention = json_contention,
-	.waiters = json_waiters,
-	.stalls = json_stalls,
-	.event = json_event,
-	.why = json_why,
-};

@@ -62,12 +62,3 @@ void text_separate(struct printer *printer)
 	if (printer->nr_printed && !printer->quiet)
 		putc('\n', printer->out);
 }
-
-const struct format text_format = {
-	.name = "text",
-	.contention = text_contention,
-	.waiters = text_waiters,
-	.stalls = text_stalls,
-	.event = text_event,
-	.why = text_why,
-};

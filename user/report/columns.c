@@ -1,23 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The columns of a group as cells, JSON and names, by way of the table of keys. */
+#include <stdio.h>
 #include <string.h>
 
 #include "model/label.h"
 #include "model/names.h"
 #include "report/keys.h"
 
-const char *key_text(const struct key_output *out)
+const char *column_name(struct view_column column)
 {
-	if (out->group->other && !out->key->in_other)
-		return "(other)";
-	return out->key->text(out) ?:
-	       reason_label(out->role == ROLE_HOLDER ? out->group->reason : LOCKMOD_REASON_UNKNOWN);
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s%s", role_prefixes[column.role], keys[column.key].name);
+	return string_intern(name);
 }
 
-struct cell *cells_add(struct cells *cells, const char *header, int width, const char *text)
+enum role column_role(const struct view *view, struct view_column column)
 {
-	cells->cell[cells->nr] = (struct cell){ header, text, "", width };
-	return &cells->cell[cells->nr++];
+	return column.role ?: keys[column.key].role ?: measures[view->measure].role;
+}
+
+unsigned int view_dimensions(const struct view *view)
+{
+	unsigned int dimensions = 0;
+
+	for (size_t i = 0; i < view->nr_columns; i++) {
+		struct view_column column = view->columns[i];
+
+		if (column_role(view, column) == ROLE_HOLDER && !keys[column.key].in_other)
+			dimensions |= LOCKMOD_DIM_HOLDER;
+		else
+			dimensions |= keys[column.key].dimensions;
+	}
+	return dimensions;
 }
 
 static struct key_output output(struct arena *arena, const struct view *view,

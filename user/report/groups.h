@@ -7,6 +7,20 @@
 #include "model/intern.h"
 #include "report/view.h"
 
+#define NR_SITES 8
+
+/*
+ * Exact for up to NR_SITES sites. Beyond that a new one takes over from the least, with its
+ * time, so the error is at most that fraction of the time.
+ */
+struct call_sites {
+	struct call_site {
+		const struct symbol *identity, *frame;
+		uint64_t time;
+	} all[NR_SITES];
+	unsigned int top;
+};
+
 /* What a group has of its waiter, or of its holder. */
 struct party {
 	const struct stack *stack;	/* trimmed */

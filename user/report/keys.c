@@ -8,6 +8,20 @@
 #include "model/names.h"
 #include "report/keys.h"
 
+const char *key_text(const struct key_output *out)
+{
+	if (out->group->other && !out->key->in_other)
+		return "(other)";
+	return out->key->text(out) ?:
+	       reason_label(out->role == ROLE_HOLDER ? out->group->reason : LOCKMOD_REASON_UNKNOWN);
+}
+
+struct cell *cells_add(struct cells *cells, const char *header, int width, const char *text)
+{
+	cells->cell[cells->nr] = (struct cell){ header, text, "", width };
+	return &cells->cell[cells->nr++];
+}
+
 static void put(struct key_input *in, uint64_t word)
 {
 	in->words[in->nr_words++] = word;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdio.h>
-
 #include "model/stats.h"
-#include "report/keys.h"
+#include "report/view.h"
 
 const char *const role_prefixes[NR_ROLES] = { "", "waiter.", "holder." };
 
@@ -143,32 +141,4 @@ void view_add_column(struct view *view, struct view_column column)
 void view_add_key(struct view *view, enum key key)
 {
 	view_add_column(view, (struct view_column){ key });
-}
-
-const char *column_name(struct view_column column)
-{
-	char name[32];
-
-	snprintf(name, sizeof(name), "%s%s", role_prefixes[column.role], keys[column.key].name);
-	return string_intern(name);
-}
-
-enum role column_role(const struct view *view, struct view_column column)
-{
-	return column.role ?: keys[column.key].role ?: measures[view->measure].role;
-}
-
-unsigned int view_dimensions(const struct view *view)
-{
-	unsigned int dimensions = 0;
-
-	for (size_t i = 0; i < view->nr_columns; i++) {
-		struct view_column column = view->columns[i];
-
-		if (column_role(view, column) == ROLE_HOLDER && !keys[column.key].in_other)
-			dimensions |= LOCKMOD_DIM_HOLDER;
-		else
-			dimensions |= keys[column.key].dimensions;
-	}
-	return dimensions;
 }
