@@ -7,21 +7,6 @@
 
 #define MAX_ENTRIES 8192
 
-/* One to one. */
-static uint64_t scramble(uint64_t value)
-{
-	for (int i = 0; i < 3; i++)
-		value = (value ^ value >> 31) * 0x9e3779b97f4a7c15;
-	return value;
-}
-
-/* A redacted copy keeps the id, so that must not give the address away. */
-static uint64_t lock_id(struct tally *tally, const struct open_wait *wait)
-{
-	tally->id_key = tally->id_key ?: scramble(scramble(wait->start) ^ wait->lock);
-	return scramble(scramble(wait->lock + tally->id_key) ^ tally->id_key) ?: 1;
-}
-
 #define keep(tally, object) arena_memdup(&(tally)->index.arena, object, sizeof(*(object)))
 
 static struct holder holder_of(struct tally *tally, enum lockmod_type type, const struct hold *hold)
@@ -45,7 +30,7 @@ static struct holder holder_of(struct tally *tally, enum lockmod_type type, cons
 static struct subject subject_of(struct tally *tally, const struct open_wait *wait,
 				 const struct hold *hold)
 {
-	struct lock lock = { lock_id(tally, wait), wait->lock, names_lock(tally->names, wait->lock) };
+	struct lock lock = { wait->lock ?: 1, wait->lock, names_lock(tally->names, wait->lock) };
 
 	return (struct subject){
 		.type = wait->type,

@@ -54,7 +54,6 @@ struct tally {
 	size_t nr_rows, nr_waits;
 	uint64_t counters[LOCKMOD_NR_COUNTERS];
 	uint64_t last_serial;
-	uint64_t id_key;
 };
 
 #define STALL_MIN (10 * NSEC_PER_MSEC)
