@@ -38,13 +38,14 @@ static const char *heading(const struct subcommand *subcommand, enum option_grou
 	}
 }
 
-static void print_choices(FILE *out, const struct option_info *option)
+/* With @only, just the choices that it names. */
+static void print_choices(FILE *out, const struct option_info *option, const char *only)
 {
 	const char *comma = strcmp(option->argument, "LIST") ? "" : ",", *name;
 	size_t width = 0;
 
 	for (size_t i = 0; (name = option->choice(i)); i++) {
-		if (!*name)
+		if (!*name || (only && !strstr(only, name)))
 			continue;
 		if (width + strlen(name) + 3 > HELP_WIDTH) {
 			fprintf(out, "%s\n%*s", comma, HELP_COLUMN, "");
@@ -56,7 +57,8 @@ static void print_choices(FILE *out, const struct option_info *option)
 	}
 }
 
-static void print_option(FILE *out, const struct option_info *option)
+static void print_option(FILE *out, const struct subcommand *subcommand,
+			 const struct option_info *option)
 {
 	int column = option->letter ? fprintf(out, "  -%c, ", option->letter) :
 		fprintf(out, "%6s", "");
@@ -66,7 +68,7 @@ static void print_option(FILE *out, const struct option_info *option)
 	for (const char *at = option->help; *at; at++)
 		fprintf(out, "%c%*s", *at, *at == '\n' ? HELP_COLUMN : 0, "");
 	if (option->choice)
-		print_choices(out, option);
+		print_choices(out, option, strcmp(option->name, "format") ? NULL : subcommand->formats);
 	putc('\n', out);
 }
 
@@ -91,7 +93,7 @@ void print_help(FILE *out, const struct option_info *table,
 		if (!(begun & group) && heading(subcommand, group))
 			fprintf(out, "\n%s:\n", heading(subcommand, group));
 		begun |= group;
-		print_option(out, option);
+		print_option(out, subcommand, option);
 	}
 	fprintf(out, "\nExamples:\n%s\nSee lockmod-read(8)%s.\n", subcommand->examples,
 		is_default ? ", and lockmod-read SUBCOMMAND --help" : "");

@@ -64,6 +64,7 @@ struct subcommand {
 	const char *name;
 	const char *operands;		/* for the usage line; NULL if it takes none */
 	const char *summary, *examples;
+	const char *formats;		/* those that --help offers, with blanks between; NULL for all */
 	unsigned int groups;
 	void (*run)(struct options *options);
 };

@@ -147,6 +147,7 @@ const struct subcommand stalls_command = {
 		"  lockmod-read stalls --since 1h                   the last hour's\n"
 		"  lockmod-read stalls --follow --threshold 100ms   each one as it happens\n"
 		"  lockmod-read stalls -Y blocked                   long sleeps in state D\n",
+	.formats = "text csv json",
 	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_WAITS | OPTIONS_FOLLOW |
 		  OPTIONS_PRINT | OPTIONS_SYMBOLS,
 	.run = run,

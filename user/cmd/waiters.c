@@ -55,6 +55,7 @@ const struct subcommand waiters_command = {
 		"  lockmod-read waiters -p 812           what process 812 is stuck behind\n"
 		"  lockmod-read waiters --threshold 1s   leave out the passing waits\n"
 		"  lockmod-read waiters -Y blocked       tasks in state D, on no traced lock\n",
+	.formats = "text csv json",
 	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_WAITS | OPTIONS_PRINT |
 		  OPTIONS_SYMBOLS,
 	.run = run,

@@ -139,6 +139,7 @@ const struct subcommand why_command = {
 		"  lockmod-read why                       what is wrong, now or in the history\n"
 		"  lockmod-read why --since 10m -p 812    what held up process 812 lately\n"
 		"  lockmod-read why -i /var/lib/lockmod   what happened before a reset\n",
+	.formats = "text json",
 	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_PRINT | OPTIONS_SYMBOLS,
 	.run = run,
 };

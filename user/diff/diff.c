@@ -106,6 +106,7 @@ const struct subcommand diff_command = {
 		"  lockmod-read diff -l -k p99 -E 5 a.gz b.gz   the five locks whose tail moved most\n"
 		"  lockmod-read diff --old 2h..1h --new 10m..   two times in the module's history\n"
 		"  lockmod-read diff -i run.gz --old ..14:05 --new 14:05..   before and after\n",
+	.formats = "text csv json",
 	.groups = OPTIONS_DIFF | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_PRINT | OPTIONS_SYMBOLS,
 	.run = run,
 };

@@ -60,6 +60,21 @@ test_every_option_is_in_the_manual() {
 	assert_eq "$(read_ --version)" "lockmod-read $(sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' "$top/dkms.conf")"
 }
 
+test_help_offers_the_formats_that_work() {
+	local subcommand format inputs working
+
+	basic >data
+	for subcommand in contention waiters stalls why diff; do
+		inputs=(-i data) working=()
+		[[ $subcommand != diff ]] || inputs=(data data)
+		for format in text csv json html folded pprof prometheus; do
+			run read_ $subcommand "${inputs[@]}" --format $format --output out
+			((status)) || working+=("$format")
+		done
+		assert_eq "$(read_ $subcommand --help | sed -n '/^ *--format /{n;s/^ *//p}')" "${working[*]}"
+	done
+}
+
 test_every_json_member_is_documented() {
 	local name wait
 
