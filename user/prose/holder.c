@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
 #include "model/label.h"
 #include "prose/holder.h"
 
@@ -93,9 +95,7 @@ static const char *run_state_words(struct arena *arena, const struct holder *hol
 		return arena_printf(arena, "runnable but not running%s%s", cpu,
 				    policy_phrase(arena, sched));
 	case LOCKMOD_RUN_THROTTLED:
-		return !holder->process ? "throttled by cpu.max" :
-		       arena_printf(arena, "throttled by cpu.max (of cgroup %s or above)",
-				    cgroup_label(arena, holder->process));
+		return "throttled by its cgroup's CPU limit";
 	case LOCKMOD_RUN_IO:
 		return "in I/O";
 	case LOCKMOD_RUN_RECLAIM:
@@ -190,11 +190,16 @@ const char *activity_phrase(struct arena *arena, const struct holder *holder)
 const char *family_phrase(struct arena *arena, const struct holder *holder)
 {
 	const struct process *process = holder->process;
+	const char *cgroup, *parent = NULL;
 
 	if (!process)
 		return NULL;
-	if (!process->parent_tgid)
-		return arena_printf(arena, "in cgroup %s", cgroup_label(arena, process));
-	return arena_printf(arena, "in cgroup %s, child of %s (pid %u)", cgroup_label(arena, process),
-			    process->parent_comm, process->parent_tgid);
+	if (process->parent_tgid)
+		parent = arena_printf(arena, "child of %s (pid %u)", process->parent_comm,
+				      process->parent_tgid);
+	/* Under cgroup v1 every task is in the root of v2, whichever cgroups limit it. */
+	cgroup = cgroup_label(arena, process);
+	if (!strcmp(cgroup, "/"))
+		return parent;
+	return arena_printf(arena, "in cgroup %s%s%s", cgroup, parent ? ", " : "", parent ?: "");
 }

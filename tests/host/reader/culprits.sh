@@ -97,7 +97,7 @@ test_why_the_holder_is_slow() {
 	local each
 
 	for each in 'running|running on CPU 2' 'io|in I/O' 'reclaim|in reclaim' 'sleeping|asleep' \
-		'lock|waiting for another lock' 'throttled|throttled by cpu.max (of cgroup /batch or above)' \
+		'lock|waiting for another lock' "throttled|throttled by its cgroup's CPU limit" \
 		'runnable holder_prio=139|runnable but not running on CPU 2 (SCHED_OTHER, nice 19)' \
 		'runnable holder_policy=1 holder_prio=89|runnable but not running on CPU 2 (SCHED_FIFO, priority 10)'; do
 		scene "$(one 1000 9000 lock=3 "$backup $sched holder_run_state=${each%|*}")" >data
@@ -130,7 +130,7 @@ test_handover() {
 		one 1000 9000 "$free" run_state=sleeping
 		one 2000 9000 "$free" process=3 thread=4 run_state=throttled
 	)" "$(one 0 500 "$free" next=4 holder_process=3 holder_run_state=runnable serial=1)" >data
-	assert_match "$(headline waiters -p 100)" 'handed over to backup \(pid 300\), now throttled by cpu.max \(of cgroup /batch'
+	assert_match "$(headline waiters -p 100)" 'handed over to backup \(pid 300\), now throttled by its cgroup.s CPU limit'
 	assert_eq "$(json '.chains[0].locks[0].holder | [.thread, .next.tid, .run_state]' waiters)" '[null,300,"throttled"]'
 	assert_match "$(headline stalls)" 'handed over to backup \(pid 300\), mostly runnable'
 	assert_no_match "$(headline stalls -x,)" backup
