@@ -116,6 +116,10 @@ const char *duration_text(struct arena *arena, uint64_t ns, bool aligned)
 {
 	int digits = aligned ? 9 : 0, letters = aligned ? 2 : 0;
 
+	/* In a sentence, perf's "1.06 m" would read as metres, or as a minute and six seconds. */
+	if (!aligned && ns >= NSEC_PER_MINUTE && ns < NSEC_PER_HOUR)
+		return ns < 2 * NSEC_PER_MINUTE ? arena_printf(arena, "%.2f s", ns / (double)NSEC_PER_SEC) :
+		       arena_printf(arena, "%.1f min", ns / (double)NSEC_PER_MINUTE);
 	/* Single precision, so that the last digit is the one that perf prints. */
 	for (size_t i = 0; units[i].ns > 1; i++)
 		if (ns >= units[i].ns && units[i].ns <= NSEC_PER_HOUR)

@@ -286,7 +286,7 @@ test_relative_times_ignore_a_step_of_the_wall_clock() {
 	recent=$($reader --since 1us "${of_pokes[@]}" | sum)
 	date -s '+1 hour' >/dev/null
 	assert_eq "$(sum <<<"$stdout") $recent" '3 0'
-	assert_match "$stderr" 'stepped forward by (1.00 h|60.00 m|59)'
+	assert_match "$stderr" 'stepped forward by (1.00 h|60.0 min)'
 	assert_eq "$(unshare --time --monotonic 86400 --fork $reader --since 10m "${of_pokes[@]}" | sum)" 3
 }
 

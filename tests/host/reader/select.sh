@@ -298,7 +298,7 @@ test_step_of_the_wall_clock_is_noted() {
 	assert_match "$stderr" '^lockmod-read: the clock of db1 was stepped forward by 1.00 h.* before 2023-11-14 23:14:22'
 	assert_eq "$(wc -l <<<"$stderr")" 1
 	stepped -60 >data
-	assert_match "$(read_ stalls -i data 2>&1)" 'stepped back by 1.00 m'
+	assert_match "$(read_ stalls -i data 2>&1)" 'stepped back by 60.00 s'
 	stepped 0 >data
 	assert_eq "$(read_ -i data 2>&1 >/dev/null)" ''
 }
