@@ -16,10 +16,15 @@ const struct subject *batch_subject(const struct batch *batch, size_t index)
 	return index < snapshot->nr_suspects ? &snapshot->suspects[index].subject : NULL;
 }
 
+bool wait_is_long(const struct wait *wait)
+{
+	return !wait->ended && span_length(wait) >= LONG_WAIT;
+}
+
 bool snapshot_has_long_wait(const struct snapshot *snapshot)
 {
 	for_each_wait(wait, snapshot)
-		if (!wait->ended && span_length(wait) >= LONG_WAIT)
+		if (wait_is_long(wait))
 			return true;
 	return false;
 }

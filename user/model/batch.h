@@ -8,7 +8,8 @@
 /* The subject at @index, counting waits first; or NULL after the last. */
 const struct subject *batch_subject(const struct batch *batch, size_t index);
 
-/* Whether something in it has been waiting for long enough to be the start of a hang. */
+/* Whether it is open, and has been for long enough to be the start of a hang. */
+bool wait_is_long(const struct wait *wait);
 bool snapshot_has_long_wait(const struct snapshot *snapshot);
 
 /* Owns copies of batches. Begins as all zeroes. */

@@ -16,6 +16,9 @@
 #define RESERVE_SHARE	20
 #define RESERVE_SIZE	(UINT64_C(1) << 30)
 
+/* A hang leaves this part of the spool to the time before it, and then to the time after it. */
+#define SPARED_SHARE	4
+
 static uint64_t in_blocks(uint64_t size)
 {
 	return (size + BLOCK - 1) / BLOCK * BLOCK;
@@ -79,6 +82,7 @@ static int begin_file(struct store *store, uint64_t wall)
 	store->fd = openat(store->dir, file.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (store->fd < 0)
 		return -errno;
+	store->number = file.number;
 	/* Some file systems cannot sync a directory, and the data matters more. */
 	fsync(store->dir);
 	return 0;
@@ -100,21 +104,31 @@ static uint64_t present_limit(struct store *store, uint64_t used)
 	return store->ceiling ?: store->limit;
 }
 
-/* For an open file of @size. The newest of the others goes only for the real limit's sake. */
-static int make_room(struct store *store, size_t size)
+/* Of the spooler's own files from the number @first on, and an open file of @size. */
+static uint64_t used_from(const struct spool_files *list, uint64_t first, size_t size)
 {
-	struct spool_files *list = &store->list;
-	uint64_t used = in_blocks(size), limit;
+	uint64_t used = in_blocks(size);
 
 	for (size_t i = 0; i < list->nr; i++)
-		used += list->files[i].ours ? in_blocks(list->files[i].size) : 0;
-	limit = present_limit(store, used);
+		if (list->files[i].ours && list->files[i].number >= first)
+			used += in_blocks(list->files[i].size);
+	return used;
+}
+
+/*
+ * Deletes files from the number @first on, until @used is within @limit. The newest goes only for
+ * the real limit's sake.
+ */
+static int delete_from(struct store *store, uint64_t first, uint64_t used, uint64_t limit)
+{
+	struct spool_files *list = &store->list;
+
 	for (size_t i = 0; i < list->nr; i++) {
 		struct spool_file *file = &list->files[i];
 
 		if (used <= (i + 1 < list->nr ? limit : store->limit))
 			break;
-		if (!file->ours)
+		if (!file->ours || file->number < first)
 			continue;
 		if (unlinkat(store->dir, file->name, 0) && errno != ENOENT)
 			return -errno;
@@ -122,6 +136,19 @@ static int make_room(struct store *store, size_t size)
 		file->ours = false;
 	}
 	return 0;
+}
+
+/* For an open file of @size. A hang that outgrows its share keeps its first two files. */
+static int make_room(struct store *store, size_t size)
+{
+	const struct spool_files *list = &store->list;
+	uint64_t limit = present_limit(store, used_from(list, 0, size));
+	int error = 0;
+
+	if (store->onset)
+		error = delete_from(store, store->onset + 2, used_from(list, store->onset, size),
+				    limit - limit / SPARED_SHARE);
+	return error ?: delete_from(store, 0, used_from(list, 0, size), limit);
 }
 
 static int write_rest(struct store *store, const char *data, size_t size)

@@ -11,6 +11,8 @@ struct store {
 	uint64_t file_size;		/* at which a file should be finished */
 	int dir;
 	struct spool_files list;	/* without the open file */
+	uint64_t number;		/* of the file that was last begun */
+	uint64_t onset;			/* that of the file where a hang began, while it lasts; or 0 */
 
 	/* Private. */
 	int fd;				/* -1 between files */

@@ -21,6 +21,8 @@
 
 #define MAX_BACKLOG	(UINT64_C(32) << 20)
 #define SYNC_DELAY	NSEC_PER_SEC
+/* A hang of this many tasks has an onset of its own, even if a few were stuck before. */
+#define CROWD		64
 
 struct part {
 	struct part *next;
@@ -34,6 +36,8 @@ struct spool_writer {
 	struct store store;
 	struct resume resume;
 	struct part *oldest, *newest;
+	struct part *onset;		/* where the present hang began, if that is still in memory */
+	size_t nr_hung;			/* the tasks in that hang */
 	FILE *scratch;			/* in memory; zlib writes one batch at a time there */
 	uint64_t backlog;		/* the size of the finished parts */
 	bool abandoned;			/* the store's open file is that of a part that is gone */
@@ -103,17 +107,52 @@ static void finish_part(struct spool_writer *writer)
 	writer->backlog += part->bytes.len;
 }
 
-static void free_oldest(struct spool_writer *writer)
+/* @link is that to the oldest part, or to any other but the newest. */
+static void free_part(struct spool_writer *writer, struct part **link)
 {
-	struct part *part = writer->oldest;
+	struct part *part = *link;
 
-	writer->oldest = part->next;
+	writer->abandoned |= part == writer->oldest;
+	*link = part->next;
 	if (!writer->oldest)
 		writer->newest = NULL;
+	if (writer->onset == part)
+		writer->onset = NULL;
 	writer->backlog -= part->bytes.len;
-	writer->abandoned = true;
 	buffer_free(&part->bytes);
 	free(part);
+}
+
+/* A task that was stuck before the module was loaded has no onset to keep. */
+static void track_hang(struct spool_writer *writer, const struct snapshot *snapshot)
+{
+	size_t nr = 0;
+
+	for_each_wait(wait, snapshot)
+		nr += wait_is_long(wait) && !wait->before_load;
+	if (!nr) {
+		writer->onset = NULL;
+		writer->store.onset = 0;
+	} else if (!writer->nr_hung || (nr >= CROWD && writer->nr_hung < CROWD)) {
+		writer->onset = writer->newest;
+	}
+	/* A crowd that merely wavers is still the same one. */
+	if (nr >= CROWD || nr < CROWD / 4 || !writer->nr_hung)
+		writer->nr_hung = nr;
+}
+
+/* While the disk takes nothing, the oldest data goes, but not the onset of a hang. */
+static void limit_backlog(struct spool_writer *writer)
+{
+	while (writer->backlog > min_u64(writer->store.limit, MAX_BACKLOG)) {
+		struct part **link = writer->oldest == writer->onset ? &writer->onset->next :
+								       &writer->oldest;
+
+		if (!*link || *link == writer->newest)
+			break;
+		free_part(writer, link);
+		writer->dropped = true;
+	}
 }
 
 /* A machine in a hang may be reset at any moment. Time that merely passes is no news. */
@@ -146,12 +185,9 @@ void spool_add(struct spool_writer *writer, const struct batch *whole)
 	if (error || writer->newest->bytes.len >= writer->store.file_size)
 		finish_part(writer);
 	writer->sync_at = min_u64(writer->sync_at, sync_deadline(&batch));
-
-	while (writer->backlog > min_u64(writer->store.limit, MAX_BACKLOG) &&
-	       writer->oldest != writer->newest) {
-		free_oldest(writer);
-		writer->dropped = true;
-	}
+	if (batch.snapshot)
+		track_hang(writer, batch.snapshot);
+	limit_backlog(writer);
 }
 
 static int write_parts(struct spool_writer *writer)
@@ -171,9 +207,11 @@ static int write_parts(struct spool_writer *writer)
 			note("warning: one window or snapshot is larger than --spool-size, and is left out");
 		else if (error)
 			return error;
+		else if (part == writer->onset)
+			writer->store.onset = writer->store.number;
 		if (part->capture)
 			break;
-		free_oldest(writer);
+		free_part(writer, &writer->oldest);
 	}
 	if (sync)
 		writer->sync_at = UINT64_MAX;
@@ -208,7 +246,7 @@ int spool_writer_close(struct spool_writer *writer)
 	spool_flush(writer);
 	error = writer->error;
 	while (writer->oldest)
-		free_oldest(writer);
+		free_part(writer, &writer->oldest);
 	store_close(&writer->store);
 	fclose(writer->scratch);
 	resume_free(&writer->resume);

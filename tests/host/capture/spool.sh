@@ -98,6 +98,59 @@ test_the_oldest_files_make_room() {
 	assert_eq "$(count --since "${kept}s")" "$kept"
 }
 
+# hang FIRST LAST TASKS: those seconds, and after every fifth a snapshot of a hang since FIRST.
+hang() {
+	local i waits
+
+	waits=$(for ((i = 0; i < $3; i++)); do one $(($1 * 1000)) 77777000; done)
+	for ((i = $1; i < $2; i += 5)); do
+		seconds $i $((i + 4))
+		snapshot $(((i + 5) * 1000)) "${waits//77777000/$(((i + 5) * 1000))}" |
+			sed "s/$((boot + 77777000 * ms))/$((boot + (i + 5) * 1000 * ms))/g"
+	done
+}
+
+# has_second N
+has_second() {
+	[[ $(count --since @$((1700000000 + $1)) --until @$((1700000001 + $1)) 2>/dev/null) == 1 ]]
+}
+
+test_a_hang_does_not_push_out_its_own_beginning() {
+	# One task is stuck long before the rest.
+	{ begin; hang 1 200 1; hang 201 600 70; end; } >data
+	spool -i data --spool-size 64k
+	assert_true "$(cat dir/* | wc -c) <= 65536"
+	has_second 190
+	has_second 201
+	has_second 600
+	assert_match "$(read_ -i dir)" 'was not recorded'
+}
+
+test_a_hang_in_a_new_spool_outlasts_the_reset() {
+	{ begin; hang 1 400 1; end; } >data
+	spool -i data --spool-size 64k
+	{ begin '"boot_id":"next"'; epoch=1700001000 seconds 1 20; end; } >data
+	spool -i data --spool-size 64k
+	has_second 1
+}
+
+test_a_hang_that_is_over_is_rotated_away_in_its_turn() {
+	{ begin; hang 1 20 1; snapshot 21000 ''; seconds 21 600; end; } >data
+	spool -i data --spool-size 64k
+	assert_no_match "$(read_ -i dir)" 'not recorded'
+}
+
+test_a_hang_keeps_its_beginning_while_the_disk_takes_nothing() {
+	start --spool-size 64K
+	prlimit --pid "$spooler" --fsize=2000:
+	{ hang 1 400 1; seconds 401 600; } >&3
+	prlimit --pid "$spooler" --fsize=unlimited:
+	exec 3>&-
+	wait "$spooler"
+	has_second 1
+	has_second 600
+}
+
 test_only_its_own_files_are_deleted() {
 	local own=lockmod-00000001-20231114T221322Z.jsonl name
 	local others=(notes "$own.gz.bak" "$own" lockmod-1.jsonl.gz lockmod.data)
@@ -308,6 +361,8 @@ test_refusals() {
 
 	mkdir empty
 	fails 1 'empty: this directory is no spool' -i empty
+	tar czf spool.tgz empty
+	fails 1 'this is a tar archive; unpack it' -i spool.tgz
 	fails 1 'cannot spool in data: Not a directory' record --spool data -i empty
 	fails 1 'cannot spool in no/dir: No such file' record --spool no/dir -i data
 	fails 1 'missing: No such file' record --spool dir -i missing
