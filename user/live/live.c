@@ -29,8 +29,6 @@
 #define PRESENT_PARTS	(LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED)
 #define SNAPSHOT_PARTS	(PRESENT_PARTS | LOCKMOD_READ_CALLERS | LOCKMOD_READ_STALLS | \
 			 LOCKMOD_READ_SLEEPS)
-#define COSTLY_PARTS	(LOCKMOD_READ_CALLERS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED)
-#define COSTLY_PERIOD	(30 * NSEC_PER_SEC)
 
 struct live;
 
@@ -50,7 +48,6 @@ struct live {
 	const struct origin *origin;	/* of the instance being read */
 	int error;			/* of the last request, so that each is noted once */
 	uint32_t parts;			/* those of the last request */
-	uint64_t costly_at;		/* when a reader in the background next asks for all */
 
 	uint64_t cursors[NR_WAIT_CLASSES];
 	uint64_t covered;		/* windows have been delivered up to this time */
@@ -176,21 +173,11 @@ static bool stage_start(struct live *live, struct batch *batch)
 	return true;
 }
 
-static uint32_t choose_parts(struct live *live)
-{
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-
-	if (live->options.background && live->step != STEP_LAST && now < live->costly_at)
-		return live->options.parts & ~COSTLY_PARTS;
-	live->costly_at = now + COSTLY_PERIOD;
-	return live->options.parts;
-}
-
 static bool send_request(struct live *live)
 {
 	uint32_t flags;
 
-	live->parts = choose_parts(live);
+	live->parts = schedule_parts(&live->schedule, live->options.parts, live->step);
 	flags = live->parts | LOCKMOD_READ_ADDRESSES;
 	if (live->step < STEP_SNAPSHOT)
 		flags &= ~SNAPSHOT_PARTS;
@@ -224,6 +211,7 @@ static bool stage_wait(struct live *live, struct batch *batch)
 
 	if ((!collecting || !has_windows || live->step < STEP_SNAPSHOT || drain(live)) &&
 	    send_request(live)) {
+		schedule_charge(&live->schedule);
 		live->stage = stage_read;
 		return true;
 	}
@@ -308,8 +296,7 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 		.nr_suspects = look->nr_suspects,
 	};
 	take_waits(live, look);
-	if (snapshot_has_long_wait(&live->snapshot))
-		live->costly_at = 0;
+	live->schedule.in_hang = snapshot_has_long_wait(&live->snapshot);
 	batch->snapshot = &live->snapshot;
 	return true;
 }
@@ -346,8 +333,10 @@ static bool stage_window(struct live *live, struct batch *batch)
 
 static bool stage_read(struct live *live, struct batch *batch)
 {
-	enum reply_event event = client_next(&live->client, &live->reply);
+	enum reply_event event;
 
+	schedule_excuse(&live->schedule);
+	event = client_next(&live->client, &live->reply);
 	if (event == REPLY_ERROR)
 		return fail(live);
 	if (event == REPLY_WINDOW) {

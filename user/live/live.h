@@ -24,8 +24,8 @@ struct live_options {
 
 	/*
 	 * With from_now, for a reader that runs for good: it begins with the history, and asks
-	 * the module only once an interval. It asks for the costly parts only now and then, and
-	 * while a long wait lasts.
+	 * the module once an interval, or less often while snapshots are costly. It asks for
+	 * callers only now and then, and for suspects only while a long wait lasts.
 	 */
 	bool background;
 };

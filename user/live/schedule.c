@@ -11,6 +11,10 @@
 #define POLL_PERIOD	(100 * NSEC_PER_MSEC)
 #define DRAIN_PERIOD	NSEC_PER_SEC
 #define ROOM_FOR_JOB	(10 * NSEC_PER_SEC)
+#define CALLERS_PERIOD	(30 * NSEC_PER_SEC)
+/* In the background, a snapshot puts off the next by one interval for each so much CPU time. */
+#define SNAPSHOT_BUDGET	(40 * NSEC_PER_MSEC)
+#define MAX_PUT_OFF	14
 
 static void (*deferred)(void *data);
 static void *deferred_data;
@@ -66,6 +70,50 @@ void schedule_defer(void (*job)(void *data), void *data)
 	deferred_data = data;
 }
 
+uint32_t schedule_parts(struct schedule *schedule, uint32_t parts, enum step step)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (!schedule->options || !schedule->options->background || step == STEP_LAST)
+		return parts;
+	schedule->metering = true;
+	schedule->cost = 0;
+	schedule_excuse(schedule);
+	if (now < schedule->next_callers)
+		return parts & ~LOCKMOD_READ_CALLERS & ~(schedule->in_hang ? 0 : LOCKMOD_READ_SUSPECTS);
+	schedule->next_callers = now + CALLERS_PERIOD;
+	return parts;
+}
+
+void schedule_excuse(struct schedule *schedule)
+{
+	schedule->cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+void schedule_charge(struct schedule *schedule)
+{
+	uint64_t before = schedule->cpu_time;
+
+	schedule_excuse(schedule);
+	schedule->cost += schedule->cpu_time - before;
+}
+
+/*
+ * A snapshot's cost grows with the tasks on the machine, and much more with those that hang.
+ * The lesser of two costs counts, so that a hang's second snapshot, with its suspects, is on time.
+ */
+static void put_off_snapshot(struct schedule *schedule, uint64_t now)
+{
+	uint64_t interval = schedule->options->interval, nr;
+
+	schedule_charge(schedule);
+	nr = min_u64(min_u64(schedule->cost, schedule->last_cost) / SNAPSHOT_BUDGET, MAX_PUT_OFF);
+	if (nr)
+		schedule->next_snapshot = add_sat(next_multiple(schedule, interval, now), nr * interval);
+	schedule->last_cost = schedule->cost;
+	schedule->metering = false;
+}
+
 static bool is_over(const struct schedule *schedule, uint64_t now)
 {
 	return (schedule->options->command && !command_running()) || stop_requested() ||
@@ -77,6 +125,8 @@ enum step schedule_next(struct schedule *schedule, uint64_t *timeout)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), due;
 	enum step step = STEP_POLL;
 
+	if (schedule->metering)
+		put_off_snapshot(schedule, now);
 	/* Counting from the end of the last step, however long that took. */
 	schedule->next_poll = schedule->next_poll ?: now + POLL_PERIOD;
 	due = min_u64(min_u64(schedule->next_poll, schedule->end),

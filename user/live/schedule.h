@@ -18,6 +18,13 @@ struct schedule {
 	const struct live_options *options;
 	uint64_t start, next_poll, next_drain, next_snapshot, end;
 	bool raised;	/* the priority */
+
+	/* For a reader in the background. */
+	bool in_hang;	/* the last snapshot had a long wait; the caller sets this */
+	bool metering;	/* a snapshot is being taken and saved */
+	uint64_t next_callers;
+	uint64_t cpu_time;		/* of this thread, when it was last read */
+	uint64_t cost, last_cost;	/* CPU time of this snapshot, and of the one before */
 };
 
 /* The collection began @elapsed ago. */
@@ -33,5 +40,14 @@ void schedule_defer(void (*job)(void *data), void *data);
 
 /* Returns the step that is due, or else STEP_NONE with the time until the next in @timeout. */
 enum step schedule_next(struct schedule *schedule, uint64_t *timeout);
+
+/* Returns those of @parts to ask the module for at @step, and starts to meter their cost. */
+uint32_t schedule_parts(struct schedule *schedule, uint32_t parts, enum step step);
+
+/* Adds the CPU time since the last call of any of these three to the snapshot's cost. */
+void schedule_charge(struct schedule *schedule);
+
+/* Leaves that time out: it went to windows, which cost the same whenever they are read. */
+void schedule_excuse(struct schedule *schedule);
 
 #endif

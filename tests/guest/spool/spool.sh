@@ -40,6 +40,27 @@ test_the_holder_is_named_after_a_reset() {
 	assert_match "$(lockmod-read waiters -i $disk/reset | tee "$LOCKMOD_OUT/waiters")" "hang.sh.*\\b$holder\\b"
 }
 
+has_blocked_task() {
+	[[ $(lockmod-read waiters -i "$dir" --threshold 1s 2>/dev/null || :) == *lmt_site* ]]
+}
+
+# Nobody waits for a lock, as when a disk is dead.
+test_a_blocked_task_is_in_the_next_snapshot() {
+	local task
+
+	start $disk/blocked
+	lmt poke rounds=1
+	eventually has_pokes 1
+	lmt take mutex hold_us=-1 blocked=1 &
+	task=$!
+	eventually has_blocked_task
+	kill -KILL "$spooler"
+	lmt release
+	wait $task
+	assert_no_match "$(lockmod-read why -i "$dir")" Calm
+	assert_eq "$(lockmod-read record -i "$dir" -o - | jq 'select(.record == "snapshot").has_blocked' | uniq)" true
+}
+
 test_each_wait_counts_once_across_restarts_and_reloads() {
 	lmt poke rounds=3
 	start $disk/restarts

@@ -2,7 +2,7 @@
 #
 # The tests of capture files.
 
-programs := holders random
+programs := holders random schedule
 scripts := damage.sh format.sh merge.sh spool.sh
 include ../suite.mk
 include dump.mk
