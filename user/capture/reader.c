@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <tar.h>
 #include <unistd.h>
 
 #include "capture/capture.h"
@@ -19,6 +20,7 @@
 #include "util/units.h"
 
 #define NOT_A_CAPTURE "this is not a lockmod capture; 'lockmod-read record' makes one"
+#define TAR_MAGIC_AT 257
 
 enum state {
 	AT_START,
@@ -297,6 +299,9 @@ static int bad_line(struct reader *reader, const char *line, size_t len)
 {
 	static const char start[] = "{\"record\":\"header\"";
 
+	if (reader->state == AT_START && len > TAR_MAGIC_AT + strlen(TMAGIC) &&
+	    !memcmp(line + TAR_MAGIC_AT, TMAGIC, strlen(TMAGIC)))
+		return fail(reader, "this is a tar archive; unpack it, and give -i the capture or the spool's directory");
 	if (reader->state == AT_START && memcmp(line, start, min_u64(len, strlen(start))))
 		return fail(reader, NOT_A_CAPTURE);
 	/* After a crash, a file can end in zeroes. */
