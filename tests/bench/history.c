@@ -49,10 +49,10 @@ static const char *const top_frames[NR_PLACES][3] = {
 /* The interval that is being made. */
 static struct arena arena;
 static long interval;
-static uint64_t now, serial, sleep_serial;
+static uint64_t now, serials[NR_WAIT_CLASSES];
 static struct row *rows;
-static struct wait *waits, *stalls, *blocked, *sleeps;
-static size_t nr_rows, nr_waits, nr_stalls, nr_blocked, nr_sleeps;
+static struct wait *waits;
+static size_t nr_rows, nr_waits;
 
 /* A few of anything get most of the contention. */
 static size_t skewed(size_t nr)
@@ -193,33 +193,35 @@ static void add_waits(struct subject subject, struct stats stats)
 	*array_push(rows, nr_rows) = (struct row){ LOCKMOD_ROW_FULL, subject, stats };
 }
 
+static struct wait *add_wait(struct subject subject, uint64_t start, uint64_t end)
+{
+	struct wait *wait = array_push(waits, nr_waits);
+
+	*wait = (struct wait){
+		subject, subject.lock ? WAIT_LOCK : WAIT_SLEEP, .start = start, .end = end, .wall = BOOT + end
+	};
+	if (subject.lock)
+		add_blame(subject, end - max_u64(start, now - INTERVAL));
+	return wait;
+}
+
 static void add_open(struct subject subject, uint64_t length)
 {
-	struct wait wait = { subject, now - length, now, BOOT + now, 'D' };
-
-	if (subject.lock) {
-		add_blame(subject, min_u64(length, INTERVAL));
-		*array_push(waits, nr_waits) = wait;
-	} else {
-		*array_push(blocked, nr_blocked) = wait;
-	}
+	add_wait(subject, now - length, now)->state = 'D';
 }
 
 static void add_ended(struct subject subject, uint64_t start, uint64_t end)
 {
-	struct wait wait = { subject, start, end, BOOT + end };
+	struct wait *wait = add_wait(subject, start, end);
 
+	wait->ended = true;
+	wait->serial = ++serials[wait->class];
 	if (subject.lock) {
 		add_waits(subject, one_wait(end - start));
-		add_blame(subject, end - max_u64(start, now - INTERVAL));
-		wait.serial = ++serial;
-		wait.holder_time = end - start;
-		wait.holder_stack_time = end - start;
-		*array_push(stalls, nr_stalls) = wait;
+		wait->holder_time = end - start;
+		wait->holder_stack_time = end - start;
 	} else {
-		wait.subject.holder.reason = LOCKMOD_REASON_INTERRUPT;
-		wait.serial = ++sleep_serial;
-		*array_push(sleeps, nr_sleeps) = wait;
+		wait->subject.holder.reason = LOCKMOD_REASON_INTERRUPT;
 	}
 }
 
@@ -310,9 +312,8 @@ static void write_snapshot(struct capture_writer *writer, const struct origin *o
 	struct snapshot snapshot = {
 		now, BOOT + now,
 		.waits = waits, .nr_waits = nr_waits,
-		.stalls = stalls, .nr_stalls = nr_stalls, .last_serial = serial,
-		.blocked = blocked, .nr_blocked = nr_blocked, .has_blocked = true,
-		.sleeps = sleeps, .nr_sleeps = nr_sleeps, .has_sleeps = true, .last_sleep_serial = sleep_serial,
+		.serials = { { serials[WAIT_LOCK] }, { serials[WAIT_SLEEP] } },
+		.has_blocked = true, .has_sleeps = true,
 		.callers = callers, .nr_callers = interval % 15 ? 0 : NR_CALLERS,
 	};
 
@@ -346,9 +347,6 @@ int main(int argc, char **argv)
 		write_snapshot(writer, &origin);
 		nr_rows = 0;
 		nr_waits = 0;
-		nr_stalls = 0;
-		nr_blocked = 0;
-		nr_sleeps = 0;
 		arena_reset(&arena);
 	}
 	return capture_writer_close(writer) ? EXIT_FAILURE : EXIT_SUCCESS;
