@@ -597,12 +597,13 @@ int decode_list(struct decoder *decoder, json_object *record, enum list id)
 		if (status < 0)
 			return fail_in(decoder, "entry %zu of %s: %s", next + i, name,
 				       decoder->error);
-		if (status)
+		if (status) {
 			list->nr_skipped++;
-		else if (charge_entry(decoder, before, id, &entry))
+			continue;
+		}
+		if (charge_entry(decoder, before, id, &entry))
 			return -1;
-		else
-			keep_entry(decoder, id, &entry);
+		keep_entry(decoder, id, &entry);
 	}
 	return 0;
 }
