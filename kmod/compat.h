@@ -24,6 +24,7 @@
 #include <linux/rwsem.h>
 #include <linux/sched/isolation.h>
 #include <linux/sched/task_stack.h>
+#include <linux/semaphore.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 #include <asm/irq_regs.h>
@@ -185,7 +186,7 @@ static inline bool lm_task_reclaiming(struct task_struct *task)
 	return READ_ONCE(task->flags) & PF_MEMALLOC;
 }
 
-/* Both struct mutex_waiter and struct rwsem_waiter start like this. */
+/* The waiter of a mutex, an rwsem or a semaphore starts like this. */
 struct lm_waiter_head {
 	struct list_head list;
 	struct task_struct *task;
@@ -216,6 +217,39 @@ struct lm_waiter_head {
 #define LM_RWSEM_QUEUE		offsetof(struct rw_semaphore, wait_list.next)
 #endif
 #endif
+
+#ifdef LM_HAVE_SEMAPHORE_FIRST_WAITER
+#define LM_SEMAPHORE_QUEUE	offsetof(struct semaphore, first_waiter)
+#else
+#define LM_SEMAPHORE_QUEUE	offsetof(struct semaphore, wait_list.next)
+#endif
+
+/* Whether the next to get a spinlock, which the caller holds, has been traced and has queued. */
+static __always_inline bool lm_spinlock_has_queue(const void *lock)
+{
+#ifdef _Q_TAIL_MASK
+	u32 word = READ_ONCE(*(const u32 *)lock);
+
+#if defined(CONFIG_X86) && defined(CONFIG_PARAVIRT_SPINLOCKS)
+	/* In a paravirtual spinlock, it is the head of the queue that sets the pending bit. */
+	if (cpu_feature_enabled(X86_FEATURE_HYPERVISOR))
+		return word & _Q_TAIL_MASK;
+#endif
+	return word & _Q_TAIL_MASK && !(word & _Q_PENDING_MASK);
+#else
+	return false;
+#endif
+}
+
+/* Likewise for an rwlock, whose waiters are all traced before they queue. */
+static __always_inline bool lm_rwlock_has_queue(const void *lock)
+{
+#ifdef CONFIG_QUEUED_RWLOCKS
+	return READ_ONCE(*(const u32 *)(lock + offsetof(arch_rwlock_t, wait_lock)));
+#else
+	return false;
+#endif
+}
 
 /* The member that is the spinlock inside a lock, or else one that no such wait is for. */
 #ifdef CONFIG_PREEMPT_RT

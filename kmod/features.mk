@@ -6,6 +6,7 @@ lockmod-features += $(call lockmod-has,HRTIMER_SETUP,hrtimer_setup,linux/hrtimer
 lockmod-features += $(call lockmod-has,LINUX_UNALIGNED,get_unaligned,linux/unaligned.h)
 lockmod-features += $(call lockmod-has,MUTEX_FIRST_WAITER,first_waiter,linux/mutex_types.h)
 lockmod-features += $(call lockmod-has,RWSEM_FIRST_WAITER,first_waiter,linux/rwsem.h)
+lockmod-features += $(call lockmod-has,SEMAPHORE_FIRST_WAITER,first_waiter,linux/semaphore.h)
 lockmod-features += $(call lockmod-has,LARGE_KMALLOC,LargeKmalloc,linux/page-flags.h)
 lockmod-features += $(call lockmod-has,RWSEM_OWNER,is_rwsem_reader_owned,linux/rwsem.h)
 lockmod-features += $(call lockmod-has,D_U,d_u,linux/dcache.h)

@@ -140,7 +140,7 @@ unsigned int lm_owner_count(unsigned int type, unsigned long lock)
 	return 1;
 }
 
-/* The task whose mutex or rwsem waiter is at @node, which may be any address, or NULL. */
+/* The task whose struct lm_waiter_head is at @node, which may be any address, or NULL. */
 struct task_struct *lm_waiter_at(unsigned long node)
 {
 	struct lm_waiter_head head;
@@ -175,6 +175,8 @@ struct task_struct *lm_owner_next(unsigned int type, unsigned long lock)
 		return lm_reread_word(&word, lock + RT_MUTEX_QUEUE) ? rt_waiter_at(word) : NULL;
 	if (is_rwsem(type))
 		return lm_reread_word(&word, lock + LM_RWSEM_QUEUE) ? lm_waiter_at(word) : NULL;
+	if (type == LOCKMOD_TYPE_SEMAPHORE)
+		return lm_reread_word(&word, lock + LM_SEMAPHORE_QUEUE) ? lm_waiter_at(word) : NULL;
 	if (type != LOCKMOD_TYPE_MUTEX || !lm_reread_word(&word, lock + LM_MUTEX_QUEUE))
 		return NULL;
 	return lm_waiter_at(word);
