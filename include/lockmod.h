@@ -386,6 +386,9 @@ enum lockmod_reason {
 	LOCKMOD_REASON_HANDOVER,	/* nobody: the next holder had not run yet */
 	LOCKMOD_REASON_UNKNOWN,		/* such as a task that exited with the lock */
 	LOCKMOD_REASON_INTERRUPT,	/* it ended a SLEEP */
+	/* The module sends a TASK and its release for these two, and the reader tells them apart. */
+	LOCKMOD_REASON_FROZEN,		/* a frozen filesystem, which any task may thaw */
+	LOCKMOD_REASON_IO,		/* a semaphore that the end of some I/O gave back */
 
 	LOCKMOD_NR_REASONS
 };

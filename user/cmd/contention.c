@@ -5,6 +5,7 @@
 #include "prose/table.h"
 #include "prose/waits.h"
 #include "report/interval.h"
+#include "why/overview.h"
 
 static void print_and_restart(struct options *options, struct report *report)
 {
@@ -29,6 +30,7 @@ static void run(struct options *options)
 {
 	struct intervals intervals = { .length = options->interval };
 	struct source *source;
+	struct overview *overview;
 	struct report report;
 	struct batch batch;
 
@@ -38,19 +40,27 @@ static void run(struct options *options)
 				     LOCKMOD_READ_WAITS | options->format->parts);
 	options->view.replays_intervals = options->interval && !options->from_now;
 	report_init(&report, &options->view);
+	/* Only a page has one, and it does not take -I. */
+	overview = options->view.overview ? overview_new(&options->view) : NULL;
+	options->printer.overview = overview;
 	while (input_next(source, &batch)) {
 		if (intervals_advance(&intervals, &batch) && report.coverage.has_span)
 			print_and_restart(options, &report);
 		report_add(&report, &batch);
+		if (overview)
+			overview_add(overview, &batch);
 		intern_collect();
 		if (intervals_complete(&intervals, &batch) && report.coverage.has_span)
 			print_and_restart(options, &report);
 	}
+	if (overview)
+		overview_finish(overview);
 	if (!options->printer.nr_printed || report.coverage.has_span ||
 	    open_waits_count(&report.open))
 		print_and_restart(options, &report);
 	print_end(&options->printer);
 
+	overview_free(overview);
 	report_free(&report);
 	intervals_free(&intervals);
 	source->close(source);

@@ -16,16 +16,17 @@ static void print(struct options *options, const struct coverage *coverage,
 
 static void run(struct options *options)
 {
-	uint32_t parts = LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED;
+	uint32_t parts = LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED |
+			 LOCKMOD_READ_SLEEPS;
 	struct coverage coverage = {};
 	struct open_waits open = {};
 	struct source *source;
 	struct batch batch;
 
 	print_begin(options, options->format->waiters);
-	/* Stalls and sleeps show what was open at an earlier time. */
+	/* Stalls show what was open at an earlier time. */
 	if (options->until.kind)
-		parts |= LOCKMOD_READ_STALLS | LOCKMOD_READ_SLEEPS;
+		parts |= LOCKMOD_READ_STALLS;
 	source = input_open(options, parts);
 	while (input_next(source, &batch)) {
 		if (!open_waits_update(&open, &options->view, &batch, true))

@@ -6,6 +6,7 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "cmd/print.h"
+#include "model/label.h"
 #include "report/interval.h"
 #include "util/escape.h"
 #include "why/verdict.h"
@@ -46,7 +47,7 @@ static const char *with_ids(struct arena *arena, const char *text, const char *o
 	return text;
 }
 
-/* The options that choose the same source and tasks, or NULL if it cannot be read again. */
+/* The options that choose the same source, symbols and tasks, or NULL if it cannot be read again. */
 static const char *same_input(struct arena *arena, const struct options *options)
 {
 	const struct filter *filter = &options->filter;
@@ -59,6 +60,10 @@ static const char *same_input(struct arena *arena, const struct options *options
 			return NULL;
 		text = with_option(arena, text, "-i", options->inputs[i]);
 	}
+	if (options->symbols.kallsyms)
+		text = with_option(arena, text, "--kallsyms", options->symbols.kallsyms);
+	if (options->symbols.vmlinux)
+		text = with_option(arena, text, "--vmlinux", options->symbols.vmlinux);
 	text = with_ids(arena, text, " -p ", &filter->pids);
 	text = with_ids(arena, text, " --tid ", &filter->tids);
 	text = with_ids(arena, text, " -C ", &filter->cpus);
@@ -68,65 +73,88 @@ static const char *same_input(struct arena *arena, const struct options *options
 	return text;
 }
 
-/* Seconds since the epoch mean the same in every zone. A moment must be exact, a range need not. */
-static const char *command(struct arena *arena, const struct cause *cause, const char *input)
+/* The option that selects the lock of @step, or the locks of its pool. */
+static const char *with_lock(struct arena *arena, const char *text, const struct step *step)
 {
-	const char *text = arena_printf(arena, "lockmod-read %s%s", cause->report, input);
-	uint64_t until = cause->until / NSEC_PER_SEC;
+	const struct subject *subject = &step->edge->subject;
+	const struct lock *lock = subject->lock;
 
-	if (cause->option)
-		text = with_option(arena, text, cause->option, cause->value);
-	if (cause->since)
-		return arena_printf(arena, "%s --since @%" PRIu64 " --until @%" PRIu64, text,
-				    min_u64(cause->since / NSEC_PER_SEC, until), until + 1);
-	if (cause->until)
-		return arena_printf(arena, "%s --until @%" PRIu64 ".%09" PRIu64, text, until,
-				    cause->until % NSEC_PER_SEC);
+	if (step->mixed)
+		return text;
+	if (lock && lock_name(arena, lock) && (step->nr_locks > 1 || !lock->class))
+		return with_option(arena, text, "-L", lock_name(arena, lock));
+	if (lock && step->nr_locks == 1)
+		return arena_printf(arena, "%s -L %" PRIx64, text, lock_number(lock));
+	if (subject->stack && subject->stack->frames[0]->name)
+		return with_option(arena, text, "-S", subject->stack->frames[0]->name);
 	return text;
 }
 
-static void print_and_restart(struct options *options, struct inquiry *inquiry)
+/* Seconds since the epoch mean the same in every zone. A moment must be exact, a range need not. */
+static const char *more_command(struct arena *arena, const struct options *options,
+				const struct cause *cause, const char *input)
+{
+	static const char *const reports[] = {
+		[CAUSE_HANG] = "waiters", [CAUSE_BLOCKED] = "waiters",
+		[CAUSE_BURST] = "-o --by comm,caller,state -E 10",
+		[CAUSE_STEADY] = "-o --by comm,caller,state -E 10",
+		[CAUSE_SLEEPS] = "stalls -Y blocked -E 10", [CAUSE_SPINNING] = "spinning -E 10",
+	};
+	const char *text = arena_printf(arena, "lockmod-read %s%s", reports[cause->kind], input);
+	uint64_t until = *options->view.until;
+
+	if (cause_is_open(cause))
+		return until == UINT64_MAX ? text :
+		       arena_printf(arena, "%s --until @%" PRIu64 ".%09" PRIu64, text,
+				    until / NSEC_PER_SEC, until % NSEC_PER_SEC);
+	if (edge_is_lock(cause->path.steps[0]->edge))
+		text = with_lock(arena, text, cause->path.steps[0]);
+	return arena_printf(arena, "%s --since @%" PRIu64 " --until @%" PRIu64, text,
+			    cause->since / NSEC_PER_SEC, cause->until / NSEC_PER_SEC + 1);
+}
+
+static void print_and_restart(struct options *options, struct graph *graph)
 {
 	const char *input;
 	struct why why;
 
-	inquiry_sort(inquiry);
-	why_build(&why, inquiry);
+	graph_finish(graph);
+	why_build(&why, graph);
 	input = same_input(&why.arena, options);
 	for (size_t i = 0; input && i < why.nr; i++)
-		why.causes[i].more = command(&why.arena, &why.causes[i], input);
+		why.causes[i].more = more_command(&why.arena, options, &why.causes[i], input);
 	options->format->why(&options->printer, &why);
 	print_flush(&options->printer);
 	why_free(&why);
-	inquiry_free(inquiry);
-	intern_collect();
-	inquiry_init(inquiry, &options->view);
+	graph_free(graph);
+	graph_init(graph, &options->view);
 }
 
 static void run(struct options *options)
 {
 	struct intervals intervals = { .length = options->interval };
-	struct inquiry inquiry;
-	const struct coverage *coverage = &inquiry.parts[INQUIRY_LOCKS].coverage;
+	struct graph graph;
+	const struct report *report = &graph.report;
 	struct source *source;
 	struct batch batch;
 
 	print_begin(options, options->format->why);
 	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
 				     LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
-	inquiry_init(&inquiry, &options->view);
+	graph_init(&graph, &options->view);
 	while (input_next(source, &batch)) {
-		if (intervals_advance(&intervals, &batch) && coverage->has_span)
-			print_and_restart(options, &inquiry);
-		inquiry_add(&inquiry, &batch);
-		if (intervals_complete(&intervals, &batch) && coverage->has_span)
-			print_and_restart(options, &inquiry);
+		if (intervals_advance(&intervals, &batch) && report->coverage.has_span)
+			print_and_restart(options, &graph);
+		graph_add(&graph, &batch);
+		if (intervals_complete(&intervals, &batch) && report->coverage.has_span)
+			print_and_restart(options, &graph);
+		intern_collect();
 	}
-	if (!options->printer.nr_printed || coverage->has_span || open_waits_count(&inquiry.open))
-		print_and_restart(options, &inquiry);
+	if (!options->printer.nr_printed || report->coverage.has_span || open_waits_count(&report->open))
+		print_and_restart(options, &graph);
 	print_end(&options->printer);
 
-	inquiry_free(&inquiry);
+	graph_free(&graph);
 	intervals_free(&intervals);
 	source->close(source);
 }

@@ -74,16 +74,20 @@ void csv_waiters(struct printer *printer, const struct coverage *coverage,
 void csv_stalls(struct printer *printer, const struct coverage *coverage,
 		const struct wait_list *stalls)
 {
-	size_t last_seen = 0;
+	size_t last_seen = 0, first_only = 0;
 
 	print_wait_header(printer);
 	for (size_t i = 0; i < printer_limit(printer, stalls->nr); i++) {
 		const struct wait *stall = &stalls->waits[i].wait;
 
 		print_wait(printer, &stalls->waits[i]);
+		first_only += !is_sleep(stall) && stall->subject.holder.task && !stall->holder_time;
 		last_seen += !is_sleep(stall) && stall->subject.holder.stack &&
 			     !stall->holder_stack_time;
 	}
+	if (first_only)
+		note("in %s, the owner is only the task that had the lock when the wait began",
+		     count_text(&printer->scratch, first_only, "stall"));
 	if (last_seen)
 		note("in %s, the owner caller is only where the holder was last seen",
 		     count_text(&printer->scratch, last_seen, "stall"));

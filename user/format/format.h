@@ -19,6 +19,7 @@ struct printer {
 	size_t nr_sleeps;		/* otherwise, the long sleeps that the stalls leave out */
 	const char *separator;		/* for CSV */
 	bool quiet, verbose, histogram, source, colour;
+	const struct overview *overview; /* of the same batches as a report whose view asks for one */
 	size_t nr_printed;		/* results so far, for -I */
 	struct arena scratch;		/* a format may reset it at any time */
 };

@@ -75,10 +75,10 @@ static const struct slot {
 
 static void html_contention(struct printer *printer, const struct report *report)
 {
-	struct page page = { printer->out, &printer->scratch, printer, report, report->overview };
+	struct page page = { printer->out, &printer->scratch, printer, report, printer->overview };
 	const char *at = html_template, *name;
 
-	chains_build(&page.chains, &page.overview->inquiry.open);
+	chains_build(&page.chains, &page.overview->graph.report.open);
 	while ((name = strstr(at, "{{"))) {
 		const struct slot *slot = slots;
 

@@ -4,7 +4,7 @@
 #define LOCKMOD_HTML_H
 
 #include "format/format.h"
-#include "report/overview.h"
+#include "why/overview.h"
 
 /* The stalls that are listed, and likewise the sleeps. The Nth has the id "stall-N" or "sleep-N". */
 #define USUAL_STALLS 15

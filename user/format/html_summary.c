@@ -3,10 +3,9 @@
 #include <string.h>
 
 #include "format/html.h"
-#include "prose/table.h"
+#include "prose/verdict.h"
 #include "prose/waits.h"
 #include "util/units.h"
-#include "why/verdict.h"
 
 #define USUAL_CAUSES 3
 
@@ -69,9 +68,9 @@ static void put_figures(struct page *page)
 	const struct stats *total = &page_part(page, OVERVIEW_TYPES)->total;
 	uint64_t span = coverage_time(&page->report->coverage);
 	double rate = span ? (double)total->time / span * NSEC_PER_SEC : 0;
-	const struct open_waits *open = &page->overview->inquiry.open;
+	const struct open_waits *open = &page->overview->graph.report.open;
 	size_t on_locks = open_waits_count(open), blocked = page->chains.nr_blocked_tasks;
-	uint64_t ended = longest_in(&page->overview->inquiry.sleeps, total->max), oldest = 0;
+	uint64_t ended = longest_in(&page->overview->ended[WAIT_SLEEP], total->max), oldest = 0;
 
 	for (size_t i = 0; i < open->nr_machines; i++)
 		oldest = longest_in(&open->machines[i].list, longest_in(&open->machines[i].blocked, oldest));
@@ -98,17 +97,18 @@ static void put_verdict(struct page *page)
 {
 	struct why why;
 
-	why_build(&why, &page->overview->inquiry);
+	why_build(&why, &page->overview->graph);
 	html_put(page, "<div class=verdict>\n");
-	if (!why.nr)
-		html_put(page, "<p><b>$</b>\n", why.summary);
-	for (size_t i = 0; i < page_limit(page, why.nr, USUAL_CAUSES); i++) {
+	if (!why.nr_notable)
+		html_put(page, "<p><b>$</b>\n", why_summary(page->arena, &why));
+	for (size_t i = 0; i < page_limit(page, why.nr_notable, USUAL_CAUSES); i++) {
 		const struct cause *cause = &why.causes[i];
+		struct findings findings = cause_findings(page->arena, cause);
 
-		html_put(page, cause->urgency == URGENCY_ALARM ? "<p class=alarm>" : "<p>");
-		html_put(page, "<b>$</b>\n", cause->headline);
-		for (size_t j = 0; j < cause->nr_findings; j++) {
-			const struct finding *finding = &cause->findings[j];
+		html_put(page, cause->severity == SEVERITY_HANG ? "<p class=alarm>" : "<p>");
+		html_put(page, "<b>$</b>\n", cause_headline(page->arena, &why, cause));
+		for (size_t j = 0; j < findings.nr; j++) {
+			const struct finding *finding = &findings.all[j];
 
 			html_put(page, "<br>$$\n", !finding->share ? "" :
 				 arena_printf(page->arena, "%.0f%% ", 100 * finding->share), finding->text);
@@ -121,10 +121,10 @@ static void put_verdict(struct page *page)
 void html_summary(struct page *page)
 {
 	const struct report *types = page_part(page, OVERVIEW_TYPES);
-	const struct wait_list *stalls = &page->overview->inquiry.stalls;
-	const struct wait_list *sleeps = &page->overview->inquiry.sleeps;
+	const struct wait_list *stalls = &page->overview->ended[WAIT_LOCK];
+	const struct wait_list *sleeps = &page->overview->ended[WAIT_SLEEP];
 	const char *undecided = undecided_sentence(page->arena, types);
-	const char *omissions = omissions_sentence(page->arena, &page->overview->inquiry.open);
+	const char *omissions = omissions_sentence(page->arena, &page->overview->graph.report.open);
 
 	put_verdict(page);
 	put_figures(page);
@@ -167,7 +167,7 @@ static void put_notes(struct page *page, struct map *said, const struct report *
 
 void html_notes(struct page *page)
 {
-	const char *omissions = omissions_sentence(page->arena, &page->overview->inquiry.open);
+	const char *omissions = omissions_sentence(page->arena, &page->overview->graph.report.open);
 	struct map said = {};
 
 	/* The summary has it. */

@@ -175,7 +175,7 @@ void html_timeline(struct page *page)
 	const struct coverage *coverage = &page->report->coverage;
 	struct chart chart = { coverage->start, span_length(coverage) };
 
-	if (!page->overview->timeline.nr && !page->overview->inquiry.sleeps.nr) {
+	if (!page->overview->timeline.nr && !page->overview->ended[WAIT_SLEEP].nr) {
 		html_put(page, "<p class=empty>No waiting to show.");
 		return;
 	}
@@ -188,8 +188,8 @@ void html_timeline(struct page *page)
 		put_bar(page, &chart, &chart.bars[i]);
 	html_put(page, "</div>\n");
 	put_gap_marks(page, &chart);
-	put_wait_marks(page, &chart, &page->overview->inquiry.stalls, "stall");
-	put_wait_marks(page, &chart, &page->overview->inquiry.sleeps, "sleep");
+	put_wait_marks(page, &chart, &page->overview->ended[WAIT_LOCK], "stall");
+	put_wait_marks(page, &chart, &page->overview->ended[WAIT_SLEEP], "sleep");
 	html_put(page, "<div class=times>");
 	for (size_t i = 0; i < NR_TIME_LABELS; i++)
 		html_put(page, "<span>$</span>",

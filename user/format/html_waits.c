@@ -87,13 +87,13 @@ static void put_ended(struct page *page, const struct wait_list *list, const cha
 
 void html_stalls(struct page *page)
 {
-	put_ended(page, &page->overview->inquiry.stalls, "stall", "stalls",
+	put_ended(page, &page->overview->ended[WAIT_LOCK], "stall", "stalls",
 		  dropped_sentence(page->arena, &page->report->coverage));
 }
 
 void html_sleeps(struct page *page)
 {
-	put_ended(page, &page->overview->inquiry.sleeps, "sleep", "long sleeps",
+	put_ended(page, &page->overview->ended[WAIT_SLEEP], "sleep", "long sleeps",
 		  lost_sleeps_sentence(page->arena, &page->report->coverage));
 }
 

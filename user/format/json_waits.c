@@ -48,6 +48,7 @@ static void put_party(struct json_writer *json, const struct holder *holder, cha
 	json_frame(json, "section", holder->section ? holder->section->frames[0] : NULL);
 	json_frames(json, "site", holder->site);
 	json_task(json, "next", holder->next, true);
+	json_task(json, "thawed_by", holder->releaser, true);
 }
 
 static void put_holder(struct json_writer *json, const char *name, const struct wait *wait)

@@ -205,6 +205,15 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 	print_moments(printer, chains->open);
 }
 
+static const char *role_of(const struct wait *wait)
+{
+	if (is_sleep(wait))
+		return "waker";
+	if (wait->ended && wait->subject.type == LOCKMOD_TYPE_SEMAPHORE)
+		return "releaser";
+	return wait->ended && wait->subject.holder.task && !wait->holder_time ? "first blocker" : "holder";
+}
+
 static void print_other_side(struct printer *printer, const struct kept_wait *kept)
 {
 	const struct wait *wait = &kept->wait;
@@ -218,7 +227,7 @@ static void print_other_side(struct printer *printer, const struct kept_wait *ke
 		return;
 	detail = wait->holder_time ? arena_printf(arena, ", %s", holder_time_phrase(arena, wait)) :
 				     state_phrase(arena, wait->holder_state);
-	text_line(printer, 4, "%s%s%s%s:", is_sleep(&kept->wait) ? "waker" : "holder",
+	text_line(printer, 4, "%s%s%s%s:", role_of(wait),
 		  family ? arena_printf(arena, " (%s)", family) : "", detail,
 		  holder->stack || !holder->site ? "" :
 		  arena_printf(arena, ", where the lock was %s", site_verb(holder)));

@@ -5,11 +5,12 @@
 #include "format/json.h"
 #include "format/text.h"
 #include "model/json.h"
+#include "model/label.h"
 #include "model/names.h"
+#include "prose/verdict.h"
 #include "util/escape.h"
 #include "util/units.h"
 #include "util/wrap.h"
-#include "why/verdict.h"
 
 #define COLUMNS		80
 #define ROWS		23
@@ -35,7 +36,7 @@ static void put_wrapped(struct screen *screen, const char *lead, const char *raw
 						wrap_next(screen->arena, &text, width, false));
 
 		if (screen->printer && headline_of)
-			text_headline(screen->printer, line, headline_of->urgency >= URGENCY_BLOCKED);
+			text_headline(screen->printer, line, headline_of->severity == SEVERITY_HANG);
 		else if (screen->printer)
 			text_line(screen->printer, 0, "%s", line);
 	}
@@ -49,29 +50,31 @@ static void put_line(struct screen *screen, int indent, const char *text)
 		text_line(screen->printer, indent, "%s", text);
 }
 
-static void put_cause(struct screen *screen, const struct cause *cause)
+static void put_cause(struct screen *screen, const struct why *why, const struct cause *cause)
 {
-	put_wrapped(screen, "", cause->headline, cause);
-	for (size_t i = 0; i < cause->nr_findings; i++) {
-		const struct finding *finding = &cause->findings[i];
+	struct findings findings = cause_findings(screen->arena, cause);
 
-		put_wrapped(screen, !finding->share ? "  " :
-			    arena_printf(screen->arena, "%*.0f%% ", SHARE_WIDTH - 1, 100 * finding->share),
-			    finding->text, NULL);
-	}
+	put_wrapped(screen, cause->severity ? "" : "Minor: ", cause_headline(screen->arena, why, cause),
+		    cause);
+	for (const struct finding *each = findings.all; each < findings.all + findings.nr; each++)
+		put_wrapped(screen, !each->share ? "  " :
+			    arena_printf(screen->arena, "%*.0f%% ", SHARE_WIDTH - 1, 100 * each->share),
+			    each->text, NULL);
 	if (cause->more)
 		put_line(screen, INDENT, arena_printf(screen->arena, "More: %s", cause->more));
 }
 
 static void put_footer(struct screen *screen, const struct why *why, size_t shown)
 {
+	struct notes notes;
+
 	put_line(screen, 0, "");
+	why_notes(screen->arena, why, &notes);
 	if (shown < why->nr)
-		put_line(screen, 0, arena_printf(screen->arena, "-v shows %s.",
-						 count_text(screen->arena, why->nr - shown, "lesser cause")));
-	for (size_t i = 0; i < why->notes.nr; i++)
-		put_wrapped(screen, "", why->notes.lines[i], NULL);
-	put_wrapped(screen, "", span_sentence(screen->arena, why->inquiry->parts), NULL);
+		put_line(screen, 0, unshown_sentence(screen->arena, why, shown));
+	for (size_t i = 0; i < notes.nr; i++)
+		put_wrapped(screen, "", notes.lines[i], NULL);
+	put_wrapped(screen, "", span_sentence(screen->arena, &why->graph->report), NULL);
 }
 
 static size_t nr_fitting(struct printer *printer, const struct why *why)
@@ -81,12 +84,12 @@ static size_t nr_fitting(struct printer *printer, const struct why *why)
 	if (printer->entries || printer->verbose)
 		return printer_limit(printer, why->nr);
 	put_footer(&screen, why, 0);
-	for (size_t i = 0; i < why->nr; i++) {
-		put_cause(&screen, &why->causes[i]);
+	for (size_t i = 0; i < why->nr_notable; i++) {
+		put_cause(&screen, why, &why->causes[i]);
 		if (i && ++screen.rows > ROWS)
 			return i;
 	}
-	return why->nr;
+	return why->nr_notable;
 }
 
 void text_why(struct printer *printer, const struct why *why)
@@ -95,81 +98,142 @@ void text_why(struct printer *printer, const struct why *why)
 	size_t nr = nr_fitting(printer, why);
 
 	text_separate(printer);
-	if (!nr)
-		put_wrapped(&screen, "", why->summary, NULL);
+	if (!why->nr_notable)
+		put_wrapped(&screen, "", why_summary(screen.arena, why), NULL);
 	for (size_t i = 0; i < nr; i++) {
-		if (i)
+		if (screen.rows)
 			put_line(&screen, 0, "");
-		put_cause(&screen, &why->causes[i]);
+		put_cause(&screen, why, &why->causes[i]);
+		arena_reset(screen.arena);
 	}
 	if (!printer->quiet)
 		put_footer(&screen, why, nr);
+	else if (nr < why->nr_notable)
+		printer_note(unshown_sentence(screen.arena, why, nr));
 }
 
-static void json_culprit(struct json_writer *json, const struct culprit *culprit)
+static void put_share(struct json_writer *json, double share)
 {
-	if (!jw_object_or_null(json, "culprit", culprit->task))
+	if (share)
+		jw_fraction(json, "share", share);
+	else
+		jw_string(json, "share", NULL);
+}
+
+static const char *blocker_evidence(const struct blocker *blocker)
+{
+	if (!blocker)
+		return NULL;
+	return edge_is_sleep(blocker->edge) ? "waker" :
+					      evidence_name(blocker->edge->subject.holder.evidence);
+}
+
+static void json_culprit(struct json_writer *json, const struct blocker *culprit)
+{
+	const struct process *process;
+
+	if (!jw_object_or_null(json, "culprit", culprit))
 		return;
-	json_task(json, "thread", culprit->task, true);
-	jw_string(json, "cgroup", culprit->cgroup);
-	jw_string(json, "parent", culprit->parent);
+	process = culprit->tasks.process;
+	json_task(json, "thread", culprit->tasks.task, true);
+	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
+	jw_string(json, "parent", culprit->tasks.same_parent ? process->parent_comm : NULL);
 	json_frame(json, "section", culprit->section);
 	jw_string(json, "run_state", run_state_name(culprit->state));
-	jw_string(json, "evidence", evidence_name(culprit->evidence));
+	jw_string(json, "evidence", blocker_evidence(culprit));
 	jw_close(json, '}');
 }
 
-static void json_cause(struct json_writer *json, const struct cause *cause)
+static void json_step_lock(struct json_writer *json, const struct step *step)
+{
+	const struct subject *subject = &step->edge->subject;
+
+	json_lock(json, step->nr_locks == 1 ? subject->lock : NULL, subject->type);
+}
+
+static void json_step(struct json_writer *json, const struct step *step)
+{
+	jw_open(json, NULL, '{');
+	json_task(json, "task", step->waiters.task, true);
+	jw_number(json, "tasks", step->waiters.nr_tasks);
+	jw_string(json, "resource", resource_phrase(json->arena, step));
+	json_step_lock(json, step);
+	jw_number(json, "wait_total_ns", step->edges.time);
+	json_task(json, "blocker", step->main ? step->main->tasks.task : NULL, true);
+	put_share(json, step->main ? step->main->share : 0);
+	jw_string(json, "evidence", blocker_evidence(step->main));
+	jw_close(json, '}');
+}
+
+static void json_cause(struct json_writer *json, const struct why *why, const struct cause *cause)
 {
 	static const char *const kinds[] = {
 		[CAUSE_HANG] = "hang", [CAUSE_BLOCKED] = "blocked", [CAUSE_BURST] = "burst",
 		[CAUSE_STEADY] = "steady", [CAUSE_SLEEPS] = "sleeps", [CAUSE_SPINNING] = "spinning",
+	}, *const severities[] = {
+		[SEVERITY_MINOR] = "minor", [SEVERITY_MAJOR] = "major", [SEVERITY_HANG] = "hang",
+	}, *const reasons[] = {
+		[REASON_UNKNOWN] = "unknown", [REASON_DEADLOCK] = "deadlock",
+		[REASON_LOST_WAKEUP] = "lost_wakeup", [REASON_FROZEN] = "frozen",
+		[REASON_SLOW_HOLDER] = "slow_holder", [REASON_SLOW_WAKER] = "slow_waker",
+		[REASON_CPU_SHORTAGE] = "cpu_shortage", [REASON_VOLUME] = "volume",
 	};
+	struct findings findings = cause_findings(json->arena, cause);
 
 	jw_open(json, NULL, '{');
 	jw_string(json, "kind", kinds[cause->kind]);
-	jw_string(json, "reason", cause->reason);
+	jw_string(json, "severity", severities[cause->severity]);
+	jw_string(json, "reason", reasons[cause->path.reason]);
 	jw_string(json, "host", cause->origin->host);
-	jw_bool(json, "earlier_boot", cause->urgency == URGENCY_EARLIER_BOOT);
+	jw_open(json, "other_hosts", '[');
+	for (size_t i = 0; i < cause->nr_other_hosts; i++)
+		jw_string(json, NULL, cause->other_hosts[i]);
+	jw_close(json, ']');
+	jw_bool(json, "earlier_boot", cause->earlier_boot);
 	jw_string(json, "start", wall_rfc3339(json->arena, cause->start));
 	jw_string(json, "end", wall_rfc3339(json->arena, cause->end));
 	jw_number(json, "wait_total_ns", cause->time);
-	json_task(json, "victim", cause->victim, true);
-	json_lock(json, cause->lock, cause->type);
-	json_culprit(json, &cause->culprit);
-	jw_string(json, "summary", cause->headline);
+	put_share(json, cause->victim.share);
+	json_task(json, "victim", cause->victim.tasks.task, true);
+	json_step_lock(json, cause->path.steps[0]);
+	json_culprit(json, cause->path.culprit);
+	jw_open(json, "path", '[');
+	for (size_t i = 0; i < cause->path.nr; i++)
+		json_step(json, cause->path.steps[i]);
+	jw_close(json, ']');
+	jw_string(json, "summary", cause_summary(json->arena, why, cause));
 	jw_open(json, "findings", '[');
-	for (size_t i = 0; i < cause->nr_findings; i++) {
+	for (size_t i = 0; i < findings.nr; i++) {
 		jw_open(json, NULL, '{');
-		if (cause->findings[i].share)
-			jw_fraction(json, "share", cause->findings[i].share);
-		else
-			jw_string(json, "share", NULL);
-		jw_string(json, "text", cause->findings[i].text);
+		put_share(json, findings.all[i].share);
+		jw_string(json, "text", findings.all[i].text);
 		jw_close(json, '}');
 	}
 	jw_close(json, ']');
 	jw_string(json, "more", cause->more);
 	jw_close(json, '}');
+	arena_reset(json->arena);
 }
 
 void json_why(struct printer *printer, const struct why *why)
 {
-	const struct report *locks = &why->inquiry->parts[INQUIRY_LOCKS];
-	struct json_writer json = json_begin(printer, "why", &locks->coverage);
+	const struct report *report = &why->graph->report;
+	struct json_writer json = json_begin(printer, "why", &report->coverage);
 	size_t nr = printer_limit(printer, why->nr);
+	struct notes notes;
 
-	json_extent(&json, locks);
+	json_extent(&json, report);
 	jw_bool(&json, "calm", why->calm);
-	jw_string(&json, "summary", why->summary);
+	jw_string(&json, "summary", why_summary(json.arena, why));
 	jw_open(&json, "causes", '[');
 	for (size_t i = 0; i < nr; i++)
-		json_cause(&json, &why->causes[i]);
+		json_cause(&json, why, &why->causes[i]);
 	jw_close(&json, ']');
-	jw_number(&json, "omitted", why->nr - nr + why->nr_minor);
+	jw_number(&json, "omitted", why->nr - nr);
+	why_notes(json.arena, why, &notes);
 	jw_open(&json, "notes", '[');
-	for (size_t i = 0; i < why->notes.nr; i++)
-		jw_string(&json, NULL, why->notes.lines[i]);
+	for (size_t i = 0; i < notes.nr; i++)
+		jw_string(&json, NULL, notes.lines[i]);
 	jw_close(&json, ']');
 	json_end(&json);
 }

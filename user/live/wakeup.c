@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "live/deadlock.h"
 #include "live/wakeup.h"
+#include "model/resource.h"
 #include "model/subject.h"
 
 struct sleepers {
@@ -11,9 +12,9 @@ struct sleepers {
 
 static struct sleepers *sleepers_of(struct map *locks, const struct wait *wait)
 {
-	const struct lock *lock = wait->subject.lock;
+	struct lock_key key = lock_key(&wait->subject);
 
-	return map_value(locks, &lock->id, sizeof(lock->id), sizeof(struct sleepers));
+	return map_value(locks, &key, sizeof(key), sizeof(struct sleepers));
 }
 
 /* A waiter that is left out may be the one that was woken. */
@@ -53,7 +54,7 @@ static struct map_entry *sleep_entry(struct map *sleeps, const struct wait *wait
 {
 	const struct subject *subject = &wait->subject;
 	uint64_t key[] = {
-		subject->thread ? subject->thread->tid : 0, subject->lock ? subject->lock->id : 0,
+		subject->thread ? subject->thread->tid : 0, lock_key(subject).id,
 		wait->start, wait->switches,
 	};
 

@@ -2,8 +2,6 @@
 #include "model/batch.h"
 #include "model/subject.h"
 
-#define LONG_WAIT (500 * NSEC_PER_MSEC)
-
 const struct subject *batch_subject(const struct batch *batch, size_t index)
 {
 	const struct snapshot *snapshot = batch->snapshot;

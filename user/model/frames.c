@@ -198,6 +198,14 @@ bool frame_is_among(const char *const *list, const struct symbol *frame)
 	return *(bool *)entry->value;
 }
 
+bool stack_has_frame(const struct stack *stack, const char *const *list)
+{
+	for (size_t i = 0; stack && i < stack->nr; i++)
+		if (frame_is_among(list, stack->frames[i]))
+			return true;
+	return false;
+}
+
 bool frame_is_entry(const struct symbol *frame)
 {
 	return frame_is_among(entry_functions, frame);

@@ -32,6 +32,7 @@ const struct trimmed_stack *holder_trim(const struct holder *holder, unsigned in
 
 /* @list is static and ends with NULL. In its names, a * stands for any text. */
 bool frame_is_among(const char *const *list, const struct symbol *frame);
+bool stack_has_frame(const struct stack *stack, const char *const *list);
 bool name_is_among(const char *const *list, const char *name);
 
 /* Whether so much is called from @frame that it says nothing, as of do_syscall_64(). */

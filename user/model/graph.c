@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "model/graph.h"
-#include "model/names.h"
+#include "model/resource.h"
 
 /* Of a task's nested waits, the innermost one with a known holder leads furthest. */
 static bool leads_further(const struct wait *a, const struct wait *b)
@@ -19,12 +19,11 @@ struct map_entry *task_entry(struct map *map, const struct task *task)
 	return map_entry(map, key, sizeof(key));
 }
 
-/* A semaphore has the same address as the spinlock inside it. */
 struct map_entry *lock_entry(struct map *map, const struct subject *subject)
 {
-	uint64_t key[] = { subject->lock->id, (uintptr_t)type_family(subject->type) };
+	struct lock_key key = lock_key(subject);
 
-	return map_entry(map, key, sizeof(key));
+	return map_entry(map, &key, sizeof(key));
 }
 
 size_t *graph_of_waits(const struct wait *waits, size_t nr, const struct suspect *suspects,

@@ -5,6 +5,8 @@
 #include "model/label.h"
 #include "model/names.h"
 
+#define KTHREADD_PID 2
+
 const char *symbol_label(struct arena *arena, const struct symbol *symbol)
 {
 	if (symbol->name && symbol->offset)
@@ -141,20 +143,32 @@ const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmo
 	return arena_printf(arena, "an unidentified %s", family);
 }
 
-const char *task_label(struct arena *arena, const struct task *task)
+const char *task_ids(struct arena *arena, const struct task *task)
 {
-	const char *ids;
-	bool leader;
+	const char *ids = arena_printf(arena, "pid %u", task->tgid);
+	bool leader = task->tid == task->tgid;
 
-	if (!task)
-		return "an unknown task";
-	leader = task->tid == task->tgid;
-	ids = arena_printf(arena, "pid %u", task->tgid);
 	if (!leader)
 		ids = arena_printf(arena, "%s, tid %u", ids, task->tid);
 	if (task->pid_ns)
 		ids = arena_printf(arena, "%s, ns %s %u", ids, leader ? "pid" : "tid", task->ns_tid);
-	return arena_printf(arena, "%s (%s)", task->comm, ids);
+	return ids;
+}
+
+const char *task_label(struct arena *arena, const struct task *task)
+{
+	return task ? arena_printf(arena, "%s (%s)", task->comm, task_ids(arena, task)) :
+		      "an unknown task";
+}
+
+bool task_is_worker(const struct task *task)
+{
+	return !strncmp(task->comm, "kworker/", strlen("kworker/"));
+}
+
+bool task_is_kernel(const struct task *task, const struct process *process)
+{
+	return !task->tid || task_is_worker(task) || (process && process->parent_tgid == KTHREADD_PID);
 }
 
 const char *reason_label(enum lockmod_reason reason)
@@ -166,6 +180,10 @@ const char *reason_label(enum lockmod_reason reason)
 		return "(readers)";
 	case LOCKMOD_REASON_HANDOVER:
 		return "(handover)";
+	case LOCKMOD_REASON_FROZEN:
+		return "(frozen)";
+	case LOCKMOD_REASON_IO:
+		return "(I/O)";
 	case LOCKMOD_REASON_INTERRUPT:
 		return "(interrupt)";
 	default:

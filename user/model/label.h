@@ -51,6 +51,13 @@ const char *lock_label(struct arena *arena, const struct lock *lock, enum lockmo
 /* "backup (pid 812)", "backup (pid 812, ns pid 7)", "worker (pid 812, tid 815)" */
 const char *task_label(struct arena *arena, const struct task *task);
 
+/* What is in those parentheses. */
+const char *task_ids(struct arena *arena, const struct task *task);
+
+/* Whether it is a workqueue's worker, and whether any kernel thread. @process may be NULL. */
+bool task_is_worker(const struct task *task);
+bool task_is_kernel(const struct task *task, const struct process *process);
+
 /* "(readers)" */
 const char *reason_label(enum lockmod_reason reason);
 

@@ -101,6 +101,7 @@ struct holder {
 	const struct stack *section;	/* from the function that took the lock; never saved */
 	bool reader;			/* it is known to hold it for reading; never saved */
 	const struct task *next;	/* in a HANDOVER, whose turn it is; maybe the waiter's */
+	const struct task *releaser;	/* who thawed a FROZEN filesystem; never saved */
 	const struct process *process;	/* of task, or of next */
 	struct sched_state sched;	/* likewise; in a stall, where it spent longest */
 };
@@ -154,6 +155,7 @@ struct wait {
 	bool deadlocked;		/* on a cycle that a second look confirmed */
 	bool lost_wakeup;		/* the lock is free, and two looks saw no waiter run */
 	bool from_samples;		/* it is known only from blame, and may be older than start */
+	uint64_t earlier_sleeps;	/* the time of those that this one continues; never saved */
 	uint64_t switches;		/* changes whenever the waiter has run; 0 if unknown */
 
 	/* Ended waits. */

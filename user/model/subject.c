@@ -72,6 +72,7 @@ void subject_copy(struct arena *arena, struct subject *to, const struct subject 
 	to->holder.process = copy_process(arena, from->holder.process);
 	to->holder.task = copy(arena, from->holder.task, sizeof(struct task));
 	to->holder.next = copy(arena, from->holder.next, sizeof(struct task));
+	to->holder.releaser = copy(arena, from->holder.releaser, sizeof(struct task));
 }
 
 void subject_pin(struct pins *pins, const struct subject *subject)

@@ -7,6 +7,9 @@
 #include "model/intern.h"
 #include "util/alloc.h"
 
+/* An open wait is a hang from this age on. */
+#define LONG_WAIT (500 * NSEC_PER_MSEC)
+
 /* A bit for each type with an owner field: all that a 1.0.0 module blames. */
 unsigned int owner_types(void);
 

@@ -130,23 +130,29 @@ static const char *handover_phrase(struct arena *arena, const struct holder *hol
 const char *holder_phrase(struct arena *arena, const struct subject *subject, bool ended)
 {
 	const struct holder *holder = &subject->holder;
-	const char *frozen = frozen_label(arena, subject->lock);
 
+	if (is_named(holder) && subject->type == LOCKMOD_TYPE_SEMAPHORE && !is_likely(holder))
+		return arena_printf(arena, "released by %s", holder_name(arena, holder));
 	if (is_named(holder))
 		return arena_printf(arena, "%sheld by %s%s", is_likely(holder) ? "probably " : "",
 				    holder_name(arena, holder), holder->reader ? " for reading" : "");
-	/* Whoever froze it has returned to user space with the lock. */
-	if (frozen && subject->type == LOCKMOD_TYPE_PERCPU_READ)
-		return arena_printf(arena, "because %s", frozen);
 	switch (holder->reason) {
+	case LOCKMOD_REASON_FROZEN:
+		if (holder->releaser)
+			return arena_printf(arena, "which was frozen until %s thawed it",
+					    task_label(arena, holder->releaser));
+		return ended ? "which was frozen" :
+		       arena_printf(arena, "because %s", frozen_label(arena, subject->lock) ?: "it is frozen");
+	case LOCKMOD_REASON_IO:
+		return "which was held for I/O";
 	case LOCKMOD_REASON_NO_OWNER:
-		return "a type that records no owner";
+		return "of a type that records no owner";
 	case LOCKMOD_REASON_READERS:
 		return "held by readers";
 	case LOCKMOD_REASON_HANDOVER:
 		return handover_phrase(arena, holder, ended);
 	default:
-		return "whose holder is unknown";
+		return "held by a task that is not known";
 	}
 }
 

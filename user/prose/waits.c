@@ -17,24 +17,13 @@ const char *age_phrase(struct arena *arena, const struct wait *wait)
 			    duration_text(arena, span_length(wait), false));
 }
 
-/* Whoever thaws a filesystem need not be who froze it, and so is not called its holder. */
-static bool ended_by_thaw(const struct subject *subject)
-{
-	const struct lock *lock = subject->lock;
-
-	return subject->type == LOCKMOD_TYPE_PERCPU_READ && lock && lock->object &&
-	       lock->object->fs_type && subject->holder.evidence == LOCKMOD_EVIDENCE_RELEASE;
-}
-
 /* "; filesystem dm-0 is frozen", unless holder_phrase() says so. */
 static const char *frozen_phrase(struct arena *arena, const struct subject *subject)
 {
 	const char *frozen = frozen_label(arena, subject->lock);
 
-	if (!frozen || ended_by_thaw(subject) ||
-	    (!is_named(&subject->holder) && subject->type == LOCKMOD_TYPE_PERCPU_READ))
-		return "";
-	return arena_printf(arena, "; %s", frozen);
+	return frozen && subject->holder.reason != LOCKMOD_REASON_FROZEN ?
+	       arena_printf(arena, "; %s", frozen) : "";
 }
 
 const char *queue_holder_phrase(struct arena *arena, const struct queue *queue)
@@ -79,9 +68,11 @@ static const char *blame_phrase(struct arena *arena, const struct wait *wait)
 		return LOST_WAKEUP;
 	if (!is_named(holder))
 		return who;
-	if (ended_by_thaw(&wait->subject))
-		return arena_printf(arena, "which was frozen until %s thawed it",
-				    holder_name(arena, holder));
+	/* The sampler never saw this wait, and later holders may have had most of it. */
+	if (wait->ended && holder->task && !wait->holder_time)
+		return arena_printf(arena, "first blocked by %s", holder_name(arena, holder));
+	if (wait->ended && wait->subject.type == LOCKMOD_TYPE_SEMAPHORE)
+		return arena_printf(arena, "%s%s", who, where_phrase(arena, holder->site));
 	if (wait->holder_time && wait->holder_time < TRIFLING_SHARE * span_length(wait))
 		return arena_printf(arena, "held for only %s of it by %s",
 				    duration_text(arena, wait->holder_time, false),

@@ -6,9 +6,6 @@
 #include "prose/holder.h"
 #include "report/coverage.h"
 
-/* Nobody is accused for less than this part of a time. */
-#define TRIFLING_SHARE 0.1
-
 /* Whether it may have begun before its start. */
 static inline bool is_older(const struct wait *wait)
 {

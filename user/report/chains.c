@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "model/graph.h"
-#include "model/names.h"
 #include "report/chains.h"
 
 /* The work on one machine. Queues are numbered from the one with the oldest wait. */
@@ -54,11 +53,8 @@ static void find_queues(struct builder *builder)
 	for (size_t i = 0; i < builder->list->nr; i++) {
 		const struct kept_wait *kept = &builder->list->waits[i];
 		const struct lock *lock = kept->wait.subject.lock;
-		uint64_t key[] = {
-			(uintptr_t)type_family(kept->wait.subject.type), !lock,
-			lock ? lock->id : (uintptr_t)kept->caller_identity,
-		};
-		size_t number = map_number(&queues, key, sizeof(key)) - 1;
+		struct queue_key key = queue_key_of(kept);
+		size_t number = map_number(&queues, &key, sizeof(key)) - 1;
 		struct queue *queue;
 
 		if (number == builder->nr_queues) {

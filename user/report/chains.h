@@ -11,6 +11,22 @@ struct crowd {
 	size_t nr;
 };
 
+/* Equal for the waits of one queue. */
+struct queue_key {
+	const char *boot;
+	struct lock_key lock;
+	const struct symbol *caller;
+};
+
+static inline struct queue_key queue_key_of(const struct kept_wait *kept)
+{
+	const struct subject *subject = &kept->wait.subject;
+
+	return (struct queue_key){
+		origin_boot(kept->origin), lock_key(subject), subject->lock ? NULL : kept->caller_identity,
+	};
+}
+
 struct queue {
 	const struct origin *origin;
 	const struct lock *lock;	/* NULL if it is not known; then one caller is one queue */

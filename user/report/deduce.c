@@ -1,15 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "model/frames.h"
+#include "model/label.h"
+#include "model/resource.h"
 #include "model/source.h"
 #include "model/subject.h"
 #include "report/charges.h"
 #include "report/deduce.h"
+#include "report/rewoken.h"
 #include "util/map.h"
 
 /* What is known of one load of the module. */
 struct instance {
 	struct charges charges;
+	struct rewoken rewoken;
 	uint64_t covered;		/* by windows */
 	uint64_t unlisted;		/* no_slot, less the waits that have ended unmatched since */
 	struct serial_cursor {
@@ -24,7 +29,57 @@ struct deducer {
 	struct map instances;
 	struct snapshot snapshot;
 	struct wait *waits;
+	struct window window;
+	struct row *rows;
 };
+
+/*
+ * The module names whoever ended a wait by letting the lock go. But any task can thaw a
+ * filesystem, and a worker can give back a semaphore that was taken for some I/O.
+ */
+static bool correct_holder(struct subject *subject)
+{
+	static const char *const thaws[] = { "thaw_super*", NULL };
+	const struct lock_object *object = subject->lock ? subject->lock->object : NULL;
+	struct holder *holder = &subject->holder;
+	bool thawed = stack_has_frame(holder->site, thaws);
+
+	if (subject->type == LOCKMOD_TYPE_PERCPU_READ && (thawed || (object && object->fs_type)))
+		*holder = (struct holder){
+			LOCKMOD_REASON_FROZEN, .releaser = thawed || !holder->site ? holder->task : NULL,
+		};
+	else if (subject->type != LOCKMOD_TYPE_SEMAPHORE)
+		return false;
+	else if (stack_passes_on_event(holder->site) || stack_passes_on_event(holder->stack))
+		*holder = (struct holder){ LOCKMOD_REASON_IO };
+	else if (holder->task && task_is_worker(holder->task))
+		*holder = (struct holder){ LOCKMOD_REASON_NO_OWNER };
+	return true;
+}
+
+static void correct_rows(struct deducer *deducer, struct batch *batch)
+{
+	const struct window *window = batch->window;
+
+	for (size_t i = 0; i < window->nr_rows; i++) {
+		const struct row *row = &window->rows[i];
+		struct subject subject = row->subject;
+
+		if (lockmod_rows[row->kind].measure != LOCKMOD_MEASURE_BLAME || !correct_holder(&subject))
+			continue;
+		if (batch->window == window) {
+			deducer->rows = xreallocarray(deducer->rows, window->nr_rows, sizeof(*row));
+			deducer->window = *window;
+			deducer->window.rows = memcpy(deducer->rows, window->rows,
+						      window->nr_rows * sizeof(*row));
+			batch->window = &deducer->window;
+		}
+		/* The time until a release is not that of a hold. */
+		deducer->rows[i].subject = subject;
+		deducer->rows[i].stats.hold_time = 0;
+		deducer->rows[i].stats.hold_max = 0;
+	}
+}
 
 static void see_window(struct instance *instance, const struct batch *batch)
 {
@@ -95,10 +150,13 @@ static void see_snapshot(struct deducer *deducer, struct instance *instance, str
 		struct wait *copy = array_push(deducer->waits, snapshot->nr_waits);
 
 		*copy = *wait;
+		if (wait->subject.holder.reason != LOCKMOD_REASON_READERS)
+			correct_holder(&copy->subject);
 		if (wait->ended)
 			charges_explain(&instance->charges, copy);
 	}
 	snapshot->waits = deducer->waits;
+	rewoken_update(&instance->rewoken, deducer->waits, snapshot->nr_waits, snapshot->now);
 	charges_prune(&instance->charges, snapshot);
 	for (int class = 0; class < NR_WAIT_CLASSES; class++)
 		count_dropped(&instance->cursors[class], snapshot, class);
@@ -120,10 +178,12 @@ static int deducer_next(struct source *source, struct batch *batch)
 	key[0] = (uintptr_t)origin_boot(batch->origin);
 	key[1] = batch->origin->instance;
 	instance = map_value(&deducer->instances, key, sizeof(key), sizeof(*instance));
-	if (batch->window)
+	if (batch->window) {
+		correct_rows(deducer, batch);
 		see_window(instance, batch);
-	else
+	} else {
 		see_snapshot(deducer, instance, batch);
+	}
 	return 1;
 }
 
@@ -132,8 +192,13 @@ static void deducer_close(struct source *source)
 	struct deducer *deducer = container_of(source, struct deducer, source);
 
 	deducer->inner->close(deducer->inner);
-	map_for_each(entry, &deducer->instances)
-		charges_free(&((struct instance *)entry->value)->charges);
+	map_for_each(entry, &deducer->instances) {
+		struct instance *instance = entry->value;
+
+		charges_free(&instance->charges);
+		rewoken_free(&instance->rewoken);
+	}
+	free(deducer->rows);
 	map_free(&deducer->instances);
 	free(deducer->waits);
 	free(deducer);

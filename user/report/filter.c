@@ -97,12 +97,12 @@ unsigned int filter_dimensions(const struct filter *filter, const struct origin 
 	       (filter->functions.nr ? LOCKMOD_DIM_STACK : 0);
 }
 
-static enum verdict verdict(bool yes)
+static enum filter_result result_of(bool yes)
 {
-	return yes ? VERDICT_YES : VERDICT_NO;
+	return yes ? FILTER_YES : FILTER_NO;
 }
 
-static enum verdict both(enum verdict a, enum verdict b)
+static enum filter_result both(enum filter_result a, enum filter_result b)
 {
 	return a < b ? a : b;
 }
@@ -125,30 +125,30 @@ static bool has_task(const struct id_list *list, const struct origin *origin,
 	       has_id(list, thread ? task->ns_tid : task->ns_tgid);
 }
 
-static enum verdict judge_cgroup(const struct filter_name *name, const char *path)
+static enum filter_result judge_cgroup(const struct filter_name *name, const char *path)
 {
 	size_t known;
 
 	if (!*name->text)
-		return VERDICT_YES;
+		return FILTER_YES;
 	if (!path || !*path)
-		return VERDICT_UNDECIDED;
+		return FILTER_UNDECIDED;
 	if (is_within(path, name->text))
-		return VERDICT_YES;
+		return FILTER_YES;
 	known = sub_sat(strlen(path), strlen(CUT_MARK));
 	if (!strcmp(path + known, CUT_MARK) && !strncmp(path, name->text, known))
-		return VERDICT_UNDECIDED;
-	return VERDICT_NO;
+		return FILTER_UNDECIDED;
+	return FILTER_NO;
 }
 
-static enum verdict judge_process(const struct filter *filter, const struct origin *origin,
-				  const struct process *process)
+static enum filter_result judge_process(const struct filter *filter, const struct origin *origin,
+					const struct process *process)
 {
-	enum verdict best = verdict(!filter->cgroups.nr);
+	enum filter_result best = result_of(!filter->cgroups.nr);
 
 	if ((filter_scopes(filter, origin) && !process->in_command) ||
 	    !has_task(&filter->pids, origin, &process->leader, false))
-		return VERDICT_NO;
+		return FILTER_NO;
 	for (size_t i = 0; i < filter->cgroups.nr; i++)
 		best = max_u64(best, judge_cgroup(&filter->cgroups.names[i], process->cgroup));
 	return best;
@@ -209,9 +209,9 @@ static bool has_function(const struct name_list *list, const struct stack *stack
 	return false;
 }
 
-static enum verdict judge_stack(struct filter *filter, const struct stack *stack)
+static enum filter_result judge_stack(struct filter *filter, const struct stack *stack)
 {
-	struct map *cache = intern_cache(&filter->stack_verdicts);
+	struct map *cache = intern_cache(&filter->stack_results);
 	struct map_entry *entry = map_entry(cache, &stack, sizeof(stack));
 
 	if (!entry->value) {
@@ -219,27 +219,27 @@ static enum verdict judge_stack(struct filter *filter, const struct stack *stack
 
 		entry->value = arena_memdup(&cache->arena, &found, sizeof(found));
 	}
-	return verdict(*(bool *)entry->value);
+	return result_of(*(bool *)entry->value);
 }
 
-enum verdict filter_judge(struct filter *filter, const struct origin *origin,
-			  const struct subject *subject, unsigned int dimensions)
+enum filter_result filter_judge(struct filter *filter, const struct origin *origin,
+				const struct subject *subject, unsigned int dimensions)
 {
 	unsigned int needed = filter_dimensions(filter, origin), usable;
-	enum verdict result;
+	enum filter_result result;
 
 	if (!filter_takes_type(filter, subject->type))
-		return VERDICT_NO;
+		return FILTER_NO;
 	usable = needed & dimensions & (LOCKMOD_DIM_CPU | (subject->process ? LOCKMOD_DIM_PROCESS : 0) |
 					(subject->thread ? LOCKMOD_DIM_THREAD : 0) |
 					(subject->lock ? LOCKMOD_DIM_LOCK : 0) |
 					(subject->stack ? LOCKMOD_DIM_STACK : 0));
-	result = usable == needed ? VERDICT_YES : VERDICT_UNDECIDED;
+	result = usable == needed ? FILTER_YES : FILTER_UNDECIDED;
 
 	if (((usable & LOCKMOD_DIM_CPU) && !has_id(&filter->cpus, subject->cpu)) ||
 	    ((usable & LOCKMOD_DIM_THREAD) && !has_task(&filter->tids, origin, subject->thread, true)) ||
 	    ((usable & LOCKMOD_DIM_LOCK) && !has_lock(filter, subject)))
-		return VERDICT_NO;
+		return FILTER_NO;
 	if (usable & LOCKMOD_DIM_PROCESS)
 		result = both(result, judge_process(filter, origin, subject->process));
 	if (usable & LOCKMOD_DIM_STACK)
@@ -260,7 +260,7 @@ static void observe(struct filter *filter, const struct subject *subject)
 		struct filter_name *name = &filter->cgroups.names[i];
 
 		name->seen = name->seen ||
-			judge_cgroup(name, subject->process->cgroup) != VERDICT_NO;
+			judge_cgroup(name, subject->process->cgroup) != FILTER_NO;
 	}
 }
 
@@ -282,7 +282,7 @@ void filter_free(struct filter *filter)
 	free(filter->cgroups.names);
 	free(filter->locks.names);
 	free(filter->functions.names);
-	map_free(&filter->stack_verdicts.map);
+	map_free(&filter->stack_results.map);
 	map_free(&filter->inner_locks);
 	*filter = (struct filter){};
 }

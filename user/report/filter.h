@@ -8,10 +8,10 @@
 #include "model/subject.h"
 #include "util/map.h"
 
-enum verdict {
-	VERDICT_NO,
-	VERDICT_UNDECIDED,	/* what would decide it was not kept */
-	VERDICT_YES,
+enum filter_result {
+	FILTER_NO,
+	FILTER_UNDECIDED,	/* what would decide it was not kept */
+	FILTER_YES,
 };
 
 struct id_range {
@@ -44,7 +44,7 @@ struct filter {
 	struct id_list cpus, pids, tids;
 	struct name_list cgroups, locks, functions;
 	bool all;			/* -a */
-	struct intern_cache stack_verdicts;
+	struct intern_cache stack_results;
 	struct map inner_locks;
 };
 
@@ -75,8 +75,8 @@ static inline bool filter_scopes(const struct filter *filter, const struct origi
 /* The LOCKMOD_DIM_* bits that decide it. */
 unsigned int filter_dimensions(const struct filter *filter, const struct origin *origin);
 
-enum verdict filter_judge(struct filter *filter, const struct origin *origin,
-			  const struct subject *subject, unsigned int dimensions);
+enum filter_result filter_judge(struct filter *filter, const struct origin *origin,
+				const struct subject *subject, unsigned int dimensions);
 
 /* Marks the cgroups and locks that occur anywhere in @batch as seen. Call it before judging. */
 void filter_observe(struct filter *filter, const struct batch *batch);

@@ -11,7 +11,7 @@ static bool remember(struct follower *follower, const struct origin *origin,
 	const struct subject *subject = &wait->subject;
 	uint64_t key[] = {
 		origin->instance, subject->thread ? subject->thread->tid : 0,
-		subject->lock ? subject->lock->id : 0, wait->start,
+		lock_key(subject).id, wait->start,
 	};
 	struct map_entry *entry = map_entry(&follower->recent, key, sizeof(key));
 	bool known = entry->value || map_get(&follower->older, key, sizeof(key));

@@ -33,6 +33,7 @@ static void cut_at(struct wait **waits, size_t *nr, const struct wait *wait, uin
 		.end = wait->start + before,
 		.wall = wall,
 		.before_load = wait->before_load,
+		.earlier_sleeps = wait->earlier_sleeps,
 	};
 }
 

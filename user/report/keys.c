@@ -6,6 +6,7 @@
 #include "model/json.h"
 #include "model/label.h"
 #include "model/names.h"
+#include "model/resource.h"
 #include "report/keys.h"
 
 const char *key_text(const struct key_output *out)
@@ -172,16 +173,24 @@ static const char *stack_diff_name(const struct key_output *out)
 	return stack_name(out) ?: frame_diff_name(out);
 }
 
-/* A semaphore or an rt_mutex has its own spinlock at the same address, and addresses are reused. */
+/* Addresses are reused, so the object around a lock counts too. */
 static void lock_identify(struct key_input *in)
 {
 	const struct lock *lock = in->subject->lock;
+	struct lock_key key = lock_key(in->subject);
 
-	put_pointer(in, type_family(in->subject->type));
+	put(in, key.family);
+	put(in, key.id);
 	put_pointer(in, lock ? in->groups->boot : NULL);
 	put(in, lock ? in->groups->origin->instance : 0);
-	put(in, lock ? lock->id : 0);
 	put(in, lock && lock->object ? lock->object->id : 0);
+}
+
+/* Rows come in order of time, and a file may have been renamed or deleted since @known. */
+static bool is_newer_name(const struct lock_object *object, const struct lock_object *known)
+{
+	return !known || object->frozen > known->frozen ||
+	       (object->path && strcmp(object->path, known->path ?: ""));
 }
 
 /* Its name may come from any of its rows. */
@@ -196,7 +205,7 @@ static void lock_keep(const struct key_input *in, struct group *group, struct pa
 	group->lock->address = group->lock->address ?: lock->address;
 	group->lock->symbol = group->lock->symbol ?: lock->symbol;
 	group->lock->class = group->lock->class ?: string_intern(lock->class);
-	if (lock->object && (!group->lock->object || lock->object->frozen > group->lock->object->frozen))
+	if (lock->object && is_newer_name(lock->object, group->lock->object))
 		group->lock->object = lock_object_copy(&in->groups->by_key.arena, lock->object);
 	group->top_caller = call_sites_add(in->groups, &party->callers, trimmed(in, 1), in->time);
 }

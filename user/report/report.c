@@ -2,14 +2,11 @@
 #include <stdlib.h>
 
 #include "model/stats.h"
-#include "report/overview.h"
 #include "report/report.h"
 
 void report_init(struct report *report, const struct view *view)
 {
 	*report = (struct report){ .view = *view };
-	if (view->overview)
-		report->overview = overview_new(view);
 	if (view->with_waiters) {
 		struct view waiters = *view;
 
@@ -88,15 +85,14 @@ static void add_row(struct report *report, const struct origin *origin, const st
 		    unsigned int keys)
 {
 	unsigned int kept = lockmod_rows[row->kind].dimensions;
-	enum verdict verdict = filter_judge(report->view.filter, origin, &row->subject, kept);
+	enum filter_result result = filter_judge(report->view.filter, origin, &row->subject, kept);
 	const struct focus *focus = report->view.focus;
 	struct subject subject = row->subject;
-	const struct group *group;
 	bool other;
 
-	if (verdict == VERDICT_UNDECIDED)
+	if (result == FILTER_UNDECIDED)
 		stats_add(&report->undecided, &row->stats);
-	if (verdict != VERDICT_YES)
+	if (result != FILTER_YES)
 		return;
 
 	if (lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_WAITS &&
@@ -115,9 +111,7 @@ static void add_row(struct report *report, const struct origin *origin, const st
 	other = keys & ~kept;
 	if (other)
 		stats_add(&report->unattributed, &row->stats);
-	group = groups_add(&report->groups, &report->view, origin, &subject, &row->stats, other);
-	if (report->observe)
-		report->observe(report, group, &row->stats);
+	groups_add(&report->groups, &report->view, origin, &subject, &row->stats, other);
 	groups_fold(&report->groups, &report->view);
 }
 
@@ -140,7 +134,7 @@ static void add_window(struct report *report, const struct origin *origin,
 		if (kind->measure != LOCKMOD_MEASURE_SPINNING)
 			report->types_seen |= BIT(row->subject.type);
 		else if (filter_judge(report->view.filter, origin, &row->subject,
-				      kind->dimensions) == VERDICT_YES)
+				      kind->dimensions) == FILTER_YES)
 			stats_add(&report->spinning, &row->stats);
 		if (!stats_empty(&row->stats) && row_counts(&report->view, origin, projection, row))
 			add_row(report, origin, row, keys);
@@ -173,8 +167,6 @@ void report_add(struct report *report, const struct batch *batch)
 		add_snapshot(report, batch);
 	if (report->waiters)
 		report_add(report->waiters, batch);
-	if (report->overview)
-		overview_add(report->overview, batch);
 }
 
 void report_sort(struct report *report)
@@ -182,8 +174,6 @@ void report_sort(struct report *report)
 	groups_sort(&report->groups, report->view.sort);
 	if (report->waiters)
 		report_sort(report->waiters);
-	if (report->overview)
-		overview_sort(report->overview);
 }
 
 bool report_is_scoped(const struct report *report)
@@ -209,7 +199,6 @@ void report_free(struct report *report)
 	if (report->waiters)
 		report_free(report->waiters);
 	free(report->waiters);
-	overview_free(report->overview);
 	caller_sums_free(&report->callers);
 	coverage_free(&report->coverage);
 	groups_free(&report->groups);

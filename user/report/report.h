@@ -28,11 +28,6 @@ struct report {
 	struct wait_list longest[NR_WAIT_CLASSES]; /* the one longest that has ended, if any */
 	struct caller_sums callers;
 	struct report *waiters;		/* for view.with_waiters */
-	struct overview *overview;	/* for view.overview */
-
-	/* If set, it is told of each row that a group gains. */
-	void (*observe)(struct report *report, const struct group *group, const struct stats *stats);
-	void *observer;
 };
 
 void report_init(struct report *report, const struct view *view);

@@ -3,7 +3,6 @@
 
 #include "model/frames.h"
 #include "model/names.h"
-#include "report/sleeps.h"
 #include "report/waits.h"
 
 static bool is_reader(const struct subject *subject)
@@ -43,6 +42,12 @@ static void append(struct wait_list *list, const struct kept_wait *from)
 	pin(&list->pins, kept->identity);
 }
 
+/* An open sleep is as old as the sleeps that it continues. Those that ended are listed apart. */
+static uint64_t whole_start(const struct wait *wait)
+{
+	return sub_sat(wait->start, wait->ended ? 0 : wait->earlier_sleeps);
+}
+
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
 		   const struct wait *wait)
 {
@@ -52,6 +57,8 @@ void wait_list_add(struct wait_list *list, const struct view *view, const struct
 	struct kept_wait kept = {
 		.wait = *wait,
 		.origin = origin,
+		.kind = is_sleep(wait) ? resource_of_sleep(wait->subject.stack) : &resource_lock,
+		.selected = view_covers(view, origin, wait),
 		.identity = trimmed->identity,
 		.caller_identity = trimmed->caller_identity,
 	};
@@ -60,7 +67,8 @@ void wait_list_add(struct wait_list *list, const struct view *view, const struct
 	subject->stack = trimmed->stack;
 	holder_keep(subject, depth);
 	if (is_sleep(wait)) {
-		kept.cause = sleep_cause(wait->subject.stack);
+		kept.cause = kept.kind->words;
+		kept.wait.start = whole_start(wait);
 		subject->cpu = wait->sched.cpu;
 		if (subject->holder.reason == LOCKMOD_REASON_NO_OWNER)
 			subject->holder.reason = LOCKMOD_REASON_UNKNOWN;
@@ -128,8 +136,8 @@ bool view_covers(const struct view *view, const struct origin *origin, const str
 		subject.cpu = wait->sched.cpu;
 		known &= wait->sched.has_details ? ~0 : ~LOCKMOD_DIM_CPU;
 	}
-	return span_length(wait) >= view->threshold &&
-	       filter_judge(view->filter, origin, &subject, known) == VERDICT_YES;
+	return sub_sat(wait->end, whole_start(wait)) >= view->threshold &&
+	       filter_judge(view->filter, origin, &subject, known) == FILTER_YES;
 }
 
 void wait_list_add_ended(struct wait_list *list, const struct view *view, const struct batch *batch,

@@ -4,7 +4,11 @@
 #define LOCKMOD_WAITS_H
 
 #include "model/intern.h"
+#include "model/resource.h"
 #include "report/view.h"
+
+/* Nobody is named for less than this part of a time. */
+#define TRIFLING_SHARE 0.1
 
 struct kept_wait {
 	struct wait wait;
@@ -12,7 +16,9 @@ struct kept_wait {
 	/* As in struct trimmed_stack, for the waiter. */
 	const struct stack *identity;
 	const struct symbol *caller_identity;
-	const char *cause;		/* of a sleep, as from sleep_cause() */
+	const struct resource_kind *kind;
+	const char *cause;		/* of a sleep, the words of its kind */
+	bool selected;			/* the view covers it; else others are stuck behind it */
 };
 
 /* Begins as all zeroes. */

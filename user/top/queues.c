@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The open waits: a row for each lock, under the one that its holder waits for; then the blocked. */
 #include "format/text.h"
-#include "model/names.h"
 #include "prose/waits.h"
 #include "top/top.h"
 #include "util/units.h"
@@ -11,13 +10,9 @@
 
 static struct group_key queue_key(struct arena *arena, const struct queue *queue)
 {
-	uint64_t words[] = {
-		(uintptr_t)origin_boot(queue->origin),
-		queue->lock ? queue->lock->id : (uintptr_t)queue->oldest->caller_identity,
-		(uintptr_t)type_family(queue->best->subject.type),
-	};
+	struct queue_key key = queue_key_of(queue->oldest);
 
-	return (struct group_key){ arena_memdup(arena, words, sizeof(words)), sizeof(words) };
+	return (struct group_key){ arena_memdup(arena, &key, sizeof(key)), sizeof(key) };
 }
 
 static struct group_key crowd_key(struct arena *arena, const struct crowd *crowd)

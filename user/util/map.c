@@ -17,8 +17,9 @@ static uint64_t mix(uint64_t hash, uint64_t word)
 	return hash ^ hash >> 32;
 }
 
-static uint64_t hash_bytes(const char *bytes, size_t size)
+uint64_t hash_bytes(const void *data, size_t size)
 {
+	const char *bytes = data;
 	/* Address randomisation is the seed, so that a capture cannot be made to collide. */
 	uint64_t hash = mix((uintptr_t)hash_bytes, size), word;
 

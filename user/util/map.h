@@ -28,6 +28,9 @@ struct map {
 #define map_for_each(entry, map) \
 	for (struct map_entry *entry = (map)->first; entry; entry = entry->next)
 
+/* It differs from one run to the next. */
+uint64_t hash_bytes(const void *data, size_t size);
+
 /* Returns the value for @key, or NULL. */
 void *map_get(const struct map *map, const void *key, size_t size);
 

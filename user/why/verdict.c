@@ -1,164 +1,327 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Merges episodes that share a root into causes, and ranks those. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/names.h"
+#include "model/label.h"
 #include "model/stats.h"
-#include "why/causes.h"
+#include "util/units.h"
+#include "why/verdict.h"
 
-/* What ended this long before the rest is seldom what somebody was paged for. */
-#define STALE		(15 * NSEC_PER_MINUTE)
-#define STALE_DISCOUNT	10
+/* What ended this long before the end of the record is seldom what somebody was paged for. */
+#define RECENT (15 * NSEC_PER_MINUTE)
 
-struct cause *cause_add(struct why *why, enum cause_kind kind, const struct origin *origin)
+enum tier { TIER_MINOR, TIER_OLD, TIER_EARLIER_BOOT, TIER_RECENT, TIER_HANG, TIER_ALARM };
+
+/* An episode, and where its walk ends. */
+struct member {
+	const struct episode *episode;
+	const char *boot;
+	uint64_t oldest, newest;	/* the ages of its start and its end */
+	uint64_t root, root_name;	/* as in struct path */
+	bool has_culprit;
+	uint64_t waiter;		/* the hash of those who lost most of its time, or 0 */
+	struct member *next;		/* in its incident, which the first member stands for */
+	bool taken;
+};
+
+static bool is_own(const struct edge_set *edges)
 {
-	struct cause *cause = array_push(why->causes, why->nr);
+	uint64_t own = 0, all = 0;
 
-	*cause = (struct cause){
-		.kind = kind, .origin = origin, .type = LOCKMOD_TYPE_UNKNOWN, .reason = "unknown",
+	for_each_edge(edge, edges) {
+		const struct subject *subject = &edge->subject;
+
+		all = add_sat(all, edge->time);
+		if (task_is_own(subject->thread) || (subject->lock && *own_mark(subject->lock->symbol)) ||
+		    (subject->stack && *own_mark(subject->stack->frames[0])))
+			own = add_sat(own, edge->time);
+	}
+	return own > all - all / 10 && !(edges->heaviest->chain && edges->heaviest->chain->alarm);
+}
+
+static struct member member_of(const struct graph *graph, const struct episode *episode)
+{
+	struct arena scratch = {};
+	struct path path = graph_walk(&scratch, graph, &episode->edges);
+	struct edge_set waiter = edge_set_main(&scratch, &episode->edges, by_waiter);
+	struct span span = edge_set_span(&episode->edges);
+	const char *boot = episode->edges.heaviest->boot;
+	struct member member = {
+		episode, boot, graph_age(graph, boot, span.start), graph_age(graph, boot, span.end),
+		path.root, path.root_name, path.culprit,
+		waiter.time > episode->edges.time / 2 ? waiter.heaviest->waiter : 0,
 	};
-	return cause;
+
+	arena_free(&scratch);
+	return member;
 }
 
-void cause_say(struct cause *cause, double share, const char *text)
+/* Those with a culprit come first, so that the culprit's own waits can join them. */
+static int compare_members(const void *left, const void *right)
 {
-	*array_push(cause->findings, cause->nr_findings) = (struct finding){ share, text };
+	const struct member *a = left, *b = right;
+
+	return compare_u64(!!b->episode->severity, !!a->episode->severity) ?:
+	       b->has_culprit - a->has_culprit ?:
+	       compare_u64(b->episode->severity, a->episode->severity) ?:
+	       compare_u64(b->episode->edges.time, a->episode->edges.time) ?:
+	       compare_u64((uintptr_t)a->episode, (uintptr_t)b->episode);
 }
 
-static const char *clock_text(struct arena *arena, uint64_t wall, bool day)
+static bool belongs_to(const struct member *first, const struct member *member)
 {
-	time_t seconds = wall / NSEC_PER_SEC;
-	char text[32] = "";
-	struct tm tm;
-
-	if (localtime_r(&seconds, &tm))
-		strftime(text, sizeof(text), day ? "%F %T" : "%T", &tm);
-	return arena_strdup(arena, text);
+	if ((first->episode->kind == EPISODE_STEADY) != (member->episode->kind == EPISODE_STEADY) ||
+	    sub_sat(member->newest, first->oldest) > LONGEST_PAUSE ||
+	    sub_sat(first->newest, member->oldest) > LONGEST_PAUSE)
+		return false;
+	if (member->boot != first->boot)
+		return member->root_name == first->root_name &&
+		       strcmp(member->episode->edges.heaviest->origin->host,
+			      first->episode->edges.heaviest->origin->host);
+	/* The culprit's own waits belong to it, unless it is stuck now and holds up nobody. */
+	return member->root == first->root ||
+	       (first->has_culprit && !member->has_culprit && member->waiter == first->root &&
+		member->episode->kind <= first->episode->kind);
 }
 
-const char *when_phrase(struct why *why, const struct cause *cause)
+/* Links to @first all of the @nr members from it on that are of the same incident. */
+static void gather(struct member *first, size_t nr)
 {
-	const struct coverage *coverage = &why->inquiry->parts->coverage;
+	struct member *last = first;
+
+	for (struct member *member = first + 1; member < first + nr; member++) {
+		if (member->taken || !belongs_to(first, member))
+			continue;
+		first->oldest = max_u64(first->oldest, member->oldest);
+		first->newest = min_u64(first->newest, member->newest);
+		member->taken = true;
+		last->next = member;
+		last = member;
+	}
+}
+
+static void add_host(struct arena *arena, struct cause *cause, const char *host)
+{
+	for (size_t i = 0; i < cause->nr_other_hosts; i++)
+		if (!strcmp(cause->other_hosts[i], host))
+			return;
+	*arena_push(arena, cause->other_hosts, cause->nr_other_hosts) = host;
+}
+
+/* The edges of @set on which @victim waits. */
+static struct edge_set part_of_victim(struct arena *arena, const struct edge_set *set,
+				      const struct victim *victim)
+{
+	struct edge_set part = {};
+
+	for_each_edge(edge, set)
+		if (!victim->tasks.task || edge->waiter == victim->edges.heaviest->waiter)
+			edge_set_add(arena, &part, edge);
+	return part;
+}
+
+/* The episode of an incident from which its path starts: the victim's worst. */
+static const struct episode *choose_lead(struct arena *arena, const struct member *first,
+					 const struct victim *victim)
+{
+	const struct episode *lead = first->episode;
+	uint64_t most = 0;
+
+	for (const struct member *member = first; member; member = member->next) {
+		const struct episode *episode = member->episode;
+		uint64_t time = part_of_victim(arena, &episode->edges, victim).time;
+
+		if (member->boot == first->boot && member->root == first->root && time &&
+		    (!most || episode->kind > lead->kind || (episode->kind == lead->kind && time > most))) {
+			lead = episode;
+			most = time;
+		}
+	}
+	return lead;
+}
+
+/* The victim's part of a hang can be a short queue at the far end of its chain. */
+static struct edge_set walk_start(struct arena *arena, const struct episode *lead,
+				  const struct victim *victim)
+{
+	struct edge_set own = part_of_victim(arena, &lead->edges, victim), start = {};
+
+	own = edge_set_main(arena, &own, by_resource);
+	if (!own.nr || (lead->kind != EPISODE_HANG && edge_is_lock(own.heaviest)))
+		return lead->edges;
+	for_each_edge(edge, &lead->edges)
+		if (edge->resource == own.heaviest->resource &&
+		    (edge_is_lock(edge) || edge->waiter == own.heaviest->waiter))
+			edge_set_add(arena, &start, edge);
+	return start;
+}
+
+static bool step_covers(const struct step *step, const struct edge *edge)
+{
+	return step->edge->kind == edge->kind &&
+	       (!edge_is_lock(edge) || step->nr_locks > 1 || step->edge->resource == edge->resource);
+}
+
+static void find_other_steps(struct arena *arena, struct cause *cause, const struct edge_set *edges)
+{
+	struct edge_sets resources = edge_set_split(arena, edges, by_resource);
+
+	for_each_set(resource, &resources) {
+		bool on_path = false;
+
+		for (size_t i = 0; i < cause->path.nr; i++)
+			on_path |= step_covers(cause->path.steps[i], resource->heaviest);
+		if (!on_path && resource->time >= TRIFLING_SHARE * edges->time &&
+		    cause->nr_other_steps < MAX_OTHER_STEPS)
+			cause->other_steps[cause->nr_other_steps++] = step_describe(arena, resource);
+	}
+}
+
+static enum cause_kind kind_of(const struct episode *episode, const struct edge *edge)
+{
+	if (episode->kind == EPISODE_HANG)
+		return edge_is_lock(edge) ? CAUSE_HANG : CAUSE_BLOCKED;
+	if (!edge_is_lock(edge))
+		return edge_is_sleep(edge) ? CAUSE_SLEEPS : CAUSE_SPINNING;
+	return episode->kind == EPISODE_STEADY ? CAUSE_STEADY : CAUSE_BURST;
+}
+
+static enum tier tier_of(const struct cause *cause)
+{
+	enum reason reason = cause->path.reason;
+
+	if (cause->severity == SEVERITY_MINOR)
+		return TIER_MINOR;
+	if (cause->severity == SEVERITY_HANG && !cause->earlier_boot)
+		return reason == REASON_DEADLOCK || reason == REASON_LOST_WAKEUP ? TIER_ALARM : TIER_HANG;
+	if (cause->age <= RECENT)
+		return cause->earlier_boot ? TIER_HANG : TIER_RECENT;
+	return cause->earlier_boot ? TIER_EARLIER_BOOT : TIER_OLD;
+}
+
+/* Other tasks' light waits before and after would only blur when it was. */
+static void set_times(struct cause *cause)
+{
+	const struct edge_set *edges = &cause->victim.edges;
+	struct span span = edge_set_span(edges);
+
+	cause->start = span_start_wall(&span);
+	cause->end = span.wall;
+	cause->since = UINT64_MAX;
+	for_each_edge(edge, edges) {
+		cause->since = min_u64(cause->since, span_start_wall(edge));
+		cause->until = max_u64(cause->until, edge->wall);
+	}
+}
+
+static void build_cause(struct why *why, struct cause *cause, const struct member *first)
+{
+	uint64_t culprit = first->has_culprit ? first->root : 0;
+	struct edge_set edges = {}, start;
 	struct arena *arena = &why->arena;
-	bool day = !coverage->has_span || strncmp(wall_text(arena, coverage->start),
-						  wall_text(arena, coverage->end), strlen("2025-03-01"));
-	const char *start = clock_text(arena, cause->start, day), *end = clock_text(arena, cause->end, day);
-	const char *host = !coverage_has_many_hosts(coverage) ? "" :
-			   arena_printf(arena, " on %s", cause->origin->host);
+	const struct episode *lead;
 
-	if (!strcmp(start, end))
-		return arena_printf(arena, " at %s%s", start, host);
-	return arena_printf(arena, ", %s to %s%s", start, end, host);
-}
+	*cause = (struct cause){ .origin = first->episode->edges.heaviest->origin, .age = first->newest };
+	for (const struct member *member = first; member; member = member->next) {
+		cause->severity = max_u64(cause->severity, member->episode->severity);
+		if (member->boot != first->boot)
+			add_host(arena, cause, member->episode->edges.heaviest->origin->host);
+		else if (member->root == first->root)
+			edge_set_add_all(arena, &edges, &member->episode->edges);
+	}
+	cause->time = edges.time;
+	cause->victim = victim_find(arena, why->graph, &edges, culprit);
+	cause->severity = max_u64(cause->severity, cause->victim.severity);
+	set_times(cause);
+	cause->nr_tasks = edge_set_tasks(&edges, ROLE_WAITER).nr_tasks;
 
-uint64_t steady_weight(uint64_t time, uint64_t span)
-{
-	return span < USUAL_SPAN ? time : time / (span / NSEC_PER_SEC);
+	lead = choose_lead(arena, first, &cause->victim);
+	start = walk_start(arena, lead, &cause->victim);
+	cause->path = graph_walk(arena, why->graph, &start);
+	cause->kind = kind_of(lead, start.heaviest);
+	if (cause_is_open(cause))
+		cause->victim = victim_find(arena, why->graph, &start, culprit);
+	cause->first_step_has_all =
+		part_of_victim(arena, &cause->path.steps[0]->edges, &cause->victim).time >=
+		cause->victim.edges.time / 10 * 9;
+	cause->earlier_boot = cause->severity == SEVERITY_HANG &&
+			      open_waits_rebooted(&why->graph->report.open, cause->origin);
+	find_other_steps(arena, cause, &edges);
+
+	/* What goes on all the time counts for its cost in a second, so a burst above it comes first. */
+	cause->tier = tier_of(cause);
+	cause->weight = cause->time;
+	if (lead->kind == EPISODE_STEADY)
+		cause->weight /= max_u64(sub_sat(cause->end, cause->start) / NSEC_PER_SEC, 1);
 }
 
 static int compare_causes(const void *left, const void *right)
 {
 	const struct cause *a = left, *b = right;
 
-	return compare_u64(b->urgency, a->urgency) ?: compare_u64(b->weight, a->weight) ?:
-	       strcmp(a->headline, b->headline);
+	return b->tier - a->tier ?: a->victim.kernel - b->victim.kernel ?:
+	       compare_u64(b->weight, a->weight) ?: compare_u64(a->age, b->age) ?:
+	       compare_u64((uintptr_t)a->victim.edges.heaviest, (uintptr_t)b->victim.edges.heaviest);
 }
 
-static void rank(struct why *why)
+static void count_repeats(struct why *why)
 {
-	uint64_t end = why->inquiry->parts->coverage.end;
+	struct map roots = {};
 
-	for (size_t i = 0; i < why->nr; i++)
-		if (!why->causes[i].urgency && sub_sat(end, why->causes[i].end) > STALE)
-			why->causes[i].weight /= STALE_DISCOUNT;
-	array_sort(why->causes, why->nr, sizeof(*why->causes), compare_causes);
-	while (why->nr > 1) {
-		struct cause *last = &why->causes[why->nr - 1];
+	for (int pass = 0; pass < 2; pass++) {
+		for (size_t i = 0; i < why->nr_notable; i++) {
+			struct cause *cause = &why->causes[i];
+			uint64_t key = hash_words(hash_name(cause->origin->host), cause->path.root_name);
+			size_t *nr = map_value(&roots, &key, sizeof(key), sizeof(*nr));
 
-		if (last->urgency ||
-		    max_u64(last->weight, last->time) >= TRIFLING_SHARE * why->causes->time)
-			break;
-		free(last->findings);
-		why->nr--;
-		why->nr_minor++;
+			*nr += !pass;
+			cause->nr_repeats = *nr - 1;
+		}
 	}
+	map_free(&roots);
 }
 
-static const char *quiet_summary(struct why *why, bool doubtful)
+/* Without a snapshot, a hang may have left no trace yet. */
+static bool is_whole(const struct report *report)
 {
-	const struct report *locks = &why->inquiry->parts[INQUIRY_LOCKS];
-	const struct stats *total = &locks->total;
-	const char *opening = "Calm: no lock held anything up for long.";
-
-	if (!locks->coverage.has_span)
-		return "Nothing was recorded for this time.";
-	if (doubtful)
-		opening = "No cause was found, but the record is incomplete.";
-	else if (!why->own && total->time >= NOTABLE_TIME &&
-		 total->time >= NOTABLE_RATE * coverage_time(&locks->coverage))
-		opening = "No one lock stands out.";
-	else
-		why->calm = true;
-	if (stats_empty(total))
-		return arena_printf(&why->arena, "%s No wait for a lock ended in this time.", opening);
-	return arena_printf(&why->arena, "%s %s took %s in all, and the longest %s.", opening,
-			    count_text(&why->arena, total->count, "wait"), time_text(why, total->time),
-			    time_text(why, total->max));
+	return report->coverage.has_span && report->open.nr_machines &&
+	       !is_partial(open_waits_omissions(&report->open)) &&
+	       !report->counters[LOCKMOD_COUNTER_NO_SLOT] && stats_empty(&report->undecided) &&
+	       !report->coverage.serials[WAIT_SLEEP].dropped && !coverage_not_recorded(&report->coverage);
 }
 
-static void note_unseen(struct why *why)
+void why_build(struct why *why, const struct graph *graph)
 {
-	const struct inquiry *inquiry = why->inquiry;
-	const struct coverage *coverage = &inquiry->parts->coverage;
+	struct member *members = NULL;
+	struct episodes episodes;
+	size_t nr = 0;
 
-	if (why->chains.nr || why->chains.nr_blocked || !inquiry->open.nr_machines)
-		notes_add(&why->notes, arena_printf(&why->arena, "At the end: %s",
-						    chains_sentence(&why->arena, &why->chains)));
-	notes_add(&why->notes, "Not seen: flock and other file locks, user space's own locks, loops on a trylock, bit spinlocks, and whatever is slow without a lock.");
-	if (open_waits_omissions(&inquiry->open).blocked_unknown || coverage->sleeps_unknown)
-		notes_add(&why->notes, "Tasks that are blocked on I/O, pages or the journal may be missing: the module did not look.");
-	notes_add(&why->notes, unsampled_sentence(&inquiry->parts[INQUIRY_SPINNING]));
-	if (coverage->blind_spots & BLIND_SPINLOCKS)
-		notes_add(&why->notes, blind_spot_text(BLIND_SPINLOCKS));
-}
-
-void why_build(struct why *why, const struct inquiry *inquiry)
-{
-	const struct report *locks = &inquiry->parts[INQUIRY_LOCKS];
-	uint64_t lost = locks->counters[LOCKMOD_COUNTER_NO_SLOT];
-	const char *omissions;
-
-	*why = (struct why){ inquiry };
-	chains_build(&why->chains, &inquiry->open);
-	find_hangs(why);
-	find_bursts(why);
-	find_sleeps(why);
-	find_spinning(why);
-	rank(why);
-
-	omissions = omissions_sentence(&why->arena, &inquiry->open);
-	notes_add(&why->notes, omissions);
-	if (lost && !omissions)
-		notes_add(&why->notes, "Incomplete: the module had no room for some waits; raise max_waits.");
-	notes_add(&why->notes, undecided_sentence(&why->arena, locks));
-	if (inquiry->dropped)
-		notes_add(&why->notes, "The lightest rows of so long a record are left out, so times and shares are too low; choose a shorter time.");
-	/* Without a snapshot, a hang may have left no trace yet. */
-	why->summary = why->nr ? why->causes->headline :
-				 quiet_summary(why, why->notes.nr || !inquiry->open.nr_machines);
-	if (why->nr)
-		return;
-	if (why->own)
-		notes_add(&why->notes, "Waits of lockmod's own reader and locks are no cause.");
-	note_unseen(why);
+	*why = (struct why){ graph };
+	episodes = episodes_find(&why->arena, graph);
+	for (size_t i = 0; i < episodes.nr; i++) {
+		if (is_own(&episodes.all[i].edges))
+			why->own = true;
+		else
+			*array_push(members, nr) = member_of(graph, &episodes.all[i]);
+	}
+	array_sort(members, nr, sizeof(*members), compare_members);
+	for (size_t i = 0; i < nr; i++) {
+		if (members[i].taken)
+			continue;
+		gather(&members[i], nr - i);
+		build_cause(why, array_push(why->causes, why->nr), &members[i]);
+		why->nr_notable += why->causes[why->nr - 1].severity != SEVERITY_MINOR;
+	}
+	free(members);
+	array_sort(why->causes, why->nr, sizeof(*why->causes), compare_causes);
+	count_repeats(why);
+	why->whole = is_whole(&graph->report);
+	why->calm = why->whole && !why->nr_notable;
 }
 
 void why_free(struct why *why)
 {
-	for (size_t i = 0; i < why->nr; i++)
-		free(why->causes[i].findings);
 	free(why->causes);
-	chains_free(&why->chains);
-	map_free(&why->explained);
 	arena_free(&why->arena);
 }

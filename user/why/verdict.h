@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is wrong, worst first. Its texts are raw bytes. */
+/* What is wrong, worst first, as plain data. prose/verdict.h puts it in words. */
 #ifndef LOCKMOD_VERDICT_H
 #define LOCKMOD_VERDICT_H
 
-#include "prose/table.h"
-#include "report/chains.h"
-#include "report/inquiry.h"
+#include "why/episodes.h"
+
+#define MAX_OTHER_STEPS 2
 
 enum cause_kind {
 	CAUSE_HANG,		/* waits for a lock, in progress */
@@ -16,61 +16,49 @@ enum cause_kind {
 	CAUSE_SPINNING,
 };
 
-/* The order of causes, before their weight. */
-enum urgency { URGENCY_PAST, URGENCY_EARLIER_BOOT, URGENCY_BLOCKED, URGENCY_HANG, URGENCY_ALARM };
-
-struct culprit {
-	const struct task *task;	/* NULL if nobody is accused */
-	const char *cgroup, *parent;
-	const struct symbol *section;
-	enum lockmod_run_state state;
-	enum lockmod_evidence evidence;
-};
-
-struct finding {
-	double share;			/* of the cause's time; 0 if it is not about a part */
-	const char *text;
-};
-
+/* One incident: the episodes that have one root at one time. */
 struct cause {
 	enum cause_kind kind;
-	enum urgency urgency;
-	uint64_t weight;
-	const struct origin *origin;
-	uint64_t time, start, end;	/* what was lost, and between which wall times */
-	const struct task *victim;	/* the one that lost most, or NULL */
-	const struct lock *lock;	/* or NULL */
-	enum lockmod_type type;
-	struct culprit culprit;		/* at the root */
-	const char *reason;		/* for programs: see docs/json.md */
-	const char *headline;
-	struct finding *findings;
-	size_t nr_findings;
+	enum severity severity;
+	const struct origin *origin;	/* where it was worst */
+	const char **other_hosts;	/* that had it too */
+	size_t nr_other_hosts;
+	bool earlier_boot;		/* it was in progress when an earlier boot was last seen */
+	uint64_t start, end;		/* wall, by the clock as it stood at the end */
+	uint64_t since, until;		/* the wall times between which its rows are found */
+	uint64_t time;			/* what all its waiters lost */
+	size_t nr_tasks;		/* of those */
+	struct victim victim;
+	bool first_step_has_all;	/* of the victim's loss, or nearly */
+	struct path path;		/* from the victim to the root */
+	const struct step *other_steps[MAX_OTHER_STEPS]; /* what else was waited for */
+	size_t nr_other_steps;
+	size_t nr_repeats;		/* other causes above minor that have the same root */
+	const char *more;		/* a command that shows more, if the caller sets it */
 
-	/* The report that says more: its subcommand and options, and its wall times or 0. */
-	const char *report, *option, *value;
-	uint64_t since, until;
-	const char *more;		/* all that as a command, if the caller sets it */
+	/* Private: its place in the order. */
+	int tier;
+	uint64_t weight, age;
 };
 
 struct why {
-	const struct inquiry *inquiry;
+	const struct graph *graph;
 	struct cause *causes;
 	size_t nr;
-	size_t nr_minor;		/* left out as trifling beside the first */
-	bool calm;
-	const char *summary;		/* the first headline, or that there is no cause */
-	struct notes notes;
-
-	/* Private. */
-	struct chains chains;
-	struct map explained;		/* the sleeps that a cause has mentioned */
-	bool own;			/* a cause was left out as lockmod's own doing */
+	size_t nr_notable;		/* the first ones, which are above minor */
+	bool whole;			/* nothing that could hide a cause is missing from the record */
+	bool calm;			/* and there is none above minor */
+	bool own;			/* waits were left out as lockmod's own doing */
 	struct arena arena;
 };
 
-/* The result points into @inquiry, which must be sorted. */
-void why_build(struct why *why, const struct inquiry *inquiry);
+static inline bool cause_is_open(const struct cause *cause)
+{
+	return cause->kind == CAUSE_HANG || cause->kind == CAUSE_BLOCKED;
+}
+
+/* The result points into @graph, which must be finished. */
+void why_build(struct why *why, const struct graph *graph);
 void why_free(struct why *why);
 
 #endif

@@ -127,7 +127,7 @@ stalls_and_chains() {
 	begin
 	window 1000 2000 'full time=800000000'
 	snapshot 2000 "$(one 500 2000 holder=3 holder_stack=3; one 900 2000 "$in_mmap")" \
-		"$(one 1200 1800 stack=2 thread=2 reason=handover; one 1100 1900)"
+		"$(one 1200 1800 stack=2 thread=2 reason=handover; one 1100 1900 holder_time=800000000)"
 	end
 }
 

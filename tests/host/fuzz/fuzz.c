@@ -31,6 +31,8 @@ static const char *const views[] = {
 	"waiters -v",
 	"waiters --format json",
 	"waiters -x,",
+	"why -v",
+	"why --format json -p 100",
 	"stalls -v",
 	"stalls --format json",
 	"stalls --follow",

@@ -113,13 +113,14 @@ test_section_and_leaf() {
 }
 
 test_stall_that_has_only_a_site() {
-	scene '' "$(one 1000 2000 "$in_mmap $backup" holder_stack=0 holder_site=6 evidence=release serial=1)" >data
+	scene '' "$(one 1000 2000 "$in_mmap $backup" holder_stack=0 holder_site=6 evidence=release holder_time=900000000 serial=1)" >data
 	run read_ stalls -i data
 	assert_match "$stdout" 'held by backup \(pid 300\) for reading, let go in backup_flush$'
-	assert_match "$stdout" 'holder \(in cgroup /batch, child of cron \(pid 9\)\), where the lock was let go:'
+	assert_match "$stdout" 'holder \(in cgroup /batch, child of cron \(pid 9\)\), for about 900.00 ms of the wait, where the lock was let go:'
+	scene '' "$(one 1000 2000 "$in_mmap $backup" holder_stack=0 holder_site=6 evidence=release serial=1)" >data
 	assert_no_match "$(read_ waiters -i data --until @1700000001.5)" backup
 
-	scene '' "$(one 1000 2000 type=rwlock:W holder_stack=0 holder_site=8 evidence=queue serial=1)" >data
+	scene '' "$(one 1000 2000 type=rwlock:W holder_stack=0 holder_site=8 evidence=queue holder_time=900000000 serial=1)" >data
 	assert_match "$(headline stalls)" 'held by backup \(pid 300\) for reading, taken in backup_flush$'
 }
 

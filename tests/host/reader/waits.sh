@@ -114,8 +114,8 @@ test_waits_older_than_the_module() {
 		end
 	} >data
 	assert_eq "$(read_ waiters -i data -q)" "\
-2 tasks have waited more than 5.00 s for an unidentified lock, whose holder is unknown.
-1 task has waited more than 5.00 s for an unidentified lock, whose holder is unknown."
+2 tasks have waited more than 5.00 s for an unidentified lock, held by a task that is not known.
+1 task has waited more than 5.00 s for an unidentified lock, held by a task that is not known."
 }
 
 test_hosts_have_separate_chains() {

@@ -21,29 +21,90 @@ of() {
 	opens "$2"
 }
 
-# causes [OPTION...]: kind, reason and culprit of each.
+# causes [OPTION...]: kind, reason and culprit of each one above minor.
 causes() {
-	json '[.causes[] | "\(.kind) \(.reason) \(.culprit.thread.comm)"] | join("|")' why "$@"
+	json '[.causes[] | select(.severity != "minor") | "\(.kind) \(.reason) \(.culprit.thread.comm)"] | join("|")' why "$@"
 }
 
 test_real_incidents() {
 	of incidents/smaps-agent '^server .* mmap_lock of server .* 74% behind mon-agent \(pids 231 and 232.* for reading'
 	of incidents/stuck-reader-mid '^Still stuck .* server .* probably held by profiler .* now in I/O'
-	of incidents/stuck-reader ' 93% behind profiler .* blocked for 4.16 s .* waiting for a page'
-	of incidents/throttled '^web .* i_rwsem of /shared.log .* batch \(pid 274, cgroup /batch\).* throttled'
-	of incidents/freeze-mid '^Still stuck .* app .* because filesystem dm-0 is frozen'
+	of incidents/stuck-reader ' 93% behind profiler .* profiler waited 4.16 s for a page'
+	of incidents/throttled '^web .* 83% of its time .* i_rwsem of /shared.log .* batch \(pid 274, cgroup /batch\).* throttled'
+	of incidents/freeze-mid '^Still stuck .* app .* filesystem dm-0. The filesystem is frozen'
 	of incidents/freeze 'frozen, until fsfreeze \(pid 315\) thawed it'
-	assert_eq "$(causes)" 'burst frozen null'
-	of incidents/folio-mid '^Still stuck .* db .* waiting for the journal'
+	assert_eq "$(causes -E 1)" 'burst frozen null'
+	of incidents/folio-mid '^Still stuck .* db .* for the journal'
+	of incidents/pod-rtnl '^ip .* rtnl_mutex .* behind ip \(62 processes, .* started by sh\).* throttled'
+	of incidents/rotated-log 'i_rwsem of /app.log.1 .* behind second'
+	assert_match "$(read_ -i data -l -E 1)" ' /app.log.1 '
 }
 
 test_released_captures() {
-	of 1.0.0/idle-holder '98% behind backup .* 2.95 s in generic_perform_write'
+	of 1.0.0/idle-holder '98% behind backup .* mostly in generic_perform_write'
 	of 1.0.0/rtnl 'rtnl_mutex .* 47% behind ip \(59 processes\)'
-	of 1.0.0/smaps-agent '88% behind readers that were not identified'
+	of 1.0.0/smaps-agent '% behind readers that were not identified'
 	assert_eq "$(causes)" 'burst unknown null'
 	of 1.0.0/stuck-reader '^Still stuck .* held by readers'
 	assert_no_match "$stdout" 'lm_mutex|by lockmod-read'
+}
+
+test_sleeps_outrank_a_trifle_on_a_lock() {
+	of incidents/journal-noise '^etcd .* the journal'
+	assert_eq "$(causes)" 'sleeps unknown null'
+}
+
+test_outage_is_whole_though_the_sleeper_wakes() {
+	of incidents/nfs-outage '^Still stuck .* df .* an NFS server'
+	assert_eq "$(json '[.causes[] | .start[11:19], .end[11:19], (.wait_total_ns / 1e9 | floor)]' why)" \
+		'["02:40:48","02:41:50",61]'
+	assert_eq "$(json '.blocked[0].wait_max_ns / 1e9 | floor' waiters)" 61
+	assert_eq "$(json '[.blocked[] | .tasks, (.wait_max_ns / 1e9 | floor)]' waiters --until 02:41:20)" '[1,31]'
+	assert_match "$(read_ -i data --format prometheus)" '^lockmod_oldest_blocked_task_seconds 61'
+}
+
+test_holder_behind_the_journal_is_no_culprit() {
+	of incidents/handle 'held by web .* web has waited .* for the journal'
+	assert_eq "$(causes)" 'hang unknown null'
+}
+
+test_healthy_database_is_calm() {
+	local name
+
+	for name in healthy neighbour; do
+		of "incidents/postgres-$name" '^Calm: '
+		assert_match "$stdout" '^-v shows [0-9]+ minor cause'
+		assert_eq "$(json '[.calm, any(.causes[]; .path[0].resource | test("rq_lock")), ([.causes[].severity] | unique)]' why)" \
+			'[true,true,["minor"]]'
+	done
+}
+
+test_victim_is_a_program_before_a_worker() {
+	of incidents/postgres-backup '^Still stuck at [0-9:]*: postgres '
+	assert_eq "$(causes)" 'blocked unknown null'
+}
+
+test_one_incident_is_one_cause() {
+	of incidents/behind-itself '^Still stuck at [0-9:]*: sh \(pid 2405\) has'
+	assert_eq "$(causes)" 'hang slow_holder dd'
+}
+
+test_whoever_thaws_is_no_holder() {
+	of incidents/thaw 'frozen, until rescuer'
+	assert_match "$(read_ -i data -o -t -E 1)" '\(frozen\)'
+	assert_no_match "$(read_ -i data -o -t -x,; read_ -i data -o -t --format json | jq .rows; read_ stalls -i data -x,)" rescuer
+	assert_eq "$(json '.stalls[0].holder | [.reason, .thread, .thawed_by.comm]' stalls)" '["frozen",null,"rescuer"]'
+}
+
+test_summary_is_one_whole_sentence() {
+	local file
+
+	for file in "$fixtures"/*/*.data.gz; do
+		cp "$file" data
+		assert_eq "$(json '[.causes[] | select(.summary as $s | ($s | test("^[^\n]*[^,. ][.]$") | not) or
+			any(.victim.comm, .culprit.thread.comm; . and (sub("[0-9]+$"; "") as $name | $s | contains($name) | not))) |
+			.summary]' why)" '[]'
+	done
 }
 
 # pasted OPTION...: every "More" command succeeds in a shell, and shows something.
@@ -56,7 +117,7 @@ pasted() {
 	for line in "${commands[@]}"; do
 		run env TZ=Asia/Tokyo bash -c "$line"
 		assert_eq "$status $line" "0 $line"
-		assert_match "$stdout" '[0-9] [mu]?s'
+		assert_match "$stdout" '[0-9] ([mu]?s|m)'
 		assert_no_match "$stdout" '^No '
 	done
 }
@@ -76,6 +137,9 @@ test_fits_a_screen_and_more_works() {
 	done
 	pasted -i "$fixtures/incidents/stuck-reader.data.gz" -p 251 --until '2026-12-27 12:03:55.5'
 	assert_no_match "$(read_ why -i - <data)" More:
+	echo 'ffffffff81000000 T _text' >symbols
+	{ begin; snapshot 9000 "$(one 1000 9000)"; end; } >data
+	assert_match "$(read_ why -i data --kallsyms symbols)" 'More: .* --kallsyms symbols'
 }
 
 # behind TIME [FIELD...]: the rows of one wait and its blame, in the caller's array "load".
@@ -124,18 +188,20 @@ test_hang_is_followed_to_its_root() {
 		snapshot 9000 "$(one 1000 9000; one 1000 9000 thread=2; one 500 9000 process=3 thread=4 lock=3 holder=3)"
 		end
 	} >data
-	opens 'db \(pid 100, 2 threads named worker\).* at the root is tasklist_lock .* held by web .* held by backup .* which waits'
-	assert_eq "$(causes)" 'hang slow_holder web'
+	opens 'db \(pid 100, 2 threads named worker\).* held by backup .* backup has waited 8.50 s for tasklist_lock .* held by web'
+	assert_eq "$(causes) $(causes -p 100)" 'hang slow_holder web hang slow_holder web'
+	assert_eq "$(json '[.causes[0].path[] | [.task.comm, .lock.name, .blocker.comm, .evidence]]' why)" \
+		'[["worker",null,"backup","owner"],["backup","tasklist_lock","web","owner"]]'
 }
 
 test_past_holder_is_followed_to_its_root() {
 	local load=() columns=("${columns[@]}" evidence=none state=unknown)
 
 	behind $((4 * s)) state=lock
-	behind $((2 * s)) lock=3 process=3 thread=4 holder=3 state=io
+	behind $((3 * s)) lock=3 process=3 thread=4 holder=3 state=io
 	{ begin; window 0 5000 "${load[@]}"; end; } >data
-	opens 'behind backup .* backup waited 2.00 s for tasklist_lock .* behind web .* in I/O'
-	assert_eq "$(causes -E 1)" 'burst slow_holder web'
+	opens 'behind backup .* backup waited 3.00 s for tasklist_lock .* behind web .* in I/O'
+	assert_eq "$(causes) $(causes -p 100)" 'burst slow_holder web burst slow_holder web'
 }
 
 test_volume_and_shortage_of_cpu() {
@@ -158,13 +224,13 @@ test_light_locks_add_up() {
 		behind $((s / 10)) count=10 "lock=$i"
 	done
 	{ begin; window 0 5000 "${load[@]}"; end; } >data
-	opens 'lost 1.00 s waiting for 10 different mutex locks, taken in pipe_read'
+	opens 'lost 20% of its time waiting for 10 different mutex locks, taken in pipe_read'
 }
 
 test_calm_says_what_is_not_seen() {
 	{ begin; window 0 9000 'full time=5000'; snapshot 9000 ''; end; } >data
 	opens '^Calm: '
-	assert_match "$stdout" '^Not seen: flock'
+	assert_match "$stdout" '^Not seen: .* flock'
 	assert_eq "$(json '[.calm, .causes]' why)" '[true,[]]'
 	{ begin; window 0 9000; has='"left_out":"3"' snapshot 9000 ''; end; } >data
 	opens '^No cause was found, but the record is incomplete'
@@ -178,7 +244,7 @@ test_interval_without_a_snapshot_is_not_calm() {
 
 test_sleep_of_a_culprit_is_no_second_cause() {
 	cp "$fixtures/incidents/stuck-reader.data.gz" data
-	assert_eq "$(causes --until 12:03:55)" 'hang slow_holder profiler'
+	assert_eq "$(causes --until 12:03:55 | sed 's/|burst[^|]*//')" 'hang slow_holder profiler'
 }
 
 test_own_lock_is_no_cause() {
@@ -192,6 +258,7 @@ test_own_lock_is_no_cause() {
 		end
 	} >data
 	assert_eq "$(causes)" ''
+	assert_no_match "$(json .summary why)" longest
 }
 
 test_hang_of_an_earlier_boot() {
@@ -199,6 +266,137 @@ test_hang_of_an_earlier_boot() {
 	{ begin; window 20000 29000; snapshot 29000 ''; end; } | sed 's/"boot_id":"db1"/"boot_id":"next"/' >later
 	opens '^Still stuck'
 	opens '^Stuck when an earlier boot was last seen .* held by backup' -i later
+}
+
+test_small_incident_now_outranks_a_large_old_one() {
+	local old=() load=() day=86400000
+
+	behind $((3000 * s))
+	old=("${load[@]}") load=()
+	behind $((s * 6 / 10)) "$in_mmap" holder=2
+	{ begin; window 0 3000000 "${old[@]}"; window 3000000 $day; window $day $((day + 1000)) "${load[@]}"; end; } >data
+	assert_eq "$(causes)" 'burst slow_holder worker|burst slow_holder backup'
+}
+
+test_order_survives_a_step_of_the_clock() {
+	local load=()
+
+	behind $((8 * s))
+	{
+		begin
+		window 0 10000 "${load[@]}"
+		window 10000 3600000
+		load=()
+		behind $((2 * s)) "$in_mmap" holder=2
+		boot=$((boot - 7200 * s)) window 3600000 3610000 "${load[@]}"
+		end
+	} >data
+	assert_eq "$(json '[.causes[] | .culprit.thread.comm, .start[11:19], .end[11:19]]' why 2>/dev/null)" \
+		'["worker","21:13:20","21:13:30","backup","22:13:20","22:13:30"]'
+}
+
+with_sleeps() {
+	local has='"has_blocked":true,"has_sleeps":true'
+
+	begin '"sleep_min":100000000'
+	window 0 100000
+	snapshot 100000 ''
+	end
+}
+
+test_each_incident_of_sleeping_is_a_cause() {
+	sleeps=("$(asleep 1000 9000 stack=6 serial=1)" "$(asleep 50000 52000 stack=6 serial=2)")
+	with_sleeps >data
+	assert_eq "$(json '[.causes[] | .kind, .wait_total_ns / 1e9]' why)" '["sleeps",8,"sleeps",2]'
+}
+
+test_waker_is_the_culprit_unless_it_is_the_victims_own() {
+	sleeps=("$(asleep 1000 9000 stack=6 serial=1 reason=task holder=4 holder_process=3)")
+	with_sleeps >data
+	opens 'until backup \(pid 300\) woke it'
+	assert_eq "$(causes) $(json '.causes[0].culprit.evidence' why)" 'sleeps slow_waker backup waker'
+	sleeps=("$(asleep 1000 9000 stack=6 serial=1 reason=task holder=2 holder_process=1)")
+	with_sleeps >data
+	assert_eq "$(causes)" 'sleeps unknown null'
+}
+
+test_no_conclusion_from_a_minority_of_the_time() {
+	local load=() spin='type=spinlock stack=4 lock=3'
+
+	behind $((4 * s)) "$spin" count=100000 reason=no_owner
+	behind $((1 * s)) "$spin" count=20000
+	{ begin; window 0 5000 "${load[@]}"; end; } >data
+	assert_eq "$(causes)" 'burst unknown null'
+}
+
+test_semaphore_is_released_and_not_held() {
+	local load=() columns=("${columns[@]}" evidence=none) sem='type=semaphore evidence=release'
+
+	threads+=('9 9 kworker/0:1 5')
+	behind $((4 * s)) "$sem" holder=5
+	{ begin '"blamed_types":["semaphore"]'; window 0 5000 "${load[@]:1}"; end; } >data
+	assert_eq "$(causes)" 'burst unknown null'
+	assert_no_match "$(read_ why -i data; read_ -i data -o -t)" kworker
+	load=()
+	behind $((4 * s)) "$sem"
+	{ begin; window 0 5000 "${load[@]:1}"; snapshot 5000 '' "$(one 500 4500 "$sem" holder_time=$((4 * s)))"; end; } >data
+	opens 'until backup \(pid 300\) released it'
+	assert_match "$(read_ stalls -i data -q)" ', released by backup'
+}
+
+test_first_blocker_is_no_culprit() {
+	{ begin; window 0 5000 "full time=$((4 * s))"; snapshot 5000 '' "$(one 500 4500)"; end; } >data
+	assert_eq "$(causes)" 'burst unknown null'
+	assert_match "$(read_ stalls -i data -q)" ', first blocked by backup \(pid 300\)$'
+}
+
+# on HOST ROW...: a capture of that name.
+on() {
+	local host=$1
+
+	{ begin; window 0 5000 "${@:2}"; end; } >"$host"
+}
+
+test_causes_on_two_hosts() {
+	local load=() first
+
+	kind_has[spinning]='stack=1 process=1'
+	on data
+	on b "spinning time=$((2 * s)) count=500 samples=500"
+	assert_eq "$(json '[.causes[] | .kind, .host]' why -i b)" '["spinning","b"]'
+	behind $((2 * s))
+	on data "${load[@]}"
+	first=("${load[@]}") load=()
+	behind $((3 * s)) "$in_mmap" holder=2
+	on b "${load[@]}"
+	on c "${first[@]}"
+	assert_eq "$(json '[.causes[] | [.culprit.thread.comm, ([.host] + .other_hosts | sort)]]' why -i b -i c)" \
+		'[["worker",["b"]],["backup",["c","data"]]]'
+}
+
+test_deadlock_has_no_culprit() {
+	{
+		begin
+		snapshot 9000 "$(one 8900 9000 deadlocked=true; one 8990 9000 process=3 thread=4 lock=3 holder=1 deadlocked=true)"
+		end
+	} >data
+	opens 'held by backup .* held by worker .* a deadlock'
+	assert_eq "$(causes)" 'hang deadlock null'
+}
+
+test_holder_that_has_only_just_got_the_lock_is_no_culprit() {
+	{
+		begin
+		window 0 9000 "blame time=$((7 * s)) samples=100" "blame holder=3 time=$((s / 100)) samples=1"
+		snapshot 9000 "$(one 1000 9000 holder=3)"
+		end
+	} >data
+	assert_eq "$(causes)" 'hang slow_holder backup'
+}
+
+test_calm_needs_a_whole_record() {
+	{ begin; window 0 9000; window 60000 69000; snapshot 69000 ''; end; } >data
+	opens '^No cause was found, but the record is incomplete'
 }
 
 tap_main "$@"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "report/overview.h"
+#include "why/overview.h"
 
 static const struct view views[NR_OVERVIEW_PARTS] = {
 	[OVERVIEW_TYPES]	 = { { { KEY_TYPE } }, 1 },
@@ -19,7 +19,7 @@ struct overview *overview_new(const struct view *view)
 
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
 		report_init_part(&overview->parts[i], &views[i], view);
-	inquiry_init(&overview->inquiry, view);
+	graph_init(&overview->graph, view);
 	return overview;
 }
 
@@ -28,7 +28,9 @@ void overview_add(struct overview *overview, const struct batch *batch)
 	const struct report *types = &overview->parts[OVERVIEW_TYPES];
 	uint64_t total[LOCKMOD_NR_TYPES] = {};
 
-	inquiry_add(&overview->inquiry, batch);
+	graph_add(&overview->graph, batch);
+	for (int class = 0; batch->snapshot && class < NR_WAIT_CLASSES; class++)
+		wait_list_add_ended(&overview->ended[class], &types->view, batch, class);
 	if (batch->snapshot)
 		return;
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
@@ -38,11 +40,13 @@ void overview_add(struct overview *overview, const struct batch *batch)
 	timeline_add(&overview->timeline, batch->window, total);
 }
 
-void overview_sort(struct overview *overview)
+void overview_finish(struct overview *overview)
 {
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
 		report_sort(&overview->parts[i]);
-	inquiry_sort(&overview->inquiry);
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
+		wait_list_sort(&overview->ended[class]);
+	graph_finish(&overview->graph);
 }
 
 void overview_free(struct overview *overview)
@@ -52,6 +56,8 @@ void overview_free(struct overview *overview)
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
 		report_free(&overview->parts[i]);
 	timeline_free(&overview->timeline);
-	inquiry_free(&overview->inquiry);
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
+		wait_list_free(&overview->ended[class]);
+	graph_free(&overview->graph);
 	free(overview);
 }

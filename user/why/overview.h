@@ -3,8 +3,7 @@
 #ifndef LOCKMOD_OVERVIEW_H
 #define LOCKMOD_OVERVIEW_H
 
-#include "report/inquiry.h"
-#include "report/report.h"
+#include "graph/graph.h"
 #include "report/timeline.h"
 
 enum overview_part {
@@ -20,13 +19,16 @@ enum overview_part {
 struct overview {
 	struct report parts[NR_OVERVIEW_PARTS];
 	struct timeline timeline;
-	struct inquiry inquiry;
+	struct graph graph;
+	struct wait_list ended[NR_WAIT_CLASSES]; /* longest first */
 };
 
 /* Takes the filter and the depth of stacks from @view. */
 struct overview *overview_new(const struct view *view);
 void overview_add(struct overview *overview, const struct batch *batch);
-void overview_sort(struct overview *overview);
+
+/* No batch may follow. */
+void overview_finish(struct overview *overview);
 void overview_free(struct overview *overview);
 
 #endif

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * An edge of the wait-for graph: in this span, this task lost this much time on this resource,
+ * behind that task. Rows, stalls, sleeps and open waits all become edges.
+ */
+#ifndef LOCKMOD_EDGE_H
+#define LOCKMOD_EDGE_H
+
+#include "model/resource.h"
+#include "report/chains.h"
+
+/* A wait for a lock can be in an edge of each measure, so only those of one measure add up. */
+enum edge_measure {
+	EDGE_TOTAL,	/* all waiting; it has a blocker only for a sleep or an open wait */
+	EDGE_BLAME,	/* samples of who held a lock */
+	EDGE_STALL,	/* the long waits for locks, one by one */
+	NR_EDGE_MEASURES
+};
+
+#define WAITER_BITS 1024
+
+struct edge {
+	struct subject subject;		/* its stacks are trimmed, and its holder is the blocker */
+	const struct origin *origin;
+	const char *boot;		/* see origin_boot() */
+	const struct resource_kind *kind;
+	const struct resource_kind *holder_waits_for; /* as sampled; NULL if it was not asleep */
+	enum edge_measure measure;
+	bool selected;			/* it passes the user's filter */
+	bool exact_span;		/* start and end are those of one wait, and not of a window */
+	uint64_t start, end;		/* monotonic */
+	uint64_t wall;			/* at end */
+	uint64_t time, count, max;
+	uint64_t hold_time, hold_samples, hold_max;
+
+	/*
+	 * Hashes, which are never 0. A pool is of resources that are alike: the locks of one class
+	 * or one caller, or all storage. Tasks that have one name and cgroup count as one.
+	 */
+	uint64_t resource, pool, waiter, blocker;
+
+	/* An open wait, and for a lock its place in the chains. */
+	const struct kept_wait *open;
+	const struct queue *queue;
+	const struct chain *chain;
+
+	/* A folded edge is a sum. Its subject is that of the heaviest part. */
+	unsigned int fold_level;
+	bool several_locks, several_blockers;
+	uint64_t heaviest_part;
+	uint64_t *waiter_bits;		/* a bit for the hash of each tid, if it has several */
+};
+
+/* These take subjects whose stacks are not trimmed yet. The edge points into them. */
+void edge_from_row(struct edge *edge, const struct window *window, const struct row *row);
+void edge_from_wait(struct edge *edge, const struct wait *wait);
+
+/* @queue is NULL for a sleep. */
+void edge_from_open(struct edge *edge, const struct kept_wait *kept, const struct queue *queue);
+
+#define hash_words(...) \
+	(hash_bytes((const uint64_t []){ __VA_ARGS__ }, sizeof((uint64_t []){ __VA_ARGS__ })) | 1)
+
+uint64_t hash_name(const char *name);
+
+static inline unsigned int waiter_bit(const struct task *thread)
+{
+	return (hash_words(thread->tid) >> 1) % WAITER_BITS;
+}
+
+static inline bool edge_is_lock(const struct edge *edge)
+{
+	return edge->kind == &resource_lock;
+}
+
+static inline bool edge_is_sleep(const struct edge *edge)
+{
+	return !edge_is_lock(edge) && edge->kind != &resource_spinning;
+}
+
+/* Whether its blocker only ended the wait, and is not known to have held anything. */
+static inline bool edge_has_waker(const struct edge *edge)
+{
+	return edge_is_sleep(edge) || edge->subject.type == LOCKMOD_TYPE_SEMAPHORE;
+}
+
+#endif

@@ -1,0 +1,387 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * When the edges outgrow their limit, the lighter half goes up one fold level, and edges that are
+ * then alike are summed:
+ *
+ *	0	one waiter, lock and blocker, in one window or wait
+ *	1	waiters of one name and blockers of one name, in about a second
+ *	2	and the locks of one pool
+ *	3 to 6	in four times as long at each level
+ *
+ * Past the last level, or from level 2 on if it is too light to matter, an edge is left only in
+ * the totals. From the first fold on, so are the rows of a thread that hardly waited.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "graph/graph.h"
+#include "util/units.h"
+
+#define MAX_EDGES	16384
+#define LEVEL_POOLED	2
+#define MAX_LEVEL	6
+#define SECOND_SHIFT	30
+/* A fifth of the share of a task's time that makes a cause major. */
+#define LIGHT		0.02
+
+static uint64_t fold_key(const struct edge *edge, unsigned int level)
+{
+	const struct subject *subject = &edge->subject;
+	const struct holder *holder = &subject->holder;
+	uint64_t period = edge->end >> (SECOND_SHIFT + 2 * sub_sat(level, LEVEL_POOLED));
+	uint64_t key = hash_words((uintptr_t)edge->boot, level, period, edge->measure, edge->selected,
+				  (uintptr_t)edge->kind, level < LEVEL_POOLED ? edge->resource : edge->pool,
+				  edge->waiter, edge->blocker, holder->sched.state, holder->evidence,
+				  (uintptr_t)edge->holder_waits_for,
+				  holder->section ? (uintptr_t)holder->section->frames[0]->name : 0);
+
+	if (level)
+		return key;
+	return hash_words(key, edge->end, subject->thread ? subject->thread->tid : 0,
+			  holder->task ? holder->task->tid : 0,
+			  subject->lock && subject->lock->object ? subject->lock->object->id : 0);
+}
+
+static void keep_subject(struct graph *graph, struct edge *edge, const struct edge *from)
+{
+	subject_copy(&graph->by_fold_key.arena, &edge->subject, &from->subject);
+	subject_pin(&graph->pins, &edge->subject);
+	edge->resource = from->resource;
+	edge->heaviest_part = from->heaviest_part;
+}
+
+static void add_waiters(struct graph *graph, struct edge *sum, const struct edge *edge)
+{
+	unsigned int bit = waiter_bit(edge->subject.thread);
+
+	if (!sum->waiter_bits)
+		sum->waiter_bits = arena_alloc(&graph->by_fold_key.arena, WAITER_BITS / 8);
+	sum->waiter_bits[bit / 64] |= 1ULL << bit % 64;
+	for (size_t i = 0; edge->waiter_bits && i < WAITER_BITS / 64; i++)
+		sum->waiter_bits[i] |= edge->waiter_bits[i];
+}
+
+static bool tasks_differ(const struct task *a, const struct task *b)
+{
+	return a && b && a->tid != b->tid;
+}
+
+static void merge(struct graph *graph, struct edge *sum, const struct edge *edge)
+{
+	if (edge->waiter_bits || tasks_differ(sum->subject.thread, edge->subject.thread)) {
+		add_waiters(graph, sum, sum);
+		add_waiters(graph, sum, edge);
+	}
+	sum->several_blockers |= edge->several_blockers ||
+				 tasks_differ(sum->subject.holder.task, edge->subject.holder.task);
+	sum->several_locks |= edge->several_locks || sum->resource != edge->resource;
+	if (edge->heaviest_part > sum->heaviest_part)
+		keep_subject(graph, sum, edge);
+	if (edge->end > sum->end) {
+		sum->end = edge->end;
+		sum->wall = edge->wall;
+	}
+	sum->start = min_u64(sum->start, edge->start);
+	sum->time = add_sat(sum->time, edge->time);
+	sum->count = add_sat(sum->count, edge->count);
+	sum->max = max_u64(sum->max, edge->max);
+	sum->hold_time = add_sat(sum->hold_time, edge->hold_time);
+	sum->hold_samples = add_sat(sum->hold_samples, edge->hold_samples);
+	sum->hold_max = max_u64(sum->hold_max, edge->hold_max);
+}
+
+static void insert(struct graph *graph, const struct edge *edge)
+{
+	uint64_t key = fold_key(edge, edge->fold_level);
+	size_t number = map_number(&graph->by_fold_key, &key, sizeof(key));
+	struct edge *copy;
+
+	if (number <= graph->nr_edges) {
+		merge(graph, &graph->edges[number - 1], edge);
+		return;
+	}
+	copy = array_push(graph->edges, graph->nr_edges);
+	*copy = *edge;
+	copy->waiter_bits = NULL;
+	keep_subject(graph, copy, edge);
+	if (edge->waiter_bits)
+		add_waiters(graph, copy, edge);
+}
+
+/* About the part of one task's time that was lost, over a second or more. */
+static double weigh(const struct edge *edge)
+{
+	uint64_t span = max_u64(span_length(edge), NSEC_PER_SEC);
+	double weight = (double)edge->time / span;
+	size_t nr_waiters = 0;
+
+	for (size_t i = 0; edge->waiter_bits && i < WAITER_BITS / 64; i++)
+		nr_waiters += __builtin_popcountll(edge->waiter_bits[i]);
+	weight /= nr_waiters ?: 1;
+	return edge->max >= LONG_WAIT || weight > 1 ? 1 : weight;
+}
+
+struct candidate {
+	struct edge *edge;
+	const size_t *nr_alike;
+	double weight;
+};
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return (a->weight > b->weight) - (a->weight < b->weight) ?: (a->edge > b->edge) - (a->edge < b->edge);
+}
+
+/* An edge is worth less if it is old, or if many others say nearly the same. */
+static void raise_lighter_half(struct graph *graph)
+{
+	struct candidate *candidates = xcalloc(graph->nr_edges, sizeof(*candidates));
+	uint64_t now = clocks_end(&graph->clocks);
+	struct map alike = {};
+
+	for (size_t i = 0; i < graph->nr_edges; i++) {
+		struct edge *edge = &graph->edges[i];
+		uint64_t key = fold_key(edge, edge->fold_level + 1);
+		size_t *nr = map_value(&alike, &key, sizeof(key), sizeof(*nr));
+		double hours = (double)sub_sat(now, edge->wall) / NSEC_PER_HOUR;
+
+		++*nr;
+		candidates[i] = (struct candidate){ edge, nr, weigh(edge) / (1 + hours) };
+	}
+	for (size_t i = 0; i < graph->nr_edges; i++)
+		candidates[i].weight /= *candidates[i].nr_alike;
+	array_sort(candidates, graph->nr_edges, sizeof(*candidates), compare_candidates);
+	for (size_t i = 0; i < graph->nr_edges / 2; i++)
+		candidates[i].edge->fold_level++;
+	map_free(&alike);
+	free(candidates);
+}
+
+static void leave_out(struct graph *graph, enum edge_measure measure, uint64_t time)
+{
+	if (measure == EDGE_TOTAL)
+		graph->left_out = add_sat(graph->left_out, time);
+}
+
+static void fold(struct graph *graph)
+{
+	struct graph old;
+
+	raise_lighter_half(graph);
+	old = *graph;
+	graph->edges = NULL;
+	graph->nr_edges = 0;
+	graph->by_fold_key = (struct map){};
+	graph->pins = (struct pins){};
+	graph->folded = true;
+	for (const struct edge *edge = old.edges; edge < old.edges + old.nr_edges; edge++) {
+		if (edge->fold_level > (weigh(edge) < LIGHT ? LEVEL_POOLED : MAX_LEVEL))
+			leave_out(graph, edge->measure, edge->time);
+		else
+			insert(graph, edge);
+	}
+	free(old.edges);
+	map_free(&old.by_fold_key);
+	unpin_all(&old.pins);
+}
+
+static void add_edge(struct graph *graph, struct edge *edge)
+{
+	edge->heaviest_part = edge->time;
+	insert(graph, edge);
+	if (graph->nr_edges == MAX_EDGES)
+		while (graph->nr_edges > MAX_EDGES / 2)
+			fold(graph);
+}
+
+/* Of the projections of folded waits, that by lock is taken. Blame is of no use without a lock. */
+static bool makes_edge(const struct row *row)
+{
+	const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
+
+	if (kind->measure == LOCKMOD_MEASURE_WAITS)
+		return kind->projections & lockmod_rows[LOCKMOD_ROW_LOCK].projections;
+	return kind->measure == LOCKMOD_MEASURE_SPINNING || row->kind == LOCKMOD_ROW_BLAME;
+}
+
+/* The time that the thread of @row lost in its window, in the row's measure. */
+static uint64_t *loss_of(struct map *losses, const struct row *row)
+{
+	uint32_t key[] = { row->subject.thread->tid, lockmod_rows[row->kind].measure };
+
+	return map_value(losses, key, sizeof(key), sizeof(uint64_t));
+}
+
+static void add_window(struct graph *graph, const struct window *window, const struct edge *blank)
+{
+	uint64_t *recorded = map_value(&graph->recorded, &blank->boot, sizeof(blank->boot),
+				       sizeof(*recorded));
+	uint64_t least = graph->folded ? LIGHT * min_u64(span_length(window), NSEC_PER_SEC) : 0;
+	struct map losses = {};
+
+	*recorded = add_sat(*recorded, span_length(window));
+	for (size_t i = 0; least && i < window->nr_rows; i++) {
+		const struct row *row = &window->rows[i];
+		uint64_t *loss = row->subject.thread ? loss_of(&losses, row) : NULL;
+
+		if (loss)
+			*loss = add_sat(*loss, row->stats.time);
+	}
+	for (size_t i = 0; i < window->nr_rows; i++) {
+		const struct row *row = &window->rows[i];
+		const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
+		struct edge edge;
+
+		if (!row->stats.time || !makes_edge(row))
+			continue;
+		if (least && row->subject.thread && *loss_of(&losses, row) < least) {
+			leave_out(graph, kind->measure == LOCKMOD_MEASURE_BLAME ? EDGE_BLAME : EDGE_TOTAL,
+				  row->stats.time);
+			continue;
+		}
+		edge = *blank;
+		edge_from_row(&edge, window, row);
+		edge.selected = filter_judge(graph->report.view.filter, edge.origin, &row->subject,
+					     kind->dimensions) == FILTER_YES;
+		add_edge(graph, &edge);
+	}
+	map_free(&losses);
+}
+
+void graph_add(struct graph *graph, const struct batch *batch)
+{
+	const struct edge blank = { .origin = batch->origin, .boot = origin_boot(batch->origin) };
+	const struct view *view = &graph->report.view;
+
+	report_add(&graph->report, batch);
+	clocks_add(&graph->clocks, blank.boot, batch_reading(batch));
+	if (batch->window) {
+		add_window(graph, batch->window, &blank);
+		return;
+	}
+	for_each_wait(wait, batch->snapshot) {
+		struct edge edge = blank;
+
+		/* One that ended after the view's end is among the open waits. */
+		if (!wait->ended || (view->until && wait->wall > *view->until))
+			continue;
+		edge_from_wait(&edge, wait);
+		edge.selected = view_covers(view, batch->origin, wait);
+		add_edge(graph, &edge);
+	}
+}
+
+static struct edge_set *waits_of(struct graph *graph, const struct edge *edge)
+{
+	uint64_t key[] = { (uintptr_t)edge->boot, edge->subject.thread->tid };
+
+	return map_value(&graph->by_waiter, key, sizeof(key), sizeof(struct edge_set));
+}
+
+const struct edge_set *graph_waits_of(const struct graph *graph, const char *boot,
+				      const struct task *task)
+{
+	static const struct edge_set none;
+	uint64_t key[] = { (uintptr_t)boot, task->tid };
+
+	return map_get(&graph->by_waiter, key, sizeof(key)) ?: &none;
+}
+
+static struct edge *add_open(struct graph *graph, const struct kept_wait *kept,
+			     const struct queue *queue)
+{
+	struct edge *edge = array_push(graph->edges, graph->nr_edges);
+
+	*edge = (struct edge){};
+	edge_from_open(edge, kept, queue);
+	return edge;
+}
+
+/* A chain's outermost queues come first, and so win a tie for where its walk starts. */
+static void add_chain(struct graph *graph, const struct chain *chain)
+{
+	for (size_t i = chain->nr_queues; i--;) {
+		const struct queue *queue = chain->queues[i];
+
+		for (size_t j = 0; j < queue->nr_crowds; j++)
+			for (size_t k = 0; k < queue->crowds[j].nr; k++)
+				add_open(graph, queue->crowds[j].waits[k], queue)->chain = chain;
+		if (queue->blocked && !queue->blocked->selected)
+			add_open(graph, queue->blocked, NULL);
+	}
+}
+
+/* An open sleep includes those that it continues. Open edges come first in a task's set. */
+static bool is_part_of_open_sleep(const struct edge *edge, const struct edge_set *waits)
+{
+	const struct edge *first = waits->nr ? waits->edges[0] : NULL;
+
+	return first && first->open && !edge->open && edge_is_sleep(edge) &&
+	       first->kind == edge->kind && first->start <= edge->start;
+}
+
+static void link_edge(struct graph *graph, const struct edge *edge)
+{
+	struct arena *arena = &graph->by_waiter.arena;
+
+	/* Idle tasks share the id 0. */
+	if (edge->subject.thread && edge->subject.thread->tid) {
+		struct edge_set *waits = waits_of(graph, edge);
+
+		if (is_part_of_open_sleep(edge, waits))
+			return;
+		edge_set_add(arena, waits, edge);
+	}
+	edge_set_add(arena, &graph->all, edge);
+}
+
+void graph_finish(struct graph *graph)
+{
+	const struct chains *chains = &graph->chains;
+	size_t nr_ended = graph->nr_edges;
+
+	chains_build(&graph->chains, &graph->report.open);
+	for (size_t i = 0; i < chains->nr; i++)
+		add_chain(graph, &chains->chains[i]);
+	for (size_t i = 0; i < chains->nr_blocked; i++)
+		for (size_t j = 0; j < chains->blocked[i].nr; j++)
+			add_open(graph, chains->blocked[i].waits[j], NULL);
+	for (size_t i = 0; i < graph->nr_edges; i++)
+		link_edge(graph, &graph->edges[(nr_ended + i) % graph->nr_edges]);
+}
+
+uint64_t graph_recorded(const struct graph *graph, const char *boot)
+{
+	const uint64_t *recorded = map_get(&graph->recorded, &boot, sizeof(boot));
+
+	return recorded ? *recorded : 0;
+}
+
+uint64_t graph_age(const struct graph *graph, const char *boot, uint64_t monotonic)
+{
+	struct reading latest = clocks_latest(&graph->clocks, boot);
+
+	return add_sat(clocks_end(&graph->clocks) - latest.wall, sub_sat(latest.monotonic, monotonic));
+}
+
+void graph_init(struct graph *graph, const struct view *view)
+{
+	static const struct view totals = { { { KEY_TYPE } }, 1, .with_chains = true };
+
+	*graph = (struct graph){};
+	report_init_part(&graph->report, &totals, view);
+}
+
+void graph_free(struct graph *graph)
+{
+	free(graph->edges);
+	map_free(&graph->by_fold_key);
+	map_free(&graph->recorded);
+	map_free(&graph->by_waiter);
+	unpin_all(&graph->pins);
+	chains_free(&graph->chains);
+	clocks_free(&graph->clocks);
+	report_free(&graph->report);
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One step of a walk: what was waited for, and behind whom. */
+#include "graph/walk.h"
+
+static const struct symbol *section_of(const struct edge *edge)
+{
+	const struct holder *holder = &edge->subject.holder;
+	const struct stack *stack = holder->section ?: holder->stack ?: holder->site;
+
+	return stack && !edge_is_sleep(edge) ? stack->frames[0] : NULL;
+}
+
+static uint64_t by_section(const struct edge *edge)
+{
+	return hash_words(section_of(edge) ? (uintptr_t)section_of(edge)->name : 0);
+}
+
+static uint64_t by_state(const struct edge *edge)
+{
+	return edge->subject.holder.sched.state;
+}
+
+static uint64_t by_holder_wait(const struct edge *edge)
+{
+	return (uintptr_t)edge->holder_waits_for;
+}
+
+/* An address can be reused, so the object around a lock tells locks apart too. */
+static uint64_t by_object(const struct edge *edge)
+{
+	const struct lock *lock = edge->subject.lock;
+
+	return lock && lock->object ? hash_words(edge->resource, lock->object->id) : 0;
+}
+
+static double part_of(uint64_t part, uint64_t whole)
+{
+	return part < whole ? (double)part / whole : !!whole;
+}
+
+static void describe_blocker(struct arena *arena, struct blocker *blocker, const struct step *step)
+{
+	struct edge_set section = edge_set_main(arena, &blocker->edges, by_section);
+	struct edge_set state = edge_set_main(arena, &blocker->edges, by_state);
+	struct edge_set asleep = edge_set_main(arena, &blocker->edges, by_holder_wait);
+	uint64_t time = blocker->edges.time, hold_time = 0, samples = 0;
+
+	blocker->edge = section.heaviest;
+	blocker->section = section_of(section.heaviest);
+	blocker->tasks = edge_set_tasks(&blocker->edges, ROLE_HOLDER);
+	blocker->section_share = part_of(section.time, time);
+	blocker->state_share = part_of(state.time, time);
+	if (blocker->state_share >= 0.25)
+		blocker->state = state.heaviest->subject.holder.sched.state;
+	if (asleep.time > time / 2)
+		blocker->waits_for = asleep.heaviest->holder_waits_for;
+	for_each_edge(edge, &blocker->edges) {
+		hold_time = add_sat(hold_time, edge->hold_time);
+		samples = add_sat(samples, edge->hold_samples);
+		blocker->hold_max = max_u64(blocker->hold_max, edge->hold_max);
+	}
+	blocker->hold_avg = samples ? hold_time / samples : 0;
+	for_each_edge(edge, &step->edges)
+		if (edge->measure == EDGE_STALL && edge->blocker == blocker->edge->blocker &&
+		    (!blocker->stall || edge->max > blocker->stall->max))
+			blocker->stall = edge;
+}
+
+/*
+ * Open waits show who has the lock now. That task may have only just got it, after a queue of
+ * others that blame shows.
+ */
+static bool present_holder_counts(const struct edge_set *open, const struct edge_set *blame)
+{
+	const struct edge *present = open->heaviest;
+	uint64_t named = 0;
+
+	if (present->chain->alarm || !present->subject.holder.task)
+		return true;
+	for_each_edge(edge, blame) {
+		if (edge->blocker == present->blocker && edge->max >= LONG_WAIT)
+			return true;
+		named = add_sat(named, edge->subject.holder.task ? edge->time : 0);
+	}
+	return named < open->time / 2;
+}
+
+/* The edges that say best who the blockers were. */
+static struct edge_set choose_evidence(struct arena *arena, const struct edge_set *edges)
+{
+	struct edge_set open = {}, blame = {}, stalls = {};
+
+	if (!edge_is_lock(edges->heaviest))
+		return *edges;
+	for_each_edge(edge, edges)
+		if (edge->queue || edge->measure != EDGE_TOTAL)
+			edge_set_add(arena, edge->queue ? &open :
+				     edge->measure == EDGE_BLAME ? &blame : &stalls, edge);
+	if (open.nr && open.time >= edges->time / 2 && present_holder_counts(&open, &blame))
+		return open;
+	return blame.time >= stalls.time / 2 ? blame : stalls;
+}
+
+/*
+ * One task answers for a step if it has more of the time than any other, and than what is not
+ * known, and a third of that in which the lock was held.
+ */
+static void find_blockers(struct arena *arena, struct step *step)
+{
+	struct edge_set evidence = choose_evidence(arena, &step->edges);
+	struct edge_sets all = edge_set_split(arena, &evidence, by_blocker);
+	uint64_t total = max_u64(evidence.time, step->edges.time);
+	uint64_t known = 0, handover = 0, runnable = 0;
+
+	for_each_edge(edge, &evidence) {
+		const struct holder *holder = &edge->subject.holder;
+
+		if (holder->reason == LOCKMOD_REASON_HANDOVER)
+			handover = add_sat(handover, edge->time);
+		if (holder->task || holder->reason == LOCKMOD_REASON_HANDOVER)
+			known = add_sat(known, edge->time);
+		if (holder->sched.state == LOCKMOD_RUN_RUNNABLE)
+			runnable = add_sat(runnable, edge->time);
+	}
+	step->known_share = part_of(known, total);
+	step->runnable_share = part_of(runnable, total);
+
+	for_each_set(set, &all) {
+		struct blocker *blocker = &step->blockers[step->nr_blockers];
+
+		if (step->nr_blockers == MAX_BLOCKERS || part_of(set->time, total) < TRIFLING_SHARE)
+			break;
+		*blocker = (struct blocker){ *set, .share = part_of(set->time, total) };
+		describe_blocker(arena, blocker, step);
+		step->nr_blockers++;
+		if (!step->main && blocker->tasks.task && handover <= total / 2 &&
+		    set->time > sub_sat(total, known) && set->time >= sub_sat(total, handover) / 3)
+			step->main = blocker;
+	}
+}
+
+/* A file can be renamed, so its latest name counts. Not every edge of a lock has its object. */
+static const struct edge *find_name(struct arena *arena, struct step *step)
+{
+	struct edge_sets objects = edge_set_split(arena, &step->edges, by_object);
+	const struct edge *best = step->edges.heaviest;
+
+	if (objects.nr && objects.sets[0].time <= step->edges.time / 2)
+		step->nr_locks = max_u64(step->nr_locks, objects.nr);
+	if (objects.nr) {
+		best = objects.sets[0].heaviest;
+		for_each_edge(edge, &objects.sets[0])
+			if (edge->end > best->end)
+				best = edge;
+	}
+	for_each_edge(edge, &step->edges)
+		if (!best->subject.stack && !objects.nr && edge->subject.stack)
+			best = edge;
+	return best;
+}
+
+struct step *step_describe(struct arena *arena, const struct edge_set *edges)
+{
+	struct edge_sets resources = edge_set_split(arena, edges, by_resource);
+	const struct edge *heaviest = resources.sets[0].heaviest;
+	struct step *step = arena_alloc(arena, sizeof(*step));
+
+	/* Light locks stay together, unless one of them has most of the time. */
+	step->edges = *edges;
+	if (!edge_is_lock(heaviest) || heaviest->open || resources.sets[0].time > edges->time / 2) {
+		step->edges = resources.sets[0];
+		resources.nr = 1;
+	}
+	step->nr_locks = max_u64(resources.nr, 1 + heaviest->several_locks);
+	step->edge = find_name(arena, step);
+	step->waiters = edge_set_tasks(&step->edges, ROLE_WAITER);
+	for_each_edge(edge, &step->edges) {
+		step->mixed |= resources.nr > 1 && edge->subject.stack && edge->pool != step->edge->pool;
+		step->count = add_sat(step->count, edge->measure == EDGE_TOTAL ? edge->count : 0);
+	}
+	find_blockers(arena, step);
+	return step;
+}

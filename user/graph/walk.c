@@ -1,0 +1,228 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "graph/walk.h"
+#include "model/label.h"
+
+/* Holds that are shorter on average do harm only by their number. */
+#define SHORT_HOLD	NSEC_PER_MSEC
+/* A window's row does not say when its waits were, but two this long in one window overlap. */
+#define LONG_IN_WINDOW	(100 * NSEC_PER_MSEC)
+
+/* What a blocker was itself waiting for while it held the others up. */
+struct onward {
+	struct edge_set edges;
+	uint64_t time;			/* the part of the blocker's time that this explains */
+};
+
+/* Whether the task of @edge waits for another task, and not on its own account. */
+static bool is_behind_others(const struct edge *edge)
+{
+	return !(edge->kind->flags & RESOURCE_OWN) ||
+	       (edge->subject.holder.task && !task_is_kernel(edge->subject.holder.task,
+							     edge->subject.holder.process));
+}
+
+/* Whether the blocker of @edge can have been in @wait, which is its own, during @edge. */
+static bool can_be_during(const struct edge *edge, const struct edge *wait)
+{
+	const struct holder *holder = &edge->subject.holder;
+
+	if (wait->subject.thread->start != holder->task->start || wait->kind == &resource_spinning ||
+	    (edge_is_lock(edge) && wait->resource == edge->resource))
+		return false;
+	if (edge->open || (edge->exact_span && !holder->sched.state))
+		return true;
+	if (holder->sched.state)
+		return edge->holder_waits_for &&
+		       (edge->holder_waits_for == &resource_lock) == edge_is_lock(wait);
+	return edge->max >= LONG_IN_WINDOW && wait->max >= edge->max / 2;
+}
+
+/* The time of @wait that falls within @edge, if it was spread evenly. */
+static uint64_t time_within(const struct edge *edge, const struct edge *wait)
+{
+	/* Blame by release is booked at the release, which may be early in its window. */
+	bool late = !edge->exact_span && edge->subject.holder.evidence == LOCKMOD_EVIDENCE_RELEASE;
+	uint64_t start = sub_sat(edge->start, late ? min_u64(edge->max, NSEC_PER_SEC) : 0);
+	uint64_t overlap = sub_sat(min_u64(edge->end, wait->end), max_u64(start, wait->start));
+
+	if (overlap >= span_length(wait))
+		return overlap ? wait->time : 0;
+	return (double)overlap / span_length(wait) * wait->time;
+}
+
+/* Adds to @onward, which has one entry for waits on the task's own account and one for the rest. */
+static void explain_edge(struct arena *arena, const struct graph *graph, const struct edge *edge,
+			 struct onward *onward, struct map *taken)
+{
+	const struct edge_set *waits = graph_waits_of(graph, edge->boot, edge->subject.holder.task);
+	uint64_t times[2][NR_EDGE_MEASURES] = {}, sums[2] = {}, left = edge->time;
+	const struct resource_kind *sampled = edge->holder_waits_for;
+
+	for_each_edge(wait, waits) {
+		uint64_t time = can_be_during(edge, wait) ? time_within(edge, wait) : 0;
+		bool behind = is_behind_others(wait);
+		size_t nr_taken = taken->nr;
+
+		if (!time)
+			continue;
+		times[behind][wait->measure] = add_sat(times[behind][wait->measure], time);
+		sums[behind] = max_u64(sums[behind], times[behind][wait->measure]);
+		if (map_number(taken, &wait, sizeof(wait)) > nr_taken)
+			edge_set_add(arena, &onward[behind].edges, wait);
+	}
+	/* A sample that shows it behind others is proof, even if that wait was too short to keep. */
+	if (sampled && !(sampled->flags & RESOURCE_OWN))
+		sums[true] = left;
+	/* A folded edge has the time of several waiters, each of which the blocker held up. */
+	for (int behind = true; behind >= 0; behind--) {
+		uint64_t time = sums[behind];
+
+		if (edge->time > span_length(edge) && time < left)
+			time = min_u64(time, span_length(edge)) >= span_length(edge) / 2 ? left : 0;
+		time = min_u64(time, left);
+		onward[behind].time = add_sat(onward[behind].time, time);
+		left -= time;
+	}
+}
+
+/* The wait in which the holder of an open wait is stuck too, with its blame; or an empty set. */
+static struct edge_set stuck_in(struct arena *arena, const struct graph *graph,
+				const struct edge *edge)
+{
+	const struct edge_set *waits = graph_waits_of(graph, edge->boot, edge->subject.holder.task);
+	const struct queue *queue = edge->queue->behind ?: edge->chain->closes;
+	const struct edge *open = NULL;
+	struct edge_set found = {};
+
+	for_each_edge(wait, waits) {
+		if (wait->open && wait->queue == queue &&
+		    (edge->chain->deadlock || wait->open->wait.before_load ||
+		     wait->time >= min_u64(LONG_WAIT, edge->time / 2)))
+			open = wait;
+		if (open && (wait == open || (wait->measure == EDGE_BLAME && wait->end > open->start &&
+					      wait->resource == open->resource)))
+			edge_set_add(arena, &found, wait);
+	}
+	return found;
+}
+
+/*
+ * Returns the waits that take most of the time of the step's main blocker, or an empty set.
+ * Sets @victim if it spent most of that time behind other tasks, whether or not those are known.
+ */
+static struct edge_set follow(struct arena *arena, const struct graph *graph, const struct step *step,
+			      bool *victim)
+{
+	const struct blocker *blocker = step->main;
+	struct edge_set evidence = {};
+	struct onward onward[2] = {};
+	struct map taken = {};
+
+	if (blocker->edge->queue) {
+		evidence = stuck_in(arena, graph, blocker->edges.heaviest);
+		*victim = evidence.nr && is_behind_others(evidence.heaviest);
+		if (evidence.nr)
+			return evidence;
+		for_each_edge(edge, &step->edges)
+			if (edge->measure == EDGE_BLAME && edge->blocker == blocker->edge->blocker)
+				edge_set_add(arena, &evidence, edge);
+	}
+	if (!evidence.nr)
+		evidence = blocker->edges;
+	for_each_edge(edge, &evidence)
+		explain_edge(arena, graph, edge, onward, &taken);
+	map_free(&taken);
+
+	*victim = onward[true].time > evidence.time / 2;
+	if (*victim)
+		return onward[true].edges;
+	return onward[false].time > evidence.time / 2 ? onward[false].edges : (struct edge_set){};
+}
+
+static bool is_volume(const struct step *step)
+{
+	uint64_t hold = step->main ? step->main->hold_avg : 0;
+
+	return step->known_share > 0.5 && step->count && step->edges.max < step->edges.time / 10 &&
+	       (hold ?: step->edges.time / step->count) < SHORT_HOLD;
+}
+
+static enum reason reason_of(const struct step *step)
+{
+	const struct edge *edge = step->nr_blockers ? step->blockers[0].edge : step->edge;
+
+	if (edge->queue && edge->queue->best->lost_wakeup)
+		return REASON_LOST_WAKEUP;
+	if (edge->subject.holder.reason == LOCKMOD_REASON_FROZEN)
+		return REASON_FROZEN;
+	if (step->runnable_share > 0.5)
+		return REASON_CPU_SHORTAGE;
+	if (edge_has_waker(edge))
+		return step->main ? REASON_SLOW_WAKER : REASON_UNKNOWN;
+	if (is_volume(step))
+		return REASON_VOLUME;
+	return step->main ? REASON_SLOW_HOLDER : REASON_UNKNOWN;
+}
+
+/* A kernel thread that ends a sleep works for others, and the culprit lies before or after it. */
+static void judge_step(struct path *path, const struct step *step)
+{
+	const struct blocker *main = step->main;
+	enum reason reason = reason_of(step);
+
+	if (reason == REASON_SLOW_WAKER && task_is_kernel(main->tasks.task, main->tasks.process))
+		return;
+	if (reason == REASON_UNKNOWN)
+		return;
+	path->reason = reason;
+	path->culprit = reason == REASON_CPU_SHORTAGE ? NULL : main;
+}
+
+static void set_root(struct path *path)
+{
+	const struct step *last = path->steps[path->nr - 1];
+	const struct resource_kind *beyond = last->main ? last->main->waits_for : NULL;
+	const struct edge *edge = last->edge;
+
+	path->root = edge_is_lock(edge) && last->nr_locks == 1 ? edge->resource : edge->pool;
+	path->root_name = edge->pool;
+	if (path->culprit) {
+		path->root = path->culprit->edge->blocker;
+		path->root_name = hash_words(hash_name(path->culprit->tasks.task->comm), edge->pool);
+	} else if (beyond && (beyond->flags & RESOURCE_STORAGE)) {
+		path->root = RESOURCE_STORAGE;
+	}
+}
+
+struct path graph_walk(struct arena *arena, const struct graph *graph, const struct edge_set *edges)
+{
+	struct edge_set next = *edges;
+	struct map visited = {};
+	struct path path = {};
+
+	while (next.nr) {
+		struct step *step = step_describe(arena, &next);
+		const struct edge *edge = step->edges.heaviest;
+		uint64_t key = hash_words(edge->resource, step->waiters.task ? step->waiters.task->tid : 0);
+		bool victim;
+
+		if (map_number(&visited, &key, sizeof(key)) <= path.nr) {
+			path.cycle = true;
+			path.culprit = NULL;
+			path.reason = edge->chain && edge->chain->deadlock ? REASON_DEADLOCK : REASON_UNKNOWN;
+			break;
+		}
+		*arena_push(arena, path.steps, path.nr) = step;
+		judge_step(&path, step);
+		if (!step->main)
+			break;
+		next = follow(arena, graph, step, &victim);
+		if (victim) {
+			path.culprit = NULL;
+			path.reason = REASON_UNKNOWN;
+		}
+	}
+	map_free(&visited);
+	set_root(&path);
+	return path;
+}

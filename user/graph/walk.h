@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The walk from the waits of a victim to their root. Its result is plain data, in the arena. */
+#ifndef LOCKMOD_WALK_H
+#define LOCKMOD_WALK_H
+
+#include "graph/graph.h"
+
+#define MAX_BLOCKERS	3
+
+/* The tasks of one name that a step waited behind; or one reason why no task is known. */
+struct blocker {
+	struct edge_set edges;
+	const struct edge *edge;	/* the heaviest in its main critical section */
+	const struct symbol *section;	/* that one, or else where it was seen; or NULL */
+	struct task_group tasks;
+	double share;			/* of the step's time */
+	double section_share;		/* of its own time, like the next */
+	double state_share;
+	enum lockmod_run_state state;	/* its most common one, if that is common enough */
+	const struct resource_kind *waits_for; /* what it mostly slept for, by its samples */
+	uint64_t hold_avg, hold_max;	/* 0 if unknown */
+	const struct edge *stall;	/* the longest one behind it, or NULL */
+};
+
+/* Some tasks waited for one resource, or for the locks of one pool. */
+struct step {
+	struct edge_set edges;
+	const struct edge *edge;	/* the one that names the resource best */
+	struct task_group waiters;
+	size_t nr_locks;		/* at least */
+	bool mixed;			/* those are not even of one pool */
+	uint64_t count;			/* of waits */
+	struct blocker blockers[MAX_BLOCKERS]; /* heaviest first */
+	size_t nr_blockers;
+	const struct blocker *main;	/* the task that answers for the step, or NULL */
+	double known_share;		/* of its time, for which the state of the lock is known */
+	double runnable_share;		/* in which the holder, or the next one, wanted a CPU */
+};
+
+enum reason {
+	REASON_UNKNOWN,
+	REASON_DEADLOCK,
+	REASON_LOST_WAKEUP,
+	REASON_FROZEN,
+	REASON_SLOW_HOLDER,
+	REASON_SLOW_WAKER,
+	REASON_CPU_SHORTAGE,
+	REASON_VOLUME,
+};
+
+/* The waiters of each step are the main blocker of the one before. */
+struct path {
+	struct step **steps;
+	size_t nr;
+	bool cycle;			/* the last blocker waits in an earlier step */
+	enum reason reason;
+	const struct blocker *culprit;	/* NULL if the evidence ends at a task that was waiting */
+	uint64_t root;			/* a hash of the culprit, or else of the last resource */
+	uint64_t root_name;		/* likewise, but equal on different hosts */
+};
+
+/* @edges are of one boot, and not empty. */
+struct step *step_describe(struct arena *arena, const struct edge_set *edges);
+struct path graph_walk(struct arena *arena, const struct graph *graph, const struct edge_set *edges);
+
+#endif

@@ -1,0 +1,485 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <string.h>
+
+#include "model/label.h"
+#include "model/names.h"
+#include "model/stats.h"
+#include "prose/verdict.h"
+#include "prose/waits.h"
+#include "util/units.h"
+
+/* Of a longer path, this many steps are told at each end. */
+#define STEPS_AT_AN_END	2
+/* A longer cgroup's path is shown by its last part. */
+#define MAX_CGROUP	48
+
+static const char *const state_words[LOCKMOD_NR_RUN_STATES] = {
+	[LOCKMOD_RUN_RUNNING]	= "running",
+	[LOCKMOD_RUN_RUNNABLE]	= "waiting for a CPU",
+	[LOCKMOD_RUN_THROTTLED]	= "throttled by its cgroup's CPU limit",
+	[LOCKMOD_RUN_IO]	= "in I/O",
+	[LOCKMOD_RUN_RECLAIM]	= "in reclaim",
+	[LOCKMOD_RUN_LOCK]	= "waiting for another lock",
+	[LOCKMOD_RUN_SLEEPING]	= "asleep",
+};
+
+static const char *time_text(struct arena *arena, uint64_t ns)
+{
+	return duration_text(arena, ns, false);
+}
+
+/* ", cgroup /batch, started by cron" */
+static const char *provenance_phrase(struct arena *arena, const struct task_group *group)
+{
+	const char *cgroup = group->process ? group->process->cgroup : NULL, *text = "";
+
+	if (cgroup && strlen(cgroup) > MAX_CGROUP && strrchr(cgroup, '/'))
+		cgroup = arena_printf(arena, "...%s", strrchr(cgroup, '/'));
+	if (cgroup && *cgroup && strcmp(cgroup, "/"))
+		text = arena_printf(arena, ", cgroup %s", cgroup);
+	if (group->same_parent && (group->nr_processes > 1 || group->folded))
+		text = arena_printf(arena, "%s, started by %s", text, group->process->parent_comm);
+	return text;
+}
+
+/* "server (pid 812, 4 threads)", "ip (40 processes)". @extra goes inside the parentheses. */
+static const char *group_phrase(struct arena *arena, const struct task_group *group, const char *extra)
+{
+	const struct task *task = group->task;
+	const char *name, *ids;
+
+	if (!task)
+		return "Tasks";
+	name = group->process ? group->process->leader.comm : task->comm;
+	if (group->nr_tasks == 1)
+		return arena_printf(arena, "%s (%s%s)", task->comm, task_ids(arena, task), extra);
+	if (group->folded)
+		return arena_printf(arena, "%s (about %zu tasks%s)", name, group->nr_tasks, extra);
+	ids = arena_printf(arena, "pid%s %u", group->nr_processes > 1 ? "s" : "", group->pids[0]);
+	for (size_t i = 1; i < min_u64(group->nr_processes, MAX_NAMED_PIDS); i++)
+		ids = arena_printf(arena, "%s and %u", ids, group->pids[i]);
+	if (group->nr_processes > MAX_NAMED_PIDS)
+		ids = arena_printf(arena, "%zu processes", group->nr_processes);
+	if (group->nr_tasks > group->nr_processes)
+		ids = arena_printf(arena, "%s, %zu threads", ids, group->nr_tasks);
+	if (group->same_comm && strcmp(name, task->comm))
+		ids = arena_printf(arena, "%s named %s", ids, task->comm);
+	return arena_printf(arena, "%s (%s%s)", name, ids, extra);
+}
+
+static const char *blocker_name(struct arena *arena, const struct blocker *blocker)
+{
+	return arena_printf(arena, "%s%s",
+			    group_phrase(arena, &blocker->tasks, provenance_phrase(arena, &blocker->tasks)),
+			    task_is_own(blocker->tasks.task) ? " [lockmod's own]" : "");
+}
+
+const char *resource_phrase(struct arena *arena, const struct step *step)
+{
+	const struct subject *subject = &step->edge->subject;
+	const char *caller = subject->stack ? function_label(arena, subject->stack->frames[0]) : NULL;
+	const char *name = lock_name(arena, subject->lock), *label;
+
+	if (edge_is_sleep(step->edge) && step->edge->kind->words)
+		return step->edge->kind->words;
+	if (!edge_is_lock(step->edge))
+		return arena_printf(arena, "%s%s%s", step->edge->kind->words ?: "an event",
+				    caller ? " in " : "", caller ?: "");
+	if (step->mixed)
+		return arena_printf(arena, "%zu different locks", step->nr_locks);
+	label = lock_label(arena, subject->lock, subject->type);
+	if (step->nr_locks > 1)
+		label = arena_printf(arena, "%s different %s locks", step->edges.heaviest->several_locks ?
+				     "several" : arena_printf(arena, "%zu", step->nr_locks),
+				     name ?: type_family(subject->type));
+	return name || !caller ? label : arena_printf(arena, "%s, taken in %s", label, caller);
+}
+
+static const char *clock_text(struct arena *arena, uint64_t wall, bool day)
+{
+	time_t seconds = wall / NSEC_PER_SEC;
+	char text[32] = "";
+	struct tm tm;
+
+	if (localtime_r(&seconds, &tm))
+		strftime(text, sizeof(text), day ? "%F %T" : "%T", &tm);
+	return arena_strdup(arena, text);
+}
+
+/* ", 09:31:36 to 09:31:41", with the day and the host where they are not plain. */
+static const char *when_phrase(struct arena *arena, const struct why *why, const struct cause *cause,
+			       uint64_t from)
+{
+	const struct coverage *coverage = &why->graph->report.coverage;
+	bool day = !coverage->has_span || strncmp(wall_text(arena, min_u64(coverage->start, from)),
+						  wall_text(arena, coverage->end), strlen("2025-03-01"));
+	const char *start = clock_text(arena, from, day), *end = clock_text(arena, cause->end, day);
+	const char *host = !coverage_has_many_hosts(coverage) ? "" :
+			   arena_printf(arena, " on %s", cause->origin->host);
+
+	if (cause->nr_other_hosts)
+		host = arena_printf(arena, "%s and %s", host, cause->nr_other_hosts == 1 ?
+				    cause->other_hosts[0] :
+				    count_text(arena, cause->nr_other_hosts, "other host"));
+	if (!strcmp(start, end))
+		return arena_printf(arena, " at %s%s", start, host);
+	return arena_printf(arena, ", %s to %s%s", start, end, host);
+}
+
+/* The oldest open wait of @edges, or NULL. */
+static const struct edge *oldest_open(const struct edge_set *edges)
+{
+	const struct edge *oldest = NULL;
+
+	for_each_edge(edge, edges)
+		if (edge->open && (!oldest || edge->time > oldest->time))
+			oldest = edge;
+	return oldest;
+}
+
+/* The headline, without its full stop. */
+static const char *loss_clause(struct arena *arena, const struct why *why, const struct cause *cause)
+{
+	const struct victim *victim = &cause->victim;
+	const struct step *step = cause->path.steps[0];
+	const char *who = group_phrase(arena, &victim->tasks, ""), *what = resource_phrase(arena, step);
+	const char *loss = time_text(arena, cause->time);
+
+	if (cause_is_open(cause)) {
+		const struct edge *oldest = oldest_open(&victim->edges) ?: oldest_open(&step->edges);
+		bool partial = oldest->queue && oldest->queue->partial;
+
+		return arena_printf(arena, "%s%s: %s%s %s waited %s%s for %s",
+				    cause->earlier_boot ? "Stuck when an earlier boot was last seen" :
+							  "Still stuck",
+				    when_phrase(arena, why, cause, cause->end), who,
+				    partial ? ", and maybe more," : "", cause->earlier_boot ? "had" : "has",
+				    victim->tasks.nr_tasks > 1 && !is_older(&oldest->open->wait) ? "up to " : "",
+				    age_phrase(arena, &oldest->open->wait), what);
+	}
+	if (victim->share)
+		loss = arena_printf(arena, "%s%.*f%% of its time",
+				    victim->tasks.folded || cause->kind == CAUSE_SPINNING ? "about " : "",
+				    victim->share < 0.01, 100 * victim->share);
+	return arena_printf(arena, "%s%s lost %s %s for %s%s%s", cause->kind == CAUSE_STEADY ? "Steadily: " : "",
+			    who, loss, cause->kind == CAUSE_SPINNING ? "spinning" : "waiting", what,
+			    cause->first_step_has_all ? "" : ", among other things",
+			    when_phrase(arena, why, cause, cause->start));
+}
+
+const char *cause_headline(struct arena *arena, const struct why *why, const struct cause *cause)
+{
+	return arena_printf(arena, "%s.", loss_clause(arena, why, cause));
+}
+
+/* "mostly in I/O", "waiting for the journal", or NULL */
+static const char *state_phrase(struct arena *arena, const struct blocker *blocker)
+{
+	const struct resource_kind *kind = blocker->waits_for;
+
+	if (kind && !(kind->flags & RESOURCE_OWN))
+		return arena_printf(arena, "mostly waiting for %s", kind->words);
+	if (!blocker->state)
+		return NULL;
+	return arena_printf(arena, "%s%s", blocker->state_share >= 0.9 ? "" :
+			    blocker->state_share > 0.5 ? "mostly " : "often ", state_words[blocker->state]);
+}
+
+/* "held it for reading in m_start, up to 284.17 ms at a time, and was running" */
+static const char *hold_phrase(struct arena *arena, const struct blocker *blocker)
+{
+	const struct holder *holder = &blocker->edge->subject.holder;
+	const struct symbol *section = blocker->section;
+	const char *text = holder->reader ? "held it for reading" : "held it";
+	const char *state = state_phrase(arena, blocker);
+
+	if (section)
+		text = arena_printf(arena, "%s%s in %s%s", text,
+				    blocker->section_share < 0.75 ? ", most often" : "",
+				    function_label(arena, section), own_mark(section));
+	if (blocker->hold_max)
+		text = arena_printf(arena, "%s, up to %s at a time", text,
+				    time_text(arena, blocker->hold_max));
+	return state ? arena_printf(arena, "%s, and was %s", text, state) : text;
+}
+
+/* "behind backup (pid 5), which held it in ...", "until av-scanner (pid 7) woke it" */
+static const char *blocker_phrase(struct arena *arena, const struct blocker *blocker)
+{
+	static const char *const nobody[LOCKMOD_NR_REASONS] = {
+		[LOCKMOD_REASON_READERS]	= "behind readers that were not identified",
+		[LOCKMOD_REASON_HANDOVER]	= "with the lock free, until the next task ran",
+		[LOCKMOD_REASON_INTERRUPT]	= "behind interrupts",
+		[LOCKMOD_REASON_FROZEN]		= "while the filesystem was frozen",
+		[LOCKMOD_REASON_IO]		= "until the I/O that had the lock was complete",
+	};
+	const struct edge *edge = blocker->edge;
+	const struct holder *holder = &edge->subject.holder;
+
+	if (edge->queue)
+		return queue_blame_phrase(arena, edge->queue);
+	if (holder->reason == LOCKMOD_REASON_FROZEN && holder->releaser)
+		return arena_printf(arena, "%s, until %s thawed it", nobody[holder->reason],
+				    task_label(arena, holder->releaser));
+	if (!holder->task)
+		return nobody[holder->reason] ?: "behind holders that were not seen";
+	if (edge_has_waker(edge))
+		return arena_printf(arena, "until %s %s it", blocker_name(arena, blocker),
+				    edge_is_sleep(edge) ? "woke" : "released");
+	return arena_printf(arena, "behind %s, which %s", blocker_name(arena, blocker),
+			    hold_phrase(arena, blocker));
+}
+
+static void say(struct arena *arena, struct findings *findings, const struct step *step, double share,
+		const char *text)
+{
+	*arena_push(arena, findings->all, findings->nr) =
+		(struct finding){ share, arena_printf(arena, "%s.", text), step };
+}
+
+/* A sleep has no blocker to speak of unless a task ended it. */
+static bool is_worth_saying(const struct blocker *blocker)
+{
+	return edge_is_lock(blocker->edge) || blocker->tasks.task;
+}
+
+static const char *present_clause(struct arena *arena, const struct edge *edge)
+{
+	if (edge->subject.holder.reason == LOCKMOD_REASON_FROZEN)
+		return "The filesystem is frozen. The kernel does not record by whom";
+	return arena_printf(arena, "The lock is %s", queue_blame_phrase(arena, edge->queue));
+}
+
+static void say_first_step(struct arena *arena, struct findings *findings, const struct step *step)
+{
+	for (size_t i = 0; i < step->nr_blockers; i++) {
+		const struct blocker *blocker = &step->blockers[i];
+
+		if (blocker->edge->queue)
+			say(arena, findings, step, 0, present_clause(arena, blocker->edge));
+		else if (is_worth_saying(blocker))
+			say(arena, findings, step, blocker->share, blocker_phrase(arena, blocker));
+	}
+	if (findings->nr)
+		return;
+	if (edge_is_sleep(step->edge))
+		say(arena, findings, step, 0,
+		    arena_printf(arena, "It slept%s, and the kernel records no holder for that",
+				 where_phrase(arena, step->edge->subject.stack)));
+	else if (!edge_is_lock(step->edge))
+		say(arena, findings, step, 0, "The kernel does not trace this, and a sample does not show the holder");
+	else
+		say(arena, findings, step, 0, step->known_share ? "No one holder accounts for much of it" :
+		    "Its holders were not sampled, or that detail was folded away");
+}
+
+/* "backup waited 2.00 s for tasklist_lock (mutex)". It is about @open, unless that is NULL. */
+static const char *wait_clause(struct arena *arena, const struct step *step, const char *who,
+			       const struct edge *open)
+{
+	bool named = edge_is_sleep(step->edge) && step->edge->kind->words;
+
+	return arena_printf(arena, "%s %s %s for %s%s", who, open ? "has waited" : "waited",
+			    open ? age_phrase(arena, &open->open->wait) : time_text(arena, step->edges.time),
+			    resource_phrase(arena, step),
+			    named ? where_phrase(arena, step->edge->subject.stack) : "");
+}
+
+static void say_later_step(struct arena *arena, struct findings *findings, const struct step *step)
+{
+	const struct blocker *blocker = step->main ?: step->nr_blockers ? step->blockers : NULL;
+	const char *text = wait_clause(arena, step, step->waiters.task->comm, oldest_open(&step->edges));
+
+	if (blocker && is_worth_saying(blocker) && (step->main || blocker->share > 0.5))
+		text = arena_printf(arena, "%s, %s%s", text, blocker->share < 0.9 ? "mostly " : "",
+				    blocker_phrase(arena, blocker));
+	else if (edge_is_lock(step->edge))
+		text = arena_printf(arena, "%s, which had no one main holder", text);
+	say(arena, findings, step, 0, text);
+}
+
+/* Where a task was when it lost the CPU says nothing. */
+static void say_culprit(struct arena *arena, struct findings *findings, const struct step *last)
+{
+	const struct blocker *culprit = last->main;
+	const struct edge *stall = culprit->stall;
+
+	if (stall && stall->max >= LONG_WAIT && stall->subject.holder.stack &&
+	    culprit->state != LOCKMOD_RUN_THROTTLED && !culprit->edge->open)
+		say(arena, findings, last, 0,
+		    arena_printf(arena, "In the longest wait, of %s, %s was mostly%s",
+				 time_text(arena, stall->max), stall->subject.holder.task->comm,
+				 where_phrase(arena, stall->subject.holder.stack)));
+}
+
+static void say_root(struct arena *arena, struct findings *findings, const struct path *path)
+{
+	const struct step *last = path->steps[path->nr - 1];
+	const struct edge *open = path->culprit ? path->culprit->edge : NULL;
+	const char *family = open && open->queue ? family_phrase(arena, &open->subject.holder) : NULL;
+
+	if (path->culprit && path->culprit == last->main)
+		say_culprit(arena, findings, last);
+	if (family)
+		say(arena, findings, NULL, 0,
+		    arena_printf(arena, "%s is %s%s", open->subject.holder.task->comm, family,
+				 open->queue->nr_suspects < 2 ? "" : "; others may hold it too"));
+	if (path->cycle)
+		say(arena, findings, NULL, 0, path->reason == REASON_DEADLOCK ?
+		    "That closes a cycle, and a second look confirmed it: a deadlock" :
+		    "That closes a cycle, which is not confirmed as a deadlock");
+	if (path->reason == REASON_CPU_SHORTAGE)
+		say(arena, findings, last, 0,
+		    arena_printf(arena, "A shortage of CPU: for %.0f%% of the time, the task that had the lock or was next could run and did not",
+				 100 * last->runnable_share));
+	if (path->reason == REASON_VOLUME && last->count)
+		say(arena, findings, last, 0,
+		    arena_printf(arena, "Sheer volume, and no slow holder: %s, of %s on average",
+				 count_text(arena, last->count, "wait"),
+				 time_text(arena, last->edges.time / last->count)));
+}
+
+struct findings cause_findings(struct arena *arena, const struct cause *cause)
+{
+	const struct path *path = &cause->path;
+	struct findings findings = {};
+	const char *text;
+
+	say_first_step(arena, &findings, path->steps[0]);
+	for (size_t i = 1; i < path->nr; i++) {
+		if (i == STEPS_AT_AN_END && path->nr > 2 * STEPS_AT_AN_END + 1) {
+			i = path->nr - STEPS_AT_AN_END;
+			say(arena, &findings, NULL, 0,
+			    arena_printf(arena, "And so on, through %zu more waits", i - STEPS_AT_AN_END));
+		}
+		say_later_step(arena, &findings, path->steps[i]);
+	}
+	say_root(arena, &findings, path);
+	for (size_t i = 0; i < cause->nr_other_steps; i++) {
+		const struct step *step = cause->other_steps[i];
+
+		text = group_phrase(arena, &step->waiters, "");
+		if (!step->waiters.same_comm)
+			text = arena_printf(arena, "%s and others", step->waiters.task->comm);
+		say(arena, &findings, step, 0,
+		    wait_clause(arena, step, arena_printf(arena, "%s also", text), NULL));
+	}
+	if (cause->nr_tasks > 1 || (cause->nr_tasks && !cause_is_open(cause)))
+		say(arena, &findings, NULL, 0,
+		    arena_printf(arena, "In all, %s lost %s", count_text(arena, cause->nr_tasks, "task"),
+				 time_text(arena, cause->time)));
+	if (cause->nr_repeats)
+		say(arena, &findings, NULL, 0,
+		    arena_printf(arena, "The record has %s like this one",
+				 count_text(arena, cause->nr_repeats, "more incident")));
+	return findings;
+}
+
+/* ", because batch (pid 5) held it and was in I/O" */
+static const char *root_clause(struct arena *arena, const struct path *path)
+{
+	const struct step *last = path->steps[path->nr - 1];
+	const struct blocker *culprit = path->culprit;
+	const char *name = culprit ? blocker_name(arena, culprit) : NULL, *state;
+
+	switch (path->reason) {
+	case REASON_DEADLOCK:
+		return ", because of a deadlock";
+	case REASON_LOST_WAKEUP:
+		return ", because a wake-up was lost";
+	case REASON_FROZEN:
+		return ", because the filesystem was frozen";
+	case REASON_CPU_SHORTAGE:
+		return ", because the task that had the lock, or was next, was short of CPU";
+	case REASON_VOLUME:
+		return arena_printf(arena, ", because of the sheer number of short holds%s%s",
+				    name ? ", mostly by " : "", name ?: "");
+	case REASON_SLOW_WAKER:
+		return arena_printf(arena, ", %s until %s ended the wait",
+				    culprit == path->steps[0]->main ? "that is" : "at the root", name);
+	case REASON_SLOW_HOLDER:
+		state = culprit != last->main ?
+			arena_printf(arena, "waiting for %s", resource_phrase(arena, last)) :
+			state_phrase(arena, culprit);
+		return arena_printf(arena, ", because %s %sheld %s%s%s", name,
+				    is_likely(&culprit->edge->subject.holder) ? "probably " : "",
+				    culprit == path->steps[0]->main ? "it" :
+				    lock_label(arena, culprit->edge->subject.lock, culprit->edge->subject.type),
+				    state ? " while " : "", state ?: "");
+	default:
+		break;
+	}
+	if (last->main && last->main->waits_for)
+		return arena_printf(arena, "; the trail ends at %s, which was waiting for %s",
+				    blocker_name(arena, last->main), last->main->waits_for->words ?: "an event");
+	if (last->main)
+		return arena_printf(arena, "; the trail ends at %s", blocker_name(arena, last->main));
+	if (path->nr > 1)
+		return arena_printf(arena, "; the trail ends at %s, which was waiting for %s",
+				    group_phrase(arena, &last->waiters, ""), resource_phrase(arena, last));
+	return "; no culprit is known";
+}
+
+const char *cause_summary(struct arena *arena, const struct why *why, const struct cause *cause)
+{
+	return arena_printf(arena, "%s%s.", loss_clause(arena, why, cause),
+			    root_clause(arena, &cause->path));
+}
+
+const char *why_summary(struct arena *arena, const struct why *why)
+{
+	const struct report *report = &why->graph->report;
+	const struct stats *total = &report->total;
+	const char *opening = why->calm ? "Calm: no task lost much of its time in a wait that lockmod sees." :
+			      "No cause was found, but the record is incomplete.";
+
+	if (why->nr_notable)
+		return cause_summary(arena, why, why->causes);
+	if (!report->coverage.has_span)
+		return "Nothing was recorded for this time.";
+	/* The totals include lockmod's own waits. */
+	if (why->own)
+		return opening;
+	if (stats_empty(total))
+		return arena_printf(arena, "%s No wait for a lock ended in this time.", opening);
+	return arena_printf(arena, "%s %s for locks took %s in all, and the longest %s.", opening,
+			    count_text(arena, total->count, "wait"), time_text(arena, total->time),
+			    time_text(arena, total->max));
+}
+
+const char *unshown_sentence(struct arena *arena, const struct why *why, size_t shown)
+{
+	size_t notable = sub_sat(why->nr_notable, shown), minor = why->nr - shown - notable;
+
+	return arena_printf(arena, "-v shows %s%s%s.", notable ? count_text(arena, notable, "more cause") : "",
+			    notable && minor ? " and " : "", minor ? count_text(arena, minor, "minor cause") : "");
+}
+
+void why_notes(struct arena *arena, const struct why *why, struct notes *notes)
+{
+	const struct report *report = &why->graph->report;
+	const struct chains *chains = &why->graph->chains;
+	const char *omissions = omissions_sentence(arena, &report->open);
+
+	notes->nr = 0;
+	notes_add(notes, omissions);
+	if (report->counters[LOCKMOD_COUNTER_NO_SLOT] && !omissions)
+		notes_add(notes, "Incomplete: the module had no room for some waits; raise max_waits.");
+	if (report->coverage.serials[WAIT_SLEEP].dropped)
+		notes_add(notes, lost_sleeps_sentence(arena, &report->coverage));
+	notes_add(notes, undecided_sentence(arena, report));
+	if (why->graph->folded)
+		notes_add(notes, arena_printf(arena, "In so long a record, times and numbers of tasks are approximate, and %s of the lightest waits is in no cause.",
+					      time_text(arena, why->graph->left_out)));
+	if (why->nr_notable)
+		return;
+	if (why->own)
+		notes_add(notes, "Waits of lockmod's own reader and locks are no cause.");
+	if (chains->nr || chains->nr_blocked || !report->open.nr_machines)
+		notes_add(notes, arena_printf(arena, "At the end: %s", chains_sentence(arena, chains)));
+	notes_add(notes, "Not seen: sleeps under 100 ms, flock and other file locks, user space's own locks, loops on a trylock, bit spinlocks, and whatever is slow without waiting.");
+	if (open_waits_omissions(&report->open).blocked_unknown || report->coverage.sleeps_unknown)
+		notes_add(notes, "Tasks that are blocked on I/O, pages or the journal may be missing: the module did not look.");
+	if (report->coverage.blind_spots & BLIND_SPINLOCKS)
+		notes_add(notes, blind_spot_text(BLIND_SPINLOCKS));
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The verdict in words, for every format. They are raw bytes, constant or in the arena. */
+#ifndef LOCKMOD_PROSE_VERDICT_H
+#define LOCKMOD_PROSE_VERDICT_H
+
+#include "prose/table.h"
+#include "why/verdict.h"
+
+struct finding {
+	double share;			/* of the first step's time; 0 if it is not about a part */
+	const char *text;
+	const struct step *step;	/* the one that it is about, or NULL */
+};
+
+struct findings {
+	struct finding *all;
+	size_t nr;
+};
+
+/* "mmap_lock of server (pid 812)", "40 different spinlock locks, taken in futex_wake", "a page" */
+const char *resource_phrase(struct arena *arena, const struct step *step);
+
+/* Who lost what, and when. The findings go on from there along the path. */
+const char *cause_headline(struct arena *arena, const struct why *why, const struct cause *cause);
+struct findings cause_findings(struct arena *arena, const struct cause *cause);
+
+/* One sentence that stands alone, with the victim, the culprit and the reason. */
+const char *cause_summary(struct arena *arena, const struct why *why, const struct cause *cause);
+
+/* That of the first cause above minor, or that there is none. */
+const char *why_summary(struct arena *arena, const struct why *why);
+
+/* Counts the causes after the first @shown, of which there are some. */
+const char *unshown_sentence(struct arena *arena, const struct why *why, size_t shown);
+
+/* What the record lacks and, if there is no cause, what it cannot show. */
+void why_notes(struct arena *arena, const struct why *why, struct notes *notes);
+
+#endif

@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "why/episodes.h"
+
+/* A rate is waiting time per unit of time, so 1 is one task's whole time. */
+#define NOTABLE_RATE	0.05
+#define STEADY_RATE	0.01
+/* A burst is this many times the resource's usual rate. */
+#define BURST_FACTOR	4
+/* It takes this long to tell what is usual. */
+#define USUAL_SPAN	(20 * NSEC_PER_SEC)
+/* One such wait shows even in a window so long that it thins out the rate. */
+#define NOTABLE_WAIT	(100 * NSEC_PER_MSEC)
+
+struct finder {
+	struct arena *arena;
+	const struct graph *graph;
+	struct episodes episodes;
+	struct edge_set rest;		/* the edges that are in no episode yet */
+	enum severity least;		/* of the episodes that are wanted now */
+};
+
+/* From this moment on, the rate is higher by change, and is then rate. */
+struct level {
+	uint64_t from, length;
+	enum edge_measure measure;
+	double change, rate;
+};
+
+static int compare_moments(const void *a, const void *b)
+{
+	return compare_u64(((const struct level *)a)->from, ((const struct level *)b)->from);
+}
+
+static int compare_rates(const void *left, const void *right)
+{
+	const struct level *a = left, *b = right;
+
+	return (a->rate < b->rate) - (a->rate > b->rate);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct edge *const *a = left, *const *b = right;
+
+	return compare_u64((*a)->start, (*b)->start) ?: compare_u64((uintptr_t)*a, (uintptr_t)*b);
+}
+
+/* Each edge is spread over a second at least, or any short wait would be a burst. */
+static uint64_t spread_of(const struct edge *edge)
+{
+	return max_u64(span_length(edge), NSEC_PER_SEC);
+}
+
+/* Returns two levels for each edge, in order of time. The caller frees them. */
+static struct level *levels_of(const struct edge_set *edges)
+{
+	struct level *levels = xcalloc(2 * edges->nr, sizeof(*levels)), *level = levels;
+	double rates[NR_EDGE_MEASURES] = {};
+
+	for_each_edge(edge, edges) {
+		double rate = (double)edge->time / spread_of(edge);
+
+		*level++ = (struct level){ edge->start, 0, edge->measure, rate };
+		*level++ = (struct level){ add_sat(edge->start, spread_of(edge)), 0, edge->measure, -rate };
+	}
+	array_sort(levels, 2 * edges->nr, sizeof(*levels), compare_moments);
+	for (level = levels; level < levels + 2 * edges->nr - 1; level++) {
+		rates[level->measure] += level->change;
+		for (int measure = 0; measure < NR_EDGE_MEASURES; measure++)
+			level->rate = rates[measure] > level->rate ? rates[measure] : level->rate;
+		level->length = level[1].from - level->from;
+	}
+	return levels;
+}
+
+/* The median over the time that was recorded. */
+static double usual_rate(const struct edge_set *edges, uint64_t recorded)
+{
+	struct level *levels = levels_of(edges);
+	uint64_t covered = 0;
+	double rate = 0;
+
+	array_sort(levels, 2 * edges->nr, sizeof(*levels), compare_rates);
+	for (size_t i = 0; recorded >= USUAL_SPAN && i < 2 * edges->nr && covered <= recorded / 2; i++) {
+		covered = add_sat(covered, levels[i].length);
+		rate = levels[i].rate;
+	}
+	free(levels);
+	return covered > recorded / 2 ? rate : 0;
+}
+
+/* Makes @edges an episode or, if they are not notable enough, adds them to @rest. */
+static void offer(struct finder *finder, const struct edge_set *edges, int kind, struct edge_set *rest)
+{
+	struct episode episode = { *edges, kind };
+	struct arena scratch = {};
+	struct span span = edge_set_span(edges);
+	bool notable = kind == EPISODE_HANG || edges->time >= NOTABLE_TIME;
+
+	if (kind == EPISODE_STEADY)
+		notable &= edges->time >= STEADY_RATE * span_length(&span);
+	if (notable)
+		episode.severity = victim_find(&scratch, finder->graph, edges, 0).severity;
+	if (notable && episode.severity >= finder->least)
+		*arena_push(finder->arena, finder->episodes.all, finder->episodes.nr) = episode;
+	else
+		edge_set_add_all(finder->arena, rest, edges);
+	arena_free(&scratch);
+}
+
+/* Divides the edges of one resource into bursts, and what goes on between them. */
+static void find_bursts(struct finder *finder, struct edge_set *edges)
+{
+	double usual = usual_rate(edges, graph_recorded(finder->graph, edges->heaviest->boot));
+	struct level *levels = levels_of(edges);
+	struct edge_set burst = {}, steady = {};
+	uint64_t end = 0;
+
+	array_sort(edges->edges, edges->nr, sizeof(*edges->edges), compare_starts);
+	for_each_edge(edge, edges) {
+		uint64_t middle = add_sat(edge->start, spread_of(edge) / 2);
+		double rate = levels[array_count_up_to(levels, 2 * edges->nr, from, middle) - 1].rate;
+
+		if (edge->max < LONG_WAIT &&
+		    (rate < BURST_FACTOR * usual || (rate < NOTABLE_RATE && edge->max < NOTABLE_WAIT))) {
+			edge_set_add(finder->arena, &steady, edge);
+			continue;
+		}
+		if (sub_sat(edge->start, end) > LONGEST_PAUSE) {
+			offer(finder, &burst, EPISODE_BURST, &steady);
+			burst = (struct edge_set){};
+		}
+		edge_set_add(finder->arena, &burst, edge);
+		end = max_u64(end, edge->end);
+	}
+	offer(finder, &burst, EPISODE_BURST, &steady);
+	offer(finder, &steady, EPISODE_STEADY, &finder->rest);
+	free(levels);
+}
+
+/* The open edge of a hang that @edge is, or is the blame for; or NULL. */
+static const struct edge *hang_of(const struct graph *graph, const struct edge *edge)
+{
+	if (edge->open)
+		return edge_is_stuck(edge) ||
+		       (edge->chain && span_length(&edge->chain->oldest->wait) >= LONG_WAIT) ? edge : NULL;
+	if (edge->measure != EDGE_BLAME || !edge->subject.thread)
+		return NULL;
+	for_each_edge(open, graph_waits_of(graph, edge->boot, edge->subject.thread)) {
+		if (!open->open)
+			break;
+		if (open->selected && open->resource == edge->resource && edge->end > open->start)
+			return hang_of(graph, open);
+	}
+	return NULL;
+}
+
+/* Each chain is one hang, and so are the sleepers on each resource. */
+static void find_hangs(struct finder *finder)
+{
+	struct map hangs = {};
+
+	for_each_edge(edge, &finder->graph->all) {
+		const struct edge *open = edge->selected ? hang_of(finder->graph, edge) : NULL;
+		uint64_t key = !open ? 0 : (uintptr_t)open->chain ?: hash_words(by_boot(open), open->resource);
+
+		if (open)
+			edge_set_add(finder->arena,
+				     map_value(&hangs, &key, sizeof(key), sizeof(struct edge_set)), edge);
+		else if (edge->selected)
+			edge_set_add(finder->arena, &finder->rest, edge);
+	}
+	map_for_each(entry, &hangs)
+		offer(finder, entry->value, EPISODE_HANG, &finder->rest);
+	map_free(&hangs);
+}
+
+/* All locks together, all sleeps, and all spinning. */
+static uint64_t by_class(const struct edge *edge)
+{
+	return edge_is_sleep(edge) ? 1 : (uintptr_t)edge->kind;
+}
+
+struct episodes episodes_find(struct arena *arena, const struct graph *graph)
+{
+	/* Resources that are minor one by one may add up. */
+	static const struct {
+		edge_key_fn *key;
+		enum severity least;
+	} passes[] = {
+		{ by_resource, SEVERITY_MAJOR }, { by_pool, SEVERITY_MAJOR },
+		{ by_class, SEVERITY_MAJOR }, { by_pool, SEVERITY_MINOR },
+	};
+	struct finder finder = { arena, graph };
+
+	find_hangs(&finder);
+	for (size_t i = 0; i < ARRAY_SIZE(passes); i++) {
+		struct edge_sets boots = edge_set_split(arena, &finder.rest, by_boot);
+
+		finder.rest = (struct edge_set){};
+		finder.least = passes[i].least;
+		for_each_set(boot, &boots) {
+			struct edge_sets resources = edge_set_split(arena, boot, passes[i].key);
+
+			for_each_set(resource, &resources)
+				find_bursts(&finder, resource);
+		}
+	}
+	return finder.episodes;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/label.h"
+#include "why/victim.h"
+
+/* A cause is major from this part of its victim's time on. Some waiting for I/O is normal. */
+#define MAJOR_SHARE		0.1
+#define MAJOR_SLEEP_SHARE	0.4
+#define MAJOR_SPAN		NSEC_PER_SEC
+
+bool edge_is_stuck(const struct edge *edge)
+{
+	/* One from before the load may be of any age. */
+	return edge->open && (edge->time >= LONG_WAIT || edge->open->wait.before_load ||
+			      (edge->chain && edge->chain->alarm));
+}
+
+static uint64_t by_thread(const struct edge *edge)
+{
+	return hash_words(edge->subject.thread->tid);
+}
+
+/* Samples of spinning are by process, whose threads are known only from other edges. */
+static size_t count_threads(const struct graph *graph, const struct edge *spinning)
+{
+	struct map tids = {};
+	size_t nr;
+
+	for_each_edge(edge, &graph->all)
+		if (edge->boot == spinning->boot && edge->waiter == spinning->waiter)
+			map_entry(&tids, &edge->subject.thread->tid, sizeof(uint32_t));
+	nr = tids.nr;
+	map_free(&tids);
+	return nr;
+}
+
+/*
+ * A thread that hardly waited would only water the share down. One that started during @span may
+ * have exited soon, so it counts until its last wait.
+ */
+static double share_of(struct arena *arena, const struct graph *graph, const struct victim *victim,
+		       struct span span)
+{
+	const struct edge *heaviest = victim->edges.heaviest;
+	double lost = victim->edges.time, had = (double)span_length(&span) * victim->tasks.nr_tasks;
+
+	if (heaviest->kind == &resource_spinning) {
+		had = (double)span_length(&span) * count_threads(graph, heaviest);
+	} else if (!victim->tasks.folded) {
+		struct edge_sets threads = edge_set_split(arena, &victim->edges, by_thread);
+
+		lost = 0;
+		had = 0;
+		for_each_set(thread, &threads) {
+			uint64_t born = thread->heaviest->subject.thread->start;
+
+			if (thread->time < TRIFLING_SHARE * threads.sets[0].time)
+				break;
+			lost += thread->time;
+			had += born > span.start ? sub_sat(edge_set_span(thread).end, born) :
+						   span_length(&span);
+		}
+	}
+	return lost < had ? lost / had : 1;
+}
+
+static enum severity severity_of(const struct victim *victim, struct span span)
+{
+	const struct edge *heaviest = victim->edges.heaviest;
+	unsigned int flags = heaviest->kind->flags;
+
+	/* A workqueue's workers rest in a state of their own. */
+	if ((flags & RESOURCE_ROUTINE) ||
+	    ((flags & RESOURCE_RESTFUL) && victim->kernel && !task_is_worker(victim->tasks.task)))
+		return SEVERITY_MINOR;
+	for_each_edge(edge, &victim->edges)
+		if (edge_is_stuck(edge))
+			return SEVERITY_HANG;
+	if (victim->edges.max >= LONG_WAIT)
+		return SEVERITY_MAJOR;
+	if (victim->edges.time < NOTABLE_TIME || span_length(&span) < MAJOR_SPAN)
+		return SEVERITY_MINOR;
+	return victim->share >= (edge_is_sleep(heaviest) ? MAJOR_SLEEP_SHARE : MAJOR_SHARE) ?
+	       SEVERITY_MAJOR : SEVERITY_MINOR;
+}
+
+static int preference(const struct victim *victim, uint64_t culprit)
+{
+	return victim->severity << 2 | !victim->kernel << 1 | (victim->edges.heaviest->waiter != culprit);
+}
+
+/* Where the module folded the waiters away, one lock that costs a whole task's time is major. */
+static enum severity severity_of_unknown(struct arena *arena, const struct edge_set *edges)
+{
+	struct span span = edge_set_span(edges);
+	struct edge_set unknown = {};
+
+	for_each_edge(edge, edges)
+		if (!edge->subject.thread && (edge->subject.lock || edge->max >= LONG_WAIT))
+			edge_set_add(arena, &unknown, edge);
+	if (unknown.max >= LONG_WAIT)
+		return SEVERITY_MAJOR;
+	unknown = edge_set_main(arena, &unknown, by_resource);
+	return unknown.time >= max_u64(span_length(&span), MAJOR_SPAN) && !unknown.heaviest->several_locks ?
+	       SEVERITY_MAJOR : SEVERITY_MINOR;
+}
+
+struct victim victim_find(struct arena *arena, const struct graph *graph,
+			  const struct edge_set *edges, uint64_t culprit)
+{
+	struct edge_sets groups = edge_set_split(arena, edges, by_waiter);
+	struct victim best = { *edges };
+
+	for_each_set(group, &groups) {
+		struct victim victim = { *group, edge_set_tasks(group, ROLE_WAITER) };
+		struct span span = edge_set_span(group);
+
+		victim.kernel = task_is_kernel(victim.tasks.task, victim.tasks.process);
+		victim.share = share_of(arena, graph, &victim, span);
+		victim.severity = severity_of(&victim, span);
+		if (!victim.severity && group->time < TRIFLING_SHARE * groups.sets[0].time)
+			continue;
+		if (!best.tasks.task || preference(&victim, culprit) > preference(&best, culprit))
+			best = victim;
+	}
+	if (severity_of_unknown(arena, edges) > best.severity)
+		best = (struct victim){ *edges, .severity = SEVERITY_MAJOR };
+	return best;
+}
