@@ -137,8 +137,7 @@ test_fits_a_screen_and_more_works() {
 	done
 	pasted -i "$fixtures/incidents/stuck-reader.data.gz" -p 251 --until '2026-12-27 12:03:55.5'
 	assert_no_match "$(read_ why -i - <data)" More:
-	echo 'ffffffff81000000 T _text' >symbols
-	{ begin; snapshot 9000 "$(one 1000 9000)"; end; } >data
+	zcat "$fixtures/incidents/throttled.data.gz" | tee data | jq -r '.anchors[]? | "\(.address[2:]) T \(.name)"' >symbols
 	assert_match "$(read_ why -i data --kallsyms symbols)" 'More: .* --kallsyms symbols'
 }
 
