@@ -25,9 +25,9 @@ static const char *const reasons[LOCKMOD_NR_REASONS] = {
 	[LOCKMOD_REASON_READERS]	= "readers",
 	[LOCKMOD_REASON_HANDOVER]	= "handover",
 	[LOCKMOD_REASON_UNKNOWN]	= "unknown",
-	[LOCKMOD_REASON_FROZEN] = "frozen",
-		[LOCKMOD_REASON_IO] = "io",
-		[LOCKMOD_REASON_INTERRUPT]	= "interrupt",
+	[LOCKMOD_REASON_INTERRUPT]	= "interrupt",
+	[LOCKMOD_REASON_FROZEN]		= "frozen",
+	[LOCKMOD_REASON_IO]		= "io",
 };
 
 static const char *const evidences[LOCKMOD_NR_EVIDENCE] = {
