@@ -135,6 +135,9 @@ static void resolve_format(struct options *options)
 		check_counters(options);
 	if (options->format->shape)
 		options->format->shape(&options->view);
+	/* Folding keeps half, and -E must get the rows that it asks for. */
+	if (options->view.max_groups && options->printer.entries > options->view.max_groups / 2)
+		options->view.max_groups = 2 * min_u64(options->printer.entries, UINT32_MAX / 32);
 }
 
 void options_resolve(struct options *options, unsigned int groups, bool has_by)

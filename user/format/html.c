@@ -6,6 +6,8 @@
 #include "format/flame.h"
 #include "format/html.h"
 
+#define MAX_GROUPS 1024
+
 extern const char html_template[], html_style[], html_script[];
 
 asm(".pushsection .rodata\n"
@@ -40,6 +42,7 @@ static void put_flame(struct page *page, enum overview_part part)
 		putc(']', page->out);
 	}
 	html_put(page, "]</script>");
+	html_folded(page, report, "stack");
 	flame_free(&flame);
 }
 
@@ -97,6 +100,7 @@ static void html_contention(struct printer *printer, const struct report *report
 static void html_shape(struct view *view)
 {
 	view->overview = true;
+	view->max_groups = MAX_GROUPS;
 	view->with_waiters = false;
 }
 

@@ -38,6 +38,10 @@ void html_put(struct page *page, const char *markup, ...);
 
 const char *html_duration(struct page *page, uint64_t ns);
 void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun);
+
+/* Says so if the lightest groups of @report, each a @noun, were summed to save memory. */
+void html_folded(struct page *page, const struct report *report, const char *noun);
+
 void html_stack(struct page *page, const struct stack *stack);
 
 /* Each fills the slot of its name in html/page.html. */

@@ -38,6 +38,13 @@ void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun
 			 count_text(page->arena, nr - shown, noun));
 }
 
+void html_folded(struct page *page, const struct report *report, const char *noun)
+{
+	if (report->groups.max_error)
+		html_put(page, "<p class=\"hint folded\">To save memory, the lightest $s are summed as (other), which may hold up to $ of any one $.</p>\n",
+			 noun, html_duration(page, report->groups.max_error), noun);
+}
+
 void html_stack(struct page *page, const struct stack *stack)
 {
 	html_put(page, "<ol class=stack>");

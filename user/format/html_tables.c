@@ -60,17 +60,19 @@ static void put_row(struct page *page, const struct report *report, const struct
 	arena_reset(page->arena);
 }
 
-static void put_table(struct page *page, const char *title, const struct report *report)
+static void put_table(struct page *page, const char *id, const char *title,
+		      const struct report *report)
 {
 	size_t nr = page_limit(page, report->groups.nr, USUAL_ROWS);
 
-	html_put(page, "<section>\n<h2>$</h2>\n", title);
+	html_put(page, "<section id=$>\n<h2>$</h2>\n", id, title);
 	if (nr)
 		put_header(page, report);
 	for (size_t i = 0; i < nr; i++)
 		put_row(page, report, report->groups.all[i]);
 	html_put(page, nr ? "</table>\n" : "<p class=empty>None.\n");
 	html_not_shown(page, nr, report->groups.nr, "more row");
+	html_folded(page, report, "row");
 	html_put(page, "</section>\n");
 }
 
@@ -95,20 +97,21 @@ void html_tables(struct page *page)
 {
 	static const struct {
 		enum overview_part part;
-		const char *title;
+		const char *id, *title;
 	} usual[] = {
-		{ OVERVIEW_LOCKS, "Top locks" },
-		{ OVERVIEW_HOLDERS, "Top holders" },
-		{ OVERVIEW_PROCESSES, "Top waiting processes" },
+		{ OVERVIEW_LOCKS, "locks", "Top locks" },
+		{ OVERVIEW_HOLDERS, "holder-threads", "Top holders" },
+		{ OVERVIEW_HOLDER_CGROUPS, "holder-cgroups", "Top holding cgroups" },
+		{ OVERVIEW_PROCESSES, "processes", "Top waiting processes" },
 	};
 	bool answered = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
 		const struct report *report = page_part(page, usual[i].part);
 
-		put_table(page, usual[i].title, report);
+		put_table(page, usual[i].id, usual[i].title, report);
 		answered |= same_view(&report->view, &page->report->view);
 	}
 	if (!answered)
-		put_table(page, title_of(page->arena, &page->report->view), page->report);
+		put_table(page, "asked", title_of(page->arena, &page->report->view), page->report);
 }

@@ -82,7 +82,7 @@ static void put_ended(struct page *page, const struct wait_list *list, const cha
 		html_put(page, "</div></details>\n");
 		arena_reset(page->arena);
 	}
-	html_not_shown(page, nr, list->nr, arena_printf(page->arena, "shorter %s", noun));
+	html_not_shown(page, nr, list->nr + list->nr_dropped, arena_printf(page->arena, "shorter %s", noun));
 }
 
 void html_stalls(struct page *page)

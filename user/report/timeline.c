@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
-
 #include "model/subject.h"
 #include "report/timeline.h"
 
@@ -13,19 +11,39 @@ uint64_t slice_time(const struct slice *slice)
 	return time;
 }
 
+/* Merges @slice into the last one, if together they are no longer than the grain. */
+static void append(struct timeline *timeline, struct slice slice)
+{
+	struct slice *last = &timeline->slices[sub_sat(timeline->nr, 1)];
+	uint64_t start = min_u64(last->start, slice.start), end = max_u64(last->end, slice.end);
+
+	if (!timeline->nr || end - start > timeline->grain) {
+		timeline->slices[timeline->nr++] = slice;
+		return;
+	}
+	last->start = start;
+	last->end = end;
+	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+		last->time[type] = add_sat(last->time[type], slice.time[type]);
+}
+
 void timeline_add(struct timeline *timeline, const struct window *window, const uint64_t *total)
 {
-	struct slice slice = { span_start_wall(window), window->wall };
+	/* A window of no length would overlap nothing. */
+	struct slice slice = { sub_sat(window->wall, span_length(window) ?: 1), window->wall };
 
 	for (int type = 0; type < LOCKMOD_NR_TYPES; type++) {
 		slice.time[type] = total[type] - timeline->total[type];
 		timeline->total[type] = total[type];
 	}
-	/* A window of no length would overlap nothing. */
-	if (slice.start == slice.end)
-		slice.start = sub_sat(slice.end, 1);
 	if (slice_time(&slice))
-		*array_push(timeline->slices, timeline->nr) = slice;
+		append(timeline, slice);
+	while (timeline->nr == MAX_SLICES) {
+		timeline->grain = add_sat(timeline->grain, timeline->grain) ?: 1;
+		timeline->nr = 0;
+		for (size_t i = 0; i < MAX_SLICES; i++)
+			append(timeline, timeline->slices[i]);
+	}
 }
 
 struct slice timeline_cut(const struct timeline *timeline, uint64_t start, uint64_t end)
@@ -56,9 +74,4 @@ uint64_t timeline_resolution(const struct timeline *timeline)
 		weights += weight;
 	}
 	return weights ? sum / weights : 0;
-}
-
-void timeline_free(struct timeline *timeline)
-{
-	free(timeline->slices);
 }

@@ -11,10 +11,13 @@ struct slice {
 	uint64_t time[LOCKMOD_NR_TYPES];
 };
 
-/* Begins as all zeroes. */
+#define MAX_SLICES 4096
+
+/* A slice for each window, until there are too many. Begins as all zeroes. */
 struct timeline {
-	struct slice *slices;
+	struct slice slices[MAX_SLICES];
 	size_t nr;
+	uint64_t grain;			/* neighbouring slices are merged up to this length */
 	uint64_t total[LOCKMOD_NR_TYPES];
 };
 
@@ -28,7 +31,5 @@ struct slice timeline_cut(const struct timeline *timeline, uint64_t start, uint6
 uint64_t timeline_resolution(const struct timeline *timeline);
 
 uint64_t slice_time(const struct slice *slice);
-
-void timeline_free(struct timeline *timeline);
 
 #endif

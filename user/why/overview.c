@@ -10,6 +10,7 @@ static const struct view views[NR_OVERVIEW_PARTS] = {
 	[OVERVIEW_WAITER_STACKS] = { { { KEY_TYPE }, { KEY_STACK } }, 2 },
 	[OVERVIEW_HOLDERS]	 = { { { KEY_THREAD }, { KEY_TYPE }, { KEY_CALLER } }, 3,
 				     LOCKMOD_MEASURE_BLAME },
+	[OVERVIEW_HOLDER_CGROUPS] = { { { KEY_CGROUP, ROLE_HOLDER } }, 1, LOCKMOD_MEASURE_BLAME },
 	[OVERVIEW_HOLDER_STACKS] = { { { KEY_TYPE }, { KEY_STACK } }, 2, LOCKMOD_MEASURE_BLAME },
 };
 
@@ -17,8 +18,13 @@ struct overview *overview_new(const struct view *view)
 {
 	struct overview *overview = xcalloc(1, sizeof(*overview));
 
-	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
-		report_init_part(&overview->parts[i], &views[i], view);
+	for (int i = 0; i < NR_OVERVIEW_PARTS; i++) {
+		struct view part = views[i];
+
+		/* A flame graph shows all its groups, and a table only the first few. */
+		part.max_groups = view->max_groups * (view_has_key(&part, KEY_STACK) ? 8 : 1);
+		report_init_part(&overview->parts[i], &part, view);
+	}
 	graph_init(&overview->graph, view);
 	return overview;
 }
@@ -29,8 +35,11 @@ void overview_add(struct overview *overview, const struct batch *batch)
 	uint64_t total[LOCKMOD_NR_TYPES] = {};
 
 	graph_add(&overview->graph, batch);
-	for (int class = 0; batch->snapshot && class < NR_WAIT_CLASSES; class++)
+	for (int class = 0; batch->snapshot && class < NR_WAIT_CLASSES; class++) {
 		wait_list_add_ended(&overview->ended[class], &types->view, batch, class);
+		if (overview->ended[class].nr > types->view.max_groups)
+			wait_list_truncate(&overview->ended[class], types->view.max_groups / 2);
+	}
 	if (batch->snapshot)
 		return;
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
@@ -55,7 +64,6 @@ void overview_free(struct overview *overview)
 		return;
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
 		report_free(&overview->parts[i]);
-	timeline_free(&overview->timeline);
 	for (int class = 0; class < NR_WAIT_CLASSES; class++)
 		wait_list_free(&overview->ended[class]);
 	graph_free(&overview->graph);

@@ -12,6 +12,7 @@ enum overview_part {
 	OVERVIEW_PROCESSES,
 	OVERVIEW_WAITER_STACKS,
 	OVERVIEW_HOLDERS,		/* by thread and function */
+	OVERVIEW_HOLDER_CGROUPS,
 	OVERVIEW_HOLDER_STACKS,
 	NR_OVERVIEW_PARTS
 };
@@ -20,10 +21,10 @@ struct overview {
 	struct report parts[NR_OVERVIEW_PARTS];
 	struct timeline timeline;
 	struct graph graph;
-	struct wait_list ended[NR_WAIT_CLASSES]; /* longest first */
+	struct wait_list ended[NR_WAIT_CLASSES]; /* the longest, in order */
 };
 
-/* Takes the filter and the depth of stacks from @view. */
+/* Takes the filter, the depth of stacks and max_groups, which is not 0, from @view. */
 struct overview *overview_new(const struct view *view);
 void overview_add(struct overview *overview, const struct batch *batch);
 

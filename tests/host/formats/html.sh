@@ -37,7 +37,7 @@ test_summary_timeline_and_tables() {
 	sees 'texts(".legend li"), texts(".levels span"), all(".bars i").map(bar => bar.style.height)' \
 		'mutex 7.30 ms|spinlock 40 ns|8 ms|4 ms|0|91.26%|0%|0%'
 	sees 'texts("h2").map(text => text.split(" ", 2).join(" "))' \
-		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top waiting|Waits by|Stalls The|Long sleeps|Wait chains'
+		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top holding|Top waiting|Waits by|Stalls The|Long sleeps|Wait chains'
 	sees 'texts("td").slice(0, 7)' \
 		'100.00%|5|7.30 ms|7.00 ms|1.46 ms|ffff888100000040|(mutex) taken in pipe_read+0x57'
 	sees 'texts("#notes li")[0].slice(0, 28), frame("holders", "all").title' \
@@ -197,6 +197,49 @@ test_blocked_tasks_are_named_before_a_click() {
 	assert_match "$(look 'all("#chains summary").map(row => row.innerText)')" '\|jbd2/ram0-8 .*\|.*etcd'
 }
 
+# 5,000 windows of 1 ms. The first has 1 ms on mmap_lock. Each of the others has 11 us on a
+# lock of its own, of which from the 2,000th on 1 us is on tasklist_lock instead: that row
+# begins as the lightest and ends as the heaviest. Each has a stall, and the 77th the longest.
+many_locks() {
+	begin
+	window 0 1 "full $in_mmap time=1000000"
+	{
+		window 7777 8888 'full time=10000' 'full lock=3 time=1000'
+		snapshot 8888 '' "$(one 6666 8888)"
+	} | awk -v boot="${boot:0:9}" '
+		{ batch = batch $0 "\n" }
+		END {
+			for (i = 1; i < 5000; i++) {
+				text = batch
+				gsub(boot "8888", sprintf("%s%04d", boot, i + 1), text)
+				gsub(/8888000000/, i + 1 "000000", text)
+				gsub(/7777/, i, text)
+				gsub(/6666/, i == 77 ? 1 : i, text)
+				gsub(/0xa1/, sprintf("0x%x", 4096 + i), text)
+				if (i < 2000)
+					gsub(/mutex 1 1 1 3/, "mutex 1 1 1 1", text)
+				printf "%s", text
+			}
+		}'
+	end
+}
+
+test_a_long_history_keeps_the_heaviest_and_sums_the_rest() {
+	many_locks >data
+	open_page -i data
+	sees 'all("#locks tbody tr").slice(0, 3).map(row => row.cells[6].firstChild.data)' \
+		'(other)|tasklist_lock|mmap_lock'
+	sees 'one("#locks tr:nth-child(3)").cells[2].innerText, texts(".figures dt + dd")[2]' \
+		'1.00 ms|55.99 ms'
+	assert_match "$(look 'texts("#locks .folded")')" 'summed as \(other\), which may hold up to [0-9.]+ us'
+	sees 'texts("#stalls .hint"), texts("#stall-0")[0].includes("waited 77.00 ms")' \
+		'4984 shorter stalls not shown.|true'
+	sees '[0, 120].flatMap(bar => all(".bars div")[bar].title.split("\n").slice(1))' \
+		'mutex: 332.75 us|rwsem:W: 1.00 ms|mutex: 343.75 us'
+	read_ -i data --format html -E 6000 >page.html
+	assert_no_match "$(grep -a 'hint folded' page.html || echo whole)" folded
+}
+
 test_names_stay_text() {
 	odd >data
 	open_page -i data -t
@@ -212,7 +255,7 @@ test_empty() {
 	empty >data
 	open_page -i data
 	sees 'texts(".figures dt + dd"), texts(".verdict b"), all("p.empty").length' \
-		'0|0 ns|0 ns|0 ns|Nothing was recorded for this time.|10'
+		'0|0 ns|0 ns|0 ns|Nothing was recorded for this time.|11'
 }
 
 test_refers_to_nothing_outside() {
