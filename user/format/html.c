@@ -8,8 +8,6 @@
 
 #define MAX_GROUPS 1024
 
-extern const char html_template[], html_style[], html_script[];
-
 asm(".pushsection .rodata\n"
 	".macro embed name, file\n"
 	".globl \\name\n"
@@ -65,6 +63,7 @@ static const struct slot {
 	{ "{{version}}", LOCKMOD_VERSION },
 	{ "{{title}}", .fill = html_title },
 	{ "{{sources}}", .fill = html_sources },
+	{ "{{verdict}}", .fill = html_verdict },
 	{ "{{summary}}", .fill = html_summary },
 	{ "{{timeline}}", .fill = html_timeline },
 	{ "{{waiters}}", .fill = put_waiters },
@@ -81,7 +80,7 @@ static void html_contention(struct printer *printer, const struct report *report
 	struct page page = { printer->out, &printer->scratch, printer, report, printer->overview };
 	const char *at = html_template, *name;
 
-	chains_build(&page.chains, &page.overview->graph.report.open);
+	why_build(&page.why, &page.overview->graph);
 	while ((name = strstr(at, "{{"))) {
 		const struct slot *slot = slots;
 
@@ -94,7 +93,9 @@ static void html_contention(struct printer *printer, const struct report *report
 		at = name + strlen(slot->name);
 	}
 	fputs(at, page.out);
-	chains_free(&page.chains);
+	why_free(&page.why);
+	map_free(&page.links);
+	map_free(&page.notes);
 }
 
 static void html_shape(struct view *view)

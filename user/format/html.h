@@ -5,9 +5,14 @@
 
 #include "format/format.h"
 #include "why/overview.h"
+#include "why/verdict.h"
 
-/* The stalls that are listed, and likewise the sleeps. The Nth has the id "stall-N" or "sleep-N". */
+/* How many are listed. The Nth has the id "cause-N", "stall-N" or "sleep-N". */
+#define USUAL_CAUSES 10
 #define USUAL_STALLS 15
+
+/* The files in html/. */
+extern const char html_template[], html_style[], html_script[];
 
 struct page {
 	FILE *out;
@@ -15,7 +20,9 @@ struct page {
 	const struct printer *printer;
 	const struct report *report;	/* the user's own view */
 	const struct overview *overview;
-	struct chains chains;
+	struct why why;
+	struct map links;		/* the rows and entries that causes link to, numbered */
+	struct map notes;		/* those that have been written */
 };
 
 static inline const struct report *page_part(const struct page *page, enum overview_part part)
@@ -36,6 +43,15 @@ static inline size_t page_limit(const struct page *page, size_t nr, size_t usual
  */
 void html_put(struct page *page, const char *markup, ...);
 
+/* Whether a cause links to @entry, which is then shown however far down its list it is. */
+static inline bool html_is_linked(const struct page *page, const void *entry)
+{
+	return map_get(&page->links, &entry, sizeof(entry));
+}
+
+/* Writes the target of such a link, if there is one. */
+void html_anchor(struct page *page, const void *entry);
+
 const char *html_duration(struct page *page, uint64_t ns);
 void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun);
 
@@ -47,6 +63,7 @@ void html_stack(struct page *page, const struct stack *stack);
 /* Each fills the slot of its name in html/page.html. */
 void html_title(struct page *page);
 void html_sources(struct page *page);
+void html_verdict(struct page *page);
 void html_summary(struct page *page);
 void html_notes(struct page *page);
 void html_timeline(struct page *page);

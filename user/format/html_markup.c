@@ -26,6 +26,12 @@ void html_put(struct page *page, const char *markup, ...)
 	va_end(args);
 }
 
+void html_anchor(struct page *page, const void *entry)
+{
+	if (html_is_linked(page, entry))
+		html_put(page, "<a id=row-@></a>", map_number(&page->links, &entry, sizeof(entry)));
+}
+
 const char *html_duration(struct page *page, uint64_t ns)
 {
 	return duration_text(page->arena, ns, false);

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The page in words: what it covers, what stands out, and what to doubt. */
+/* The page in words: what it covers, its main figures, and what to doubt. */
 #include <string.h>
 
 #include "format/html.h"
 #include "prose/verdict.h"
 #include "prose/waits.h"
 #include "util/units.h"
-
-#define USUAL_CAUSES 3
 
 void html_title(struct page *page)
 {
@@ -49,133 +47,81 @@ void html_sources(struct page *page)
 	put_filters(page);
 }
 
-static void put_figure(struct page *page, const char *name, const char *value, const char *scope,
-		       bool alarm)
-{
-	html_put(page, "<div$><dt>$<dd>$<dd class=hint>$</div>\n", alarm ? " class=alarm" : "", name,
-		 value, scope);
-}
-
 static uint64_t longest_in(const struct wait_list *list, uint64_t longest)
 {
-	for (size_t i = 0; i < list->nr; i++)
-		longest = max_u64(longest, span_length(&list->waits[i].wait));
-	return longest;
+	return max_u64(longest, list->nr ? span_length(&list->waits->wait) : 0);
 }
 
 static void put_figures(struct page *page)
 {
+	const struct report *report = &page->overview->graph.report;
 	const struct stats *total = &page_part(page, OVERVIEW_TYPES)->total;
-	uint64_t span = coverage_time(&page->report->coverage);
-	double rate = span ? (double)total->time / span * NSEC_PER_SEC : 0;
-	const struct open_waits *open = &page->overview->graph.report.open;
-	size_t on_locks = open_waits_count(open), blocked = page->chains.nr_blocked_tasks;
+	double rate = report_figure(report, FIELD_WAIT_TOTAL, total, coverage_time(&report->coverage));
+	const struct open_waits *open = &report->open;
+	size_t on_locks = open_waits_count(open), blocked = page->overview->graph.chains.nr_blocked_tasks;
 	uint64_t ended = longest_in(&page->overview->ended[WAIT_SLEEP], total->max), oldest = 0;
 
 	for (size_t i = 0; i < open->nr_machines; i++)
 		oldest = longest_in(&open->machines[i].list, longest_in(&open->machines[i].blocked, oldest));
 
 	html_put(page, "<dl class=figures>\n");
-	put_figure(page, "Still waiting",
-		   arena_printf(page->arena, "%s%zu",
-				is_partial(open_waits_omissions(open)) ? "at least " : "",
-				on_locks + blocked),
-		   arena_printf(page->arena, "%zu for locks, %zu blocked", on_locks, blocked),
-		   page->chains.nr && page->chains.chains->alarm);
-	put_figure(page, "Longest wait", html_duration(page, max_u64(ended, oldest)),
-		   oldest > ended ? "so far" : ended > total->max ? "for no traced lock" : "for a lock",
-		   false);
-	put_figure(page, "Total wait", html_duration(page, total->time),
-		   arena_printf(page->arena, "in %s for locks", count_text(page->arena, total->count, "ended wait")),
-		   false);
-	put_figure(page, "Waiting per second",
-		   html_duration(page, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX), "in those waits", false);
-	html_put(page, "</dl>\n");
+	html_put(page, "<div$><dt><a href=#chains>Still waiting</a><dd>$@<dd class=hint>@ for locks, @ blocked</div>\n",
+		 page->why.nr && page->why.causes->severity == SEVERITY_HANG ? " class=alarm" : "",
+		 is_partial(open_waits_omissions(open)) ? "at least " : "", on_locks + blocked,
+		 on_locks, blocked);
+	html_put(page, "<div><dt>Longest wait<dd>$<dd class=hint>$</div>\n",
+		 html_duration(page, max_u64(ended, oldest)),
+		 oldest > ended ? "so far" : ended > total->max ? "for no traced lock" : "for a lock");
+	html_put(page, "<div><dt>Total wait<dd>$<dd class=hint>in $ for locks</div>\n",
+		 html_duration(page, total->time), count_text(page->arena, total->count, "ended wait"));
+	html_put(page, "<div><dt>Waiting per second<dd>$<dd class=hint>in those waits</div>\n</dl>\n",
+		 html_duration(page, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX));
 }
 
-static void put_verdict(struct page *page)
+/* Several tables can have the same note, which is written once. */
+static void put_notes(struct page *page, const struct notes *notes, const char *subject)
 {
-	struct why why;
+	for (size_t i = 0; i < notes->nr; i++) {
+		size_t known = page->notes.nr;
 
-	why_build(&why, &page->overview->graph);
-	html_put(page, "<div class=verdict>\n");
-	if (!why.nr_notable)
-		html_put(page, "<p><b>$</b>\n", why_summary(page->arena, &why));
-	for (size_t i = 0; i < page_limit(page, why.nr_notable, USUAL_CAUSES); i++) {
-		const struct cause *cause = &why.causes[i];
-		struct findings findings = cause_findings(page->arena, cause);
-
-		html_put(page, cause->severity == SEVERITY_HANG ? "<p class=alarm>" : "<p>");
-		html_put(page, "<b>$</b>\n", cause_headline(page->arena, &why, cause));
-		for (size_t j = 0; j < findings.nr; j++) {
-			const struct finding *finding = &findings.all[j];
-
-			html_put(page, "<br>$$\n", !finding->share ? "" :
-				 arena_printf(page->arena, "%.0f%% ", 100 * finding->share), finding->text);
-		}
+		if (map_number(&page->notes, notes->lines[i], strlen(notes->lines[i])) > known)
+			html_put(page, "<li>$$\n", subject, notes->lines[i]);
 	}
-	html_put(page, "</div>\n");
-	why_free(&why);
 }
 
 void html_summary(struct page *page)
 {
-	const struct report *types = page_part(page, OVERVIEW_TYPES);
-	const struct wait_list *stalls = &page->overview->ended[WAIT_LOCK];
-	const struct wait_list *sleeps = &page->overview->ended[WAIT_SLEEP];
-	const char *undecided = undecided_sentence(page->arena, types);
-	const char *omissions = omissions_sentence(page->arena, &page->overview->graph.report.open);
-
-	put_verdict(page);
-	put_figures(page);
-	html_put(page, "<ul class=findings>\n");
-	if (page->chains.nr) {
-		html_put(page, page->chains.chains->alarm ? "<li class=alarm>" : "<li>");
-		html_put(page, "<a href=#chains>At the end</a>: $\n",
-			 chain_sentence(page->arena, page->chains.chains));
-	}
-	if (page->chains.nr_blocked)
-		html_put(page, "<li><a href=#blocked>Blocked at the end</a>: $\n",
-			 all_blocked_sentence(page->arena, &page->chains));
-	if (omissions)
-		html_put(page, "<li>$\n", omissions);
-	if (stalls->nr)
-		html_put(page, "<li><a href=#stall-0>The longest stall</a>: $.\n",
-			 wait_sentence(page->arena, &stalls->waits->wait));
-	if (sleeps->nr)
-		html_put(page, "<li><a href=#sleep-0>The longest sleep</a>: $.\n",
-			 kept_sentence(page->arena, sleeps->waits));
-	if (undecided)
-		html_put(page, "<li>$\n", undecided);
-	html_put(page, "</ul>");
-}
-
-static void put_notes(struct page *page, struct map *said, const struct report *report,
-		      const char *subject)
-{
 	struct notes notes;
 
-	report_notes(page->arena, report, &notes);
-	for (size_t i = 0; i < notes.nr; i++) {
-		size_t known = said->nr;
+	put_figures(page);
+	html_put(page, "<ul class=findings>\n");
+	for (int class = 0; class < NR_WAIT_CLASSES; class++) {
+		const char *noun = class == WAIT_LOCK ? "stall" : "sleep";
 
-		map_entry(said, notes.lines[i], strlen(notes.lines[i]));
-		if (said->nr > known)
-			html_put(page, "<li>$$\n", subject, notes.lines[i]);
+		if (page->overview->ended[class].nr)
+			html_put(page, "<li><a href=#$-0>The longest $</a>: $.\n", noun, noun,
+				 kept_sentence(page->arena, page->overview->ended[class].waits));
 	}
+	why_notes(page->arena, &page->why, &notes);
+	put_notes(page, &notes, "");
+	html_put(page, "</ul>");
 }
 
 void html_notes(struct page *page)
 {
-	const char *omissions = omissions_sentence(page->arena, &page->overview->graph.report.open);
-	struct map said = {};
+	const struct {
+		const struct report *report;
+		const char *subject;
+	} sources[] = {
+		{ page_part(page, OVERVIEW_WAITER_STACKS), "" },
+		{ page_part(page, OVERVIEW_LOCKS), "By lock. " },
+		{ page_part(page, OVERVIEW_HOLDER_STACKS), "By holder. " },
+		{ page->report, "In the last table. " },
+	};
+	struct notes notes;
 
-	/* The summary has it. */
-	if (omissions)
-		map_entry(&said, omissions, strlen(omissions));
-	put_notes(page, &said, page_part(page, OVERVIEW_WAITER_STACKS), "");
-	put_notes(page, &said, page_part(page, OVERVIEW_LOCKS), "By lock. ");
-	put_notes(page, &said, page_part(page, OVERVIEW_HOLDER_STACKS), "By holder. ");
-	put_notes(page, &said, page->report, "In the last table. ");
-	map_free(&said);
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		report_notes(page->arena, sources[i].report, &notes);
+		put_notes(page, &notes, sources[i].subject);
+	}
 }

@@ -36,7 +36,9 @@ static void put_row(struct page *page, const struct report *report, const struct
 	const struct printer *printer = page->printer;
 	struct cells cells;
 
-	html_put(page, "<tr><td class=share><span><i data-type=\"$\" style=width:$></i></span>$",
+	html_put(page, "<tr><td class=share>");
+	html_anchor(page, group);
+	html_put(page, "<span><i data-type=\"$\" style=width:$></i></span>$",
 		 view_has_key(&report->view, KEY_TYPE) ? type_name(group->type) : "", share, share);
 	for (size_t i = 0; i < printer->nr_fields; i++)
 		if (shows_field(report, printer->fields[i]))
@@ -63,15 +65,19 @@ static void put_row(struct page *page, const struct report *report, const struct
 static void put_table(struct page *page, const char *id, const char *title,
 		      const struct report *report)
 {
-	size_t nr = page_limit(page, report->groups.nr, USUAL_ROWS);
+	size_t nr = page_limit(page, report->groups.nr, USUAL_ROWS), shown = 0;
 
 	html_put(page, "<section id=$>\n<h2>$</h2>\n", id, title);
 	if (nr)
 		put_header(page, report);
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < report->groups.nr; i++) {
+		if (i >= nr && !html_is_linked(page, report->groups.all[i]))
+			continue;
 		put_row(page, report, report->groups.all[i]);
+		shown++;
+	}
 	html_put(page, nr ? "</table>\n" : "<p class=empty>None.\n");
-	html_not_shown(page, nr, report->groups.nr, "more row");
+	html_not_shown(page, shown, report->groups.nr, "more row");
 	html_folded(page, report, "row");
 	html_put(page, "</section>\n");
 }

@@ -4,6 +4,7 @@
 
 #include "format/html.h"
 #include "model/names.h"
+#include "prose/verdict.h"
 #include "prose/waits.h"
 #include "util/units.h"
 
@@ -101,6 +102,21 @@ static void put_mark(struct page *page, const struct chart *chart, uint64_t star
 		 to + 1, title);
 }
 
+static void put_cause_marks(struct page *page, const struct chart *chart)
+{
+	if (!page->why.nr_notable)
+		return;
+	html_put(page, "<div class=levels>causes</div>\n<div class=marks>");
+	for (size_t i = 0; i < page_limit(page, page->why.nr_notable, USUAL_CAUSES); i++) {
+		const struct cause *cause = &page->why.causes[i];
+
+		html_put(page, "<a href=#cause-@", i);
+		put_mark(page, chart, cause->start, cause->end, severity_name(cause->severity),
+			 cause_headline(page->arena, &page->why, cause));
+	}
+	html_put(page, "</div>\n");
+}
+
 static void put_wait_marks(struct page *page, const struct chart *chart,
 			   const struct wait_list *list, const char *noun)
 {
@@ -188,6 +204,7 @@ void html_timeline(struct page *page)
 		put_bar(page, &chart, &chart.bars[i]);
 	html_put(page, "</div>\n");
 	put_gap_marks(page, &chart);
+	put_cause_marks(page, &chart);
 	put_wait_marks(page, &chart, &page->overview->ended[WAIT_LOCK], "stall");
 	put_wait_marks(page, &chart, &page->overview->ended[WAIT_SLEEP], "sleep");
 	html_put(page, "<div class=times>");

@@ -60,18 +60,22 @@ static void put_suspect(struct page *page, const struct suspect *suspect)
 static void put_ended(struct page *page, const struct wait_list *list, const char *noun,
 		      const char *title, const char *caveat)
 {
-	size_t nr = page_limit(page, list->nr, USUAL_STALLS);
+	size_t nr = page_limit(page, list->nr, USUAL_STALLS), shown = 0;
 
 	if (caveat)
 		html_put(page, "<p class=hint>$</p>\n", caveat);
 	else if (!list->nr)
 		html_put(page, "<p class=empty>No $ were recorded for this time.", title);
-	for (size_t i = 0; i < nr; i++) {
+	for (size_t i = 0; i < list->nr; i++) {
 		const struct kept_wait *kept = &list->waits[i];
 		const struct wait *wait = &kept->wait;
 
+		if (i >= nr && !html_is_linked(page, kept))
+			continue;
+		shown++;
 		html_put(page, "<details><summary id=$-@><time>$</time><span>", noun, i,
 			 wall_text(page->arena, span_start_wall(wait)));
+		html_anchor(page, kept);
 		put_host(page, kept->origin);
 		html_put(page, "$</span></summary>\n<div class=sides><div><h3>Waiter ($)</h3><p>$",
 			 kept_sentence(page->arena, kept), kept_type_name(kept),
@@ -82,7 +86,7 @@ static void put_ended(struct page *page, const struct wait_list *list, const cha
 		html_put(page, "</div></details>\n");
 		arena_reset(page->arena);
 	}
-	html_not_shown(page, nr, list->nr + list->nr_dropped, arena_printf(page->arena, "shorter %s", noun));
+	html_not_shown(page, shown, list->nr + list->nr_dropped, arena_printf(page->arena, "shorter %s", noun));
 }
 
 void html_stalls(struct page *page)
@@ -120,8 +124,9 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 
 	html_put(page, "<details class=queue style=--depth:@$><summary><span>$",
 		 (size_t)min_u64(queue->depth, MAX_INDENTED_DEPTH),
-		 chain == page->chains.chains && !queue->behind ? " open" : "",
+		 chain == page->overview->graph.chains.chains && !queue->behind ? " open" : "",
 		 queue_sentence(page->arena, queue));
+	html_anchor(page, queue);
 	if (behind)
 		html_put(page, "; the holder waits for $", queue_label(page->arena, behind));
 	html_put(page, "</span></summary>\n<div class=sides>");
@@ -137,41 +142,57 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 
 static void put_blocked(struct page *page, const struct chains *chains)
 {
-	size_t nr = page_limit(page, chains->nr_blocked, USUAL_CHAINS);
+	size_t nr = page_limit(page, chains->nr_blocked, USUAL_CHAINS), shown = 0;
 
 	if (nr)
-		html_put(page, "<p class=chain id=blocked>$</p>\n",
-			 all_blocked_sentence(page->arena, chains));
-	for (const struct crowd *crowd = chains->blocked; crowd < chains->blocked + nr; crowd++) {
+		html_put(page, "<p class=chain>$</p>\n", all_blocked_sentence(page->arena, chains));
+	for (size_t i = 0; i < chains->nr_blocked; i++) {
+		const struct crowd *crowd = &chains->blocked[i];
+
+		if (i >= nr && !html_is_linked(page, crowd))
+			continue;
+		shown++;
 		html_put(page, "<details class=queue><summary><span>");
+		html_anchor(page, crowd);
 		put_host(page, crowd->waits[0]->origin);
 		html_put(page, "$$: $</span></summary>\n<div class=sides>",
 			 task_label(page->arena, crowd->waits[0]->wait.subject.thread),
 			 crowd->nr > 1 ? " and others" : "", blocked_sentence(page->arena, crowd));
 		put_crowd(page, crowd);
 		html_put(page, "</div></details>\n");
-		arena_reset(page->arena);
 	}
-	html_not_shown(page, nr, chains->nr_blocked, "more stack");
+	html_not_shown(page, shown, chains->nr_blocked, "more stack");
+}
+
+/* Returns whether it shows any of @chain: its first @nr queues, and those that are linked to. */
+static bool put_chain(struct page *page, const struct chain *chain, size_t nr)
+{
+	size_t shown = 0;
+
+	for (size_t i = 0; i < chain->nr_queues; i++) {
+		if (i >= nr && !html_is_linked(page, chain->queues[i]))
+			continue;
+		if (!shown++) {
+			html_put(page, "<p class=\"chain$\">", chain->alarm ? " alarm" : "");
+			put_host(page, chain->oldest->origin);
+			html_put(page, "$</p>\n", chain_sentence(page->arena, chain));
+		}
+		put_queue(page, chain, chain->queues[i]);
+	}
+	if (shown)
+		html_not_shown(page, shown, chain->nr_queues, "more lock");
+	return shown;
 }
 
 void html_chains(struct page *page)
 {
-	const struct chains *chains = &page->chains;
-	size_t nr = page_limit(page, chains->nr, USUAL_CHAINS);
+	const struct chains *chains = &page->overview->graph.chains;
+	size_t nr = page_limit(page, chains->nr, USUAL_CHAINS), shown = 0;
 
 	if (!nr && !chains->nr_blocked)
 		html_put(page, "<p class=empty>$", chains_sentence(page->arena, chains));
-	for (const struct chain *chain = chains->chains; nr--; chain++) {
-		size_t nr_queues = page_limit(page, chain->nr_queues, USUAL_QUEUES);
-
-		html_put(page, chain->alarm ? "<p class=\"chain alarm\">" : "<p class=chain>");
-		put_host(page, chain->oldest->origin);
-		html_put(page, "$</p>\n", chain_sentence(page->arena, chain));
-		for (size_t i = 0; i < nr_queues; i++)
-			put_queue(page, chain, chain->queues[i]);
-		html_not_shown(page, nr_queues, chain->nr_queues, "more lock");
-	}
-	html_not_shown(page, page_limit(page, chains->nr, USUAL_CHAINS), chains->nr, "more chain");
+	for (size_t i = 0; i < chains->nr; i++)
+		shown += put_chain(page, &chains->chains[i], i < nr ? page->printer->entries ?: USUAL_QUEUES : 0);
+	html_not_shown(page, shown, chains->nr, "more chain");
 	put_blocked(page, chains);
 }

@@ -64,6 +64,11 @@ static void put_cause(struct screen *screen, const struct why *why, const struct
 		put_line(screen, INDENT, arena_printf(screen->arena, "More: %s", cause->more));
 }
 
+static const char *unshown_sentence(struct arena *arena, const struct why *why, size_t shown)
+{
+	return arena_printf(arena, "-v shows %s.", unshown_phrase(arena, why, shown));
+}
+
 static void put_footer(struct screen *screen, const struct why *why, size_t shown)
 {
 	struct notes notes;
@@ -170,8 +175,6 @@ static void json_cause(struct json_writer *json, const struct why *why, const st
 	static const char *const kinds[] = {
 		[CAUSE_HANG] = "hang", [CAUSE_BLOCKED] = "blocked", [CAUSE_BURST] = "burst",
 		[CAUSE_STEADY] = "steady", [CAUSE_SLEEPS] = "sleeps", [CAUSE_SPINNING] = "spinning",
-	}, *const severities[] = {
-		[SEVERITY_MINOR] = "minor", [SEVERITY_MAJOR] = "major", [SEVERITY_HANG] = "hang",
 	}, *const reasons[] = {
 		[REASON_UNKNOWN] = "unknown", [REASON_DEADLOCK] = "deadlock",
 		[REASON_LOST_WAKEUP] = "lost_wakeup", [REASON_FROZEN] = "frozen",
@@ -182,7 +185,7 @@ static void json_cause(struct json_writer *json, const struct why *why, const st
 
 	jw_open(json, NULL, '{');
 	jw_string(json, "kind", kinds[cause->kind]);
-	jw_string(json, "severity", severities[cause->severity]);
+	jw_string(json, "severity", severity_name(cause->severity));
 	jw_string(json, "reason", reasons[cause->path.reason]);
 	jw_string(json, "host", cause->origin->host);
 	jw_open(json, "other_hosts", '[');

@@ -23,6 +23,11 @@ static const char *const state_words[LOCKMOD_NR_RUN_STATES] = {
 	[LOCKMOD_RUN_SLEEPING]	= "asleep",
 };
 
+const char *severity_name(enum severity severity)
+{
+	return severity == SEVERITY_HANG ? "hang" : severity == SEVERITY_MAJOR ? "major" : "minor";
+}
+
 static const char *time_text(struct arena *arena, uint64_t ns)
 {
 	return duration_text(arena, ns, false);
@@ -42,8 +47,7 @@ static const char *provenance_phrase(struct arena *arena, const struct task_grou
 	return text;
 }
 
-/* "server (pid 812, 4 threads)", "ip (40 processes)". @extra goes inside the parentheses. */
-static const char *group_phrase(struct arena *arena, const struct task_group *group, const char *extra)
+const char *group_phrase(struct arena *arena, const struct task_group *group, const char *extra)
 {
 	const struct task *task = group->task;
 	const char *name, *ids;
@@ -447,11 +451,11 @@ const char *why_summary(struct arena *arena, const struct why *why)
 			    time_text(arena, total->max));
 }
 
-const char *unshown_sentence(struct arena *arena, const struct why *why, size_t shown)
+const char *unshown_phrase(struct arena *arena, const struct why *why, size_t shown)
 {
 	size_t notable = sub_sat(why->nr_notable, shown), minor = why->nr - shown - notable;
 
-	return arena_printf(arena, "-v shows %s%s%s.", notable ? count_text(arena, notable, "more cause") : "",
+	return arena_printf(arena, "%s%s%s", notable ? count_text(arena, notable, "more cause") : "",
 			    notable && minor ? " and " : "", minor ? count_text(arena, minor, "minor cause") : "");
 }
 

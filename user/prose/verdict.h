@@ -17,6 +17,11 @@ struct findings {
 	size_t nr;
 };
 
+const char *severity_name(enum severity severity);
+
+/* "server (pid 812, 4 threads)", "ip (40 processes)". @extra goes inside the parentheses. */
+const char *group_phrase(struct arena *arena, const struct task_group *group, const char *extra);
+
 /* "mmap_lock of server (pid 812)", "40 different spinlock locks, taken in futex_wake", "a page" */
 const char *resource_phrase(struct arena *arena, const struct step *step);
 
@@ -30,8 +35,8 @@ const char *cause_summary(struct arena *arena, const struct why *why, const stru
 /* That of the first cause above minor, or that there is none. */
 const char *why_summary(struct arena *arena, const struct why *why);
 
-/* Counts the causes after the first @shown, of which there are some. */
-const char *unshown_sentence(struct arena *arena, const struct why *why, size_t shown);
+/* "2 more causes and 1 minor cause": those after the first @shown, of which there are some. */
+const char *unshown_phrase(struct arena *arena, const struct why *why, size_t shown);
 
 /* What the record lacks and, if there is no cause, what it cannot show. */
 void why_notes(struct arena *arena, const struct why *why, struct notes *notes);

@@ -67,11 +67,12 @@ bool groups_in_focus(struct groups *groups, const struct focus *focus, const str
 	return group_key_equal(&key, &focus->key);
 }
 
-struct group *groups_find(struct groups *groups, const struct view *view, const struct origin *origin,
-			  const struct subject *subject)
+struct group *groups_find(const struct groups *groups, const struct view *view,
+			  const struct origin *origin, const struct subject *subject)
 {
+	struct groups scratch = {};
 	struct key_input in;
-	struct group_key key = make_key(&in, groups, view, origin, subject, false);
+	struct group_key key = make_key(&in, &scratch, view, origin, subject, false);
 
 	return map_get(&groups->by_key, key.bytes, key.size);
 }

@@ -73,8 +73,8 @@ struct group *groups_add(struct groups *groups, const struct view *view, const s
 			 const struct subject *subject, const struct stats *stats, bool other);
 
 /* Returns the group that groups_add() would add to, or NULL if it would make a new one. */
-struct group *groups_find(struct groups *groups, const struct view *view, const struct origin *origin,
-			  const struct subject *subject);
+struct group *groups_find(const struct groups *groups, const struct view *view,
+			  const struct origin *origin, const struct subject *subject);
 
 /* If there are more than view->max_groups, sums the lighter half into (other). All groups move. */
 void groups_fold(struct groups *groups, const struct view *view);

@@ -139,7 +139,7 @@ test_stalls_and_chains() {
 	sees 'texts("#stalls details:first-of-type li")' \
 		'pipe_read+0x57|vfs_read+0x332|backup_flush+0x11 [backup]|vfs_read+0x332'
 	sees 'all(".marks a[href^=\\#stall]").flatMap(extent)' '10|80|20|60'
-	sees 'all("a").every(link => all(link.hash).length === 1)' true
+	sees 'all("a[href]").every(link => all(link.hash).length === 1)' true
 	sees 'texts(".chain"), all(".queue").map(queue => queue.style.cssText)' \
 		"$(read_ waiters -i data -q)|--depth: 0;|--depth: 1;"
 }
@@ -164,7 +164,7 @@ test_the_timeline_marks_sleeps_and_what_was_not_recorded() {
 	} >data
 	open_page -i data
 	sees 'all(".marks a").flatMap(extent), one(".gaps a").title' \
-		'25|50|80|10|20.00 s not recorded, from 2023-11-14 22:13:30.000 UTC'
+		'25|50|80|10|80|10|20.00 s not recorded, from 2023-11-14 22:13:30.000 UTC'
 	click 'one(".marks [href=\\#sleep-0]")'
 	sees 'inSight(one("#sleeps .stack"))' true
 }
@@ -238,6 +238,53 @@ test_a_long_history_keeps_the_heaviest_and_sums_the_rest() {
 		'mutex: 332.75 us|rwsem:W: 1.00 ms|mutex: 343.75 us'
 	read_ -i data --format html -E 6000 >page.html
 	assert_no_match "$(grep -a 'hint folded' page.html || echo whole)" folded
+}
+
+test_a_cause_shows_its_path_which_leads_to_the_waits() {
+	open_page -i "$incidents/handle.data.gz"
+	sees 'texts("#cause-0 .severity, #cause-0 .path a"), all(".culprit").length' \
+		'hang|web (pid 209, 2 threads)|i_rwsem of /spool (ext4, ram0, inode 12)|web (pid 209, tid 211)|the journal|0'
+	click 'all("#cause-0 .path a")[3]'
+	sees 'inSight(target().querySelector(".stack")), target().querySelector("p").innerText' \
+		'true|web (pid 209, tid 211), for 925.89 ms'
+	click 'one(".marks [href=\\#cause-0]")'
+	sees 'target().id, inSight(target())' 'cause-0|true'
+}
+
+test_a_culprit_of_many_processes_leads_to_its_cgroup() {
+	open_page -i "$incidents/pod-rtnl.data.gz"
+	click 'one("#cause-0 .culprit a")'
+	sees 'inSight(target()), Math.round(parseFloat(target().cells[0].innerText)), target().cells[5].innerText' \
+		"true|99|$(read_ why -i "$incidents/pod-rtnl.data.gz" --format json | jq -r '.causes[0].culprit.cgroup')"
+}
+
+# With -E 1 a table has one row of its own, and the cause's lock is not the heaviest.
+test_a_cause_leads_to_its_own_lock_among_those_of_one_name() {
+	local locks=('0xa1 0xffff888100000040 - rq_lock' '0xa2 0xffff888100000080 - rq_lock')
+
+	{
+		begin
+		window 0 3000000 'full time=9000000000 count=9000'
+		window 3000000 3002000 'full lock=2 thread=3 process=2 time=1900000000 count=19'
+		end
+	} >data
+	open_page -i data -E 1
+	click 'one("#cause-0 .resource a")'
+	sees 'inSight(target()), target().cells[5].innerText, all("#locks tbody tr").length' \
+		'true|ffff888100000080|2'
+}
+
+# The page has each step of each cause that why has, and no link that leads nowhere.
+test_every_incident_has_whole_paths() {
+	local capture
+
+	for capture in "$incidents"/*; do
+		read_ -i "$capture" --format html >page.html
+		assert_eq "$(grep -ac '^<li class=resource>.*<a href=#row' page.html)" \
+			"$(read_ why -i "$capture" --format json | jq '[.causes[:10][].path[]] | length')"
+		assert_eq "$(grep -aoP '(?<=href=#)row-\d+' page.html | sort -u)" \
+			"$(grep -aoP '(?<=id=)row-\d+' page.html | sort)"
+	done
 }
 
 test_names_stay_text() {

@@ -35,6 +35,9 @@ function extent(node) {
 	return [box.left - whole.left, box.width].map(pixels => Math.round(100 * pixels / whole.width));
 }
 
+// The table row or the entry that the last link led to.
+const target = () => one(':target').closest('tr, details, article');
+
 function paste(input, text) {
 	input.value = text;
 	input.dispatchEvent(new Event('input'));
