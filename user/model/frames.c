@@ -96,6 +96,10 @@ static const char *const helper_functions[] = {
 	"do_wait_for_common", "wait_woken", "bit_wait*", "__wait_on_bit*",
 	"out_of_line_wait_on_bit*",
 
+	"try_to_wake_up", "wake_up_process", "wake_up_state", "wake_up_q", "__wake_up*",
+	"*_wake_function", "wake_bit_function", "wake_page_function", "wake_up_bit", "wake_up_var",
+	"folio_wake_bit", "swake_up_*", "complete", "complete_all",
+
 	"__delay", "__udelay", "__ndelay", "__const_udelay", "delay_tsc", "delay_loop",
 	"delay_halt*", "cpu_relax", "kvm_wait", "pv_native_safe_halt", "native_safe_halt",
 
@@ -242,12 +246,12 @@ static size_t skip(const struct stack *stack, size_t i, unsigned int kinds)
 	return i;
 }
 
-/* The module's functions are a probe only if locking code called them. */
+/* The module's functions are a probe only if locking or waking code called them. */
 static size_t skip_probe(const struct stack *stack, size_t i)
 {
 	size_t end = skip(stack, i, BIT(FRAME_PROBE));
 
-	return end < stack->nr && frame_kind(stack->frames[end]) == FRAME_LOCK ? end : i;
+	return skip(stack, end, BIT(FRAME_LOCK) | BIT(FRAME_HELPER)) > end ? end : i;
 }
 
 /* A spin loop calls small functions, which differ with the hypervisor and the configuration. */

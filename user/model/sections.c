@@ -106,6 +106,13 @@ static const struct stack *from_taker(const struct subject *subject, const struc
 	return stack_trim(site, spins ? STACK_SPIN_SITE : STACK_SITE, 0)->stack;
 }
 
+/* Whether the first frame of @site seems to take or release the lock for the second. */
+static bool calls_helper(const struct stack *site)
+{
+	return site->nr > 1 && !frame_is_entry(site->frames[1]) &&
+	       frame_is_among(helpers, site->frames[0]);
+}
+
 static void learn(struct sections *sections, const struct origin *origin,
 		  const struct subject *subject, const struct stack *site)
 {
@@ -122,7 +129,7 @@ static void learn(struct sections *sections, const struct origin *origin,
 		add_fact(sections, &fact, TAKES, site->frames[0]);
 		if (scope == SCOPE_FAMILY || site->nr < 2 || frame_is_entry(site->frames[1]))
 			continue;
-		if (frame_is_among(helpers, site->frames[0]))
+		if (calls_helper(site))
 			add_fact(sections, &fact, CALLS_HELPER, site->frames[1]);
 		add_fact(sections, &fact, CALLS_TAKER_AT, site->frames[1]);
 	}
@@ -155,7 +162,13 @@ static const struct stack *find_section(const struct sections *sections, const s
 			if ((scope != SCOPE_FAMILY || !subject->lock) &&
 			    set_scope(&fact, origin, subject, scope))
 				section = search(sections, &fact, relation, stack);
-	return section ?: from_taker(subject, subject->holder.site);
+	if (section)
+		return section;
+	section = from_taker(subject, subject->holder.site);
+	/* A helper that lets go, such as m_stop(), ends the section of its caller. */
+	if (section && subject->holder.evidence == LOCKMOD_EVIDENCE_RELEASE && calls_helper(section))
+		return stack_intern(section->frames + 1, section->nr - 1);
+	return section;
 }
 
 static void forget(struct generation *generation)

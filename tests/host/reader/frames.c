@@ -101,6 +101,22 @@ TEST(holder_is_its_own_function)
 	}
 }
 
+TEST(waker_is_its_own_function)
+{
+	static const char *const stacks[] = {
+		"waking_slowly@lockmod try_to_wake_up f",
+		"keep@lockmod waking_slowly@lockmod __traceiter_sched_waking try_to_wake_up wake_up_q f",
+		"waking_slowly@lockmod try_to_wake_up swake_up_locked complete f",
+		"waking_slowly@lockmod try_to_wake_up autoremove_wake_function __wake_up_common __wake_up f",
+		"waking_slowly@lockmod try_to_wake_up wake_page_function __wake_up_common folio_wake_bit f",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(stacks); i++) {
+		EXPECT_STREQ("f", HOLDER(stacks[i]))
+			TH_LOG("%s", stacks[i]);
+	}
+}
+
 TEST(depth_counts_from_the_caller)
 {
 	const struct trimmed_stack *a = stack_trim(stack_of("down f g h"), STACK_WAITER, 2);
