@@ -28,6 +28,9 @@
  *	irqs_off=1	holds a raw spinlock with interrupts off
  *	heap=1		takes a shared mutex that is freed when its last user leaves
  *	unseen=1	leaves its own waits out of "blame"
+ *	bh=1		takes and holds a spinning lock with softirqs off, as a softirq does
+ *	slow=1		enters a raw spinlock's queue at once, and so is traced with no rival
+ *	late=1		once traced, stays out of the queue until a task is in a hold of hold_us=-1
  *	leak=1		returns with the lock held; "reset" makes it usable again
  *
  * forget [lock=0]
@@ -104,7 +107,7 @@ struct lmt_command {
 	char site;
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
 	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield, fd, blocked;
-	long armed, pid, then_read, before;
+	long armed, pid, then_read, before, bh, slow, late;
 	unsigned long address;
 	char *result;
 };

@@ -5,6 +5,7 @@
 #include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
+#include <linux/tracepoint.h>
 #include <net/sock.h>
 
 #include "lmt.h"
@@ -148,6 +149,33 @@ static noinline void lmt_site_tail(const struct lmt_command *command)
 	fsleep(command->tail_us);
 }
 
+/* As raw_spin_lock() does when it finds that another CPU is waiting already. */
+static __always_inline int lock_slowly(raw_spinlock_t *lock)
+{
+	preempt_disable();
+	spin_acquire(&lock->dep_map, 0, 0, _THIS_IP_);
+	queued_spin_lock_slowpath(&lock->raw_lock, _Q_PENDING_VAL | _Q_LOCKED_VAL);
+#ifdef CONFIG_DEBUG_SPINLOCK
+	lock->owner_cpu = smp_processor_id();
+	lock->owner = current;
+#endif
+	return 0;
+}
+
+/* Stands for an interrupt that comes between the tracepoint and the queue. */
+static void be_late(void *task, void *lock, unsigned int flags)
+{
+	if (task == current && lock == &lmt_locks[0].raw_spinlock)
+		while (!atomic_read(&holders) && !signal_pending(current))
+			cpu_relax();
+}
+
+static void find_contention_begin(struct tracepoint *tracepoint, void *found)
+{
+	if (!strcmp(tracepoint->name, "contention_begin"))
+		*(struct tracepoint **)found = tracepoint;
+}
+
 /* Returns how long it took to get the lock. */
 static __always_inline u64 take_once(const struct lmt_command *command, void *lock, int site)
 {
@@ -158,9 +186,11 @@ static __always_inline u64 take_once(const struct lmt_command *command, void *lo
 		lmt_site_inner(command);
 	if (command->irqs_off)
 		local_irq_disable();
+	if (command->bh)
+		local_bh_disable();
 	record(command, 1, 0, site);
 	start = ktime_get_mono_fast_ns();
-	err = lmt_lock(command->kind, lock, true);
+	err = command->slow ? lock_slowly(lock) : lmt_lock(command->kind, lock, true);
 	time = ktime_get_mono_fast_ns() - start;
 	record(command, -1, !err, site);
 	if (!err) {
@@ -173,6 +203,8 @@ static __always_inline u64 take_once(const struct lmt_command *command, void *lo
 		if (!command->leak)
 			lmt_unlock(command->kind, lock);
 	}
+	if (command->bh)
+		local_bh_enable();
 	if (command->irqs_off)
 		local_irq_enable();
 	return time;
@@ -238,6 +270,7 @@ static void *choose_lock(const struct lmt_command *command, struct file *file)
 
 int lmt_take(const struct lmt_command *command)
 {
+	struct tracepoint *begin = NULL;
 	struct file *file;
 	u64 time = 0;
 	long round;
@@ -246,12 +279,18 @@ int lmt_take(const struct lmt_command *command)
 	    (command->address && command->kind != LMT_MUTEX && command->kind != LMT_RT_MUTEX) ||
 	    ((command->mmap || command->fd) && command->kind != LMT_RWSEM_READ &&
 	     command->kind != LMT_RWSEM_WRITE) ||
-	    (command->irqs_off && command->kind != LMT_RAW_SPINLOCK))
+	    (command->bh && !lmt_kind_spins(command->kind)) ||
+	    ((command->irqs_off || command->slow) && command->kind != LMT_RAW_SPINLOCK))
 		return -EINVAL;
 
 	file = command->fd ? fget(command->fd) : NULL;
 	if (command->fd && !file)
 		return -EBADF;
+	if (command->late) {
+		for_each_kernel_tracepoint(find_contention_begin, &begin);
+		/* The lowest priority runs after lockmod's probe. */
+		WARN_ON(tracepoint_probe_register_prio(begin, be_late, current, 0));
+	}
 	for (round = 0; round != command->rounds && !signal_pending(current); round++) {
 		void *lock = choose_lock(command, file);
 
@@ -266,6 +305,10 @@ int lmt_take(const struct lmt_command *command)
 		if (command->gap_us)
 			usleep_range(command->gap_us, command->gap_us);
 		cond_resched();
+	}
+	if (begin) {
+		tracepoint_probe_unregister(begin, be_late, current);
+		tracepoint_synchronize_unregister();
 	}
 	if (file)
 		fput(file);
