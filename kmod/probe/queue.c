@@ -11,12 +11,14 @@ struct span {
 	unsigned long lock;
 	unsigned int cpu;
 	u64 start, end;
+	u8 type;		/* if it got this lock at the end; else unknown */
 };
 
 struct hold {
 	struct lm_acquisition note;
 	struct lm_cpu *cpu;
 	u64 until;		/* the next acquisition */
+	u8 next_type;		/* and its type */
 	/* Once it is identified. */
 	struct task_struct *task;	/* NULL in an interrupt */
 	struct lm_stack site;
@@ -38,33 +40,38 @@ static bool read_note(struct lm_cpu *cpu, unsigned long lock, struct lm_acquisit
 /* Finds the last acquisition before @moment. Returns false unless it is sure to be the last. */
 static bool find_hold(const struct span *waiter, u64 moment, struct hold *hold)
 {
-	u64 queued_since = waiter->start, overwritten = 0;
+	u64 queued_since = waiter->start, last_arrival = 0, overwritten = 0;
 	struct lm_acquisition note;
 	struct lm_cpu *cpu;
 
 	hold->note.end = 0;
 	hold->until = waiter->end;
+	hold->next_type = waiter->type;
 	lm_for_each_cpu(cpu) {
 		if (!read_note(cpu, waiter->lock, &note))
 			return false;
 		if (note.lock != waiter->lock) {
 			overwritten = max(overwritten, note.end);
 		} else if (note.end > moment) {
-			/* It has jumped the queue, and may have had the lock before too. */
-			if (note.end - note.time > moment)
-				return false;
 			queued_since = min(queued_since, note.end - note.time);
-			hold->until = min(hold->until, note.end);
+			last_arrival = max(last_arrival, note.end - note.time);
+			if (note.end < hold->until) {
+				hold->until = note.end;
+				hold->next_type = note.type;
+			}
 		} else if (note.end > hold->note.end) {
 			hold->note = note;
 			hold->cpu = cpu;
 		}
 	}
+	/* A CPU that came later has passed the waiter, and may have had the lock before too. */
+	if (last_arrival > max(waiter->start, hold->note.end))
+		return false;
 	return hold->note.end > max(queued_since, overwritten) && hold->cpu->id != waiter->cpu;
 }
 
-/* Gets the stack and returns the type of a hold's wait, from its row or else from its slot. */
-static unsigned int recall_wait(struct hold *hold, struct lm_buffer *ours, unsigned int half)
+/* Gets the stack of a hold's wait, from its row or else from its slot. */
+static void recall_site(struct hold *hold, struct lm_buffer *ours, unsigned int half)
 {
 	struct lm_table *own = ours ? &hold->cpu->buffers[half].table : NULL, *table = NULL;
 	const struct lm_acquisition *note = &hold->note;
@@ -80,45 +87,47 @@ static unsigned int recall_wait(struct hold *hold, struct lm_buffer *ours, unsig
 		const struct lm_stack *stack = lm_deref(table->base, note->row->stack);
 
 		memcpy(&hold->site, stack, stack->rec.size);
-		return note->row->traits.type;
+		return;
 	}
 	for (depth = 0; depth < LM_SPIN_WAITS; depth++)
 		if (lm_wait_read_acquired(lm_spin_wait(hold->cpu, depth), note->task, note->lock,
 					  &traits, &hold->site) == note->end)
-			return traits.type;
+			return;
 	lm_stack_seal(&hold->site, 0);
-	return table ? note->row->traits.type : LOCKMOD_TYPE_UNKNOWN;
 }
 
-/* Returns the type of the wait that led to the hold, or unknown if its task is gone. */
-static unsigned int identify(struct hold *hold, struct lm_buffer *ours, unsigned int half)
+/* Returns false if the hold's task is gone. */
+static bool identify(struct hold *hold, struct lm_buffer *ours, unsigned int half)
 {
 	unsigned int interrupts = NMI_MASK | HARDIRQ_MASK;
 	struct task_struct *task = hold->note.task;
 
 	if (task != READ_ONCE(hold->cpu->idle) &&
 	    (!lm_task_alive(task) || READ_ONCE(task->start_time) > hold->note.end))
-		return LOCKMOD_TYPE_UNKNOWN;
+		return false;
 	/* On PREEMPT_RT a softirq is a holder like any other. */
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
 		interrupts |= SOFTIRQ_OFFSET;
 	hold->task = hold->note.preempt_count & interrupts ? NULL : task;
-	return recall_wait(hold, ours, half);
+	recall_site(hold, ours, half);
+	return true;
 }
 
 /* Who held the lock at @moment. @ours is the buffer of the caller's update, if it is in one. */
 static enum lockmod_reason holder_at(const struct span *waiter, u64 moment, struct lm_buffer *ours,
 				     struct hold *hold)
 {
-	unsigned int half = ours && ours->shared != lm_shared_tables, type;
+	unsigned int half = ours && ours->shared != lm_shared_tables;
 
 	if (!find_hold(waiter, moment, hold))
 		return LOCKMOD_REASON_NO_OWNER;
-	type = identify(hold, ours, half);
 	/* Others can join a reader without queueing, and stay longer. */
-	if (type == LOCKMOD_TYPE_RWLOCK_READ)
+	if (hold->note.type == LOCKMOD_TYPE_RWLOCK_READ)
 		return LOCKMOD_REASON_READERS;
-	if (type == LOCKMOD_TYPE_UNKNOWN)
+	/* Readers can get in between two writers with no trace. They would not hold up a reader. */
+	if (hold->note.type == LOCKMOD_TYPE_RWLOCK_WRITE && hold->next_type != LOCKMOD_TYPE_RWLOCK_READ)
+		return LOCKMOD_REASON_NO_OWNER;
+	if (!hold->note.has_queue || !identify(hold, ours, half))
 		return LOCKMOD_REASON_NO_OWNER;
 	return hold->task ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_INTERRUPT;
 }
@@ -126,7 +135,7 @@ static enum lockmod_reason holder_at(const struct span *waiter, u64 moment, stru
 /* The spinlock inside an rwlock only keeps its waiters in line: they wait for the rwlock. */
 static struct span span_of(struct lm_cpu *cpu, struct lm_wait *wait, u64 time)
 {
-	struct span span = { wait->lock, cpu->id, wait->start, wait->start + time };
+	struct span span = { wait->lock, cpu->id, wait->start, wait->start + time, wait->traits.type };
 	struct lm_wait *outer = (void *)wait - lm_wait_size;
 
 	if ((void *)outer >= cpu->spin_waits && outer->traits.type != LOCKMOD_TYPE_SPINLOCK &&

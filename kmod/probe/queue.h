@@ -3,15 +3,18 @@
  * The holders of spinning locks, from the order of the queue.
  *
  * While anyone is queued, the lock goes from one traced waiter to the next. So the last to
- * have got it holds it, if someone who came before that is waiting still. Each CPU notes its
- * own acquisitions and shares nothing. Once in so much spinning, a waiter that has got the
- * lock looks at the other CPUs' notes, which stay put while it holds it.
+ * have got it holds it, if someone who came before that is waiting still. A waiter is traced
+ * before it queues, and may be interrupted in between, so the lock must have shown a queue too.
+ *
+ * Each CPU notes its own acquisitions and shares nothing. Once in so much spinning, a waiter
+ * that has got the lock looks at the other CPUs' notes, which stay put while it holds it.
  */
 #ifndef LM_QUEUE_H
 #define LM_QUEUE_H
 
 #include <linux/hash.h>
 
+#include "compat.h"
 #include "lib/detail.h"
 #include "store/waits.h"
 
@@ -37,6 +40,9 @@ static __always_inline void lm_queue_note(struct lm_wait *wait, u64 end, u64 tim
 	note->row = row;
 	note->generation = generation;
 	note->preempt_count = wait->preempt_count;
+	note->type = wait->traits.type;
+	note->has_queue = wait->traits.type == LOCKMOD_TYPE_RWLOCK_WRITE ?
+			  lm_rwlock_has_queue((void *)lock) : lm_spinlock_has_queue((void *)lock);
 	/* The other of the two. */
 	smp_store_release(&note->end, end);
 }

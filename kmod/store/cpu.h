@@ -43,6 +43,8 @@ struct lm_acquisition {
 	struct lm_row *row;
 	u64 generation;		/* of the row's table */
 	unsigned int preempt_count;
+	u8 type;
+	bool has_queue;		/* the lock itself showed that a traced waiter was next */
 } __aligned(64);
 
 struct lm_cpu {

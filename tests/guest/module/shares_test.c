@@ -164,9 +164,11 @@ GUEST_TEST(semaphore_holders)
 	check_unnamed(_metadata, "semaphore", "semaphore");
 }
 
-static void check_spinning(struct __test_metadata *_metadata, const char *kind)
+/* The first task takes it as @kind, and the second holds it for @second_us. */
+static void check_spinning(struct __test_metadata *_metadata, const char *kind,
+			   const char *other_kind, int second_us)
 {
-	static const int hold_us[] = { 600, 200, 20, 20 };
+	const int hold_us[] = { 600, second_us, 20, 20 };
 	pid_t tasks[ARRAY_LEN(hold_us)];
 
 	ASSERT_GE(sysconf(_SC_NPROCESSORS_ONLN), 4);
@@ -176,8 +178,8 @@ static void check_spinning(struct __test_metadata *_metadata, const char *kind)
 		char site[] = { "abcc"[i], 0 };
 
 		use_cpu(i);
-		tasks[i] = lmt_start(site, "take %s site=%s hold_us=%d rounds=-1", kind, site,
-				     hold_us[i]);
+		tasks[i] = lmt_start(site, "take %s site=%s hold_us=%d rounds=-1",
+				     i ? other_kind : kind, site, hold_us[i]);
 	}
 	use_cpus(4);
 	check_named(_metadata, tasks, ARRAY_LEN(tasks), "queue", 10);
@@ -185,14 +187,14 @@ static void check_spinning(struct __test_metadata *_metadata, const char *kind)
 
 GUEST_TEST(spinlock_holders)
 {
-	check_spinning(_metadata, "raw-spinlock");
+	check_spinning(_metadata, "raw-spinlock", "raw-spinlock", 200);
 }
 
 GUEST_TEST(rwlock_holders)
 {
 	if (kernel_is_rt())
 		SKIP(return, "expected: here an rwlock sleeps, and has an owner");
-	check_spinning(_metadata, "rwlock-write");
+	check_spinning(_metadata, "rwlock-write", "rwlock-read", 20);
 }
 
 /* Each spins on the other, and hardly ever sleeps. */
