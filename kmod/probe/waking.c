@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Sees who lets a lock go, by whom it wakes: see releases.h. */
+#include <linux/percpu-rwsem.h>
+
 #include "lib/code.h"
 #include "lib/owner.h"
+#include "lib/peek.h"
 #include "probe/unwind.h"
 #include "probe/waking.h"
 #include "sample/releases.h"
@@ -37,11 +40,54 @@ static bool cut_at_release(struct lm_stack *stack, unsigned int type)
 	return true;
 }
 
+/* Whether @task, which is only compared, is NULL or began to wait for the lock after @seen. */
+static bool came_later(struct task_struct *task, const struct lm_wait_snapshot *seen)
+{
+	struct lm_wait_snapshot other;
+	struct lm_wait *wait;
+	unsigned int cursor;
+
+	if (!task)
+		return true;
+	lm_for_each_wait_of(wait, task, cursor)
+		if (lm_wait_read(wait, &other) && other.task == task && other.lock == seen->lock)
+			return other.start > seen->start;
+	return false;
+}
+
+/* The first in the queue of a percpu rwsem, or NULL. It may be only compared. */
+static struct task_struct *first_percpu_waiter(unsigned long lock)
+{
+	unsigned long head = lock + offsetof(struct percpu_rw_semaphore, waiters.head), node;
+	struct wait_queue_entry first;
+
+	if (!lm_reread_word(&node, head) || node == head ||
+	    !lm_peek_stack(&first, node - offsetof(struct wait_queue_entry, entry), sizeof(first)))
+		return NULL;
+	return first.private;
+}
+
 /*
  * A release wakes after it has let go, and may be held up in between. By then the task can
- * have had that lock and be waiting for another, where its turn has not come.
+ * have had that lock and be waiting for another. So the lock must show a release too: it is
+ * free or, if it is handed over, the task has left a queue that goes by order of arrival.
  */
-static bool is_out_of_turn(const struct lm_wait_snapshot *seen)
+static bool lock_was_released(const struct lm_wait_snapshot *seen)
+{
+	unsigned int type = seen->traits.type;
+
+	switch (type) {
+	case LOCKMOD_TYPE_SEMAPHORE:
+		return came_later(lm_owner_next(type, seen->lock), seen);
+	case LOCKMOD_TYPE_PERCPU_WRITE:
+		return came_later(first_percpu_waiter(seen->lock), seen);
+	default:
+		return !lm_owner_count(type, seen->lock);
+	}
+}
+
+/* Whether the wake-up of @seen's task can be that of a release, by its place in the queue. */
+static bool is_in_turn(const struct lm_wait_snapshot *seen)
 {
 	unsigned int type = seen->traits.type;
 	struct task_struct *next;
@@ -50,13 +96,33 @@ static bool is_out_of_turn(const struct lm_wait_snapshot *seen)
 	switch (type) {
 	case LOCKMOD_TYPE_RWSEM_WRITE:
 		next = lm_owner_next(type, seen->lock);
-		return next && next != seen->task;
+		return !next || next == seen->task;
 	case LOCKMOD_TYPE_RWSEM_READ:
-		/* Readers wake readers if hundreds were queued, and put the first in the lock. */
-		return lm_owner_hint(type, seen->lock, &certain) != seen->task;
+		/* The first of the readers that are let in is put in the lock. */
+		return lm_owner_hint(type, seen->lock, &certain) == seen->task;
 	default:
-		return type == LOCKMOD_TYPE_RT_READ;
+		return type != LOCKMOD_TYPE_RT_READ;
 	}
+}
+
+/* Current is waking the task of @seen, whose lock's release is awaited. */
+static void judge_waker(const struct lm_wait_snapshot *seen, u32 handle)
+{
+	/* This is read first, since a new reader can soon take a lock that is free. */
+	bool released = lock_was_released(seen);
+	struct lm_update up = lm_update_begin();
+
+	if (!up.cpu)
+		return;
+	lm_unwind(up.cpu, up.buffer, &up.cpu->stack);
+	if (cut_at_release(&up.cpu->stack, seen->traits.type)) {
+		/* An interrupt can give a semaphore back, and says nothing of whose it was. */
+		if (released && in_task())
+			lm_release_report(handle, &up.cpu->stack);
+		else
+			lm_release_cancel(handle);
+	}
+	lm_update_end(up);
 }
 
 /* Interrupts are off. */
@@ -64,30 +130,22 @@ void lm_waking_find_release(struct task_struct *woken)
 {
 	struct lm_wait_snapshot seen;
 	struct lm_wait *wait;
-	struct lm_update up;
 	unsigned int cursor;
-	bool released;
 	u32 handle;
 
 	lm_for_each_wait_of(wait, woken, cursor) {
 		if (!lm_wait_read(wait, &seen) || seen.task != woken)
 			continue;
 		handle = lm_release_wanted(seen.lock);
-		if (!handle || is_out_of_turn(&seen))
+		if (!handle || !is_in_turn(&seen))
 			continue;
-		up = lm_update_begin();
-		if (!up.cpu)
-			return;
-		lm_unwind(up.cpu, up.buffer, &up.cpu->stack);
-		released = cut_at_release(&up.cpu->stack, seen.traits.type);
 		/*
-		 * An interrupt can give a semaphore back, and says nothing of whose it was.
-		 * Nor is a reader's turn certain: its name may be left from an earlier hold.
+		 * New readers get in: the next batch of a crowd, or those behind a writer that
+		 * gave up. The last reader to leave may then not have held the lock all along.
 		 */
-		if (released && in_task() && seen.traits.type != LOCKMOD_TYPE_RWSEM_READ)
-			lm_release_report(handle, &up.cpu->stack);
-		else if (released)
+		if (seen.traits.type == LOCKMOD_TYPE_RWSEM_READ)
 			lm_release_cancel(handle);
-		lm_update_end(up);
+		else
+			judge_waker(&seen, handle);
 	}
 }

@@ -14,6 +14,7 @@
 
 #include "lib/object.h"
 #include "lib/owner.h"
+#include "lib/peek.h"
 #include "lib/task.h"
 #include "sample/blame.h"
 #include "sample/holder.h"
@@ -239,19 +240,36 @@ static void pay_in_visit(struct lm_tick *tick, union lm_debt *debt)
 	debt->word = 0;
 }
 
-/* Once a tick, samples the task that the lock hints at, in case it proves to be the holder. */
+/* Whether a reader has got in since the last look. The name in the lock may be of a dead task. */
+static bool has_new_reader(struct lm_release *release)
+{
+	unsigned long before = release->last_reader;
+
+	if (!lm_reread_word(&release->last_reader, release->lock + LM_RWSEM_OWNER))
+		return false;
+	release->last_reader &= ~LM_RWSEM_OWNER_FLAGS;
+	return release->last_reader && release->last_reader != before;
+}
+
+/* Once a tick, samples an rwsem's last reader, in case it proves to be the holder. */
 static void sample_candidate(struct lm_tick *tick, struct lm_release *release)
 {
 	u64 time = release->last_seen ? lm_elapsed(release->last_seen, tick->now) : tick->round;
+	unsigned int type = visit.seen.traits.type;
+	bool certain, first = !release->last_seen;
 	struct task_struct *task;
 	struct lm_sched sched;
-	bool certain;
 
 	if (!time)
 		return;
 	release->last_seen = tick->now;
 	release->sampled += time;
-	task = lm_owner_hint(visit.seen.traits.type, release->lock, &certain);
+	if (type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RWSEM_WRITE)
+		return;
+	/* That one may be the last to leave, and has not held the lock all along. */
+	if (has_new_reader(release) && !first)
+		lm_release_cancel(visit.sample.release);
+	task = lm_owner_hint(type, release->lock, &certain);
 	if (!task)
 		return;
 	lm_holder_describe(&visit.holder, task);
@@ -325,12 +343,18 @@ static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task
 {
 	union lm_debt debt = lm_note_take_debt(visit.wait, visit.seen.seq);
 	unsigned long lock = visit.seen.lock, readers = 0;
+	struct task_struct *writer = NULL;
+	bool untraced;
 
 	if (owner)
 		readers = lm_holder_readers_lock(visit.seen.traits.type, lock, owner);
-	if (readers)
+	else if (reason == LOCKMOD_REASON_NO_OWNER)
+		writer = lm_percpu_waiting_writer(visit.seen.traits.type, lock);
+	/* Readers wake only that writer, so their release is seen only if it has a traced wait. */
+	untraced = writer && !lm_task_waits_for(writer, lock);
+	if (readers || writer)
 		reason = LOCKMOD_REASON_READERS;
-	else if (owner)
+	if (untraced || (owner && !readers))
 		lm_release_cancel(lm_release_wanted(lock));
 	if (debt.word && !lm_release_is_awaited(debt.release))
 		pay_in_visit(tick, &debt);
@@ -339,7 +363,7 @@ static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task
 	if (reason == LOCKMOD_REASON_TASK)
 		charge_owner(tick, owner);
 	else if ((reason != LOCKMOD_REASON_READERS && reason != LOCKMOD_REASON_NO_OWNER) ||
-		 !charge_later(tick, readers ?: lock, &debt))
+		 untraced || !charge_later(tick, readers ?: lock, &debt))
 		charge_nobody(tick);
 
 	if (!debt.word)
@@ -430,7 +454,8 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 	struct lm_key_parts parts;
 	union lm_debt debt;
 
-	if (acquired && (type == LOCKMOD_TYPE_RWSEM_WRITE || type == LOCKMOD_TYPE_RT_WRITE))
+	/* On PREEMPT_RT, a writer that gives up lets new readers in. */
+	if ((acquired && type == LOCKMOD_TYPE_RWSEM_WRITE) || type == LOCKMOD_TYPE_RT_WRITE)
 		lm_release_cancel(lm_release_wanted(wait->lock));
 	debt = lm_note_take_debt(wait, wait->seq - 1);
 	if (!debt.word)

@@ -162,6 +162,18 @@ void lm_releases_cancel_stale(u64 before)
 	}
 }
 
+/* If @lock is a percpu rwsem, the writer that sleeps until its readers have left, or NULL. */
+struct task_struct *lm_percpu_waiting_writer(unsigned int type, unsigned long lock)
+{
+	struct task_struct *writer;
+	bool certain;
+
+	if (type != LOCKMOD_TYPE_PERCPU_READ && type != LOCKMOD_TYPE_PERCPU_WRITE)
+		return NULL;
+	writer = lm_owner_hint(type, lock, &certain);
+	return writer && !task_is_running(writer) ? writer : NULL;
+}
+
 /* Whether it may yet come. */
 bool lm_release_is_awaited(u32 handle)
 {

@@ -3,10 +3,13 @@
  * Holders that the lock does not name, known by who wakes its waiters.
  *
  * Once a writer queues, new readers wait behind it. So the reader that wakes it has held it
- * up all along, as has whoever next gives back a semaphore or a percpu rwsem. When the sampler
- * finds a wait behind such a holder it asks for that lock's next release, and keeps the
- * waiter-time back as a debt. The wake-up probe fills the release in, and then either the
- * sampler's next visit or the end of the wait charges the debt to whoever it was.
+ * up all along, as has the writer that lets a percpu rwsem go. When the sampler finds a wait
+ * behind such a holder it asks for that lock's next release, and keeps the waiter-time back
+ * as a debt. The wake-up probe fills the release in, and then either the sampler's next visit
+ * or the end of the wait charges the debt to whoever it was.
+ *
+ * Any task may give a semaphore back, or thaw a filesystem. There the release is all that is
+ * known, and that task must not be called the holder.
  */
 #ifndef LM_RELEASES_H
 #define LM_RELEASES_H
@@ -24,6 +27,7 @@ struct lm_release {
 	/* The sampler's, while the release is awaited. */
 	u64 since, last_seen;		/* when someone was first and last known to wait */
 	u64 sampled;			/* the time that it has looked for a candidate */
+	unsigned long last_reader;	/* as an rwsem has it; only compared */
 	u64 candidate;			/* the digest of the task that the lock hints at */
 	struct lm_profile profile;	/* of that task */
 
@@ -45,6 +49,7 @@ bool lm_release_keep_filling(u32 handle, u64 now);
 void lm_releases_cancel_stale(u64 before);
 
 /* Any context, with interrupts off. */
+struct task_struct *lm_percpu_waiting_writer(unsigned int type, unsigned long lock);
 bool lm_release_is_awaited(u32 handle);
 u32 lm_release_wanted(unsigned long lock);
 void lm_release_cancel(u32 handle);

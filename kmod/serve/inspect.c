@@ -56,6 +56,9 @@ static void describe_holder(struct lm_detail *detail, struct task_struct *waiter
 		detail->holder.reason = lm_owner_blocking(waiter, type, detail->lock, &owner);
 		if (owner)
 			describe_owner(detail, owner, raw);
+		else if (detail->holder.reason == LOCKMOD_REASON_NO_OWNER &&
+			 lm_percpu_waiting_writer(type, detail->lock))
+			detail->holder.reason = LOCKMOD_REASON_READERS;
 	}
 	detail->holder_state = owner ? task_state_to_char(owner) : 0;
 }

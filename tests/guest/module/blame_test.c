@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Waiter-time goes to whoever held the lock while it passed, and never to anyone else. */
+#include <pthread.h>
+
 #include "fixture.h"
 
 /* The first blocker would get all of it, or the last would. */
@@ -107,6 +109,66 @@ GUEST_TEST(a_waker_that_held_nothing_gets_no_blame)
 	for_each_item(row, json, "/rows")
 		EXPECT_STREQ("", text_if_any(row, "/thread/comm"));
 	stop(holder);
+}
+
+/* The first writer gives up, which lets a reader in beside the holder. That one leaves last. */
+GUEST_TEST(a_reader_is_not_blamed_for_the_time_before_it_got_in)
+{
+	pid_t holder, quitter, newcomer, victim;
+	json_object *json;
+
+	load("");
+	holder = lmt_hold("holder", "rwsem-read");
+	quitter = lmt_block("quitter", "rwsem-write");
+	newcomer = lmt_block("newcomer", "rwsem-read hold_us=-1");
+	victim = lmt_block("victim", "rwsem-write");
+	sleep_ms(1000);
+	stop(quitter);
+	AWAIT(lmt("holders").count == 2);
+	stop(holder);
+	sleep_ms(100);
+	stop(newcomer);
+	finish(victim);
+
+	json = report("-ot -p %d -S lmt_site_b", victim);
+	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/reason", "readers"), 900 * MS);
+	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/thread/comm", "newcomer"), 0);
+}
+
+static void *read_until_released(void *unused)
+{
+	lmt("take rwsem-read site=c hold_us=-1");
+	return NULL;
+}
+
+/* The kernel lets 256 readers in at a time, and the last of those to leave wakes the rest. */
+GUEST_TEST(a_batch_of_readers_is_not_blamed_for_the_batch_before)
+{
+	pthread_t readers[260];
+	pid_t holder, victim;
+
+	if (kernel_is_rt())
+		SKIP(return, "expected: here readers queue one by one");
+	load("");
+	holder = lmt_hold("holder", "rwsem-write");
+	for (size_t i = 0; i < ARRAY_LEN(readers); i++)
+		ASSERT_EQ(0, pthread_create(&readers[i], NULL, read_until_released, NULL));
+	AWAIT(atoi(text_if_any(report("waiters -S lmt_site_c"), "/chains/0/tasks")) ==
+	      ARRAY_LEN(readers));
+	victim = lmt_block("victim", "rwsem-write");
+	stop(holder);
+	AWAIT(lmt("holders").count == 256);
+	sleep_ms(500);
+	lmt("release");
+	AWAIT(!length(report("waiters -S lmt_site_c -Y rwsem"), "/chains") &&
+	      lmt("holders").count == 4);
+	lmt("release");
+	for (size_t i = 0; i < ARRAY_LEN(readers); i++)
+		pthread_join(readers[i], NULL);
+	finish(victim);
+
+	EXPECT_GT(sum_rows(report("-ot -p %d -S lmt_site_b", victim), "/wait_total_ns", "/reason",
+			   "readers"), 450 * MS);
 }
 
 /* On PREEMPT_RT these sleep and have owners; elsewhere they have none. */
