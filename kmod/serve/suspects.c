@@ -3,7 +3,7 @@
  * A task that holds a sleeping lock has to find it again to let it go. So its registers,
  * as its stack has saved them, hold the address of the lock or of the object around it, or
  * for a static lock one of its functions does. The lock says how many hold it, and if more
- * tasks than that look equally guilty, none is named.
+ * tasks than that look equally guilty, none is named. A running task cannot be searched.
  */
 #include <linux/sched/task.h>
 
@@ -30,6 +30,10 @@ void lm_suspects_add_wait(struct lm_suspects *suspects, const struct lm_detail *
 {
 	struct lm_suspect_lock *lock = suspects->locks;
 
+	/* A percpu rwsem's writer may be back in user space, and its readers all look alike. */
+	if (wait->traits.type == LOCKMOD_TYPE_PERCPU_READ ||
+	    wait->traits.type == LOCKMOD_TYPE_PERCPU_WRITE)
+		return;
 	if (!wait->lock || (wait->holder.reason != LOCKMOD_REASON_READERS &&
 			    wait->holder.reason != LOCKMOD_REASON_NO_OWNER) ||
 	    (!wait->before_load && wait->end - wait->start < LONG_WAIT_NS))
@@ -174,13 +178,15 @@ static void judge(struct lm_suspects *suspects, struct lm_suspect_lock *lock,
 	suspect->clues = 0;
 	if (has_register(stack, raw, lock->lock))
 		suspect->clues |= LOCKMOD_CLUE_LOCK;
-	/* A process's own threads have its mm at hand whether or not they have locked it. */
+	/* Every user of a file, a filesystem or its own mm has that at hand, locked or not. */
 	if (has_register(stack, raw, lock->object) &&
-	    (hinted || !lock->is_mm || (unsigned long)READ_ONCE(task->mm) != lock->object))
+	    (hinted || (lock->is_mm && (unsigned long)READ_ONCE(task->mm) != lock->object)))
 		suspect->clues |= LOCKMOD_CLUE_OBJECT;
 	if (LM_ADDRESSES_IN_CODE && lock->is_static && in_function_of(suspects, stack, lock->lock))
 		suspect->clues |= LOCKMOD_CLUE_FUNCTION;
-	if (!suspect->clues)
+	/* An interruptible sleep, as in flock(), is seldom under a lock: it takes the best clue. */
+	if (!suspect->clues || (!(suspect->clues & LOCKMOD_CLUE_LOCK) &&
+				lm_task_sleep_state(task) & TASK_INTERRUPTIBLE))
 		return;
 	/* The last reader may have left, so being it settles nothing. */
 	suspect->score = suspect->clues & LOCKMOD_CLUE_LOCK ? STRONG : WEAK;
@@ -225,6 +231,10 @@ static void search_task(struct lm_suspects *suspects, struct task_struct *task,
 			if (unwound)
 				judge(suspects, lock, task, &suspect, stack, raw);
 		}
+		/* The last reader may be a holder that was running, whose place no other may take. */
+		if (task == lock->hint && !lock->certain && (running || (copied && !unwound)) &&
+		    lock->holders)
+			lock->holders--;
 	}
 }
 
@@ -235,8 +245,10 @@ static void choose(struct lm_suspect_lock *lock)
 
 	for (score = STRONG; score && keep + lock->found[score] <= lock->holders; score--)
 		keep += lock->found[score];
-	if (!spins(lock))
-		lock->nr = min(lock->nr, keep);
+	/* A silent CPU is no less likely to hold a spinlock than one that answers. */
+	if (spins(lock) && lock->nr > 1)
+		keep = 0;
+	lock->nr = min(lock->nr, keep);
 }
 
 /* Process context. It takes each task in turn, and holds nothing in between. */
@@ -257,10 +269,7 @@ void lm_suspects_search(struct lm_suspects *suspects, struct lm_stack *stack,
 		lock->hint = lm_owner_hint(lock->type, lock->lock, &lock->certain);
 		if (lock->hint && lm_task_waits_for(lock->hint, lock->lock))
 			lock->hint = NULL;
-		/* A percpu rwsem's writer may be back in user space, and its readers all look alike. */
-		lock->holders = lock->type == LOCKMOD_TYPE_PERCPU_READ ||
-				lock->type == LOCKMOD_TYPE_PERCPU_WRITE ?
-				0 : lm_owner_count(lock->type, lock->lock);
+		lock->holders = lm_owner_count(lock->type, lock->lock);
 		local_irq_enable();
 	}
 	if (spinning)

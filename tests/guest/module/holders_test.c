@@ -143,6 +143,132 @@ GUEST_TEST(a_spin_that_does_not_end)
 	EXPECT_TRUE(stack_has(json, FIRST_LOCK "/suspects/0/stack", "lmt_site_a"));
 }
 
+/* Another CPU is as busy under a lock of its own, so either could be the one. */
+GUEST_TEST(a_spin_beside_a_bystander_has_no_suspect)
+{
+	json_object *json;
+
+	load("");
+	stay_on_first_cpu();
+	lmt_start_on(2, "bystander", "take raw-spinlock lock=1 hold_us=-1");
+	lmt_start_on(3, "holder", "take raw-spinlock hold_us=-1");
+	AWAIT(lmt("holders").count == 2);
+	lmt_start_on(1, "victim", "take raw-spinlock site=b slow=1");
+	AWAIT(length(report("waiters -S lmt_site_b"), "/chains"));
+	sleep_ms(150);
+	json = report("waiters -S lmt_site_b");
+	lmt("release");
+	EXPECT_EQ(0, length(json, FIRST_LOCK "/suspects"));
+}
+
+/* Runs @command in a process that then stays, since the queue names no task that has gone. */
+static pid_t take_and_stay(int cpu, const char *command)
+{
+	return shell_start("taskset -pc %d $$ >/dev/null; echo take %s >/dev/lockmod_test; kill -STOP $$",
+			   cpu, command);
+}
+
+static void expect_no_blame(struct __test_metadata *_metadata, pid_t victim, pid_t innocent)
+{
+	json_object *json = report("-ot -p %d -S lmt_site_b -L lmt_locks", victim), *row;
+
+	EXPECT_GT(number(json, "/total/wait_total_ns"), 200 * MS);
+	for_each_item(row, json, "/rows")
+		if (atoi(text_if_any(row, "/thread/pid")) == innocent)
+			EXPECT_LT(number(row, "/wait_total_ns"), number(json, "/total/wait_total_ns") / 2);
+}
+
+/* Meanwhile one traced task has the lock and lets it go, and another takes it with no trace. */
+GUEST_TEST(a_waiter_that_has_not_queued_is_no_witness)
+{
+	pid_t victim, innocent;
+
+	load("");
+	stay_on_first_cpu();
+	victim = lmt_start_on(1, "victim", "take raw-spinlock site=b slow=1 late=1");
+	AWAIT(length(report("waiters -S lmt_site_b"), "/chains"));
+	innocent = take_and_stay(2, "raw-spinlock slow=1");
+	AWAIT(task_state(innocent) == 'T');
+	lmt_start_on(3, "holder", "take raw-spinlock hold_us=-1");
+	AWAIT(lmt("holders").count == 1);
+	sleep_ms(1000);
+	lmt("release");
+	finish(victim);
+	expect_no_blame(_metadata, victim, innocent);
+}
+
+/* A softirq's reader passes the writers that are queued, with no trace. */
+GUEST_TEST(an_rwlocks_reader_does_not_count_towards_the_writer_before_it)
+{
+	pid_t victim, writer, first;
+
+	if (kernel_is_rt())
+		SKIP(return, "expected: here an rwlock sleeps, and has an owner");
+	load("");
+	stay_on_first_cpu();
+	first = lmt_start_on(3, "first", "take rwlock-write hold_us=-1");
+	AWAIT(lmt("holders").count == 1);
+	writer = take_and_stay(2, "rwlock-write site=c hold_us=-1");
+	AWAIT(length(report("waiters -S lmt_site_c"), "/chains"));
+	victim = lmt_start_on(1, "victim", "take rwlock-write site=b");
+	AWAIT(length(report("waiters -S lmt_site_b"), "/chains"));
+	lmt("release");
+	finish(first);
+	lmt_start_on(3, "reader", "take rwlock-read bh=1 hold_us=2000000");
+	sleep_ms(300);
+	lmt("release");
+	finish(victim);
+	expect_no_blame(_metadata, victim, writer);
+}
+
+/* It has let go, and sleeps with the lock's address at hand. The holder cannot be searched. */
+GUEST_TEST(a_running_reader_leaves_no_room_for_a_bystander)
+{
+	pid_t waiter;
+	json_object *lock, *suspect;
+
+	if (kernel_is_rt())
+		SKIP(return, "expected: here an rwsem does not name its last reader");
+	load("");
+	stay_on_first_cpu();
+	await_stack(lmt_start("bystander", "take rwsem-read rounds=2 gap_us=3000000"), "lmt_take");
+	lmt_start_on(3, "reader", "take rwsem-read busy=1 hold_us=-1");
+	AWAIT(lmt("holders").count == 1);
+	waiter = lmt_block("victim", "rwsem-write");
+
+	lock = suspects_of(waiter);
+	lmt("release");
+	EXPECT_STREQ("readers", text(lock, "/holder/reason"));
+	for_each_item(suspect, lock, "/suspects")
+		EXPECT_STREQ("reader", text(suspect, "/thread/comm"));
+}
+
+GUEST_TEST(a_percpu_writer_that_waits_for_readers_is_not_blamed)
+{
+	pid_t reader, writer, victim;
+	json_object *json;
+
+	load("");
+	reader = lmt_hold("reader", "percpu-read");
+	writer = lmt_start("writer", "take percpu-write site=c");
+	/* Until a grace period has passed, it shuts nobody out. */
+	AWAIT(strstr(shell("lockmod-read waiters -p %d", writer), "lmt_site_c") &&
+	      !strstr(shell("cat /proc/%d/stack", writer), "rcu_sync_enter"));
+	victim = lmt_block("victim", "percpu-read");
+	sleep_ms(500);
+	json = suspects_of(victim);
+	stop(reader);
+	finish(writer);
+	finish(victim);
+
+	EXPECT_STREQ("readers", text(json, "/holder/reason"));
+	EXPECT_EQ(0, length(json, "/suspects"));
+	json = report("-ot -p %d -S lmt_site_b", victim);
+	EXPECT_GT(sum_rows(json, "/wait_total_ns", "/reason", "readers") +
+		  sum_rows(json, "/wait_total_ns", "/thread/comm", "reader"),
+		  sum_rows(json, "/wait_total_ns", "/thread/comm", "writer") + 400 * MS);
+}
+
 static const char *holder_state(pid_t waiter)
 {
 	return text_if_any(report("waiters -p %d -S lmt_site_b", waiter), FIRST_LOCK "/holder/run_state");
