@@ -15,7 +15,8 @@
 #include "lib/peek.h"
 #include "lib/task.h"
 
-#define MAX_COMPONENTS 32
+#define MAX_COMPONENTS	32
+#define DELETED		" (deleted)"
 
 /* Every pointer here is a guess until the end, and a rename can free what it leads to. */
 #define PEEK(to, from) lm_peek(&(to), (unsigned long)&(from), sizeof(to))
@@ -38,8 +39,13 @@ static bool set_guards(struct lm_object *object, const void *first, const void *
 {
 	object->guards[0] = first;
 	object->guards[1] = second;
-	return PEEK(object->values[0], *object->guards[0]) &&
-	       PEEK(object->values[1], *object->guards[1]);
+	if (!PEEK(object->values[0], *object->guards[0]) ||
+	    !PEEK(object->values[1], *object->guards[1]))
+		return false;
+	/* Until there is a path. */
+	object->guards[2] = second;
+	object->values[2] = object->values[1];
+	return true;
 }
 
 /* It stops at the string's end, which may be that of a page. */
@@ -71,10 +77,10 @@ static bool name_filesystem(struct lm_object *object, struct super_block *sb)
 	return object->fs_type[0];
 }
 
-/* Builds the path backwards from the end of @text. Returns its start, or NULL. */
-static char *walk_path(char *text, struct dentry *dentry)
+/* Builds the path in @text, backwards from @start. Returns where it begins, or NULL. */
+static char *walk_path(char *text, char *start, struct dentry *dentry)
 {
-	char *start = text + LM_OBJECT_TEXT - 1, *limit = text + sizeof("...");
+	char *limit = text + sizeof("...");
 	struct dentry *parent;
 	unsigned int flags, i;
 	struct qstr name;
@@ -105,13 +111,30 @@ static char *walk_path(char *text, struct dentry *dentry)
 	}
 }
 
+/* As d_unlinked(). A dentry that is being looked up is not hashed either, and has no inode. */
+static bool is_deleted(struct dentry *dentry)
+{
+	return points_at(&dentry->d_hash.pprev, NULL) && !points_at(&dentry->d_parent, dentry) &&
+	       !points_at(&dentry->d_inode, NULL);
+}
+
 /* The path within the filesystem, unless something is being renamed. */
 static void name_path(struct lm_object *object, struct dentry *dentry)
 {
 	unsigned int seq = raw_read_seqcount(&rename_lock.seqcount.seqcount);
-	char *start = walk_path(object->text, dentry);
+	const u32 *changes = &dentry->d_seq.seqcount.sequence;
+	char *start = object->text + LM_OBJECT_TEXT - 1;
 	size_t size = 0;
+	u32 value;
 
+	/* A rename and an unlink both add to it. */
+	if (!PEEK(value, *changes))
+		return;
+	object->guards[2] = changes;
+	object->values[2] = value;
+	if (is_deleted(dentry))
+		start = memcpy(start - strlen(DELETED), DELETED, strlen(DELETED));
+	start = walk_path(object->text, start, dentry);
 	if (start && !(seq & 1) && !read_seqcount_retry(&rename_lock.seqcount.seqcount, seq))
 		size = object->text + LM_OBJECT_TEXT - start;
 	memmove(object->text, start ?: object->text, size);
@@ -362,16 +385,17 @@ enum lm_object_text lm_object_text(const struct lm_object *object)
 	return object->tgid ? LM_TEXT_COMM : object->fs_type[0] ? LM_TEXT_PATH : LM_TEXT_CGROUP;
 }
 
-/* Whether the memory still holds the object that was found there earlier in this window. */
+/* Whether the object that was found earlier in this window is still there, under that name. */
 bool lm_object_unchanged(const struct lm_object *object)
 {
-	u32 first, second;
+	u32 first, second, third;
 
 	pagefault_disable();
 	__get_kernel_nofault(&first, object->guards[0], u32, fault);
 	__get_kernel_nofault(&second, object->guards[1], u32, fault);
+	__get_kernel_nofault(&third, object->guards[2], u32, fault);
 	pagefault_enable();
-	return first == object->values[0] && second == object->values[1];
+	return first == object->values[0] && second == object->values[1] && third == object->values[2];
 fault:
 	pagefault_enable();
 	return false;

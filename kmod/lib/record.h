@@ -83,11 +83,11 @@ struct lm_process {
 /* The object that a lock is part of. The record ends with the text. */
 struct lm_object {
 	struct lm_rec rec;
-	/* Two words that change if the memory is reused, and what they held. */
-	const u32 *guards[2];
-	u32 values[2];
-	u64 id, inode;
+	/* Two words that change if the memory is reused, one if a path does, and what they held. */
+	const u32 *guards[3];
+	u32 values[3];
 	u32 tgid;
+	u64 id, inode;
 	u8 class;		/* its line in lockmod_classes.h */
 	bool frozen;
 	char fs_type[18], device[32];

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A dynamic lock is named by its object, and never by an earlier one at the same address. */
+#include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
 
@@ -49,11 +50,24 @@ static void *release_waiter(void *unused)
 	return NULL;
 }
 
+/* Waits for the i_rwsem of @fd, behind the thread that runs hold_files() on @pipe_fds. */
+static void wait_for_file(int *pipe_fds, int fd)
+{
+	pthread_t releaser;
+
+	if (write(pipe_fds[1], &fd, sizeof(fd)) < 0)
+		err(1, "write");
+	AWAIT(lmt("holders").count == 1);
+	pthread_create(&releaser, NULL, release_waiter, NULL);
+	lmt("take rwsem-read site=b fd=%d", fd);
+	pthread_join(releaser, NULL);
+}
+
 /* Every wait has the same tasks, stack and CPU, so only the object tells their rows apart. */
 GUEST_TEST(a_reused_address_takes_no_old_name)
 {
 	json_object *json, *row, *addresses = json_object_new_object();
-	pthread_t holder, releaser;
+	pthread_t holder;
 	char path[64];
 	int fds[2];
 
@@ -67,11 +81,7 @@ GUEST_TEST(a_reused_address_takes_no_old_name)
 
 		snprintf(path, sizeof(path), "/dev/shm/churn/file%d", i);
 		fd = open(path, O_CREAT | O_RDWR, 0600);
-		ASSERT_EQ(sizeof(fd), write(fds[1], &fd, sizeof(fd)));
-		AWAIT(lmt("holders").count == 1);
-		pthread_create(&releaser, NULL, release_waiter, NULL);
-		lmt("take rwsem-read site=b fd=%d", fd);
-		pthread_join(releaser, NULL);
+		wait_for_file(fds, fd);
 		unlink(path);
 		close(fd);
 		/* An inode is freed after a grace period. */
@@ -91,6 +101,30 @@ GUEST_TEST(a_reused_address_takes_no_old_name)
 	/* KASAN keeps freed memory from being reused. */
 	if (!kernel_has("KASAN"))
 		EXPECT_LT(json_object_object_length(addresses), FILES);
+}
+
+/* The waits are in one window, and only the name tells their rows apart. */
+GUEST_TEST(a_file_that_is_renamed_or_deleted_takes_its_new_name)
+{
+	int fd = open("/dev/shm/log", O_CREAT | O_RDWR, 0600), fds[2];
+	const char *capture;
+	pthread_t holder;
+
+	use_cpus(1);
+	load("window_ms=60000 sample_hz=0 stall_ms=60000");
+	ASSERT_EQ(0, pipe(fds));
+	pthread_create(&holder, NULL, hold_files, fds);
+	wait_for_file(fds, fd);
+	shell("mv /dev/shm/log /dev/shm/log.1");
+	wait_for_file(fds, fd);
+	shell("rm /dev/shm/log.1; : >/dev/shm/log.1");
+	wait_for_file(fds, fd);
+
+	capture = shell("lockmod-read record -q -o /run/names.data; zcat -f /run/names.data");
+	EXPECT_NE(NULL, strstr(capture, "/log\""));
+	EXPECT_NE(NULL, strstr(capture, "/log.1\""));
+	EXPECT_NE(NULL, strstr(capture, "/log.1%20(deleted)\""));
+	EXPECT_EQ(3, number(report("-l -S lmt_site_b -Y rwsem:R,rwlock-rt:R"), "/rows/0/contended"));
 }
 
 GUEST_TEST(a_long_or_hostile_path_is_cut_and_stays_text)
