@@ -70,6 +70,17 @@ GUEST_TEST(the_holders_longest_stack_is_kept)
 	EXPECT_LT(number(stall, "/holder/stack_ns"), number(stall, "/wait_ns") - 50 * MS);
 }
 
+/* A first blocker is told from a main holder by having no time. */
+GUEST_TEST(a_stall_that_was_not_sampled_has_only_its_first_blocker)
+{
+	json_object *holder;
+
+	load("sample_hz=0");
+	holder = at(report("stalls -p %d -S lmt_", freeze(0, 50).waiter), "/stalls/0/holder");
+	EXPECT_STREQ("culprit", text(holder, "/thread/comm"));
+	EXPECT_EQ(0, number(holder, "/wait_ns"));
+}
+
 /* They are longer than it, and there are more of them than the ring and the set hold. */
 GUEST_TEST(repeats_make_room_first)
 {
