@@ -13,11 +13,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -136,6 +138,25 @@ static void look(void)
 		errx(1, "%s exists", path);
 }
 
+/* flock FILE: never lets it go. */
+static void lock_file(void)
+{
+	check(flock(check(open(args[0], O_RDONLY)), LOCK_EX));
+	pause();
+}
+
+/* slurp FILE: reads the first gigabyte in one call, into the same megabyte of memory. */
+static void slurp(void)
+{
+	static struct iovec pieces[1024];
+	int fd = check(open(args[0], O_RDONLY));
+
+	for (int i = 0; i < 1024; i++)
+		pieces[i] = (struct iovec){ data, MIB };
+	check(readv(fd, pieces, 1024));
+	close(fd);
+}
+
 static void idle(void)
 {
 	pause();
@@ -149,7 +170,8 @@ static const struct act {
 	{ "serve", serve, start_serving }, { "read", read_file, NULL }, { "write", write_file, NULL },
 	{ "plug", plug, NULL }, { "fork", spawn, NULL }, { "move", move, NULL },
 	{ "interfaces", list_interfaces, NULL }, { "unshare", copy_mounts, NULL },
-	{ "rename", rename_file, NULL }, { "look", look, NULL }, { "idle", idle, NULL }, {}
+	{ "rename", rename_file, NULL }, { "look", look, NULL }, { "idle", idle, NULL },
+	{ "flock", lock_file, NULL }, { "slurp", slurp, NULL }, {}
 }, *act = acts;
 
 static pthread_barrier_t started;

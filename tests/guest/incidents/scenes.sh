@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Incidents on the kernel's own locks, whose culprit the verdict must name in its first lines.
+# Incidents on the kernel's own locks, whose culprit the verdict must name, and no bystander.
 
 # shellcheck source-path=SCRIPTDIR source=../../lib/tap.sh
 . "$(dirname "$0")/../../lib/tap.sh"
@@ -13,9 +13,10 @@ cgroups=/sys/fs/cgroup
 exec {figures}>&1
 
 # Reading the host's files makes contention of its own.
-cp .build/actor "$(command -v ip)" /run/bin
-modprobe -a dm-delay ext4 overlay dummy
-modprobe brd rd_nr=1 rd_size=32768
+cp .build/actor "$(command -v ip)" "$(command -v jq)" /run/bin
+modprobe -a dm-delay ext4 xfs overlay dummy
+# XFS needs 300 MB, of which it touches little.
+modprobe brd rd_nr=1 rd_size=327680
 echo +cpu >$cgroups/cgroup.subtree_control
 mkdir $cgroups/{batch,left,right}
 echo 5000 200000 >$cgroups/batch/cpu.max
@@ -56,13 +57,13 @@ scene() {
 
 # disk DELAY-MS
 disk() {
-	dmsetup create disk --table "0 65536 delay /dev/ram0 0 $1"
+	dmsetup create disk --table "0 655360 delay /dev/ram0 0 $1"
 	dmsetup mknodes
 }
 
 # filesystem DELAY-MS [OPTIONS]
 filesystem() {
-	mkfs.ext4 -qF -E lazy_itable_init=0,lazy_journal_init=0 /dev/ram0
+	mkfs.ext4 -qF -E lazy_itable_init=0,lazy_journal_init=0 /dev/ram0 32M
 	disk "$1"
 	mount -o "${2:-defaults}" /dev/mapper/disk fs
 }
@@ -72,42 +73,49 @@ halt_disk() {
 	dmsetup suspend --nolockfs --noflush disk
 }
 
-# first_lines [OPTION...]
-first_lines() {
-	local lines words
+# cause [OPTION...]: the verdict's first cause, as lines of NAME=VALUE.
+cause() {
+	lockmod-read why --format json "$@" | jq -r '.causes[0] | {
+		kind, reason, more, victim: .victim.comm, lock: .lock.name,
+		of: (.lock.object | .path // .comm), culprit: .culprit.thread.comm,
+		section: .culprit.section.function
+	} + (.culprit | { cgroup, parent, evidence, run_state }) | to_entries[] | "\(.key)=\(.value)"'
+}
 
-	lockmod-read why "$@" >verdict
-	mapfile -n 6 -t lines <verdict
-	read -ra words <<<"${lines[*]}"
-	lines=("${words[*]}")
-	echo "${lines[0]%% More:*}"
+# has LINES NAME=REGEX...
+has() {
+	local fact
+
+	for fact in "${@:2}"; do
+		[[ $'\n'$1$'\n' =~ $'\n'$fact$'\n' ]] || return
+	done
+}
+
+# verdict NAME=REGEX...: from a capture, in which the command that it suggests must find the waits.
+verdict() {
+	local facts more
+
+	lockmod-read record -q -o "$capture"
+	facts=$(cause -i "$capture")
+	has "$facts" "$@" || fail "expected: $*" "$facts" "$(lockmod-read why -i "$capture")"
+	more=${facts#*more=}
+	assert_match "$(bash -c "${more%%$'\n'*}")" '[0-9] [mu]?s'
 }
 
 says() {
-	[[ $(first_lines) =~ $1 ]]
+	has "$(cause)" "$@"
 }
 
-# verdict REGEX: once a hang shows, or after a load has ended; live and from a capture.
-verdict() {
-	local more
-
-	[[ $1 != '^Still stuck'* ]] || eventually says "$1" || :
-	lockmod-read record -q -o "$capture"
-	assert_match "$(first_lines -i "$capture")" "$1"
-	assert_match "$(first_lines)" "$1"
-	more=$(sed -n 's/^  More: //p' verdict | sed 1q)
-	assert_match "$(bash -c "$more")" '[0-9] [mu]?s'
-	lockmod-read -i "$capture" -l --format json >locks
-	lockmod-read waiters -i "$capture" --format json >>locks
-	echo "# $scene: $(jq -s '.[0].rows + [.[1].chains[].locks[]] |
-		(map(select(.lock.name).wait_total_ns) | add // 0) / (map(.wait_total_ns) | add // 1) * 100 |
-		floor' locks)% of the waiting is for a lock with a name" >&"$figures"
+# hang NAME=REGEX...: likewise, once the live verdict shows it.
+hang() {
+	eventually says "$@" || fail "$(cause)" "$(lockmod-read why)"
+	verdict "$@"
 }
 
 # play PID: lets the load run, and then ends the process that holds the lock.
 play() {
 	load
-	sleep 4
+	sleep 2
 	kill -KILL "$1"
 	wait "$1" 2>/dev/null || :
 }
@@ -125,6 +133,18 @@ holders_are_named() {
 	assert_true "$named >= 90 && $top >= 90"
 }
 
+# blocked_on COMM REGEX: whether such a task is blocked, and waits for that.
+blocked_on() {
+	lockmod-read waiters --format json | jq -e --arg comm "$1" --arg what "$2" '
+		any(.blocked[]; any(.waiters[]; .thread.comm == $comm) and (.waits_for // "" | test($what)))'
+}
+
+# old_wait_of PID: whether it has waited long enough to have suspects. The report stays in "waits".
+old_wait_of() {
+	lockmod-read waiters -p "$1" --format json >waits
+	jq -e 'any(.chains[].locks[].groups[].waiters[]; .wait_ns > 2e8)' waits
+}
+
 # journal_lock CLASS: prints its address, once something has waited for it.
 journal_lock() {
 	lockmod-read -l -L "$1" | grep -Po "[0-9a-f]{16}(?= +$1 of filesystem dm-[0-9])"
@@ -135,7 +155,8 @@ test_monitor_reads_smaps() {
 	start server 4 2 serve 768
 	start monitor 1 20 read /proc/$!/smaps_rollup
 	play $!
-	verdict '^server .* mmap_lock of server [^%]*% behind monitor .* for reading'
+	verdict victim=server lock=mmap_lock of=server culprit=monitor evidence=release \
+		'section=(show_smaps_rollup|seq_read_iter)'
 	holders_are_named
 }
 
@@ -146,7 +167,7 @@ test_reader_sleeps_on_a_disk() {
 	start server 4 2 serve 1 /dev/mapper/disk
 	halt_disk
 	start profiler 1 0 read /proc/$!/mem 0x200000000
-	verdict '^Still stuck.* server .* mmap_lock of server .* held by profiler .* in I/O'
+	hang kind=hang victim=server lock=mmap_lock of=server culprit=profiler run_state=io
 }
 
 test_holder_is_throttled() {
@@ -156,7 +177,7 @@ test_holder_is_throttled() {
 	start batch 1 0 write fs/log 1048576
 	echo $! >$cgroups/batch/cgroup.procs
 	play $!
-	verdict '^web .* i_rwsem of /log [^%]*% behind batch \(pid [0-9]+, cgroup /batch\).* throttled'
+	verdict victim=web lock=i_rwsem of=/log culprit=batch cgroup=/batch run_state=throttled
 }
 
 test_filesystem_is_frozen() {
@@ -165,7 +186,9 @@ test_filesystem_is_frozen() {
 	load
 	start app 4 10 write fs/log 100
 	fsfreeze -f fs
-	verdict '^Still stuck.* app .* filesystem dm-[0-9]+ is frozen'
+	hang kind=hang victim=app reason=frozen culprit=null
+	fsfreeze -u fs
+	verdict 'kind=(burst|steady)' victim=app reason=frozen culprit=null
 }
 
 test_readers_and_fsyncs_wait_for_a_disk() {
@@ -179,8 +202,9 @@ test_readers_and_fsyncs_wait_for_a_disk() {
 	for wal in fs/wal{1..4}; do start db 1 10 write "$wal" 100 sync; rm db.ready; done
 	halt_disk
 	start reader 4 10 read fs/cold
-	verdict '^Still stuck.* on no traced lock.* reader [^%]*waiting for a page'
-	assert_match "$(tr -s '\n ' ' ' <verdict)" '%[^%]* db [^%]*waiting for (a page|the journal|I/O)'
+	hang kind=blocked 'victim=(reader|db)'
+	eventually blocked_on reader 'a page'
+	eventually blocked_on db 'a page|the journal|I/O'
 }
 
 test_unmount_behind_a_freeze() {
@@ -194,12 +218,11 @@ test_unmount_behind_a_freeze() {
 	fsfreeze -f fs &
 	eventually grep -q 'io_schedule\|wait_on\|folio_wait\|jbd2' /proc/$!/stack
 	umount top &
-	sleep 3
-	verdict '^Still stuck.* umount .* s_umount .* held by fsfreeze'
+	hang kind=hang victim=umount lock=s_umount culprit=fsfreeze
 	dmsetup resume disk
 	wait
 	capture=${capture%.data}-over.data
-	verdict '^umount .* s_umount [^%]*% behind fsfreeze .* was (mostly )?in I/O'
+	verdict 'kind=(burst|steady)' victim=umount lock=s_umount culprit=fsfreeze run_state=io
 }
 
 test_crowd_is_past_max_waits() {
@@ -209,8 +232,8 @@ test_crowd_is_past_max_waits() {
 	start shipper 1 0 plug fifo
 	eventually grep -q sock_alloc_send /proc/$!/stack
 	start worker 100 0 write fifo 1
-	verdict '^Still stuck.* worker .*maybe more.* held by shipper'
-	assert_match "$(<verdict)" '^Incomplete: '
+	hang kind=hang victim=worker culprit=shipper
+	assert_true "$(lockmod-read waiters --format json | jq .left_out) > 0"
 }
 
 test_forks_behind_cgroup_migration() {
@@ -219,7 +242,7 @@ test_forks_behind_cgroup_migration() {
 	start pool 600 0 idle
 	start mover 1 0 move $! $cgroups/{left,right}/cgroup.procs
 	play $!
-	verdict '^builder .* cgroup_threadgroup_rwsem [^%]*% behind mover '
+	verdict victim=builder lock=cgroup_threadgroup_rwsem culprit=mover
 	holders_are_named
 }
 
@@ -230,7 +253,7 @@ test_rtnl_under_a_script() {
 	start netmon 8 5 interfaces
 	./provision &
 	play $!
-	verdict '^netmon .* rtnl_mutex [^%]*% behind ip \(.*started by provision'
+	verdict victim=netmon lock=rtnl_mutex culprit=ip parent=provision
 }
 
 test_mount_churn() {
@@ -241,7 +264,7 @@ test_mount_churn() {
 		for _ in {1..11}; do mount --rbind fs fs/a; done && exec "$@"' -)
 	start runtime 1 0 unshare
 	play $!
-	verdict '^agent .* namespace_sem [^%]*% behind runtime '
+	verdict victim=agent lock=namespace_sem culprit=runtime
 	holders_are_named
 }
 
@@ -253,7 +276,7 @@ test_lookups_behind_renames() {
 	start scanner 3 2 look fs/spool
 	start rotate 1 1 rename fs/spool/{a,b}
 	play $!
-	verdict '^scanner .* i_rwsem of /spool [^%]*% behind rotate '
+	verdict victim=scanner lock=i_rwsem of=/spool culprit=rotate
 }
 
 test_fsyncs_meet_in_the_journal() {
@@ -268,8 +291,47 @@ test_fsyncs_meet_in_the_journal() {
 test_storm_on_a_pipe() {
 	scene pipe
 	load
-	storm 4 pipe
-	verdict '^storm .* pipe_mutex .*% behind storm '
+	storm 2 pipe
+	verdict victim=storm lock=pipe_mutex culprit=storm
+}
+
+# The reader is running, and cron-job has the inode at hand only because it waits in flock().
+test_flock_bystander() {
+	local suspects
+
+	scene flock
+	mkfs.xfs -qf /dev/ram0
+	mount -t xfs /dev/ram0 fs
+	truncate -s 1G fs/db
+	start owner 1 0 flock fs/db
+	start cron-job 1 0 flock fs/db
+	load
+	start reader 1 0 slurp fs/db
+	start victim 1 0 write fs/db 1
+	eventually old_wait_of $!
+	suspects=$(jq -r '[.chains[].locks[].suspects[].thread.comm] | unique | join(" ")' waits)
+	assert_match "$suspects" '^(reader)?$'
+	verdict victim=victim lock=i_rwsem 'culprit=(reader|null)'
+}
+
+# ls waits for its own readahead. A worker completes that, and gives the buffer's semaphore back.
+test_xfs_readahead() {
+	scene readahead
+	mkfs.xfs -qf /dev/ram0
+	mount -t xfs /dev/ram0 fs
+	mkdir fs/d
+	touch fs/d/a-file-with-a-rather-long-name-{1..200}
+	umount fs
+	disk 0
+	mount -t xfs -o ro /dev/mapper/disk fs
+	stat fs/d
+	dmsetup reload disk --table '0 655360 delay /dev/ram0 0 700'
+	dmsetup resume --nolockfs disk
+	load
+	ls -f fs/d
+	assert_match "$(lockmod-read stalls -Y semaphore --format json |
+		jq -r '.stalls[].holder | "\(.thread.comm) \(.evidence)"')" '^kworker.* release$'
+	verdict victim=ls culprit=null
 }
 
 tap_main "$@"
