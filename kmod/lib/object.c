@@ -279,6 +279,7 @@ static bool name_lruvec(struct lm_object *object, void *address, struct task_str
 	struct mem_cgroup_per_node *per_node = container_of(address, typeof(*per_node), lruvec);
 	struct pglist_data *pgdat;
 	struct mem_cgroup *memcg;
+	struct cgroup *cgroup;
 	int node;
 
 	if (!PEEK(pgdat, per_node->lruvec.pgdat) || !PEEK(memcg, per_node->memcg))
@@ -286,11 +287,14 @@ static bool name_lruvec(struct lm_object *object, void *address, struct task_str
 	for_each_online_node(node) {
 		if (NODE_DATA(node) != pgdat || !points_at(&memcg->nodeinfo[node], per_node))
 			continue;
-		/* The lock's waiter keeps the group, and so its cgroup, in being. */
-		object->id = cgroup_id(memcg->css.cgroup);
+		/* Both may have been freed. A cgroup points back only until the group is offline. */
+		if (!PEEK(cgroup, memcg->css.cgroup) ||
+		    !points_at(&cgroup->subsys[memory_cgrp_id], &memcg->css))
+			return false;
+		object->id = cgroup_id(cgroup);
 		/* In cgroup v1 a name can change, and is then freed at once. */
-		if (memcg->css.cgroup->root == lm_task_cgroup(waiter)->root)
-			lm_cgroup_path(memcg->css.cgroup, object->text, sizeof(object->text));
+		if (cgroup->root == lm_task_cgroup(waiter)->root)
+			lm_cgroup_path(cgroup, object->text, sizeof(object->text));
 		return set_guards(object, &per_node->memcg, &memcg->css.serial_nr);
 	}
 #endif
