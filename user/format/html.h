@@ -10,6 +10,7 @@
 /* How many are listed. The Nth has the id "cause-N", "stall-N" or "sleep-N". */
 #define USUAL_CAUSES 10
 #define USUAL_STALLS 15
+#define ended_noun(class) ((class) == WAIT_LOCK ? "stall" : "sleep")
 
 /* The files in html/. */
 extern const char html_template[], html_style[], html_script[];

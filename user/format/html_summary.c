@@ -95,13 +95,10 @@ void html_summary(struct page *page)
 
 	put_figures(page);
 	html_put(page, "<ul class=findings>\n");
-	for (int class = 0; class < NR_WAIT_CLASSES; class++) {
-		const char *noun = class == WAIT_LOCK ? "stall" : "sleep";
-
+	for (int class = 0; class < NR_WAIT_CLASSES; class++)
 		if (page->overview->ended[class].nr)
-			html_put(page, "<li><a href=#$-0>The longest $</a>: $.\n", noun, noun,
-				 kept_sentence(page->arena, page->overview->ended[class].waits));
-	}
+			html_put(page, "<li><a href=#$-0>The longest $</a>: $.\n", ended_noun(class),
+				 ended_noun(class), kept_sentence(page->arena, page->overview->ended[class].waits));
 	why_notes(page->arena, &page->why, &notes);
 	put_notes(page, &notes, "");
 	html_put(page, "</ul>");

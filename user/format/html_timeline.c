@@ -92,62 +92,43 @@ static size_t mark_column(const struct chart *chart, uint64_t wall)
 }
 
 /* Marks are items of a CSS grid, which gives those that overlap a row each. */
-static void put_mark(struct page *page, const struct chart *chart, uint64_t start, uint64_t end,
-		     const char *type, const char *title)
+static void put_mark(struct page *page, const struct chart *chart, const char *href, uint64_t start,
+		     uint64_t end, const char *type, const char *title)
 {
 	size_t from = min_u64(mark_column(chart, start), MARK_COLUMNS - 1);
 	size_t to = max_u64(mark_column(chart, end), from + 1);
 
-	html_put(page, " data-type=\"$\" style=grid-column:@/@ title=\"$\"></a>\n", type, from + 1,
-		 to + 1, title);
+	html_put(page, "<a $$ data-type=\"$\" style=grid-column:@/@ title=\"$\"></a>\n",
+		 *href ? "href=#" : "", href, type, from + 1, to + 1, title);
 }
 
-static void put_cause_marks(struct page *page, const struct chart *chart)
+/* page.css hides a lane that is empty. Without the gaps, unrecorded time would look calm. */
+static void put_lanes(struct page *page, const struct chart *chart)
 {
-	if (!page->why.nr_notable)
-		return;
-	html_put(page, "<div class=levels>causes</div>\n<div class=marks>");
+	struct arena *arena = page->arena;
+	struct gap *gaps;
+	size_t nr_gaps = coverage_gaps(arena, &page->report->coverage, &gaps);
+
+	html_put(page, "<div class=levels>no data</div><div class=\"marks gaps\">");
+	for (size_t i = 0; i < nr_gaps; i++)
+		put_mark(page, chart, "", gaps[i].start, gaps[i].end, "",
+			 arena_printf(arena, "%s not recorded, from %s",
+				      html_duration(page, gaps[i].length), wall_text(arena, gaps[i].start)));
+	html_put(page, "</div>\n<div class=levels>causes</div><div class=marks>");
 	for (size_t i = 0; i < page_limit(page, page->why.nr_notable, USUAL_CAUSES); i++) {
 		const struct cause *cause = &page->why.causes[i];
 
-		html_put(page, "<a href=#cause-@", i);
-		put_mark(page, chart, cause->start, cause->end, severity_name(cause->severity),
-			 cause_headline(page->arena, &page->why, cause));
+		put_mark(page, chart, arena_printf(arena, "cause-%zu", i), cause->start, cause->end,
+			 severity_name(cause->severity), cause_headline(arena, &page->why, cause));
 	}
-	html_put(page, "</div>\n");
-}
+	for (int class = 0; class < NR_WAIT_CLASSES; class++) {
+		const struct wait_list *list = &page->overview->ended[class];
 
-static void put_wait_marks(struct page *page, const struct chart *chart,
-			   const struct wait_list *list, const char *noun)
-{
-	if (!list->nr)
-		return;
-	html_put(page, "<div class=levels>$s</div>\n<div class=marks>", noun);
-	for (size_t i = 0; i < page_limit(page, list->nr, USUAL_STALLS); i++) {
-		const struct kept_wait *kept = &list->waits[i];
-
-		html_put(page, "<a href=#$-@", noun, i);
-		put_mark(page, chart, span_start_wall(&kept->wait), kept->wait.wall,
-			 kept_type_name(kept), kept_sentence(page->arena, kept));
-	}
-	html_put(page, "</div>\n");
-}
-
-/* Without these, a time that was not recorded would look calm. */
-static void put_gap_marks(struct page *page, const struct chart *chart)
-{
-	struct gap *gaps;
-	size_t nr = coverage_gaps(page->arena, &page->report->coverage, &gaps);
-
-	if (!nr)
-		return;
-	html_put(page, "<div class=levels>no data</div>\n<div class=\"marks gaps\">");
-	for (size_t i = 0; i < nr; i++) {
-		html_put(page, "<a");
-		put_mark(page, chart, gaps[i].start, gaps[i].end, "",
-			 arena_printf(page->arena, "%s not recorded, from %s",
-				      html_duration(page, gaps[i].length),
-				      wall_text(page->arena, gaps[i].start)));
+		html_put(page, "</div>\n<div class=levels>$s</div><div class=marks>", ended_noun(class));
+		for (size_t i = 0; i < page_limit(page, list->nr, USUAL_STALLS); i++)
+			put_mark(page, chart, arena_printf(arena, "%s-%zu", ended_noun(class), i),
+				 span_start_wall(&list->waits[i].wait), list->waits[i].wait.wall,
+				 kept_type_name(&list->waits[i]), kept_sentence(arena, &list->waits[i]));
 	}
 	html_put(page, "</div>\n");
 }
@@ -203,10 +184,7 @@ void html_timeline(struct page *page)
 	for (size_t i = 0; i < chart.nr_bars; i++)
 		put_bar(page, &chart, &chart.bars[i]);
 	html_put(page, "</div>\n");
-	put_gap_marks(page, &chart);
-	put_cause_marks(page, &chart);
-	put_wait_marks(page, &chart, &page->overview->ended[WAIT_LOCK], "stall");
-	put_wait_marks(page, &chart, &page->overview->ended[WAIT_SLEEP], "sleep");
+	put_lanes(page, &chart);
 	html_put(page, "<div class=times>");
 	for (size_t i = 0; i < NR_TIME_LABELS; i++)
 		html_put(page, "<span>$</span>",

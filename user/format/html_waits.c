@@ -56,10 +56,11 @@ static void put_suspect(struct page *page, const struct suspect *suspect)
 	html_put(page, "</div>\n");
 }
 
-/* The Nth has the id "@noun-N". @caveat says what the list lacks, and may be NULL. */
-static void put_ended(struct page *page, const struct wait_list *list, const char *noun,
-		      const char *title, const char *caveat)
+/* @caveat says what the list lacks, and may be NULL. */
+static void put_ended(struct page *page, enum wait_class class, const char *title, const char *caveat)
 {
+	const struct wait_list *list = &page->overview->ended[class];
+	const char *noun = ended_noun(class);
 	size_t nr = page_limit(page, list->nr, USUAL_STALLS), shown = 0;
 
 	if (caveat)
@@ -91,14 +92,12 @@ static void put_ended(struct page *page, const struct wait_list *list, const cha
 
 void html_stalls(struct page *page)
 {
-	put_ended(page, &page->overview->ended[WAIT_LOCK], "stall", "stalls",
-		  dropped_sentence(page->arena, &page->report->coverage));
+	put_ended(page, WAIT_LOCK, "stalls", dropped_sentence(page->arena, &page->report->coverage));
 }
 
 void html_sleeps(struct page *page)
 {
-	put_ended(page, &page->overview->ended[WAIT_SLEEP], "sleep", "long sleeps",
-		  lost_sleeps_sentence(page->arena, &page->report->coverage));
+	put_ended(page, WAIT_SLEEP, "long sleeps", lost_sleeps_sentence(page->arena, &page->report->coverage));
 }
 
 static void put_crowd(struct page *page, const struct crowd *crowd)

@@ -104,41 +104,25 @@ void queues_page(struct top *top, const struct chains *chains)
 			 "No row passes the filter." : chains_sentence(&page->arena, chains));
 }
 
-static struct crowd *find_blocked(struct top *top, const struct chains *chains)
+static bool is_selected(const struct top *top, struct group_key key)
 {
-	for (size_t i = 0; i < chains->nr_blocked; i++) {
-		struct group_key key = crowd_key(&top->page.arena, &chains->blocked[i]);
-
-		if (group_key_equal(&key, &top->selected.key))
-			return &chains->blocked[i];
-	}
-	return NULL;
-}
-
-static struct chain *find_chain(struct top *top, const struct chains *chains)
-{
-	for (size_t i = 0; i < chains->nr; i++) {
-		for (size_t j = 0; j < chains->chains[i].nr_queues; j++) {
-			struct group_key key = queue_key(&top->page.arena, chains->chains[i].queues[j]);
-
-			if (group_key_equal(&key, &top->selected.key))
-				return &chains->chains[i];
-		}
-	}
-	return NULL;
+	return group_key_equal(&key, &top->selected.key);
 }
 
 void chain_page(struct top *top, const struct chains *chains)
 {
-	struct chains one = {
-		.chains = find_chain(top, chains),
-		.blocked = find_blocked(top, chains),
-		.open = chains->open,
-	};
+	struct chains one = { .open = chains->open };
 	struct page_printer text;
 
+	for (size_t i = 0; i < chains->nr; i++)
+		for (size_t j = 0; j < chains->chains[i].nr_queues; j++)
+			if (is_selected(top, queue_key(&top->page.arena, chains->chains[i].queues[j])))
+				one.chains = &chains->chains[i];
+	for (size_t i = 0; !one.chains && i < chains->nr_blocked; i++)
+		if (is_selected(top, crowd_key(&top->page.arena, &chains->blocked[i])))
+			one.blocked = &chains->blocked[i];
 	one.nr = !!one.chains;
-	one.nr_blocked = !one.nr && one.blocked;
+	one.nr_blocked = !!one.blocked;
 	if (!one.nr && !one.nr_blocked) {
 		page_say(&top->page, STYLE_HEADING, "%s", top->selected.title);
 		page_say(&top->page, STYLE_PLAIN, "  Nobody waits for it at this time.");
