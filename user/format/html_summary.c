@@ -65,7 +65,7 @@ static void put_figures(struct page *page)
 		oldest = longest_in(&open->machines[i].list, longest_in(&open->machines[i].blocked, oldest));
 
 	html_put(page, "<dl class=figures>\n");
-	html_put(page, "<div$><dt><a href=#chains>Still waiting</a><dd>$@<dd class=hint>@ for locks, @ blocked</div>\n",
+	html_put(page, "<div$><dt>Still waiting<dd>$@<dd class=hint>@ for locks, @ blocked</div>\n",
 		 page->why.nr && page->why.causes->severity == SEVERITY_HANG ? " class=alarm" : "",
 		 is_partial(open_waits_omissions(open)) ? "at least " : "", on_locks + blocked,
 		 on_locks, blocked);
@@ -91,15 +91,29 @@ static void put_notes(struct page *page, const struct notes *notes, const char *
 
 void html_summary(struct page *page)
 {
+	const struct chains *chains = &page->overview->graph.chains;
 	struct notes notes;
 
 	put_figures(page);
 	html_put(page, "<ul class=findings>\n");
+	if (chains->nr)
+		html_put(page, "<li$><a href=#chains>At the end</a>: $\n",
+			 chains->chains->alarm ? " class=alarm" : "",
+			 chain_sentence(page->arena, chains->chains));
+	if (chains->nr_blocked)
+		html_put(page, "<li><a href=#blocked>Blocked at the end</a>: $\n",
+			 all_blocked_sentence(page->arena, chains));
 	for (int class = 0; class < NR_WAIT_CLASSES; class++)
 		if (page->overview->ended[class].nr)
 			html_put(page, "<li><a href=#$-0>The longest $</a>: $.\n", ended_noun(class),
 				 ended_noun(class), kept_sentence(page->arena, page->overview->ended[class].waits));
 	why_notes(page->arena, &page->why, &notes);
+	/* If there is no cause, the notes have the first of those lines too. */
+	if (chains->nr || chains->nr_blocked) {
+		const char *said = arena_printf(page->arena, "At the end: %s", chains_sentence(page->arena, chains));
+
+		map_number(&page->notes, said, strlen(said));
+	}
 	put_notes(page, &notes, "");
 	html_put(page, "</ul>");
 }

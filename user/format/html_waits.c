@@ -144,7 +144,7 @@ static void put_blocked(struct page *page, const struct chains *chains)
 	size_t nr = page_limit(page, chains->nr_blocked, USUAL_CHAINS), shown = 0;
 
 	if (nr)
-		html_put(page, "<p class=chain>$</p>\n", all_blocked_sentence(page->arena, chains));
+		html_put(page, "<p class=chain id=blocked>$</p>\n", all_blocked_sentence(page->arena, chains));
 	for (size_t i = 0; i < chains->nr_blocked; i++) {
 		const struct crowd *crowd = &chains->blocked[i];
 
