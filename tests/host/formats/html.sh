@@ -37,7 +37,7 @@ test_summary_timeline_and_tables() {
 	sees 'texts(".legend li"), texts(".levels span"), all(".bars i").map(bar => bar.style.height)' \
 		'mutex 7.30 ms|spinlock 40 ns|8 ms|4 ms|0|91.26%|0%|0%'
 	sees 'texts("h2").map(text => text.split(" ", 2).join(" "))' \
-		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top holding|Top waiting|Waits by|Stalls The|Long sleeps|Wait chains'
+		'Timeline Waiting|Waiters Where|Holders What|Top locks|Top holders|Top holders|Top waiting|Waits by|Stalls The|Long sleeps|Wait chains'
 	sees 'texts("td").slice(0, 7)' \
 		'100.00%|5|7.30 ms|7.00 ms|1.46 ms|ffff888100000040|(mutex) taken in pipe_read+0x57'
 	sees 'texts("#notes li")[0].slice(0, 28), frame("holders", "all").title' \
@@ -254,8 +254,12 @@ test_a_cause_shows_its_path_which_leads_to_the_waits() {
 test_a_culprit_of_many_processes_leads_to_its_cgroup() {
 	open_page -i "$incidents/pod-rtnl.data.gz"
 	click 'one("#cause-0 .culprit a")'
-	sees 'inSight(target()), Math.round(parseFloat(target().cells[0].innerText)), target().cells[5].innerText' \
+	sees 'inSight(target()), Math.round(parseFloat(target().cells[0].innerText)), target().cells[6].innerText' \
 		"true|99|$(read_ why -i "$incidents/pod-rtnl.data.gz" --format json | jq -r '.causes[0].culprit.cgroup')"
+	# This one shares its cgroup with the victim.
+	open_page -i "$incidents/smaps-agent.data.gz"
+	click 'one("#cause-0 .culprit a")'
+	sees 'target().cells[5].innerText, parseFloat(target().cells[0].innerText) > 65' 'mon-agent|true'
 }
 
 # With -E 1 a table has one row of its own, and the cause's lock is not the heaviest.
