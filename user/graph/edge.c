@@ -6,6 +6,9 @@
 #include "model/label.h"
 #include "model/stats.h"
 
+/* A task that is younger at the end of its window may have exited long before that. */
+#define YOUNG (3 * NSEC_PER_SEC)
+
 uint64_t hash_name(const char *name)
 {
 	return name ? hash_bytes(name, strlen(name)) | 1 : 0;
@@ -64,6 +67,13 @@ static void finish(struct edge *edge, enum stack_role role)
 	edge_identify(edge);
 }
 
+enum edge_measure edge_measure_of(const struct row *row)
+{
+	if (row->kind == LOCKMOD_ROW_THREAD)
+		return EDGE_FOLDED;
+	return lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_BLAME ? EDGE_BLAME : EDGE_TOTAL;
+}
+
 void edge_from_row(struct edge *edge, const struct window *window, const struct row *row)
 {
 	enum lockmod_measure measure = lockmod_rows[row->kind].measure;
@@ -72,7 +82,7 @@ void edge_from_row(struct edge *edge, const struct window *window, const struct 
 
 	*subject = row->subject;
 	edge->kind = measure == LOCKMOD_MEASURE_SPINNING ? &resource_spinning : &resource_lock;
-	edge->measure = measure == LOCKMOD_MEASURE_BLAME ? EDGE_BLAME : EDGE_TOTAL;
+	edge->measure = edge_measure_of(row);
 	edge->start = window->start;
 	edge->end = window->end;
 	edge->wall = window->wall;
@@ -89,6 +99,11 @@ void edge_from_row(struct edge *edge, const struct window *window, const struct 
 		forget_holder(edge);
 	if (measure == LOCKMOD_MEASURE_SPINNING && subject->process)
 		subject->thread = &subject->process->leader;
+	if (measure == LOCKMOD_MEASURE_WAITS && subject->thread && subject->thread->start > edge->start &&
+	    sub_sat(edge->end, subject->thread->start) < YOUNG) {
+		edge->young_time = edge->time;
+		edge->young_age = max_u64(sub_sat(edge->end, subject->thread->start), edge->time);
+	}
 	finish(edge, measure == LOCKMOD_MEASURE_SPINNING ? STACK_SPINNER : STACK_WAITER);
 }
 

@@ -14,6 +14,7 @@ enum edge_measure {
 	EDGE_TOTAL,	/* all waiting; it has a blocker only for a sleep or an open wait */
 	EDGE_BLAME,	/* samples of who held a lock */
 	EDGE_STALL,	/* the long waits for locks, one by one */
+	EDGE_FOLDED,	/* waits that the module kept by thread, apart from their locks */
 	NR_EDGE_MEASURES
 };
 
@@ -32,6 +33,8 @@ struct edge {
 	uint64_t wall;			/* at end */
 	uint64_t time, count, max;
 	uint64_t hold_time, hold_samples, hold_max;
+	/* The part of time that tasks lost in their first moments, and their age at the end. */
+	uint64_t young_time, young_age;
 
 	/*
 	 * Hashes, which are never 0. A pool is of resources that are alike: the locks of one class
@@ -50,6 +53,8 @@ struct edge {
 	uint64_t heaviest_part;
 	uint64_t *waiter_bits;		/* a bit for the hash of each tid, if it has several */
 };
+
+enum edge_measure edge_measure_of(const struct row *row);
 
 /* These take subjects whose stacks are not trimmed yet. The edge points into them. */
 void edge_from_row(struct edge *edge, const struct window *window, const struct row *row);
@@ -71,6 +76,12 @@ static inline unsigned int waiter_bit(const struct task *thread)
 static inline bool edge_is_lock(const struct edge *edge)
 {
 	return edge->kind == &resource_lock;
+}
+
+/* Whether its waits are so thinly spread over a long window that they may be at any time in it. */
+static inline bool edge_is_coarse(const struct edge *edge)
+{
+	return !edge->exact_span && span_length(edge) > 5 * NSEC_PER_SEC && edge->time < span_length(edge) / 2;
 }
 
 static inline bool edge_is_sleep(const struct edge *edge)

@@ -23,6 +23,7 @@
 #define SECOND_SHIFT	30
 /* A fifth of the share of a task's time that makes a cause major. */
 #define LIGHT		0.02
+#define LONG_WINDOW	NSEC_PER_MINUTE
 
 static uint64_t fold_key(const struct edge *edge, unsigned int level)
 {
@@ -85,6 +86,9 @@ static void merge(struct graph *graph, struct edge *sum, const struct edge *edge
 	sum->time = add_sat(sum->time, edge->time);
 	sum->count = add_sat(sum->count, edge->count);
 	sum->max = max_u64(sum->max, edge->max);
+	sum->young_time = add_sat(sum->young_time, edge->young_time);
+	sum->young_age = sum->fold_level ? add_sat(sum->young_age, edge->young_age) :
+					   max_u64(sum->young_age, edge->young_age);
 	sum->hold_time = add_sat(sum->hold_time, edge->hold_time);
 	sum->hold_samples = add_sat(sum->hold_samples, edge->hold_samples);
 	sum->hold_max = max_u64(sum->hold_max, edge->hold_max);
@@ -196,14 +200,28 @@ static void add_edge(struct graph *graph, struct edge *edge)
 			fold(graph);
 }
 
-/* Of the projections of folded waits, that by lock is taken. Blame is of no use without a lock. */
+/* A folded wait shows its lock in one row and its thread in another. Blame needs both. */
 static bool makes_edge(const struct row *row)
 {
-	const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
+	switch (row->kind) {
+	case LOCKMOD_ROW_STACK:
+	case LOCKMOD_ROW_STACK_OTHER:
+	case LOCKMOD_ROW_THREAD_OTHER:
+	case LOCKMOD_ROW_BLAME_HOLDER:
+	case LOCKMOD_ROW_BLAME_OTHER:
+		return false;
+	default:
+		return true;
+	}
+}
 
-	if (kind->measure == LOCKMOD_MEASURE_WAITS)
-		return kind->projections & lockmod_rows[LOCKMOD_ROW_LOCK].projections;
-	return kind->measure == LOCKMOD_MEASURE_SPINNING || row->kind == LOCKMOD_ROW_BLAME;
+/* Whether the module has summed so many threads, or so long a time, that a victim may be in it. */
+static bool may_hide_burst(const struct window *window, const struct row *row)
+{
+	if (row->kind == LOCKMOD_ROW_THREAD_OTHER)
+		return row->stats.time >= max_u64(span_length(window), NSEC_PER_SEC);
+	return row->subject.thread && span_length(window) > LONG_WINDOW &&
+	       row->stats.time > span_length(window) / 20;
 }
 
 /* The time that the thread of @row lost in its window, in the row's measure. */
@@ -234,11 +252,11 @@ static void add_window(struct graph *graph, const struct window *window, const s
 		const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 		struct edge edge;
 
+		graph->blurred |= may_hide_burst(window, row);
 		if (!row->stats.time || !makes_edge(row))
 			continue;
 		if (least && row->subject.thread && *loss_of(&losses, row) < least) {
-			leave_out(graph, kind->measure == LOCKMOD_MEASURE_BLAME ? EDGE_BLAME : EDGE_TOTAL,
-				  row->stats.time);
+			leave_out(graph, edge_measure_of(row), row->stats.time);
 			continue;
 		}
 		edge = *blank;
@@ -256,7 +274,8 @@ void graph_add(struct graph *graph, const struct batch *batch)
 	const struct view *view = &graph->report.view;
 
 	report_add(&graph->report, batch);
-	clocks_add(&graph->clocks, blank.boot, batch_reading(batch));
+	if (batch->window || !view->until || batch->snapshot->wall <= *view->until)
+		clocks_add(&graph->clocks, blank.boot, batch_reading(batch));
 	if (batch->window) {
 		add_window(graph, batch->window, &blank);
 		return;

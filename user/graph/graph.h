@@ -13,6 +13,7 @@
 struct graph {
 	struct report report;		/* the totals and the open waits, under the filter */
 	struct clocks clocks;
+	bool blurred;			/* the module summed waits in which a burst can hide */
 	bool folded;			/* light edges were summed, to save memory */
 	uint64_t left_out;		/* and this much waiting is then only in the totals */
 

@@ -44,10 +44,9 @@ void edge_set_add(struct arena *arena, struct edge_set *set, const struct edge *
 	times[edge->measure] = add_sat(times[edge->measure], edge->time);
 
 	/* The totals are exact, but lack waits that were folded, or had not ended. */
-	set->measure = times[EDGE_BLAME] >= times[EDGE_STALL] ? EDGE_BLAME : EDGE_STALL;
-	if (is_nearly_all(times[EDGE_TOTAL], times[set->measure]))
-		set->measure = EDGE_TOTAL;
-	set->time = times[set->measure];
+	set->time = max_u64(max_u64(times[EDGE_BLAME], times[EDGE_STALL]), times[EDGE_FOLDED]);
+	if (is_nearly_all(times[EDGE_TOTAL], set->time))
+		set->time = times[EDGE_TOTAL];
 }
 
 void edge_set_add_all(struct arena *arena, struct edge_set *set, const struct edge_set *more)
@@ -136,18 +135,26 @@ struct task_group edge_set_tasks(const struct edge_set *set, enum role role)
 	uint64_t bits[WAITER_BITS / 64] = {};
 	struct map tids = {}, pids = {};
 	const struct process *process;
+	uint64_t most = 0;
 
-	if (set->nr)
-		group.task = task_of(set->heaviest, role, &group.process);
+	for_each_edge(edge, set) {
+		const struct task *task = task_of(edge, role, &process);
+		uint64_t *time = task ? map_value(&tids, &task->tid, sizeof(task->tid), sizeof(*time)) : NULL;
+
+		if (time)
+			*time = add_sat(*time, edge->time);
+		if (time && (!group.task || *time > most)) {
+			group.task = task;
+			group.process = process;
+			most = *time;
+		}
+	}
 	for_each_edge(edge, set) {
 		const struct task *task = task_of(edge, role, &process);
 		size_t number;
 
 		if (!task)
 			continue;
-		if (!group.task)
-			group.task = task_of(edge, role, &group.process);
-		map_entry(&tids, &task->tid, sizeof(task->tid));
 		number = map_number(&pids, &task->tgid, sizeof(task->tgid));
 		if (number <= MAX_NAMED_PIDS)
 			group.pids[number - 1] = task->tgid;

@@ -11,8 +11,7 @@ struct edge_set {
 	size_t nr;
 	const struct edge *heaviest;
 	uint64_t times[NR_EDGE_MEASURES];
-	enum edge_measure measure;	/* the one that has seen most of the waiting */
-	uint64_t time;			/* in that measure */
+	uint64_t time;			/* by the measure that has seen most of the waiting */
 	uint64_t max;			/* the longest wait */
 };
 
@@ -54,7 +53,7 @@ struct span edge_set_span(const struct edge_set *set);
 
 /* The waiters of a set, or its blockers. */
 struct task_group {
-	const struct task *task;	/* that of the heaviest edge; NULL if it has none */
+	const struct task *task;	/* the one with most time; NULL if there is none */
 	const struct process *process;	/* of that task, or NULL */
 	size_t nr_tasks, nr_processes;
 	uint32_t pids[MAX_NAMED_PIDS];	/* the first few */

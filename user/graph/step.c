@@ -93,7 +93,7 @@ static struct edge_set choose_evidence(struct arena *arena, const struct edge_se
 	if (!edge_is_lock(edges->heaviest))
 		return *edges;
 	for_each_edge(edge, edges)
-		if (edge->queue || edge->measure != EDGE_TOTAL)
+		if (edge->queue || edge->measure == EDGE_BLAME || edge->measure == EDGE_STALL)
 			edge_set_add(arena, edge->queue ? &open :
 				     edge->measure == EDGE_BLAME ? &blame : &stalls, edge);
 	if (open.nr && open.time >= edges->time / 2 && present_holder_counts(&open, &blame))

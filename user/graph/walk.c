@@ -27,13 +27,15 @@ static bool can_be_during(const struct edge *edge, const struct edge *wait)
 	const struct holder *holder = &edge->subject.holder;
 
 	if (wait->subject.thread->start != holder->task->start || wait->kind == &resource_spinning ||
-	    (edge_is_lock(edge) && wait->resource == edge->resource))
+	    (edge_is_lock(edge) && wait->resource == edge->resource) || edge_is_coarse(edge) ||
+	    edge_is_coarse(wait))
 		return false;
 	if (edge->open || (edge->exact_span && !holder->sched.state))
 		return true;
 	if (holder->sched.state)
-		return edge->holder_waits_for &&
-		       (edge->holder_waits_for == &resource_lock) == edge_is_lock(wait);
+		return edge->holder_waits_for == wait->kind ||
+		       (edge->holder_waits_for && edge->holder_waits_for != &resource_lock &&
+			!holder->stack && edge_is_sleep(wait));
 	return edge->max >= LONG_IN_WINDOW && wait->max >= edge->max / 2;
 }
 
@@ -59,12 +61,13 @@ static void explain_edge(struct arena *arena, const struct graph *graph, const s
 	const struct resource_kind *sampled = edge->holder_waits_for;
 
 	for_each_edge(wait, waits) {
-		uint64_t time = can_be_during(edge, wait) ? time_within(edge, wait) : 0;
-		bool behind = is_behind_others(wait);
+		uint64_t time = time_within(edge, wait);
 		size_t nr_taken = taken->nr;
+		bool behind;
 
-		if (!time)
+		if (!time || !can_be_during(edge, wait))
 			continue;
+		behind = is_behind_others(wait);
 		times[behind][wait->measure] = add_sat(times[behind][wait->measure], time);
 		sums[behind] = max_u64(sums[behind], times[behind][wait->measure]);
 		if (map_number(taken, &wait, sizeof(wait)) > nr_taken)
@@ -73,10 +76,10 @@ static void explain_edge(struct arena *arena, const struct graph *graph, const s
 	/* A sample that shows it behind others is proof, even if that wait was too short to keep. */
 	if (sampled && !(sampled->flags & RESOURCE_OWN))
 		sums[true] = left;
-	/* A folded edge has the time of several waiters, each of which the blocker held up. */
 	for (int behind = true; behind >= 0; behind--) {
 		uint64_t time = sums[behind];
 
+		/* A folded edge has the time of several waiters, all of which the blocker held up. */
 		if (edge->time > span_length(edge) && time < left)
 			time = min_u64(time, span_length(edge)) >= span_length(edge) / 2 ? left : 0;
 		time = min_u64(time, left);
@@ -127,13 +130,19 @@ static struct edge_set follow(struct arena *arena, const struct graph *graph, co
 			if (edge->measure == EDGE_BLAME && edge->blocker == blocker->edge->blocker)
 				edge_set_add(arena, &evidence, edge);
 	}
-	if (!evidence.nr)
+	/* In a long window, only the stalls say when it was. */
+	if (edge_is_coarse(blocker->edges.heaviest))
+		for_each_edge(edge, &step->edges)
+			if (edge->measure == EDGE_STALL && edge->blocker == blocker->edge->blocker)
+				edge_set_add(arena, &evidence, edge);
+	if (!evidence.nr || (!blocker->edge->queue && evidence.time < blocker->edges.time / 2))
 		evidence = blocker->edges;
 	for_each_edge(edge, &evidence)
 		explain_edge(arena, graph, edge, onward, &taken);
 	map_free(&taken);
 
 	*victim = onward[true].time > evidence.time / 2;
+	*victim |= blocker->waits_for && !(blocker->waits_for->flags & RESOURCE_OWN);
 	if (*victim)
 		return onward[true].edges;
 	return onward[false].time > evidence.time / 2 ? onward[false].edges : (struct edge_set){};

@@ -155,14 +155,15 @@ static const char *loss_clause(struct arena *arena, const struct why *why, const
 
 		return arena_printf(arena, "%s%s: %s%s %s waited %s%s for %s",
 				    cause->earlier_boot ? "Stuck when an earlier boot was last seen" :
-							  "Still stuck",
+				    cause->stale ? "Stuck when last seen" : "Still stuck",
 				    when_phrase(arena, why, cause, cause->end), who,
-				    partial ? ", and maybe more," : "", cause->earlier_boot ? "had" : "has",
+				    partial ? ", and maybe more," : "", cause->earlier_boot || cause->stale ? "had" : "has",
 				    victim->tasks.nr_tasks > 1 && !is_older(&oldest->open->wait) ? "up to " : "",
 				    age_phrase(arena, &oldest->open->wait), what);
 	}
 	if (victim->share)
 		loss = arena_printf(arena, "%s%.*f%% of its time",
+				    victim->short_lived ? "at least " :
 				    victim->tasks.folded || cause->kind == CAUSE_SPINNING ? "about " : "",
 				    victim->share < 0.01, 100 * victim->share);
 	return arena_printf(arena, "%s%s lost %s %s for %s%s%s", cause->kind == CAUSE_STEADY ? "Steadily: " : "",
@@ -292,7 +293,8 @@ static const char *wait_clause(struct arena *arena, const struct step *step, con
 static void say_later_step(struct arena *arena, struct findings *findings, const struct step *step)
 {
 	const struct blocker *blocker = step->main ?: step->nr_blockers ? step->blockers : NULL;
-	const char *text = wait_clause(arena, step, step->waiters.task->comm, oldest_open(&step->edges));
+	const char *text = wait_clause(arena, step, group_phrase(arena, &step->waiters, ""),
+				       oldest_open(&step->edges));
 
 	if (blocker && is_worth_saying(blocker) && (step->main || blocker->share > 0.5))
 		text = arena_printf(arena, "%s, %s%s", text, blocker->share < 0.9 ? "mostly " : "",
@@ -326,7 +328,7 @@ static void say_root(struct arena *arena, struct findings *findings, const struc
 		say_culprit(arena, findings, last);
 	if (family)
 		say(arena, findings, NULL, 0,
-		    arena_printf(arena, "%s is %s%s", open->subject.holder.task->comm, family,
+		    arena_printf(arena, "%s is %s%s", task_label(arena, open->subject.holder.task), family,
 				 open->queue->nr_suspects < 2 ? "" : "; others may hold it too"));
 	if (path->cycle)
 		say(arena, findings, NULL, 0, path->reason == REASON_DEADLOCK ?
@@ -399,8 +401,8 @@ static const char *root_clause(struct arena *arena, const struct path *path)
 		return arena_printf(arena, ", because of the sheer number of short holds%s%s",
 				    name ? ", mostly by " : "", name ?: "");
 	case REASON_SLOW_WAKER:
-		return arena_printf(arena, ", %s until %s ended the wait",
-				    culprit == path->steps[0]->main ? "that is" : "at the root", name);
+		return arena_printf(arena, ", because %s was slow to end %s", name,
+				    culprit == path->steps[0]->main ? "the wait" : "the wait at the root");
 	case REASON_SLOW_HOLDER:
 		state = culprit != last->main ?
 			arena_printf(arena, "waiting for %s", resource_phrase(arena, last)) :
@@ -477,6 +479,10 @@ void why_notes(struct arena *arena, const struct why *why, struct notes *notes)
 					      time_text(arena, why->graph->left_out)));
 	if (why->nr_notable)
 		return;
+	if (why->graph->blurred)
+		notes_add(notes, "Incomplete: the module has summed some waits over many threads or a long time, and a burst may be among them. It keeps recent times in more detail.");
+	if (why->unseen_end && report->open.nr_machines)
+		notes_add(notes, "Incomplete: open waits were not recorded near the end, so a hang may be missing.");
 	if (why->own)
 		notes_add(notes, "Waits of lockmod's own reader and locks are no cause.");
 	if (chains->nr || chains->nr_blocked || !report->open.nr_machines)

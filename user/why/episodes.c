@@ -91,31 +91,71 @@ static double usual_rate(const struct edge_set *edges, uint64_t recorded)
 	return covered > recorded / 2 ? rate : 0;
 }
 
-/* Makes @edges an episode or, if they are not notable enough, adds them to @rest. */
-static void offer(struct finder *finder, const struct edge_set *edges, int kind, struct edge_set *rest)
+static uint64_t main_blocker(struct arena *arena, const struct edge_set *edges)
 {
-	struct episode episode = { *edges, kind };
-	struct arena scratch = {};
-	struct span span = edge_set_span(edges);
-	bool notable = kind == EPISODE_HANG || edges->time >= NOTABLE_TIME;
+	const struct blocker *main = step_describe(arena, edges)->main;
 
-	if (kind == EPISODE_STEADY)
-		notable &= edges->time >= STEADY_RATE * span_length(&span);
-	if (notable)
-		episode.severity = victim_find(&scratch, finder->graph, edges, 0).severity;
-	if (notable && episode.severity >= finder->least)
-		*arena_push(finder->arena, finder->episodes.all, finder->episodes.nr) = episode;
-	else
-		edge_set_add_all(finder->arena, rest, edges);
-	arena_free(&scratch);
+	return main ? main->edge->blocker : 0;
 }
 
-/* Divides the edges of one resource into bursts, and what goes on between them. */
-static void find_bursts(struct finder *finder, struct edge_set *edges)
+/* A second victim of one resource makes an episode of its own if it was behind a third party. */
+static void add_episode(struct finder *finder, struct arena *scratch, struct episode episode,
+			const struct victim *victim)
 {
-	double usual = usual_rate(edges, graph_recorded(finder->graph, edges->heaviest->boot));
+	struct edge_sets groups = edge_set_split(scratch, &episode.edges, by_waiter);
+	uint64_t blocker = main_blocker(scratch, &victim->edges);
+	struct edge_set all = episode.edges;
+	struct map apart = {};
+
+	for_each_set(group, &groups) {
+		struct episode second = { .kind = episode.kind, .severity = SEVERITY_MAJOR };
+		uint64_t other;
+
+		if (episode.kind == EPISODE_HANG || !victim->tasks.task ||
+		    !victim_find(scratch, finder->graph, group, 0).severity)
+			continue;
+		other = main_blocker(scratch, group);
+		if (!other || other == blocker || other == victim->edges.heaviest->waiter)
+			continue;
+		edge_set_add_all(finder->arena, &second.edges, group);
+		*arena_push(finder->arena, finder->episodes.all, finder->episodes.nr) = second;
+		map_entry(&apart, &group->heaviest->waiter, sizeof(uint64_t))->value = group;
+	}
+	episode.edges = (struct edge_set){};
+	for_each_edge(edge, &all)
+		if (!map_get(&apart, &edge->waiter, sizeof(edge->waiter)))
+			edge_set_add(finder->arena, &episode.edges, edge);
+	*arena_push(finder->arena, finder->episodes.all, finder->episodes.nr) = episode;
+	map_free(&apart);
+}
+
+/* Makes @edges an episode, and returns true, if they are notable enough. */
+static bool offer(struct finder *finder, const struct edge_set *edges, int kind)
+{
+	struct span span = edge_set_span(edges);
+	struct arena scratch = {};
+	struct victim victim;
+
+	if ((kind != EPISODE_HANG && edges->time < NOTABLE_TIME) ||
+	    (kind == EPISODE_STEADY && edges->time < STEADY_RATE * span_length(&span)))
+		return false;
+	victim = victim_find(&scratch, finder->graph, edges, 0);
+	if (victim.severity >= finder->least)
+		add_episode(finder, &scratch, (struct episode){ *edges, kind, victim.severity }, &victim);
+	arena_free(&scratch);
+	return victim.severity >= finder->least;
+}
+
+/*
+ * Takes the bursts out of @edges, which are of one resource, and adds the others to @rest. A long
+ * burst that is minor as a whole is searched once more, for a peak of twice its own usual rate.
+ */
+static void find_bursts(struct finder *finder, struct edge_set *edges, uint64_t span, int factor,
+			struct edge_set *rest)
+{
+	double least = factor * usual_rate(edges, span);
 	struct level *levels = levels_of(edges);
-	struct edge_set burst = {}, steady = {};
+	struct edge_sets bursts = {};
 	uint64_t end = 0;
 
 	array_sort(edges->edges, edges->nr, sizeof(*edges->edges), compare_starts);
@@ -123,21 +163,36 @@ static void find_bursts(struct finder *finder, struct edge_set *edges)
 		uint64_t middle = add_sat(edge->start, spread_of(edge) / 2);
 		double rate = levels[array_count_up_to(levels, 2 * edges->nr, from, middle) - 1].rate;
 
-		if (edge->max < LONG_WAIT &&
-		    (rate < BURST_FACTOR * usual || (rate < NOTABLE_RATE && edge->max < NOTABLE_WAIT))) {
-			edge_set_add(finder->arena, &steady, edge);
+		if (edge->max < LONG_WAIT && (rate < least || (rate < NOTABLE_RATE && edge->max < NOTABLE_WAIT))) {
+			edge_set_add(finder->arena, rest, edge);
 			continue;
 		}
-		if (sub_sat(edge->start, end) > LONGEST_PAUSE) {
-			offer(finder, &burst, EPISODE_BURST, &steady);
-			burst = (struct edge_set){};
-		}
-		edge_set_add(finder->arena, &burst, edge);
+		if (!bursts.nr || sub_sat(edge->start, end) > LONGEST_PAUSE)
+			*arena_push(finder->arena, bursts.sets, bursts.nr) = (struct edge_set){};
+		edge_set_add(finder->arena, &bursts.sets[bursts.nr - 1], edge);
 		end = max_u64(end, edge->end);
 	}
-	offer(finder, &burst, EPISODE_BURST, &steady);
-	offer(finder, &steady, EPISODE_STEADY, &finder->rest);
 	free(levels);
+	for_each_set(burst, &bursts) {
+		struct span whole = edge_set_span(burst);
+
+		if (offer(finder, burst, EPISODE_BURST))
+			continue;
+		if (factor == BURST_FACTOR && span_length(&whole) >= USUAL_SPAN)
+			find_bursts(finder, burst, span_length(&whole), 2, rest);
+		else
+			edge_set_add_all(finder->arena, rest, burst);
+	}
+}
+
+static void search_resource(struct finder *finder, struct edge_set *edges)
+{
+	struct edge_set steady = {};
+
+	find_bursts(finder, edges, graph_recorded(finder->graph, edges->heaviest->boot), BURST_FACTOR,
+		    &steady);
+	if (!offer(finder, &steady, EPISODE_STEADY))
+		edge_set_add_all(finder->arena, &finder->rest, &steady);
 }
 
 /* The open edge of a hang that @edge is, or is the blame for; or NULL. */
@@ -173,25 +228,25 @@ static void find_hangs(struct finder *finder)
 			edge_set_add(finder->arena, &finder->rest, edge);
 	}
 	map_for_each(entry, &hangs)
-		offer(finder, entry->value, EPISODE_HANG, &finder->rest);
+		offer(finder, entry->value, EPISODE_HANG);
 	map_free(&hangs);
 }
 
-/* All locks together, all sleeps, and all spinning. */
-static uint64_t by_class(const struct edge *edge)
+/* All the locks that tasks of one name wait for, all their sleeps, and all their spinning. */
+static uint64_t by_waiter_and_class(const struct edge *edge)
 {
-	return edge_is_sleep(edge) ? 1 : (uintptr_t)edge->kind;
+	return hash_words(edge->waiter, edge_is_sleep(edge) ? 0 : (uintptr_t)edge->kind);
 }
 
 struct episodes episodes_find(struct arena *arena, const struct graph *graph)
 {
-	/* Resources that are minor one by one may add up. */
+	/* Resources that are minor one by one may add up, and a crowd may drown one victim's burst. */
 	static const struct {
 		edge_key_fn *key;
 		enum severity least;
 	} passes[] = {
 		{ by_resource, SEVERITY_MAJOR }, { by_pool, SEVERITY_MAJOR },
-		{ by_class, SEVERITY_MAJOR }, { by_pool, SEVERITY_MINOR },
+		{ by_waiter_and_class, SEVERITY_MAJOR }, { by_pool, SEVERITY_MINOR },
 	};
 	struct finder finder = { arena, graph };
 
@@ -205,7 +260,7 @@ struct episodes episodes_find(struct arena *arena, const struct graph *graph)
 			struct edge_sets resources = edge_set_split(arena, boot, passes[i].key);
 
 			for_each_set(resource, &resources)
-				find_bursts(&finder, resource);
+				search_resource(&finder, resource);
 		}
 	}
 	return finder.episodes;

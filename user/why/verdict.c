@@ -9,9 +9,11 @@
 #include "why/verdict.h"
 
 /* What ended this long before the end of the record is seldom what somebody was paged for. */
-#define RECENT (15 * NSEC_PER_MINUTE)
+#define RECENT		(15 * NSEC_PER_MINUTE)
+/* A snapshot that is this much older than the end of the record does not show the present. */
+#define STALE_SNAPSHOT	NSEC_PER_MINUTE
 
-enum tier { TIER_MINOR, TIER_OLD, TIER_EARLIER_BOOT, TIER_RECENT, TIER_HANG, TIER_ALARM };
+enum tier { TIER_MINOR, TIER_OLD, TIER_OLD_HANG, TIER_RECENT, TIER_HANG, TIER_ALARM };
 
 /* An episode, and where its walk ends. */
 struct member {
@@ -20,7 +22,7 @@ struct member {
 	uint64_t oldest, newest;	/* the ages of its start and its end */
 	uint64_t root, root_name;	/* as in struct path */
 	bool has_culprit;
-	uint64_t waiter;		/* the hash of those who lost most of its time, or 0 */
+	uint64_t own_wait, culprit_wait; /* see lone_wait() */
 	struct member *next;		/* in its incident, which the first member stands for */
 	bool taken;
 };
@@ -40,21 +42,64 @@ static bool is_own(const struct edge_set *edges)
 	return own > all - all / 10 && !(edges->heaviest->chain && edges->heaviest->chain->alarm);
 }
 
+/* The edges of @set on which @victim waits. */
+static struct edge_set part_of_victim(struct arena *arena, const struct edge_set *set,
+				      const struct victim *victim)
+{
+	struct edge_set part = {};
+
+	for_each_edge(edge, set)
+		if (!victim->tasks.task || edge->waiter == victim->edges.heaviest->waiter)
+			edge_set_add(arena, &part, edge);
+	return part;
+}
+
+/* A walk starts from the victim's own waits; in a hang, from the whole queue that it is in. */
+static struct edge_set walk_start(struct arena *arena, const struct episode *episode,
+				  const struct victim *victim)
+{
+	struct edge_set own = part_of_victim(arena, &episode->edges, victim), queue = {};
+
+	if (!own.nr || episode->kind != EPISODE_HANG || !edge_is_lock(own.heaviest))
+		return own.nr ? own : episode->edges;
+	own = edge_set_main(arena, &own, by_resource);
+	for_each_edge(edge, &episode->edges)
+		if (edge->resource == own.heaviest->resource)
+			edge_set_add(arena, &queue, edge);
+	return queue;
+}
+
+/* A hash of the one thread that waits in @step and of what for, or 0 if there are several. */
+static uint64_t lone_wait(const struct step *step)
+{
+	return step->waiters.nr_tasks == 1 ? hash_words(step->waiters.task->tid, step->edge->pool) : 0;
+}
+
 static struct member member_of(const struct graph *graph, const struct episode *episode)
 {
 	struct arena scratch = {};
-	struct path path = graph_walk(&scratch, graph, &episode->edges);
-	struct edge_set waiter = edge_set_main(&scratch, &episode->edges, by_waiter);
+	struct victim victim = victim_find(&scratch, graph, &episode->edges, 0);
+	struct edge_set start = walk_start(&scratch, episode, &victim);
+	struct path path = graph_walk(&scratch, graph, &start);
 	struct span span = edge_set_span(&episode->edges);
 	const char *boot = episode->edges.heaviest->boot;
 	struct member member = {
 		episode, boot, graph_age(graph, boot, span.start), graph_age(graph, boot, span.end),
 		path.root, path.root_name, path.culprit,
-		waiter.time > episode->edges.time / 2 ? waiter.heaviest->waiter : 0,
 	};
 
+	for (size_t i = 1; i < path.nr; i++)
+		if (path.culprit && path.culprit == path.steps[i - 1]->main)
+			member.culprit_wait = lone_wait(path.steps[i]);
+	if (edge_is_sleep(start.heaviest) && victim.edges.nr == episode->edges.nr)
+		member.own_wait = lone_wait(path.steps[0]);
 	arena_free(&scratch);
 	return member;
+}
+
+static bool lacks_lock(const struct member *member)
+{
+	return member->episode->edges.heaviest->measure == EDGE_FOLDED;
 }
 
 /* Those with a culprit come first, so that the culprit's own waits can join them. */
@@ -63,7 +108,7 @@ static int compare_members(const void *left, const void *right)
 	const struct member *a = left, *b = right;
 
 	return compare_u64(!!b->episode->severity, !!a->episode->severity) ?:
-	       b->has_culprit - a->has_culprit ?:
+	       b->has_culprit - a->has_culprit ?: lacks_lock(a) - lacks_lock(b) ?:
 	       compare_u64(b->episode->severity, a->episode->severity) ?:
 	       compare_u64(b->episode->edges.time, a->episode->edges.time) ?:
 	       compare_u64((uintptr_t)a->episode, (uintptr_t)b->episode);
@@ -79,9 +124,14 @@ static bool belongs_to(const struct member *first, const struct member *member)
 		return member->root_name == first->root_name &&
 		       strcmp(member->episode->edges.heaviest->origin->host,
 			      first->episode->edges.heaviest->origin->host);
+	/* Folded waits by thread are the same waits as those by lock. */
+	if (lacks_lock(member) && first->episode->severity &&
+	    lock_key(&member->episode->edges.heaviest->subject).family ==
+	    lock_key(&first->episode->edges.heaviest->subject).family)
+		return true;
 	/* The culprit's own waits belong to it, unless it is stuck now and holds up nobody. */
 	return member->root == first->root ||
-	       (first->has_culprit && !member->has_culprit && member->waiter == first->root &&
+	       (member->own_wait && member->own_wait == first->culprit_wait && !member->has_culprit &&
 		member->episode->kind <= first->episode->kind);
 }
 
@@ -109,18 +159,6 @@ static void add_host(struct arena *arena, struct cause *cause, const char *host)
 	*arena_push(arena, cause->other_hosts, cause->nr_other_hosts) = host;
 }
 
-/* The edges of @set on which @victim waits. */
-static struct edge_set part_of_victim(struct arena *arena, const struct edge_set *set,
-				      const struct victim *victim)
-{
-	struct edge_set part = {};
-
-	for_each_edge(edge, set)
-		if (!victim->tasks.task || edge->waiter == victim->edges.heaviest->waiter)
-			edge_set_add(arena, &part, edge);
-	return part;
-}
-
 /* The episode of an incident from which its path starts: the victim's worst. */
 static const struct episode *choose_lead(struct arena *arena, const struct member *first,
 					 const struct victim *victim)
@@ -141,22 +179,6 @@ static const struct episode *choose_lead(struct arena *arena, const struct membe
 	return lead;
 }
 
-/* The victim's part of a hang can be a short queue at the far end of its chain. */
-static struct edge_set walk_start(struct arena *arena, const struct episode *lead,
-				  const struct victim *victim)
-{
-	struct edge_set own = part_of_victim(arena, &lead->edges, victim), start = {};
-
-	own = edge_set_main(arena, &own, by_resource);
-	if (!own.nr || (lead->kind != EPISODE_HANG && edge_is_lock(own.heaviest)))
-		return lead->edges;
-	for_each_edge(edge, &lead->edges)
-		if (edge->resource == own.heaviest->resource &&
-		    (edge_is_lock(edge) || edge->waiter == own.heaviest->waiter))
-			edge_set_add(arena, &start, edge);
-	return start;
-}
-
 static bool step_covers(const struct step *step, const struct edge *edge)
 {
 	return step->edge->kind == edge->kind &&
@@ -170,10 +192,11 @@ static void find_other_steps(struct arena *arena, struct cause *cause, const str
 	for_each_set(resource, &resources) {
 		bool on_path = false;
 
+		if (resource->time < TRIFLING_SHARE * edges->time || cause->nr_other_steps == MAX_OTHER_STEPS)
+			break;
 		for (size_t i = 0; i < cause->path.nr; i++)
 			on_path |= step_covers(cause->path.steps[i], resource->heaviest);
-		if (!on_path && resource->time >= TRIFLING_SHARE * edges->time &&
-		    cause->nr_other_steps < MAX_OTHER_STEPS)
+		if (!on_path)
 			cause->other_steps[cause->nr_other_steps++] = step_describe(arena, resource);
 	}
 }
@@ -193,11 +216,11 @@ static enum tier tier_of(const struct cause *cause)
 
 	if (cause->severity == SEVERITY_MINOR)
 		return TIER_MINOR;
-	if (cause->severity == SEVERITY_HANG && !cause->earlier_boot)
+	if (cause->severity == SEVERITY_HANG && !cause->earlier_boot && !cause->stale)
 		return reason == REASON_DEADLOCK || reason == REASON_LOST_WAKEUP ? TIER_ALARM : TIER_HANG;
 	if (cause->age <= RECENT)
-		return cause->earlier_boot ? TIER_HANG : TIER_RECENT;
-	return cause->earlier_boot ? TIER_EARLIER_BOOT : TIER_OLD;
+		return cause->severity == SEVERITY_HANG ? TIER_HANG : TIER_RECENT;
+	return cause->severity == SEVERITY_HANG ? TIER_OLD_HANG : TIER_OLD;
 }
 
 /* Other tasks' light waits before and after would only blur when it was. */
@@ -247,6 +270,7 @@ static void build_cause(struct why *why, struct cause *cause, const struct membe
 		cause->victim.edges.time / 10 * 9;
 	cause->earlier_boot = cause->severity == SEVERITY_HANG &&
 			      open_waits_rebooted(&why->graph->report.open, cause->origin);
+	cause->stale = cause->severity == SEVERITY_HANG && cause->age > STALE_SNAPSHOT;
 	find_other_steps(arena, cause, &edges);
 
 	/* What goes on all the time counts for its cost in a second, so a burst above it comes first. */
@@ -282,13 +306,29 @@ static void count_repeats(struct why *why)
 	map_free(&roots);
 }
 
-/* Without a snapshot, a hang may have left no trace yet. */
-static bool is_whole(const struct report *report)
+/* Without a snapshot near the end of a boot's record, a hang may have left no trace yet. */
+static bool has_unseen_end(const struct graph *graph)
 {
-	return report->coverage.has_span && report->open.nr_machines &&
-	       !is_partial(open_waits_omissions(&report->open)) &&
-	       !report->counters[LOCKMOD_COUNTER_NO_SLOT] && stats_empty(&report->undecided) &&
-	       !report->coverage.serials[WAIT_SLEEP].dropped && !coverage_not_recorded(&report->coverage);
+	const struct open_waits *open = &graph->report.open;
+
+	for (const struct machine_waits *each = open->machines; each && each < open->machines + open->nr_machines; each++)
+		if (sub_sat(clocks_latest(&graph->clocks, each->boot).wall, each->wall) > STALE_SNAPSHOT)
+			return true;
+	return open->nr_machines < graph->clocks.boots.nr;
+}
+
+static bool is_whole(const struct why *why)
+{
+	const struct report *report = &why->graph->report;
+	const struct coverage *coverage = &report->coverage;
+	struct omissions omissions = open_waits_omissions(&report->open);
+
+	if (filter_takes_type(report->view.filter, FILTER_BLOCKED) &&
+	    (omissions.blocked_unknown || coverage->sleeps_unknown || coverage->serials[WAIT_SLEEP].dropped))
+		return false;
+	return coverage->has_span && !coverage_not_recorded(coverage) && !why->unseen_end &&
+	       !is_partial(omissions) && !why->graph->blurred &&
+	       !report->counters[LOCKMOD_COUNTER_NO_SLOT] && stats_empty(&report->undecided);
 }
 
 void why_build(struct why *why, const struct graph *graph)
@@ -316,7 +356,8 @@ void why_build(struct why *why, const struct graph *graph)
 	free(members);
 	array_sort(why->causes, why->nr, sizeof(*why->causes), compare_causes);
 	count_repeats(why);
-	why->whole = is_whole(&graph->report);
+	why->unseen_end = has_unseen_end(graph);
+	why->whole = is_whole(why);
 	why->calm = why->whole && !why->nr_notable;
 }
 

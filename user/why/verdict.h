@@ -24,6 +24,7 @@ struct cause {
 	const char **other_hosts;	/* that had it too */
 	size_t nr_other_hosts;
 	bool earlier_boot;		/* it was in progress when an earlier boot was last seen */
+	bool stale;			/* it was in progress at a snapshot long before the end */
 	uint64_t start, end;		/* wall, by the clock as it stood at the end */
 	uint64_t since, until;		/* the wall times between which its rows are found */
 	uint64_t time;			/* what all its waiters lost */
@@ -46,6 +47,7 @@ struct why {
 	struct cause *causes;
 	size_t nr;
 	size_t nr_notable;		/* the first ones, which are above minor */
+	bool unseen_end;		/* some boot has no snapshot near the end of its record */
 	bool whole;			/* nothing that could hide a cause is missing from the record */
 	bool calm;			/* and there is none above minor */
 	bool own;			/* waits were left out as lockmod's own doing */

@@ -34,15 +34,26 @@ static size_t count_threads(const struct graph *graph, const struct edge *spinni
 }
 
 /*
- * A thread that hardly waited would only water the share down. One that started during @span may
- * have exited soon, so it counts until its last wait.
+ * Tasks that have just started may exit at once, so they count only until the end of the window.
+ * Among the others, a thread that hardly waited would only water the share down.
  */
-static double share_of(struct arena *arena, const struct graph *graph, const struct victim *victim,
+static void find_share(struct arena *arena, const struct graph *graph, struct victim *victim,
 		       struct span span)
 {
 	const struct edge *heaviest = victim->edges.heaviest;
-	double lost = victim->edges.time, had = (double)span_length(&span) * victim->tasks.nr_tasks;
+	double lost = 0, had = 0;
 
+	for_each_edge(edge, &victim->edges) {
+		lost += edge->young_time;
+		had += edge->young_age;
+	}
+	victim->short_lived = victim->tasks.nr_tasks > 1 && lost > victim->edges.time / 2;
+	if (victim->short_lived) {
+		victim->share = lost / had;
+		return;
+	}
+	lost = victim->edges.time;
+	had = (double)span_length(&span) * victim->tasks.nr_tasks;
 	if (heaviest->kind == &resource_spinning) {
 		had = (double)span_length(&span) * count_threads(graph, heaviest);
 	} else if (!victim->tasks.folded) {
@@ -51,16 +62,13 @@ static double share_of(struct arena *arena, const struct graph *graph, const str
 		lost = 0;
 		had = 0;
 		for_each_set(thread, &threads) {
-			uint64_t born = thread->heaviest->subject.thread->start;
-
 			if (thread->time < TRIFLING_SHARE * threads.sets[0].time)
 				break;
 			lost += thread->time;
-			had += born > span.start ? sub_sat(edge_set_span(thread).end, born) :
-						   span_length(&span);
+			had += span_length(&span);
 		}
 	}
-	return lost < had ? lost / had : 1;
+	victim->share = lost < had ? lost / had : 1;
 }
 
 static enum severity severity_of(const struct victim *victim, struct span span)
@@ -79,6 +87,9 @@ static enum severity severity_of(const struct victim *victim, struct span span)
 		return SEVERITY_MAJOR;
 	if (victim->edges.time < NOTABLE_TIME || span_length(&span) < MAJOR_SPAN)
 		return SEVERITY_MINOR;
+	/* Their share is only a lower bound, so it also counts that one was waiting at all times. */
+	if (victim->short_lived && victim->share >= MAJOR_SHARE / 5 && victim->edges.time >= span_length(&span))
+		return SEVERITY_MAJOR;
 	return victim->share >= (edge_is_sleep(heaviest) ? MAJOR_SLEEP_SHARE : MAJOR_SHARE) ?
 	       SEVERITY_MAJOR : SEVERITY_MINOR;
 }
@@ -115,7 +126,7 @@ struct victim victim_find(struct arena *arena, const struct graph *graph,
 		struct span span = edge_set_span(group);
 
 		victim.kernel = task_is_kernel(victim.tasks.task, victim.tasks.process);
-		victim.share = share_of(arena, graph, &victim, span);
+		find_share(arena, graph, &victim, span);
 		victim.severity = severity_of(&victim, span);
 		if (!victim.severity && group->time < TRIFLING_SHARE * groups.sets[0].time)
 			continue;

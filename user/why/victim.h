@@ -16,6 +16,7 @@ struct victim {
 	struct task_group tasks;
 	double share;			/* of their time; 0 if that is not known */
 	enum severity severity;
+	bool short_lived;		/* they may have exited sooner, which makes the share larger */
 	bool kernel;			/* they are kernel threads */
 };
 

@@ -27,9 +27,9 @@ causes() {
 }
 
 test_real_incidents() {
-	of incidents/smaps-agent '^server .* mmap_lock of server .* 74% behind mon-agent \(pids 231 and 232.* for reading'
+	of incidents/smaps-agent '^server .* mmap_lock of server .* 76% behind mon-agent \(pids 231 and 232.* for reading'
 	of incidents/stuck-reader-mid '^Still stuck .* server .* probably held by profiler .* now in I/O'
-	of incidents/stuck-reader ' 93% behind profiler .* profiler waited 4.16 s for a page'
+	of incidents/stuck-reader ' 93% behind profiler .* profiler \(pid 257\) waited 4.16 s for a page'
 	of incidents/throttled '^web .* 83% of its time .* i_rwsem of /shared.log .* batch \(pid 274, cgroup /batch\).* throttled'
 	of incidents/freeze-mid '^Still stuck .* app .* filesystem dm-0. The filesystem is frozen'
 	of incidents/freeze 'frozen, until fsfreeze \(pid 315\) thawed it'
@@ -42,7 +42,7 @@ test_real_incidents() {
 
 test_released_captures() {
 	of 1.0.0/idle-holder '98% behind backup .* mostly in generic_perform_write'
-	of 1.0.0/rtnl 'rtnl_mutex .* 47% behind ip \(59 processes\)'
+	of 1.0.0/rtnl 'rtnl_mutex .* 45% behind ip \(59 processes\)'
 	of 1.0.0/smaps-agent '% behind readers that were not identified'
 	assert_eq "$(causes)" 'burst unknown null'
 	of 1.0.0/stuck-reader '^Still stuck .* held by readers'
@@ -64,7 +64,7 @@ test_outage_is_whole_though_the_sleeper_wakes() {
 }
 
 test_holder_behind_the_journal_is_no_culprit() {
-	of incidents/handle 'held by web .* web has waited .* for the journal'
+	of incidents/handle 'held by web .* web .* has waited .* for the journal'
 	assert_eq "$(causes)" 'hang unknown null'
 }
 
@@ -96,6 +96,7 @@ test_whoever_thaws_is_no_holder() {
 	assert_eq "$(json '.stalls[0].holder | [.reason, .thread, .thawed_by.comm]' stalls)" '["frozen",null,"rescuer"]'
 }
 
+# shellcheck disable=SC2016
 test_summary_is_one_whole_sentence() {
 	local file
 
@@ -146,6 +147,13 @@ behind() {
 	load+=("full time=$1 ${*:2}" "blame holder_stack=6 samples=100 time=$1 ${*:2}")
 }
 
+# looked window START END [ROW...]: that window as "data", and a snapshot with the stalls $ended.
+looked() {
+	local has='"has_blocked":true,"has_sleeps":true'
+
+	{ begin '"sleep_min":100000000'; "$@"; snapshot "$3" "${open:-}" "${ended:-}"; end; } >data
+}
+
 test_hang_then_burst_then_background() {
 	local i load
 
@@ -187,7 +195,7 @@ test_hang_is_followed_to_its_root() {
 		snapshot 9000 "$(one 1000 9000; one 1000 9000 thread=2; one 500 9000 process=3 thread=4 lock=3 holder=3)"
 		end
 	} >data
-	opens 'db \(pid 100, 2 threads named worker\).* held by backup .* backup has waited 8.50 s for tasklist_lock .* held by web'
+	opens 'db \(pid 100, 2 threads named worker\).* held by backup .* backup \(pid 300\) has waited 8.50 s for tasklist_lock .* held by web'
 	assert_eq "$(causes) $(causes -p 100)" 'hang slow_holder web hang slow_holder web'
 	assert_eq "$(json '[.causes[0].path[] | [.task.comm, .lock.name, .blocker.comm, .evidence]]' why)" \
 		'[["worker",null,"backup","owner"],["backup","tasklist_lock","web","owner"]]'
@@ -199,7 +207,7 @@ test_past_holder_is_followed_to_its_root() {
 	behind $((4 * s)) state=lock
 	behind $((3 * s)) lock=3 process=3 thread=4 holder=3 state=io
 	{ begin; window 0 5000 "${load[@]}"; end; } >data
-	opens 'behind backup .* backup waited 3.00 s for tasklist_lock .* behind web .* in I/O'
+	opens 'behind backup .* backup \(pid 300\) waited 3.00 s for tasklist_lock .* behind web .* in I/O'
 	assert_eq "$(causes) $(causes -p 100)" 'burst slow_holder web burst slow_holder web'
 }
 
@@ -227,7 +235,7 @@ test_light_locks_add_up() {
 }
 
 test_calm_says_what_is_not_seen() {
-	{ begin; window 0 9000 'full time=5000'; snapshot 9000 ''; end; } >data
+	looked window 0 9000 'full time=5000'
 	opens '^Calm: '
 	assert_match "$stdout" '^Not seen: .* flock'
 	assert_eq "$(json '[.calm, .causes]' why)" '[true,[]]'
@@ -294,28 +302,19 @@ test_order_survives_a_step_of_the_clock() {
 		'["worker","21:13:20","21:13:30","backup","22:13:20","22:13:30"]'
 }
 
-with_sleeps() {
-	local has='"has_blocked":true,"has_sleeps":true'
-
-	begin '"sleep_min":100000000'
-	window 0 100000
-	snapshot 100000 ''
-	end
-}
-
 test_each_incident_of_sleeping_is_a_cause() {
 	sleeps=("$(asleep 1000 9000 stack=6 serial=1)" "$(asleep 50000 52000 stack=6 serial=2)")
-	with_sleeps >data
+	looked window 0 100000
 	assert_eq "$(json '[.causes[] | .kind, .wait_total_ns / 1e9]' why)" '["sleeps",8,"sleeps",2]'
 }
 
 test_waker_is_the_culprit_unless_it_is_the_victims_own() {
 	sleeps=("$(asleep 1000 9000 stack=6 serial=1 reason=task holder=4 holder_process=3)")
-	with_sleeps >data
+	looked window 0 100000
 	opens 'until backup \(pid 300\) woke it'
 	assert_eq "$(causes) $(json '.causes[0].culprit.evidence' why)" 'sleeps slow_waker backup waker'
 	sleeps=("$(asleep 1000 9000 stack=6 serial=1 reason=task holder=2 holder_process=1)")
-	with_sleeps >data
+	looked window 0 100000
 	assert_eq "$(causes)" 'sleeps unknown null'
 }
 
@@ -393,9 +392,95 @@ test_holder_that_has_only_just_got_the_lock_is_no_culprit() {
 	assert_eq "$(causes)" 'hang slow_holder backup'
 }
 
+test_culprits_namesakes_are_not_hidden() {
+	local open
+
+	threads+=('103 100 worker 13' '104 100 worker 14')
+	open=$(one 1000 9000 holder=2 holder_process=1
+		one 2000 9000 thread=5 lock=3 holder=6 deadlocked=true
+		one 2000 9000 thread=6 lock=4 holder=5 deadlocked=true)
+	looked window 0 9000
+	assert_eq "$(causes)" 'hang deadlock null|hang slow_holder worker'
+}
+
+test_each_victim_gets_its_own_holder() {
+	local load=()
+
+	threads+=('400 400 cron 41')
+	behind $((4 * s)) count=100
+	behind $((3 * s)) count=100 process=2 thread=3 holder=5
+	looked window 0 5000 "${load[@]}"
+	assert_eq "$(json '[.causes[] | .victim.comm, .culprit.thread.comm] | join(" ")' why)" 'worker backup web cron'
+}
+
+test_long_window_is_followed_by_its_stalls() {
+	local ended load=() columns=("${columns[@]}" evidence=none state=unknown) backup='process=3 thread=4'
+
+	threads+=('400 400 cron 41')
+	behind $((4 * s)) state=lock
+	behind $((4 * s)) lock=3 "$backup" holder=3 state=running
+	behind $((30 * s)) lock=4 "$backup" holder=5 state=running
+	looked window 0 3600000 "${load[@]}"
+	assert_eq "$(causes -p 100)" 'burst unknown null'
+	ended=$(one 100000 104000 holder_time=$((4 * s)); one 100000 104000 lock=3 "$backup" holder=3 holder_time=$((4 * s)))
+	looked window 0 3600000 "${load[@]}"
+	assert_eq "$(causes -p 100)" 'burst slow_holder web'
+}
+
+test_short_lived_processes_are_victims() {
+	local i load=() threads=("${threads[@]}")
+
+	for i in {1..50}; do
+		threads+=("$((1000 + i)) $((1000 + i)) ip $((s + i * 1000000))")
+		behind $((s / 20)) process=3 thread=$((4 + i)) holder=1
+	done
+	looked window 1000 2000 "${load[@]}"
+	opens 'lost at least 5% of its time'
+}
+
+test_folded_waits_still_have_a_victim() {
+	local folded="time=$((4 * s)) count=20"
+
+	looked window 0 5000 "stack $folded" "thread $folded" "lock $folded"
+	opens '^worker .* lost 80% of its time waiting for an unidentified mutex'
+}
+
+test_peak_is_not_averaged_away() {
+	local i load
+
+	{
+		begin
+		window 0 100000
+		for i in {100..139}; do
+			load=()
+			behind $((s * 6 / 100)) count=20
+			((i < 139)) || behind $((s * 9 / 10)) count=3 holder=3
+			window $((i * 1000)) $((i * 1000 + 1000)) "${load[@]}"
+		done
+		end
+	} >data
+	assert_eq "$(causes)" 'burst slow_holder web'
+}
+
+test_old_snapshot_is_not_the_present() {
+	{ begin; window 0 9000; snapshot 9000 "$(one 1000 9000)"; window 9000 3600000; end; } >data
+	opens '^Stuck when last seen'
+}
+
 test_calm_needs_a_whole_record() {
-	{ begin; window 0 9000; window 60000 69000; snapshot 69000 ''; end; } >data
-	opens '^No cause was found, but the record is incomplete'
+	looked window 0 9000
+	assert_eq "$(json .calm why)" true
+	{ host=b begin; window 0 9000; end; } >b
+	assert_eq "$(json .calm why -i b)" false
+	looked window 0 9000 "thread_other time=$((100 * s)) count=1000"
+	assert_eq "$(json .calm why)" false
+	looked window 0 3600000 "full time=$((300 * s)) count=1000"
+	assert_eq "$(json .calm why)" false
+	looked window 0 9000
+	{ begin; window 60000 61000; end; } >later
+	opens '^No cause was found, but the record is incomplete' -i later
+	sed -i 's/"has_blocked":true/"has_blocked":false/' data
+	assert_eq "$(json .calm why)" false
 }
 
 tap_main "$@"
