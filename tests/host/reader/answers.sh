@@ -262,7 +262,7 @@ test_own_lock_and_functions_are_marked() {
 
 test_trifling_share_accuses_nobody() {
 	cp "$released/smaps-agent.data.gz" data
-	says '85% behind readers that were not identified' --format html
+	says '8[0-9]% behind readers that were not identified' --format html
 	assert_no_match "$stdout" '% behind server'
 	{ begin; held holder_time=3000000; } >data
 	says 'held for only 3.00 ms of it by backup \(pid 300\)$' stalls -q

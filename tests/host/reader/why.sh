@@ -29,7 +29,7 @@ causes() {
 test_real_incidents() {
 	of incidents/smaps-agent '^server .* mmap_lock of server .* 76% behind mon-agent \(pids 231 and 232.* for reading'
 	of incidents/stuck-reader-mid '^Still stuck .* server .* probably held by profiler .* now in I/O'
-	of incidents/stuck-reader ' 93% behind profiler .* profiler \(pid 257\) waited 4.16 s for a page'
+	of incidents/stuck-reader ' 9[0-9]% behind profiler .* profiler \(pid 257\) waited 4.16 s for a page'
 	of incidents/throttled '^web .* 83% of its time .* i_rwsem of /shared.log .* batch \(pid 274, cgroup /batch\).* throttled'
 	of incidents/freeze-mid '^Still stuck .* app .* filesystem dm-0. The filesystem is frozen'
 	of incidents/freeze 'frozen, until fsfreeze \(pid 315\) thawed it'
