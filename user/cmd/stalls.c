@@ -32,9 +32,9 @@ static void note_losses(struct options *options, const struct batch *batch, bool
 	struct coverage coverage = {};
 
 	coverage_add(&coverage, batch);
-	printer_note(dropped_sentence(arena, &coverage));
+	printer_note(dropped_sentence(arena, &coverage, WAIT_LOCK));
 	if (options->printer.blocked && (coverage.serials[WAIT_SLEEP].dropped || first))
-		printer_note(lost_sleeps_sentence(arena, &coverage));
+		printer_note(dropped_sentence(arena, &coverage, WAIT_SLEEP));
 	if (!*was_partial)
 		printer_note(omissions_sentence(arena, &(struct open_waits){ &machine, 1 }));
 	*was_partial = is_partial(machine.omissions);

@@ -6,7 +6,6 @@
 #include "format/csv.h"
 #include "model/label.h"
 #include "model/stats.h"
-#include "prose/figure.h"
 #include "prose/table.h"
 #include "prose/waits.h"
 #include "report/keys.h"
@@ -161,15 +160,16 @@ static void print_groups(struct printer *printer, const struct report *report, s
 	}
 }
 
-static void print_failures(struct printer *printer, struct failures failures)
+static void print_failures(struct printer *printer, const uint64_t *counters)
 {
 	static const char *const names[] = {
 		"total", "bad", "bad_task", "bad_stack", "bad_time", "bad_data",
 	};
-	uint64_t values[] = { failures.total, failures.bad, failures.task, failures.stack, 0, 0 };
+	uint64_t task = counters[LOCKMOD_COUNTER_UNMATCHED], stack = counters[LOCKMOD_COUNTER_NO_STACK];
+	uint64_t values[] = { counters[LOCKMOD_COUNTER_SEEN], add_sat(task, stack), task, stack, 0, 0 };
 	struct csv_line line;
 
-	if (!failures.total)
+	if (!counters[LOCKMOD_COUNTER_SEEN])
 		return;
 	line = csv_begin(printer, "# debug: ");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
@@ -180,19 +180,16 @@ static void print_failures(struct printer *printer, struct failures failures)
 static void print_footer(struct printer *printer, const struct report *report)
 {
 	struct arena *arena = &printer->scratch;
-	struct chains chains;
 	struct notes notes;
 
-	chains_build(&chains, &report->open);
-	for (size_t i = 0; i < chains.nr_queues; i++)
-		csv_comment(printer, "still waiting: ", queue_sentence(arena, chains.queues[i]));
-	chains_free(&chains);
+	for (size_t i = 0; i < report->chains.nr_queues; i++)
+		csv_comment(printer, "still waiting: ", queue_sentence(arena, report->chains.queues[i]));
 	csv_comment(printer, "", span_sentence(arena, report));
 	report_notes(arena, report, &notes);
 	for (size_t i = 0; i < notes.nr; i++)
 		csv_comment(printer, "", notes.lines[i]);
 	if (printer->verbose)
-		print_failures(printer, report_failures(report));
+		print_failures(printer, report->counters);
 }
 
 void csv_contention(struct printer *printer, const struct report *report)

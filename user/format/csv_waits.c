@@ -46,7 +46,7 @@ static void print_wait(struct printer *printer, const struct kept_wait *kept)
 	csv_word(&line, kept_status(kept));
 	csv_word(&line, kept_type_name(kept));
 	fprintf(csv_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
-	csv_name(&line, kept->cause ?: lock_name(arena, subject->lock) ?: "");
+	csv_name(&line, (is_sleep(&kept->wait) ? kept->kind->words : lock_name(arena, subject->lock)) ?: "");
 	put_party(&line, subject->thread, subject->stack, LOCKMOD_REASON_UNKNOWN);
 	put_party(&line, subject->holder.task, holder_stack, subject->holder.reason);
 	csv_name(&line, kept->origin->host);
@@ -91,9 +91,9 @@ void csv_stalls(struct printer *printer, const struct coverage *coverage,
 	if (last_seen)
 		note("in %s, the owner caller is only where the holder was last seen",
 		     count_text(&printer->scratch, last_seen, "stall"));
-	printer_note(dropped_sentence(&printer->scratch, coverage));
+	printer_note(dropped_sentence(&printer->scratch, coverage, WAIT_LOCK));
 	if (printer->blocked)
-		printer_note(lost_sleeps_sentence(&printer->scratch, coverage));
+		printer_note(dropped_sentence(&printer->scratch, coverage, WAIT_SLEEP));
 }
 
 void csv_event(struct printer *printer, const struct kept_wait *wait)

@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 
-#include "report/chains.h"
 #include "report/report.h"
 #include "util/msg.h"
 

@@ -92,12 +92,12 @@ static void put_ended(struct page *page, enum wait_class class, const char *titl
 
 void html_stalls(struct page *page)
 {
-	put_ended(page, WAIT_LOCK, "stalls", dropped_sentence(page->arena, &page->report->coverage));
+	put_ended(page, WAIT_LOCK, "stalls", dropped_sentence(page->arena, &page->report->coverage, WAIT_LOCK));
 }
 
 void html_sleeps(struct page *page)
 {
-	put_ended(page, WAIT_SLEEP, "long sleeps", lost_sleeps_sentence(page->arena, &page->report->coverage));
+	put_ended(page, WAIT_SLEEP, "long sleeps", dropped_sentence(page->arena, &page->report->coverage, WAIT_SLEEP));
 }
 
 static void put_crowd(struct page *page, const struct crowd *crowd)

@@ -24,7 +24,7 @@ void json_view(struct json_writer *json, const struct view *view);
 void json_caveats(struct json_writer *json, const struct report *report, const struct notes *notes);
 
 /* "incomplete", "left_out", "inferred", "chains" and "sampled_chains" */
-void json_open_waits(struct json_writer *json, const struct open_waits *open);
+void json_open_waits(struct json_writer *json, const struct chains *chains);
 void json_wait(struct json_writer *json, const char *name, const struct kept_wait *kept);
 
 void json_contention(struct printer *printer, const struct report *report);

@@ -150,7 +150,7 @@ void json_contention(struct printer *printer, const struct report *report)
 	report_notes(json.arena, report, &notes);
 	json_caveats(&json, report, &notes);
 
-	json_open_waits(&json, &report->open);
+	json_open_waits(&json, &report->chains);
 	json_wait(&json, "longest_stall", report->longest[WAIT_LOCK].waits);
 	json_end(&json);
 }

@@ -104,7 +104,7 @@ void json_wait(struct json_writer *json, const char *name, const struct kept_wai
 	json_frames(json, "stack", subject->stack);
 	if (is_sleep(&kept->wait)) {
 		jw_object_or_null(json, "holder", false);
-		jw_string(json, "waits_for", kept->cause);
+		jw_string(json, "waits_for", kept->kind->words);
 	}
 	put_holder(json, is_sleep(&kept->wait) ? "waker" : "holder", &kept->wait);
 	jw_close(json, '}');
@@ -119,7 +119,7 @@ static void put_crowd(struct json_writer *json, const struct crowd *crowd)
 	if (is_sleep(&first->wait)) {
 		jw_string(json, "summary", blocked_sentence(json->arena, crowd));
 		jw_string(json, "host", first->origin->host);
-		jw_string(json, "waits_for", first->cause);
+		jw_string(json, "waits_for", first->kind->words);
 		jw_number(json, "tasks", crowd->nr);
 		jw_number(json, "wait_max_ns", span_length(&first->wait));
 	}
@@ -146,7 +146,7 @@ static void put_queue(struct json_writer *json, const struct chain *chain, const
 		put_suspect(json, &queue->suspects[i]);
 	jw_close(json, ']');
 	if (jw_object_or_null(json, "holder_blocked", queue->blocked)) {
-		jw_string(json, "waits_for", queue->blocked->cause);
+		jw_string(json, "waits_for", queue->blocked->kind->words);
 		jw_number(json, "wait_ns", span_length(&queue->blocked->wait));
 		jw_close(json, '}');
 	}
@@ -195,15 +195,11 @@ static void put_chains(struct json_writer *json, const struct chains *chains, si
 	jw_close(json, ']');
 }
 
-void json_open_waits(struct json_writer *json, const struct open_waits *open)
+void json_open_waits(struct json_writer *json, const struct chains *chains)
 {
-	struct chains chains;
-
-	chains_build(&chains, open);
-	put_omissions(json, open);
-	put_chains(json, &chains, chains.nr, false);
-	put_chains(json, &chains, chains.nr, true);
-	chains_free(&chains);
+	put_omissions(json, chains->open);
+	put_chains(json, chains, chains->nr, false);
+	put_chains(json, chains, chains->nr, true);
 }
 
 void json_waiters(struct printer *printer, const struct coverage *coverage,

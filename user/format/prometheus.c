@@ -20,6 +20,16 @@ struct exposition {
 	struct arena *arena;
 	const struct report *report;
 	const char *metric;		/* the one being written */
+	struct caller_sum *sums;	/* the most time first */
+	size_t nr_sums;
+	uint64_t epoch;			/* of the sums */
+};
+
+/* The module's counters by caller, summed by function. See LOCKMOD_REC_CALLER. */
+struct caller_sum {
+	enum lockmod_type type;
+	const struct symbol *function;	/* it has a name */
+	uint64_t count, time;
 };
 
 struct type_state {
@@ -114,10 +124,8 @@ static void sum_types(const struct report *report, struct type_state *states)
 	for (size_t i = 0; i < report->groups.nr; i++)
 		stats_add(&states[report->groups.all[i]->type].ended, &report->groups.all[i]->stats);
 	for (size_t i = 0; i < report->open.nr_machines; i++) {
-		const struct wait_list *list = &report->open.machines[i].list;
-
-		for (size_t j = 0; j < list->nr; j++) {
-			const struct wait *wait = &list->waits[j].wait;
+		for_each_kept(kept, &report->open.machines[i].list) {
+			const struct wait *wait = &kept->wait;
 			struct type_state *state = &states[wait->subject.type];
 
 			state->open++;
@@ -148,14 +156,49 @@ static void put_types(struct exposition *ex)
 	}
 }
 
+static int compare_sums(const void *left, const void *right)
+{
+	const struct caller_sum *a = left, *b = right;
+
+	return compare_u64(b->time, a->time) ?: strcmp(a->function->name, b->function->name) ?:
+	       compare_u64(a->type, b->type);
+}
+
+static void sum_callers(struct exposition *ex)
+{
+	const struct caller_total *totals = ex->report->callers;
+	struct map sums = {};
+
+	/* If an epoch began during the reply, only a part of the old one arrived. */
+	for (size_t i = 0; i < ex->report->nr_callers; i++)
+		ex->epoch = max_u64(ex->epoch, totals[i].epoch);
+	for (size_t i = 0; i < ex->report->nr_callers; i++) {
+		const struct caller_total *total = &totals[i];
+		const struct symbol *function = stack_trim(total->stack, STACK_WAITER, 1)->function_identity;
+		const uintptr_t key[] = { total->type, (uintptr_t)function };
+		struct caller_sum *sum;
+
+		/* Callers without a name come and go, so a sum of them could fall. */
+		if (!function || !function->name || total->epoch != ex->epoch ||
+		    !filter_takes_type(ex->report->view.filter, total->type))
+			continue;
+		sum = map_value(&sums, key, sizeof(key), sizeof(*sum));
+		*sum = (struct caller_sum){ total->type, function, add_sat(sum->count, total->count),
+					    add_sat(sum->time, total->time) };
+	}
+	map_for_each(entry, &sums)
+		*arena_push(ex->arena, ex->sums, ex->nr_sums) = *(struct caller_sum *)entry->value;
+	array_sort(ex->sums, ex->nr_sums, sizeof(*ex->sums), compare_sums);
+	map_free(&sums);
+}
+
 /* A new epoch restarts the counters, so it is a label and starts new series. */
 static void put_callers(struct exposition *ex, size_t limit, bool times)
 {
-	const struct caller_sums *callers = &ex->report->callers;
-	const char *epoch = arena_printf(ex->arena, "%" PRIu64, callers->epoch);
+	const char *epoch = arena_printf(ex->arena, "%" PRIu64, ex->epoch);
 
-	for (size_t i = 0; i < min_u64(callers->nr, limit); i++) {
-		const struct caller_sum *sum = &callers->sums[i];
+	for (size_t i = 0; i < min_u64(ex->nr_sums, limit); i++) {
+		const struct caller_sum *sum = &ex->sums[i];
 		const char *labels = label(ex->arena, "", "type", type_name(sum->type));
 
 		labels = label(ex->arena, labels, "caller", sum->function->name);
@@ -175,12 +218,9 @@ static bool may_last_for_ever(const struct wait *sleep)
 		"io_schedule*", "folio_wait_*", "rpc_*", "nfs*", "fuse_*", "request_wait_answer",
 		"cifs_*", "smb*", "ceph_*", "p9_*", "afs_*", "netfs_*", "autofs_wait", NULL
 	};
-	const struct stack *stack = sleep->subject.stack;
 
-	for (size_t i = 0; stack && i < stack->nr; i++)
-		if (frame_is_among(io, stack->frames[i]))
-			return false;
-	return sleep->killable && sleep->sched.state != LOCKMOD_RUN_IO;
+	return sleep->killable && sleep->sched.state != LOCKMOD_RUN_IO &&
+	       !stack_has_frame(sleep->subject.stack, io);
 }
 
 /* There is no series if nobody looked, since 0 would be an all-clear. */
@@ -189,19 +229,15 @@ static void put_blocked(struct exposition *ex)
 	const struct open_waits *open = &ex->report->open;
 	bool known = open->nr_machines && has_series(ex, FILTER_BLOCKED) &&
 		     !open_waits_omissions(open).blocked_unknown;
-	uint64_t nr = 0, oldest = 0;
+	uint64_t oldest = 0;
 
-	for (size_t i = 0; i < open->nr_machines; i++) {
-		const struct wait_list *list = &open->machines[i].blocked;
-
-		nr += list->nr;
-		for (size_t j = 0; j < list->nr; j++)
-			if (!may_last_for_ever(&list->waits[j].wait))
-				oldest = max_u64(oldest, span_length(&list->waits[j].wait));
-	}
+	for (size_t i = 0; i < open->nr_machines; i++)
+		for_each_kept(kept, &open->machines[i].blocked)
+			if (kept->selected && !may_last_for_ever(&kept->wait))
+				oldest = max_u64(oldest, span_length(&kept->wait));
 	begin(ex, "blocked_tasks", "gauge", "Tasks in uninterruptible sleep that have no open wait.");
 	if (known)
-		put(ex, "", "", nr, false);
+		put(ex, "", "", ex->report->chains.nr_blocked_tasks, false);
 	begin(ex, "oldest_blocked_task_seconds", "gauge",
 	      "The age of the oldest such sleep, or 0. Killable ones count only in I/O or a remote filesystem.");
 	if (known)
@@ -251,6 +287,7 @@ static void prometheus_contention(struct printer *printer, const struct report *
 	if (coverage_has_many_hosts(&report->coverage))
 		die("--format prometheus describes one host, and the input has several");
 	put_types(&ex);
+	sum_callers(&ex);
 	begin(&ex, "caller_waits_total", "counter", "Waits, by the function that asked for the lock.");
 	put_callers(&ex, limit, false);
 	begin(&ex, "caller_wait_seconds_total", "counter",

@@ -125,36 +125,34 @@ static void print_table(struct printer *printer, const struct report *report, si
 	}
 }
 
-static void print_open_waits(struct printer *printer, const struct report *report)
+static void print_open_waits(struct printer *printer, const struct chains *chains)
 {
 	struct arena *arena = &printer->scratch;
-	struct chains chains;
 
-	chains_build(&chains, &report->open);
-	if (chains.nr)
+	if (chains->nr)
 		fputs("\nStill waiting, and not in the table (see lockmod-read waiters):\n",
 		      printer->out);
-	for (size_t i = 0; i < min_u64(chains.nr_queues, MAX_OPEN_LOCKS); i++)
-		text_line(printer, 2, "%s", queue_sentence(arena, chains.queues[i]));
-	if (chains.nr_queues > MAX_OPEN_LOCKS)
+	for (size_t i = 0; i < min_u64(chains->nr_queues, MAX_OPEN_LOCKS); i++)
+		text_line(printer, 2, "%s", queue_sentence(arena, chains->queues[i]));
+	if (chains->nr_queues > MAX_OPEN_LOCKS)
 		text_line(printer, 2, "and %s",
-			  count_text(arena, chains.nr_queues - MAX_OPEN_LOCKS, "more lock"));
-	chains_free(&chains);
+			  count_text(arena, chains->nr_queues - MAX_OPEN_LOCKS, "more lock"));
 }
 
-static void print_failures(struct printer *printer, const struct report *report)
+static void print_failures(struct printer *printer, const uint64_t *counters)
 {
-	struct failures failures = report_failures(report);
+	uint64_t task = counters[LOCKMOD_COUNTER_UNMATCHED], stack = counters[LOCKMOD_COUNTER_NO_STACK];
+	uint64_t total = counters[LOCKMOD_COUNTER_SEEN], bad = add_sat(task, stack);
 
-	if (!failures.total)
+	if (!total)
 		return;
 	fprintf(printer->out,
 		"\n=== output for debug ===\n\nbad: %" PRIu64 ", total: %" PRIu64 "\n",
-		failures.bad, failures.total);
+		bad, total);
 	fprintf(printer->out, "bad rate: %.2f %%\nhistogram of failure reasons\n",
-		100.0 * failures.bad / failures.total);
+		100.0 * bad / total);
 	fprintf(printer->out, "%11s: %" PRIu64 "\n%11s: %" PRIu64 "\n%11s: 0\n%11s: 0\n",
-		"task", failures.task, "stack", failures.stack, "time", "data");
+		"task", task, "stack", stack, "time", "data");
 }
 
 static void print_footer(struct printer *printer, const struct report *report)
@@ -162,7 +160,7 @@ static void print_footer(struct printer *printer, const struct report *report)
 	struct arena *arena = &printer->scratch;
 	struct notes notes;
 
-	print_open_waits(printer, report);
+	print_open_waits(printer, &report->chains);
 	putc('\n', printer->out);
 	text_line(printer, 0, "%s", span_sentence(arena, report));
 	if (report->longest[WAIT_LOCK].nr)
@@ -172,7 +170,7 @@ static void print_footer(struct printer *printer, const struct report *report)
 	for (size_t i = 0; i < notes.nr; i++)
 		text_line(printer, 0, "%s", notes.lines[i]);
 	if (printer->verbose)
-		print_failures(printer, report);
+		print_failures(printer, report->counters);
 }
 
 void text_contention(struct printer *printer, const struct report *report)

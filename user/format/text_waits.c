@@ -285,9 +285,9 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 		if (!printer->blocked)
 			print_caveat(printer, sleeps_sentence(arena, coverage, printer->nr_sleeps));
 	}
-	print_caveat(printer, dropped_sentence(arena, coverage));
+	print_caveat(printer, dropped_sentence(arena, coverage, WAIT_LOCK));
 	if (printer->blocked)
-		print_caveat(printer, lost_sleeps_sentence(arena, coverage));
+		print_caveat(printer, dropped_sentence(arena, coverage, WAIT_SLEEP));
 }
 
 void text_event(struct printer *printer, const struct kept_wait *wait)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "live/deadlock.h"
-#include "model/graph.h"
+#include "model/successors.h"
 
 static bool is_stuck(const struct wait *wait, const struct reply *first)
 {
@@ -42,13 +42,13 @@ static size_t *stuck_cycles(const struct wait *waits, size_t nr, const struct re
 	for (size_t i = 0; i < nr; i++)
 		if (!is_stuck(&waits[i], first))
 			next[i] = NO_NODE;
-	return graph_cycles(next, nr, nr_cycles);
+	return find_cycles(next, nr, nr_cycles);
 }
 
 bool deadlock_suspected(const struct reply *first)
 {
 	struct wait *waits = with_owners(first);
-	size_t *next = graph_of_waits(waits, first->nr_waits, NULL, 0), nr_cycles;
+	size_t *next = wait_successors(waits, first->nr_waits, NULL, 0), nr_cycles;
 
 	free(stuck_cycles(waits, first->nr_waits, first, next, &nr_cycles));
 	free(next);
@@ -78,7 +78,7 @@ void deadlock_confirm(const struct reply *first, struct reply *second)
 
 	before = with_owners(first);
 	after = with_owners(second);
-	next = graph_of_waits(after, second->nr_waits, NULL, 0);
+	next = wait_successors(after, second->nr_waits, NULL, 0);
 	for (size_t i = 0; i < first->nr_waits; i++)
 		if (is_stuck(&before[i], first))
 			link_entry(&links, &before[i])->value = &before[i];

@@ -31,15 +31,3 @@ const char *field_text(struct arena *arena, const struct report *report, enum fi
 		return duration_text(arena, field_value(field, stats), true);
 	return arena_printf(arena, "%" PRIu64, field_value(field, stats));
 }
-
-struct failures report_failures(const struct report *report)
-{
-	struct failures failures = {
-		.total = report->counters[LOCKMOD_COUNTER_SEEN],
-		.task = report->counters[LOCKMOD_COUNTER_UNMATCHED],
-		.stack = report->counters[LOCKMOD_COUNTER_NO_STACK],
-	};
-
-	failures.bad = add_sat(failures.task, failures.stack);
-	return failures;
-}

@@ -12,11 +12,4 @@ const char *figure_text(struct arena *arena, enum field_id field, double value);
 const char *field_text(struct arena *arena, const struct report *report, enum field_id field,
 		       const struct stats *stats);
 
-/* The figures of perf's debug footer. */
-struct failures {
-	uint64_t total, bad, task, stack;
-};
-
-struct failures report_failures(const struct report *report);
-
 #endif

@@ -123,13 +123,11 @@ static const char *share_text(struct arena *arena, const struct report *report, 
 static bool awaits_release(const struct report *report)
 {
 	for (size_t i = 0; i < report->open.nr_machines; i++) {
-		const struct wait_list *list = &report->open.machines[i].list;
+		for_each_kept(kept, &report->open.machines[i].list) {
+			const struct subject *subject = &kept->wait.subject;
 
-		for (size_t j = 0; j < list->nr; j++) {
-			const struct subject *subject = &list->waits[j].wait.subject;
-
-			if ((list->waits[j].origin->blamed_types & ~owner_types()) &&
-			    !origin_is_perf(list->waits[j].origin) &&
+			if ((kept->origin->blamed_types & ~owner_types()) &&
+			    !origin_is_perf(kept->origin) &&
 			    !subject->holder.task && !lockmod_type_is(subject->type, LOCKMOD_SPINS) &&
 			    subject->holder.reason != LOCKMOD_REASON_HANDOVER)
 				return true;

@@ -472,7 +472,7 @@ void why_notes(struct arena *arena, const struct why *why, struct notes *notes)
 	if (report->counters[LOCKMOD_COUNTER_NO_SLOT] && !omissions)
 		notes_add(notes, "Incomplete: the module had no room for some waits; raise max_waits.");
 	if (report->coverage.serials[WAIT_SLEEP].dropped)
-		notes_add(notes, lost_sleeps_sentence(arena, &report->coverage));
+		notes_add(notes, dropped_sentence(arena, &report->coverage, WAIT_SLEEP));
 	notes_add(notes, undecided_sentence(arena, report));
 	if (why->graph->folded)
 		notes_add(notes, arena_printf(arena, "In so long a record, times and numbers of tasks are approximate, and %s of the lightest waits is in no cause.",

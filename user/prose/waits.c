@@ -91,7 +91,7 @@ static const char *blame_phrase(struct arena *arena, const struct wait *wait)
 			    duration_text(arena, wait->holder_stack_time, false));
 }
 
-const char *wait_sentence(struct arena *arena, const struct wait *wait)
+static const char *wait_sentence(struct arena *arena, const struct wait *wait)
 {
 	const struct subject *subject = &wait->subject;
 
@@ -105,7 +105,7 @@ const char *wait_sentence(struct arena *arena, const struct wait *wait)
 
 const char *cause_phrase(struct arena *arena, const struct kept_wait *kept)
 {
-	return kept->cause ? arena_printf(arena, ", waiting for %s", kept->cause) : "";
+	return kept->kind->words ? arena_printf(arena, ", waiting for %s", kept->kind->words) : "";
 }
 
 static const char *sleep_sentence(struct arena *arena, const struct kept_wait *kept)
@@ -322,23 +322,19 @@ const char *threshold_sentence(struct arena *arena, uint64_t threshold)
 			    arena_printf(arena, "%.10g s", (double)threshold / NSEC_PER_SEC));
 }
 
-const char *dropped_sentence(struct arena *arena, const struct coverage *coverage)
+const char *dropped_sentence(struct arena *arena, const struct coverage *coverage,
+			     enum wait_class class)
 {
-	if (!coverage->serials[WAIT_LOCK].dropped)
-		return NULL;
-	return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters; a higher stall_ms makes room.",
-			    count_text(arena, coverage->serials[WAIT_LOCK].dropped, "stall"),
-			    wall_text(arena, coverage->serials[WAIT_LOCK].dropped_before));
-}
+	const struct wait_serials *serials = &coverage->serials[class];
+	bool sleeps = class == WAIT_SLEEP;
 
-const char *lost_sleeps_sentence(struct arena *arena, const struct coverage *coverage)
-{
-	if (coverage->serials[WAIT_SLEEP].dropped)
-		return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters.",
-				    count_text(arena, coverage->serials[WAIT_SLEEP].dropped, "long sleep"),
-				    wall_text(arena, coverage->serials[WAIT_SLEEP].dropped_before));
-	return coverage->sleeps_unknown ? "Long sleeps may be missing: the module did not time them." :
-					  NULL;
+	if (serials->dropped)
+		return arena_printf(arena, "Incomplete: the module dropped %s that ended by %s, whatever the filters%s.",
+				    count_text(arena, serials->dropped, sleeps ? "long sleep" : "stall"),
+				    wall_text(arena, serials->dropped_before),
+				    sleeps ? "" : "; a higher stall_ms makes room");
+	return sleeps && coverage->sleeps_unknown ?
+	       "Long sleeps may be missing: the module did not time them." : NULL;
 }
 
 const char *sleeps_sentence(struct arena *arena, const struct coverage *coverage, size_t nr)

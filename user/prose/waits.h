@@ -18,8 +18,9 @@ const char *omissions_sentence(struct arena *arena, const struct open_waits *ope
 /* Which waits --threshold leaves out, or NULL. */
 const char *threshold_sentence(struct arena *arena, uint64_t threshold);
 
-/* That the list of stalls lacks some, or NULL. */
-const char *dropped_sentence(struct arena *arena, const struct coverage *coverage);
+/* That the list of stalls, or of long sleeps, lacks some; or NULL. */
+const char *dropped_sentence(struct arena *arena, const struct coverage *coverage,
+			     enum wait_class class);
 
 /* How many wait for the lock, for how long, where, and who holds it. */
 const char *queue_sentence(struct arena *arena, const struct queue *queue);
@@ -47,13 +48,10 @@ const char *queue_blame_phrase(struct arena *arena, const struct queue *queue);
 /* Of a stall: "for about 3.00 s of the wait, at least 2.90 s of it in this stack", or NULL */
 const char *holder_time_phrase(struct arena *arena, const struct wait *stall);
 
-/* "cat (pid 5) waited 1.20 s for ... in ..., held by ... in ... for 1.10 s of it" */
-const char *wait_sentence(struct arena *arena, const struct wait *wait);
-
 /* ", waiting for a page", or "" */
 const char *cause_phrase(struct arena *arena, const struct kept_wait *kept);
 
-/* As wait_sentence(), or "cat (pid 5) was blocked for 3.00 s in ..., until woken by ..." */
+/* "cat (pid 5) waited 1.20 s in ... for ..., held by ...", or "cat (pid 5) was blocked for ..." */
 const char *kept_sentence(struct arena *arena, const struct kept_wait *kept);
 
 /* About one group of blocked tasks, and about all of them, of which there must be some. */
@@ -62,9 +60,6 @@ const char *all_blocked_sentence(struct arena *arena, const struct chains *chain
 
 /* For a format that lists blocked tasks only if @asked: why its list misleads, or NULL. */
 const char *unlisted_sentence(struct arena *arena, const struct chains *chains, bool asked);
-
-/* That a list of long sleeps lacks some, or NULL. */
-const char *lost_sleeps_sentence(struct arena *arena, const struct coverage *coverage);
 
 /* That a list of stalls leaves out @nr long sleeps, or NULL. */
 const char *sleeps_sentence(struct arena *arena, const struct coverage *coverage, size_t nr);

@@ -1,21 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "model/graph.h"
+#include "model/successors.h"
 #include "report/chains.h"
 
 /* The work on one machine. Queues are numbered from the one with the oldest wait. */
 struct builder {
-	struct chains *chains;
-	struct arena *arena;		/* theirs */
+	struct arena *arena;		/* of the chains */
 	const struct machine_waits *machine;
 	const struct wait_list *list;
-	bool partial;
 	struct queue **queues;
 	size_t nr_queues;
 	size_t *queue_of;		/* by wait */
-	size_t *best, *behind;	/* by queue */
-	size_t *first_child, *sibling;
 };
 
 /* Waits are seen one after another, and the lock may have changed hands in between. */
@@ -50,8 +46,7 @@ static void find_queues(struct builder *builder)
 {
 	struct map queues = {}, crowds = {};
 
-	for (size_t i = 0; i < builder->list->nr; i++) {
-		const struct kept_wait *kept = &builder->list->waits[i];
+	for_each_kept(kept, builder->list) {
 		const struct lock *lock = kept->wait.subject.lock;
 		struct queue_key key = queue_key_of(kept);
 		size_t number = map_number(&queues, &key, sizeof(key)) - 1;
@@ -61,17 +56,15 @@ static void find_queues(struct builder *builder)
 			queue = arena_alloc(builder->arena, sizeof(*queue));
 			queue->origin = kept->origin;
 			queue->oldest = kept;
-			queue->partial = builder->partial;
+			queue->partial = is_partial(builder->machine->omissions);
 			*arena_push(builder->arena, builder->queues, builder->nr_queues) = queue;
 		}
 		queue = builder->queues[number];
-		builder->queue_of[i] = number;
+		builder->queue_of[kept - builder->list->waits] = number;
 		if (!queue->lock || (lock->class && !queue->lock->class))
 			queue->lock = lock;
-		if (!queue->best || names_holder_better(&kept->wait, queue->best)) {
+		if (!queue->best || names_holder_better(&kept->wait, queue->best))
 			queue->best = &kept->wait;
-			builder->best[number] = i;
-		}
 		queue->nr_waits++;
 		queue->time = add_sat(queue->time, span_length(&kept->wait));
 		join_crowd(builder->arena, &queue->crowds, &queue->nr_crowds, &crowds, queue, kept);
@@ -117,31 +110,32 @@ static void choose_lead(struct queue *queue, const struct task *stuck, struct ma
 		queue->blocked = task_entry(blocked, queue->lead.subject.holder.task)->value;
 }
 
-static void link_queues(struct builder *builder)
+/* Returns the number of the queue that each is behind, or NO_NODE. */
+static size_t *link_queues(struct builder *builder)
 {
+	size_t *behind = arena_alloc(builder->arena, builder->nr_queues * sizeof(*behind));
 	const struct machine_waits *machine = builder->machine;
 	struct wait *waits = xcalloc(builder->list->nr, sizeof(*waits));
 	struct map blocked = {};
 	size_t *next;
 
-	for (size_t i = 0; i < machine->blocked_holders.nr; i++) {
-		struct kept_wait *kept = &machine->blocked_holders.waits[i];
-
-		task_entry(&blocked, kept->wait.subject.thread)->value = kept;
-	}
+	for_each_kept(kept, &machine->blocked)
+		if (kept->wait.subject.thread)
+			task_entry(&blocked, kept->wait.subject.thread)->value = (void *)kept;
 	for (size_t i = 0; i < builder->list->nr; i++)
 		waits[i] = builder->list->waits[i].wait;
-	next = graph_of_waits(waits, builder->list->nr, machine->suspects, machine->nr_suspects);
+	next = wait_successors(waits, builder->list->nr, machine->suspects, machine->nr_suspects);
 	for (size_t i = 0; i < builder->nr_queues; i++) {
-		size_t wait = next[builder->best[i]];
+		struct queue *queue = builder->queues[i];
+		size_t wait = next[container_of(queue->best, struct kept_wait, wait) - builder->list->waits];
 
-		builder->behind[i] = wait == NO_NODE ? NO_NODE : builder->queue_of[wait];
-		choose_lead(builder->queues[i], wait == NO_NODE ? NULL : waits[wait].subject.thread,
-			    &blocked);
+		behind[i] = wait == NO_NODE ? NO_NODE : builder->queue_of[wait];
+		choose_lead(queue, wait == NO_NODE ? NULL : waits[wait].subject.thread, &blocked);
 	}
 	map_free(&blocked);
 	free(next);
 	free(waits);
+	return behind;
 }
 
 static void add_queue(struct arena *arena, struct chain *chain, struct queue *queue)
@@ -174,94 +168,76 @@ static size_t count_tasks(const struct chain *chain)
 	return nr;
 }
 
-/* Walks the tree below @root depth first, without recursion: a chain can be very long. */
-static void add_chain(struct builder *builder, size_t root, size_t closes)
+/* Depth first, without recursion: a chain can be very long. */
+static struct queue *next_in_tree(const struct queue *queue)
 {
-	struct chain *chain = arena_push(builder->arena, builder->chains->chains, builder->chains->nr);
-	size_t at = root;
+	if (queue->first_child)
+		return queue->first_child;
+	while (queue && !queue->sibling)
+		queue = queue->behind;
+	return queue ? queue->sibling : NULL;
+}
 
-	*chain = (struct chain){ .oldest = builder->queues[root]->oldest };
-	do {
-		struct queue *queue = builder->queues[at];
+static void add_chain(struct chains *chains, struct queue *root)
+{
+	struct chain *chain = arena_push(&chains->arena, chains->chains, chains->nr);
 
-		if (at != root) {
-			queue->behind = builder->queues[builder->behind[at]];
+	*chain = (struct chain){ .oldest = root->oldest, .closes = root->closes };
+	for (struct queue *queue = root; queue; queue = next_in_tree(queue)) {
+		if (queue->behind) {
 			queue->depth = queue->behind->depth + 1;
 			chain->likely |= is_likely(&queue->lead.subject.holder);
 		}
-		add_queue(builder->arena, chain, queue);
-
-		if (builder->first_child[at] != NO_NODE) {
-			at = builder->first_child[at];
-			continue;
-		}
-		while (at != root && builder->sibling[at] == NO_NODE)
-			at = builder->behind[at];
-		if (at != root)
-			at = builder->sibling[at];
-	} while (at != root);
-
+		add_queue(&chains->arena, chain, queue);
+	}
 	chain->nr_tasks = count_tasks(chain);
-	chain->closes = closes == NO_NODE ? NULL : builder->queues[closes];
 	chain->deadlock = chain->closes;
 	for (const struct queue *queue = chain->closes; queue; queue = queue->behind)
 		chain->deadlock &= queue->best->deadlocked && !is_likely(&queue->lead.subject.holder);
 	chain->alarm = chain->deadlock || chain->queues[0]->best->lost_wakeup;
 }
 
-static void add_chains(struct builder *builder)
-{
-	size_t nr = builder->nr_queues, nr_cycles;
-	size_t *cycles = graph_cycles(builder->behind, nr, &nr_cycles);
-	size_t *closes = xcalloc(nr, sizeof(*closes));
-
-	for (size_t i = 0; i < nr; i++) {
-		closes[i] = NO_NODE;
-		builder->first_child[i] = NO_NODE;
-	}
-	/* A cycle has no root, so it is cut. */
-	for (size_t i = 0; i < nr_cycles; i++) {
-		closes[cycles[i]] = builder->behind[cycles[i]];
-		builder->behind[cycles[i]] = NO_NODE;
-	}
-	for (size_t i = nr; i--;) {
-		if (builder->behind[i] != NO_NODE) {
-			builder->sibling[i] = builder->first_child[builder->behind[i]];
-			builder->first_child[builder->behind[i]] = i;
-		}
-	}
-	for (size_t i = 0; i < nr; i++)
-		if (builder->behind[i] == NO_NODE)
-			add_chain(builder, i, closes[i]);
-	free(closes);
-	free(cycles);
-}
-
 static void add_machine(struct chains *chains, const struct machine_waits *machine)
 {
-	const struct wait_list *list = &machine->list;
-	struct builder builder = { chains, &chains->arena, machine, list, is_partial(machine->omissions) };
-	size_t **arrays[] = {
-		&builder.queue_of, &builder.best, &builder.behind, &builder.first_child,
-		&builder.sibling,
-	};
+	struct builder builder = { &chains->arena, machine, &machine->list };
+	size_t *behind, *cycles, nr_cycles;
+	struct queue **queues;
 
-	for (size_t i = 0; i < ARRAY_SIZE(arrays); i++)
-		*arrays[i] = arena_alloc(&chains->arena, list->nr * sizeof(size_t));
+	builder.queue_of = arena_alloc(&chains->arena, machine->list.nr * sizeof(size_t));
 	find_queues(&builder);
 	find_suspects(&builder);
-	link_queues(&builder);
-	add_chains(&builder);
+	behind = link_queues(&builder);
+	queues = builder.queues;
+
+	/* A cycle has no root, so it is cut. */
+	cycles = find_cycles(behind, builder.nr_queues, &nr_cycles);
+	for (size_t i = 0; i < nr_cycles; i++) {
+		queues[cycles[i]]->closes = queues[behind[cycles[i]]];
+		behind[cycles[i]] = NO_NODE;
+	}
+	free(cycles);
+	for (size_t i = builder.nr_queues; i--;) {
+		if (behind[i] != NO_NODE) {
+			queues[i]->behind = queues[behind[i]];
+			queues[i]->sibling = queues[behind[i]]->first_child;
+			queues[behind[i]]->first_child = queues[i];
+		}
+	}
+	for (size_t i = 0; i < builder.nr_queues; i++)
+		if (!queues[i]->behind)
+			add_chain(chains, queues[i]);
 }
 
 static void add_blocked(struct chains *chains, const struct wait_list *list)
 {
 	struct map crowds = {};
 
-	for (size_t i = 0; i < list->nr; i++)
-		join_crowd(&chains->arena, &chains->blocked, &chains->nr_blocked, &crowds,
-			   list->waits[i].cause, &list->waits[i]);
-	chains->nr_blocked_tasks += list->nr;
+	for_each_kept(kept, list) {
+		if (kept->selected)
+			join_crowd(&chains->arena, &chains->blocked, &chains->nr_blocked, &crowds,
+				   kept->kind->words, kept);
+		chains->nr_blocked_tasks += kept->selected;
+	}
 	map_free(&crowds);
 }
 

@@ -45,6 +45,7 @@ struct queue {
 
 	const struct queue *behind;	/* the one that its holder waits in; NULL for a root */
 	size_t depth, index;		/* in its chain */
+	struct queue *first_child, *sibling, *closes; /* private */
 };
 
 /* A root, and all that waits behind it. Each queue comes after the one that it is behind. */

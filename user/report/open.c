@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/graph.h"
+#include "model/successors.h"
 #include "report/infer.h"
 #include "report/open.h"
 
@@ -88,17 +88,20 @@ static void keep_blocked(struct machine_waits *machine, const struct view *view,
 {
 	struct map holders = {};
 
-	for (size_t i = 0; i < machine->list.nr; i++)
-		mark_holder(&holders, &machine->list.waits[i].wait.subject);
+	for_each_kept(kept, &machine->list)
+		mark_holder(&holders, &kept->wait.subject);
 	for (size_t i = 0; i < machine->nr_suspects; i++)
 		mark_holder(&holders, &machine->suspects[i].subject);
 	for_each_wait(wait, snapshot) {
+		const struct task *thread = wait->subject.thread;
+		bool covered;
+
 		if (wait->ended || !is_sleep(wait))
 			continue;
-		if (view_covers(view, machine->origin, wait))
+		covered = view_covers(view, machine->origin, wait);
+		machine->omissions.filtered_blocked += !covered;
+		if (covered || (thread && task_entry(&holders, thread)->value))
 			wait_list_add(&machine->blocked, view, machine->origin, wait);
-		if (wait->subject.thread && task_entry(&holders, wait->subject.thread)->value)
-			wait_list_add(&machine->blocked_holders, view, machine->origin, wait);
 	}
 	wait_list_sort(&machine->blocked);
 	map_free(&holders);
@@ -108,16 +111,15 @@ static void forget(struct machine_waits *machine)
 {
 	wait_list_free(&machine->list);
 	wait_list_free(&machine->blocked);
-	wait_list_free(&machine->blocked_holders);
 }
 
 static void replace(struct machine_waits *machine, const struct view *view,
 		    const struct origin *origin, const struct snapshot *snapshot, bool chains)
 {
-	size_t *next = graph_of_waits(snapshot->waits, snapshot->nr_waits, snapshot->suspects,
-				      snapshot->nr_suspects);
+	size_t *next = wait_successors(snapshot->waits, snapshot->nr_waits, snapshot->suspects,
+				       snapshot->nr_suspects);
 	bool *kept = xcalloc(snapshot->nr_waits, sizeof(*kept));
-	size_t nr_open[NR_WAIT_CLASSES] = {};
+	size_t nr_open = 0;
 
 	machine->origin = origin;
 	machine->wall = snapshot->wall;
@@ -125,7 +127,7 @@ static void replace(struct machine_waits *machine, const struct view *view,
 	for (size_t i = 0; i < snapshot->nr_waits; i++) {
 		const struct wait *wait = &snapshot->waits[i];
 
-		nr_open[wait->class] += !wait->ended;
+		nr_open += is_open_lock_wait(wait);
 		if (!is_open_lock_wait(wait) || !view_covers(view, origin, wait))
 			continue;
 		for (size_t at = i; at != NO_NODE && !kept[at]; at = chains ? next[at] : NO_NODE) {
@@ -136,15 +138,14 @@ static void replace(struct machine_waits *machine, const struct view *view,
 	wait_list_sort(&machine->list);
 	name_next(&machine->list, snapshot);
 	keep_suspects(machine, view, snapshot);
-	keep_blocked(machine, view, snapshot);
 	machine->omissions = (struct omissions){
 		.left_out = snapshot->left_out,
 		.maybe_left_out = snapshot->maybe_left_out,
-		.filtered = nr_open[WAIT_LOCK] - machine->list.nr,
-		.filtered_blocked = nr_open[WAIT_SLEEP] - machine->blocked.nr,
+		.filtered = nr_open - machine->list.nr,
 		.blocked_unknown = !snapshot->has_blocked &&
 				   filter_takes_type(view->filter, FILTER_BLOCKED),
 	};
+	keep_blocked(machine, view, snapshot);
 	free(kept);
 	free(next);
 }

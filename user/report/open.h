@@ -23,8 +23,7 @@ struct machine_waits {
 	struct wait_list list;		/* longest first */
 	struct suspect *suspects;	/* of all its locks */
 	size_t nr_suspects;
-	struct wait_list blocked;	/* longest first */
-	struct wait_list blocked_holders; /* whether the view covers them or not */
+	struct wait_list blocked;	/* longest first; blocked holders even if not selected */
 	struct omissions omissions;
 	bool final;			/* a snapshot from after the view's end has been seen */
 };

@@ -141,11 +141,23 @@ static void add_window(struct report *report, const struct origin *origin,
 	}
 }
 
+static void keep_callers(struct report *report, const struct snapshot *snapshot)
+{
+	batch_store_reset(&report->store);
+	report->nr_callers = snapshot->nr_callers;
+	report->callers = arena_memdup(&report->store.arena, snapshot->callers,
+				       snapshot->nr_callers * sizeof(*snapshot->callers));
+	for (size_t i = 0; i < report->nr_callers; i++)
+		pin(&report->store.pins, report->callers[i].stack);
+}
+
 static void add_snapshot(struct report *report, const struct batch *batch)
 {
 	const struct view *view = &report->view;
 
-	caller_sums_update(&report->callers, view->filter, batch->snapshot);
+	/* Most snapshots of a spool leave the callers out. */
+	if (batch->snapshot->nr_callers)
+		keep_callers(report, batch->snapshot);
 	for_each_wait(wait, batch->snapshot) {
 		struct wait_list *longest = &report->longest[wait->class];
 
@@ -172,6 +184,8 @@ void report_add(struct report *report, const struct batch *batch)
 void report_sort(struct report *report)
 {
 	groups_sort(&report->groups, report->view.sort);
+	chains_free(&report->chains);
+	chains_build(&report->chains, &report->open);
 	if (report->waiters)
 		report_sort(report->waiters);
 }
@@ -199,7 +213,8 @@ void report_free(struct report *report)
 	if (report->waiters)
 		report_free(report->waiters);
 	free(report->waiters);
-	caller_sums_free(&report->callers);
+	batch_store_free(&report->store);
+	chains_free(&report->chains);
 	coverage_free(&report->coverage);
 	groups_free(&report->groups);
 	open_waits_free(&report->open);

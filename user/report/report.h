@@ -3,10 +3,10 @@
 #ifndef LOCKMOD_REPORT_H
 #define LOCKMOD_REPORT_H
 
-#include "report/callers.h"
+#include "model/batch.h"
+#include "report/chains.h"
 #include "report/coverage.h"
 #include "report/groups.h"
-#include "report/open.h"
 
 /* It points to origins, so it must not outlive their source. */
 struct report {
@@ -25,8 +25,11 @@ struct report {
 	unsigned int types_seen;	/* a bit for each, whatever the filter says */
 
 	struct open_waits open;
+	struct chains chains;		/* of those, from report_sort() until the next batch */
 	struct wait_list longest[NR_WAIT_CLASSES]; /* the one longest that has ended, if any */
-	struct caller_sums callers;
+	const struct caller_total *callers; /* of the last snapshot that had any */
+	size_t nr_callers;
+	struct batch_store store;	/* owns them */
 	struct report *waiters;		/* for view.with_waiters */
 };
 

@@ -67,7 +67,6 @@ void wait_list_add(struct wait_list *list, const struct view *view, const struct
 	subject->stack = trimmed->stack;
 	holder_keep(subject, depth);
 	if (is_sleep(wait)) {
-		kept.cause = kept.kind->words;
 		kept.wait.start = whole_start(wait);
 		subject->cpu = wait->sched.cpu;
 		if (subject->holder.reason == LOCKMOD_REASON_NO_OWNER)

@@ -17,7 +17,6 @@ struct kept_wait {
 	const struct stack *identity;
 	const struct symbol *caller_identity;
 	const struct resource_kind *kind;
-	const char *cause;		/* of a sleep, the words of its kind */
 	bool selected;			/* the view covers it; else others are stuck behind it */
 };
 
@@ -29,6 +28,10 @@ struct wait_list {
 	struct arena arena;
 	struct pins pins;
 };
+
+#define for_each_kept(each, list) \
+	for (const struct kept_wait *each = (list)->waits; \
+	     each && each < (list)->waits + (list)->nr; each++)
 
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
 		   const struct wait *wait);

@@ -147,17 +147,14 @@ void compose(struct top *top, int width)
 {
 	struct view view = tab_view(top);
 	struct report report;
-	struct chains chains;
 	uint64_t time = history_report(&top->history, &view, &report);
 
 	page_free(&top->page);
 	top->page.width = width;
-	chains_build(&chains, &report.open);
-	summarize(top, &report, time, &chains);
-	fill_page(top, &report, time, &chains);
+	summarize(top, &report, time, &report.chains);
+	fill_page(top, &report, time, &report.chains);
 	if (top->mode == MODE_ROWS)
 		follow_selection(top);
-	chains_free(&chains);
 	report_free(&report);
 	top->stale = false;
 }

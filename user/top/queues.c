@@ -20,7 +20,7 @@ static struct group_key crowd_key(struct arena *arena, const struct crowd *crowd
 	const struct kept_wait *first = crowd->waits[0];
 	uint64_t words[] = {
 		(uintptr_t)origin_boot(first->origin), (uintptr_t)first->identity,
-		(uintptr_t)first->cause,
+		(uintptr_t)first->kind->words,
 	};
 
 	return (struct group_key){ arena_memdup(arena, words, sizeof(words)), sizeof(words) };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Who waits for whom. Each node has at most one successor, given as an index. */
-#ifndef LOCKMOD_GRAPH_H
-#define LOCKMOD_GRAPH_H
+#ifndef LOCKMOD_SUCCESSORS_H
+#define LOCKMOD_SUCCESSORS_H
 
 #include "model/model.h"
 #include "util/map.h"
@@ -28,10 +28,10 @@ static inline bool lacks_holder(const struct subject *subject)
  * For each open lock wait, the one in which its holder is stuck or, if it names none, the best of
  * its lock's suspects that is stuck at all. The caller frees the array.
  */
-size_t *graph_of_waits(const struct wait *waits, size_t nr, const struct suspect *suspects,
-		       size_t nr_suspects);
+size_t *wait_successors(const struct wait *waits, size_t nr, const struct suspect *suspects,
+			size_t nr_suspects);
 
 /* Returns one node of each cycle, and their number. The caller frees the array. */
-size_t *graph_cycles(const size_t *next, size_t nr, size_t *nr_cycles);
+size_t *find_cycles(const size_t *next, size_t nr, size_t *nr_cycles);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "model/graph.h"
 #include "model/resource.h"
+#include "model/successors.h"
 
 /* Of a task's nested waits, the innermost one with a known holder leads furthest. */
 static bool leads_further(const struct wait *a, const struct wait *b)
@@ -26,8 +26,8 @@ struct map_entry *lock_entry(struct map *map, const struct subject *subject)
 	return map_entry(map, &key, sizeof(key));
 }
 
-size_t *graph_of_waits(const struct wait *waits, size_t nr, const struct suspect *suspects,
-		       size_t nr_suspects)
+size_t *wait_successors(const struct wait *waits, size_t nr, const struct suspect *suspects,
+			size_t nr_suspects)
 {
 	size_t *next = xcalloc(nr, sizeof(*next));
 	struct map stuck_in = {}, leads_to = {};
@@ -63,7 +63,7 @@ size_t *graph_of_waits(const struct wait *waits, size_t nr, const struct suspect
 	return next;
 }
 
-size_t *graph_cycles(const size_t *next, size_t nr, size_t *nr_cycles)
+size_t *find_cycles(const size_t *next, size_t nr, size_t *nr_cycles)
 {
 	size_t *walk = xcalloc(nr, sizeof(*walk)), *cycles = NULL;
 
