@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "cmd/print.h"
 #include "prose/table.h"
 #include "prose/waits.h"
 #include "report/interval.h"

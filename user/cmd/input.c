@@ -17,7 +17,6 @@
 #include "model/source.h"
 #include "perf/perf.h"
 #include "report/deduce.h"
-#include "report/steps.h"
 #include "spool/spool.h"
 #include "util/msg.h"
 #include "util/stop.h"
@@ -29,7 +28,7 @@ struct input {
 	struct time_range range;
 	struct clocks ends;		/* of the captures */
 	uint64_t now;			/* wall */
-	struct steps steps;
+	struct clocks seen;		/* so far */
 	struct time_filter filter;
 	const struct time_range *periods[2];
 	size_t nr_periods;
@@ -107,7 +106,7 @@ static bool take(struct input *input, struct batch *batch)
 	filter_observe(&options->filter, batch);
 	/* Counters have no times, and a monitor would log the same step at each scrape. */
 	if (!(options->format->traits & FORMAT_COUNTERS))
-		steps_observe(&input->steps, boot, batch);
+		clocks_note_steps(&input->seen, boot, batch);
 	input_align(&input->source, batch, range);
 	options->until.ns = range_wall(range, range->until, batch_reading(batch));
 	return range_apply(range, batch);
@@ -139,7 +138,7 @@ static void close_input(struct source *source)
 	input->inner->close(input->inner);
 	range_free(&input->range);
 	clocks_free(&input->ends);
-	steps_free(&input->steps);
+	clocks_free(&input->seen);
 	free(input);
 }
 

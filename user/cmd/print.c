@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "cmd/print.h"
+#include "cmd/commands.h"
 #include "util/msg.h"
 #include "util/output.h"
 

@@ -1,26 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "cmd/print.h"
 #include "prose/waits.h"
-#include "report/follow.h"
-#include "util/msg.h"
 
 #define DEFAULT_THRESHOLD	(100 * NSEC_PER_MSEC)
 #define SHORTEST_POLL		(10 * NSEC_PER_MSEC)
 #define LONGEST_POLL		(100 * NSEC_PER_MSEC)
 /* The search for blocked tasks visits every task. */
 #define BLOCKED_POLL		NSEC_PER_SEC
+/* A wait is forgotten once it has not been seen for this long. Its stall comes far sooner. */
+#define GENERATION		(60 * NSEC_PER_SEC)
 
-static void print_events(struct options *options, const struct wait_list *list)
+/* The waits that --follow has printed, so that one seen open is not printed again as a stall. */
+struct follower {
+	struct map recent, older;
+	uint64_t generation_start;
+};
+
+/* Returns whether the wait was known already. */
+static bool remember(struct follower *follower, const struct origin *origin,
+		     const struct wait *wait)
 {
-	for (size_t i = 0; i < list->nr; i++) {
-		options->format->event(&options->printer, &list->waits[i]);
-		print_flush(&options->printer);
-	}
+	const struct subject *subject = &wait->subject;
+	uint64_t key[] = {
+		origin->instance, subject->thread ? subject->thread->tid : 0,
+		lock_key(subject).id, wait->start,
+	};
+	struct map_entry *entry = map_entry(&follower->recent, key, sizeof(key));
+	bool known = entry->value || map_get(&follower->older, key, sizeof(key));
+
+	entry->value = follower;
+	return known;
 }
 
-/* Dropped stalls are news each time, and left-out waits only when there were none before. */
+static void print_new_waits(struct options *options, struct follower *follower,
+			    const struct batch *batch, bool ended)
+{
+	struct wait_list list = {};
+
+	for_each_wait(wait, batch->snapshot)
+		if (wait->ended == ended && (!is_sleep(wait) || options->printer.blocked) &&
+		    view_covers(&options->view, batch->origin, wait) &&
+		    !remember(follower, batch->origin, wait))
+			wait_list_add(&list, &options->view, batch->origin, wait);
+	wait_list_sort(&list);
+	for_each_kept(kept, &list) {
+		options->format->event(&options->printer, kept);
+		print_flush(&options->printer);
+	}
+	wait_list_free(&list);
+}
+
+/* Reports dropped stalls each time, and left-out waits only if the last snapshot had none. */
 static void note_losses(struct options *options, const struct batch *batch, bool first,
 			bool *was_partial)
 {
@@ -70,12 +101,16 @@ static void follow(struct options *options)
 		options->view.threshold = wanted ?: max_u64(DEFAULT_THRESHOLD, least);
 		note_losses(options, &batch, first, &was_partial);
 		first = false;
-		follower_update(&follower, &options->view, &batch);
-		print_events(options, &follower.ended);
-		print_events(options, &follower.open);
+		print_new_waits(options, &follower, &batch, true);
+		print_new_waits(options, &follower, &batch, false);
+		if (sub_sat(batch.snapshot->wall, follower.generation_start) >= GENERATION) {
+			map_free(&follower.older);
+			follower = (struct follower){ {}, follower.recent, batch.snapshot->wall };
+		}
 		intern_collect();
 	}
-	follower_free(&follower);
+	map_free(&follower.recent);
+	map_free(&follower.older);
 	source->close(source);
 }
 

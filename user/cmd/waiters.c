@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "cmd/print.h"
 
 static void print(struct options *options, const struct coverage *coverage,
 		  const struct open_waits *open)

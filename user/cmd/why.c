@@ -5,7 +5,6 @@
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "cmd/print.h"
 #include "model/label.h"
 #include "report/interval.h"
 #include "util/escape.h"

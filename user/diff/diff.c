@@ -3,7 +3,6 @@
 
 #include "cmd/commands.h"
 #include "cmd/input.h"
-#include "cmd/print.h"
 #include "diff/formats.h"
 #include "diff/periods.h"
 #include "util/msg.h"

@@ -1,15 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A profile for pprof, with the sample types of Go's mutex profile. */
+#include <errno.h>
+#include <limits.h>
 #include <string.h>
 
 #include "format/flame.h"
 #include "format/format.h"
-#include "format/pprof_wire.h"
 #include "model/intern.h"
 #include "model/label.h"
 #include "prose/table.h"
 #include "report/keys.h"
 #include "util/escape.h"
+#include "util/gzip.h"
+#include "util/output.h"
+
+/* The wire types of protocol buffers. */
+enum { WIRE_VARINT = 0, WIRE_BYTES = 2 };
 
 /* The field numbers of profile.proto. */
 enum {
@@ -33,6 +39,33 @@ struct profile {
 	struct arena *arena;
 };
 
+static void wire_varint(struct buffer *message, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		buffer_putc(message, value | 0x80);
+	buffer_putc(message, value);
+}
+
+static void wire_number(struct buffer *message, unsigned int field, uint64_t value)
+{
+	wire_varint(message, field << 3 | WIRE_VARINT);
+	wire_varint(message, value);
+}
+
+static void wire_bytes(struct buffer *message, unsigned int field, const void *bytes, size_t size)
+{
+	wire_varint(message, field << 3 | WIRE_BYTES);
+	wire_varint(message, size);
+	buffer_add(message, bytes, size);
+}
+
+/* Adds @inner, a message or a packed array, and frees it. */
+static void wire_nest(struct buffer *message, unsigned int field, struct buffer *inner)
+{
+	wire_bytes(message, field, inner->data, inner->len);
+	buffer_free(inner);
+}
+
 /* As map_number(). Returns whether @key is new. */
 static bool identify(struct map *map, const void *key, size_t size, uint64_t *id)
 {
@@ -47,8 +80,11 @@ static uint64_t string_index(struct profile *profile, const char *raw)
 {
 	uint64_t id;
 
-	if (identify(&profile->strings, raw, strlen(raw) + 1, &id))
-		wire_string(&profile->message, PROFILE_STRING, escape_copy(profile->arena, raw));
+	if (identify(&profile->strings, raw, strlen(raw) + 1, &id)) {
+		const char *text = escape_copy(profile->arena, raw);
+
+		wire_bytes(&profile->message, PROFILE_STRING, text, strlen(text));
+	}
 	return id - 1;
 }
 
@@ -195,13 +231,20 @@ static void put_header(struct profile *profile, const struct report *report)
 static void pprof_contention(struct printer *printer, const struct report *report)
 {
 	struct profile profile = { .arena = &printer->scratch };
+	struct buffer *message = &profile.message;
+	gzFile file;
 
 	put_header(&profile, report);
 	for (size_t i = 0; i < printer_limit(printer, report->groups.nr); i++) {
 		put_sample(&profile, &report->view, report->groups.all[i]);
 		arena_reset(profile.arena);
 	}
-	wire_write_gzip(printer->out, &profile.message);
+	if (message->len > INT_MAX)
+		die("the profile is larger than the 2 GiB that its encoding allows; use -E");
+	file = gzip_open(printer->out);
+	if (gzfwrite(message->data, 1, message->len, file) != message->len || gzclose(file) != Z_OK)
+		output_fail(errno);
+	buffer_free(message);
 	map_free(&profile.strings);
 	map_free(&profile.mappings);
 	map_free(&profile.locations);

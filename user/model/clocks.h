@@ -14,6 +14,7 @@ struct reading {
 /* The latest reading of each boot, by the pointer from origin_boot(). Begins as all zeroes. */
 struct clocks {
 	struct map boots;
+	bool step_noted;
 };
 
 /* At the end of the window, or at the snapshot. */
@@ -23,6 +24,9 @@ struct reading batch_reading(const struct batch *batch);
 int64_t clock_step(struct reading from, struct reading to);
 
 void clocks_add(struct clocks *clocks, const char *boot, struct reading reading);
+
+/* Adds the reading of @batch, and tells the user if the wall clock was stepped before it. */
+void clocks_note_steps(struct clocks *clocks, const char *boot, const struct batch *batch);
 
 /* All zeroes if there is none. */
 struct reading clocks_latest(const struct clocks *clocks, const char *boot);

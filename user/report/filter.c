@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "model/batch.h"
+#include "model/frames.h"
 #include "model/label.h"
 #include "report/filter.h"
-#include "report/inner.h"
 #include "util/units.h"
 
 #define CGROUP_MOUNT	"/sys/fs/cgroup"
 #define CUT_MARK	"..."
+#define SPINLOCK_SIZE	4
 
 static struct filter_name *add_name(struct name_list *list, const char *text)
 {
@@ -152,6 +153,80 @@ static enum filter_result judge_process(const struct filter *filter, const struc
 	for (size_t i = 0; i < filter->cgroups.nr; i++)
 		best = max_u64(best, judge_cgroup(&filter->cgroups.names[i], process->cgroup));
 	return best;
+}
+
+/* The offset of the last spinlock in each type, on 64 bits. Debugging only makes locks larger. */
+static const unsigned int last_inner[LOCKMOD_NR_TYPES] = {
+	[LOCKMOD_TYPE_RWLOCK_READ]	= 4,
+	[LOCKMOD_TYPE_RWLOCK_WRITE]	= 4,
+	[LOCKMOD_TYPE_MUTEX]		= 8,
+	[LOCKMOD_TYPE_RWSEM_READ]	= 20,
+	[LOCKMOD_TYPE_RWSEM_WRITE]	= 20,
+	[LOCKMOD_TYPE_PERCPU_READ]	= 64,
+	[LOCKMOD_TYPE_PERCPU_WRITE]	= 64,
+};
+
+/* Functions that take no spinlock but that of the lock which they implement. */
+static const char *const implementations[] = {
+	"queued_read_lock_slowpath", "queued_write_lock_slowpath",
+	"mutex_lock*", "mutex_unlock*", "ww_mutex_*",
+	"rwsem_*", "down_read*", "down_write*", "up_read", "up_write", "downgrade_write",
+	"down", "down_common", "down_interruptible", "down_killable", "down_timeout",
+	"down_trylock", "up", "percpu_rwsem_wait", "rcu_sync_*",
+	"rt_mutex_*", "task_blocks_on_rt_mutex", "rtlock_slowlock*", "rwbase_*", "rt_spin_*",
+	"rt_read_*", "rt_write_*",
+	NULL
+};
+
+static bool stack_shows_inner(const struct stack *stack)
+{
+	for (size_t i = 0; stack && i < stack->nr && stack->frames[i]->name; i++) {
+		const char *name = stack->frames[i]->name;
+
+		/* Leading underscores do not count. */
+		if (name_is_among(implementations, name + strspn(name, "_")))
+			return true;
+		if (!strstr(name, "spin_lock") && !strstr(name, "contention_begin"))
+			break;
+	}
+	return false;
+}
+
+struct location {
+	uint64_t name, module, offset;
+};
+
+static struct location location_of(const struct symbol *symbol)
+{
+	return (struct location){
+		(uintptr_t)string_intern(symbol->name), (uintptr_t)string_intern(symbol->module),
+		symbol->offset,
+	};
+}
+
+/*
+ * A folded row has no stack, so @inner remembers where the inner spinlocks of static locks lie:
+ * inside the other locks that were seen, and where a stack showed one.
+ */
+static void inner_observe(struct map *inner, const struct subject *subject)
+{
+	struct location at = location_of(subject->lock->symbol);
+
+	if (subject->type == LOCKMOD_TYPE_UNKNOWN ||
+	    (subject->type == LOCKMOD_TYPE_SPINLOCK && !stack_shows_inner(subject->stack)))
+		return;
+	for (unsigned int i = 0; i <= last_inner[subject->type]; i += SPINLOCK_SIZE) {
+		map_entry(inner, &at, sizeof(at))->value = inner;
+		at.offset += SPINLOCK_SIZE;
+	}
+}
+
+/* Whether it is the spinlock that guards the queue of another lock. */
+static bool inner_is_lock(const struct map *inner, const struct subject *subject)
+{
+	struct location at = location_of(subject->lock->symbol);
+
+	return subject->type == LOCKMOD_TYPE_SPINLOCK && map_get(inner, &at, sizeof(at));
 }
 
 static bool is_whole_symbol(const struct filter_name *name, const struct lock *lock)

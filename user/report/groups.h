@@ -83,10 +83,6 @@ void groups_fold(struct groups *groups, const struct view *view);
 bool groups_in_focus(struct groups *groups, const struct focus *focus, const struct origin *origin,
 		     const struct subject *subject, bool other);
 
-/* Adds @time to the call site where @trimmed starts. Returns the one with most. */
-const struct symbol *call_sites_add(struct groups *groups, struct call_sites **sites,
-				    const struct trimmed_stack *trimmed, uint64_t time);
-
 bool group_key_equal(const struct group_key *a, const struct group_key *b);
 
 /* Largest first. More may be added afterwards. */
