@@ -173,22 +173,16 @@ bool task_is_kernel(const struct task *task, const struct process *process)
 
 const char *reason_label(enum lockmod_reason reason)
 {
-	switch (reason) {
-	case LOCKMOD_REASON_NO_OWNER:
-		return "(no owner)";
-	case LOCKMOD_REASON_READERS:
-		return "(readers)";
-	case LOCKMOD_REASON_HANDOVER:
-		return "(handover)";
-	case LOCKMOD_REASON_FROZEN:
-		return "(frozen)";
-	case LOCKMOD_REASON_IO:
-		return "(I/O)";
-	case LOCKMOD_REASON_INTERRUPT:
-		return "(interrupt)";
-	default:
-		return "(unknown)";
-	}
+	static const char *const labels[LOCKMOD_NR_REASONS] = {
+		[LOCKMOD_REASON_NO_OWNER]	= "(no owner)",
+		[LOCKMOD_REASON_READERS]	= "(readers)",
+		[LOCKMOD_REASON_HANDOVER]	= "(handover)",
+		[LOCKMOD_REASON_FROZEN]		= "(frozen)",
+		[LOCKMOD_REASON_IO]		= "(I/O)",
+		[LOCKMOD_REASON_INTERRUPT]	= "(interrupt)",
+	};
+
+	return reason < ARRAY_SIZE(labels) && labels[reason] ? labels[reason] : "(unknown)";
 }
 
 const char *cgroup_label(struct arena *arena, const struct process *process)

@@ -23,28 +23,27 @@ const struct measure_info measures[] = {
 	},
 };
 
-/* Blame can fall on a waiter that was first counted in an earlier window. */
-static uint64_t count_of(const struct stats *stats)
-{
-	return stats->count ?: !!stats->time;
-}
-
-static uint64_t time_of(const struct stats *stats)
-{
-	return stats->time;
-}
-
-/* A stretch behind one holder can be split among rows. */
-static uint64_t max_of(const struct stats *stats)
-{
-	return min_u64(stats->max, stats->time);
-}
+const struct field_info fields[NR_FIELDS] = {
+	[FIELD_CONTENDED] = { "contended", "contended", "count/s", UNIT_COUNT, true },
+	[FIELD_WAIT_TOTAL] = { "wait_total", "total wait", "wait/s", UNIT_TIME, true },
+	[FIELD_WAIT_MAX] = { "wait_max", "max wait", "max", UNIT_TIME },
+	[FIELD_WAIT_MIN] = { "wait_min", "min wait", "min", UNIT_TIME },
+	[FIELD_AVG_WAIT] = { "avg_wait", "avg wait", "avg", UNIT_TIME },
+	[FIELD_P50] = { "p50", "p50", "p50", UNIT_TIME, .waits_only = true, .percentile = 50 },
+	[FIELD_P90] = { "p90", "p90", "p90", UNIT_TIME, .waits_only = true, .percentile = 90 },
+	[FIELD_P99] = { "p99", "p99", "p99", UNIT_TIME, .waits_only = true, .percentile = 99 },
+	[FIELD_SHARE] = { "share", "share", "share", UNIT_SHARE },
+	[FIELD_SPIN] = { "spin", "spin", "spin/s", UNIT_TIME, true, .waits_only = true },
+	[FIELD_ABORTED] = { "aborted", "aborted", "abort/s", UNIT_COUNT, true, .waits_only = true },
+	[FIELD_HOLD_AVG] = { "hold_avg", "avg hold", "hold", UNIT_TIME, .of_holds = true },
+	[FIELD_HOLD_MAX] = { "hold_max", "max hold", "max hold", UNIT_TIME, .of_holds = true },
+};
 
 /*
- * Blame counts a waiter only in the window and row where it was first seen behind the holder.
- * Its time is of at least as many as it takes to make that up.
+ * Blame counts a waiter only in the window and row where it was first seen behind the holder,
+ * so its count can be too low. There were at least time / max waits.
  */
-static uint64_t mean_of(const struct stats *stats)
+static uint64_t mean_wait(const struct stats *stats)
 {
 	uint64_t count = stats->count ?: 1;
 
@@ -53,58 +52,36 @@ static uint64_t mean_of(const struct stats *stats)
 	return stats->time / count;
 }
 
-static uint64_t min_of(const struct stats *stats)
-{
-	return min_u64(stats->min, mean_of(stats));
-}
-
-static uint64_t spin_of(const struct stats *stats)
-{
-	return stats->spin;
-}
-
-static uint64_t aborted_of(const struct stats *stats)
-{
-	return stats->aborted;
-}
-
-/* Each sample's hold is an estimate, which can exceed any that was seen. */
-static uint64_t hold_mean_of(const struct stats *stats)
-{
-	uint64_t samples = stats_hold_samples(stats);
-
-	return samples ? min_u64(stats->hold_time / samples, stats->hold_max ?: UINT64_MAX) : 0;
-}
-
-static uint64_t hold_max_of(const struct stats *stats)
-{
-	return stats->hold_max;
-}
-
-const struct field_info fields[NR_FIELDS] = {
-	[FIELD_CONTENDED] = { "contended", "contended", "count/s", UNIT_COUNT, count_of, true },
-	[FIELD_WAIT_TOTAL] = { "wait_total", "total wait", "wait/s", UNIT_TIME, time_of, true },
-	[FIELD_WAIT_MAX] = { "wait_max", "max wait", "max", UNIT_TIME, max_of },
-	[FIELD_WAIT_MIN] = { "wait_min", "min wait", "min", UNIT_TIME, min_of },
-	[FIELD_AVG_WAIT] = { "avg_wait", "avg wait", "avg", UNIT_TIME, mean_of },
-	[FIELD_P50] = { "p50", "p50", "p50", UNIT_TIME, .waits_only = true, .percentile = 50 },
-	[FIELD_P90] = { "p90", "p90", "p90", UNIT_TIME, .waits_only = true, .percentile = 90 },
-	[FIELD_P99] = { "p99", "p99", "p99", UNIT_TIME, .waits_only = true, .percentile = 99 },
-	[FIELD_SHARE] = { "share", "share", "share", UNIT_SHARE, time_of },
-	[FIELD_SPIN] = { "spin", "spin", "spin/s", UNIT_TIME, spin_of, true, .waits_only = true },
-	[FIELD_ABORTED] = { "aborted", "aborted", "abort/s", UNIT_COUNT, aborted_of, true,
-			    .waits_only = true },
-	[FIELD_HOLD_AVG] = { "hold_avg", "avg hold", "hold", UNIT_TIME, hold_mean_of,
-			     .of_holds = true },
-	[FIELD_HOLD_MAX] = { "hold_max", "max hold", "max hold", UNIT_TIME, hold_max_of,
-			     .of_holds = true },
-};
-
 uint64_t field_value(enum field_id field, const struct stats *stats)
 {
-	const struct field_info *info = &fields[field];
+	uint64_t holds = stats_hold_samples(stats);
 
-	return info->value ? info->value(stats) : stats_percentile(stats, info->percentile);
+	switch (field) {
+	case FIELD_CONTENDED:
+		/* Blame can fall on a waiter that was first counted in an earlier window. */
+		return stats->count ?: !!stats->time;
+	case FIELD_WAIT_TOTAL:
+	case FIELD_SHARE:
+		return stats->time;
+	case FIELD_WAIT_MAX:
+		/* A stretch behind one holder can be split among rows. */
+		return min_u64(stats->max, stats->time);
+	case FIELD_WAIT_MIN:
+		return min_u64(stats->min, mean_wait(stats));
+	case FIELD_AVG_WAIT:
+		return mean_wait(stats);
+	case FIELD_SPIN:
+		return stats->spin;
+	case FIELD_ABORTED:
+		return stats->aborted;
+	case FIELD_HOLD_AVG:
+		/* Each sample's hold is an estimate, which can exceed any that was seen. */
+		return holds ? min_u64(stats->hold_time / holds, stats->hold_max ?: UINT64_MAX) : 0;
+	case FIELD_HOLD_MAX:
+		return stats->hold_max;
+	default:
+		return stats_percentile(stats, fields[field].percentile);
+	}
 }
 
 /* Returns nr_columns if there is none. */

@@ -47,8 +47,6 @@ struct field_info {
 	const char *name, *header;
 	const char *short_header;	/* of what report_figure() makes of it */
 	enum { UNIT_COUNT, UNIT_TIME, UNIT_SHARE } unit;
-	/* For a share, the time of which it is one. NULL for a percentile. */
-	uint64_t (*value)(const struct stats *stats);
 	bool rate;			/* it grows with the time covered, so compares per second */
 	bool waits_only;		/* a sampled measure does not have it */
 	bool of_holds;			/* only holders have it, and 0 is unknown */
@@ -141,6 +139,7 @@ static inline unsigned int view_depth(const struct view *view, const struct orig
 	return view->max_stack ?: origin->stack_depth;
 }
 
+/* For a share, the time of which it is one. */
 uint64_t field_value(enum field_id field, const struct stats *stats);
 
 static inline bool field_is_known(enum field_id field, const struct stats *stats)
