@@ -56,7 +56,7 @@ static void redact_symbol(struct rewriter *rewriter, struct symbol *symbol)
 {
 	struct source_line *lines;
 
-	lines = arena_memdup(&rewriter->store.arena, symbol->lines,
+	lines = arena_memdup(&rewriter->stage.store.arena, symbol->lines,
 			     symbol->nr_lines * sizeof(*lines));
 	for (size_t i = 0; i < symbol->nr_lines; i++)
 		if (lines[i].file[0] == '/')
@@ -91,7 +91,7 @@ static const char *redact_cgroup(struct rewriter *rewriter, const char *path)
 		buffer_put_number(&text, map_number(cgroups, path, at - path), 10);
 	}
 	buffer_putc(&text, '\0');
-	path = arena_strdup(&rewriter->store.arena, text.data);
+	path = arena_strdup(&rewriter->stage.store.arena, text.data);
 	buffer_free(&text);
 	return path;
 }

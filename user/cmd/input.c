@@ -12,8 +12,6 @@
 #include "live/live.h"
 #include "live/schedule.h"
 #include "live/spawn.h"
-#include "model/lock_names.h"
-#include "model/sections.h"
 #include "model/source.h"
 #include "perf/perf.h"
 #include "report/deduce.h"

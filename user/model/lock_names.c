@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "model/batch.h"
 #include "model/frames.h"
-#include "model/lock_names.h"
 #include "model/source.h"
 
 struct namer {
-	struct source source;
-	struct source *inner;
+	struct stage stage;
 	struct map rq_locks;		/* by origin and id; a run queue is never freed */
 	struct map open;		/* the named locks in this batch's open waits, by id */
-	struct batch_store store;
 };
 
 static void learn(struct namer *namer, const struct batch *batch)
@@ -56,16 +52,11 @@ static const struct lock *missing_name(const struct namer *namer, const struct b
 	return is_open ? map_get(&namer->open, &lock->id, sizeof(lock->id)) : NULL;
 }
 
-static int namer_next(struct source *source, struct batch *batch)
+static void namer_change(struct stage *stage, struct batch *batch)
 {
-	struct namer *namer = container_of(source, struct namer, source);
-	int status = source_pull(source, namer->inner, batch);
+	struct namer *namer = container_of(stage, struct namer, stage);
 	const struct subject *subject;
-	bool copied = false;
 
-	batch_store_reset(&namer->store);
-	if (status <= 0)
-		return status;
 	learn(namer, batch);
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
 		const struct lock *named = missing_name(namer, batch, subject->lock, i);
@@ -73,24 +64,18 @@ static int namer_next(struct source *source, struct batch *batch)
 
 		if (!named)
 			continue;
-		if (!copied)
-			batch_copy(&namer->store, batch);
-		copied = true;
-		lock = (struct lock *)batch_subject(batch, i)->lock;
+		lock = (struct lock *)stage_edit(stage, batch, i)->lock;
 		lock->class = named->class;
 		lock->object = named->object;
 	}
-	return 1;
 }
 
-static void namer_close(struct source *source)
+static void namer_free(struct stage *stage)
 {
-	struct namer *namer = container_of(source, struct namer, source);
+	struct namer *namer = container_of(stage, struct namer, stage);
 
-	namer->inner->close(namer->inner);
 	map_free(&namer->rq_locks);
 	map_free(&namer->open);
-	batch_store_free(&namer->store);
 	free(namer);
 }
 
@@ -98,8 +83,5 @@ struct source *lock_names_source(struct source *inner)
 {
 	struct namer *namer = xcalloc(1, sizeof(*namer));
 
-	namer->source.next = namer_next;
-	namer->source.close = namer_close;
-	namer->inner = inner;
-	return &namer->source;
+	return stage_init(&namer->stage, inner, namer_change, namer_free);
 }

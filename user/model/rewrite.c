@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/origin.h"
 #include "model/rewrite.h"
-#include "model/source.h"
 
 /* What an interned object becomes can depend on the kernel that it is from. */
 static struct map_entry *remembered(struct rewriter *rewriter, struct intern_cache *cache,
@@ -34,7 +33,7 @@ static const struct stack *rewrite_stack(struct rewriter *rewriter, const struct
 		return NULL;
 	entry = remembered(rewriter, &rewriter->stacks, old);
 	if (!entry->value) {
-		frames = arena_alloc(&rewriter->store.arena, old->nr * sizeof(*frames));
+		frames = arena_alloc(&rewriter->stage.store.arena, old->nr * sizeof(*frames));
 		for (size_t i = 0; i < old->nr; i++)
 			frames[i] = rewrite_frame(rewriter, old->frames[i]);
 		entry->value = (void *)stack_intern(frames, old->nr);
@@ -69,50 +68,32 @@ static void rewrite_subject(struct rewriter *rewriter, struct subject *subject)
 		rewriter->ops->lock(rewriter, (struct lock *)subject->lock);
 }
 
-/* The copy is ours, whatever the model's types say. */
-static void rewrite_batch(struct rewriter *rewriter, struct batch *batch)
+static void rewrite_batch(struct stage *stage, struct batch *batch)
 {
-	const struct subject *subject;
+	struct rewriter *rewriter = container_of(stage, struct rewriter, stage);
+	struct subject *subject;
+	struct origin origin;
 
-	batch_store_reset(&rewriter->store);
-	batch_copy(&rewriter->store, batch);
+	rewriter->origin = origin_intern(batch->origin);
+	origin = *rewriter->origin;
+	if (rewriter->ops->origin(rewriter, &origin))
+		return;
+	batch->origin = origin_intern(&origin);
+	for (size_t i = 0; (subject = stage_edit(stage, batch, i)); i++)
+		rewrite_subject(rewriter, subject);
+	/* The batch is a copy by now, whatever the model's types say. */
 	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_callers; i++) {
 		struct caller_total *caller = (struct caller_total *)&batch->snapshot->callers[i];
 
 		caller->stack = rewrite_stack(rewriter, caller->stack);
 	}
-	for (size_t i = 0; (subject = batch_subject(batch, i)); i++)
-		rewrite_subject(rewriter, (struct subject *)subject);
-	batch_pin(&rewriter->store, batch);
+	batch_pin(&stage->store, batch);
 }
 
-static int rewriter_next(struct source *source, struct batch *batch)
+static void rewriter_free(struct stage *stage)
 {
-	struct rewriter *rewriter = container_of(source, struct rewriter, source);
-	struct origin origin;
-	int status;
+	struct rewriter *rewriter = container_of(stage, struct rewriter, stage);
 
-	if (source->error[0])
-		return -1;
-	status = source_pull(source, rewriter->inner, batch);
-	if (status <= 0)
-		return status;
-
-	rewriter->origin = origin_intern(batch->origin);
-	origin = *rewriter->origin;
-	if (rewriter->ops->origin(rewriter, &origin))
-		return -1;
-	batch->origin = origin_intern(&origin);
-	rewrite_batch(rewriter, batch);
-	return 1;
-}
-
-static void rewriter_close(struct source *source)
-{
-	struct rewriter *rewriter = container_of(source, struct rewriter, source);
-
-	rewriter->inner->close(rewriter->inner);
-	batch_store_free(&rewriter->store);
 	map_free(&rewriter->frames.map);
 	map_free(&rewriter->stacks.map);
 	rewriter->ops->free(rewriter);
@@ -121,10 +102,6 @@ static void rewriter_close(struct source *source)
 struct source *rewriter_init(struct rewriter *rewriter, struct source *inner,
 			     const struct rewrite_ops *ops)
 {
-	*rewriter = (struct rewriter){
-		.source = { .next = rewriter_next, .close = rewriter_close },
-		.inner = inner,
-		.ops = ops,
-	};
-	return &rewriter->source;
+	*rewriter = (struct rewriter){ .ops = ops };
+	return stage_init(&rewriter->stage, inner, rewrite_batch, rewriter_free);
 }

@@ -3,13 +3,13 @@
 #ifndef LOCKMOD_REWRITE_H
 #define LOCKMOD_REWRITE_H
 
-#include "model/batch.h"
+#include "model/source.h"
 
 struct rewriter;
 
 /* Each one changes a copy in place. */
 struct rewrite_ops {
-	/* First, for every batch. To fail, it sets source.error and returns -1. */
+	/* First, for every batch. To fail, it sets stage.source.error and returns -1. */
 	int (*origin)(struct rewriter *rewriter, struct origin *origin);
 	/* For each distinct frame of an origin; the result is cached. */
 	void (*frame)(struct rewriter *rewriter, struct symbol *frame);
@@ -23,11 +23,9 @@ struct rewrite_ops {
 };
 
 struct rewriter {
-	struct source source;
-	struct source *inner;
+	struct stage stage;
 	const struct rewrite_ops *ops;
 	const struct origin *origin;	/* of the present batch, as it came; interned */
-	struct batch_store store;	/* lasts as long as the batch */
 	struct intern_cache frames, stacks;
 };
 

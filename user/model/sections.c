@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds the critical section of each holder: the innermost function of its stack that is known
+ * to take or release that lock. That is learnt from the stacks of waiters, and from the sites
+ * of holders, in this batch and earlier ones.
+ */
 #include <stdlib.h>
 
 #include "lockmod_kinds.h"
-#include "model/batch.h"
 #include "model/frames.h"
 #include "model/names.h"
-#include "model/sections.h"
 #include "model/source.h"
 
 /* Locks come and go, so what has not been seen again within this many facts is forgotten. */
@@ -38,12 +41,10 @@ struct generation {
 };
 
 struct sections {
-	struct source source;
-	struct source *inner;
+	struct stage stage;
 	bool skip_windows;
 	struct generation recent, older;
 	struct map done;		/* in this batch, whose rows repeat themselves */
-	struct batch_store store;
 };
 
 /* Returns false if @subject's lock is in no such scope. */
@@ -196,16 +197,13 @@ static void learn_batch(struct sections *sections, const struct batch *batch)
 	}
 }
 
-static int sections_next(struct source *source, struct batch *batch)
+static void sections_change(struct stage *stage, struct batch *batch)
 {
-	struct sections *sections = container_of(source, struct sections, source);
-	int status = source_pull(source, sections->inner, batch);
+	struct sections *sections = container_of(stage, struct sections, stage);
 	const struct subject *subject;
-	bool copied = false;
 
-	batch_store_reset(&sections->store);
-	if (status <= 0 || (batch->window && sections->skip_windows))
-		return status;
+	if (batch->window && sections->skip_windows)
+		return;
 	learn_batch(sections, batch);
 	map_clear(&sections->done);
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
@@ -217,24 +215,18 @@ static int sections_next(struct source *source, struct batch *batch)
 		entry->value = entry->value ?: (void *)find_section(sections, batch->origin, subject);
 		if (!entry->value)
 			continue;
-		if (!copied)
-			batch_copy(&sections->store, batch);
-		copied = true;
-		((struct subject *)batch_subject(batch, i))->holder.section = entry->value;
-		pin(&sections->store.pins, entry->value);
+		stage_edit(stage, batch, i)->holder.section = entry->value;
+		pin(&stage->store.pins, entry->value);
 	}
-	return 1;
 }
 
-static void sections_close(struct source *source)
+static void sections_free(struct stage *stage)
 {
-	struct sections *sections = container_of(source, struct sections, source);
+	struct sections *sections = container_of(stage, struct sections, stage);
 
-	sections->inner->close(sections->inner);
 	forget(&sections->recent);
 	forget(&sections->older);
 	map_free(&sections->done);
-	batch_store_free(&sections->store);
 	free(sections);
 }
 
@@ -242,9 +234,6 @@ struct source *sections_source(struct source *inner, bool skip_windows)
 {
 	struct sections *sections = xcalloc(1, sizeof(*sections));
 
-	sections->source.next = sections_next;
-	sections->source.close = sections_close;
-	sections->inner = inner;
 	sections->skip_windows = skip_windows;
-	return &sections->source;
+	return stage_init(&sections->stage, inner, sections_change, sections_free);
 }

@@ -24,13 +24,8 @@ struct instance {
 };
 
 struct deducer {
-	struct source source;
-	struct source *inner;
+	struct stage stage;
 	struct map instances;
-	struct snapshot snapshot;
-	struct wait *waits;
-	struct window window;
-	struct row *rows;
 };
 
 /*
@@ -57,27 +52,22 @@ static bool correct_holder(struct subject *subject)
 	return true;
 }
 
-static void correct_rows(struct deducer *deducer, struct batch *batch)
+static void correct_rows(struct stage *stage, struct batch *batch)
 {
 	const struct window *window = batch->window;
 
 	for (size_t i = 0; i < window->nr_rows; i++) {
 		const struct row *row = &window->rows[i];
 		struct subject subject = row->subject;
+		struct row *copy;
 
 		if (lockmod_rows[row->kind].measure != LOCKMOD_MEASURE_BLAME || !correct_holder(&subject))
 			continue;
-		if (batch->window == window) {
-			deducer->rows = xreallocarray(deducer->rows, window->nr_rows, sizeof(*row));
-			deducer->window = *window;
-			deducer->window.rows = memcpy(deducer->rows, window->rows,
-						      window->nr_rows * sizeof(*row));
-			batch->window = &deducer->window;
-		}
+		copy = container_of(stage_edit(stage, batch, i), struct row, subject);
+		copy->subject = subject;
 		/* The time until a release is not that of a hold. */
-		deducer->rows[i].subject = subject;
-		deducer->rows[i].stats.hold_time = 0;
-		deducer->rows[i].stats.hold_max = 0;
+		copy->stats.hold_time = 0;
+		copy->stats.hold_max = 0;
 	}
 }
 
@@ -140,23 +130,19 @@ static void count_dropped(struct serial_cursor *cursor, struct snapshot *snapsho
 	map_free(&kept);
 }
 
-static void see_snapshot(struct deducer *deducer, struct instance *instance, struct batch *batch)
+static void see_snapshot(struct arena *arena, struct instance *instance, struct batch *batch)
 {
-	struct snapshot *snapshot = &deducer->snapshot;
+	struct snapshot *snapshot = arena_memdup(arena, batch->snapshot, sizeof(*snapshot));
+	struct wait *waits = arena_memdup(arena, snapshot->waits, snapshot->nr_waits * sizeof(*waits));
 
-	*snapshot = *batch->snapshot;
-	snapshot->nr_waits = 0;
-	for_each_wait(wait, batch->snapshot) {
-		struct wait *copy = array_push(deducer->waits, snapshot->nr_waits);
-
-		*copy = *wait;
-		if (wait->subject.holder.reason != LOCKMOD_REASON_READERS)
-			correct_holder(&copy->subject);
-		if (wait->ended)
-			charges_explain(&instance->charges, copy);
+	for (size_t i = 0; i < snapshot->nr_waits; i++) {
+		if (waits[i].subject.holder.reason != LOCKMOD_REASON_READERS)
+			correct_holder(&waits[i].subject);
+		if (waits[i].ended)
+			charges_explain(&instance->charges, &waits[i]);
 	}
-	snapshot->waits = deducer->waits;
-	rewoken_update(&instance->rewoken, deducer->waits, snapshot->nr_waits, snapshot->now);
+	snapshot->waits = waits;
+	rewoken_update(&instance->rewoken, waits, snapshot->nr_waits, snapshot->now);
 	charges_prune(&instance->charges, snapshot);
 	for (int class = 0; class < NR_WAIT_CLASSES; class++)
 		count_dropped(&instance->cursors[class], snapshot, class);
@@ -165,42 +151,31 @@ static void see_snapshot(struct deducer *deducer, struct instance *instance, str
 	batch->snapshot = snapshot;
 }
 
-static int deducer_next(struct source *source, struct batch *batch)
+static void deducer_change(struct stage *stage, struct batch *batch)
 {
-	struct deducer *deducer = container_of(source, struct deducer, source);
-	int status = source_pull(source, deducer->inner, batch);
-	struct instance *instance;
-	uint64_t key[2];
+	struct deducer *deducer = container_of(stage, struct deducer, stage);
+	uint64_t key[] = { (uintptr_t)origin_boot(batch->origin), batch->origin->instance };
+	struct instance *instance = map_value(&deducer->instances, key, sizeof(key), sizeof(*instance));
 
-	if (status <= 0)
-		return status;
-
-	key[0] = (uintptr_t)origin_boot(batch->origin);
-	key[1] = batch->origin->instance;
-	instance = map_value(&deducer->instances, key, sizeof(key), sizeof(*instance));
 	if (batch->window) {
-		correct_rows(deducer, batch);
+		correct_rows(stage, batch);
 		see_window(instance, batch);
 	} else {
-		see_snapshot(deducer, instance, batch);
+		see_snapshot(&stage->store.arena, instance, batch);
 	}
-	return 1;
 }
 
-static void deducer_close(struct source *source)
+static void deducer_free(struct stage *stage)
 {
-	struct deducer *deducer = container_of(source, struct deducer, source);
+	struct deducer *deducer = container_of(stage, struct deducer, stage);
 
-	deducer->inner->close(deducer->inner);
 	map_for_each(entry, &deducer->instances) {
 		struct instance *instance = entry->value;
 
 		charges_free(&instance->charges);
 		rewoken_free(&instance->rewoken);
 	}
-	free(deducer->rows);
 	map_free(&deducer->instances);
-	free(deducer->waits);
 	free(deducer);
 }
 
@@ -208,8 +183,5 @@ struct source *deduce_source(struct source *inner)
 {
 	struct deducer *deducer = xcalloc(1, sizeof(*deducer));
 
-	deducer->source.next = deducer_next;
-	deducer->source.close = deducer_close;
-	deducer->inner = inner;
-	return &deducer->source;
+	return stage_init(&deducer->stage, inner, deducer_change, deducer_free);
 }

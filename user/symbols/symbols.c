@@ -70,7 +70,7 @@ static int check_origin(struct rewriter *rewriter, struct origin *origin)
 {
 	struct symbolizer *symbolizer = symbolizer_of(rewriter);
 	const char *build_id = symbolizer->image ? symbolizer->image->build_id : NULL;
-	char *error = rewriter->source.error;
+	char *error = rewriter->stage.source.error;
 
 	if (symbolizer->checked == rewriter->origin)
 		return 0;
@@ -157,7 +157,7 @@ static void symbolizer_free(struct rewriter *rewriter)
 
 static void symbolizer_load(struct symbolizer *symbolizer, const struct symbol_options *options)
 {
-	char *error = symbolizer->rewriter.source.error;
+	char *error = symbolizer->rewriter.stage.source.error;
 
 	symbolizer->wants_lines = options->source;
 	symbolizer->kallsyms.path = options->kallsyms;

@@ -8,7 +8,7 @@
 #include "live/deadlock.h"
 #include "live/ledger.h"
 #include "live/wakeup.h"
-#include "model/lock_names.h"
+#include "model/source.h"
 #include "model/stats.h"
 
 #define FAMILY	40
