@@ -113,6 +113,11 @@ more_works() {
 	assert_match "$(bash -c "$(sed -n 's/^more=//p' <<<"$facts")")" '[0-9] [mu]?s'
 }
 
+# main_blame TYPE: the reason that -o gives for most of the time behind such locks.
+main_blame() {
+	lockmod-read -i "$capture" -o -Y "$1" --format json | jq -r '.rows[0].reason'
+}
+
 # play PID: lets the load run, and then ends the process that holds the lock.
 play() {
 	load
@@ -193,6 +198,7 @@ test_filesystem_is_frozen() {
 	hang kind=hang victim=app reason=frozen culprit=null
 	fsfreeze -u fs
 	verdict 'kind=(burst|steady)' victim=app reason=frozen culprit=null
+	assert_eq "$(main_blame percpu-rwsem)" frozen
 }
 
 test_readers_and_fsyncs_wait_for_a_disk() {
@@ -296,7 +302,7 @@ test_storm_on_a_pipe() {
 	scene pipe
 	load
 	storm 2 pipe
-	verdict victim=storm lock=pipe_mutex culprit=storm
+	verdict victim=pipe lock=pipe_mutex culprit=pipe
 }
 
 # The reader is running, and cron-job has the inode at hand only because it waits in flock().
@@ -332,8 +338,9 @@ test_xfs_readahead() {
 	dmsetup reload disk --table '0 655360 delay /dev/ram0 0 700'
 	dmsetup resume --nolockfs disk
 	load
-	ls -f fs/d
-	verdict victim=ls reason=io culprit=null
+	ls -f fs/d >/dev/null
+	verdict victim=ls culprit=null
+	assert_eq "$(main_blame semaphore)" io
 }
 
 tap_main "$@"
