@@ -129,15 +129,6 @@ static void print_and_restart(struct options *options, struct coverage *coverage
 	options->printer.nr_sleeps = 0;
 }
 
-static size_t count_sleeps(const struct view *view, const struct batch *batch)
-{
-	size_t nr = 0;
-
-	for_each_wait(wait, batch->snapshot)
-		nr += wait->ended && is_sleep(wait) && view_covers(view, batch->origin, wait);
-	return nr;
-}
-
 static void list(struct options *options)
 {
 	struct coverage coverage = {};
@@ -151,11 +142,14 @@ static void list(struct options *options)
 		if (!batch.snapshot)
 			continue;
 		coverage_add(&coverage, &batch);
-		wait_list_add_ended(&stalls, &options->view, &batch, WAIT_LOCK);
-		if (options->printer.blocked)
-			wait_list_add_ended(&stalls, &options->view, &batch, WAIT_SLEEP);
-		else
-			options->printer.nr_sleeps += count_sleeps(&options->view, &batch);
+		for_each_wait(wait, batch.snapshot) {
+			if (!wait->ended || !view_covers(&options->view, batch.origin, wait))
+				continue;
+			if (is_sleep(wait) && !options->printer.blocked)
+				options->printer.nr_sleeps++;
+			else
+				wait_list_add(&stalls, &options->view, batch.origin, wait);
+		}
 		if (options->interval)
 			print_and_restart(options, &coverage, &stalls);
 	}

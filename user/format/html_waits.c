@@ -123,7 +123,7 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 
 	html_put(page, "<details class=queue style=--depth:@$><summary><span>$",
 		 (size_t)min_u64(queue->depth, MAX_INDENTED_DEPTH),
-		 chain == page->overview->graph.chains.chains && !queue->behind ? " open" : "",
+		 chain == page->overview->graph.report.chains.chains && !queue->behind ? " open" : "",
 		 queue_sentence(page->arena, queue));
 	html_anchor(page, queue);
 	if (behind)
@@ -185,7 +185,7 @@ static bool put_chain(struct page *page, const struct chain *chain, size_t nr)
 
 void html_chains(struct page *page)
 {
-	const struct chains *chains = &page->overview->graph.chains;
+	const struct chains *chains = &page->overview->graph.report.chains;
 	size_t nr = page_limit(page, chains->nr, USUAL_CHAINS), shown = 0;
 
 	if (!nr && !chains->nr_blocked)

@@ -71,14 +71,6 @@ static void print_tasks(struct printer *printer, int indent, const struct crowd 
 	print_stack(printer, indent + 2, crowd->waits[0]->wait.subject.stack);
 }
 
-static void print_family(struct printer *printer, int indent, const struct holder *holder)
-{
-	const char *family = family_phrase(&printer->scratch, holder);
-
-	if (family)
-		text_line(printer, indent, "%s", family);
-}
-
 /* @behind is the queue in which it waits, or NULL. */
 static void print_holder(struct printer *printer, int indent, const struct chain *chain,
 			 const struct queue *queue, const struct suspect *who,
@@ -86,6 +78,7 @@ static void print_holder(struct printer *printer, int indent, const struct chain
 {
 	const struct holder *holder = &who->subject.holder;
 	struct arena *arena = &printer->scratch;
+	const char *family = family_phrase(arena, holder);
 	bool named = is_named(holder);
 
 	text_line(printer, indent, "%s%s%s%s%s%s%s%s",
@@ -97,7 +90,8 @@ static void print_holder(struct printer *printer, int indent, const struct chain
 		  behind ? ", which waits for " : "", behind ? queue_label(arena, behind) : "",
 		  behind && !queue->behind && !chain->deadlock ?
 		  " (a cycle, but not a confirmed one)" : "");
-	print_family(printer, indent + 2, holder);
+	if (family)
+		text_line(printer, indent + 2, "%s", family);
 	/* The stack of a holder that waits is shown where it waits. */
 	if (named && !behind)
 		print_stack(printer, indent + 4, holder->stack ?: holder->site);

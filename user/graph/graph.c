@@ -358,10 +358,10 @@ static void link_edge(struct graph *graph, const struct edge *edge)
 
 void graph_finish(struct graph *graph)
 {
-	const struct chains *chains = &graph->chains;
+	const struct chains *chains = &graph->report.chains;
 	size_t nr_ended = graph->nr_edges;
 
-	chains_build(&graph->chains, &graph->report.open);
+	report_sort(&graph->report);
 	for (size_t i = 0; i < chains->nr; i++)
 		add_chain(graph, &chains->chains[i]);
 	for (size_t i = 0; i < chains->nr_blocked; i++)
@@ -400,7 +400,6 @@ void graph_free(struct graph *graph)
 	map_free(&graph->recorded);
 	map_free(&graph->by_waiter);
 	unpin_all(&graph->pins);
-	chains_free(&graph->chains);
 	clocks_free(&graph->clocks);
 	report_free(&graph->report);
 }

@@ -18,7 +18,6 @@ struct graph {
 	uint64_t left_out;		/* and this much waiting is then only in the totals */
 
 	/* Set by graph_finish(). */
-	struct chains chains;
 	struct edge_set all;
 
 	/* Private. */

@@ -464,7 +464,7 @@ const char *unshown_phrase(struct arena *arena, const struct why *why, size_t sh
 void why_notes(struct arena *arena, const struct why *why, struct notes *notes)
 {
 	const struct report *report = &why->graph->report;
-	const struct chains *chains = &why->graph->chains;
+	const struct chains *chains = &why->graph->report.chains;
 	const char *omissions = omissions_sentence(arena, &report->open);
 
 	notes->nr = 0;

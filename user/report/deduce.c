@@ -8,13 +8,24 @@
 #include "model/subject.h"
 #include "report/charges.h"
 #include "report/deduce.h"
-#include "report/rewoken.h"
-#include "util/map.h"
+
+/* A task that was awake for longer has got somewhere. */
+#define LONGEST_AWAKE	(50 * NSEC_PER_MSEC)
+/* Two sleeps are at one place if this many frames agree. */
+#define PLACE_DEPTH	4
+
+/* Long sleeps at one place, one after another. */
+struct run {
+	const struct stack *place;
+	uint64_t start, end;
+	bool open;			/* the task was in its next sleep at the last snapshot */
+};
 
 /* What is known of one load of the module. */
 struct instance {
 	struct charges charges;
-	struct rewoken rewoken;
+	struct map runs;		/* by tid, for the tasks that may be in one */
+	struct pins places;		/* of the runs */
 	uint64_t covered;		/* by windows */
 	uint64_t unlisted;		/* no_slot, less the waits that have ended unmatched since */
 	struct serial_cursor {
@@ -130,6 +141,60 @@ static void count_dropped(struct serial_cursor *cursor, struct snapshot *snapsho
 	map_free(&kept);
 }
 
+static int compare_starts(const void *a, const void *b)
+{
+	return compare_u64((*(struct wait *const *)a)->start, (*(struct wait *const *)b)->start);
+}
+
+static void see_sleep(struct map *runs, struct wait *sleep)
+{
+	const struct stack *place = stack_trim(sleep->subject.stack, STACK_HOLDER, PLACE_DEPTH)->identity;
+	struct run *run = map_value(runs, &sleep->subject.thread->tid, sizeof(uint32_t), sizeof(*run));
+
+	if (!place || place != run->place || sleep->start < run->end ||
+	    sleep->start - run->end > LONGEST_AWAKE)
+		*run = (struct run){ place, sleep->start, sleep->start };
+	sleep->earlier_sleeps = sleep->start - run->start;
+	run->open = !sleep->ended;
+	if (sleep->ended && span_length(sleep) >= LONG_WAIT)
+		run->end = sleep->end;
+	else if (sleep->ended)
+		run->place = NULL;
+}
+
+/*
+ * Sets earlier_sleeps in the @waits of a snapshot taken at @now, for the long sleeps of a task
+ * that is woken only to sleep again, as an NFS client is.
+ */
+static void join_sleeps(struct instance *instance, struct wait *waits, size_t nr, uint64_t now)
+{
+	struct map runs = {};
+	struct wait **sleeps = NULL;
+	size_t nr_sleeps = 0;
+
+	for (size_t i = 0; i < nr; i++)
+		if (is_sleep(&waits[i]) && waits[i].subject.thread)
+			*array_push(sleeps, nr_sleeps) = &waits[i];
+	array_sort(sleeps, nr_sleeps, sizeof(*sleeps), compare_starts);
+	for (size_t i = 0; i < nr_sleeps; i++)
+		see_sleep(&instance->runs, sleeps[i]);
+	free(sleeps);
+
+	unpin_all(&instance->places);
+	/* Not every snapshot has the open sleeps, so a run is kept for a while without one. */
+	map_for_each(entry, &instance->runs) {
+		struct run *run = entry->value;
+
+		if (!run->place || run->start == run->end ||
+		    sub_sat(now, run->end) > (run->open ? 3600 : 60) * NSEC_PER_SEC)
+			continue;
+		*(struct run *)map_value(&runs, entry->key, entry->size, sizeof(*run)) = *run;
+		pin(&instance->places, run->place);
+	}
+	map_free(&instance->runs);
+	instance->runs = runs;
+}
+
 static void see_snapshot(struct arena *arena, struct instance *instance, struct batch *batch)
 {
 	struct snapshot *snapshot = arena_memdup(arena, batch->snapshot, sizeof(*snapshot));
@@ -142,7 +207,7 @@ static void see_snapshot(struct arena *arena, struct instance *instance, struct 
 			charges_explain(&instance->charges, &waits[i]);
 	}
 	snapshot->waits = waits;
-	rewoken_update(&instance->rewoken, waits, snapshot->nr_waits, snapshot->now);
+	join_sleeps(instance, waits, snapshot->nr_waits, snapshot->now);
 	charges_prune(&instance->charges, snapshot);
 	for (int class = 0; class < NR_WAIT_CLASSES; class++)
 		count_dropped(&instance->cursors[class], snapshot, class);
@@ -173,7 +238,8 @@ static void deducer_free(struct stage *stage)
 		struct instance *instance = entry->value;
 
 		charges_free(&instance->charges);
-		rewoken_free(&instance->rewoken);
+		map_free(&instance->runs);
+		unpin_all(&instance->places);
 	}
 	map_free(&deducer->instances);
 	free(deducer);

@@ -98,16 +98,6 @@ unsigned int filter_dimensions(const struct filter *filter, const struct origin 
 	       (filter->functions.nr ? LOCKMOD_DIM_STACK : 0);
 }
 
-static enum filter_result result_of(bool yes)
-{
-	return yes ? FILTER_YES : FILTER_NO;
-}
-
-static enum filter_result both(enum filter_result a, enum filter_result b)
-{
-	return a < b ? a : b;
-}
-
 static bool has_id(const struct id_list *list, uint32_t id)
 {
 	for (size_t i = 0; i < list->nr; i++)
@@ -145,7 +135,7 @@ static enum filter_result judge_cgroup(const struct filter_name *name, const cha
 static enum filter_result judge_process(const struct filter *filter, const struct origin *origin,
 					const struct process *process)
 {
-	enum filter_result best = result_of(!filter->cgroups.nr);
+	enum filter_result best = filter->cgroups.nr ? FILTER_NO : FILTER_YES;
 
 	if ((filter_scopes(filter, origin) && !process->in_command) ||
 	    !has_task(&filter->pids, origin, &process->leader, false))
@@ -284,17 +274,15 @@ static bool has_function(const struct name_list *list, const struct stack *stack
 	return false;
 }
 
-static enum filter_result judge_stack(struct filter *filter, const struct stack *stack)
+static bool has_function_cached(struct filter *filter, const struct stack *stack)
 {
 	struct map *cache = intern_cache(&filter->stack_results);
-	struct map_entry *entry = map_entry(cache, &stack, sizeof(stack));
+	size_t known = cache->nr;
+	bool *found = map_value(cache, &stack, sizeof(stack), sizeof(*found));
 
-	if (!entry->value) {
-		bool found = has_function(&filter->functions, stack);
-
-		entry->value = arena_memdup(&cache->arena, &found, sizeof(found));
-	}
-	return result_of(*(bool *)entry->value);
+	if (cache->nr > known)
+		*found = has_function(&filter->functions, stack);
+	return *found;
 }
 
 enum filter_result filter_judge(struct filter *filter, const struct origin *origin,
@@ -313,12 +301,11 @@ enum filter_result filter_judge(struct filter *filter, const struct origin *orig
 
 	if (((usable & LOCKMOD_DIM_CPU) && !has_id(&filter->cpus, subject->cpu)) ||
 	    ((usable & LOCKMOD_DIM_THREAD) && !has_task(&filter->tids, origin, subject->thread, true)) ||
-	    ((usable & LOCKMOD_DIM_LOCK) && !has_lock(filter, subject)))
+	    ((usable & LOCKMOD_DIM_LOCK) && !has_lock(filter, subject)) ||
+	    ((usable & LOCKMOD_DIM_STACK) && !has_function_cached(filter, subject->stack)))
 		return FILTER_NO;
 	if (usable & LOCKMOD_DIM_PROCESS)
-		result = both(result, judge_process(filter, origin, subject->process));
-	if (usable & LOCKMOD_DIM_STACK)
-		result = both(result, judge_stack(filter, subject->stack));
+		result = min_u64(result, judge_process(filter, origin, subject->process));
 	return result;
 }
 

@@ -336,16 +336,25 @@ static void thread_keep(const struct key_input *in, struct group *group, struct 
 	keep_task(in, &party->thread, in->thread);
 }
 
-static const char *thread_text(const struct key_output *out)
+static const struct task *task_of(const struct key_output *out)
 {
-	return out->party->thread ? out->party->thread->comm : NULL;
+	return out->key == &keys[KEY_PROCESS] ? out->party->leader : out->party->thread;
 }
 
-static void task_cells(const struct key_output *out, struct cells *cells, const char *header,
-		       const struct task *task, bool process)
+static const char *task_text(const struct key_output *out)
 {
+	return task_of(out) ? task_of(out)->comm : NULL;
+}
+
+static void task_cells(const struct key_output *out, struct cells *cells)
+{
+	const char *header = out->role == ROLE_HOLDER ? "owner" : "comm";
+	bool process = out->key == &keys[KEY_PROCESS];
+	const struct task *task = task_of(out);
 	struct cell *cell;
 
+	if (process || out->key->role || *out->side)
+		header = out->key->name;
 	cells_add(cells, process ? "tgid" : "pid", 10,
 		  task ? arena_printf(out->arena, "%u", process ? task->tgid : task->tid) : "-1");
 	cell = cells_add(cells, header, 0, key_text(out));
@@ -355,18 +364,9 @@ static void task_cells(const struct key_output *out, struct cells *cells, const 
 					    process ? task->ns_tgid : task->ns_tid);
 }
 
-static void thread_cells(const struct key_output *out, struct cells *cells)
+static void task_json(const struct key_output *out, struct json_writer *json)
 {
-	const char *header = out->role == ROLE_HOLDER ? "owner" : "comm";
-
-	if (out->key->role || *out->side)
-		header = out->key->name;
-	task_cells(out, cells, header, out->party->thread, false);
-}
-
-static void thread_json(const struct key_output *out, struct json_writer *json)
-{
-	json_task(json, out->name, out->party->thread, true);
+	json_task(json, out->name, task_of(out), out->key != &keys[KEY_PROCESS]);
 }
 
 static const char *thread_label(const struct key_output *out)
@@ -404,21 +404,6 @@ static void process_keep(const struct key_input *in, struct group *group, struct
 {
 	if (!party->leader || in->leader->tid == in->leader->tgid)
 		keep_task(in, &party->leader, in->leader);
-}
-
-static const char *process_text(const struct key_output *out)
-{
-	return out->party->leader ? out->party->leader->comm : NULL;
-}
-
-static void process_cells(const struct key_output *out, struct cells *cells)
-{
-	task_cells(out, cells, "process", out->party->leader, true);
-}
-
-static void process_json(const struct key_output *out, struct json_writer *json)
-{
-	json_task(json, out->name, out->party->leader, false);
 }
 
 static const char *process_label(const struct key_output *out)
@@ -553,8 +538,8 @@ const struct key_info keys[NR_KEYS] = {
 	},
 	[KEY_THREAD] = {
 		"thread", .sided = true, .dimensions = LOCKMOD_DIM_THREAD,
-		.identify = thread_identify, .keep = thread_keep, .text = thread_text,
-		.cells = thread_cells, .json = thread_json, .label = thread_label,
+		.identify = thread_identify, .keep = thread_keep, .text = task_text,
+		.cells = task_cells, .json = task_json, .label = thread_label,
 	},
 	[KEY_NSPID] = {
 		"nspid", .dimensions = LOCKMOD_DIM_THREAD,
@@ -563,12 +548,12 @@ const struct key_info keys[NR_KEYS] = {
 	},
 	[KEY_PROCESS] = {
 		"process", .sided = true, .dimensions = LOCKMOD_DIM_PROCESS,
-		.identify = process_identify, .keep = process_keep, .text = process_text,
-		.cells = process_cells, .json = process_json, .label = process_label,
+		.identify = process_identify, .keep = process_keep, .text = task_text,
+		.cells = task_cells, .json = task_json, .label = process_label,
 	},
 	[KEY_COMM] = {
 		"comm", .sided = true, .dimensions = LOCKMOD_DIM_THREAD,
-		.identify = comm_identify, .keep = thread_keep, .text = thread_text,
+		.identify = comm_identify, .keep = thread_keep, .text = task_text,
 	},
 	[KEY_PARENT] = {
 		"parent", .sided = true, .dimensions = LOCKMOD_DIM_PROCESS,
@@ -592,8 +577,8 @@ const struct key_info keys[NR_KEYS] = {
 	},
 	[KEY_BLOCKER] = {
 		"blocker", ROLE_HOLDER,
-		.identify = thread_identify, .keep = thread_keep, .text = thread_text,
-		.cells = thread_cells, .json = thread_json, .label = thread_label,
+		.identify = thread_identify, .keep = thread_keep, .text = task_text,
+		.cells = task_cells, .json = task_json, .label = thread_label,
 	},
 	[KEY_HOST] = { "host", .in_other = true, .identify = host_identify, .text = host_text },
 };
