@@ -140,32 +140,29 @@ static int keep_name(struct decoder *decoder, const char *text, const char *end,
 	return 0;
 }
 
-static int get_state(struct decoder *decoder, json_object *json, char *state)
+static int set_state(struct decoder *decoder, const char *text, const char *end, char *state)
 {
-	const char *text = get_string(decoder, json);
 	char name[2];
 
-	if (!text || unescape(decoder, text, strchr(text, '\0'), name, 1))
+	if (unescape(decoder, text, end, name, 1))
 		return -1;
-	if (name[0] <= ' ' || name[0] > '~')
-		return fail_in(decoder, "not a printable character");
 	*state = name[0];
-	return 0;
+	return *state > ' ' && *state <= '~' ? 0 : fail_in(decoder, "not a printable character");
 }
 
 /* Returns words->nr for a word from a later version. */
-static unsigned int find_word(const struct vocabulary *words, const char *word)
+static unsigned int find_word(const struct vocabulary *words, const char *word, size_t len)
 {
 	unsigned int value = 0;
 
-	while (value < words->nr && strcmp(words->name(value), word))
+	while (value < words->nr && (strncmp(words->name(value), word, len) || words->name(value)[len]))
 		value++;
 	return value;
 }
 
-static unsigned int word_value(const struct vocabulary *words, const char *word)
+static unsigned int word_value(const struct vocabulary *words, const char *text, const char *end)
 {
-	unsigned int value = find_word(words, word);
+	unsigned int value = find_word(words, text, end - text);
 
 	return value < words->nr ? value : words->unknown;
 }
@@ -191,7 +188,7 @@ static int get_bits(struct decoder *decoder, json_object *json, const struct voc
 
 		if (!word)
 			return -1;
-		bit = find_word(words, word);
+		bit = find_word(words, word, strlen(word));
 		if (bit < words->nr)
 			*bits |= BIT(bit);
 	}
@@ -220,13 +217,6 @@ static int decode_ref(struct decoder *decoder, enum list id, uint64_t number, co
 	return 0;
 }
 
-static int get_ref(struct decoder *decoder, json_object *json, enum list id, const void **entry)
-{
-	uint64_t number;
-
-	return get_u64(decoder, json, &number) ?: decode_ref(decoder, id, number, entry);
-}
-
 static const struct stack *get_frames(struct decoder *decoder, json_object *json, bool in_place)
 {
 	const struct symbol *frames[CAPTURE_MAX_FRAMES];
@@ -236,9 +226,11 @@ static const struct stack *get_frames(struct decoder *decoder, json_object *json
 		json_object *item = json_object_array_get_idx(json, i);
 		const void *frame = NULL;
 		union entry entry;
+		uint64_t number;
 
 		if (in_place ? decode_entry(decoder, item, LIST_SYMBOLS, &entry) :
-			       get_ref(decoder, item, LIST_SYMBOLS, &frame))
+			       get_u64(decoder, item, &number) ||
+			       decode_ref(decoder, LIST_SYMBOLS, number, &frame))
 			return NULL;
 		frames[i] = in_place ? symbol_intern(&entry.symbol) : frame;
 		if (!frames[i]) {
@@ -289,6 +281,25 @@ static int set_integer(struct decoder *decoder, uint64_t number, const struct me
 	}
 }
 
+/* For a column, or a JSON string, that ends at @end. */
+static int set_text(struct decoder *decoder, const char *text, const char *end,
+		    const struct member *field, void *member)
+{
+	uint64_t number = 0;
+
+	if (field->type == VALUE_COMM)
+		return unescape(decoder, text, end, member, COMM_SIZE - 1);
+	if (field->type == VALUE_NAME || field->type == VALUE_BUILD_ID)
+		return keep_name(decoder, text, end, field->type, member);
+	if (field->type == VALUE_STATE)
+		return set_state(decoder, text, end, member);
+	if (field->type == VALUE_WORD)
+		number = word_value(field->words, text, end);
+	else if (scan_integer(text, &number) != end)
+		return fail_in(decoder, NOT_AN_INTEGER);
+	return set_integer(decoder, number, field, member);
+}
+
 static int get_field(struct decoder *decoder, json_object *json, const struct member *field,
 		     void *member)
 {
@@ -310,19 +321,6 @@ static int get_field(struct decoder *decoder, json_object *json, const struct me
 			return fail_in(decoder, "neither true nor false");
 		*(bool *)member = json_object_get_boolean(json);
 		return 0;
-	case VALUE_STATE:
-		return get_state(decoder, json, member);
-	case VALUE_NAME:
-	case VALUE_BUILD_ID:
-		text = get_string(decoder, json);
-		if (!text)
-			return -1;
-		return keep_name(decoder, text, strchr(text, '\0'), field->type, member);
-	case VALUE_WORD:
-		text = get_string(decoder, json);
-		if (!text)
-			return -1;
-		return set_integer(decoder, word_value(field->words, text), field, member);
 	case VALUE_BITS:
 	case VALUE_TYPES:
 		return get_bits(decoder, json, field->words, member);
@@ -339,26 +337,10 @@ static int get_field(struct decoder *decoder, json_object *json, const struct me
 		return stack ? 0 : -1;
 	case VALUE_LINES:
 		return get_lines(decoder, json, member);
-	case VALUE_COMM:
-		/* Only packed entries have these. */
-		break;
+	default:
+		text = get_string(decoder, json);
+		return text ? set_text(decoder, text, strchr(text, '\0'), field, member) : -1;
 	}
-	return 0;
-}
-
-/* The column ends at @end. */
-static int get_column(struct decoder *decoder, const char *text, const char *end,
-		      const struct member *field, void *member)
-{
-	uint64_t number = 0;
-
-	if (field->type == VALUE_COMM)
-		return unescape(decoder, text, end, member, COMM_SIZE - 1);
-	if (field->type == VALUE_NAME)
-		return keep_name(decoder, text, end, field->type, member);
-	if (scan_integer(text, &number) != end)
-		return fail_in(decoder, NOT_AN_INTEGER);
-	return set_integer(decoder, number, field, member);
 }
 
 static int decode_packed(struct decoder *decoder, const char *text, const struct member *fields,
@@ -370,7 +352,7 @@ static int decode_packed(struct decoder *decoder, const char *text, const struct
 		const char *end = strchrnul(text, ' ');
 		bool absent = text[0] == '-' && end == text + 1;
 
-		if (!absent && get_column(decoder, text, end, field, (char *)out + field->offset))
+		if (!absent && set_text(decoder, text, end, field, (char *)out + field->offset))
 			return fail_in(decoder, "%s: %s", field->key, decoder->error);
 		if (!*end)
 			break;
@@ -399,13 +381,10 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct mem
 /* Each scan_*() returns what follows its column, or NULL. */
 static const char *scan_word(const char *text, const struct vocabulary *words, uint64_t *value)
 {
-	size_t len = strchrnul(text, ' ') - text;
-	char word[32] = "";
+	const char *end = strchrnul(text, ' ');
 
-	if (len < sizeof(word))
-		memcpy(word, text, len);
-	*value = word_value(words, word);
-	return len ? text + len : NULL;
+	*value = word_value(words, text, end);
+	return end > text ? end : NULL;
 }
 
 static const char *scan_histogram(const char *text, uint64_t min, uint64_t *buckets)
@@ -422,64 +401,63 @@ static const char *scan_histogram(const char *text, uint64_t min, uint64_t *buck
 /* Returns 1 for a row of a kind that this version does not know. */
 static int decode_row(struct decoder *decoder, const char *text, struct row *row)
 {
-	uint64_t columns[NR_COLUMNS] = { [COLUMN_COUNT] = 1 };
 	struct stats *stats = &row->stats;
 	bool has_histogram = false;
-	enum column nr;
+	int nr;
 
 	if (!strncmp(text, CAPTURE_OWNERLESS, strlen(CAPTURE_OWNERLESS)))
 		text += strlen(CAPTURE_OWNERLESS);
-	for (nr = 0; nr < NR_COLUMNS && *text; nr++) {
-		if (schema_row[nr].words) {
-			text = scan_word(text, schema_row[nr].words, &columns[nr]);
-		} else if (nr == COLUMN_HISTOGRAM) {
+	stats->count = 1;
+	for (nr = 0; nr < ROW_COLUMNS && *text; nr++) {
+		const struct member *field = &schema_row[nr];
+		void *member = (char *)row + field->offset;
+		uint64_t number = 0;
+
+		if (field->type == VALUE_HISTOGRAM) {
 			has_histogram = *text != '-';
-			text = has_histogram ?
-				       scan_histogram(text, columns[COLUMN_MIN], stats->buckets) :
-				       text + 1;
+			text = has_histogram ? scan_histogram(text, stats->min, member) : text + 1;
+		} else if (field->words) {
+			text = scan_word(text, field->words, &number);
 		} else {
-			text = scan_u64(text, 10, &columns[nr]);
+			text = scan_u64(text, 10, &number);
 		}
-		if (text && columns[COLUMN_KIND] == LOCKMOD_NR_ROW_KINDS)
-			return 1;
 		if (!text || (*text && *text++ != ' '))
 			return fail_in(decoder, "column %d is malformed", nr + 1);
-	}
-	if (nr <= COLUMN_TIME)
-		return fail_in(decoder, "it has %d columns, and needs %d", nr, COLUMN_TIME + 1);
-
-	columns[COLUMN_CPU] = min_u64(columns[COLUMN_CPU], UINT32_MAX);
-	columns[COLUMN_MIN] = columns[nr > COLUMN_MIN ? COLUMN_MIN : COLUMN_TIME];
-	columns[COLUMN_MAX] = columns[nr > COLUMN_MAX ? COLUMN_MAX : COLUMN_TIME];
-	for (enum column i = 0; i < NR_COLUMNS; i++)
-		if (i != COLUMN_HISTOGRAM &&
-		    set_integer(decoder, columns[i], &schema_row[i], (char *)row + schema_row[i].offset))
+		/* check_entry() has the better message for a CPU that is out of range. */
+		if (member == &row->subject.cpu)
+			number = min_u64(number, UINT32_MAX);
+		if (field->type != VALUE_HISTOGRAM && set_integer(decoder, number, field, member))
 			return -1;
+		if (row->kind == LOCKMOD_NR_ROW_KINDS)
+			return 1;
+		if (member == &stats->time)
+			stats->min = stats->max = number;
+	}
+	if (nr < ROW_MIN_COLUMNS)
+		return fail_in(decoder, "it has %d columns, and needs %d", nr, ROW_MIN_COLUMNS);
 	if (!has_histogram)
 		stats->buckets[bucket_of(stats->min)] = stats->count;
 	row_trim(row);
 	return 0;
 }
 
-/* Only a task has evidence, and in a sleep not even that. */
-static void imply_evidence(struct holder *holder, enum lockmod_evidence implied)
+/* NULL if the entries of the list have none. */
+static struct subject *subject_of(enum list id, union entry *entry)
 {
-	if (holder->reason != LOCKMOD_REASON_TASK || !implied)
-		holder->evidence = LOCKMOD_EVIDENCE_NONE;
-	else if (!holder->evidence)
-		holder->evidence = implied;
+	if (id < LIST_ROWS || id == LIST_CALLERS)
+		return NULL;
+	if (id == LIST_ROWS)
+		return &entry->row.subject;
+	return id == LIST_SUSPECTS ? &entry->suspect.subject : &entry->wait.subject;
 }
 
-static void complete_entry(enum list id, union entry *entry)
+/* Only a task has evidence, and in a sleep not even that. */
+static void imply_evidence(struct holder *holder, enum list id)
 {
-	if (id == LIST_ROWS)
-		imply_evidence(&entry->row.subject.holder, LOCKMOD_EVIDENCE_OWNER);
-	else if (id == LIST_WAITS || id == LIST_STALLS)
-		imply_evidence(&entry->wait.subject.holder, LOCKMOD_EVIDENCE_OWNER);
-	else if (id == LIST_BLOCKED || id == LIST_SLEEPS)
-		imply_evidence(&entry->wait.subject.holder, LOCKMOD_EVIDENCE_NONE);
-	else if (id == LIST_SUSPECTS)
-		imply_evidence(&entry->suspect.subject.holder, LOCKMOD_EVIDENCE_LIKELY);
+	if (holder->reason != LOCKMOD_REASON_TASK || id == LIST_BLOCKED || id == LIST_SLEEPS)
+		holder->evidence = LOCKMOD_EVIDENCE_NONE;
+	else if (!holder->evidence)
+		holder->evidence = id == LIST_SUSPECTS ? LOCKMOD_EVIDENCE_LIKELY : LOCKMOD_EVIDENCE_OWNER;
 }
 
 static int decode_entry(struct decoder *decoder, json_object *json, enum list id,
@@ -501,7 +479,8 @@ static int decode_entry(struct decoder *decoder, json_object *json, enum list id
 		status = decode_fields(decoder, json, schema->fields, entry);
 	if (status)
 		return status;
-	complete_entry(id, entry);
+	if (subject_of(id, entry))
+		imply_evidence(&subject_of(id, entry)->holder, id);
 	problem = check_entry(id, entry);
 	return problem ? fail_in(decoder, "%s", problem) : 0;
 }
@@ -554,18 +533,13 @@ static size_t names_size(const struct subject *subject)
 	return size;
 }
 
-static int charge_entry(struct decoder *decoder, uint64_t before, enum list id,
-			const union entry *entry)
+static int charge_entry(struct decoder *decoder, uint64_t before, enum list id, union entry *entry)
 {
 	decoder->memory += schema_lists[id].size;
 	if (id < FIRST_BATCH_LIST)
 		decoder->stack_memory += decoder->memory - before;
-	else if (id == LIST_ROWS)
-		decoder->memory += names_size(&entry->row.subject);
-	else if (id == LIST_SUSPECTS)
-		decoder->memory += names_size(&entry->suspect.subject);
-	else if (id > LIST_ROWS && id != LIST_CALLERS)
-		decoder->memory += names_size(&entry->wait.subject);
+	else if (subject_of(id, entry))
+		decoder->memory += names_size(subject_of(id, entry));
 	if (decoder->memory > (CAPTURE_MEMORY_MIB << 20) + CAPTURE_MEMORY_RATIO * decoder->file_size)
 		return fail_in(decoder, "one batch needs more memory than the limit of %d MiB plus %d times the file's size; no real capture compresses so well",
 			       CAPTURE_MEMORY_MIB, CAPTURE_MEMORY_RATIO);

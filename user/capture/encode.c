@@ -263,6 +263,7 @@ static void put_field(struct encoder *encoder, struct json_writer *json, const s
 		put_lines(encoder, json, key, member);
 		break;
 	case VALUE_COMM:
+	case VALUE_HISTOGRAM:
 		/* Only packed entries have these. */
 		break;
 	}
@@ -331,49 +332,42 @@ static void put_histogram(struct buffer *out, const struct stats *stats)
 	}
 }
 
-/* Those after it have the values that a reader assumes. */
-static enum column last_column(const struct row *row, const uint64_t *numbers)
+/* Whether @row cannot stop before this column, because a reader would assume another value. */
+static bool is_needed(const struct row *row, const void *member, uint64_t number)
 {
-	const struct holder *holder = &row->subject.holder;
 	const struct stats *stats = &row->stats;
 
-	for (enum column column = NR_COLUMNS - 1; column > COLUMN_EVIDENCE; column--)
-		if (numbers[column])
-			return column;
-	if (holder->evidence && holder->evidence != LOCKMOD_EVIDENCE_OWNER)
-		return COLUMN_EVIDENCE;
-	if (stats->samples)
-		return COLUMN_SAMPLES;
-	if (stats->aborted)
-		return COLUMN_ABORTED;
-	if (stats->count != 1 || stats->min != stats->time || stats->max != stats->time)
-		return COLUMN_HISTOGRAM;
-	return stats->spin ? COLUMN_SPIN : COLUMN_TIME;
+	if (member == stats->buckets)
+		return stats->count != 1 || stats->min != stats->time || stats->max != stats->time;
+	if (member == &stats->count || member == &stats->min || member == &stats->max)
+		return false;
+	if (member == &row->subject.holder.evidence)
+		return number && number != LOCKMOD_EVIDENCE_OWNER;
+	return number;
 }
 
 static void encode_row(struct encoder *encoder, const struct row *row)
 {
 	struct buffer *out = &encoder->lists[LIST_ROWS].entry.text;
-	uint64_t numbers[NR_COLUMNS] = {};
-	enum column last;
+	uint64_t numbers[ROW_COLUMNS];
+	int nr = 0;
 
-	for (enum column i = 0; i < NR_COLUMNS; i++)
-		if (i != COLUMN_HISTOGRAM)
-			numbers[i] = integer_of(encoder, &schema_row[i],
-						(const char *)row + schema_row[i].offset);
-	last = last_column(row, numbers);
+	for (int i = 0; i < ROW_COLUMNS; i++) {
+		const void *member = (const char *)row + schema_row[i].offset;
 
+		numbers[i] = integer_of(encoder, &schema_row[i], member);
+		if (i < ROW_MIN_COLUMNS || is_needed(row, member, numbers[i]))
+			nr = i + 1;
+	}
 	out->len = 0;
-	buffer_putc(out, '"');
-	for (enum column column = 0; column <= last; column++) {
-		if (column)
-			buffer_putc(out, ' ');
-		if (schema_row[column].words)
-			buffer_puts(out, schema_row[column].words->name(numbers[column]));
-		else if (column == COLUMN_HISTOGRAM)
+	for (int i = 0; i < nr; i++) {
+		buffer_putc(out, i ? ' ' : '"');
+		if (schema_row[i].words)
+			buffer_puts(out, schema_row[i].words->name(numbers[i]));
+		else if (schema_row[i].type == VALUE_HISTOGRAM)
 			put_histogram(out, &row->stats);
 		else
-			buffer_put_number(out, numbers[column], 10);
+			buffer_put_number(out, numbers[i], 10);
 	}
 	buffer_putc(out, '"');
 }

@@ -70,6 +70,7 @@ enum value_type {
 	VALUE_BITS,		/* unsigned int: a bit for each word */
 	VALUE_TYPES,		/* likewise, but left out if it is owner_types() */
 	VALUE_COUNTERS,
+	VALUE_HISTOGRAM,	/* the buckets of a row */
 	VALUE_REF,		/* a pointer to an entry of a list */
 	VALUE_FRAMES,		/* a whole struct stack */
 	VALUE_ANCHORS,		/* const struct stack *, with its symbols in place */
@@ -94,36 +95,9 @@ struct member {
 	enum lockmod_evidence implied;	/* for evidence: what its absence means for a task */
 };
 
-/* A row is a string of these columns, and may stop anywhere after its time. */
-enum column {
-	COLUMN_KIND,
-	COLUMN_TYPE,
-	COLUMN_STACK,
-	COLUMN_PROCESS,
-	COLUMN_THREAD,
-	COLUMN_LOCK,
-	COLUMN_CPU,
-	COLUMN_REASON,
-	COLUMN_HOLDER,
-	COLUMN_HOLDER_STACK,
-	COLUMN_TIME,
-	COLUMN_SPIN,
-	COLUMN_COUNT,
-	COLUMN_MIN,
-	COLUMN_MAX,
-	COLUMN_HISTOGRAM,
-	COLUMN_ABORTED,
-	COLUMN_SAMPLES,
-	COLUMN_EVIDENCE,
-	COLUMN_HOLDER_RUN_STATE,
-	COLUMN_HOLDER_PROCESS,
-	COLUMN_HOLDER_SITE,
-	COLUMN_NEXT,
-	COLUMN_HOLD_TIME,
-	COLUMN_HOLD_MAX,
-
-	NR_COLUMNS
-};
+/* A row is a string of columns, and may stop anywhere after its time. */
+#define ROW_MIN_COLUMNS	11
+#define ROW_COLUMNS	25
 
 struct list_schema {
 	const char *name;
@@ -140,6 +114,6 @@ extern const struct list_schema schema_lists[NR_LISTS];
 /* The list that holds a wait, by its class and by whether it has ended. */
 extern const enum list schema_wait_lists[NR_WAIT_CLASSES][2];
 extern const struct member schema_origin[], schema_window[], schema_snapshot[], schema_line[];
-extern const struct member schema_row[NR_COLUMNS];
+extern const struct member schema_row[ROW_COLUMNS];
 
 #endif
