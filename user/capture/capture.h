@@ -30,7 +30,7 @@ struct time_filter {
  */
 struct source *capture_open_part(int fd, const char *name, struct time_filter *filter);
 
-/* Adds the end of each boot to @clocks. It takes @fd, and ignores damage. */
+/* Adds the end of each boot to @clocks. It takes @fd, and stops quietly at damage. */
 void capture_find_ends(int fd, struct clocks *clocks);
 
 /* Likewise finds the end of the first batch. Returns its boot, or NULL if there is none. */

@@ -9,7 +9,6 @@
 #include "capture/schema.h"
 #include "util/alloc.h"
 #include "util/msg.h"
-#include "util/temporary.h"
 
 #define CHUNK		(1 << 16)
 #define MAGIC_SIZE	8
@@ -205,26 +204,6 @@ int lines_next(struct lines *lines, const char **line, size_t *len)
 			--*len;
 	} while (!*len);
 	return 1;
-}
-
-int lines_keep(struct lines *lines)
-{
-	lines->base = lseek(lines->fd, 0, SEEK_CUR);
-	if (lines->base >= 0)
-		return 0;
-	lines->base = 0;
-	lines->fd = copy_to_temporary(lines->fd, lines->error, sizeof(lines->error));
-	return lines->fd < 0 ? -1 : 0;
-}
-
-int lines_rewind(struct lines *lines)
-{
-	if (lines->gzip)
-		inflateEnd(&lines->zlib);
-	*lines = (struct lines){ .fd = lines->fd, .base = lines->base, .text = lines->text };
-	if (lseek(lines->fd, lines->base, SEEK_SET) < 0)
-		return fail_in(lines, "%s", strerror(errno));
-	return 0;
 }
 
 void lines_init(struct lines *lines, int fd)

@@ -6,7 +6,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <sys/types.h>
 #include <zlib.h>
 
 struct lines {
@@ -19,7 +18,6 @@ struct lines {
 	char error[256];
 
 	int fd;
-	off_t base;		/* where lines_rewind() returns to */
 	bool started, eof, gzip, in_member;
 	z_stream zlib;
 	unsigned char packed[1 << 16];
@@ -37,9 +35,5 @@ void lines_uninit(struct lines *lines);
  * line, which stays valid until the next call.
  */
 int lines_next(struct lines *lines, const char **line, size_t *len);
-
-/* Before the first line, allows lines_rewind(). A pipe is copied to a temporary file. */
-int lines_keep(struct lines *lines);
-int lines_rewind(struct lines *lines);
 
 #endif

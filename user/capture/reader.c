@@ -17,6 +17,7 @@
 #include "model/stats.h"
 #include "model/subject.h"
 #include "util/msg.h"
+#include "util/temporary.h"
 #include "util/units.h"
 
 #define NOT_A_CAPTURE "this is not a lockmod capture; 'lockmod-read record' makes one"
@@ -30,10 +31,17 @@ enum state {
 	AFTER_END,
 };
 
+enum mode {
+	READ_CAPTURE,
+	READ_PART,	/* a file of a spool */
+	READ_TIMES,	/* batches without their lists, and no warnings: the real pass gives those */
+};
+
 struct reader {
 	struct source source;
 	char *name;
-	bool done, is_part;
+	enum mode mode;
+	bool done;
 	struct time_filter *filter;	/* or NULL */
 	bool skipping;			/* the filter does not want this batch */
 	enum state state;
@@ -41,6 +49,7 @@ struct reader {
 	json_tokener *tokener;
 	struct decoder decoder;
 	const struct origin *origin;
+	struct batch batch;		/* points to one of the next two */
 	struct window window;
 	struct snapshot snapshot;
 	struct wait *waits;		/* of the snapshot */
@@ -108,8 +117,9 @@ static bool has_our_buckets(json_object *header)
 
 static void warn_cut(const struct reader *reader)
 {
-	note("%s:%lu: warning: the capture is cut short; only its whole windows are used",
-	     reader->name, reader->lines.number);
+	if (reader->mode != READ_TIMES)
+		note("%s:%lu: warning: the capture is cut short; only its whole windows are used",
+		     reader->name, reader->lines.number);
 }
 
 static int read_header(struct reader *reader, json_object *record)
@@ -140,34 +150,38 @@ static int read_header(struct reader *reader, json_object *record)
 	return 0;
 }
 
-static void ask_filter(struct reader *reader, uint64_t monotonic, uint64_t wall)
+/* Reads the record that begins a window or a snapshot. */
+static int begin_batch(struct reader *reader, json_object *record, enum state state)
 {
-	reader->skipping = reader->filter &&
-			   !reader->filter->wants(reader->filter, origin_boot(reader->origin),
-						  (struct reading){ monotonic, wall });
+	struct decoder *decoder = &reader->decoder;
+	struct time_filter *filter = reader->filter;
+	const char *problem = NULL;
+
+	reader->state = state;
+	reader->batch = (struct batch){ .origin = reader->origin };
+	if (state == IN_WINDOW) {
+		reader->window = (struct window){};
+		reader->batch.window = &reader->window;
+		if (decode_fields(decoder, record, schema_window, &reader->window))
+			return -1;
+		problem = check_window(&reader->window);
+	} else {
+		reader->snapshot = (struct snapshot){};
+		reader->batch.snapshot = &reader->snapshot;
+		if (decode_fields(decoder, record, schema_snapshot, &reader->snapshot))
+			return -1;
+	}
+	reader->skipping = filter && !filter->wants(filter, origin_boot(reader->origin),
+						    batch_reading(&reader->batch));
+	return problem ? fail_in(decoder, "window: %s", problem) : 0;
 }
 
-static int read_window(struct reader *reader, json_object *record)
+/* The lists from this one on are not decoded. */
+static enum list first_skipped(const struct reader *reader)
 {
-	const char *problem;
-
-	reader->state = IN_WINDOW;
-	reader->window = (struct window){};
-	if (decode_fields(&reader->decoder, record, schema_window, &reader->window))
-		return -1;
-	ask_filter(reader, reader->window.end, reader->window.wall);
-	problem = check_window(&reader->window);
-	return problem ? fail_in(&reader->decoder, "window: %s", problem) : 0;
-}
-
-static int read_snapshot(struct reader *reader, json_object *record)
-{
-	reader->state = IN_SNAPSHOT;
-	reader->snapshot = (struct snapshot){};
-	if (decode_fields(&reader->decoder, record, schema_snapshot, &reader->snapshot))
-		return -1;
-	ask_filter(reader, reader->snapshot.now, reader->snapshot.wall);
-	return 0;
+	if (reader->mode == READ_TIMES)
+		return LIST_SYMBOLS;
+	return reader->skipping ? FIRST_BATCH_LIST : NR_LISTS;
 }
 
 static void gather_waits(struct reader *reader)
@@ -197,12 +211,12 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 	struct decoder *decoder = &reader->decoder;
 	const struct decoded_list *lists = decoder->lists;
 
+	reader->state = BETWEEN_BATCHES;
 	if (reader->skipping) {
 		decoder_reset(decoder, FIRST_BATCH_LIST);
-		reader->state = BETWEEN_BATCHES;
 		return 0;
 	}
-	for (enum list id = FIRST_BATCH_LIST; id < NR_LISTS; id++) {
+	for (enum list id = FIRST_BATCH_LIST; id < first_skipped(reader); id++) {
 		size_t found = lists[id].nr + lists[id].nr_skipped;
 		uint64_t promised;
 
@@ -213,21 +227,18 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 				       promised, schema_lists[id].name, found);
 	}
 
-	*batch = (struct batch){ .origin = reader->origin };
-	if (reader->state == IN_WINDOW) {
+	*batch = reader->batch;
+	if (batch->window) {
 		reader->window.rows = lists[LIST_ROWS].items;
 		reader->window.nr_rows = lists[LIST_ROWS].nr;
 		reader->nr_skipped_rows += lists[LIST_ROWS].nr_skipped;
-		batch->window = &reader->window;
 	} else {
 		gather_waits(reader);
 		reader->snapshot.callers = lists[LIST_CALLERS].items;
 		reader->snapshot.nr_callers = lists[LIST_CALLERS].nr;
 		reader->snapshot.suspects = lists[LIST_SUSPECTS].items;
 		reader->snapshot.nr_suspects = lists[LIST_SUSPECTS].nr;
-		batch->snapshot = &reader->snapshot;
 	}
-	reader->state = BETWEEN_BATCHES;
 	return 1;
 }
 
@@ -262,16 +273,16 @@ static int read_record(struct reader *reader, json_object *record, struct batch 
 	if (reader->state == AT_START)
 		return fail_in(&reader->decoder, "the capture's header is missing");
 	if (!strcmp(kind, "window"))
-		return between ? read_window(reader, record) : unexpected(reader, kind);
+		return between ? begin_batch(reader, record, IN_WINDOW) : unexpected(reader, kind);
 	if (!strcmp(kind, "snapshot"))
-		return between ? read_snapshot(reader, record) : unexpected(reader, kind);
+		return between ? begin_batch(reader, record, IN_SNAPSHOT) : unexpected(reader, kind);
 	if (!strcmp(kind, "commit"))
 		return in_batch(reader) ? read_commit(reader, record, batch) : unexpected(reader, kind);
 	if (!strcmp(kind, "end")) {
 		reader->state = AFTER_END;
 		return between ? 0 : unexpected(reader, kind);
 	}
-	for (enum list id = 0; id < (reader->skipping ? FIRST_BATCH_LIST : NR_LISTS); id++)
+	for (enum list id = 0; id < first_skipped(reader); id++)
 		if (!strcmp(kind, schema_lists[id].name))
 			return list_fits(id, reader->state) ?
 				       decode_list(&reader->decoder, record, id) :
@@ -284,8 +295,8 @@ static int finish(struct reader *reader, bool cut)
 	if (reader->state == AT_START)
 		return fail(reader, cut ? "the capture is cut short inside its header" :
 					  "it is empty, so it is not a lockmod capture");
-	if (reader->is_part ? reader->lines.unterminated || in_batch(reader) :
-			      cut || reader->state != AFTER_END)
+	if (reader->mode == READ_PART ? reader->lines.unterminated || in_batch(reader) :
+					cut || reader->state != AFTER_END)
 		warn_cut(reader);
 	if (reader->nr_skipped_rows)
 		note("%s: warning: left out %s of a kind that needs a newer lockmod-read",
@@ -355,7 +366,7 @@ static int reader_next(struct source *source, struct batch *batch)
 		if (!status)
 			return finish(reader, reader->lines.cut);
 		status = 0;
-		if (reader->skipping && is_list_line(line, len, FIRST_BATCH_LIST))
+		if (is_list_line(line, len, first_skipped(reader)))
 			continue;
 		record = parse_line(reader, line, len);
 		if (!record)
@@ -364,52 +375,6 @@ static int reader_next(struct source *source, struct batch *batch)
 		json_object_put(record);
 	} while (!status);
 	return status < 0 ? fail(reader, reader->decoder.error) : 1;
-}
-
-static bool mentions(const char *line, size_t len, const char *text)
-{
-	return memmem(line, len, text, strlen(text));
-}
-
-/* Goes past the next whole batch, and finds its end. Damage is left for the real pass to report. */
-static bool skim_batch(struct reader *reader, struct reading *end)
-{
-	struct decoder *decoder = &reader->decoder;
-	bool whole = false;
-	const char *line;
-	size_t len;
-
-	while (!whole && lines_next(&reader->lines, &line, &len) > 0) {
-		struct origin origin = {};
-		json_object *record;
-
-		if (reader->lines.number == 1 && !mentions(line, len, CAPTURE_FORMAT))
-			break;
-		if (is_list_line(line, len, 0))
-			continue;
-		record = parse_line(reader, line, len);
-		if (has_string(record, "record", "header")) {
-			if (!decode_fields(decoder, record, schema_origin, &origin))
-				reader->origin = origin_intern(&origin);
-		} else if (has_string(record, "record", "window")) {
-			decode_integer(decoder, record, "end", &end->monotonic);
-			decode_integer(decoder, record, "wall", &end->wall);
-		} else if (has_string(record, "record", "snapshot")) {
-			decode_integer(decoder, record, "now", &end->monotonic);
-			decode_integer(decoder, record, "wall", &end->wall);
-		}
-		whole = reader->origin && has_string(record, "record", "commit");
-		json_object_put(record);
-	}
-	return whole;
-}
-
-static void find_ends(struct reader *reader, struct clocks *clocks)
-{
-	struct reading end = {};
-
-	while (skim_batch(reader, &end))
-		clocks_add(clocks, origin_boot(reader->origin), end);
 }
 
 static void reader_close(struct source *source)
@@ -426,7 +391,7 @@ static void reader_close(struct source *source)
 }
 
 /* If @fd is -1, the cause is in errno. */
-static struct reader *reader_new(int fd, const char *name, struct clocks *clocks)
+static struct reader *reader_new(int fd, const char *name, enum mode mode)
 {
 	int error = fd < 0 ? errno : 0;
 	struct reader *reader = xcalloc(1, sizeof(*reader));
@@ -434,53 +399,75 @@ static struct reader *reader_new(int fd, const char *name, struct clocks *clocks
 	reader->source.next = reader_next;
 	reader->source.close = reader_close;
 	reader->name = xstrdup(name);
+	reader->mode = mode;
 	reader->tokener = json_tokener_new_ex(CAPTURE_MAX_DEPTH);
 	lines_init(&reader->lines, fd);
-	if (error || !reader->tokener) {
+	if (error || !reader->tokener)
 		fail(reader, strerror(error ?: ENOMEM));
-		return reader;
-	}
-	json_tokener_set_flags(reader->tokener, JSON_TOKENER_STRICT);
-
-	if (clocks) {
-		error = lines_keep(&reader->lines);
-		if (!error)
-			find_ends(reader, clocks);
-		if (error || lines_rewind(&reader->lines))
-			fail(reader, reader->lines.error);
-	}
+	else
+		json_tokener_set_flags(reader->tokener, JSON_TOKENER_STRICT);
 	return reader;
 }
 
 struct source *capture_open_part(int fd, const char *name, struct time_filter *filter)
 {
-	struct reader *reader = reader_new(fd, name, NULL);
+	struct reader *reader = reader_new(fd, name, READ_PART);
 
-	reader->is_part = true;
 	reader->filter = filter;
 	return &reader->source;
 }
 
 void capture_find_ends(int fd, struct clocks *clocks)
 {
-	reader_close(&reader_new(fd, "", clocks)->source);
+	struct source *source = &reader_new(fd, "", READ_TIMES)->source;
+	struct batch batch;
+
+	while (reader_next(source, &batch) > 0)
+		clocks_add(clocks, origin_boot(batch.origin), batch_reading(&batch));
+	reader_close(source);
 }
 
 const char *capture_find_first(int fd, struct reading *first)
 {
-	struct reader *reader = reader_new(fd, "", NULL);
-	const char *boot = !reader->source.error[0] && skim_batch(reader, first) ?
-				   origin_boot(reader->origin) : NULL;
+	struct source *source = &reader_new(fd, "", READ_TIMES)->source;
+	const char *boot = NULL;
+	struct batch batch;
 
-	reader_close(&reader->source);
+	if (reader_next(source, &batch) > 0) {
+		boot = origin_boot(batch.origin);
+		*first = batch_reading(&batch);
+	}
+	reader_close(source);
 	return boot;
+}
+
+/* Finds the ends before the first line is read. A pipe is copied to a temporary file for that. */
+static int look_ahead(struct lines *lines, struct clocks *clocks)
+{
+	off_t start = lseek(lines->fd, 0, SEEK_CUR);
+	int copy;
+
+	if (start < 0) {
+		start = 0;
+		lines->fd = copy_to_temporary(lines->fd, lines->error, sizeof(lines->error));
+		if (lines->fd < 0)
+			return -1;
+	}
+	copy = fcntl(lines->fd, F_DUPFD_CLOEXEC, 0);
+	if (copy >= 0)
+		capture_find_ends(copy, clocks);
+	if (copy < 0 || lseek(lines->fd, start, SEEK_SET) < 0)
+		return fail_in(lines, "%s", strerror(errno));
+	return 0;
 }
 
 struct source *capture_open_fd(int fd, const char *name, struct clocks *clocks)
 {
-	struct reader *reader = reader_new(fd, name, clocks);
+	struct reader *reader = reader_new(fd, name, READ_CAPTURE);
 	struct source *source = &reader->source;
 
+	if (clocks && !source->error[0] && look_ahead(&reader->lines, clocks))
+		fail(reader, reader->lines.error);
 	reader->lines.nonblocking = true;
 	/* Concatenated captures can overlap just as separate ones do. */
 	return capture_merge(&source, 1);
@@ -495,7 +482,7 @@ struct source *capture_open(const char *path, struct clocks *clocks)
 
 bool capture_recognise(const char *path)
 {
-	struct lines *lines;
+	struct lines lines;
 	struct stat info;
 	const char *line;
 	size_t len;
@@ -503,15 +490,13 @@ bool capture_recognise(const char *path)
 
 	if (stat(path, &info) || !S_ISREG(info.st_mode) || !info.st_size)
 		return false;
-	lines = xmalloc(sizeof(*lines));
-	lines_init(lines, open(path, O_RDONLY | O_CLOEXEC));
+	lines_init(&lines, open(path, O_RDONLY | O_CLOEXEC));
 	/* A capture is private, so one that somebody else made is known only by its name. */
-	if (lines->fd < 0)
+	if (lines.fd < 0)
 		found = strstr(path, ".data");
 	else
-		found = lines_next(lines, &line, &len) > 0 && *line == '{' &&
-			mentions(line, len, CAPTURE_FORMAT);
-	lines_uninit(lines);
-	free(lines);
+		found = lines_next(&lines, &line, &len) > 0 && *line == '{' &&
+			memmem(line, len, CAPTURE_FORMAT, strlen(CAPTURE_FORMAT));
+	lines_uninit(&lines);
 	return found;
 }

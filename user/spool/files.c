@@ -50,25 +50,21 @@ static int compare_files(const void *left, const void *right)
 
 int spool_files_list(struct spool_files *list, int dir)
 {
-	int fd = openat(dir, ".", O_RDONLY | O_CLOEXEC), error;
-	DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+	struct dirent **entries;
+	int nr = scandirat(dir, ".", &entries, NULL, NULL);
 	struct spool_file file;
-	struct dirent *entry;
 
-	if (!stream) {
-		error = -errno;
-		if (fd >= 0)
-			close(fd);
-		return error;
-	}
+	if (nr < 0)
+		return -errno;
 	spool_files_free(list);
-	for (errno = 0; (entry = readdir(stream)); errno = 0)
-		if (recognise(&file, dir, entry->d_name))
+	for (int i = 0; i < nr; i++) {
+		if (recognise(&file, dir, entries[i]->d_name))
 			*array_push(list->files, list->nr) = file;
-	error = -errno;
-	closedir(stream);
+		free(entries[i]);
+	}
+	free(entries);
 	array_sort(list->files, list->nr, sizeof(*list->files), compare_files);
-	return error;
+	return 0;
 }
 
 void spool_files_free(struct spool_files *list)

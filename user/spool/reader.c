@@ -18,7 +18,6 @@
 /* The times of a file, which holds only one boot. */
 struct extent {
 	const char *boot;		/* NULL if it has no batch */
-	struct reading first;
 	struct reading limit;		/* no batch ends later; all zeroes if unknown */
 };
 
@@ -36,9 +35,7 @@ struct spool_reader {
 
 static int fail(struct spool_reader *reader, const char *name, const char *cause)
 {
-	snprintf(reader->source.error, sizeof(reader->source.error), "%.200s%s%s: %s", reader->path,
-		 *name ? "/" : "", name, cause);
-	return -1;
+	return fail_in(&reader->source, "%.200s%s%s: %s", reader->path, *name ? "/" : "", name, cause);
 }
 
 static int open_file(const struct spool_reader *reader, size_t i)
@@ -67,15 +64,15 @@ static void find_extents(struct spool_reader *reader, struct clocks *ends)
 
 	for (size_t i = reader->list.nr; i--;) {
 		struct extent *extent = &reader->extents[i];
-		struct reading *next;
+		struct reading first, *next;
 
-		extent->boot = capture_find_first(open_file(reader, i), &extent->first);
+		extent->boot = capture_find_first(open_file(reader, i), &first);
 		if (!extent->boot)
 			continue;
 		reader->has_batch = true;
 		next = map_value(&next_files, &extent->boot, sizeof(extent->boot), sizeof(*next));
-		extent->limit = limit_before(extent->first, *next);
-		*next = extent->first;
+		extent->limit = limit_before(first, *next);
+		*next = first;
 		if (ends && !extent->limit.wall)
 			capture_find_ends(open_file(reader, i), ends);
 	}
@@ -88,37 +85,36 @@ static bool is_wanted(const struct spool_reader *reader, const struct extent *ex
 	       reader->filter->wants(reader->filter, extent->boot, extent->limit);
 }
 
-/* Returns NULL with errno if the file cannot be opened. */
-static struct source *open_part(const struct spool_reader *reader, size_t i)
+/* Leaves reader->part NULL if the file is gone. */
+static int open_part(struct spool_reader *reader, size_t i)
 {
-	char *path = xasprintf("%s/%s", reader->path, reader->list.files[i].name);
+	const char *name = reader->list.files[i].name;
 	int fd = open_file(reader, i);
-	struct source *part = fd < 0 ? NULL : capture_open_part(fd, path, reader->filter);
-	int error = errno;
+	char *path;
 
+	if (fd < 0 && errno != ENOENT)
+		return fail(reader, name, strerror(errno));
+	path = xasprintf("%s/%s", reader->path, name);
+	if (fd < 0)
+		note("%s: warning: it was rotated away before it could be read", path);
+	else
+		reader->part = capture_open_part(fd, path, reader->filter);
 	free(path);
-	errno = error;
-	return part;
+	return 0;
 }
 
 /* Returns 0 after the last file. */
 static int open_next(struct spool_reader *reader)
 {
 	for (; !reader->part; reader->next++) {
-		const struct spool_file *file;
+		size_t i = reader->next;
 
-		if (reader->next == reader->list.nr)
+		if (i == reader->list.nr)
 			return reader->has_batch ? 0 :
 				fail(reader, "", "this directory is no spool, or has nothing in it yet; 'lockmod-read record --spool' makes one");
-		file = &reader->list.files[reader->next];
-		if (!file->size || !is_wanted(reader, &reader->extents[reader->next]))
-			continue;
-		reader->part = open_part(reader, reader->next);
-		if (!reader->part && errno != ENOENT)
-			return fail(reader, file->name, strerror(errno));
-		if (!reader->part)
-			note("%s/%s: warning: it was rotated away before it could be read",
-			     reader->path, file->name);
+		if (reader->list.files[i].size && is_wanted(reader, &reader->extents[i]) &&
+		    open_part(reader, i))
+			return -1;
 	}
 	return 1;
 }
