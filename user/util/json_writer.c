@@ -68,6 +68,28 @@ void jw_real(struct json_writer *json, const char *name, double value)
 	buffer_puts(jw_member(json, name), arena_printf(json->arena, "%.15g", value));
 }
 
+/* Only invalid UTF-8 becomes \xNN; the rest is kept. */
+static void put_json_string(struct buffer *out, const char *raw)
+{
+	buffer_putc(out, '"');
+	while (*raw) {
+		unsigned int code;
+		size_t length = utf8_decode(raw, &code);
+		char escape[8];
+
+		if (!length)
+			buffer_add(out, escape, sprintf(escape, "\\\\x%02x", (unsigned char)*raw));
+		else if (utf8_is_control(code))
+			buffer_add(out, escape, sprintf(escape, "\\u%04x", (uint16_t)code));
+		else if (code == '"' || code == '\\')
+			buffer_add(out, escape, sprintf(escape, "\\%c", code));
+		else
+			buffer_add(out, raw, length);
+		raw += length ?: 1;
+	}
+	buffer_putc(out, '"');
+}
+
 void jw_string(struct json_writer *json, const char *name, const char *raw)
 {
 	if (raw)

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "util/escape.h"
 #include "util/msg.h"
-#include "util/utf8.h"
 
 #define MESSAGE_SIZE 1024
 
@@ -31,12 +29,10 @@ __printf(1, 0) static int say(const char *format, va_list args, const char *end,
 	char raw[MESSAGE_SIZE], text[MESSAGE_SIZE * ESCAPE_GROWTH];
 
 	vsnprintf(raw, sizeof(raw), format, args);
-	if (diverted && !fatal) {
-		diverted(raw, false);
-		return 0;
-	}
 	if (diverted)
-		diverted(raw, true);
+		diverted(raw, fatal);
+	if (diverted && !fatal)
+		return 0;
 	progress_clear();
 	return fprintf(stderr, "lockmod-read: %s%s", escape_text(text, sizeof(text), raw), end);
 }
@@ -50,24 +46,14 @@ void note(const char *format, ...)
 	va_end(args);
 }
 
-void die(const char *format, ...)
+void exit_saying(int status, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	say(format, args, "\n", true);
 	va_end(args);
-	exit(EXIT_FAILURE);
-}
-
-void misuse(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say(format, args, "\n", true);
-	va_end(args);
-	exit(EXIT_MISUSE);
+	exit(status);
 }
 
 int set_error(char *error, size_t size, const char *format, ...)

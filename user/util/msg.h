@@ -7,14 +7,16 @@
 #define LOCKMOD_MSG_H
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "util/macros.h"
 
 #define EXIT_MISUSE 2
 
 __printf(1, 2) void note(const char *format, ...);
-__printf(1, 2) __noreturn void die(const char *format, ...);
-__printf(1, 2) __noreturn void misuse(const char *format, ...);
+__printf(2, 3) __noreturn void exit_saying(int status, const char *format, ...);
+#define die(...) exit_saying(EXIT_FAILURE, __VA_ARGS__)
+#define misuse(...) exit_saying(EXIT_MISUSE, __VA_ARGS__)
 
 /* Keeps a message in @error for later, and returns -1. The old one may be an argument. */
 __printf(3, 4) int set_error(char *error, size_t size, const char *format, ...);

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "util/utf8.h"
+#include "util/escape.h"
 #include "util/wrap.h"
 
 /* Any character fits in this many columns, so that each line makes progress. */
