@@ -41,34 +41,28 @@ size_t attr_array(const struct attrs *attrs, int type, void *array, size_t max, 
 	return length / size;
 }
 
-static void read_scalar(const struct attrs *attrs, int type, void *value, size_t size)
+static bool has_scalar(const struct attrs *attrs, int type, int size)
 {
-	if (attr_present(attrs, type) && attr_array(attrs, type, value, 1, size) != 1)
+	const struct nlattr *attr = attrs->by_type[type];
+
+	if (attr && nla_len(attr) != size)
 		*attrs->malformed = true;
+	return attr && nla_len(attr) == size;
 }
 
 uint8_t attr_u8(const struct attrs *attrs, int type)
 {
-	uint8_t value = 0;
-
-	read_scalar(attrs, type, &value, sizeof(value));
-	return value;
+	return has_scalar(attrs, type, sizeof(uint8_t)) ? nla_get_u8(attrs->by_type[type]) : 0;
 }
 
 uint32_t attr_u32(const struct attrs *attrs, int type)
 {
-	uint32_t value = 0;
-
-	read_scalar(attrs, type, &value, sizeof(value));
-	return value;
+	return has_scalar(attrs, type, sizeof(uint32_t)) ? nla_get_u32(attrs->by_type[type]) : 0;
 }
 
 uint64_t attr_u64(const struct attrs *attrs, int type)
 {
-	uint64_t value = 0;
-
-	read_scalar(attrs, type, &value, sizeof(value));
-	return value;
+	return has_scalar(attrs, type, sizeof(uint64_t)) ? nla_get_u64(attrs->by_type[type]) : 0;
 }
 
 const char *attr_string(const struct attrs *attrs, int type)

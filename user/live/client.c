@@ -75,7 +75,7 @@ static bool send_request(struct client *client, const struct request *request)
  * nl_recvmsgs() would hide an error in NLMSG_DONE, and its text. Sequence numbers need no
  * check, since a socket is closed if its last reply was not read to the end.
  */
-static enum reply_event receive(struct client *client, struct reply *reply)
+enum reply_event client_next(struct client *client, struct reply *reply)
 {
 	enum reply_event event;
 
@@ -95,13 +95,6 @@ static enum reply_event receive(struct client *client, struct reply *reply)
 		client->data = client->buffer;
 		client->size = size;
 	}
-	return event;
-}
-
-enum reply_event client_next(struct client *client, struct reply *reply)
-{
-	enum reply_event event = receive(client, reply);
-
 	client->in_reply = event != REPLY_DONE;
 	return event;
 }

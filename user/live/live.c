@@ -2,10 +2,12 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 
+#include "doctor/blind.h"
 #include "live/client.h"
 #include "live/deadlock.h"
-#include "live/host.h"
 #include "live/ledger.h"
 #include "live/live.h"
 #include "live/modprobe.h"
@@ -15,6 +17,7 @@
 #include "model/batch.h"
 #include "model/origin.h"
 #include "symbols/build_id.h"
+#include "util/file.h"
 #include "util/msg.h"
 #include "util/stop.h"
 #include "util/units.h"
@@ -25,6 +28,8 @@
  */
 #define LATE_TRIES	40
 #define LATE_RETRY	(5 * NSEC_PER_MSEC)
+
+#define INITIAL_PID_NS	0xEFFFFFFC
 
 #define PRESENT_PARTS	(LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED)
 #define SNAPSHOT_PARTS	(PRESENT_PARTS | LOCKMOD_READ_CALLERS | LOCKMOD_READ_STALLS | \
@@ -108,21 +113,34 @@ static bool drain(struct live *live)
 	return false;
 }
 
+/* Facts about this machine, from places that cannot block when it is sick. */
+static void host_describe(struct origin *origin)
+{
+	char boot_id[64] = "";
+	struct utsname names;
+	struct stat ns;
+
+	uname(&names);
+	read_line("/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id));
+	origin->host = string_intern(names.nodename);
+	origin->release = string_intern(names.release);
+	origin->arch = string_intern(names.machine);
+	origin->boot_id = string_intern(boot_id);
+	origin->build_id = kernel_build_id() ?: "";
+	origin->blind_spots = blind_spots();
+	if (!stat("/proc/self/ns/pid", &ns) && ns.st_ino != INITIAL_PID_NS)
+		origin->pid_ns = ns.st_ino;
+}
+
 /* Starts to read the instance that sent the last, whole reply. */
 static void adopt(struct live *live, bool from_load)
 {
 	const struct status *status = &live->reply.status;
-	struct origin origin = {};
+	struct origin origin = status->settings;
 
 	host_describe(&origin);
 	origin.instance = status->instance;
-	origin.stack_depth = status->stack_depth;
-	origin.sample_hz = status->sample_hz;
-	origin.stall_min = status->stall_min;
-	origin.sleep_min = status->sleep_min;
-	origin.tick = status->tick;
-	origin.blamed_types = status->sample_hz ? BIT(LOCKMOD_NR_TYPES) - 1 : 0;
-	origin.hidden = status->hidden;
+	origin.blamed_types = origin.sample_hz ? BIT(LOCKMOD_NR_TYPES) - 1 : 0;
 	origin.counts_left_out = true;
 	origin.counted_since = from_load ? status->start_wall : 0;
 	origin.has_command = live->options.command && live->options.command_is_scope;

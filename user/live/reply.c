@@ -364,10 +364,8 @@ static void add_wait(struct reply *reply, const struct attrs *attrs, enum wait_c
 	wait->end = max_u64(wait->end, wait->start);
 }
 
-static void read_status(struct reply *reply, const struct attrs *attrs)
+static void read_status(struct status *status, const struct attrs *attrs)
 {
-	struct status *status = &reply->status;
-
 	status->instance = attr_u64(attrs, LOCKMOD_A_INSTANCE);
 	status->start = attr_u64(attrs, LOCKMOD_A_START);
 	status->start_wall = attr_u64(attrs, LOCKMOD_A_START_WALL);
@@ -376,19 +374,18 @@ static void read_status(struct reply *reply, const struct attrs *attrs)
 	status->wall = attr_u64(attrs, LOCKMOD_A_WALL);
 	status->last = attr_u64(attrs, LOCKMOD_A_LAST);
 	status->serial = attr_u64(attrs, LOCKMOD_A_SERIAL);
-	status->stall_min = attr_u64(attrs, LOCKMOD_A_STALL_MIN);
+	status->settings.stall_min = attr_u64(attrs, LOCKMOD_A_STALL_MIN);
 	status->sleep_serial = attr_u64(attrs, LOCKMOD_A_SLEEP_SERIAL);
-	status->sleep_min = attr_u64(attrs, LOCKMOD_A_SLEEP_MIN);
-	status->tick = attr_u64(attrs, LOCKMOD_A_TICK);
+	status->settings.sleep_min = attr_u64(attrs, LOCKMOD_A_SLEEP_MIN);
+	status->settings.tick = attr_u64(attrs, LOCKMOD_A_TICK);
 	status->left_out = attr_u64(attrs, LOCKMOD_A_LEFT_OUT);
-	status->stack_depth = attr_u32(attrs, LOCKMOD_A_STACK_DEPTH);
-	status->sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);
+	status->settings.stack_depth = attr_u32(attrs, LOCKMOD_A_STACK_DEPTH);
+	status->settings.sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);
 	status->reader = attr_u32(attrs, LOCKMOD_A_READER);
-	status->hidden = attr_present(attrs, LOCKMOD_A_HIDDEN);
+	status->settings.hidden = attr_present(attrs, LOCKMOD_A_HIDDEN);
 	status->late = attr_present(attrs, LOCKMOD_A_LATE);
 	attr_array(attrs, LOCKMOD_A_COUNTERS, status->counters, LOCKMOD_NR_COUNTERS,
 		   sizeof(*status->counters));
-	reply->has_status = true;
 }
 
 static void read_total(struct reply *reply, const struct attrs *attrs)
@@ -431,7 +428,8 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 {
 	switch (kind) {
 	case LOCKMOD_REC_STATUS:
-		read_status(reply, attrs);
+		read_status(&reply->status, attrs);
+		reply->has_status = true;
 		return REPLY_STATUS;
 	case LOCKMOD_REC_TOTAL:
 		read_total(reply, attrs);
@@ -579,7 +577,7 @@ void reply_begin(struct reply *reply)
 
 void reply_free(struct reply *reply)
 {
-	free(reply->status.anchors);
+	reply_begin(reply);
 	free(reply->waits);
 	free(reply->ended);
 	free(reply->suspects);
@@ -588,6 +586,5 @@ void reply_free(struct reply *reply)
 	map_free(&reply->symbols);
 	map_free(&reply->build_ids);
 	map_free(&reply->refs);
-	unpin_all(&reply->pins);
 	arena_free(&reply->arena);
 }

@@ -14,10 +14,10 @@ enum reply_event {
 };
 
 struct status {
-	uint64_t instance, start, end, now, wall, last, serial, stall_min, left_out;
-	uint64_t start_wall, sleep_serial, sleep_min, tick;
-	uint32_t stack_depth, sample_hz, reader;
-	bool hidden, late;
+	uint64_t instance, start, start_wall, end, now, wall, last, serial, sleep_serial, left_out;
+	uint32_t reader;
+	bool late;
+	struct origin settings;		/* only what the module's status says of itself */
 	uint64_t counters[LOCKMOD_NR_COUNTERS];
 	struct stats totals[LOCKMOD_NR_TYPES];
 	const struct symbol **anchors;
