@@ -2,77 +2,59 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "diff/comparison.h"
+#include "model/intern.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
-#include "util/buffer.h"
 
 const char *const side_names[NR_SIDES] = { "old", "new" };
 
-static void add_name(struct buffer *names, const char *name)
+/* A match is known by its interned names: those of the columns, the family and the frames. */
+static struct match *match_of(struct comparison *comparison, struct arena *scratch,
+			      const struct group *group, size_t depth)
 {
-	buffer_add(names, name, strlen(name) + 1);
-}
+	const struct view *view = comparison->view;
+	const struct stack *stack = group->party->stack;
+	size_t nr = view->nr_columns, nr_frames = stack ? min_u64(stack->nr, depth) : 0;
+	size_t size = (nr + 1 + nr_frames) * sizeof(const char *);
+	const char **names = arena_alloc(scratch, size);
+	struct map_entry *entry;
+	struct match *match;
 
-static const char *take_name(const char **names)
-{
-	const char *name = *names;
+	for (size_t i = 0; i < nr; i++)
+		names[i] = string_intern(column_diff_name(scratch, view, view->columns[i], group));
+	if (group->other || view_has_key(view, KEY_LOCK))
+		names[nr] = string_intern(type_family(group->type));
+	for (size_t i = 0; i < nr_frames; i++)
+		names[nr + 1 + i] = string_intern(base_name(scratch, stack->frames[i]));
 
-	*names += strlen(name) + 1;
-	return name;
-}
-
-/* The key of @entry is the names, the family and the frames, each with its terminator. */
-static struct match *new_match(struct comparison *comparison, const struct map_entry *entry,
-			       size_t nr_frames)
-{
-	struct arena *arena = &comparison->by_names.arena;
-	struct match *match = arena_alloc(arena, sizeof(*match));
-	const char *names = entry->key, *family;
-
-	for (size_t i = 0; i < comparison->view->nr_columns; i++)
-		match->names[i] = take_name(&names);
-	family = take_name(&names);
-	match->family = *family ? family : NULL;
-	match->stack = arena_alloc(arena, nr_frames * sizeof(*match->stack));
-	while (match->nr_frames < nr_frames)
-		match->stack[match->nr_frames++] = take_name(&names);
-	match->serial = comparison->nr;
-	*array_push(comparison->matches, comparison->nr) = match;
-	return match;
+	entry = map_entry(&comparison->by_names, names, size);
+	if (!entry->value) {
+		names = (const char **)entry->key;
+		match = arena_alloc(&comparison->by_names.arena, sizeof(*match));
+		*match = (struct match){ names, names[nr], names + nr + 1, nr_frames };
+		match->serial = comparison->nr;
+		*array_push(comparison->matches, comparison->nr) = match;
+		entry->value = match;
+	}
+	return entry->value;
 }
 
 static void add_side(struct comparison *comparison, enum side side, size_t depth)
 {
 	const struct report *report = comparison->reports[side];
-	const struct view *view = comparison->view;
-	struct buffer names = {};
 	struct arena scratch = {};
 
 	comparison->time[side] = coverage_time(&report->coverage);
 	comparison->total.stats[side] = report->total;
 	for (size_t i = 0; i < report->groups.nr; i++) {
 		const struct group *group = report->groups.all[i];
-		size_t nr_frames = group->party->stack ? min_u64(group->party->stack->nr, depth) : 0;
-		bool has_family = group->other || view_has_key(view, KEY_LOCK);
-		struct map_entry *entry;
 
-		for (size_t j = 0; j < view->nr_columns; j++)
-			add_name(&names, column_diff_name(&scratch, view, view->columns[j], group));
-		add_name(&names, has_family ? type_family(group->type) : "");
-		for (size_t j = 0; j < nr_frames; j++)
-			add_name(&names, base_name(&scratch, group->party->stack->frames[j]));
-
-		entry = map_entry(&comparison->by_names, names.data, names.len);
-		entry->value = entry->value ?: new_match(comparison, entry, nr_frames);
-		stats_add(&((struct match *)entry->value)->stats[side], &group->stats);
-		names.len = 0;
+		stats_add(&match_of(comparison, &scratch, group, depth)->stats[side], &group->stats);
 		arena_reset(&scratch);
 	}
-	buffer_free(&names);
 	arena_free(&scratch);
 }
 
@@ -107,7 +89,7 @@ void comparison_build(struct comparison *comparison, const struct report *old,
 	for (size_t i = 0; i < comparison->nr; i++) {
 		struct match *match = comparison->matches[i];
 
-		match->rank = fabs(match_change(comparison, match, comparison->view->sort));
+		match->rank = fabs(match_figure(comparison, match, CHANGE, comparison->view->sort));
 	}
 	array_sort(comparison->matches, comparison->nr, sizeof(*comparison->matches),
 		   compare_matches);
@@ -122,35 +104,32 @@ void comparison_free(struct comparison *comparison)
 double match_figure(const struct comparison *comparison, const struct match *match,
 		    enum side side, enum field_id field)
 {
-	return report_figure(comparison->reports[side], field, &match->stats[side],
-			     comparison->time[side]);
+	double old, change;
+
+	if (side != CHANGE)
+		return report_figure(comparison->reports[side], field, &match->stats[side],
+				     comparison->time[side]);
+	if (!match_knows(match, CHANGE, field))
+		return 0;
+	old = match_figure(comparison, match, OLD, field);
+	change = match_figure(comparison, match, NEW, field) - old;
+	return fabs(change) <= 4 * DBL_EPSILON * old ? 0 : change;
 }
 
 bool match_knows(const struct match *match, enum side side, enum field_id field)
 {
-	if (side == NR_SIDES)
+	if (side == CHANGE)
 		return match_knows(match, OLD, field) && match_knows(match, NEW, field);
 	return stats_empty(&match->stats[side]) || field_is_known(field, &match->stats[side]);
 }
 
-double match_change(const struct comparison *comparison, const struct match *match,
-		    enum field_id field)
-{
-	double old = match_figure(comparison, match, OLD, field);
-	double change = match_figure(comparison, match, NEW, field) - old;
-
-	if (!match_knows(match, NR_SIDES, field))
-		return 0;
-	return fabs(change) <= 4 * DBL_EPSILON * old ? 0 : change;
-}
-
 const char *match_status(const struct comparison *comparison, const struct match *match)
 {
-	double change = match_change(comparison, match, comparison->view->sort);
+	double change = match_figure(comparison, match, CHANGE, comparison->view->sort);
 
 	if (stats_empty(&match->stats[OLD]) != stats_empty(&match->stats[NEW]))
 		return stats_empty(&match->stats[OLD]) ? "new" : "gone";
-	if (!match_knows(match, NR_SIDES, comparison->view->sort))
+	if (!match_knows(match, CHANGE, comparison->view->sort))
 		return "unknown";
 	return change > 0 ? "worse" : change < 0 ? "better" : "same";
 }

@@ -6,12 +6,12 @@
 #include "report/keys.h"
 #include "report/report.h"
 
-enum side { OLD, NEW, NR_SIDES };
+enum side { OLD, NEW, NR_SIDES, CHANGE = NR_SIDES };
 
 /* What both reports have under the same names. */
 struct match {
 	/* One for each column of the view; for KEY_STACK, the caller. Raw bytes, never NULL. */
-	const char *names[MAX_COLUMNS];
+	const char **names;
 	const char *family;		/* of its lock, or of an (other) group; else NULL */
 	const char **stack;		/* functions, for KEY_STACK */
 	size_t nr_frames;
@@ -47,16 +47,15 @@ static inline const char *diff_header(struct view_column column)
 	return column.key == KEY_STACK && !column.role ? keys[KEY_CALLER].name : column_name(column);
 }
 
-/* As in report_figure(), and 0 on a side that lacks the match. */
+/*
+ * As in report_figure(), and 0 on a side that lacks the match. The CHANGE is new less old:
+ * exactly 0 where only rounding tells them apart, or either is not known.
+ */
 double match_figure(const struct comparison *comparison, const struct match *match,
 		    enum side side, enum field_id field);
 
-/* Whether @side has the field or else nothing at all. For NR_SIDES, whether both do. */
+/* Whether @side has the field or else nothing at all. For CHANGE, whether both do. */
 bool match_knows(const struct match *match, enum side side, enum field_id field);
-
-/* New less old. Exactly 0 where only rounding tells them apart, or either is not known. */
-double match_change(const struct comparison *comparison, const struct match *match,
-		    enum field_id field);
 
 /* "new", "gone", or by view->sort "worse", "better", "same" or "unknown". */
 const char *match_status(const struct comparison *comparison, const struct match *match);

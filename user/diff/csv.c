@@ -16,7 +16,7 @@ static void print_header(struct printer *printer, const struct view *view)
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		const struct field_info *info = &fields[printer->fields[i]];
 		const char *name = arena_printf(&printer->scratch, "%s%s", info->name,
-						fields[printer->fields[i]].rate ? " per s" : "");
+						info->rate ? " per s" : "");
 
 		fprintf(csv_cell(&line), "old %s", name);
 		fprintf(csv_cell(&line), "new %s", name);
@@ -63,13 +63,11 @@ static void print_match(struct printer *printer, const struct comparison *compar
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		enum field_id field = printer->fields[i];
 
-		for (int side = 0; side <= NR_SIDES; side++) {
-			if (!match_knows(match, side, field))
-				csv_word(&line, "");
-			else if (side < NR_SIDES)
+		for (int side = 0; side <= CHANGE; side++) {
+			if (match_knows(match, side, field))
 				put_figure(&line, field, match_figure(comparison, match, side, field));
 			else
-				put_figure(&line, field, match_change(comparison, match, field));
+				csv_word(&line, "");
 		}
 	}
 	csv_word(&line, match_status(comparison, match));

@@ -4,19 +4,8 @@
 #include "cmd/commands.h"
 #include "cmd/input.h"
 #include "diff/formats.h"
-#include "diff/periods.h"
+#include "model/subject.h"
 #include "util/msg.h"
-
-typedef void print_t(struct printer *printer, const struct comparison *comparison);
-
-static print_t *find_print(const struct format *format)
-{
-	if (format == &text_format)
-		return diff_text;
-	if (format == &csv_format)
-		return diff_csv;
-	return format == &json_format ? diff_json : NULL;
-}
 
 static bool has_periods(const struct options *options)
 {
@@ -60,12 +49,67 @@ static struct source *read_side(struct options *options, enum side side, struct 
 	return source;
 }
 
+/* A window cannot be divided. By its midpoint, it is never on both sides of one moment. */
+static bool belongs(const struct time_range *range, const struct batch *batch)
+{
+	const struct window *window = batch->window;
+	struct reading end = batch_reading(batch);
+	uint64_t middle;
+
+	if (!window || (!window->nr_rows && !window->first))
+		return true;
+	middle = sub_sat(window->wall, (span_length(window) + 1) / 2);
+	return middle >= range_wall(range, range->since, end) &&
+	       middle < range_wall(range, range->until, end);
+}
+
+/* The reports last as long as the source that this returns. */
+static struct source *read_periods(struct options *options, struct report reports[NR_SIDES])
+{
+	/* Static, since the reports point to the one, and the others must not be a leak. */
+	static struct time_range ranges[NR_SIDES];
+	static uint64_t untils[NR_SIDES];
+	static struct source *source;
+	struct view view = options->view;
+	struct batch batch;
+
+	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS);
+	for (int side = 0; side < NR_SIDES; side++) {
+		input_resolve(source, &options->periods[side], side_names[side], &ranges[side]);
+		view.until = &untils[side];
+		report_init(&reports[side], &view);
+	}
+	/* In one pass: a pipe has no second, and the module's history would have aged. */
+	while (input_next(source, &batch)) {
+		for (int side = 0; side < NR_SIDES; side++) {
+			struct time_range *range = &ranges[side];
+			struct batch part = batch;
+
+			input_align(source, &batch, range);
+			untils[side] = range_wall(range, range->until, batch_reading(&batch));
+			if (belongs(range, &batch) && range_apply(range, &part))
+				report_add(&reports[side], &part);
+		}
+	}
+	for (int side = 0; side < NR_SIDES; side++) {
+		if (!reports[side].coverage.has_span)
+			die("--%s: nothing was recorded in that range, or only in a window that lies mostly outside it",
+			    side_names[side]);
+		report_sort(&reports[side]);
+		range_free(&ranges[side]);
+	}
+	return source;
+}
+
 static void run(struct options *options)
 {
 	/* Static, so that they are not a leak when a bad capture ends the program. */
 	static struct source *sources[NR_SIDES];
 	static struct report reports[NR_SIDES];
-	print_t *print = find_print(options->format);
+	void (*print)(struct printer *printer, const struct comparison *comparison) =
+		options->format == &text_format ? diff_text :
+		options->format == &csv_format ? diff_csv :
+		options->format == &json_format ? diff_json : NULL;
 	struct printer *printer = &options->printer;
 	struct comparison comparison;
 
@@ -73,7 +117,7 @@ static void run(struct options *options)
 	options->view.with_waiters = false;
 	print_begin(options, print);
 	if (has_periods(options))
-		sources[NEW] = periods_read(options, reports);
+		sources[NEW] = read_periods(options, reports);
 	else
 		for (int side = 0; side < NR_SIDES; side++)
 			sources[side] = read_side(options, side, &reports[side]);

@@ -3,11 +3,10 @@
 #include "diff/formats.h"
 #include "format/json.h"
 
-/* For NR_SIDES, the change. */
 static void put_figures(struct json_writer *json, const struct comparison *comparison,
 			const struct match *match, enum side side)
 {
-	jw_open(json, side < NR_SIDES ? side_names[side] : "change", '{');
+	jw_open(json, side != CHANGE ? side_names[side] : "change", '{');
 	for (int field = 0; field < NR_FIELDS; field++) {
 		const struct field_info *info = &fields[field];
 		const char *name = arena_printf(json->arena, "%s%s%s", info->name,
@@ -16,14 +15,12 @@ static void put_figures(struct json_writer *json, const struct comparison *compa
 
 		if (!view_has_field(comparison->view, field))
 			continue;
-		if (!match_knows(match, side, field))
-			jw_string(json, name, NULL);
-		else if (side < NR_SIDES)
+		if (match_knows(match, side, field))
 			jw_real(json, name, match_figure(comparison, match, side, field));
 		else
-			jw_real(json, name, match_change(comparison, match, field));
+			jw_string(json, name, NULL);
 	}
-	if (side < NR_SIDES) {
+	if (side != CHANGE) {
 		jw_number(json, "contended", field_value(FIELD_CONTENDED, &match->stats[side]));
 		jw_number(json, "wait_total_ns", match->stats[side].time);
 	}
@@ -34,7 +31,7 @@ static void put_outcome(struct json_writer *json, const struct comparison *compa
 			const struct match *match)
 {
 	jw_string(json, "status", match_status(comparison, match));
-	for (int side = 0; side <= NR_SIDES; side++)
+	for (int side = 0; side <= CHANGE; side++)
 		put_figures(json, comparison, match, side);
 	arena_reset(json->arena);
 }

@@ -10,7 +10,7 @@ const char *diff_sentence(struct arena *arena, const struct comparison *comparis
 {
 	double old = match_figure(comparison, &comparison->total, OLD, FIELD_WAIT_TOTAL);
 	double new = match_figure(comparison, &comparison->total, NEW, FIELD_WAIT_TOTAL);
-	double change = match_change(comparison, &comparison->total, FIELD_WAIT_TOTAL);
+	double change = match_figure(comparison, &comparison->total, CHANGE, FIELD_WAIT_TOTAL);
 	const char *from = figure_text(arena, FIELD_WAIT_TOTAL, old);
 	const char *what = measures[comparison->view->measure].total;
 

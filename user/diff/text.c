@@ -36,7 +36,7 @@ static const char *ratio_text(struct arena *arena, const struct match *match, do
 static void print_figures(struct printer *printer, const struct comparison *comparison,
 			  const struct match *match, enum field_id field)
 {
-	double change = match_change(comparison, match, field);
+	double change = match_figure(comparison, match, CHANGE, field);
 	struct arena *arena = &printer->scratch;
 	bool colour = printer->colour && change;
 
@@ -44,7 +44,7 @@ static void print_figures(struct printer *printer, const struct comparison *comp
 		side_text(arena, comparison, match, OLD, field),
 		side_text(arena, comparison, match, NEW, field),
 		!colour ? "" : change > 0 ? "\033[31m" : "\033[32m",
-		!match_knows(match, NR_SIDES, field) ? "-" :
+		!match_knows(match, CHANGE, field) ? "-" :
 		!change ? "0" : arena_printf(arena, "%c%s", change > 0 ? '+' : '-',
 					     figure_text(arena, field, fabs(change))),
 		ratio_text(arena, match, match_figure(comparison, match, OLD, field), change),
