@@ -3,22 +3,13 @@
 #include "doctor/checks.h"
 #include "doctor/doctor.h"
 #include "model/names.h"
-#include "util/escape.h"
-#include "util/msg.h"
 #include "util/output.h"
-
-static const char *const grade_names[] = {
-	[GRADE_OK] = "ok",
-	[GRADE_NOTE] = "note",
-	[GRADE_WARN] = "warn",
-	[GRADE_FAIL] = "FAIL",
-};
 
 static void check_module(struct host *host, struct findings *out)
 {
 	check_kernel(host, out);
 	/* Advice on building would be no use for a kernel that cannot have the module. */
-	if (findings_failed(out))
+	if (out->failed)
 		return;
 	check_install(host, out);
 	check_signature(host, out);
@@ -52,35 +43,10 @@ static void check_blind_spots(struct host *host, struct findings *out)
 		    "Waits for folio locks, buffers, the journal, socket locks and completions are in no table; waiters and stalls -Y blocked list them. Interruptible sleeps, such as for flock and user-space futexes, do not show at all, nor do bit spinlocks and trylock loops.");
 }
 
-static void print_line(FILE *out, const char *grade, const char *topic, const char *label,
-		       const char *text)
-{
-	fprintf(out, "%-6s%-13s%s", grade, topic, label);
-	put_escaped(out, text, "");
-	putc('\n', out);
-}
-
-static void print_findings(const struct findings *findings, enum grade least)
-{
-	FILE *out = output_open(NULL, 0, false);
-
-	for (size_t i = 0; i < findings->nr; i++) {
-		const struct finding *finding = &findings->items[i];
-
-		if (finding->grade < least)
-			continue;
-		print_line(out, grade_names[finding->grade], finding->topic, "", finding->text);
-		for (size_t j = 0; j < finding->nr_fixes; j++)
-			print_line(out, "", "", j ? "then: " : "fix: ", finding->fixes[j]);
-	}
-	output_close(out);
-}
-
 bool doctor_report(bool quiet)
 {
-	struct findings findings = {};
+	struct findings findings = { output_open(NULL, 0, false), quiet ? GRADE_WARN : GRADE_OK };
 	struct host host;
-	bool failed;
 
 	host_init(&host);
 	check_module(&host, &findings);
@@ -89,33 +55,19 @@ bool doctor_report(bool quiet)
 	check_clocksource(&host, &findings);
 	check_blind_spots(&host, &findings);
 	host_uninit(&host);
-
-	print_findings(&findings, quiet ? GRADE_WARN : GRADE_OK);
-	failed = findings_failed(&findings);
 	arena_free(&findings.arena);
-	return !failed;
+	output_close(findings.file);
+	return !findings.failed;
 }
 
 bool doctor_explain_refusal(void)
 {
-	struct findings findings = {};
+	struct findings findings = { .least = GRADE_FAIL };
 	struct host host;
-	bool failed;
 
 	host_init(&host);
 	check_module(&host, &findings);
 	host_uninit(&host);
-
-	for (size_t i = 0; i < findings.nr; i++) {
-		const struct finding *finding = &findings.items[i];
-
-		if (finding->grade != GRADE_FAIL)
-			continue;
-		note("%s: %s", finding->topic, finding->text);
-		for (size_t j = 0; j < finding->nr_fixes; j++)
-			note("  %s: %s", j ? "then" : "fix", finding->fixes[j]);
-	}
-	failed = findings_failed(&findings);
 	arena_free(&findings.arena);
-	return failed;
+	return findings.failed;
 }

@@ -1,35 +1,53 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdarg.h>
 
-#include "doctor/finding.h"
+#include "doctor/checks.h"
+#include "util/msg.h"
+#include "util/utf8.h"
+
+static const char *const grade_names[] = {
+	[GRADE_OK] = "ok",
+	[GRADE_NOTE] = "note",
+	[GRADE_WARN] = "warn",
+	[GRADE_FAIL] = "FAIL",
+};
+
+/* A line has either the topic of a finding or the label of a step. */
+static void print_line(struct findings *findings, const char *topic, const char *label,
+		       const char *text)
+{
+	const char *grade = *topic ? grade_names[findings->latest] : "";
+
+	if (findings->latest < findings->least)
+		return;
+	if (!findings->file) {
+		note("%s%s%s%s", topic, *topic ? ": " : "  ", label, text);
+		return;
+	}
+	fprintf(findings->file, "%-6s%-13s%s", grade, topic, label);
+	put_escaped(findings->file, text, "");
+	putc('\n', findings->file);
+}
 
 void finding_add(struct findings *findings, enum grade grade, const char *topic,
 		 const char *format, ...)
 {
-	struct finding finding = { .grade = grade, .topic = topic };
 	va_list args;
 
+	findings->latest = grade;
+	findings->nr_fixes = 0;
+	findings->failed |= grade == GRADE_FAIL;
 	va_start(args, format);
-	finding.text = arena_vprintf(&findings->arena, format, args);
+	print_line(findings, topic, "", arena_vprintf(&findings->arena, format, args));
 	va_end(args);
-	*arena_push(&findings->arena, findings->items, findings->nr) = finding;
 }
 
 void finding_fix(struct findings *findings, const char *format, ...)
 {
-	struct finding *finding = &findings->items[findings->nr - 1];
-	struct arena *arena = &findings->arena;
 	va_list args;
 
 	va_start(args, format);
-	*arena_push(arena, finding->fixes, finding->nr_fixes) = arena_vprintf(arena, format, args);
+	print_line(findings, "", findings->nr_fixes++ ? "then: " : "fix: ",
+		   arena_vprintf(&findings->arena, format, args));
 	va_end(args);
-}
-
-bool findings_failed(const struct findings *findings)
-{
-	for (size_t i = 0; i < findings->nr; i++)
-		if (findings->items[i].grade == GRADE_FAIL)
-			return true;
-	return false;
 }

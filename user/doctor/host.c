@@ -1,15 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <glob.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "doctor/host.h"
-#include "symbols/error.h"
-#include "symbols/unpack.h"
-
-#define CHUNK 65536
+#include "symbols/image.h"
+#include "util/buffer.h"
 
 static const struct distribution {
 	const char *marker, *install, *headers;
@@ -22,38 +19,34 @@ static const struct distribution {
 	{ "/", "install", "the kernel headers of ", true },
 };
 
-struct bytes host_read(struct host *host, const char *path)
+struct cursor host_read(struct host *host, const char *path)
 {
 	/* zlib passes plain files through, and unpacks /proc/config.gz. */
 	gzFile file = gzopen(path, "re");
-	struct bytes bytes = { 0 };
-	unsigned char *data = NULL;
-	size_t size = 0;
+	struct cursor bytes = {};
+	struct buffer text = {};
+	char chunk[4096];
 	int got;
 
 	if (!file)
 		return bytes;
-	do {
-		data = xrealloc(data, size + CHUNK + 1);
-		got = gzread(file, data + size, CHUNK);
-		size += got > 0 ? got : 0;
-	} while (got > 0);
-	if (!got) {
-		data[size] = '\0';
-		bytes = (struct bytes){ arena_memdup(&host->arena, data, size + 1), size };
-	}
+	while ((got = gzread(file, chunk, sizeof(chunk))) > 0)
+		buffer_add(&text, chunk, got);
+	buffer_putc(&text, '\0');
+	if (!got)
+		bytes = (struct cursor){ arena_memdup(&host->arena, text.data, text.len), text.len - 1 };
 	gzclose(file);
-	free(data);
+	buffer_free(&text);
 	return bytes;
 }
 
 const char *host_text(struct host *host, const char *path)
 {
-	struct bytes bytes = host_read(host, path);
-	char *text = (char *)bytes.data;
+	struct cursor bytes = host_read(host, path);
+	char *text = (char *)bytes.at;
 
-	if (bytes.size && text[bytes.size - 1] == '\n')
-		text[bytes.size - 1] = '\0';
+	if (bytes.left && text[bytes.left - 1] == '\n')
+		text[bytes.left - 1] = '\0';
 	return text ?: "";
 }
 
@@ -183,7 +176,7 @@ void host_init(struct host *host)
 	host->lockdown = find_lockdown(host);
 	host->module = find_module(host);
 	host->elf = host->module ? unpack_open(host->module, error) : NULL;
-	host->image.data = (unsigned char *)elf_rawfile(host->elf, &host->image.size);
+	host->image.at = elf_rawfile(host->elf, &host->image.left);
 }
 
 void host_uninit(struct host *host)

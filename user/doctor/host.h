@@ -8,11 +8,7 @@
 #include <sys/utsname.h>
 
 #include "util/alloc.h"
-
-struct bytes {
-	const unsigned char *data;
-	size_t size;
-};
+#include "util/cursor.h"
 
 /* Whatever the functions below return lasts until host_uninit(). */
 struct host {
@@ -21,7 +17,7 @@ struct host {
 	const char *config;	/* the kernel's, or NULL */
 	const char *lockdown;	/* its mode, or NULL if the kernel does not show one */
 	const char *module;	/* the file that modprobe would load, or NULL */
-	struct bytes image;	/* what it holds, uncompressed, if it can be read */
+	struct cursor image;	/* what it holds, uncompressed, if it can be read */
 	Elf *elf;		/* owns the image */
 	bool loaded;
 };
@@ -29,8 +25,8 @@ struct host {
 void host_init(struct host *host);
 void host_uninit(struct host *host);
 
-/* A whole file, with a NUL after it. Its data is NULL on failure. */
-struct bytes host_read(struct host *host, const char *path);
+/* A whole file, with a NUL after it. It is all zeroes on failure. */
+struct cursor host_read(struct host *host, const char *path);
 /* A file's text without its last newline, or "" if it cannot be read. */
 const char *host_text(struct host *host, const char *path);
 bool host_has(const char *path);

@@ -105,8 +105,8 @@ static void check_loaded(struct host *host, struct findings *out)
 /* Returns the kernel that the module was built for, unless it is this one. */
 static const char *foreign_release(struct host *host)
 {
-	const char *image = (const char *)host->image.data;
-	size_t size = host->image.size;
+	const char *image = host->image.at;
+	size_t size = host->image.left;
 	char *release;
 
 	if (!image)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Whether the running kernel can have the module, and how well it serves it. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "doctor/checks.h"
+#include "symbols/kallsyms.h"
+#include "util/file.h"
 
 #define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/"
 
@@ -25,7 +26,7 @@ static const struct {
 
 static void check_config(struct host *host, struct findings *out)
 {
-	size_t before = out->nr;
+	bool complete = true;
 
 	if (!host->config) {
 		finding_add(out, GRADE_NOTE, "config",
@@ -37,32 +38,23 @@ static void check_config(struct host *host, struct findings *out)
 
 		if (host_line(host, host->config, arena_printf(&host->arena, "%s=y", name)))
 			continue;
+		complete = false;
 		finding_add(out, options[i].loss ? GRADE_WARN : GRADE_FAIL, "config",
 			    "%s is off, so %s", name,
 			    options[i].loss ?: "lockmod cannot be built for this kernel");
 		finding_fix(out, "boot a kernel built with %s=y", options[i].enable ?: name);
 	}
-	if (out->nr == before)
+	if (complete)
 		finding_add(out, GRADE_OK, "config", "has every option that lockmod needs");
 }
 
 /* False if there are no symbols to go by. The file is long, and this one comes early. */
 static bool lacks_symbol(const char *name)
 {
-	FILE *in = fopen("/proc/kallsyms", "re");
-	bool any = false, found = false;
-	char *line = NULL;
-	size_t size = 0;
+	char line[64], error[SYMBOLS_ERROR_SIZE];
 
-	if (!in)
-		return false;
-	while (!found && getline(&line, &size, in) > 0) {
-		any = true;
-		found = strstr(line, name);
-	}
-	free(line);
-	fclose(in);
-	return any && !found;
+	return read_line("/proc/kallsyms", line, sizeof(line)) && line[0] &&
+	       !kallsyms_has("/proc/kallsyms", name, error);
 }
 
 /* Debian keeps the headers that its kernels share in "source". */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
-#include <string.h>
 
 #include "doctor/signer.h"
 
@@ -17,132 +16,97 @@
 #define DER_FIELD_1	0xa1
 #define DER_ANY		0
 
-static void advance(struct bytes *bytes, size_t by)
+/* Takes the first value off @in, and returns its content. Another tag than @tag is an overrun. */
+static struct cursor der_take(struct cursor *in, uint8_t tag)
 {
-	bytes->data += by;
-	bytes->size -= by;
-}
+	uint8_t found = take_as(uint8_t, in);
+	uint64_t length = take_as(uint8_t, in);
 
-/* Takes the first value off @in if it has @tag, and gives its content. */
-static bool der_take(struct bytes *in, unsigned char tag, struct bytes *content)
-{
-	size_t header = 2, length;
-
-	if (in->size < header || (tag != DER_ANY && in->data[0] != tag))
-		return false;
-	length = in->data[1];
 	if (length & 0x80) {
-		header += length & 0x7f;
-		if (header > 5 || header > in->size)
-			return false;
-		length = 0;
-		for (size_t i = 2; i < header; i++)
-			length = length << 8 | in->data[i];
+		struct cursor digits = take(in, length & 0x7f);
+
+		in->overrun |= digits.left > 3;
+		for (length = 0; digits.left;)
+			length = length << 8 | take_as(uint8_t, &digits);
 	}
-	if (length > in->size - header)
-		return false;
-	*content = (struct bytes){ in->data + header, length };
-	advance(in, header + length);
-	return true;
+	in->overrun |= tag != DER_ANY && found != tag;
+	return take(in, length);
 }
 
-/* As der_take(), but gives the value with its header. */
-static bool der_whole(struct bytes *in, unsigned char tag, struct bytes *value)
+/* As der_take(), but returns the value with its header. */
+static struct cursor der_whole(struct cursor *in, uint8_t tag)
 {
-	const unsigned char *start = in->data;
+	const char *start = in->at;
 
-	if (!der_take(in, tag, value))
-		return false;
-	*value = (struct bytes){ start, in->data - start };
-	return true;
-}
-
-static bool der_skip(struct bytes *in, unsigned char tag)
-{
-	struct bytes content;
-
-	return der_take(in, tag, &content);
-}
-
-static bool der_enter(struct bytes *in, unsigned char tag)
-{
-	struct bytes outer = *in;
-
-	return der_take(&outer, tag, in);
+	der_take(in, tag);
+	return (struct cursor){ start, in->at - start };
 }
 
 /* Moves @in past the first occurrence of @wanted. */
-static bool skip_past(struct bytes *in, struct bytes wanted)
+static bool skip_past(struct cursor *in, struct cursor wanted)
 {
-	const unsigned char *at;
+	const char *at = in->at ? memmem(in->at, in->left, wanted.at, wanted.left) : NULL;
 
-	at = in->data ? memmem(in->data, in->size, wanted.data, wanted.size) : NULL;
 	if (at)
-		advance(in, at - in->data + wanted.size);
+		take(in, at - in->at + wanted.left);
 	return at;
 }
 
-bool image_is_signed(struct bytes image)
+bool image_is_signed(struct cursor image)
 {
-	return image.size >= TRAILER_SIZE + MAGIC_SIZE &&
-	       !memcmp(image.data + image.size - MAGIC_SIZE, MAGIC, MAGIC_SIZE);
+	return image.left >= TRAILER_SIZE + MAGIC_SIZE &&
+	       !memcmp(image.at + image.left - MAGIC_SIZE, MAGIC, MAGIC_SIZE);
 }
 
 /* Goes from ContentInfo to the first SignerInfo of its SignedData: see RFC 5652. */
-static bool enter_signer_info(struct bytes *in)
+static struct cursor first_signer_info(struct cursor in)
 {
-	if (!der_enter(in, DER_SEQUENCE) || !der_skip(in, DER_OID) ||
-	    !der_enter(in, DER_FIELD_0) || !der_enter(in, DER_SEQUENCE) ||
-	    !der_skip(in, DER_INTEGER) || !der_skip(in, DER_SET) || !der_skip(in, DER_SEQUENCE))
-		return false;
+	in = der_take(&in, DER_SEQUENCE);
+	der_take(&in, DER_OID);
+	in = der_take(&in, DER_FIELD_0);
+	in = der_take(&in, DER_SEQUENCE);
+	der_take(&in, DER_INTEGER);
+	der_take(&in, DER_SET);
+	der_take(&in, DER_SEQUENCE);
 	/* Certificates and revocation lists are optional. */
-	der_skip(in, DER_FIELD_0);
-	der_skip(in, DER_FIELD_1);
-	return der_enter(in, DER_SET) && der_enter(in, DER_SEQUENCE);
+	for (uint8_t tag = DER_FIELD_0; tag <= DER_FIELD_1; tag++)
+		if (in.left && (uint8_t)*in.at == tag)
+			der_take(&in, tag);
+	in = der_take(&in, DER_SET);
+	return der_take(&in, DER_SEQUENCE);
 }
 
-bool signer_of_image(struct bytes image, struct signer *signer)
+bool signer_of_image(struct cursor image, struct signer *signer)
 {
-	static const unsigned char common_name[] = { DER_OID, 3, 0x55, 4, 3 };
-	struct bytes in;
-	uint32_t length;
-	size_t end;
+	static const char common_name[] = { DER_OID, 3, 0x55, 4, 3 };
+	struct cursor trailer = take_last(&image, TRAILER_SIZE + MAGIC_SIZE), in, issuer;
 
-	*signer = (struct signer){ 0 };
-	if (!image_is_signed(image))
-		return false;
-	end = image.size - MAGIC_SIZE - TRAILER_SIZE;
-	memcpy(&length, image.data + end + TRAILER_SIZE - sizeof(length), sizeof(length));
-	length = be32toh(length);
-	if (length > end)
-		return false;
-
-	in = (struct bytes){ image.data + end - length, length };
-	if (!enter_signer_info(&in) || !der_skip(&in, DER_INTEGER) ||
-	    !der_enter(&in, DER_SEQUENCE) || !der_whole(&in, DER_SEQUENCE, &signer->issuer) ||
-	    !der_whole(&in, DER_INTEGER, &signer->serial))
-		return false;
-
-	in = signer->issuer;
-	if (skip_past(&in, (struct bytes){ common_name, sizeof(common_name) }))
-		der_take(&in, DER_ANY, &signer->name);
-	return true;
+	take(&trailer, TRAILER_SIZE - sizeof(uint32_t));
+	in = first_signer_info(take_last(&image, be32toh(take_u32(&trailer))));
+	der_take(&in, DER_INTEGER);
+	in = der_take(&in, DER_SEQUENCE);
+	issuer = der_whole(&in, DER_SEQUENCE);
+	*signer = (struct signer){ .issuer = issuer, .serial = der_whole(&in, DER_INTEGER) };
+	if (skip_past(&issuer, (struct cursor){ common_name, sizeof(common_name) }))
+		signer->name = der_take(&issuer, DER_ANY);
+	return !in.overrun;
 }
 
 /* In a certificate, only the algorithm lies between the serial number and the issuer. */
-bool signer_listed(const struct signer *signer, struct bytes certificates)
+bool signer_listed(const struct signer *signer, struct cursor certificates)
 {
 	while (skip_past(&certificates, signer->serial)) {
-		struct bytes rest = certificates;
+		struct cursor rest = certificates;
 
-		if (der_skip(&rest, DER_SEQUENCE) && rest.size >= signer->issuer.size &&
-		    !memcmp(rest.data, signer->issuer.data, signer->issuer.size))
+		der_take(&rest, DER_SEQUENCE);
+		if (rest.left >= signer->issuer.left &&
+		    !memcmp(rest.at, signer->issuer.at, signer->issuer.left))
 			return true;
 	}
 	return false;
 }
 
-bool signer_issuer_listed(const struct signer *signer, struct bytes certificates)
+bool signer_issuer_listed(const struct signer *signer, struct cursor certificates)
 {
 	return skip_past(&certificates, signer->issuer);
 }

@@ -20,7 +20,7 @@ static const char *const firmware_lists[] = {
 /* Returns what makes the kernel insist on a signature, or NULL. */
 static const char *enforcer(struct host *host)
 {
-	struct bytes secure_boot;
+	struct cursor secure_boot;
 
 	if (host->lockdown && strcmp(host->lockdown, "none"))
 		return "lockdown";
@@ -30,11 +30,11 @@ static const char *enforcer(struct host *host)
 		return NULL;
 	/* A variable's value comes after four bytes of attributes. */
 	secure_boot = host_read(host, SECURE_BOOT);
-	return secure_boot.size == 5 && secure_boot.data[4] ? "Secure Boot" : NULL;
+	return secure_boot.left == 5 && secure_boot.at[4] ? "Secure Boot" : NULL;
 }
 
 static bool in_firmware(struct host *host, const struct signer *signer,
-			bool (*listed)(const struct signer *, struct bytes))
+			bool (*listed)(const struct signer *, struct cursor))
 {
 	for (size_t i = 0; i < ARRAY_SIZE(firmware_lists); i++)
 		if (listed(signer, host_read(host, firmware_lists[i])))
@@ -87,12 +87,12 @@ static void fix_sign(struct host *host, struct findings *out)
 
 static void check_key(struct host *host, struct findings *out, const struct signer *signer)
 {
-	const char *name = !signer->name.size ? "a key with no name" :
-		arena_printf(&host->arena, "%.*s", (int)signer->name.size, signer->name.data);
+	const char *name = !signer->name.left ? "a key with no name" :
+		arena_printf(&host->arena, "%.*s", (int)signer->name.left, signer->name.at);
 	const char *certificate = dkms_certificate(host);
 	enum grade bad = grade_unloadable(host);
 	bool named = kernel_has_name(host, name);
-	bool hidden = geteuid() || !signer->name.size;
+	bool hidden = geteuid() || !signer->name.left;
 
 	if (in_firmware(host, signer, signer_listed)) {
 		if (named || hidden) {
@@ -132,7 +132,7 @@ void check_signature(struct host *host, struct findings *out)
 
 	if (!required_by) {
 		finding_add(out, GRADE_OK, "signature", "not required by this kernel");
-	} else if (!host->image.data) {
+	} else if (!host->image.at) {
 		finding_add(out, GRADE_NOTE, "signature",
 			    "required by %s; there is no readable module to check", required_by);
 	} else if (!image_is_signed(host->image)) {

@@ -253,61 +253,56 @@ int header_add_record(struct header *header, struct stream *stream, struct recor
 	return body->overrun ? stream_damaged(stream, "a record is too short for what it holds") : 0;
 }
 
-/* Reads the section whose offset and size come next in @from. The caller frees the result. */
-static char *take_section(struct stream *stream, struct cursor *from, struct cursor *section)
+/* Reads the section whose offset and size come next in @from. */
+static struct cursor take_section(struct stream *stream, struct cursor *from)
 {
 	uint64_t offset = take_u64(from), size = take_u64(from);
-	char *data = from->overrun ? NULL : stream_section(stream, offset, size);
 
 	stream->offset = offset;
-	*section = (struct cursor){ data ?: "", data ? size : 0 };
-	return data;
+	return from->overrun ? *from : stream_section(stream, offset, size);
 }
 
 static int read_attrs(struct header *header, struct stream *stream, struct cursor *from)
 {
 	uint64_t size = take_u64(from);
-	struct cursor attrs, ids;
-	char *data = take_section(stream, from, &attrs);
-	int status = !data;
+	struct cursor attrs = take_section(stream, from);
 
-	while (!status && attrs.left) {
+	/* Copied, since the next section takes its place. */
+	attrs.at = arena_memdup(&header->channels.arena, attrs.at, attrs.left);
+	while (attrs.left && !attrs.overrun) {
 		struct cursor attr = take(&attrs, size - SECTION_SIZE);
-		char *id_data = take_section(stream, &attrs, &ids);
+		struct cursor ids = take_section(stream, &attrs);
 
-		status = id_data ? add_attr(header, stream, attr, ids) : 1;
-		free(id_data);
+		attrs.overrun |= ids.overrun;
+		if (!attrs.overrun && add_attr(header, stream, attr, ids))
+			return -1;
 	}
-	free(data);
-	return status > 0 ? fail_in(stream, "the recording is cut short or damaged in its list of events") :
-			    status;
+	if (attrs.overrun)
+		return fail_in(stream, "the recording is cut short or damaged in its list of events");
+	return 0;
 }
 
 /* After the records comes a table with a section for each bit. */
 static int read_features(struct header *header, struct stream *stream, uint64_t bits)
 {
-	uint64_t at = stream->to;
-	int status = 0;
+	for (uint64_t at = stream->to; bits; bits &= bits - 1, at = add_sat(at, SECTION_SIZE)) {
+		struct cursor entry = stream_section(stream, at, SECTION_SIZE);
+		struct cursor section = take_section(stream, &entry);
 
-	for (; bits && !status; bits &= bits - 1, at = add_sat(at, SECTION_SIZE)) {
-		char *entry = stream_section(stream, at, SECTION_SIZE), *data;
-		struct cursor from = { entry ?: "", entry ? SECTION_SIZE : 0 }, section;
-
-		data = take_section(stream, &from, &section);
-		if (data)
-			status = add_feature(header, stream, __builtin_ctzll(bits), &section);
-		else
+		if (section.overrun)
 			header->cut = true;
-		free(data);
-		free(entry);
+		else if (add_feature(header, stream, __builtin_ctzll(bits), &section))
+			return -1;
 	}
-	return status;
+	return 0;
 }
 
 static int read_sections(struct header *header, struct stream *stream, struct cursor from)
 {
 	uint64_t size;
 
+	/* Copied, since the next section takes its place. */
+	from.at = arena_memdup(&header->channels.arena, from.at, from.left);
 	if (read_attrs(header, stream, &from))
 		return -1;
 	stream->from = take_u64(&from);
@@ -324,10 +319,9 @@ static int read_sections(struct header *header, struct stream *stream, struct cu
 
 int header_read_file(struct header *header, struct stream *stream)
 {
-	size_t size = min_u64(stream->size, FILE_HEADER_SIZE);
-	char *data = stream_section(stream, 0, size);
-	struct cursor from = { data ?: "", data ? size : 0 };
+	struct cursor from = stream_section(stream, 0, min_u64(stream->size, FILE_HEADER_SIZE));
 	bool swapped = from.left >= 8 && !memcmp(from.at, PERF_MAGIC_SWAPPED, 8);
+	uint64_t size;
 	int status = 0;
 
 	take(&from, 8);
@@ -342,7 +336,6 @@ int header_read_file(struct header *header, struct stream *stream)
 		status = fail_in(stream, "the perf recording is cut short inside its header");
 	else
 		status = read_sections(header, stream, from);
-	free(data);
 	stream_rewind(stream);
 	return status;
 }

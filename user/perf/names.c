@@ -5,10 +5,8 @@
 #include "model/frames.h"
 #include "perf/names.h"
 #include "symbols/build_id.h"
-#include "symbols/error.h"
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"
-#include "util/msg.h"
 
 #define MAX_CACHED	65536
 #define SMALLEST_PAGE	4096
@@ -209,13 +207,13 @@ static void forget(struct names *names)
 static int read_vmlinux(struct names *names, const char *path, bool *same_build, char *error)
 {
 	const char *wanted = names->header->kernel.build_id;
-	struct image *image = image_open(path, error);
-	const char *build_id = image ? image->build_id : NULL;
+	Elf *image = image_open(path, error);
+	const char *build_id = image_build_id(image);
 
 	if (!image)
 		return -1;
-	elf_read_symbols(image->elf, &names->kernel);
-	image_close(image);
+	elf_read_symbols(image, &names->kernel);
+	elf_end(image);
 	*same_build = build_id && wanted;
 	if (*same_build && strcmp(build_id, wanted))
 		return symbols_fail(error, "%s has build id %s, but the recorded kernel has %s", path,
@@ -223,22 +221,20 @@ static int read_vmlinux(struct names *names, const char *path, bool *same_build,
 	return 0;
 }
 
-static int use_given(struct names *names, struct recording *recording,
-		     const struct symbol_options *options)
+/* A file that cannot be read, or is not of the recorded kernel, leaves no symbols behind. */
+static int load(struct names *names, const struct recording *recording, const char *path,
+		bool is_elf, bool same_build, char *error)
 {
-	const char *path = options->kallsyms ?: options->vmlinux, *problem;
-	char error[SYMBOLS_ERROR_SIZE];
-	bool same_build = false;
+	int status = is_elf ? read_vmlinux(names, path, &same_build, error) :
+			      kallsyms_read(path, &names->kernel, &names->modules, error);
+	const char *problem = status ? NULL : place(names, recording, same_build);
 
-	if (options->kallsyms ? kallsyms_read(path, &names->kernel, &names->modules, error) :
-				read_vmlinux(names, path, &same_build, error))
-		return fail_in(&recording->stream, "%s", error);
-	problem = place(names, recording, same_build);
 	if (problem)
-		return fail_in(&recording->stream, "%s cannot be matched to the recorded kernel: %s",
-			       path, problem);
-	match_modules(names, false);
-	return 0;
+		status = symbols_fail(error, "%s cannot be matched to the recorded kernel: %s",
+				      path, problem);
+	if (status)
+		forget(names);
+	return status;
 }
 
 /* A pipe may have no build id. Then the host, the release and the addresses must all agree. */
@@ -253,8 +249,8 @@ static bool use_running(struct names *names, const struct recording *recording)
 
 	if (build_id ? strcmp(build_id, kernel_build_id() ?: "") : !same_host)
 		return false;
-	if (kallsyms_read("/proc/kallsyms", &names->kernel, &names->modules, error) ||
-	    place(names, recording, build_id) || (names->slide && !build_id)) {
+	if (load(names, recording, "/proc/kallsyms", false, build_id, error) ||
+	    (names->slide && !build_id)) {
 		forget(names);
 		return false;
 	}
@@ -273,23 +269,25 @@ static void use_cache(struct names *names, const struct recording *recording)
 	for (int is_elf = 0; build_id && !names->kernel.nr && is_elf < 2; is_elf++) {
 		char *path = xasprintf("%s/.build-id/%.2s/%s/%s", dir ?: home, build_id, build_id + 2,
 				       is_elf ? "elf" : "kallsyms");
-		bool same_build = false;
 
-		if ((is_elf ? read_vmlinux(names, path, &same_build, error) :
-			      kallsyms_read(path, &names->kernel, NULL, error)) ||
-		    place(names, recording, same_build))
-			forget(names);
+		load(names, recording, path, is_elf, false, error);
 		free(path);
 	}
+	table_free(&names->modules);
 	free(home);
 }
 
 int names_init(struct names *names, struct recording *recording, const struct symbol_options *options)
 {
+	const char *given = options->kallsyms ?: options->vmlinux;
+	char error[SYMBOLS_ERROR_SIZE];
+
 	names->header = &recording->header;
-	if (options->kallsyms || options->vmlinux)
-		return use_given(names, recording, options);
-	if (!use_running(names, recording))
+	if (given && load(names, recording, given, !options->kallsyms, false, error))
+		return fail_in(&recording->stream, "%s", error);
+	if (given)
+		match_modules(names, false);
+	else if (!use_running(names, recording))
 		use_cache(names, recording);
 	return 0;
 }

@@ -14,30 +14,23 @@ struct cpu_state {
 
 static enum lockmod_type type_of(uint32_t flags)
 {
-	bool reads = flags & LCB_F_READ;
+	static const enum lockmod_type types[] = {
+		[0]				= LOCKMOD_TYPE_SEMAPHORE,
+		[LCB_F_SPIN]			= LOCKMOD_TYPE_SPINLOCK,
+		[LCB_F_SPIN | LCB_F_READ]	= LOCKMOD_TYPE_RWLOCK_READ,
+		[LCB_F_SPIN | LCB_F_WRITE]	= LOCKMOD_TYPE_RWLOCK_WRITE,
+		[LCB_F_READ]			= LOCKMOD_TYPE_RWSEM_READ,
+		[LCB_F_WRITE]			= LOCKMOD_TYPE_RWSEM_WRITE,
+		[LCB_F_RT]			= LOCKMOD_TYPE_RT_MUTEX,
+		[LCB_F_RT | LCB_F_READ]		= LOCKMOD_TYPE_RT_READ,
+		[LCB_F_RT | LCB_F_WRITE]	= LOCKMOD_TYPE_RT_WRITE,
+		[LCB_F_PERCPU | LCB_F_READ]	= LOCKMOD_TYPE_PERCPU_READ,
+		[LCB_F_PERCPU | LCB_F_WRITE]	= LOCKMOD_TYPE_PERCPU_WRITE,
+		[LCB_F_MUTEX]			= LOCKMOD_TYPE_MUTEX,
+		[LCB_F_MUTEX | LCB_F_SPIN]	= LOCKMOD_TYPE_MUTEX,
+	};
 
-	switch (flags) {
-	case 0:
-		return LOCKMOD_TYPE_SEMAPHORE;
-	case LCB_F_SPIN:
-		return LOCKMOD_TYPE_SPINLOCK;
-	case LCB_F_MUTEX:
-	case LCB_F_MUTEX | LCB_F_SPIN:
-		return LOCKMOD_TYPE_MUTEX;
-	case LCB_F_RT:
-		return LOCKMOD_TYPE_RT_MUTEX;
-	}
-	switch (flags ^ (reads ? LCB_F_READ : LCB_F_WRITE)) {
-	case 0:
-		return reads ? LOCKMOD_TYPE_RWSEM_READ : LOCKMOD_TYPE_RWSEM_WRITE;
-	case LCB_F_SPIN:
-		return reads ? LOCKMOD_TYPE_RWLOCK_READ : LOCKMOD_TYPE_RWLOCK_WRITE;
-	case LCB_F_PERCPU:
-		return reads ? LOCKMOD_TYPE_PERCPU_READ : LOCKMOD_TYPE_PERCPU_WRITE;
-	case LCB_F_RT:
-		return reads ? LOCKMOD_TYPE_RT_READ : LOCKMOD_TYPE_RT_WRITE;
-	}
-	return LOCKMOD_TYPE_UNKNOWN;
+	return flags < ARRAY_SIZE(types) ? types[flags] : LOCKMOD_TYPE_UNKNOWN;
 }
 
 static struct cpu_state *cpu_of(struct pairing *pairing, uint32_t cpu)

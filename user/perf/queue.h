@@ -7,7 +7,6 @@
 #ifndef LOCKMOD_PERF_QUEUE_H
 #define LOCKMOD_PERF_QUEUE_H
 
-#include "perf/gaps.h"
 #include "perf/tally.h"
 
 struct queues {

@@ -6,6 +6,7 @@
 
 #define MAX_TIME		(UINT64_C(1) << 62)
 #define OFF_CPU_TIME		(UINT64_MAX << 32)
+#define MAX_GAPS		16384
 #define MAX_CGROUPS		65536
 #define MAX_CGROUP_PATH		383
 #define MISC_LOST_IN_BPF	BIT(15)
@@ -172,6 +173,41 @@ static void read_cgroup(struct recording *recording, struct cursor *body)
 		map_entry(cgroups, &id, sizeof(id))->value =
 			arena_printf(&cgroups->arena, "%.*s%s", MAX_CGROUP_PATH, path,
 				     strlen(path) > MAX_CGROUP_PATH ? "..." : "");
+}
+
+/* The index of the first gap that ends after @time. */
+static size_t first_after(const struct gaps *gaps, uint64_t time)
+{
+	return array_count_up_to(gaps->all, gaps->nr, to, time);
+}
+
+/* Too many are joined, which only widens them. */
+static void gaps_add(struct gaps *gaps, uint64_t from, uint64_t to)
+{
+	size_t first, last;
+
+	if (!gaps->all)
+		gaps->all = xreallocarray(NULL, MAX_GAPS, sizeof(*gaps->all));
+	if (gaps->nr == MAX_GAPS)
+		for (gaps->nr = 0; gaps->nr < MAX_GAPS / 2; gaps->nr++)
+			gaps->all[gaps->nr] = (struct gap){ gaps->all[2 * gaps->nr].from,
+							    gaps->all[2 * gaps->nr + 1].to };
+	to = max_u64(to, add_sat(from, 1));
+	first = first_after(gaps, from);
+	for (last = first; last < gaps->nr && gaps->all[last].from < to; last++) {
+		from = min_u64(from, gaps->all[last].from);
+		to = max_u64(to, gaps->all[last].to);
+	}
+	memmove(gaps->all + first + 1, gaps->all + last, (gaps->nr - last) * sizeof(*gaps->all));
+	gaps->all[first] = (struct gap){ from, to };
+	gaps->nr += 1 + first - last;
+}
+
+bool gaps_overlap(const struct gaps *gaps, uint64_t from, uint64_t to)
+{
+	size_t first = first_after(gaps, from);
+
+	return first < gaps->nr && gaps->all[first].from < to;
 }
 
 /*

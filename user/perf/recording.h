@@ -4,10 +4,19 @@
 #define LOCKMOD_PERF_RECORDING_H
 
 #include "perf/event.h"
-#include "perf/gaps.h"
 #include "perf/header.h"
 
 #define MAX_SITES 32
+
+/* The times in which some CPU's events were lost, sorted and apart. */
+struct gaps {
+	struct gap {
+		uint64_t from, to;
+	} *all;
+	size_t nr;
+};
+
+bool gaps_overlap(const struct gaps *gaps, uint64_t from, uint64_t to);
 
 struct recording {
 	struct stream stream;

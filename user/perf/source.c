@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cuts a recording's time into windows, and says what it lacks. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -37,9 +36,8 @@ struct perf_source {
 
 static int fail(struct perf_source *perf)
 {
-	snprintf(perf->source.error, sizeof(perf->source.error), "%.120s: %s",
-		 perf->name + sub_sat(strlen(perf->name), 120), perf->recording.stream.error);
-	return -1;
+	return fail_in(&perf->source, "%s: %s", perf->name + sub_sat(strlen(perf->name), 120),
+		       perf->recording.stream.error);
 }
 
 /* perf's usual clock has no tie to the time of day. The last event was written just now. */
@@ -159,36 +157,27 @@ static uint64_t window_end(const struct perf_source *perf, uint64_t time)
 	return perf->start + (perf->now > perf->start || perf->tally.nr_rows ? WINDOW : length / WINDOW * WINDOW);
 }
 
-static int read_more(struct perf_source *perf)
-{
-	struct event event;
-	int status = recording_next(&perf->recording, &event);
-
-	if (status > 0)
-		order_add(&perf->order, &event);
-	if (status)
-		return status;
-	/* The CPUs that perf had not come to are missing from the last round. */
-	if (perf->recording.stream.cut)
-		perf->pairing.queues.complete = perf->order.complete;
-	order_finish(&perf->order);
-	perf->all_read = true;
-	return 0;
-}
-
 /* Returns 1 if an event is ready, and otherwise as recording_next() does. */
 static int await_event(struct perf_source *perf)
 {
-	while (!order_peek(&perf->order)) {
-		int status;
+	struct event event;
 
-		if (perf->all_read)
-			return 0;
-		status = read_more(perf);
+	while (!order_peek(&perf->order) && !perf->all_read) {
+		int status = recording_next(&perf->recording, &event);
+
 		if (status < 0)
 			return status;
+		if (status) {
+			order_add(&perf->order, &event);
+			continue;
+		}
+		/* The CPUs that perf had not come to are missing from the last round. */
+		if (perf->recording.stream.cut)
+			perf->pairing.queues.complete = perf->order.complete;
+		order_finish(&perf->order);
+		perf->all_read = true;
 	}
-	return 1;
+	return !!order_peek(&perf->order);
 }
 
 static bool is_lock_event(const struct event *event)

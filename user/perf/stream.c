@@ -169,17 +169,14 @@ int stream_next(struct stream *stream, struct record *record)
 	}
 }
 
-char *stream_section(struct stream *stream, uint64_t offset, uint64_t size)
+struct cursor stream_section(struct stream *stream, uint64_t offset, uint64_t size)
 {
-	char *data;
-
-	if (size > MAX_SECTION || add_sat(offset, size) > stream->size)
-		return NULL;
-	data = xmalloc(size + 1);
-	if (pread(stream->fd, data, size, stream->base + offset) == (ssize_t)size)
-		return data;
-	free(data);
-	return NULL;
+	if (size <= MAX_SECTION && add_sat(offset, size) <= stream->size) {
+		stream->section = xrealloc(stream->section, size);
+		if (pread(stream->fd, stream->section, size, stream->base + offset) == (ssize_t)size)
+			return (struct cursor){ stream->section, size };
+	}
+	return (struct cursor){ "", 0, true };
 }
 
 void stream_rewind(struct stream *stream)
@@ -187,10 +184,8 @@ void stream_rewind(struct stream *stream)
 	ZSTD_freeDStream(stream->zstd);
 	stream->zstd = NULL;
 	stream->draining = false;
-	stream->raw.end = 0;
-	stream->raw.start = 0;
-	stream->plain.end = 0;
-	stream->plain.start = 0;
+	stream->raw.start = stream->raw.end;
+	stream->plain.start = stream->plain.end;
 	stream->read_offset = stream->base < 0 ? 0 : stream->from;
 	stream->to_skip = stream->from - stream->read_offset;
 }
@@ -213,6 +208,7 @@ void stream_uninit(struct stream *stream)
 	ZSTD_freeDStream(stream->zstd);
 	free(stream->raw.data);
 	free(stream->plain.data);
+	free(stream->section);
 	if (stream->fd >= 0)
 		close(stream->fd);
 }

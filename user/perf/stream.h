@@ -6,7 +6,7 @@
 #include <sys/types.h>
 #include <zstd.h>
 
-#include "perf/cursor.h"
+#include "util/cursor.h"
 #include "util/macros.h"
 
 /* The records that perf adds to the kernel's. */
@@ -47,6 +47,7 @@ struct stream {
 
 	uint64_t read_offset, to_skip;
 	struct backlog raw, plain;
+	char *section;
 	ZSTD_DStream *zstd;
 	ZSTD_inBuffer packed;
 	bool draining;
@@ -62,8 +63,8 @@ void stream_rewind(struct stream *stream);
 /* Returns 1 with a record that lasts until the next call, 0 at the end, SOURCE_AGAIN or -1. */
 int stream_next(struct stream *stream, struct record *record);
 
-/* Part of a file, for the caller to free. NULL if it is not all there. */
-char *stream_section(struct stream *stream, uint64_t offset, uint64_t size);
+/* Part of a file, which lasts until the next call. It is overrun if it is not all there. */
+struct cursor stream_section(struct stream *stream, uint64_t offset, uint64_t size);
 
 /* Sets the error, and returns -1. */
 int stream_damaged(struct stream *stream, const char *what);

@@ -3,7 +3,7 @@
 #ifndef LOCKMOD_PERF_TRACING_H
 #define LOCKMOD_PERF_TRACING_H
 
-#include "perf/cursor.h"
+#include "util/cursor.h"
 
 enum tracepoint {
 	CONTENTION_BEGIN,

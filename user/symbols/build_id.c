@@ -21,9 +21,11 @@ const char *build_id_text(const unsigned char *id, size_t size)
 {
 	char hex[2 * MAX_BUILD_ID + 1];
 
+	if (!size || size > MAX_BUILD_ID)
+		return NULL;
 	for (size_t i = 0; i < size; i++)
 		sprintf(hex + 2 * i, "%02x", id[i]);
-	return size ? string_intern(hex) : NULL;
+	return string_intern(hex);
 }
 
 const char *build_id_in_notes(const void *notes, size_t size)
@@ -39,8 +41,7 @@ const char *build_id_in_notes(const void *notes, size_t size)
 		if (id + header.n_descsz > size)
 			break;
 		if (header.n_type == NT_GNU_BUILD_ID && header.n_namesz == sizeof(ELF_NOTE_GNU) &&
-		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) &&
-		    header.n_descsz && header.n_descsz <= MAX_BUILD_ID)
+		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
 			return build_id_text(bytes + id, header.n_descsz);
 		at = id + padded(header.n_descsz);
 	}

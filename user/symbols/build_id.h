@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-/* Interned hex of at most 64 bytes, or NULL for none. */
+/* Interned hex, or NULL unless it has 1 to 64 bytes. */
 const char *build_id_text(const unsigned char *id, size_t size);
 
 /* The build id among ELF notes that are in host order: interned hex, or NULL. */

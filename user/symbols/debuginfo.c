@@ -6,8 +6,9 @@
 
 #include "model/intern.h"
 #include "symbols/debuginfo.h"
-#include "symbols/error.h"
 
+/* Inlining deeper than this loses its innermost functions. */
+#define MAX_LINES	32
 #define MAX_NESTING	256
 /* Clear of 0, where the DWARF of discarded code points. */
 #define FIRST_SECTION	(1 << 20)
@@ -22,11 +23,12 @@ struct debuginfo {
 	struct table table;
 	struct unit_range *ranges;
 	size_t nr_ranges;
+	struct source_line lines[MAX_LINES];
 };
 
 /* The functions that an address is in, outermost first. */
 struct scopes {
-	Dwarf_Die dies[DEBUGINFO_MAX_LINES + 1];
+	Dwarf_Die dies[MAX_LINES + 1];
 	size_t nr;
 };
 
@@ -53,10 +55,9 @@ static void lay_out_sections(Elf *elf)
 static int share_image(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 		       char **file, Elf **elf)
 {
-	const struct image *image = *data;
 	GElf_Ehdr header;
 
-	*elf = elf_begin(-1, ELF_C_READ, image->elf);
+	*elf = elf_begin(-1, ELF_C_READ, *data);
 	if (gelf_getehdr(*elf, &header) && header.e_type == ET_REL)
 		lay_out_sections(*elf);
 	return -1;
@@ -87,7 +88,7 @@ static void index_units(struct debuginfo *info, Dwarf *dwarf)
 }
 
 /* libdwfl relocates a module's DWARF to match the addresses of its sections. */
-struct debuginfo *debuginfo_open(const struct image *image, char *error)
+struct debuginfo *debuginfo_open(Elf *image, char *error)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_elf = share_image,
@@ -104,7 +105,7 @@ struct debuginfo *debuginfo_open(const struct image *image, char *error)
 	module = info->dwfl ? dwfl_report_module(info->dwfl, "", 0, 0) : NULL;
 	if (module) {
 		dwfl_module_info(module, &data, NULL, NULL, NULL, NULL, NULL, NULL);
-		*data = (void *)image;
+		*data = image;
 		dwfl_report_end(info->dwfl, NULL, NULL);
 	}
 	dwarf = dwfl_module_getdwarf(module, &bias);
@@ -126,11 +127,6 @@ void debuginfo_close(struct debuginfo *info)
 	table_free(&info->table);
 	free(info->ranges);
 	free(info);
-}
-
-const struct table *debuginfo_table(const struct debuginfo *info)
-{
-	return &info->table;
 }
 
 static void find_scopes(Dwarf_Die *parent, Dwarf_Addr address, struct scopes *scopes, int depth)
@@ -217,7 +213,7 @@ static size_t lines_in_unit(Dwarf_Die *unit, Dwarf_Addr address, struct source_l
 	if (dwarf_lineno(row, &line) || !find_functions(unit, &functions))
 		return 0;
 	find_scopes(&functions, address, &scopes, 0);
-	if (scopes.nr > DEBUGINFO_MAX_LINES)
+	if (scopes.nr > MAX_LINES)
 		call_site(unit, &scopes.dies[--scopes.nr], &file, &line);
 	/* Assembly has lines, but need not have functions. */
 	do {
@@ -237,10 +233,31 @@ static size_t lines_in_unit(Dwarf_Die *unit, Dwarf_Addr address, struct source_l
 	return nr;
 }
 
-size_t debuginfo_lines(struct debuginfo *info, uint64_t address, struct source_line *lines)
+/* Fills info->lines, innermost first, and returns their number. Only the last may lack a name. */
+static size_t find_lines(struct debuginfo *info, uint64_t address)
 {
 	for (size_t i = 0; i < info->nr_ranges; i++)
 		if (address >= info->ranges[i].start && address < info->ranges[i].end)
-			return lines_in_unit(&info->ranges[i].unit, address, lines);
+			return lines_in_unit(&info->ranges[i].unit, address, info->lines);
 	return 0;
+}
+
+void debuginfo_annotate(struct debuginfo *info, const struct origin *origin, struct symbol *frame)
+{
+	const struct table *table = &info->table;
+	const struct table_symbol *function;
+	uint64_t slide;
+	bool has_slide;
+	size_t nr;
+
+	has_slide = !frame->module && table_slide(table, origin->anchors, &slide) == SLIDE_FOUND;
+	function = table_by_frame(table, frame, has_slide ? &slide : NULL);
+	if (!function)
+		return;
+	/* A return address is already past its call, and may be on the next line. */
+	nr = find_lines(info, function->address + sub_sat(frame->offset, 1));
+	if (nr && !info->lines[nr - 1].function)
+		info->lines[nr - 1].function = frame->name;
+	frame->lines = info->lines;
+	frame->nr_lines = nr;
 }

@@ -5,17 +5,20 @@
 
 #include <gelf.h>
 
+#include "symbols/symbols.h"
 #include "symbols/table.h"
 
-struct image {
-	Elf *elf;
-	const char *build_id;	/* NULL if it has none */
-	bool has_dwarf;
-};
+/*
+ * Reads a regular file, which may be compressed with xz, zstd or gzip. The result is a private
+ * copy for elf_end(), of kind ELF_K_NONE if it is not ELF. Returns NULL with @error set.
+ */
+struct Elf *unpack_open(const char *path, char *error);
+/* The same, but it must be ELF. */
+struct Elf *image_open(const char *path, char *error);
 
-/* Returns NULL with @error set. */
-struct image *image_open(const char *path, char *error);
-void image_close(struct image *image);
+/* NULL if it has none, or @elf is NULL. */
+const char *image_build_id(Elf *elf);
+bool image_has_dwarf(Elf *elf);
 
 /* Fills @table. In a relocatable file, the sections must have been given addresses. */
 void elf_read_symbols(Elf *elf, struct table *table);

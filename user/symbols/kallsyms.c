@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "model/intern.h"
-#include "symbols/error.h"
 #include "symbols/kallsyms.h"
 
 #define BLANKS		" \t\r\n"

@@ -3,6 +3,7 @@
 #ifndef LOCKMOD_SYMBOLS_KALLSYMS_H
 #define LOCKMOD_SYMBOLS_KALLSYMS_H
 
+#include "symbols/symbols.h"
 #include "symbols/table.h"
 
 /* Reads the symbols of the kernel itself into @table, and those of modules into any @modules. */

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <dirent.h>
 #include <errno.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "symbols/error.h"
+#include "model/intern.h"
 #include "symbols/search.h"
 
 #define KERNEL_NAME	"vmlinux"
@@ -21,6 +21,13 @@ struct search_root {
 	const char *path;
 	bool indexed;
 	struct map candidates;	/* by the name of the module, or KERNEL_NAME */
+};
+
+struct wanted {
+	const char *name;	/* of the module, or KERNEL_NAME */
+	const char *build_id;
+	/* Why the most promising file was passed over, or "". */
+	char near_miss[SYMBOLS_ERROR_SIZE];
 };
 
 /* Turns a file's name into that of what it may hold, and returns the length; or 0. */
@@ -80,68 +87,94 @@ static void index_directory(struct map *candidates, const char *path, int depth)
 	closedir(dir);
 }
 
-static struct image *try_file(const char *path, struct wanted *wanted)
+/* Returns the file if it has the build id and DWARF. */
+static Elf *try_file(const char *path, struct wanted *wanted)
 {
 	char error[SYMBOLS_ERROR_SIZE];
-	struct image *image = image_open(path, error);
-	struct stat status;
+	Elf *image = image_open(path, error);
 
-	if (!image) {
-		if (!wanted->near_miss[0] && !stat(path, &status))
-			snprintf(wanted->near_miss, sizeof(wanted->near_miss), "%s", error);
-		return NULL;
+	if (image && !strcmp(image_build_id(image) ?: "", wanted->build_id)) {
+		if (image_has_dwarf(image))
+			return image;
+		symbols_fail(wanted->near_miss, "%s is stripped", path);
+	} else if (image && !wanted->near_miss[0]) {
+		symbols_fail(wanted->near_miss, "%s is from another build", path);
+	} else if (!wanted->near_miss[0] && !access(path, F_OK)) {
+		symbols_fail(wanted->near_miss, "%s", error);
 	}
-	if (!image->build_id || strcmp(image->build_id, wanted->build_id)) {
-		if (!wanted->near_miss[0])
-			snprintf(wanted->near_miss, sizeof(wanted->near_miss),
-				 "%s is from another build", path);
-	} else if (!image->has_dwarf) {
-		snprintf(wanted->near_miss, sizeof(wanted->near_miss), "%s is stripped", path);
-	} else {
-		return image;
-	}
-	image_close(image);
+	elf_end(image);
 	return NULL;
 }
 
-static struct image *try_and_free(char *path, struct wanted *wanted)
+static Elf *search_root(struct search_root *root, struct wanted *wanted)
 {
-	struct image *image = try_file(path, wanted);
-
-	free(path);
-	return image;
-}
-
-static struct image *search_root(struct search_root *root, struct wanted *wanted)
-{
-	const char *name = wanted->module ?: KERNEL_NAME, *id = wanted->build_id;
+	const char *id = wanted->build_id;
 	const struct candidate *candidate;
-	struct image *image;
+	Elf *image = try_file(arena_printf(&root->candidates.arena, "%s/.build-id/%.2s/%s.debug",
+					   root->path, id, id + strnlen(id, 2)), wanted);
 
-	image = try_and_free(xasprintf("%s/.build-id/%.2s/%s.debug", root->path, id,
-				       id + strnlen(id, 2)), wanted);
 	if (image)
 		return image;
 	if (!root->indexed)
 		index_directory(&root->candidates, root->path, 0);
 	root->indexed = true;
-	candidate = map_get(&root->candidates, name, strlen(name));
+	candidate = map_get(&root->candidates, wanted->name, strlen(wanted->name));
 	for (; candidate && !image; candidate = candidate->next)
 		image = try_file(candidate->path, wanted);
 	return image;
 }
 
-struct image *search_find(struct search *search, struct wanted *wanted)
+static Elf *find_file(struct search *search, const char *module, const char *build_id,
+		      const char *release)
 {
-	struct image *image = NULL;
+	struct wanted wanted = { module ?: KERNEL_NAME, build_id };
+	struct arena *arena = &search->objects.arena;
+	Elf *image = NULL;
 
+	if (!build_id[0]) {
+		note("no source lines for %s: the capture does not have its build id", wanted.name);
+		return NULL;
+	}
 	for (size_t i = 0; i < search->nr_roots && !image; i++)
-		image = search_root(&search->roots[i], wanted);
+		image = search_root(&search->roots[i], &wanted);
 	/* The release comes from the capture, and must not lead elsewhere. */
-	if (image || wanted->module || strchr(wanted->release, '/') || wanted->release[0] == '.')
+	if (!image && !module && !strchr(release, '/') && release[0] != '.')
+		image = try_file(arena_printf(arena, "/lib/modules/%s/build/vmlinux", release), &wanted) ?:
+			try_file(arena_printf(arena, "/boot/vmlinux-%s", release), &wanted);
+	if (image)
 		return image;
-	return try_and_free(xasprintf("/lib/modules/%s/build/vmlinux", wanted->release), wanted) ?:
-	       try_and_free(xasprintf("/boot/vmlinux-%s", wanted->release), wanted);
+
+	note("no source lines for %s: no debug file has build id %s%s%s", wanted.name, build_id,
+	     wanted.near_miss[0] ? "; " : "", wanted.near_miss);
+	if (!search->advised)
+		note("a distribution's are in linux-image-%s-dbg (Debian), linux-image-%s-dbgsym (Ubuntu) or kernel-debuginfo (Fedora, RHEL); for others, give --debug-dir",
+		     release, release);
+	search->advised = true;
+	return NULL;
+}
+
+struct debuginfo *search_debuginfo(struct search *search, const struct origin *origin,
+				   Elf *vmlinux, const struct symbol *frame)
+{
+	const char *build_id = (frame->module ? frame->build_id : origin->build_id) ?: "";
+	Elf *given = frame->module ? NULL : vmlinux, *image = given;
+	const void *key[] = { string_intern(frame->module), string_intern(build_id), given };
+	size_t nr = search->objects.nr;
+	struct map_entry *entry = map_entry(&search->objects, key, sizeof(key));
+	char error[SYMBOLS_ERROR_SIZE];
+
+	if (search->objects.nr == nr)
+		return entry->value;
+	if (!given || !image_has_dwarf(given))
+		image = find_file(search, frame->module, build_id, origin->release);
+	if (!image)
+		return NULL;
+	entry->value = debuginfo_open(image, error);
+	if (!entry->value)
+		note("no source lines for %s: %s", frame->module ?: KERNEL_NAME, error);
+	if (image != given)
+		elf_end(image);
+	return entry->value;
 }
 
 static void add_root(struct search *search, const char *path)
@@ -167,6 +200,9 @@ int search_init(struct search *search, const struct symbol_options *options, cha
 
 void search_uninit(struct search *search)
 {
+	map_for_each(entry, &search->objects)
+		debuginfo_close(entry->value);
+	map_free(&search->objects);
 	for (size_t i = 0; i < search->nr_roots; i++)
 		map_free(&search->roots[i].candidates);
 	free(search->roots);

@@ -4,11 +4,8 @@
 
 #include "model/intern.h"
 #include "model/rewrite.h"
-#include "symbols/annotate.h"
-#include "symbols/error.h"
 #include "symbols/kallsyms.h"
-#include "symbols/symbols.h"
-#include "util/msg.h"
+#include "symbols/search.h"
 
 /* A file that the user gave to name the kernel's addresses. */
 struct name_file {
@@ -21,12 +18,12 @@ struct name_file {
 struct symbolizer {
 	struct rewriter rewriter;
 	struct name_file vmlinux, kallsyms;
-	struct image *image;	/* of vmlinux */
+	Elf *image;		/* of vmlinux */
 	bool same_build;	/* as the present origin */
 	const struct origin *checked;
 	bool noted_hidden;
 	bool wants_lines;
-	struct annotator annotator;
+	struct search search;
 };
 
 static struct symbolizer *symbolizer_of(struct rewriter *rewriter)
@@ -34,17 +31,17 @@ static struct symbolizer *symbolizer_of(struct rewriter *rewriter)
 	return container_of(rewriter, struct symbolizer, rewriter);
 }
 
-static struct image *read_vmlinux(const char *path, struct table *table, char *error)
+static Elf *read_vmlinux(const char *path, struct table *table, char *error)
 {
-	struct image *image = image_open(path, error);
+	Elf *image = image_open(path, error);
 
 	if (!image)
 		return NULL;
-	elf_read_symbols(image->elf, table);
+	elf_read_symbols(image, table);
 	if (table->nr)
 		return image;
 	symbols_fail(error, "%s has no symbol table: it is stripped or damaged", path);
-	image_close(image);
+	elf_end(image);
 	return NULL;
 }
 
@@ -69,7 +66,7 @@ static int place(struct name_file *file, const struct origin *origin, char *erro
 static int check_origin(struct rewriter *rewriter, struct origin *origin)
 {
 	struct symbolizer *symbolizer = symbolizer_of(rewriter);
-	const char *build_id = symbolizer->image ? symbolizer->image->build_id : NULL;
+	const char *build_id = image_build_id(symbolizer->image);
 	char *error = rewriter->stage.source.error;
 
 	if (symbolizer->checked == rewriter->origin)
@@ -128,11 +125,16 @@ static void name_frame(struct rewriter *rewriter, struct symbol *frame)
 {
 	struct symbolizer *symbolizer = symbolizer_of(rewriter);
 	bool trusted = symbolizer->same_build || symbolizer->vmlinux.placed;
+	struct debuginfo *info;
 
 	name_address(symbolizer, true, frame);
-	if (symbolizer->wants_lines)
-		annotate(&symbolizer->annotator, rewriter->origin,
-			 trusted ? symbolizer->image : NULL, frame);
+	if (!symbolizer->wants_lines || !frame->name || frame->nr_lines ||
+	    (frame->unloaded && !frame->module))
+		return;
+	info = search_debuginfo(&symbolizer->search, rewriter->origin,
+				trusted ? symbolizer->image : NULL, frame);
+	if (info)
+		debuginfo_annotate(info, rewriter->origin, frame);
 }
 
 static void name_lock(struct rewriter *rewriter, struct lock *lock)
@@ -148,8 +150,8 @@ static void symbolizer_free(struct rewriter *rewriter)
 {
 	struct symbolizer *symbolizer = symbolizer_of(rewriter);
 
-	annotator_uninit(&symbolizer->annotator);
-	image_close(symbolizer->image);
+	search_uninit(&symbolizer->search);
+	elf_end(symbolizer->image);
 	table_free(&symbolizer->vmlinux.table);
 	table_free(&symbolizer->kallsyms.table);
 	free(symbolizer);
@@ -162,7 +164,7 @@ static void symbolizer_load(struct symbolizer *symbolizer, const struct symbol_o
 	symbolizer->wants_lines = options->source;
 	symbolizer->kallsyms.path = options->kallsyms;
 	symbolizer->vmlinux.path = options->vmlinux;
-	if (options->source && annotator_init(&symbolizer->annotator, options, error))
+	if (options->source && search_init(&symbolizer->search, options, error))
 		return;
 	if (options->kallsyms &&
 	    kallsyms_read(options->kallsyms, &symbolizer->kallsyms.table, NULL, error))
@@ -193,10 +195,10 @@ struct source *symbols_source(struct source *source, const struct symbol_options
 static int vmlinux_has(const char *path, const char *name, char *error)
 {
 	struct table table = {};
-	struct image *image = read_vmlinux(path, &table, error);
+	Elf *image = read_vmlinux(path, &table, error);
 	int found = image ? !!table_by_name(&table, name) : -1;
 
-	image_close(image);
+	elf_end(image);
 	table_free(&table);
 	return found;
 }

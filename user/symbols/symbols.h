@@ -4,6 +4,11 @@
 #define LOCKMOD_SYMBOLS_H
 
 #include "model/model.h"
+#include "util/msg.h"
+
+/* Every @error in this folder is a buffer of the size of a source's. */
+#define SYMBOLS_ERROR_SIZE sizeof(((struct source *)0)->error)
+#define symbols_fail(error, ...) set_error(error, SYMBOLS_ERROR_SIZE, __VA_ARGS__)
 
 struct symbol_options {
 	const char *kallsyms;		/* a copy of /proc/kallsyms, or a System.map */

@@ -5,7 +5,6 @@
 
 #include "fuzz.h"
 #include "symbols/build_id.h"
-#include "symbols/error.h"
 #include "symbols/image.h"
 #include "symbols/kallsyms.h"
 
@@ -60,7 +59,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	const char *path = scratch_fill(&input, data, size);
 	char error[SYMBOLS_ERROR_SIZE];
 	struct table table = {};
-	struct image *image;
+	Elf *image;
 
 	build_id_in_notes(data, size);
 	if (!kallsyms_read(path, &table, NULL, error)) {
@@ -71,9 +70,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	image = image_open(path, error);
 	if (image) {
-		elf_read_symbols(image->elf, &table);
+		image_build_id(image);
+		image_has_dwarf(image);
+		elf_read_symbols(image, &table);
 		check_and_free(&table);
 	}
-	image_close(image);
+	elf_end(image);
 	return 0;
 }

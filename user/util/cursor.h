@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* Bytes that are not trusted. Reading past their end gives zeroes, and is remembered. */
-#ifndef LOCKMOD_PERF_CURSOR_H
-#define LOCKMOD_PERF_CURSOR_H
+#ifndef LOCKMOD_CURSOR_H
+#define LOCKMOD_CURSOR_H
 
 #include <stdbool.h>
 #include <stdint.h>
