@@ -93,7 +93,7 @@ test_stalls_and_open_waits() {
 	recording <"$sample"
 	run "$LOCKMOD_READ" stalls -i data --kallsyms kallsyms
 	assert_match "$stdout" '22:13:20.001'
-	assert_match "$stdout" 'writer .*30.00 ms.*pipe_write\+0x20.*rtnl_mutex.*unknown|30.00 ms.*writer'
+	assert_match "$stdout" 'writer .*30.00 ms.*pipe_write\+0x20.*rtnl_mutex.*held by a task that is not known'
 	run "$LOCKMOD_READ" waiters -i data --kallsyms kallsyms
 	assert_match "$stdout" 'reader .*500.00 ms|500.00 ms.*reader'
 	assert_match "$stdout" 'perf misses those that began before'
