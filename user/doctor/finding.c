@@ -2,8 +2,8 @@
 #include <stdarg.h>
 
 #include "doctor/checks.h"
+#include "util/escape.h"
 #include "util/msg.h"
-#include "util/utf8.h"
 
 static const char *const grade_names[] = {
 	[GRADE_OK] = "ok",
