@@ -396,14 +396,25 @@ static inline unsigned long lm_arch_task_sp(struct task_struct *task)
 /* A blank task for the unwinder, which complains only about current, and asks tracers. */
 extern struct task_struct lm_bystander;
 
+/*
+ * Makes the kernel's unwinder walk the words from @begin to @end, and read nothing else. For any
+ * other address it tries the task's own stack, which for the blank task begins at NULL. It enters
+ * no stack twice, so marking them all as visited makes it fail there instead.
+ */
+static inline void lm_unwind_confine(struct unwind_state *state, unsigned long *begin,
+				     unsigned long *end)
+{
+	state->stack_info = (struct stack_info){ .type = STACK_TYPE_TASK, .begin = begin, .end = end };
+	state->stack_mask = ~0UL;
+	state->task = &lm_bystander;
+}
+
 static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigned long *sp,
 					       unsigned long *top, unsigned long *ips,
 					       unsigned int max)
 {
 	struct inactive_task_frame *frame = (void *)sp;
 	struct unwind_state state = {
-		.stack_info = { STACK_TYPE_TASK, sp, top },
-		.task = &lm_bystander,
 		.ip = frame->ret_addr,
 #if defined(CONFIG_UNWINDER_ORC)
 		.sp = (unsigned long)(frame + 1),
@@ -414,7 +425,9 @@ static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigne
 	};
 	unsigned int nr = 0;
 
-	for (; nr < max && !unwind_done(&state); unwind_next_frame(&state)) {
+	lm_unwind_confine(&state, sp, top);
+	/* Past code with no ORC data, the unwinder sets its error and goes on by guessing. */
+	for (; nr < max && !unwind_done(&state) && !unwind_error(&state); unwind_next_frame(&state)) {
 		unsigned long ip = unwind_get_return_address(&state);
 
 		if (!ip)

@@ -44,15 +44,10 @@ static u64 measure(unsigned long ip)
 {
 	const u64 unusable = make_rule(LM_RULE_UNUSABLE, 0);
 	unsigned long base = (unsigned long)fake_stack, offset, bp_slot;
-	struct unwind_state state = {
-		.stack_info = { STACK_TYPE_TASK, fake_stack, fake_stack + ARRAY_SIZE(fake_stack) },
-		.task = &lm_bystander,
-		.ip = ip,
-		.sp = base,
-		.bp = base + FAKE_BP,
-	};
+	struct unwind_state state = { .ip = ip, .sp = base, .bp = base + FAKE_BP };
 	u64 rule;
 
+	lm_unwind_confine(&state, fake_stack, fake_stack + ARRAY_SIZE(fake_stack));
 	if (!unwind_next_frame(&state))
 		return state.error ? unusable : make_rule(LM_RULE_END, 0);
 	if (state.error || state.signal != !!state.regs)

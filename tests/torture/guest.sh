@@ -8,6 +8,8 @@
 
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
+# shellcheck source-path=SCRIPTDIR source=../guest/tracers/lib.sh
+. "$(dirname "$0")/../guest/tracers/lib.sh"
 set -euo pipefail
 cd /run
 
@@ -16,6 +18,7 @@ lock_types=(spin_lock spin_lock_irq raw_spin_lock rw_lock rw_lock_irq mutex_lock
 # Under a sanitizer, ageing and reading a full history of the default size take minutes.
 settings=('history_kb=256' 'history_kb=256 fold_table_kb=128 unwind_check=1 sample_hz=2000 stall_ms=1'
 	'cpu_table_kb=2 fold_table_kb=32 history_kb=256 max_waits=64 window_ms=20')
+preempt=/sys/kernel/debug/sched/preempt preemption=(full voluntary)
 round_seconds=20 events=0 dumps=0
 
 die() {
@@ -71,6 +74,28 @@ contend_from_a_module_that_goes() {
 	rmmod lockmod_test
 }
 
+# shellcheck disable=SC2317
+trace_with_other_tracers() {
+	if [[ -e $tracing/kprobe_events ]]; then
+		kprobes_on && sleep 2
+		kprobes_off
+	fi
+	graph_on && sleep 2
+	graph_off
+}
+
+# shellcheck disable=SC2317
+hold_under_frames_without_orc_data() {
+	local how
+
+	[[ -e /proc/lockmod_frames ]] || return
+	for how in probe sleep; do
+		timeout 2 sh -c "echo $how >/proc/lockmod_frames" &
+		timeout 3 sh -c "echo $how >/proc/lockmod_frames" &
+		wait
+	done
+}
+
 check() {
 	nice -n -15 lockmod-read --by type --format json >dump.json || die "a dump failed"
 	jq -e '.counters.seen > 0 and .counters.seen == .total.contended + .counters.unmatched and
@@ -90,6 +115,7 @@ round() {
 	local end=$((SECONDS + round_seconds)) parameters
 
 	read -ra parameters <<<"${settings[$1 % ${#settings[@]}]}"
+	[[ ! -w $preempt ]] || echo "${preemption[$1 % 2]}" >$preempt
 	touch round
 	repeat torture_the_next_type
 	repeat storm 2
@@ -99,6 +125,8 @@ round() {
 	insmod "$LOCKMOD_KO/lockmod.ko" "${parameters[@]}" || die "the load failed"
 	repeat toggle_a_cpu
 	repeat abuse_a_reader
+	repeat trace_with_other_tracers
+	repeat hold_under_frames_without_orc_data
 	repeat perf stat -a -e lock:contention_begin -e lock:contention_end sleep 1
 
 	while ((SECONDS < end)); do
@@ -117,6 +145,7 @@ round() {
 
 echo 1..1
 [[ ! -e /proc/self/fail-nth ]] || faults_test >faults.log || die "$(<faults.log)"
+[[ ! -e $LOCKMOD_KO/lockmod_frames.ko ]] || insmod "$LOCKMOD_KO/lockmod_frames.ko"
 SECONDS=0
 touch tortured
 for ((n = 0; SECONDS < $1; n++)); do
