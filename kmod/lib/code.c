@@ -28,7 +28,7 @@ struct module *lm_module_at(unsigned long address)
 
 		/* The head of the list is not a module, so it does not point at itself. */
 		if (lm_reread_word(&self, (unsigned long)&mod->mkobj.mod) &&
-		    self == (unsigned long)mod &&
+		    self == (unsigned long)mod && READ_ONCE(mod->state) != MODULE_STATE_UNFORMED &&
 		    data_race(within_module(address, mod)))	/* its init part may be going */
 			return mod;
 		node = rcu_dereference_raw(list_next_rcu(node));

@@ -196,7 +196,11 @@ static void find_parent(struct lm_process *process, struct task_struct *task)
 {
 	struct task_struct *parent;
 
-	if (!READ_ONCE(task->thread_pid))
+	/*
+	 * An idle task is on no list of children, so its real_parent is left dangling when PID 1,
+	 * which forked it, calls exec from another thread.
+	 */
+	if (!task->pid || !READ_ONCE(task->thread_pid))
 		return;
 	parent = lm_task_leader(rcu_dereference_raw(task->real_parent));
 	process->parent_tgid = parent->tgid;

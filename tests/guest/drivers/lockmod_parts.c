@@ -5,10 +5,12 @@
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
+#include <linux/delay.h>
 #include <linux/module.h>
 #include <linux/slab.h>
 
 #include "lib/peek.c"
+#include "lib/task.c"
 
 #define MAGIC 0x5eed5eedUL
 
@@ -92,6 +94,26 @@ static void other_pages_are_refused(void)
 	CHECK(refuses(word) || page_ref_count(compound_head(page)) || PageSlab(compound_head(page)));
 }
 
+static void describe_if_idle(void *process)
+{
+	if (!current->pid)
+		lm_process_describe(process, sizeof(struct lm_process), current);
+}
+
+/* PID 1 forked the idle tasks of all CPUs but the first, and nothing updates their pointers to it. */
+static void an_idle_task_has_no_parent(void)
+{
+	static struct lm_process process;
+	unsigned int tries;
+
+	set_cpus_allowed_ptr(current, cpumask_of(0));
+	for (tries = 0; !process.rec.size && tries < 1000; tries++) {
+		msleep(20);
+		smp_call_function_single(1, describe_if_idle, &process, true);
+	}
+	CHECK(process.rec.size && !process.parent_tgid && !process.parent_comm[0]);
+}
+
 #ifdef CONFIG_UNWINDER_ORC
 #include "probe/rules.c"
 
@@ -135,6 +157,7 @@ static int __init parts_init(void)
 {
 	memory_in_use_is_read();
 	other_pages_are_refused();
+	an_idle_task_has_no_parent();
 	generated_code_is_looked_up_once();
 	return failures ? -EDOM : 0;
 }
@@ -145,5 +168,5 @@ static void __exit parts_exit(void)
 }
 module_exit(parts_exit);
 
-MODULE_DESCRIPTION("Tests of lockmod's checked reader and unwinding rules");
+MODULE_DESCRIPTION("Tests of lockmod's checked reader, tasks and unwinding rules");
 MODULE_LICENSE("GPL");
