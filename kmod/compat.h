@@ -176,6 +176,21 @@ static inline unsigned int lm_task_sleep_state(struct task_struct *task)
 	return READ_ONCE(task->__state);
 }
 
+/* Up to RHEL 9.4, a frozen task is in uninterruptible sleep and has a flag. */
+#ifndef TASK_FROZEN
+#define TASK_FROZEN		0
+#define LM_PF_FROZEN		PF_FROZEN
+#else
+#define LM_PF_FROZEN		0
+#endif
+
+/* Whether @task, in @state, is in uninterruptible sleep and is neither idle nor frozen. */
+static __always_inline bool lm_task_is_blocked(struct task_struct *task, unsigned int state)
+{
+	return (state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD | TASK_FROZEN)) == TASK_UNINTERRUPTIBLE &&
+	       !(LM_PF_FROZEN && READ_ONCE(task->flags) & LM_PF_FROZEN);
+}
+
 static inline bool lm_task_reclaiming(struct task_struct *task)
 {
 #ifdef CONFIG_PSI

@@ -22,7 +22,7 @@ static noinline void waking_slowly(struct task_struct *woken)
 	local_irq_save(flags);
 	if (atomic_read(&lm_releases_awaited))
 		lm_waking_find_release(woken);
-	if (lm_params.sleep_probe && lm_state_is_blocked(READ_ONCE(woken->__state)))
+	if (lm_params.sleep_probe && lm_task_is_blocked(woken, READ_ONCE(woken->__state)))
 		lm_sleeps_end(woken);
 	local_irq_restore(flags);
 }
@@ -30,14 +30,14 @@ static noinline void waking_slowly(struct task_struct *woken)
 static void probe_waking(void *data, struct task_struct *woken)
 {
 	if (unlikely(atomic_read(&lm_releases_awaited) ||
-		     lm_state_is_blocked(READ_ONCE(woken->__state))))
+		     lm_task_is_blocked(woken, READ_ONCE(woken->__state))))
 		waking_slowly(woken);
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
-	if (unlikely(lm_state_is_blocked(prev_state) && !preempt))
+	if (unlikely(lm_task_is_blocked(prev, prev_state) && !preempt))
 		lm_sleepers_add(prev);
 }
 

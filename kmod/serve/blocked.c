@@ -15,7 +15,7 @@ static bool describe(struct task_struct *task, struct lm_detail *detail, struct 
 {
 	unsigned long switches = lm_task_switches(task);
 
-	if (!lm_task_alive(task) || !lm_state_is_blocked(READ_ONCE(task->__state)) ||
+	if (!lm_task_alive(task) || !lm_task_is_blocked(task, READ_ONCE(task->__state)) ||
 	    lm_waits_has(task) || lm_waits_is_left_out(task) || lm_task_on_cpu(task))
 		return false;
 	detail->start = lm_sleepers_start(task, ktime_get_mono_fast_ns(), false);
@@ -42,7 +42,7 @@ bool lm_blocked_next(unsigned int *tid, struct lm_detail *detail, struct lm_raw_
 
 	for (next = *tid; !found && (task = lm_task_next(&next)); *tid = next++) {
 		/* One that has been waiting since before the load is listed as a wait. */
-		if (lm_state_is_blocked(READ_ONCE(task->__state)) && !lm_preload_has(task)) {
+		if (lm_task_is_blocked(task, READ_ONCE(task->__state)) && !lm_preload_has(task)) {
 			local_irq_disable();
 			found = describe(task, detail, raw);
 			local_irq_enable();

@@ -5,12 +5,6 @@
 
 #include <linux/sched.h>
 
-/* Idle kernel threads and frozen tasks wait for nothing. */
-static __always_inline bool lm_state_is_blocked(unsigned int state)
-{
-	return (state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD | TASK_FROZEN)) == TASK_UNINTERRUPTIBLE;
-}
-
 void lm_sleepers_add(struct task_struct *task);
 u64 lm_sleepers_start(struct task_struct *task, u64 now, bool forget);
 void lm_sleepers_are_complete(void);
