@@ -39,7 +39,7 @@ LM_PARAM(stack_depth, uint, "Frames kept, counting from the caller (1-64, defaul
 LM_PARAM(window_ms, uint, "Length of a window (10-60000, default 1000)");
 LM_PARAM(sample_hz, uint, "Rate at which holders are sampled (0-2000, default 400; 0 is off)");
 LM_PARAM(stall_ms, uint, "Shortest wait that is kept as a stall (1-3600000, default 10)");
-LM_PARAM(log_ms, uint, "Log the chain behind a wait this long (0-3600000, default 0, which is off)");
+LM_PARAM(log_ms, uint, "Log the chain behind a wait this long (0-3600000, default 0: only hung tasks)");
 LM_PARAM(wake_probe, bool, "Watch wake-ups, to name holders by their release (default on)");
 LM_PARAM(sleep_probe, bool, "Time uninterruptible sleeps; needs wake_probe (default on)");
 LM_PARAM(tick_probe, bool, "Sample untraced spinning on the scheduler's tick (default on)");

@@ -9,12 +9,14 @@
 
 #define WAITER_FRAMES	5
 #define HOLDER_FRAMES	8
+/* The most bytes that are kept of a path. */
+#define PATH_BYTES	96
 
 static const char *const reasons[LOCKMOD_NR_REASONS] = {
 	[LOCKMOD_REASON_NO_OWNER]	= "which does not say who holds it",
 	[LOCKMOD_REASON_READERS]	= "held by readers",
 	[LOCKMOD_REASON_HANDOVER]	= "which is being handed over",
-	[LOCKMOD_REASON_UNKNOWN]	= "whose holder is unknown, or dead",
+	[LOCKMOD_REASON_UNKNOWN]	= "whose holder is unknown: it may have exited, or returned to user space",
 	[LOCKMOD_REASON_INTERRUPT]	= "held in an interrupt",
 };
 
@@ -39,10 +41,49 @@ static __printf(2, 3) void say(struct lm_chain *chain, const char *format, ...)
 	va_end(args);
 }
 
-/* Anyone can choose the name of a task, a file or a cgroup. */
+static bool is_continuation(u8 byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
+/* The length of the UTF-8 character at @text, or 0 if it is malformed or must be escaped. */
+static size_t printable_length(const u8 *text, size_t left)
+{
+	/* A smaller code point is a control character, or has a shorter form. */
+	static const u32 least[] = { [2] = 0xa0, [3] = 0x800, [4] = 0x10000 };
+	size_t len = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2, i;
+	u32 code = text[0] & (0xff >> len);
+
+	if (text[0] < 0xc0)
+		return text[0] >= ' ' && text[0] <= '~' && text[0] != '\\';
+	for (i = 1; i < len; i++) {
+		if (i == left || !is_continuation(text[i]))
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	return code >= least[len] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? len : 0;
+}
+
+/* Anyone can choose the name of a task, a file or a cgroup. A long one keeps its end. */
 static void say_name(struct lm_chain *chain, const char *before, const char *name, size_t size)
 {
-	say(chain, "%s%*pEhp", before, (int)strnlen(name, size), name);
+	const char *end = name + strnlen(name, size);
+	size_t len;
+
+	say(chain, "%s", before);
+	if (end - name > PATH_BYTES) {
+		say(chain, "...");
+		for (name = end - PATH_BYTES; name < end && is_continuation(*name);)
+			name++;
+	}
+	/* A full buffer must not cut a character either. */
+	for (; name < end && chain->len + 4 < sizeof(chain->text); name += len ?: 1) {
+		len = printable_length(name, end - name);
+		if (len)
+			say(chain, "%.*s", (int)len, name);
+		else
+			say(chain, "\\x%02x", (u8)*name);
+	}
 }
 
 static void say_task(struct lm_chain *chain, const char *before, const struct lm_task *task)
@@ -80,7 +121,9 @@ static void say_lock(struct lm_chain *chain, const struct lm_detail *detail)
 			   detail->lock ? name_of(chain, detail->lock, false) : NULL;
 
 	say(chain, " for %s (%s)", name ?: "a lock", lockmod_types[detail->traits.type].name);
-	if (object->rec.size && object->text[0])
+	/* Often anyone can read the log, so it has the names of files only if it was asked for. */
+	if (object->rec.size && object->text[0] &&
+	    (lm_params.log_ms || lm_object_text(object) != LM_TEXT_PATH))
 		say_name(chain, " of ", object->text, sizeof(object->text));
 	if (object->rec.size && object->device[0])
 		say_name(chain, object->frozen ? " on frozen " : " on ", object->device,
@@ -92,13 +135,28 @@ static void say_wait(struct lm_chain *chain, const struct lm_detail *detail, boo
 	say_task(chain, "", &detail->thread.task);
 	say(chain, " %s %s%llu ms", ended ? "waited" : "has waited", detail->before_load ? "over " : "",
 	    (detail->end - detail->start) / NSEC_PER_MSEC);
-	if (detail->traits.type)
-		say_lock(chain, detail);
+	say_lock(chain, detail);
 	say_frames(chain, detail->stack.ips, lm_stack_depth(&detail->stack), WAITER_FRAMES);
 	say(chain, "\n");
 }
 
-static void say_holder(struct lm_chain *chain, const struct lm_detail *detail)
+/* No more than the evidence shows. */
+static const char *holder_verb(const struct lm_detail *detail, bool ended)
+{
+	const struct lm_holder *holder = &detail->holder;
+
+	if (holder->evidence == LOCKMOD_EVIDENCE_LIKELY)
+		return "  probably held by ";
+	/* Any task can give a semaphore back, or thaw a filesystem. */
+	if (holder->evidence == LOCKMOD_EVIDENCE_RELEASE &&
+	    (detail->traits.type == LOCKMOD_TYPE_SEMAPHORE ||
+	     detail->traits.type == LOCKMOD_TYPE_PERCPU_READ))
+		return "  released by ";
+	/* The sampler never visited the wait. */
+	return ended && !holder->time ? "  first blocked by " : "  held by ";
+}
+
+static void say_holder(struct lm_chain *chain, const struct lm_detail *detail, bool ended)
 {
 	const struct lm_holder *holder = &detail->holder;
 	unsigned int depth = lm_stack_depth(&holder->stack);
@@ -107,10 +165,9 @@ static void say_holder(struct lm_chain *chain, const struct lm_detail *detail)
 		say(chain, "  %s\n", reasons[holder->reason]);
 		return;
 	}
-	say_task(chain, holder->evidence == LOCKMOD_EVIDENCE_LIKELY ? "  probably held by " : "  held by ",
-		 &holder->thread.task);
+	say_task(chain, holder_verb(detail, ended), &holder->thread.task);
 	if (detail->holder_process.rec.size)
-		say_name(chain, " of cgroup ", detail->holder_process.cgroup, 96);
+		say_name(chain, " of cgroup ", detail->holder_process.cgroup, LM_CGROUP_SIZE);
 	say(chain, ", %s", run_states[holder->sched.run_state]);
 	if (!depth && holder->site_depth)
 		say(chain, ", which had it");
@@ -188,11 +245,9 @@ void lm_chain_build(struct lm_chain *chain, enum lm_chain_kind kind)
 		chain->locks[chain->nr++] = lock;
 		last_type = detail->traits.type;
 		say_wait(chain, detail, kind == LM_CHAIN_ENDED);
-		if (!detail->traits.type)
-			return;
 		if (kind == LM_CHAIN_OPEN)
 			find_suspect(chain);
-		say_holder(chain, detail);
+		say_holder(chain, detail, kind == LM_CHAIN_ENDED);
 		chain->named = detail->holder.reason == LOCKMOD_REASON_TASK;
 	} while (chain->named && kind != LM_CHAIN_ENDED && follow(chain, kind));
 }

@@ -23,7 +23,7 @@ struct lm_chain {
 
 /* What chain->detail is of, and where the caller runs. */
 enum lm_chain_kind {
-	LM_CHAIN_OPEN,		/* an open wait or a blocked task; process context */
+	LM_CHAIN_OPEN,		/* an open wait; process context */
 	LM_CHAIN_ENDED,		/* a stall; likewise */
 	LM_CHAIN_PANIC,		/* an open wait; no lock may be taken */
 };

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * With log_ms, writes the chain behind a long wait to the kernel's log: once an incident,
- * when khungtaskd complains, and at a panic. An incident is a lock, for as long as it has
- * long waits that overlap.
+ * Writes the chain behind a wait to the kernel's log: when khungtaskd finds it, at a panic and,
+ * with log_ms, when it has lasted that long. Each is done once for an incident, which is a lock
+ * for as long as it has long waits that overlap.
  */
 #include "compat.h"
 
+#include <linux/kfifo.h>
 #include <linux/kthread.h>
 #include <linux/panic_notifier.h>
 #include <linux/vmalloc.h>
 #include <trace/events/sched.h>
 
 #include "probe/tracepoints.h"
-#include "serve/blocked.h"
 #include "serve/chain.h"
 #include "serve/inspect.h"
 #include "serve/log.h"
@@ -23,12 +23,16 @@
 /* The most chains that one look, or a panic, builds. Debian's pstore keeps 10 KiB. */
 #define CHAINS		3
 #define REPORTS_A_MINUTE 6
+/* A shorter wait did not cause the panic, and would only push its cause out of pstore. */
+#define PANIC_WAIT_NS	(500 * NSEC_PER_MSEC)
 
-/* The thread's own. */
-static struct incident {
+struct incident {
 	unsigned long lock;
 	u64 seen;		/* when it last had a long wait */
-} incidents[INCIDENTS];
+};
+
+/* The thread's own. */
+static struct incident long_waits[INCIDENTS], hangs[INCIDENTS];
 static unsigned int reports;	/* since minute_began */
 static u64 minute_began;
 static u64 stall_cursor;
@@ -41,7 +45,8 @@ static struct lm_chain *chains;
 static bool last_is_whole;
 
 static struct task_struct *thread;
-static pid_t hung_tid;
+/* From khungtaskd to the thread. */
+static DEFINE_KFIFO(hung_tids, pid_t, 1024);
 
 static u64 threshold(void)
 {
@@ -49,7 +54,7 @@ static u64 threshold(void)
 }
 
 /* Whether a wait that began at @start is part of a known incident, which then goes on. */
-static bool is_known(unsigned long lock, u64 start, u64 end)
+static bool is_known(struct incident *incidents, unsigned long lock, u64 start, u64 end)
 {
 	struct incident *incident;
 
@@ -62,7 +67,7 @@ static bool is_known(unsigned long lock, u64 start, u64 end)
 	return false;
 }
 
-static void add_incident(unsigned long lock, u64 now)
+static void add_incident(struct incident *incidents, unsigned long lock, u64 now)
 {
 	struct incident *oldest = incidents, *incident;
 
@@ -72,8 +77,8 @@ static void add_incident(unsigned long lock, u64 now)
 	*oldest = (struct incident){ lock, now };
 }
 
-/* WORK's detail is the wait. With @again, it is printed even if its root has been. */
-static void report(enum lm_chain_kind kind, const char *why, bool again)
+/* WORK's detail is the wait. It is not printed if its root is among @incidents. */
+static void report(struct incident *incidents, enum lm_chain_kind kind, const char *why)
 {
 	u64 start = WORK->detail.start, end = WORK->detail.end;
 	unsigned int i;
@@ -87,10 +92,10 @@ static void report(enum lm_chain_kind kind, const char *why, bool again)
 	if (reports == REPORTS_A_MINUTE)
 		return;
 	lm_chain_build(WORK, kind);
-	print = again || !is_known(WORK->locks[WORK->nr - 1], start, end);
+	print = !is_known(incidents, WORK->locks[WORK->nr - 1], start, end);
 	for (i = 0; i < WORK->nr; i++)
-		if (!is_known(WORK->locks[i], start, end))
-			add_incident(WORK->locks[i], end);
+		if (!is_known(incidents, WORK->locks[i], start, end))
+			add_incident(incidents, WORK->locks[i], end);
 	if (!print)
 		return;
 	reports++;
@@ -129,9 +134,9 @@ static void report_open_waits(u64 now)
 		struct lm_wait *wait = read_slot(index, &seen);
 
 		if (wait && lm_elapsed(seen.start, now) >= threshold() &&
-		    !is_known(seen.lock, seen.start, now) && nr++ < CHAINS &&
+		    !is_known(long_waits, seen.lock, seen.start, now) && nr++ < CHAINS &&
 		    lm_inspect_wait(wait, &WORK->detail, &WORK->raw))
-			report(LM_CHAIN_OPEN, "a long wait", false);
+			report(long_waits, LM_CHAIN_OPEN, "a long wait");
 		cond_resched();
 	}
 }
@@ -140,11 +145,12 @@ static void report_open_waits(u64 now)
 static void report_older_waits(void)
 {
 	unsigned int index = lm_inspect_slots(), nr = 0;
+	struct lm_detail *detail = &WORK->detail;
 
-	for (; nr < CHAINS && lm_inspect_next(&index, &WORK->detail, &WORK->raw); index++) {
-		if (is_known(lm_chain_lock(&WORK->detail), WORK->detail.start, WORK->detail.end))
+	for (; nr < CHAINS && lm_inspect_next(&index, detail, &WORK->raw); index++) {
+		if (is_known(long_waits, lm_chain_lock(detail), detail->start, detail->end))
 			continue;
-		report(LM_CHAIN_OPEN, "a long wait", false);
+		report(long_waits, LM_CHAIN_OPEN, "a long wait");
 		nr++;
 	}
 }
@@ -159,33 +165,43 @@ static void report_stalls(void)
 	for (index = 0; last > stall_cursor && index < LM_STALLS; index++)
 		if (lm_stalls_read(&lm_stalls, index, stall_cursor, stall) && stall->serial <= last &&
 		    stall->end - stall->start >= threshold() &&
-		    !is_known(stall->lock, stall->start, stall->end))
-			report(LM_CHAIN_ENDED, "a long wait has ended", false);
+		    !is_known(long_waits, stall->lock, stall->start, stall->end))
+			report(long_waits, LM_CHAIN_ENDED, "a long wait has ended");
 	stall_cursor = max(stall_cursor, last);
 }
 
-static void report_hung_task(pid_t tid)
+/* Of a task that waits for no lock, khungtaskd has said all that is known. */
+static void report_hung_tasks(void)
 {
 	struct lm_detail *detail = &WORK->detail;
-	unsigned int next = tid;
+	pid_t tid;
 
-	if (lm_inspect_tid(tid, detail, &WORK->raw) || lm_inspect_preload(tid, detail, &WORK->raw) ||
-	    (lm_blocked_next(&next, detail, &WORK->raw) && next == tid))
-		report(LM_CHAIN_OPEN, "a hung task", true);
+	while (kfifo_get(&hung_tids, &tid)) {
+		if ((lm_inspect_tid(tid, detail, &WORK->raw) ||
+		     lm_inspect_preload(tid, detail, &WORK->raw)) &&
+		    !is_known(hangs, lm_chain_lock(detail), detail->start, detail->end))
+			report(hangs, LM_CHAIN_OPEN, "a hung task");
+		cond_resched();
+	}
 }
 
+/* Without log_ms, it sleeps until khungtaskd finds something. */
 static int log_thread(void *unused)
 {
 	long period = msecs_to_jiffies(clamp(lm_params.log_ms / 2, 50U, 1000U));
 	u64 older_at = ktime_get_ns() + threshold(), now;
-	pid_t tid;
 
-	while (!kthread_should_stop()) {
-		schedule_timeout_idle(period);
+	for (;;) {
+		set_current_state(TASK_IDLE);
+		if (kthread_should_stop())
+			break;
+		if (kfifo_is_empty(&hung_tids))
+			schedule_timeout(lm_params.log_ms ? period : MAX_SCHEDULE_TIMEOUT);
+		__set_current_state(TASK_RUNNING);
+		report_hung_tasks();
+		if (!lm_params.log_ms)
+			continue;
 		now = ktime_get_ns();
-		tid = xchg(&hung_tid, 0);
-		if (tid)
-			report_hung_task(tid);
 		if (now >= older_at) {
 			report_older_waits();
 			older_at = U64_MAX;
@@ -193,14 +209,16 @@ static int log_thread(void *unused)
 		report_open_waits(now);
 		report_stalls();
 	}
+	__set_current_state(TASK_RUNNING);
 	return 0;
 }
 
 #ifdef CONFIG_DETECT_HUNG_TASK
-/* It only leaves word for the thread. If khungtaskd goes on to panic, that is reported too. */
+/* Only khungtaskd calls this, and with no lock held, so unlike other probes it may wake a task. */
 static void probe_hang(void *data, struct task_struct *task)
 {
-	cmpxchg(&hung_tid, 0, task->pid);
+	kfifo_put(&hung_tids, task->pid);
+	wake_up_process(thread);
 }
 
 static int watch_hung_tasks(bool on)
@@ -219,7 +237,7 @@ static int watch_hung_tasks(bool on)
 #endif
 
 /*
- * The oldest open wait whose lock is none of the @nr in @locks. Semaphores come last, because
+ * The oldest long open wait whose lock is none of the @nr in @locks. Semaphores come last, because
  * some drivers' threads idle on one.
  */
 static struct lm_wait *oldest_but(const unsigned long *locks, unsigned int nr)
@@ -227,12 +245,12 @@ static struct lm_wait *oldest_but(const unsigned long *locks, unsigned int nr)
 	struct lm_wait *oldest = NULL;
 	struct lm_wait_snapshot seen;
 	unsigned int index, i;
-	u64 start = U64_MAX;
+	u64 now = ktime_get_mono_fast_ns(), start = U64_MAX;
 
 	for (index = 0; index < lm_inspect_slots(); index++) {
 		struct lm_wait *wait = read_slot(index, &seen);
 
-		if (!wait)
+		if (!wait || lm_elapsed(seen.start, now) < PANIC_WAIT_NS)
 			continue;
 		if (seen.traits.type == LOCKMOD_TYPE_SEMAPHORE)
 			seen.start |= BIT_ULL(63);
@@ -281,24 +299,21 @@ int lm_log_init(void)
 {
 	int err;
 
-	if (!lm_params.log_ms)
-		return 0;
 	chains = lm_alloc(3 * sizeof(*chains), NUMA_NO_NODE);
 	if (!chains)
 		return -ENOMEM;
-	err = watch_hung_tasks(true);
+	thread = kthread_run(log_thread, NULL, "lockmod-log");
+	err = PTR_ERR_OR_ZERO(thread);
 	if (err)
 		goto free;
-	thread = kthread_run(log_thread, NULL, "lockmod-log");
-	if (IS_ERR(thread)) {
-		err = PTR_ERR(thread);
-		goto unwatch;
-	}
+	err = watch_hung_tasks(true);
+	if (err)
+		goto stop;
 	atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
 	return 0;
 
-unwatch:
-	watch_hung_tasks(false);
+stop:
+	kthread_stop(thread);
 free:
 	vfree(chains);
 	return err;
@@ -306,10 +321,8 @@ free:
 
 void lm_log_uninit(void)
 {
-	if (!lm_params.log_ms)
-		return;
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_notifier);
-	kthread_stop(thread);
 	watch_hung_tasks(false);
+	kthread_stop(thread);
 	vfree(chains);
 }
