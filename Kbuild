@@ -7,8 +7,8 @@ lockmod-y += $(addprefix kmod/lib/, code.o object.o owner.o params.o peek.o stac
 lockmod-y += $(addprefix kmod/store/, cpu.o sleepers.o stalls.o table.o waits.o)
 lockmod-y += $(addprefix kmod/sample/, blame.o holder.o ipi.o notes.o processes.o profile.o \
 	releases.o sampler.o)
-lockmod-y += $(addprefix kmod/probe/, probes.o queue.o sched.o sleeps.o spinning.o tracepoints.o \
-	waking.o)
+lockmod-y += $(addprefix kmod/probe/, oops.o probes.o queue.o sched.o sleeps.o spinning.o \
+	tracepoints.o waking.o)
 lockmod-$(CONFIG_UNWINDER_ORC) += kmod/probe/rules.o
 lockmod-$(or $(CONFIG_UNWINDER_ORC),$(CONFIG_UNWINDER_FRAME_POINTER),$(CONFIG_ARM64)) += \
 	kmod/probe/unwind.o

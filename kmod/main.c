@@ -15,6 +15,7 @@
 
 #include "history/drain.h"
 #include "lib/code.h"
+#include "probe/oops.h"
 #include "probe/probes.h"
 #include "probe/rules.h"
 #include "probe/sched.h"
@@ -56,6 +57,7 @@ static const struct {
 	{ lm_drain_init, lm_drain_uninit },
 	{ lm_retire_init, lm_retire_uninit },
 	{ lm_sched_init, lm_sched_uninit },
+	{ lm_oops_init, lm_oops_uninit },
 	{ lm_probes_init, lm_probes_uninit },
 	{ NULL, lm_sampler_stop },
 	{ lm_spinning_init, lm_spinning_uninit },

@@ -104,7 +104,7 @@ struct lm_key lm_wait_key(struct lm_wait *wait, struct lm_key_parts *parts)
 	return key;
 }
 
-/* A task that oopses while it waits leaves the wait open, and its memory to another task. */
+/* An exiting task waits for its last few locks after its parent and its cgroup may have gone. */
 static bool waiter_alive(const struct lm_wait_snapshot *snap)
 {
 	struct task_struct *task = snap->task;

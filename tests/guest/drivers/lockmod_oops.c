@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes a task called "doomed" oops as it begins to wait for a mutex. Load it after lockmod. */
+#include "probe/tracepoints.c"
+
+#include <linux/module.h>
+#include <trace/events/lock.h>
+
+static void doom(void *data, void *lock, unsigned int flags)
+{
+	if (flags & LCB_F_MUTEX && !strcmp(current->comm, "doomed"))
+		WRITE_ONCE(*(int *)data, 0);	/* it is NULL */
+}
+
+static int __init doom_init(void)
+{
+	return lm_tracepoint_attach("contention_begin", doom);
+}
+module_init(doom_init);
+
+static void __exit doom_exit(void)
+{
+	lm_tracepoint_detach("contention_begin", doom);
+}
+module_exit(doom_exit);
+
+MODULE_DESCRIPTION("Makes a waiter oops, for lockmod's tests");
+MODULE_LICENSE("GPL");
