@@ -127,6 +127,9 @@ static inline bool lm_task_has_trampolines(struct task_struct *task)
 #define LM_RWSEM_READER_SHIFT	8
 #define LM_RT_MUTEX_FLAGS	0x1UL
 
+/* With lock debugging a mutex has no fast path, so a free one fires the tracepoints too. */
+#define LM_FREE_MUTEXES_TRACED	IS_ENABLED(CONFIG_DEBUG_LOCK_ALLOC)
+
 /* From the owner word. A successor that has been chosen and has not run yet is nobody. */
 static __always_inline unsigned long lm_mutex_holder(unsigned long word)
 {

@@ -227,6 +227,19 @@ static noinline void change_phase(struct lm_wait *wait, bool spinning)
 	wait->spin_start = age;
 }
 
+/*
+ * Whether the fast path would have taken the mutex, which is then no wait. If another task gets
+ * there first, the wait starts at the next begin, as this one goes to sleep.
+ */
+static bool begin_uncontended(unsigned long lock, unsigned int flags)
+{
+	bool free = flags == (LCB_F_MUTEX | LCB_F_SPIN) &&
+		    !READ_ONCE_NOCHECK(*(unsigned long *)(lock + LM_MUTEX_OWNER));
+
+	lm_waits_set_uncontended(free);
+	return free;
+}
+
 static __always_inline void begin_sleeping(struct lm_update up, unsigned long lock,
 					   unsigned int flags)
 {
@@ -237,6 +250,8 @@ static __always_inline void begin_sleeping(struct lm_update up, unsigned long lo
 		change_phase(wait, flags & LCB_F_SPIN);
 		return;
 	}
+	if (LM_FREE_MUTEXES_TRACED && begin_uncontended(lock, flags))
+		return;
 	/* A later phase must not pass for the start of the wait. */
 	if (unlikely(atomic_read(&lm_waits_left_out)) && lm_waits_is_left_out(current))
 		return;
@@ -532,6 +547,8 @@ static __always_inline void end_wait(unsigned long lock, int ret)
 	up = lm_update_enter(irq_flags);
 	if (unlikely(!up.cpu))
 		return end_unprepared(lock);
+	if (LM_FREE_MUTEXES_TRACED && !up.cpu->spin_depth && lm_waits_end_uncontended())
+		return lm_update_end(up);
 	lm_count(up.buffer, LOCKMOD_COUNTER_SEEN);
 	if (ret)
 		return end_any(up.cpu, up.buffer, irq_flags, lock, now, ret);

@@ -4,6 +4,7 @@
 #include <linux/random.h>
 #include <linux/vmalloc.h>
 
+#include "compat.h"
 #include "lib/object.h"
 #include "lib/task.h"
 #include "store/waits.h"
@@ -19,6 +20,8 @@ atomic_t lm_waits_left_out __read_mostly;
 
 /* A bit for each pid whose wait is left out. */
 static unsigned long *left_out;
+/* With LM_FREE_MUTEXES_TRACED, a bit for each pid that is taking a mutex which it found free. */
+static unsigned long *uncontended;
 
 /* The slots in which a wait may lie: those within reach of @home, and then the spare ones. */
 static unsigned int nth_slot(unsigned int home, unsigned int n)
@@ -86,6 +89,17 @@ void lm_waits_end_left_out(struct task_struct *task)
 {
 	if (test_and_clear_bit(task->pid, left_out))
 		atomic_dec(&lm_waits_left_out);
+}
+
+/* These two run in the probes, on behalf of current. */
+void lm_waits_set_uncontended(bool value)
+{
+	assign_bit(current->pid, uncontended, value);
+}
+
+bool lm_waits_end_uncontended(void)
+{
+	return test_and_clear_bit(current->pid, uncontended);
 }
 
 /* Probe context: the key of current's @wait, with no holder. */
@@ -169,18 +183,20 @@ struct lm_wait *lm_waits_next_of(struct task_struct *task, unsigned int *cursor)
 int lm_waits_init(void)
 {
 	unsigned int nr = lm_params.max_waits + SPARES, slot;
-	size_t size;
+	size_t bitmap = BITS_TO_BYTES(PID_MAX_LIMIT), size;
 
 	lm_wait_size = L1_CACHE_ALIGN(offsetof(struct lm_wait, stack) + lm_stack_room());
 	lm_waits.multiplier = get_random_u64() | 1;
 	lm_waits.shift = 64 - ilog2(lm_params.max_waits);
 	lm_waits.nr = nr;
 	size = nr * (sizeof(struct lm_slot) + lm_wait_size);
-	lm_waits.slots = lm_alloc(size + BITS_TO_BYTES(PID_MAX_LIMIT), NUMA_NO_NODE);
+	lm_waits.slots = lm_alloc(size + (1 + LM_FREE_MUTEXES_TRACED) * bitmap, NUMA_NO_NODE);
 	if (!lm_waits.slots)
 		return -ENOMEM;
 	lm_waits.waits = lm_waits.slots + nr;
 	left_out = (void *)lm_waits.slots + size;
+	if (LM_FREE_MUTEXES_TRACED)
+		uncontended = (void *)left_out + bitmap;
 	for (slot = 0; slot < nr; slot++)
 		lm_wait_at(slot)->slot = slot;
 	return 0;

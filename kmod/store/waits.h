@@ -86,6 +86,8 @@ struct lm_wait *lm_waits_claim_displaced(unsigned int home, unsigned long lock);
 bool lm_waits_is_left_out(struct task_struct *task);
 void lm_waits_leave_out(struct task_struct *task);
 void lm_waits_end_left_out(struct task_struct *task);
+void lm_waits_set_uncontended(bool value);
+bool lm_waits_end_uncontended(void);
 
 /* The next four run in the probes, on behalf of current. */
 static __always_inline bool lm_waits_is_home(unsigned int home, unsigned long lock)

@@ -19,7 +19,6 @@
 #include "guest.h"
 
 #define MAX_CHILDREN 1024
-#define ROOMY "cpu_table_kb=8192 fold_table_kb=32768 history_kb=65536"
 
 static pid_t children[MAX_CHILDREN];
 static unsigned int nr_children;
@@ -148,13 +147,9 @@ static void must_load(const char *module, const char *parameters)
 		err(1, "loading %s %s", module, parameters);
 }
 
-/* With lock debugging every mutex is an event, which would crowd out the tests' own rows. */
 void load(const char *parameters)
 {
-	char all[256];
-
-	snprintf(all, sizeof(all), "%s %s", kernel_has("LOCKDEP") ? ROOMY : "", parameters);
-	must_load("lockmod", all);
+	must_load("lockmod", parameters);
 }
 
 void unload(const char *module)
