@@ -15,6 +15,7 @@
 #endif
 
 #include <linux/cgroup.h>
+#include <linux/compat.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/module.h>
@@ -44,6 +45,11 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	timer->function = function;
 }
 #endif
+
+static inline bool lm_high_res_timers(void)
+{
+	return hrtimer_resolution == 1;
+}
 
 /* Where tasks are allocated. Unlike virt_addr_valid(), this does not promise a mapping. */
 static __always_inline bool lm_in_direct_map(const void *address)
@@ -192,6 +198,27 @@ static __always_inline bool lm_task_is_blocked(struct task_struct *task, unsigne
 {
 	return (state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD | TASK_FROZEN)) == TASK_UNINTERRUPTIBLE &&
 	       !(LM_PF_FROZEN && READ_ONCE(task->flags) & LM_PF_FROZEN);
+}
+
+/* Where pt_regs has the number of a system call. */
+#if defined(CONFIG_X86_64)
+#define LM_SYSCALL_NR		offsetof(struct pt_regs, orig_ax)
+#elif defined(CONFIG_ARM64)
+#define LM_SYSCALL_NR		offsetof(struct pt_regs, syscallno)
+#else
+#define LM_SYSCALL_NR		0
+#endif
+
+/* Whether that number is one of the native ABI. */
+static inline bool lm_task_is_native(struct task_struct *task)
+{
+#if defined(CONFIG_X86_64)
+	return !(READ_ONCE(task_thread_info(task)->status) & TS_COMPAT);
+#elif defined(CONFIG_ARM64)
+	return !is_compat_thread(task_thread_info(task));
+#else
+	return false;
+#endif
 }
 
 static inline bool lm_task_reclaiming(struct task_struct *task)
@@ -367,6 +394,8 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
  * interrupted or, if that is in a @softirq, the one that the softirq interrupted.
  * It returns 0 if it cannot tell.
  *
+ * lm_arch_interrupted_user() runs in an interrupt, and tells whether that came in user space.
+ *
  * The rest is for probe/unwind.c, and about current. lm_arch_last_frame() is the highest
  * place for a frame record on its stack, and lm_arch_frame_is_last() tells whether the one at
  * @frame, which points at @next, ends the chain. lm_arch_frame_regs() gives the registers
@@ -493,6 +522,19 @@ static inline unsigned long lm_arch_interrupted_ip(bool softirq)
 	return unwind_error(&state) ? 0 : ip;
 }
 
+static inline bool lm_arch_interrupted_user(void)
+{
+	struct unwind_state state;
+
+	/* Most holders are in a system call, which spares the unwinding. */
+	if ((long)task_pt_regs(current)->orig_ax >= 0)
+		return false;
+	unwind_start(&state, current, NULL, NULL);
+	while (!unwind_done(&state) && !unwind_get_entry_regs(&state, NULL))
+		unwind_next_frame(&state);
+	return !unwind_done(&state) && user_mode(unwind_get_entry_regs(&state, NULL));
+}
+
 static __always_inline bool lm_arch_frame_is_last(unsigned long frame, unsigned long next)
 {
 	return frame == lm_arch_last_frame();
@@ -597,6 +639,11 @@ static inline unsigned long lm_arch_interrupted_ip(bool softirq)
 	struct pt_regs *regs = get_irq_regs();
 
 	return regs && !softirq ? instruction_pointer(regs) : 0;
+}
+
+static inline bool lm_arch_interrupted_user(void)
+{
+	return get_irq_regs() && user_mode(get_irq_regs());
 }
 #endif
 

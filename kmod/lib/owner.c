@@ -3,6 +3,7 @@
  * Who holds a lock. The flags of an event do not prove what is behind its pointer,
  * and an owner may have exited with the lock held, so nothing here can fault.
  */
+#include <linux/hash.h>
 #include <linux/percpu-rwsem.h>
 
 #include "compat.h"
@@ -12,30 +13,34 @@
 #include "lib/task.h"
 
 #define RT_MUTEX_QUEUE offsetof(struct rt_mutex_base, waiters.rb_leftmost)
+#define ORPHAN_BITS 5
 
-static enum lockmod_reason confirm(unsigned long address, struct task_struct **owner)
+/*
+ * A task that exits with a lock leaves its address there, and a new task is soon given that
+ * memory. This shows only while the new task is somewhere that no lock is held, so such locks
+ * are remembered. An entry has a hash of the lock in its upper half, and of the owner below.
+ */
+static u64 orphans[BIT(ORPHAN_BITS)] __read_mostly;
+
+static u64 *orphan_slot(unsigned long lock)
 {
-	struct task_struct *task = (void *)address;
-
-	if (!task)
-		return LOCKMOD_REASON_HANDOVER;
-	if (!lm_task_alive(task))
-		return lm_task_leaving(task) ? LOCKMOD_REASON_HANDOVER : LOCKMOD_REASON_UNKNOWN;
-	*owner = task;
-	return LOCKMOD_REASON_TASK;
+	return &orphans[hash_long(lock, ORPHAN_BITS)];
 }
 
-static enum lockmod_reason owner_of_mutex(unsigned long lock, struct task_struct **owner)
+static u64 orphan_entry(unsigned long lock, unsigned long owner)
 {
-	unsigned long word;
+	return (u64)hash_long(lock, 32) << 32 | hash_long(owner, 32);
+}
 
-	if (!lm_reread_word(&word, lock + LM_MUTEX_OWNER))
-		return LOCKMOD_REASON_UNKNOWN;
-	return confirm(lm_mutex_holder(word), owner);
+/* Any context: @lock has been seen to change hands. */
+void lm_owner_changed(unsigned long lock)
+{
+	if (READ_ONCE(*orphan_slot(lock)) >> 32 == hash_long(lock, 32))
+		WRITE_ONCE(*orphan_slot(lock), 0);
 }
 
 /* Readers leave their name behind, so the owner counts only while a writer has the lock. */
-static enum lockmod_reason owner_of_rwsem(unsigned long lock, struct task_struct **owner)
+static enum lockmod_reason read_rwsem_owner(unsigned long lock, unsigned long *address)
 {
 	unsigned long count, word;
 
@@ -44,37 +49,77 @@ static enum lockmod_reason owner_of_rwsem(unsigned long lock, struct task_struct
 		return LOCKMOD_REASON_UNKNOWN;
 	if (!(count & LM_RWSEM_WRITER))
 		return count & LM_RWSEM_READERS ? LOCKMOD_REASON_READERS : LOCKMOD_REASON_HANDOVER;
-	return word & LM_RWSEM_OWNER_FLAGS ? LOCKMOD_REASON_HANDOVER : confirm(word, owner);
+	*address = word & LM_RWSEM_OWNER_FLAGS ? 0 : word;
+	return *address ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_HANDOVER;
 }
 
-static enum lockmod_reason owner_of_rt(unsigned long lock, struct task_struct **owner)
+/* What the lock itself says. *@address is 0 unless that is a task, and may no longer be one. */
+static enum lockmod_reason read_owner(unsigned int type, unsigned long lock, unsigned long *address)
 {
 	unsigned long word;
 
-	if (!lm_reread_word(&word, lock + offsetof(struct rt_mutex_base, owner)))
-		return LOCKMOD_REASON_UNKNOWN;
-	return confirm(word & ~LM_RT_MUTEX_FLAGS, owner);
-}
-
-enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
-				  struct task_struct **owner)
-{
-	*owner = NULL;
+	*address = 0;
 	switch (type) {
 	case LOCKMOD_TYPE_MUTEX:
-		return owner_of_mutex(lock, owner);
+		if (!lm_reread_word(&word, lock + LM_MUTEX_OWNER))
+			return LOCKMOD_REASON_UNKNOWN;
+		*address = lm_mutex_holder(word);
+		break;
 	case LOCKMOD_TYPE_RWSEM_READ:
 	case LOCKMOD_TYPE_RWSEM_WRITE:
-		return owner_of_rwsem(lock, owner);
-	case LOCKMOD_TYPE_RT_MUTEX:
-		return owner_of_rt(lock, owner);
+		return read_rwsem_owner(lock, address);
 	case LOCKMOD_TYPE_RT_READ:
-		return owner_of_rt(lock + LM_INNER_RT_MUTEX, owner);
+		lock += LM_INNER_RT_MUTEX;
+		fallthrough;
+	case LOCKMOD_TYPE_RT_MUTEX:
+		if (!lm_reread_word(&word, lock + offsetof(struct rt_mutex_base, owner)))
+			return LOCKMOD_REASON_UNKNOWN;
+		*address = word & ~LM_RT_MUTEX_FLAGS;
+		break;
 	case LOCKMOD_TYPE_RT_WRITE:
 		return LOCKMOD_REASON_READERS;
 	default:
 		return LOCKMOD_REASON_NO_OWNER;
 	}
+	return *address ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_HANDOVER;
+}
+
+/*
+ * An owner that is where no lock is held either has a dead holder's memory, or has returned to
+ * user space with the lock. Nothing tells the two apart, so neither is named.
+ */
+enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
+				  struct task_struct **owner)
+{
+	unsigned long address, again, switches = 0;
+	enum lockmod_reason reason = read_owner(type, lock, &address);
+	struct task_struct *task = (void *)address;
+	bool alive;
+
+	*owner = NULL;
+	if (task && READ_ONCE(*orphan_slot(lock)) == orphan_entry(lock, address))
+		return LOCKMOD_REASON_UNKNOWN;
+	if (!task)
+		return reason;
+	lm_owner_changed(lock);
+
+	alive = lm_task_alive(task);
+	if (!alive && lm_task_leaving(task))
+		return LOCKMOD_REASON_HANDOVER;
+	if (alive) {
+		switches = lm_task_switches(task);
+		if (!lm_task_holds_no_lock(task)) {
+			*owner = task;
+			return LOCKMOD_REASON_TASK;
+		}
+	}
+	/* It may have let go since the first look. Pairs with the scheduler's barriers. */
+	smp_rmb();
+	read_owner(type, lock, &again);
+	if (again != address || (alive && task != current && !lm_task_stayed_out(task, switches)))
+		return LOCKMOD_REASON_HANDOVER;
+	WRITE_ONCE(*orphan_slot(lock), orphan_entry(lock, address));
+	return LOCKMOD_REASON_UNKNOWN;
 }
 
 /* As lm_owner_find(), but a waiter that has been granted the lock does not block itself. */

@@ -21,6 +21,8 @@ enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
 enum lockmod_reason lm_owner_blocking(struct task_struct *waiter, unsigned int type,
 				      unsigned long lock, struct task_struct **owner);
 
+void lm_owner_changed(unsigned long lock);
+
 struct task_struct *lm_owner_hint(unsigned int type, unsigned long lock, bool *certain);
 struct task_struct *lm_owner_next(unsigned int type, unsigned long lock);
 unsigned int lm_owner_count(unsigned int type, unsigned long lock);

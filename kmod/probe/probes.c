@@ -417,6 +417,8 @@ static void end_sleep(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wa
 
 	if (ret)
 		lm_wait_give_up(wait);
+	else
+		lm_owner_changed(wait->lock);
 	close_wait(wait, now, ret);
 	book_slowly(cpu, buffer, wait, time, time_spun(wait, time), ret);
 	if (may_owe(wait))
