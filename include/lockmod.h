@@ -250,6 +250,7 @@ enum lockmod_attr {
 	LOCKMOD_A_TICK,		/* u64: between samples of untraced spinning; 0 if there are none */
 	LOCKMOD_A_OBJECT,	/* nest: enum lockmod_object_attr */
 	LOCKMOD_A_OBJECT_REF,	/* u32 */
+	LOCKMOD_A_LOW_RES,	/* flag, in STATUS: with no high-resolution timers, nothing is sampled */
 
 	__LOCKMOD_ATTR_MAX,
 	LOCKMOD_ATTR_MAX = __LOCKMOD_ATTR_MAX - 1

@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
+#include "compat.h"
 #include "lib/params.h"
 
 #define MAX_SHRINK 8
@@ -165,6 +166,11 @@ int lm_params_init(void)
 	    !CHECK(log_ms, 0, 3600000) || !CHECK(unwind_check, 1, SZ_1M))
 		return -EINVAL;
 
+	/* Samples would fall on the scheduler's tick, in step with the holders that it wakes. */
+	if (!lm_high_res_timers() && p->sample_hz) {
+		pr_notice("holders are not sampled: this kernel runs without high-resolution timers\n");
+		p->sample_hz = 0;
+	}
 	p->unwind_check = roundup_pow_of_two(p->unwind_check);
 	p->frames = p->stack_depth + LM_LOCK_FRAMES;
 	p->window_ns = (u64)p->window_ms * NSEC_PER_MSEC;

@@ -206,6 +206,7 @@ struct origin {
 	unsigned int blamed_types;
 	unsigned int blind_spots;
 	bool hidden;			/* it has no addresses */
+	bool low_res;			/* no high-resolution timers, and so no samples */
 	bool redacted;
 	bool counts_left_out;		/* snapshots have left_out, and no_slot counts a wait once */
 	bool has_command;		/* a report covers only in_command unless told otherwise */

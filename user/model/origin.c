@@ -30,6 +30,7 @@ const struct origin *origin_intern(const struct origin *origin)
 	key.blamed_types = origin->blamed_types ?: owner_types();
 	key.blind_spots = origin->blind_spots;
 	key.hidden = origin->hidden;
+	key.low_res = origin->low_res;
 	key.redacted = origin->redacted;
 	key.counts_left_out = origin->counts_left_out;
 	key.has_command = origin->has_command;

@@ -162,7 +162,10 @@ static void note_sampling(struct arena *arena, const struct report *report, stru
 			break;
 		}
 		if (!report->coverage.origins[i]->sample_hz) {
-			notes_add(notes, "Holders were not sampled (sample_hz=0), so sleeping locks are missing; --by blocker shows whom each wait found first.");
+			notes_add(notes, arena_printf(arena, "Holders were not sampled (%s), so sleeping locks are missing; --by blocker shows whom each wait found first.",
+						      report->coverage.origins[i]->low_res ?
+						      "the kernel has no high-resolution timers" :
+						      "sample_hz=0"));
 			break;
 		}
 	}

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module makes no machine worse, however sick it is. */
 #include <errno.h>
+#include <pthread.h>
 #include <sys/mman.h>
+#include <time.h>
 
 #include "fixture.h"
 #include "request.h"
@@ -103,6 +105,103 @@ GUEST_TEST(an_isolated_partition_is_left_alone)
 	EXPECT_STREQ("", text_if_any(json, "/rows/0/leaf/function"));
 	stop(holder);
 	shell("rmdir " CGROUPS "/quiet");
+}
+
+static _Atomic bool heirs_done;
+
+static void *heir(void *unused)
+{
+	while (!heirs_done)
+		sleep_ms(500);
+	return NULL;
+}
+
+/* No wait is open as the holder exits, and one of the threads that follow gets its memory. */
+static void check_heirs(struct __test_metadata *_metadata, const char *held, const char *wanted)
+{
+	pthread_t heirs[40];
+	json_object *json;
+	pid_t waiter;
+
+	heirs_done = false;
+	finish(lmt_start("leaker", "take %s lock=5 leak=1", held));
+	sleep_ms(300);
+	for (size_t i = 0; i < ARRAY_LEN(heirs); i++)
+		ASSERT_EQ(0, pthread_create(&heirs[i], NULL, heir, NULL));
+	waiter = lmt_block("waiter", "%s lock=5", wanted);
+
+	json = report("waiters -p %d", waiter);
+	EXPECT_STREQ("unknown", text(json, "/chains/0/locks/0/holder/reason")) TH_LOG("%s", held);
+	json = report("-ot -p %d -d 200ms", waiter);
+	EXPECT_EQ(1, length(json, "/rows"));
+	EXPECT_STREQ("unknown", text(json, "/rows/0/reason"));
+	stop(waiter);
+	heirs_done = true;
+	for (size_t i = 0; i < ARRAY_LEN(heirs); i++)
+		pthread_join(heirs[i], NULL);
+	lmt("reset lock=5");
+}
+
+GUEST_TEST(a_task_with_a_dead_holders_memory_is_not_named)
+{
+	if (kernel_is_rt())
+		SKIP(return, "expected: PREEMPT_RT itself follows a dead owner");
+	/* So that the slab gives the same memory out again. */
+	use_cpu(0);
+	load("");
+	check_heirs(_metadata, "rwsem-write", "rwsem-read");
+	/* KASAN would catch the kernel itself spinning on a mutex's dead owner. */
+	if (!kernel_has("KASAN"))
+		check_heirs(_metadata, "mutex", "mutex");
+}
+
+/* To the lock, a task that leaked it looks just like one with a dead holder's memory. */
+GUEST_TEST(an_owner_in_user_space_is_not_named)
+{
+	pid_t owner, waiter;
+
+	if (kernel_has("LOCKDEP") || kernel_is_rt())
+		SKIP(return, "expected: this kernel does not let a lock be leaked and reset");
+	load("");
+	owner = shell_start("echo take mutex lock=6 leak=1 >/dev/lockmod_test; %s",
+			    ": >/run/leaked; while :; do :; done");
+	AWAIT(!unlink("/run/leaked"));
+	waiter = lmt_start("waiter", "take mutex lock=6");
+	AWAIT(!strcmp("unknown", text_if_any(report("waiters -p %d", waiter),
+					     "/chains/0/locks/0/holder/reason")));
+	stop(waiter);
+	stop(owner);
+	lmt("reset lock=6");
+}
+
+/* With lock debugging, a free mutex is taken by the slow path too, which has the tracepoints. */
+GUEST_TEST(only_contended_mutexes_are_waits)
+{
+	json_object *json;
+
+	load("");
+	EXPECT_EQ(1000, lmt("take mutex rounds=1000").count);
+	lmt("pair mutex rounds=10");
+	json = report("--by caller -Y mutex,rt-mutex");
+	EXPECT_EQ(0, sum_callers(json, "/contended", "lmt_site_a"));
+	EXPECT_EQ(10, sum_callers(json, "/contended", "lmt_pair_wait"));
+	EXPECT_LT(number(json, "/counters/seen"), 1000);
+	EXPECT_EQ(0, number(json, "/counters/unmatched"));
+}
+
+/* tests/run also runs this with highres=off. */
+GUEST_TEST(shares_need_high_resolution_timers)
+{
+	struct timespec resolution;
+	bool high;
+
+	ASSERT_EQ(0, clock_getres(CLOCK_MONOTONIC, &resolution));
+	high = resolution.tv_nsec == 1;
+	load("");
+	lmt("pair mutex rounds=3 hold_us=50000");
+	EXPECT_EQ(3, number(report("-S lmt_pair_wait -Y mutex,rt-mutex"), "/total/contended"));
+	EXPECT_EQ(high, length(report("-o -S lmt_pair_wait"), "/rows") > 0);
+	EXPECT_EQ(high, !strstr(shell("lockmod-read -o 2>&1"), "high-resolution timers"));
 }
 
 TEST_HARNESS_MAIN
