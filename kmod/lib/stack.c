@@ -41,6 +41,25 @@ bool lm_ip_is_entry(unsigned long ip)
 }
 
 /*
+ * How many frames come before the first return address that a tracer has replaced by its
+ * trampoline. Only @task itself can safely ask for the true one, and even it gets no answer where
+ * a kretprobe and the graph tracer have both hooked a function.
+ */
+static unsigned int frames_above_trampoline(struct task_struct *task, const unsigned long *ips,
+					    unsigned int nr)
+{
+	unsigned int i;
+
+	if (!lm_task_has_trampolines(task))
+		return nr;
+	for (i = 0; i < nr; i++)
+		if (lm_function_role(ips[i]) == LM_ROLE_TRAMPOLINE &&
+		    lm_function_role(ips[i] - 1) != LM_ROLE_TRAMPOLINE)
+			break;
+	return i;
+}
+
+/*
  * Probe context. The stack starts at @first_ip, where the probe will return to. In an
  * interrupt it ends at the entry, so that whatever was interrupted adds no keys.
  */
@@ -52,7 +71,7 @@ void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
 	nr = in_task() ? stack_trace_save(ips, max, 0) : lm_arch_unwind_interrupt(ips, max);
 	while (own < nr && ips[own] != first_ip)
 		own++;
-	nr = min(nr - own, lm_params.frames);
+	nr = frames_above_trampoline(current, ips + own, min(nr - own, lm_params.frames));
 	memmove(ips, ips + own, nr * sizeof(*ips));
 
 	if (!in_task())
@@ -75,7 +94,7 @@ void lm_stack_save_from(struct lm_stack *stack, unsigned long ip, unsigned long 
 		skip++;
 	if (skip < nr)
 		trace[skip]++;
-	nr = min(nr - skip, lm_params.frames);
+	nr = frames_above_trampoline(current, trace + skip, min(nr - skip, lm_params.frames));
 	memcpy(stack->ips, trace + skip, nr * sizeof(*trace));
 	lm_stack_seal(stack, nr);
 }
@@ -109,16 +128,6 @@ bool lm_stack_copy_raw(struct lm_raw_stack *raw, struct task_struct *task)
 	return true;
 }
 
-/* Only the task itself can safely ask a tracer for the true return address. */
-static unsigned int frames_above_trampoline(const unsigned long *ips, unsigned int nr)
-{
-	unsigned int i = 0;
-
-	while (i < nr && lm_function_role(ips[i]) != LM_ROLE_TRAMPOLINE)
-		i++;
-	return i;
-}
-
 /* Any context, in an RCU section. Succeeds, and fills @raw, only if lm_task_stayed_out(). */
 bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches,
 			struct lm_raw_stack *raw)
@@ -128,8 +137,7 @@ bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsign
 	if (!lm_task_on_cpu(task) && lm_stack_copy_raw(raw, task) && lm_task_stayed_out(task, switches))
 		nr = lm_arch_unwind_copy(task, raw->words, raw->words + raw->nr, stack->ips,
 					 lm_params.frames);
-	if (lm_task_has_trampolines(task))
-		nr = frames_above_trampoline(stack->ips, nr);
+	nr = frames_above_trampoline(task, stack->ips, nr);
 	if (!lm_task_stayed_out(task, switches))
 		nr = 0;
 	lm_stack_seal(stack, nr);

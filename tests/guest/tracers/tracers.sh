@@ -18,6 +18,8 @@ teardown() {
 	# shellcheck disable=SC2046
 	kill -KILL $(jobs -p) || :
 	wait
+	graph_off
+	kprobes_off
 }
 
 # start NAME FILE LINE: a process of that name writes LINE to FILE.
@@ -29,7 +31,12 @@ start() {
 holder_stack() {
 	lockmod-read waiters -p $! --format json |
 		jq -r '.chains[0].locks[0].holder | select(.thread.comm == "holder") |
-			[.stack[]?.function // "?"] | join(" ")'
+			[.stack[]? | .function // "?"] | join(" ")'
+}
+
+waiter_stack() {
+	lockmod-read waiters -p $! --format json |
+		jq -r '[.chains[0].locks[0].groups[0].stack[]?.function] | join(" ")'
 }
 
 # holder_stack_is REGEX
@@ -59,7 +66,7 @@ test_a_holder_preempted_in_an_optimised_kprobe() {
 	taskset -pc 1 $!
 	eventually grep -q optimized_callback /proc/$!/stack
 	start waiter /proc/lockmod_frames sleep
-	eventually holder_stack_is 'optimized_callback [^ ]*$'
+	eventually holder_stack_is 'optimized_callback( [^ ]*)?$'
 	assert_holder_is_blamed
 }
 
@@ -71,9 +78,7 @@ check_hooked_returns() {
 	eventually holder_stack_is '(^| )lmt_site_a$'
 	assert_holder_is_blamed
 	# A waiter's own stack is whole.
-	assert_match "$(lockmod-read waiters -p $! --format json |
-		jq -r '[.chains[0].locks[0].groups[0].stack[].function] | join(" ")')" \
-		'^lmt_site_b lmt_take .*vfs_write ksys_write'
+	assert_match "$(waiter_stack)" '^lmt_site_b lmt_take .*vfs_write ksys_write'
 	assert_eq "$(lmt pair mutex lock=1 rounds=50 | cut -d' ' -f1)" count=50
 	assert_eq "$(lockmod-read -S lmt_pair_wait -Y mutex --format json | jq .total.contended)" 50
 }
@@ -83,14 +88,18 @@ test_kprobes_and_kretprobes() {
 	check_hooked_returns
 	lmt take mutex lock=1
 	assert_no_match "$(awk '{ print $2 }' $tracing/kprobe_profile)" '^0$'
-	kprobes_off
 }
 
 test_the_function_graph_tracer() {
 	graph_on
 	check_hooked_returns
 	grep -q lmt_site_b $tracing/trace
-	graph_off
+
+	# Under both tracers the kernel cannot recover a return address, which must not pass for a frame.
+	kprobes_on
+	start waiter /dev/lockmod_test 'take mutex site=c'
+	eventually grep -q '^State:.D' /proc/$!/status
+	assert_no_match "$(waiter_stack)" 'tramp|return_to_handler'
 }
 
 load unwind_check=1
