@@ -180,7 +180,6 @@ static void say_holder(struct lm_chain *chain, const struct lm_detail *detail, b
 static void find_suspect(struct lm_chain *chain)
 {
 	struct lm_detail *detail = &chain->detail;
-	struct lm_suspect_lock *lock = chain->suspects.locks;
 	enum lockmod_reason reason = detail->holder.reason;
 
 	memset(&chain->suspects, 0, sizeof(chain->suspects));
@@ -188,9 +187,6 @@ static void find_suspect(struct lm_chain *chain)
 	if (!chain->suspects.nr)
 		return;
 	lm_suspects_search(&chain->suspects, &detail->stack, &chain->raw);
-	/* A spinlock has one holder, so of equal suspects all but one are innocent. */
-	if (lockmod_type_is(lock->type, LOCKMOD_SPINS) && lock->found[lock->tasks[0].score] > 1)
-		return;
 	if (!lm_suspects_get(&chain->suspects, 0, detail, &chain->raw))
 		lm_holder_init(&detail->holder, reason);
 }
