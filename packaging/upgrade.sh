@@ -4,9 +4,10 @@
 # Takes a running machine from one version of lockmod to another. "make install" sources this
 # file, and the packages' scripts contain it. Neither function fails an installation.
 
-# False in a chroot, whose /sys shows the host's module, and for any user but root.
+# False when installing into a chroot or another root, where /sys shows the host's module, and
+# for any user but root.
 lockmod_owns_machine() {
-	[ / -ef /proc/1/root ]
+	[ / -ef /proc/1/root ] && [ -z "${DPKG_ROOT:-}" ]
 }
 
 lockmod_systemctl() {
