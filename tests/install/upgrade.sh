@@ -10,6 +10,11 @@
 # shellcheck source=tests/install/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+# Other scripts have DKMS compile, which takes minutes. Here it copies a module that is ready.
+cat >/etc/dkms/lockmod.conf <<-END
+	MAKE[0]="test \$kernelver = $release && cp $LOCKMOD_OUT/lockmod.ko ."
+	CLEAN=true
+END
 insmod /root/lockmod_test.ko
 older "$LOCKMOD_OUT/lockmod.ko" >/root/older.ko
 dpkg-deb -R "$LOCKMOD_OUT"/deb/lockmod_*.deb /root/package
@@ -52,7 +57,7 @@ test_rpm_packages() {
 	local rpm=(rpm --force-debian --nodeps) broken=/lib/modules/6.0.9-broken
 
 	mkdir -p $broken/build
-	echo "\$(error a build was tried)" >$broken/build/Makefile
+	touch $broken/build/Makefile
 	cp "/lib/modules/$release/build/.config" $broken/build
 	install_older /usr
 	start_older /root/older.ko
