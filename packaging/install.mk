@@ -19,10 +19,10 @@ reader := $(if $(O),$(objdir),user)/lockmod-read
 
 module_files := Kbuild dkms.conf $(wildcard include/*.h kmod/*.[ch] kmod/*.mk kmod/*/*.[ch])
 man_pages := $(wildcard docs/*.[1-8])
-manuals := $(wildcard README.md docs/*.md docs/*.png)
+manuals := $(wildcard README.md CHANGELOG.md docs/*.md docs/*.png)
 units := $(wildcard packaging/systemd/*.service packaging/systemd/*.timer)
 examples := $(wildcard packaging/prometheus/*)
-source_files := $(module_files) Makefile COPYING $(wildcard README.md docs) packaging \
+source_files := $(module_files) Makefile COPYING $(wildcard README.md CHANGELOG.md docs) packaging \
 	user/Makefile $(wildcard user/*.[ch] user/*/)
 
 man_path = $(MANDIR)/man$(subst .,,$(suffix $1))/$(notdir $1)
