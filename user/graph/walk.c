@@ -198,7 +198,8 @@ static void set_root(struct path *path)
 	if (path->culprit) {
 		path->root = path->culprit->edge->blocker;
 		path->root_name = hash_words(hash_name(path->culprit->tasks.task->comm), edge->pool);
-	} else if (beyond && (beyond->flags & RESOURCE_STORAGE)) {
+	} else if ((beyond && (beyond->flags & RESOURCE_STORAGE)) ||
+		   (last->nr_blockers && last->blockers->edge->subject.holder.reason == LOCKMOD_REASON_IO)) {
 		path->root = RESOURCE_STORAGE;
 	}
 }

@@ -100,6 +100,7 @@ struct holder {
 	const struct stack *site;	/* its stack as it took the lock or let it go */
 	const struct stack *section;	/* from the function that took the lock; never saved */
 	bool reader;			/* it is known to hold it for reading; never saved */
+	bool exited;			/* UNKNOWN, as the lock names a task that is gone; never saved */
 	const struct task *next;	/* in a HANDOVER, whose turn it is; maybe the waiter's */
 	const struct task *releaser;	/* who thawed a FROZEN filesystem; never saved */
 	const struct process *process;	/* of task, or of next */

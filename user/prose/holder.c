@@ -152,7 +152,8 @@ const char *holder_phrase(struct arena *arena, const struct subject *subject, bo
 	case LOCKMOD_REASON_HANDOVER:
 		return handover_phrase(arena, holder, ended);
 	default:
-		return "held by a task that is not known";
+		return holder->exited ? "held by a task that exited without unlocking it" :
+					"held by a task that is not known";
 	}
 }
 

@@ -126,7 +126,7 @@ static const char *when_phrase(struct arena *arena, const struct why *why, const
 				    cause->other_hosts[0] :
 				    count_text(arena, cause->nr_other_hosts, "other host"));
 	if (!strcmp(start, end))
-		return arena_printf(arena, " at %s%s", start, host);
+		return arena_printf(arena, "%s at %s%s", cause_is_open(cause) ? "" : ",", start, host);
 	return arena_printf(arena, ", %s to %s%s", start, end, host);
 }
 
@@ -415,6 +415,10 @@ static const char *root_clause(struct arena *arena, const struct path *path)
 	default:
 		break;
 	}
+	if (last->nr_blockers && last->blockers->edge->subject.holder.exited)
+		return ", because a task exited with the lock held";
+	if (last->nr_blockers && last->blockers->edge->subject.holder.reason == LOCKMOD_REASON_IO)
+		return ", because the lock was held for I/O";
 	if (last->main && last->main->waits_for)
 		return arena_printf(arena, "; the trail ends at %s, which was waiting for %s",
 				    blocker_name(arena, last->main), last->main->waits_for->words ?: "an event");

@@ -201,8 +201,13 @@ static void see_snapshot(struct arena *arena, struct instance *instance, struct 
 	struct wait *waits = arena_memdup(arena, snapshot->waits, snapshot->nr_waits * sizeof(*waits));
 
 	for (size_t i = 0; i < snapshot->nr_waits; i++) {
-		if (waits[i].subject.holder.reason != LOCKMOD_REASON_READERS)
-			correct_holder(&waits[i].subject);
+		struct subject *subject = &waits[i].subject;
+
+		if (subject->holder.reason != LOCKMOD_REASON_READERS)
+			correct_holder(subject);
+		subject->holder.exited = subject->holder.reason == LOCKMOD_REASON_UNKNOWN && subject->lock &&
+					 !waits[i].ended && !origin_is_perf(batch->origin) &&
+					 lockmod_type_is(subject->type, LOCKMOD_HAS_OWNER);
 		if (waits[i].ended)
 			charges_explain(&instance->charges, &waits[i]);
 	}

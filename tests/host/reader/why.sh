@@ -462,6 +462,21 @@ test_peak_is_not_averaged_away() {
 	assert_eq "$(causes)" 'burst slow_holder web'
 }
 
+test_holder_that_exited() {
+	local open
+
+	open=$(one 1000 9000 reason=unknown)
+	looked window 0 9000
+	opens 'held by a task that exited without unlocking it'
+	assert_eq "$(causes)" 'hang unknown null'
+}
+
+test_buffers_in_io_are_one_incident() {
+	of incidents/xfs-readahead '^ls .* until the I/O that had the lock was complete'
+	assert_eq "$(causes)" 'burst unknown null'
+	assert_match "$(read_ -i data -o -t -E 1)" '\(I/O\)'
+}
+
 test_old_snapshot_is_not_the_present() {
 	{ begin; window 0 9000; snapshot 9000 "$(one 1000 9000)"; window 9000 3600000; end; } >data
 	opens '^Stuck when last seen'
