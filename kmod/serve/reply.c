@@ -3,6 +3,7 @@
 #include <linux/hrtimer.h>
 #include <linux/mmzone.h>
 
+#include "compat.h"
 #include "lib/code.h"
 #include "lib/object.h"
 #include "serve/reply.h"
@@ -293,7 +294,7 @@ static bool put_span(struct sk_buff *skb, const struct lm_span *span)
 bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 {
 	/* Without high-resolution timers, the tick is not one of them. */
-	bool ticks = lm_params.tick_probe && hrtimer_resolution == 1;
+	bool ticks = lm_params.tick_probe && lm_high_res_timers();
 	struct sk_buff *skb = reply->skb;
 	u64 now = ktime_get_ns();
 
@@ -312,6 +313,7 @@ bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 		      put_u64(skb, LOCKMOD_A_SLEEP_MIN, lm_params.sleep_probe * lm_params.sleep_ns) &&
 		      put_u64(skb, LOCKMOD_A_TICK, ticks ? TICK_NSEC : 0) &&
 		      put_u32(skb, LOCKMOD_A_READER, status->reader) &&
+		      put_flag(skb, LOCKMOD_A_LOW_RES, !lm_high_res_timers()) &&
 		      put_flag(skb, LOCKMOD_A_HIDDEN, !reply->addresses) &&
 		      put_flag(skb, LOCKMOD_A_LATE, status->late));
 }

@@ -383,6 +383,7 @@ static void read_status(struct status *status, const struct attrs *attrs)
 	status->settings.sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);
 	status->reader = attr_u32(attrs, LOCKMOD_A_READER);
 	status->settings.hidden = attr_present(attrs, LOCKMOD_A_HIDDEN);
+	status->settings.low_res = attr_present(attrs, LOCKMOD_A_LOW_RES);
 	status->late = attr_present(attrs, LOCKMOD_A_LATE);
 	attr_array(attrs, LOCKMOD_A_COUNTERS, status->counters, LOCKMOD_NR_COUNTERS,
 		   sizeof(*status->counters));
