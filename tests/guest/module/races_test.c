@@ -126,4 +126,42 @@ GUEST_TEST(a_late_wake_up_is_no_release_of_the_next_lock)
 				 "stranger"));
 }
 
+/* As in wake_late(), but the runner is the only one that waits for lock 1. */
+GUEST_TEST(a_late_wake_up_of_the_first_waiter_is_no_release)
+{
+	static const char *const kinds[][2] = {
+		{ "semaphore", "semaphore" }, { "rwsem-read", "rwsem-write" },
+		{ "percpu-write", "percpu-read" },
+	};
+
+	if (!kernel_has("KPROBES") || kernel_is_rt())
+		SKIP(return, "expected: this needs kprobes, and an rwsem that is no rt_mutex");
+	load("");
+	for (unsigned int i = 0; i < ARRAY_LEN(kinds); i++) {
+		pid_t holder, stranger, runner;
+		json_object *json;
+
+		use_cpu(1);
+		stranger = lmt_hold("stranger", "%s lock=0", kinds[i][0]);
+		use_cpu(0);
+		holder = lmt_hold("holder", "%s lock=1", kinds[i][0]);
+		runner = lmt_block("runner", "%s lock=0 then=1", kinds[i][1]);
+		delay("try_to_wake_up", stranger, 1);
+		kill(stranger, SIGKILL);
+		AWAIT(!atoi(read_file(DELAYS_LEFT)));
+		lmt("wake pid=%d", runner);
+		stop(stranger);
+		unload("lockmod_delay");
+		sleep_ms(50);
+		stop(holder);
+		finish(runner);
+
+		json = report("-ot -p %d -S lmt_site_inner", runner);
+		EXPECT_EQ(0, sum_rows(json, "/wait_total_ns", "/thread/comm", "stranger"))
+			TH_LOG("%s", kinds[i][0]);
+		EXPECT_GT(sum_rows(json, "/wait_total_ns", "/thread/comm", "holder"), 0)
+			TH_LOG("%s", kinds[i][0]);
+	}
+}
+
 TEST_HARNESS_MAIN
