@@ -11,6 +11,7 @@
 
 DEFINE_PER_CPU(struct lm_cpu *, lm_cpus);
 unsigned int lm_half __read_mostly;
+size_t lm_wait_size __read_mostly;
 struct lm_table lm_shared_tables[2];
 bool lm_tables_filling __read_mostly;
 struct irq_work lm_filling_work;

@@ -79,6 +79,7 @@ struct lm_update {
 
 DECLARE_PER_CPU(struct lm_cpu *, lm_cpus);
 extern unsigned int lm_half;
+extern size_t lm_wait_size;	/* of a struct lm_wait with its stack; set by lm_waits_init() */
 extern struct lm_table lm_shared_tables[2];
 
 /* Set, and queued, once between flips. The drain gives the work its function. */

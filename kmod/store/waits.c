@@ -15,7 +15,6 @@
 #define SPARES_PER_LOCK	4
 
 struct lm_waits lm_waits __read_mostly;
-size_t lm_wait_size __read_mostly;
 atomic_t lm_waits_left_out __read_mostly;
 
 /* A bit for each pid whose wait is left out. */

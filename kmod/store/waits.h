@@ -63,7 +63,6 @@ struct lm_waits {
 };
 
 extern struct lm_waits lm_waits;
-extern size_t lm_wait_size;
 extern atomic_t lm_waits_left_out;
 
 static __always_inline struct lm_wait *lm_spin_wait(struct lm_cpu *cpu, size_t depth)
