@@ -177,16 +177,19 @@ GUEST_TEST(an_owner_in_user_space_is_not_named)
 /* With lock debugging, a free mutex is taken by the slow path too, which has the tracepoints. */
 GUEST_TEST(only_contended_mutexes_are_waits)
 {
+	uint64_t unmatched;
 	json_object *json;
 
 	load("");
+	/* The load attaches the end first, and takes mutexes before it has attached the begin. */
+	unmatched = number(report("--by type"), "/counters/unmatched");
 	EXPECT_EQ(1000, lmt("take mutex rounds=1000").count);
 	lmt("pair mutex rounds=10");
 	json = report("--by caller -Y mutex,rt-mutex");
 	EXPECT_EQ(0, sum_callers(json, "/contended", "lmt_site_a"));
 	EXPECT_EQ(10, sum_callers(json, "/contended", "lmt_pair_wait"));
 	EXPECT_LT(number(json, "/counters/seen"), 1000);
-	EXPECT_EQ(0, number(json, "/counters/unmatched"));
+	EXPECT_EQ(unmatched, number(json, "/counters/unmatched"));
 }
 
 /* tests/run also runs this with highres=off. */
