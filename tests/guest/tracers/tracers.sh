@@ -70,8 +70,14 @@ test_a_holder_preempted_in_an_optimised_kprobe() {
 	assert_holder_is_blamed
 }
 
+pair_waits() {
+	lockmod-read -S lmt_pair_wait -Y mutex --format json | jq .total.contended
+}
+
 # A tracer has hooked the return of lmt_site_a() and of its callers.
 check_hooked_returns() {
+	local before
+
 	start holder /dev/lockmod_test 'take mutex hold_us=-1'
 	eventually grep -q lmt_site_a /proc/$!/stack
 	start waiter /dev/lockmod_test 'take mutex site=b'
@@ -79,8 +85,9 @@ check_hooked_returns() {
 	assert_holder_is_blamed
 	# A waiter's own stack is whole.
 	assert_match "$(waiter_stack)" '^lmt_site_b lmt_take .*vfs_write ksys_write'
+	before=$(pair_waits)
 	assert_eq "$(lmt pair mutex lock=1 rounds=50 | cut -d' ' -f1)" count=50
-	assert_eq "$(lockmod-read -S lmt_pair_wait -Y mutex --format json | jq .total.contended)" 50
+	assert_eq "$(pair_waits)" $((before + 50))
 }
 
 test_kprobes_and_kretprobes() {
