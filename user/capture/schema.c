@@ -36,6 +36,7 @@ const struct member schema_origin[] = {
 	{ "blamed_types", VALUE_TYPES, offsetof(struct origin, blamed_types), .words = &types },
 	{ "blind_spots", VALUE_BITS, offsetof(struct origin, blind_spots), .words = &blind_spots },
 	FIELD("hidden", VALUE_BOOL, struct origin, hidden),
+	FIELD("low_res", VALUE_BOOL, struct origin, low_res),
 	FIELD("redacted", VALUE_BOOL, struct origin, redacted),
 	FIELD("counts_left_out", VALUE_BOOL, struct origin, counts_left_out),
 	FIELD("has_command", VALUE_BOOL, struct origin, has_command),
