@@ -38,6 +38,14 @@ struct module *lm_module_at(unsigned long address)
 	return NULL;
 }
 
+/* Any context. The kernel reads a module's name after its lookup has stopped protecting it. */
+void lm_sprint_symbol(char *text, unsigned long address)
+{
+	rcu_read_lock();
+	sprint_symbol(text, address);
+	rcu_read_unlock();
+}
+
 #define WAITS(type) (LM_ROLE_WAITS + LOCKMOD_TYPE_##type)
 
 /* The first prefix that matches "name+offset" wins. */
@@ -131,7 +139,7 @@ static noinline unsigned int look_up_role(unsigned long address)
 	char name[KSYM_SYMBOL_LEN];
 	unsigned int i;
 
-	sprint_symbol(name, address);
+	lm_sprint_symbol(name, address);
 	for (i = 0; i < ARRAY_SIZE(functions); i++)
 		if (str_has_prefix(name, functions[i].prefix))
 			return strchr(name, '[') ? LM_ROLE_NONE : functions[i].role;
@@ -143,6 +151,9 @@ unsigned int lm_function_role(unsigned long address)
 {
 	unsigned long *slot = &roles[hash_long(address, ROLE_BITS)], entry = READ_ONCE(*slot);
 
+	/* Only the image's functions have roles, and a module's symbols are slow to search. */
+	if (lm_in_module_area((void *)address))
+		return LM_ROLE_NONE;
 	if (entry >> BITS_PER_BYTE << BITS_PER_BYTE != address << BITS_PER_BYTE) {
 		entry = address << BITS_PER_BYTE | look_up_role(address);
 		WRITE_ONCE(*slot, entry);

@@ -29,6 +29,7 @@ enum lm_role {
 
 unsigned int lm_function_role(unsigned long address);
 struct module *lm_module_at(unsigned long address);
+void lm_sprint_symbol(char *text, unsigned long address);
 u64 lm_address_id(unsigned long address);
 
 void lm_code_init(void);

@@ -99,9 +99,9 @@ enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
 	*owner = NULL;
 	if (task && READ_ONCE(*orphan_slot(lock)) == orphan_entry(lock, address))
 		return LOCKMOD_REASON_UNKNOWN;
+	lm_owner_changed(lock);
 	if (!task)
 		return reason;
-	lm_owner_changed(lock);
 
 	alive = lm_task_alive(task);
 	if (!alive && lm_task_leaving(task))

@@ -12,6 +12,7 @@
 #include <linux/vmalloc.h>
 #include <trace/events/sched.h>
 
+#include "lib/task.h"
 #include "probe/tracepoints.h"
 #include "serve/chain.h"
 #include "serve/inspect.h"
@@ -23,6 +24,8 @@
 /* The most chains that one look, or a panic, builds. Debian's pstore keeps 10 KiB. */
 #define CHAINS		3
 #define REPORTS_A_MINUTE 6
+/* Printed or not. Each may take a search of every task. */
+#define BUILDS_A_MINUTE	24
 /* A shorter wait did not cause the panic, and would only push its cause out of pstore. */
 #define PANIC_WAIT_NS	(500 * NSEC_PER_MSEC)
 
@@ -33,7 +36,7 @@ struct incident {
 
 /* The thread's own. */
 static struct incident long_waits[INCIDENTS], hangs[INCIDENTS];
-static unsigned int reports;	/* since minute_began */
+static unsigned int reports, builds;	/* since minute_began */
 static u64 minute_began;
 static u64 stall_cursor;
 
@@ -88,9 +91,11 @@ static void report(struct incident *incidents, enum lm_chain_kind kind, const ch
 	if (ktime_get_ns() - minute_began >= 60 * NSEC_PER_SEC) {
 		minute_began = ktime_get_ns();
 		reports = 0;
+		builds = 0;
 	}
-	if (reports == REPORTS_A_MINUTE)
+	if (reports == REPORTS_A_MINUTE || builds == BUILDS_A_MINUTE)
 		return;
+	builds++;
 	lm_chain_build(WORK, kind);
 	print = !is_known(incidents, WORK->locks[WORK->nr - 1], start, end);
 	for (i = 0; i < WORK->nr; i++)
@@ -176,7 +181,7 @@ static void report_hung_tasks(void)
 	struct lm_detail *detail = &WORK->detail;
 	pid_t tid;
 
-	while (kfifo_get(&hung_tids, &tid)) {
+	while (!kthread_should_stop() && kfifo_get(&hung_tids, &tid)) {
 		if ((lm_inspect_tid(tid, detail, &WORK->raw) ||
 		     lm_inspect_preload(tid, detail, &WORK->raw)) &&
 		    !is_known(hangs, lm_chain_lock(detail), detail->start, detail->end))
@@ -266,6 +271,14 @@ static struct lm_wait *oldest_but(const unsigned long *locks, unsigned int nr)
 	return oldest;
 }
 
+/* Interrupts are off. */
+static bool still_waits(const struct lm_detail *detail)
+{
+	struct task_struct *task = lm_task_find(detail->thread.task.tid);
+
+	return task && lm_task_switches(task) == detail->switches;
+}
+
 /* The other CPUs have been stopped wherever they were, so this takes no lock and never waits. */
 static int on_panic(struct notifier_block *block, unsigned long event, void *message)
 {
@@ -285,7 +298,7 @@ static int on_panic(struct notifier_block *block, unsigned long event, void *mes
 		named |= !i && PANIC->named;
 	}
 	/* Readers, and waits older than the module, take a search that cannot be made now. */
-	if (!named && READ_ONCE(last_is_whole)) {
+	if (!named && READ_ONCE(last_is_whole) && still_waits(&LAST->detail)) {
 		snprintf(why, sizeof(why), "the last report before the panic, %llu s ago",
 			 lm_elapsed(LAST->detail.end, ktime_get_mono_fast_ns()) / NSEC_PER_SEC);
 		lm_chain_print(LAST, why);

@@ -113,7 +113,7 @@ static bool in_function_of(struct lm_suspects *suspects, const struct lm_stack *
 
 	for (i = 0; i < lm_stack_depth(stack); i++) {
 		ip = stack->ips[i] - 1;
-		sprint_symbol(suspects->name, ip);
+		lm_sprint_symbol(suspects->name, ip);
 		plus = strchr(suspects->name, '+');
 		if (plus && sscanf(plus, "+%lx/", &offset) == 1 && offset < MAX_FUNCTION &&
 		    mentions(ip - offset, ip, lock) == 1)

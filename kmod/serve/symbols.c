@@ -54,7 +54,7 @@ static void print_symbol(char *text, unsigned long address, bool frame)
 {
 	/* Without data symbols, kallsyms names a module's lock after the nearest function. */
 	if (frame || IS_ENABLED(CONFIG_KALLSYMS_ALL))
-		sprint_symbol(text, address - frame);
+		lm_sprint_symbol(text, address - frame);
 	else
 		text[0] = '\0';
 	if (!frame && strchr(text, '['))
