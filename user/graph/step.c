@@ -103,7 +103,8 @@ static struct edge_set choose_evidence(struct arena *arena, const struct edge_se
 
 /*
  * One task answers for a step if it has more of the time than any other, and than what is not
- * known, and a third of that in which the lock was held.
+ * known, and a third of that in which the lock was held. A spinlock's queue is weaker evidence,
+ * since a slow hand-over counts as holding, so there it takes half.
  */
 static void find_blockers(struct arena *arena, struct step *step)
 {
@@ -134,7 +135,8 @@ static void find_blockers(struct arena *arena, struct step *step)
 		describe_blocker(arena, blocker, step);
 		step->nr_blockers++;
 		if (!step->main && blocker->tasks.task && handover <= total / 2 &&
-		    set->time > sub_sat(total, known) && set->time >= sub_sat(total, handover) / 3)
+		    set->time > sub_sat(total, known) &&
+		    set->time >= sub_sat(total, handover) / (is_from_queue(blocker) ? 2 : 3))
 			step->main = blocker;
 	}
 }

@@ -148,6 +148,23 @@ static struct edge_set follow(struct arena *arena, const struct graph *graph, co
 	return onward[false].time > evidence.time / 2 ? onward[false].edges : (struct edge_set){};
 }
 
+/* Where virtual CPUs are descheduled, all who queue for a spinlock seem to hold it for long. */
+static bool is_mutual(const struct graph *graph, const struct step *step)
+{
+	const struct edge *held = step->main->edge;
+	struct span span = edge_set_span(&step->edges);
+	uint64_t time = 0;
+
+	if (!is_from_queue(step->main) || held->blocker == held->waiter)
+		return false;
+	for_each_edge(edge, &graph->all)
+		if (edge->boot == held->boot && edge->resource == held->resource &&
+		    edge->measure == held->measure && edge->waiter == held->blocker &&
+		    edge->blocker == held->waiter && edge->end > span.start && edge->start < span.end)
+			time = add_sat(time, edge->time);
+	return time >= step->main->edges.time / 2;
+}
+
 static bool is_volume(const struct step *step)
 {
 	uint64_t hold = step->main ? step->main->hold_avg : 0;
@@ -223,6 +240,9 @@ struct path graph_walk(struct arena *arena, const struct graph *graph, const str
 			break;
 		}
 		*arena_push(arena, path.steps, path.nr) = step;
+		step->mutual = step->main && is_mutual(graph, step);
+		if (step->mutual)
+			step->main = NULL;
 		judge_step(&path, step);
 		if (!step->main)
 			break;

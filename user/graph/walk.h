@@ -22,6 +22,11 @@ struct blocker {
 	const struct edge *stall;	/* the longest one behind it, or NULL */
 };
 
+static inline bool is_from_queue(const struct blocker *blocker)
+{
+	return blocker->edge->subject.holder.evidence == LOCKMOD_EVIDENCE_QUEUE;
+}
+
 /* Some tasks waited for one resource, or for the locks of one pool. */
 struct step {
 	struct edge_set edges;
@@ -33,6 +38,7 @@ struct step {
 	struct blocker blockers[MAX_BLOCKERS]; /* heaviest first */
 	size_t nr_blockers;
 	const struct blocker *main;	/* the task that answers for the step, or NULL */
+	bool mutual;			/* there is none, as the first blocker waited as much behind them */
 	double known_share;		/* of its time, for which the state of the lock is known */
 	double runnable_share;		/* in which the holder, or the next one, wanted a CPU */
 };

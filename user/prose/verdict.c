@@ -330,6 +330,9 @@ static void say_root(struct arena *arena, struct findings *findings, const struc
 		say(arena, findings, NULL, 0,
 		    arena_printf(arena, "%s is %s%s", task_label(arena, open->subject.holder.task), family,
 				 open->queue->nr_suspects < 2 ? "" : "; others may hold it too"));
+	if (last->mutual)
+		say(arena, findings, last, 0,
+		    "They wait behind each other, and a spinlock's queue cannot show which of them is slow");
 	if (path->cycle)
 		say(arena, findings, NULL, 0, path->reason == REASON_DEADLOCK ?
 		    "That closes a cycle, and a second look confirmed it: a deadlock" :

@@ -462,6 +462,11 @@ test_peak_is_not_averaged_away() {
 	assert_eq "$(causes)" 'burst slow_holder web'
 }
 
+test_spinlock_that_all_seem_to_hold_has_no_culprit() {
+	of incidents/dentries '^web .* d_lock'
+	assert_eq "$(causes) $(causes -p 231) $(causes -p 220)" 'burst unknown null burst unknown null burst unknown null'
+}
+
 test_holder_that_exited() {
 	local open
 
