@@ -107,6 +107,9 @@ static const struct {
 	{ "up_write", LM_ROLE_UP_WRITE },
 	{ "downgrade_write", LM_ROLE_UP_WRITE },
 	{ "rwsem_wake", LM_ROLE_RWSEM_WAKE },
+	{ "percpu_rwsem_wait", LM_ROLE_TRIES_PERCPU },
+	{ "percpu_rwsem_wake_function", LM_ROLE_TRIES_PERCPU },
+	{ "__percpu_rwsem_trylock", LM_ROLE_TRIES_PERCPU },
 #ifdef CONFIG_PREEMPT_RT
 	{ "__mutex_lock", WAITS(RT_MUTEX) },
 	{ "mutex_lock", WAITS(RT_MUTEX) },

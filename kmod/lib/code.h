@@ -24,6 +24,7 @@ enum lm_role {
 	LM_ROLE_UP_READ,	/* as a reader leaves */
 	LM_ROLE_UP_WRITE,	/* as a writer does */
 	LM_ROLE_RWSEM_WAKE,	/* for either, which may have left no frame */
+	LM_ROLE_TRIES_PERCPU,	/* its writer, as a reader fails to get in */
 	LM_ROLE_WAITS,		/* plus a lock type: it sleeps for such a lock */
 };
 

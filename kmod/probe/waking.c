@@ -27,6 +27,9 @@ static bool cut_at_release(struct lm_stack *stack, unsigned int type)
 		/* A reader that fails to get a percpu rwsem also wakes its writer. */
 		if (role == LM_ROLE_UP_WRITE || role == LM_ROLE_WAITS + LOCKMOD_TYPE_PERCPU_READ)
 			return false;
+		/* Before the cut, such a function is handing the lock over for a true release. */
+		if (cut && role == LM_ROLE_TRIES_PERCPU)
+			return false;
 		if (readers ? role == LM_ROLE_UP_READ || role == LM_ROLE_RWSEM_WAKE :
 			      role == LM_ROLE_UP)
 			cut = i + 1;

@@ -164,4 +164,36 @@ GUEST_TEST(a_late_wake_up_of_the_first_waiter_is_no_release)
 	}
 }
 
+/* A reader that is shut out wakes the writer at each of its two tries. */
+GUEST_TEST(a_percpu_reader_that_is_shut_out_releases_nothing)
+{
+	pid_t first, reader, writer, late;
+
+	if (!kernel_has("KPROBES"))
+		SKIP(return, "expected: this kernel has no kprobes");
+	load("");
+	use_cpu(1);
+	late = shell_start("kill -STOP $$; echo take percpu-read site=c >/dev/lockmod_test");
+	AWAIT(task_state(late) == 'T');
+	use_cpu(0);
+	/* A writer's wait for readers is traced if it has waited for another writer first. */
+	first = lmt_hold("first", "percpu-write");
+	reader = lmt_block("reader", "percpu-read hold_us=-1");
+	writer = lmt_block("writer", "percpu-write");
+	stop(first);
+	AWAIT(lmt("holders").count == 1);
+	sleep_ms(500);
+	delay("percpu_rwsem_wait", late, 1);
+	kill(late, SIGCONT);
+	await_stack(late, "percpu_rwsem_wait");
+	AWAIT(task_state(late) == 'D');
+	unload("lockmod_delay");
+	stop(reader);
+	finish(writer);
+	finish(late);
+
+	EXPECT_EQ(0, time_behind(writer, "bash"));
+	EXPECT_GT(time_behind(writer, "reader"), 400 * MS);
+}
+
 TEST_HARNESS_MAIN
