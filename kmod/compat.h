@@ -269,18 +269,39 @@ struct lm_waiter_head {
 #define LM_SEMAPHORE_QUEUE	offsetof(struct semaphore, wait_list.next)
 #endif
 
+/* A guest with dedicated CPUs, or with "nopvspin", has native spinlocks. */
+static __always_inline bool lm_spinlocks_are_paravirtual(void)
+{
+#if !defined(CONFIG_X86) || !defined(CONFIG_PARAVIRT_SPINLOCKS)
+	return false;
+#elif defined(LM_HAVE_PV_OPS_LOCK)
+	return pv_ops_lock.wait != paravirt_nop;
+#else
+	return pv_ops.lock.queued_spin_lock_slowpath == __pv_queued_spin_lock_slowpath;
+#endif
+}
+
+/* Whether a spinlock, which may have been freed, has a first waiter that is not traced. */
+static inline bool lm_spinlock_has_pending(const void *lock)
+{
+#ifdef _Q_PENDING_MASK
+	u32 word;
+
+	return !lm_spinlocks_are_paravirtual() &&
+	       !copy_from_kernel_nofault(&word, lock, sizeof(word)) && word & _Q_PENDING_MASK;
+#else
+	return false;
+#endif
+}
+
 /* Whether the next to get a spinlock, which the caller holds, has been traced and has queued. */
 static __always_inline bool lm_spinlock_has_queue(const void *lock)
 {
 #ifdef _Q_TAIL_MASK
 	u32 word = READ_ONCE(*(const u32 *)lock);
 
-#if defined(CONFIG_X86) && defined(CONFIG_PARAVIRT_SPINLOCKS)
 	/* In a paravirtual spinlock, it is the head of the queue that sets the pending bit. */
-	if (cpu_feature_enabled(X86_FEATURE_HYPERVISOR))
-		return word & _Q_TAIL_MASK;
-#endif
-	return word & _Q_TAIL_MASK && !(word & _Q_PENDING_MASK);
+	return word & _Q_TAIL_MASK && (!(word & _Q_PENDING_MASK) || lm_spinlocks_are_paravirtual());
 #else
 	return false;
 #endif

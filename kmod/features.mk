@@ -15,3 +15,4 @@ lockmod-features += $(call lockmod-has,SCHED_DELAYED,sched_delayed,linux/sched.h
 
 lockmod-exports = $(shell grep -qsw $(2) $(objtree)/Module.symvers && echo -DLM_HAVE_$(1))
 lockmod-features += $(call lockmod-exports,CPUSET_ISOLATED,cpuset_cpu_is_isolated)
+lockmod-features += $(call lockmod-exports,PV_OPS_LOCK,pv_ops_lock)

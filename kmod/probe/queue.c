@@ -53,6 +53,7 @@ static bool find_hold(const struct span *waiter, u64 moment, struct hold *hold)
 		if (note.lock != waiter->lock) {
 			overwritten = max(overwritten, note.end);
 		} else if (note.end > moment) {
+			overwritten = max(overwritten, note.replaced);
 			queued_since = min(queued_since, note.end - note.time);
 			last_arrival = max(last_arrival, note.end - note.time);
 			if (note.end < hold->until) {

@@ -30,11 +30,13 @@ static __always_inline void lm_queue_note(struct lm_wait *wait, u64 end, u64 tim
 	struct lm_row *row = wait->rows[0];
 	u64 generation = wait->generation;
 	unsigned long lock = wait->lock;
+	u64 replaced = note->end;
 
 	WRITE_ONCE(note->end, U64_MAX);
 	/* Both pair with read_note(). */
 	smp_wmb();
 	note->time = time;
+	note->replaced = replaced;
 	note->lock = lock;
 	note->task = current;
 	note->row = row;

@@ -38,6 +38,7 @@ struct lm_buffer {
 struct lm_acquisition {
 	u64 end;		/* U64_MAX while it is being written */
 	u64 time;		/* of the wait */
+	u64 replaced;		/* the end of the one before */
 	unsigned long lock;
 	struct task_struct *task;
 	struct lm_row *row;
