@@ -22,7 +22,7 @@ static struct look {
 	bool pending;
 
 	/* The answer. */
-	bool atomic;
+	bool atomic, spinning;
 	unsigned long activity;		/* changes if the CPU has switched tasks */
 	struct lm_stack stack;
 	unsigned long trace[LM_IRQ_TRACE_FRAMES];
@@ -50,8 +50,10 @@ static void answer(void *info)
 		       (!IS_ENABLED(CONFIG_PREEMPT_COUNT) ||
 			preempt_count() & (PREEMPT_MASK | SOFTIRQ_MASK));
 	look->activity = (unsigned long)current + lm_task_switches(current);
+	look->spinning = false;
 	if (look->atomic) {
 		lm_stack_save_interrupted(&look->stack, look->trace);
+		look->spinning = lm_stack_role(&look->stack, LM_ROLE_SPINS, LM_ROLE_SPINS_READING);
 		look->atomic = lm_stack_depth(&look->stack) && !is_waiting(&look->stack);
 	}
 	/* Pairs with is_pending(). */
@@ -64,19 +66,31 @@ static bool is_pending(struct look *look)
 	return smp_load_acquire(&look->pending);
 }
 
-/* Takes out of @cpus those that cannot be the one, and looks at the rest. */
-static void ask(struct cpumask *cpus)
+/* Returns whether @cpu is in a traced spin. */
+static bool note_spin(struct lm_looks *found, unsigned int cpu)
 {
+	struct lm_cpu *state = lm_cpu_get(cpu);
+	unsigned long lock;
+
+	if (!state || !READ_ONCE(state->spin_depth))
+		return false;
+	lock = READ_ONCE(lm_spin_wait(state, 0)->lock);
+	found->spun = !found->spun || found->spun == lock ? lock : ULONG_MAX;
+	return true;
+}
+
+/* Takes out of the stuck CPUs those that are not to be asked, and looks at the rest. */
+static void ask(struct lm_looks *found)
+{
+	struct cpumask *cpus = &found->stuck;
 	unsigned int cpu;
 
 	for_each_cpu(cpu, cpus) {
-		struct lm_cpu *state = lm_cpu_get(cpu);
 		struct look *look = &looks[cpu];
 		bool skip;
 
 		preempt_disable();
-		skip = cpu == smp_processor_id() || lm_cpu_isolated(cpu) ||
-		       (state && READ_ONCE(state->spin_depth));
+		skip = cpu == smp_processor_id() || note_spin(found, cpu) || lm_cpu_isolated(cpu);
 		if (!skip && !is_pending(look)) {
 			WRITE_ONCE(look->pending, true);
 			skip = smp_call_function_single_async(cpu, &look->csd);
@@ -90,24 +104,25 @@ static void ask(struct cpumask *cpus)
 	fsleep(LOOK_US);
 }
 
-/* Gives the CPUs that were atomic in one task on both looks, and those that answered neither. */
-void lm_looks_take(struct cpumask *stuck, struct cpumask *silent)
+void lm_looks_take(struct lm_looks *found)
 {
+	struct cpumask *stuck = &found->stuck, *silent = &found->silent;
 	unsigned int cpu;
 
 	cpumask_copy(stuck, cpu_online_mask);
-	cpumask_clear(silent);
 	rt_mutex_lock(&looks_mutex);
-	ask(stuck);
+	ask(found);
 	for_each_cpu(cpu, stuck) {
-		if (is_pending(&looks[cpu]))
+		if (is_pending(&looks[cpu])) {
 			cpumask_set_cpu(cpu, silent);
-		else if (looks[cpu].atomic)
+		} else if (looks[cpu].atomic) {
 			looks[cpu].first_activity = looks[cpu].activity;
-		else
+		} else {
+			found->untraced += looks[cpu].spinning;
 			cpumask_clear_cpu(cpu, stuck);
+		}
 	}
-	ask(stuck);
+	ask(found);
 	cpumask_and(silent, silent, stuck);
 	for_each_cpu(cpu, stuck) {
 		struct look *look = &looks[cpu];
@@ -119,6 +134,15 @@ void lm_looks_take(struct cpumask *stuck, struct cpumask *silent)
 			cpumask_clear_cpu(cpu, stuck);
 	}
 	rt_mutex_unlock(&looks_mutex);
+}
+
+/* Whether just one CPU can hold @lock, isolated ones aside. A silent one is as likely as any. */
+bool lm_looks_single_out(const struct lm_looks *found, unsigned int type, unsigned long lock)
+{
+	bool pending = type == LOCKMOD_TYPE_SPINLOCK && lm_spinlock_has_pending((void *)lock);
+
+	return cpumask_weight(&found->stuck) + cpumask_weight(&found->silent) == 1 &&
+	       found->spun == lock && found->untraced <= pending;
 }
 
 /* Returns false if another reader has asked since, and @cpu is no longer known to be stuck. */

@@ -14,7 +14,7 @@
 #include "lib/peek.h"
 #include "lib/task.h"
 #include "sample/holder.h"
-#include "serve/cpus.h"
+#include "sample/ipi.h"
 #include "serve/preload.h"
 #include "serve/suspects.h"
 #include "store/waits.h"
@@ -171,7 +171,7 @@ static void judge(struct lm_suspects *suspects, struct lm_suspect_lock *lock,
 		  struct task_struct *task, struct lm_suspect *suspect,
 		  const struct lm_stack *stack, const struct lm_raw_stack *raw)
 {
-	bool hinted = task == lock->hint;
+	bool hinted = task == lock->hint, has_object;
 
 	if (lm_stack_role(stack, LM_ROLE_IDLES, LM_ROLE_IDLES) || may_wait_for(task, stack, lock->lock))
 		return;
@@ -179,15 +179,19 @@ static void judge(struct lm_suspects *suspects, struct lm_suspect_lock *lock,
 	if (has_register(stack, raw, lock->lock))
 		suspect->clues |= LOCKMOD_CLUE_LOCK;
 	/* Every user of a file, a filesystem or its own mm has that at hand, locked or not. */
-	if (has_register(stack, raw, lock->object) &&
+	has_object = has_register(stack, raw, lock->object);
+	if (has_object &&
 	    (hinted || (lock->is_mm && (unsigned long)READ_ONCE(task->mm) != lock->object)))
 		suspect->clues |= LOCKMOD_CLUE_OBJECT;
 	if (LM_ADDRESSES_IN_CODE && lock->is_static && in_function_of(suspects, stack, lock->lock))
 		suspect->clues |= LOCKMOD_CLUE_FUNCTION;
 	/* An interruptible sleep, as in flock(), is seldom under a lock: it takes the best clue. */
 	if (!suspect->clues || (!(suspect->clues & LOCKMOD_CLUE_LOCK) &&
-				lm_task_sleep_state(task) & TASK_INTERRUPTIBLE))
+				lm_task_sleep_state(task) & TASK_INTERRUPTIBLE)) {
+		/* It is not named, yet may be the holder as well as one that would be. */
+		lock->found[WEAK] += has_object || suspect->clues;
 		return;
+	}
 	/* The last reader may have left, so being it settles nothing. */
 	suspect->score = suspect->clues & LOCKMOD_CLUE_LOCK ? STRONG : WEAK;
 	suspect->clues |= hinted ? LOCKMOD_CLUE_LAST_READER : 0;
@@ -199,10 +203,10 @@ static void add_if_stuck(struct lm_suspects *suspects, struct lm_suspect_lock *l
 {
 	struct lm_suspect suspect = { tid, cpu, LOCKMOD_CLUE_ATOMIC, STRONG, switches };
 
-	if (cpumask_test_cpu(cpu, &suspects->silent)) {
+	if (cpumask_test_cpu(cpu, &suspects->looks.silent)) {
 		suspect.clues = LOCKMOD_CLUE_SILENT;
 		suspect.score = WEAK;
-	} else if (!cpumask_test_cpu(cpu, &suspects->stuck)) {
+	} else if (!cpumask_test_cpu(cpu, &suspects->looks.stuck)) {
 		return;
 	}
 	add_suspect(lock, &suspect);
@@ -215,6 +219,8 @@ static void search_task(struct lm_suspects *suspects, struct task_struct *task,
 	bool running = lm_task_on_cpu(task), copied, unwound = false;
 	struct lm_suspect_lock *lock;
 
+	if (running && task != current && lm_cpu_isolated(task_cpu(task)))
+		suspects->isolated_busy = true;
 	copied = !running && !(READ_ONCE(task->__state) & TASK_NOLOAD) && lm_stack_copy_raw(raw, task);
 	for (lock = suspects->locks; lock < suspects->locks + suspects->nr; lock++) {
 		if (spins(lock)) {
@@ -239,14 +245,14 @@ static void search_task(struct lm_suspects *suspects, struct task_struct *task,
 }
 
 /* Keeps a score only if no more tasks have it, or a better one, than there are holders. */
-static void choose(struct lm_suspect_lock *lock)
+static void choose(const struct lm_suspects *suspects, struct lm_suspect_lock *lock)
 {
 	unsigned int keep = lock->found[CERTAIN], score;
 
 	for (score = STRONG; score && keep + lock->found[score] <= lock->holders; score--)
 		keep += lock->found[score];
-	/* A silent CPU is no less likely to hold a spinlock than one that answers. */
-	if (spins(lock) && lock->nr > 1)
+	if (spins(lock) && (suspects->isolated_busy ||
+			    !lm_looks_single_out(&suspects->looks, lock->type, lock->lock)))
 		keep = 0;
 	lock->nr = min(lock->nr, keep);
 }
@@ -273,13 +279,13 @@ void lm_suspects_search(struct lm_suspects *suspects, struct lm_stack *stack,
 		local_irq_enable();
 	}
 	if (spinning)
-		lm_looks_take(&suspects->stuck, &suspects->silent);
+		lm_looks_take(&suspects->looks);
 	for (tid = 1; !fatal_signal_pending(current) && (task = lm_task_next(&tid)); tid++) {
 		search_task(suspects, task, stack, raw);
 		put_task_struct(task);
 	}
 	for (lock = suspects->locks; lock < end; lock++)
-		choose(lock);
+		choose(suspects, lock);
 }
 
 /* Describes the suspect at @index as a holder, and returns its clues; 0 if there is none. */

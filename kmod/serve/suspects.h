@@ -3,11 +3,11 @@
 #ifndef LM_SUSPECTS_H
 #define LM_SUSPECTS_H
 
-#include <linux/cpumask.h>
 #include <linux/kallsyms.h>
 
 #include "lib/detail.h"
 #include "lib/stack.h"
+#include "serve/cpus.h"
 
 #define LM_SUSPECT_LOCKS	16
 #define LM_SUSPECTS_PER_LOCK	8
@@ -23,7 +23,7 @@ struct lm_suspects {
 		bool certain;			/* the hint is */
 		struct task_struct *hint;	/* only compared */
 		unsigned int holders;		/* how many there are */
-		unsigned int found[4];		/* by score, with those that found no room below */
+		unsigned int found[4];		/* by score, with those that are not listed below */
 		unsigned int nr;
 		struct lm_suspect {
 			pid_t tid;
@@ -32,7 +32,8 @@ struct lm_suspects {
 		} tasks[LM_SUSPECTS_PER_LOCK];	/* best first */
 	} locks[LM_SUSPECT_LOCKS];
 	bool searched;
-	struct cpumask stuck, silent;
+	bool isolated_busy;	/* a task runs on a CPU that is not asked */
+	struct lm_looks looks;
 	char name[KSYM_SYMBOL_LEN];
 };
 

@@ -161,6 +161,41 @@ GUEST_TEST(a_spin_beside_a_bystander_has_no_suspect)
 	EXPECT_EQ(0, length(json, FIRST_LOCK "/suspects"));
 }
 
+/* The holder is the untraced first waiter of a second lock, and then a traced one. */
+GUEST_TEST(a_holder_that_spins_leaves_no_room_for_a_bystander)
+{
+	static const char *const holders[] = { "take raw-spinlock then=1", "take rwlock-write then=1" };
+	static const char *const kinds[] = { "raw-spinlock slow=1", "rwlock-write" };
+
+	load("");
+	stay_on_first_cpu();
+	/* On PREEMPT_RT an rwlock sleeps. */
+	for (int i = 0; i < (kernel_is_rt() ? 1 : 2); i++) {
+		pid_t other, holder, victim;
+		json_object *json, *chain, *lock;
+		char command[64];
+
+		snprintf(command, sizeof(command), "take %s lock=1 hold_us=-1", kinds[i]);
+		other = lmt_start_on(3, "other", command);
+		AWAIT(lmt("holders").count == 1);
+		holder = lmt_start_on(2, "holder", holders[i]);
+		/* Only the spin takes 0.3 s of system time. */
+		AWAIT(atoi(shell("cut -d' ' -f15 /proc/%d/stat", holder)) > 30);
+		snprintf(command, sizeof(command), "take %s site=b", kinds[i]);
+		victim = lmt_start_on(1, "victim", command);
+		AWAIT(length(report("waiters -S lmt_site_b"), "/chains"));
+		sleep_ms(150);
+		json = report("waiters -S lmt_site_b");
+		lmt("release");
+		finish(other);
+		finish(holder);
+		finish(victim);
+		for_each_item(chain, json, "/chains")
+			for_each_item(lock, chain, "/locks")
+				EXPECT_EQ(0, length(lock, "/suspects")) TH_LOG("%s", kinds[i]);
+	}
+}
+
 /* Runs @command in a process that then stays, since the queue names no task that has gone. */
 static pid_t take_and_stay(int cpu, const char *command)
 {
