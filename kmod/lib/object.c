@@ -42,7 +42,7 @@ static bool set_guards(struct lm_object *object, const void *first, const void *
 	if (!PEEK(object->values[0], *object->guards[0]) ||
 	    !PEEK(object->values[1], *object->guards[1]))
 		return false;
-	/* Until there is a path. */
+	/* Only an inode with a path has a third. */
 	object->guards[2] = second;
 	object->values[2] = object->values[1];
 	return true;
@@ -122,16 +122,9 @@ static bool is_deleted(struct dentry *dentry)
 static void name_path(struct lm_object *object, struct dentry *dentry)
 {
 	unsigned int seq = raw_read_seqcount(&rename_lock.seqcount.seqcount);
-	const u32 *changes = &dentry->d_seq.seqcount.sequence;
 	char *start = object->text + LM_OBJECT_TEXT - 1;
 	size_t size = 0;
-	u32 value;
 
-	/* A rename and an unlink both add to it. */
-	if (!PEEK(value, *changes))
-		return;
-	object->guards[2] = changes;
-	object->values[2] = value;
 	if (is_deleted(dentry))
 		start = memcpy(start - strlen(DELETED), DELETED, strlen(DELETED));
 	start = walk_path(object->text, start, dentry);
@@ -163,16 +156,25 @@ static bool name_inode(struct lm_object *object, void *address, struct task_stru
 	struct super_block *sb;
 	struct dentry *dentry;
 	void *alias;
+	u32 seq;
 
 	if (!points_at(&inode->i_data.host, inode) || !PEEK(sb, inode->i_sb) ||
 	    !name_filesystem(object, sb) || !PEEK(object->inode, inode->i_ino) ||
 	    !set_guards(object, &inode->i_ino, &inode->i_generation))
 		return false;
 	object->id = lm_mix(object->inode, object->values[1]);
-	if (PEEK(alias, inode->i_dentry.first)) {
-		dentry = alias - LM_DENTRY_ALIAS;
-		if (points_at(&dentry->d_inode, inode))
-			name_path(object, dentry);
+	if (!PEEK(alias, inode->i_dentry.first) || !alias)
+		return true;
+	dentry = alias - LM_DENTRY_ALIAS;
+	/* A rename and an unlink both add to it. */
+	if (!PEEK(seq, dentry->d_seq.seqcount.sequence))
+		return true;
+	/* Pairs with the seqcount's writers: an unlink that is missed below changes the guard. */
+	smp_rmb();
+	if (points_at(&dentry->d_inode, inode)) {
+		object->guards[2] = &dentry->d_seq.seqcount.sequence;
+		object->values[2] = seq;
+		name_path(object, dentry);
 	}
 	return true;
 }
@@ -288,13 +290,13 @@ static bool name_lruvec(struct lm_object *object, void *address, struct task_str
 		if (NODE_DATA(node) != pgdat || !points_at(&memcg->nodeinfo[node], per_node))
 			continue;
 		/* Both may have been freed. A cgroup points back only until the group is offline. */
-		if (!PEEK(cgroup, memcg->css.cgroup) ||
-		    !points_at(&cgroup->subsys[memory_cgrp_id], &memcg->css))
-			return false;
-		object->id = cgroup_id(cgroup);
-		/* In cgroup v1 a name can change, and is then freed at once. */
-		if (cgroup->root == lm_task_cgroup(waiter)->root)
-			lm_cgroup_path(cgroup, object->text, sizeof(object->text));
+		if (PEEK(cgroup, memcg->css.cgroup) &&
+		    points_at(&cgroup->subsys[memory_cgrp_id], &memcg->css)) {
+			object->id = cgroup_id(cgroup);
+			/* In cgroup v1 a name can change, and is then freed at once. */
+			if (cgroup->root == lm_task_cgroup(waiter)->root)
+				lm_cgroup_path(cgroup, object->text, sizeof(object->text));
+		}
 		return set_guards(object, &per_node->memcg, &memcg->css.serial_nr);
 	}
 #endif
