@@ -83,6 +83,8 @@ static const struct {
 	{ "inet_csk_accept", LM_ROLE_IDLES },
 	{ "read_events", LM_ROLE_IDLES },
 	{ "io_cqring_wait", LM_ROLE_IDLES },
+	{ "schedule_hrtimeout_range", LM_ROLE_SLEEPS_TIMED },
+	{ "worker_thread", LM_ROLE_WORKER },
 	{ "queued_spin_lock_slowpath", LM_ROLE_SPINS },
 	{ "native_queued_spin_lock_slowpath", LM_ROLE_SPINS },
 	{ "__pv_queued_spin_lock_slowpath", LM_ROLE_SPINS },

@@ -14,6 +14,8 @@ enum lm_role {
 	LM_ROLE_NONE,
 	LM_ROLE_TRAMPOLINE,	/* a tracer's, in place of a return address */
 	LM_ROLE_IDLES,		/* a task in it waits for work, and holds nothing */
+	LM_ROLE_SLEEPS_TIMED,	/* poll(), select() and epoll_wait() idle in it */
+	LM_ROLE_WORKER,		/* a workqueue's loop, which sleeps only when it is idle */
 	LM_ROLE_SYSCALL,	/* the entry code calls it for each system call */
 	LM_ROLE_TICK,		/* the function of the scheduler's timer */
 	LM_ROLE_SPINS,		/* for a spinlock */

@@ -5,8 +5,10 @@
  */
 #include <linux/hash.h>
 #include <linux/percpu-rwsem.h>
+#include <linux/unistd.h>
 
 #include "compat.h"
+#include "lib/code.h"
 #include "lib/owner.h"
 #include "lib/peek.h"
 #include "lib/stack.h"
@@ -84,6 +86,79 @@ static enum lockmod_reason read_owner(unsigned int type, unsigned long lock, uns
 	return *address ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_HANDOVER;
 }
 
+/* The owner that the lock has, or 0. It may be only compared. */
+unsigned long lm_owner_address(unsigned int type, unsigned long lock)
+{
+	unsigned long address;
+
+	read_owner(type, lock, &address);
+	return address;
+}
+
+/* Whether @task, which is asleep in system call @nr, waits for work and holds no lock. */
+static bool syscall_idles(struct task_struct *task, int nr)
+{
+	unsigned int role;
+
+	switch (nr) {
+	/* A terminal's reader holds a mutex, and a file's may. A pipe's does not. */
+	case __NR_read:
+		return lm_sleeper_role(task, &role) && role == LM_ROLE_IDLES;
+#ifdef CONFIG_X86_64
+	case __NR_poll:
+	case __NR_select:
+	case __NR_epoll_wait:
+#endif
+	case __NR_ppoll:
+	case __NR_pselect6:
+	case __NR_epoll_pwait:
+	case __NR_epoll_pwait2:
+		/* A file's poll method, or a fault, can sleep under a lock such as epoll's own. */
+		return !lm_sleeper_role(task, &role) || role == LM_ROLE_SLEEPS_TIMED;
+#ifdef CONFIG_X86_64
+	case __NR_pause:
+#endif
+	case __NR_accept:
+	case __NR_accept4:
+	case __NR_futex:
+	case __NR_nanosleep:
+	case __NR_clock_nanosleep:
+	case __NR_restart_syscall:
+	case __NR_rt_sigsuspend:
+	case __NR_rt_sigtimedwait:
+	case __NR_wait4:
+	case __NR_waitid:
+		return true;
+	default:
+		return false;
+	}
+}
+
+/*
+ * Whether @task is known to be where no task holds a lock: in user space, stopped, or idle in a
+ * system call or a workqueue. Unless it is current, the answer is good only if lm_task_stayed_out().
+ */
+static bool holds_no_lock(struct task_struct *task)
+{
+	unsigned int flags = READ_ONCE(task->flags), state, role;
+	int nr;
+
+	if (flags & PF_WQ_WORKER)
+		return lm_task_sleep_state(task) == TASK_IDLE && lm_sleeper_role(task, &role) &&
+		       role == LM_ROLE_WORKER;
+	/* A worker has a copy of its creator's registers, and an exiting task those of its last call. */
+	if (flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING | PF_SIGNALED))
+		return false;
+	if (task == current)
+		return in_hardirq() && !in_nmi() && lm_arch_interrupted_user();
+	state = lm_task_sleep_state(task);
+	if (state & __TASK_STOPPED)
+		return true;
+	return state & TASK_INTERRUPTIBLE && lm_task_is_native(task) &&
+	       lm_peek_stack(&nr, (unsigned long)task_pt_regs(task) + LM_SYSCALL_NR, sizeof(nr)) &&
+	       syscall_idles(task, nr);
+}
+
 /*
  * An owner that is where no lock is held either has a dead holder's memory, or has returned to
  * user space with the lock. Nothing tells the two apart, so neither is named.
@@ -108,7 +183,7 @@ enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
 		return LOCKMOD_REASON_HANDOVER;
 	if (alive) {
 		switches = lm_task_switches(task);
-		if (!lm_task_holds_no_lock(task)) {
+		if (!holds_no_lock(task)) {
 			*owner = task;
 			return LOCKMOD_REASON_TASK;
 		}

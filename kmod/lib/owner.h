@@ -21,6 +21,7 @@ enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
 enum lockmod_reason lm_owner_blocking(struct task_struct *waiter, unsigned int type,
 				      unsigned long lock, struct task_struct **owner);
 
+unsigned long lm_owner_address(unsigned int type, unsigned long lock);
 void lm_owner_changed(unsigned long lock);
 
 struct task_struct *lm_owner_hint(unsigned int type, unsigned long lock, bool *certain);

@@ -18,6 +18,9 @@ struct task_struct lm_bystander = {
 
 /* Enough to get through the scheduler and the functions that wait or wake. */
 #define TOP_FRAMES 10
+/* __schedule(), schedule() and its caller, and room for what they have on the stack. */
+#define SLEEP_FRAMES 3
+#define SLEEP_WORDS 96
 
 /* The innermost role from @first to @last among the top frames, or LM_ROLE_NONE. */
 unsigned int lm_stack_role(const struct lm_stack *stack, unsigned int first, unsigned int last)
@@ -112,19 +115,51 @@ void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
  * A task can wake, exit and lose its stack at any time. No grace period keeps that mapped,
  * and the unwinder's loads cannot fault, so it is given a copy.
  */
-bool lm_stack_copy_raw(struct lm_raw_stack *raw, struct task_struct *task)
+static unsigned int copy_top(unsigned long *words, size_t room, struct task_struct *task)
 {
 	unsigned long sp = lm_arch_task_sp(task);
 	unsigned long size = (unsigned long)READ_ONCE(task->stack) + THREAD_SIZE - sp;
 	unsigned int i;
 
-	if (size > THREAD_SIZE || size < sizeof(struct pt_regs) ||
-	    !lm_peek_stack(raw->words, sp, size))
+	if (size > THREAD_SIZE || size < sizeof(struct pt_regs))
+		return 0;
+	size = min(size, room);
+	if (!lm_peek_stack(words, sp, size))
+		return 0;
+	for (i = 0; i < size / sizeof(long); i++)
+		if (words[i] - sp < size)
+			words[i] += (unsigned long)words - sp;
+	return i;
+}
+
+bool lm_stack_copy_raw(struct lm_raw_stack *raw, struct task_struct *task)
+{
+	raw->nr = copy_top(raw->words, sizeof(raw->words), task);
+	return raw->nr;
+}
+
+/* Not inlined, so that the copy is off the stack before any symbol is looked up. */
+static noinline unsigned int unwind_top(struct task_struct *task, unsigned long *ips)
+{
+	unsigned long switches = lm_task_switches(task), words[SLEEP_WORDS];
+	unsigned int nr = lm_task_on_cpu(task) ? 0 : copy_top(words, sizeof(words), task);
+
+	if (!nr || !lm_task_stayed_out(task, switches))
+		return 0;
+	return lm_arch_unwind_copy(task, words, words + nr, ips, SLEEP_FRAMES);
+}
+
+/*
+ * Any context, in an RCU section. Gives the role of the function in which @task has called
+ * schedule(). Returns false if that cannot be told.
+ */
+bool lm_sleeper_role(struct task_struct *task, unsigned int *role)
+{
+	unsigned long ips[SLEEP_FRAMES];
+
+	if (frames_above_trampoline(task, ips, unwind_top(task, ips)) < SLEEP_FRAMES)
 		return false;
-	raw->nr = size / sizeof(long);
-	for (i = 0; i < raw->nr; i++)
-		if (raw->words[i] - sp < size)
-			raw->words[i] += (unsigned long)raw->words - sp;
+	*role = lm_function_role(ips[SLEEP_FRAMES - 1] - 1);
 	return true;
 }
 

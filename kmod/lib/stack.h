@@ -41,6 +41,7 @@ struct lm_raw_stack {
 };
 
 unsigned int lm_stack_role(const struct lm_stack *stack, unsigned int first, unsigned int last);
+bool lm_sleeper_role(struct task_struct *task, unsigned int *role);
 bool lm_ip_is_entry(unsigned long ip);
 void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip);
 void lm_stack_save_from(struct lm_stack *stack, unsigned long ip, unsigned long *trace);

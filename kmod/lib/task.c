@@ -3,7 +3,6 @@
 #include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
-#include <linux/unistd.h>
 
 #include "lib/peek.h"
 #include "lib/stack.h"
@@ -56,56 +55,6 @@ bool lm_task_leaving(struct task_struct *task)
 	return lm_peek_slab(&exit_state, (unsigned long)&task->exit_state, sizeof(exit_state)) &&
 	       lm_peek_slab(&state, (unsigned long)&task->__state, sizeof(state)) &&
 	       exit_state == EXIT_DEAD && !(state & TASK_DEAD);
-}
-
-/* The system calls that sleep until there is work to do, and hold no lock meanwhile. */
-static bool syscall_idles(int nr)
-{
-	switch (nr) {
-#ifdef CONFIG_X86_64
-	case __NR_pause:
-	case __NR_poll:
-	case __NR_select:
-	case __NR_epoll_wait:
-#endif
-	case __NR_ppoll:
-	case __NR_pselect6:
-	case __NR_epoll_pwait:
-	case __NR_epoll_pwait2:
-	case __NR_futex:
-	case __NR_nanosleep:
-	case __NR_clock_nanosleep:
-	case __NR_restart_syscall:
-	case __NR_rt_sigsuspend:
-	case __NR_rt_sigtimedwait:
-	case __NR_wait4:
-	case __NR_waitid:
-		return true;
-	default:
-		return false;
-	}
-}
-
-/*
- * Whether @task is known to be where no task holds a lock: in user space, stopped, or idle in a
- * system call. For a task other than current, the answer is good only if lm_task_stayed_out().
- */
-bool lm_task_holds_no_lock(struct task_struct *task)
-{
-	unsigned int state;
-	int nr;
-
-	/* A worker has a copy of its creator's registers, and an exiting task those of its last call. */
-	if (READ_ONCE(task->flags) & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING | PF_SIGNALED))
-		return false;
-	if (task == current)
-		return in_hardirq() && !in_nmi() && lm_arch_interrupted_user();
-	state = lm_task_sleep_state(task);
-	if (state & __TASK_STOPPED)
-		return true;
-	return state & TASK_INTERRUPTIBLE && lm_task_is_native(task) &&
-	       lm_peek_stack(&nr, (unsigned long)task_pt_regs(task) + LM_SYSCALL_NR, sizeof(nr)) &&
-	       syscall_idles(nr);
 }
 
 static u32 innermost_pid(struct pid *pid)

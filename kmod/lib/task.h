@@ -59,7 +59,6 @@ struct task_struct *lm_task_next(pid_t *tid);
 struct task_struct *lm_task_find(pid_t tid);
 bool lm_task_alive(struct task_struct *task);
 bool lm_task_leaving(struct task_struct *task);
-bool lm_task_holds_no_lock(struct task_struct *task);
 
 struct task_struct *lm_task_leader(struct task_struct *task);
 void lm_cgroup_path(struct cgroup *cgroup, char *path, size_t size);

@@ -3,10 +3,9 @@
 #include <linux/vmalloc.h>
 
 #include "lib/code.h"
+#include "lib/owner.h"
 #include "sample/notes.h"
 #include "sample/processes.h"
-
-#define ORPHANED ((struct task_struct *)1)
 
 /* Of each stack, only lm_stack_room() bytes are allocated. */
 struct main_holder {
@@ -23,10 +22,11 @@ struct note {
 	unsigned int wait_seq;
 	atomic64_t debt;
 	u64 last_visit;
-	u64 owner_start;
-	struct task_struct *owner;	/* only compared; ORPHANED once a holder has died */
+	unsigned long owner;	/* as the lock has it; only compared */
+	u64 owner_start;	/* of the task that was seen there, or 0 */
 	u64 acquired;		/* the present hold's start, if known, or its first visit */
 	u64 hold_slack;		/* how much earlier it may have started */
+	bool orphaned;		/* the owner is no longer the holder */
 
 	/* The present stretch. */
 	unsigned int stretch;	/* its serial */
@@ -50,22 +50,29 @@ static struct main_holder *main_of(struct note *note)
 
 /*
  * A task that dies with the lock leaves its address in it, and a later task may be given
- * that address. Returns whether this has been seen to happen during the wait.
+ * that address. Returns whether this has been seen since the lock last changed hands.
  */
 bool lm_note_owner(struct lm_wait *wait, const struct lm_wait_snapshot *seen,
 		   enum lockmod_reason reason, struct task_struct *owner)
 {
 	struct note *note = note_of(wait);
-	struct task_struct *last = note->wait_seq == seen->seq ? note->owner : NULL;
-	u64 start = owner ? READ_ONCE(owner->start_time) : 0;
-	bool orphaned = reason == LOCKMOD_REASON_UNKNOWN ||
-			seen->traits.reason == LOCKMOD_REASON_UNKNOWN || last == ORPHANED ||
-			(owner && owner == last && start != note->owner_start);
+	/* A holder that is about to die looks like a handover, though the lock still has it. */
+	unsigned long address = (unsigned long)owner ?: lm_owner_address(seen->traits.type, seen->lock);
+	bool orphaned = note->orphaned, first = note->wait_seq != seen->seq;
 
-	/* A holder that is about to die looks like a handover, so it is remembered through one. */
-	WRITE_ONCE(note->owner, orphaned ? ORPHANED : owner ?: last);
-	if (owner)
+	if (first || address != note->owner) {
+		orphaned = first && address && seen->traits.reason == LOCKMOD_REASON_UNKNOWN;
+		note->owner = address;
+		note->owner_start = 0;
+	}
+	if (owner) {
+		u64 start = READ_ONCE(owner->start_time);
+
+		orphaned |= note->owner_start && start != note->owner_start;
 		note->owner_start = start;
+	}
+	orphaned |= reason == LOCKMOD_REASON_UNKNOWN;
+	WRITE_ONCE(note->orphaned, orphaned);
 	return orphaned;
 }
 
@@ -75,8 +82,8 @@ bool lm_note_lock_orphaned(struct lm_wait *wait, const struct lm_wait_snapshot *
 
 	if (!lockmod_type_is(seen->traits.type, LOCKMOD_HAS_OWNER))
 		return false;
-	return seen->traits.reason == LOCKMOD_REASON_UNKNOWN ||
-	       (READ_ONCE(note->wait_seq) == seen->seq && READ_ONCE(note->owner) == ORPHANED);
+	return READ_ONCE(note->wait_seq) == seen->seq ? READ_ONCE(note->orphaned) :
+	       seen->traits.reason == LOCKMOD_REASON_UNKNOWN;
 }
 
 /* Before the first, that is the start of the wait. */

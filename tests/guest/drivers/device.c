@@ -3,6 +3,7 @@
 #include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/poll.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
@@ -99,6 +100,13 @@ static ssize_t device_read(struct file *file, char __user *to, size_t size, loff
 	return len;
 }
 
+static __poll_t device_poll(struct file *file, poll_table *table)
+{
+	char line[] = "take mutex hold_us=-1";
+
+	return run(line, file->private_data) ? EPOLLERR : EPOLLIN;
+}
+
 static int device_open(struct inode *inode, struct file *file)
 {
 	file->private_data = kzalloc(LMT_RESULT, GFP_KERNEL);
@@ -117,6 +125,7 @@ static const struct file_operations device_operations = {
 	.release = device_release,
 	.read = device_read,
 	.write = device_write,
+	.poll = device_poll,
 };
 
 static struct miscdevice device = {

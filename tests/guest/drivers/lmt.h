@@ -61,6 +61,8 @@
  *	All CPUs at once fight over spinlocks in lmt_in_hardirq(), lmt_in_softirq()
  *	and, on x86, lmt_in_nmi(). elsewhere=1 spares the writer's CPU, and sends no NMI.
  *
+ * A poll() of the device runs "take mutex hold_us=-1".
+ *
  * KIND is one of lmt_kind_names[]. The locks are lmt_locks[0] to [7].
  */
 #ifndef LMT_H

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The module makes no machine worse, however sick it is. */
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <time.h>
@@ -172,6 +174,63 @@ GUEST_TEST(an_owner_in_user_space_is_not_named)
 	stop(waiter);
 	stop(owner);
 	lmt("reset lock=6");
+}
+
+static const char *holder_of(pid_t waiter, const char *field)
+{
+	return text_if_any(at(report("waiters -p %d", waiter), "/chains/0/locks/0/holder"), field);
+}
+
+static void *poll_device(void *unused)
+{
+	struct pollfd device = { .fd = open("/dev/lockmod_test", O_RDWR | O_CLOEXEC), .events = POLLIN };
+
+	pthread_setname_np(pthread_self(), "poller");
+	poll(&device, 1, -1);
+	close(device.fd);
+	return NULL;
+}
+
+GUEST_TEST(a_holder_asleep_in_a_poll_method_is_named)
+{
+	pthread_t poller;
+	pid_t waiter;
+
+	load("");
+	ASSERT_EQ(0, pthread_create(&poller, NULL, poll_device, NULL));
+	AWAIT(lmt("holders").count == 1);
+	waiter = lmt_block("waiter", "mutex");
+	EXPECT_STREQ("poller", holder_of(waiter, "/thread/comm"));
+	lmt("release");
+	pthread_join(poller, NULL);
+	finish(waiter);
+}
+
+/* With a timeout, bash waits in pselect(), and otherwise in read(). */
+GUEST_TEST(an_idle_owner_is_unknown_until_the_lock_changes_hands)
+{
+	static const char *const idlers[][2] = { { "read -t 999", "select" }, { "read", "pipe_read" } };
+
+	if (kernel_has("LOCKDEP") || kernel_is_rt())
+		SKIP(return, "expected: this kernel does not let a lock be leaked and reset");
+	load("");
+	shell("rm -f /run/idle; mkfifo /run/idle");
+	for (size_t i = 0; i < ARRAY_LEN(idlers); i++) {
+		pid_t owner, waiter, next;
+
+		owner = shell_start("echo take mutex lock=6 leak=1 >/dev/lockmod_test; %s <>/run/idle",
+				    idlers[i][0]);
+		await_stack(owner, idlers[i][1]);
+		waiter = lmt_block("waiter", "mutex lock=6");
+		EXPECT_STREQ("unknown", holder_of(waiter, "/reason")) TH_LOG("%s", idlers[i][0]);
+
+		lmt("forget lock=6");
+		next = lmt_hold("next", "mutex lock=6");
+		AWAIT(!strcmp("next", holder_of(waiter, "/thread/comm")));
+		stop(next);
+		finish(waiter);
+		stop(owner);
+	}
 }
 
 /* With lock debugging, a free mutex is taken by the slow path too, which has the tracepoints. */
