@@ -27,6 +27,7 @@
 #define PATIENCE_NS		(50 * NSEC_PER_MSEC)
 /* How long waiter-time is kept back for a release. It must fit in a debt. */
 #define MAX_DEBT_US		(60 * USEC_PER_SEC)
+#define MAX_DEBT_NS		(MAX_DEBT_US * NSEC_PER_USEC)
 #define MAX_DEBT_SAMPLES	4095
 #define NAME_BITS		3
 
@@ -412,8 +413,11 @@ bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 		return true;
 	age = lm_elapsed(seen->start, tick->now);
 	/* Some drivers' threads idle on a semaphore for good, which must not keep the timer. */
-	if (seen->traits.type == LOCKMOD_TYPE_SEMAPHORE && age > MAX_DEBT_US * NSEC_PER_USEC)
+	if (seen->traits.type == LOCKMOD_TYPE_SEMAPHORE && age > MAX_DEBT_NS) {
+		/* Its end charges the rest. */
+		WRITE_ONCE(wait->indebted, true);
 		return false;
+	}
 
 	reason = lm_owner_blocking(seen->task, seen->traits.type, seen->lock, &owner);
 	lm_stack_copy(&visit.stack, &wait->stack);
@@ -446,6 +450,21 @@ bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
 	return true;
 }
 
+/* Probe context. Whoever releases the semaphore, the time after the last visit has no name. */
+static void charge_unwatched(struct lm_table *table, struct lm_wait *wait, struct lm_key_parts *parts)
+{
+	u64 time = lm_elapsed(wait->start + MAX_DEBT_NS, ktime_get_mono_fast_ns());
+	struct lm_key key;
+
+	if (!time)
+		return;
+	key = lm_wait_key(wait, parts);
+	key.traits.reason = LOCKMOD_REASON_NO_OWNER;
+	lm_table_charge(table, &key, &(struct lm_charge){
+		.time = time, .stretch = time, .samples = 1, .first = true
+	});
+}
+
 /* Probe context: current has closed @wait, which may have been behind an unnamed holder. */
 void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 {
@@ -457,6 +476,8 @@ void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
 	/* On PREEMPT_RT, a writer that gives up lets new readers in. */
 	if ((acquired && type == LOCKMOD_TYPE_RWSEM_WRITE) || type == LOCKMOD_TYPE_RT_WRITE)
 		lm_release_cancel(lm_release_wanted(wait->lock));
+	if (type == LOCKMOD_TYPE_SEMAPHORE)
+		charge_unwatched(table, wait, &parts);
 	debt = lm_note_take_debt(wait, wait->seq - 1);
 	if (!debt.word)
 		return;
