@@ -152,7 +152,7 @@ const char *holder_phrase(struct arena *arena, const struct subject *subject, bo
 	case LOCKMOD_REASON_HANDOVER:
 		return handover_phrase(arena, holder, ended);
 	default:
-		return holder->exited ? "held by a task that exited without unlocking it" :
+		return holder->exited ? "held by a task that exited or returned to user space without unlocking it" :
 					"held by a task that is not known";
 	}
 }

@@ -419,7 +419,7 @@ static const char *root_clause(struct arena *arena, const struct path *path)
 		break;
 	}
 	if (last->nr_blockers && last->blockers->edge->subject.holder.exited)
-		return ", because a task exited with the lock held";
+		return ", because a task exited or returned to user space with the lock held";
 	if (last->nr_blockers && last->blockers->edge->subject.holder.reason == LOCKMOD_REASON_IO)
 		return ", because the lock was held for I/O";
 	if (last->main && last->main->waits_for)

@@ -472,7 +472,7 @@ test_holder_that_exited() {
 
 	open=$(one 1000 9000 reason=unknown)
 	looked window 0 9000
-	opens 'held by a task that exited without unlocking it'
+	opens 'held by a task that exited or returned to user space without unlocking it'
 	assert_eq "$(causes)" 'hang unknown null'
 }
 
@@ -490,7 +490,7 @@ test_old_snapshot_is_not_the_present() {
 test_calm_needs_a_whole_record() {
 	looked window 0 9000
 	assert_eq "$(json .calm why)" true
-	{ host=b begin; window 0 9000; end; } >b
+	{ host=other begin; window 0 9000; end; } >b
 	assert_eq "$(json .calm why -i b)" false
 	looked window 0 9000 "thread_other time=$((100 * s)) count=1000"
 	assert_eq "$(json .calm why)" false
