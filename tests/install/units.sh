@@ -67,6 +67,12 @@ test_spool_fails_for_good_if_the_module_will_not_load() {
 	assert_no_match "$(<"$journal")" 'not built|not found'
 }
 
+test_spool_leaves_a_blacklisted_module_alone() {
+	echo blacklist lockmod >/etc/modprobe.d/lockmod.conf
+	assert_spool_gives_up
+	assert_match "$(<"$journal")" 'module is not loaded'
+}
+
 test_module_of_another_version_is_refused() {
 	insmod /run/older.ko
 	assert_spool_gives_up

@@ -202,7 +202,7 @@ const char *family_phrase(struct arena *arena, const struct holder *holder)
 	if (!process)
 		return NULL;
 	if (process->parent_tgid)
-		parent = arena_printf(arena, "child of %s (pid %u)", process->parent_comm,
+		parent = arena_printf(arena, "a child of %s (pid %u)", process->parent_comm,
 				      process->parent_tgid);
 	/* Under cgroup v1 every task is in the root of v2, whichever cgroups limit it. */
 	cgroup = cgroup_label(arena, process);

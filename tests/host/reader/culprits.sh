@@ -46,7 +46,7 @@ test_likely_reader_is_never_a_fact() {
 
   mmap_lock (rwsem): 1 waiter, the longest for 8.00 s
     probably held by backup (pid 300) for reading (the lock's address is on its stack), state D, now in I/O
-      in cgroup /batch, child of cron (pid 9)
+      in cgroup /batch, a child of cron (pid 9)
         backup_flush+0x11 [backup]
     1 waiter (rwsem:W):"
 	assert_eq "$(json '.chains[0].locks[0] | [.holder.reason, .holder.thread, (.suspects[] |
@@ -116,7 +116,7 @@ test_stall_that_has_only_a_site() {
 	scene '' "$(one 1000 2000 "$in_mmap $backup" holder_stack=0 holder_site=6 evidence=release holder_time=900000000 serial=1)" >data
 	run read_ stalls -i data
 	assert_match "$stdout" 'held by backup \(pid 300\) for reading, let go in backup_flush$'
-	assert_match "$stdout" 'holder \(in cgroup /batch, child of cron \(pid 9\)\), for about 900.00 ms of the wait, where the lock was let go:'
+	assert_match "$stdout" 'holder \(in cgroup /batch, a child of cron \(pid 9\)\), for about 900.00 ms of the wait, where the lock was let go:'
 	scene '' "$(one 1000 2000 "$in_mmap $backup" holder_stack=0 holder_site=6 evidence=release serial=1)" >data
 	assert_no_match "$(read_ waiters -i data --until @1700000001.5)" backup
 
