@@ -278,14 +278,16 @@ test_a_cause_leads_to_its_own_lock_among_those_of_one_name() {
 		'true|ffff888100000080|2'
 }
 
-# The page has each step of each cause that why has, and no link that leads nowhere.
+# The page has each step of each cause that why has, and no link that leads nowhere. It has no table
+# of spinning to link to.
 test_every_incident_has_whole_paths() {
 	local capture
 
 	for capture in "$incidents"/*; do
 		read_ -i "$capture" --format html >page.html
-		assert_eq "$(grep -ac '^<li class=resource>.*<a href=#row' page.html)" \
-			"$(read_ why -i "$capture" --format json | jq '[.causes[:10][].path[]] | length')"
+		assert_eq "$(grep -ac '^<li class=resource>' page.html) $(grep -ac '^<li class=resource>.*<a href=#row' page.html)" \
+			"$(read_ why -i "$capture" --format json |
+				jq -r '.causes[:10] | [., map(select(.kind != "spinning"))] | map([.[].path[]] | length) | join(" ")')"
 		assert_eq "$(grep -aoP '(?<=href=#)row-\d+' page.html | sort -u)" \
 			"$(grep -aoP '(?<=id=)row-\d+' page.html | sort)"
 	done
