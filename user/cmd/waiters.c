@@ -15,17 +15,16 @@ static void print(struct options *options, const struct coverage *coverage,
 
 static void run(struct options *options)
 {
-	uint32_t parts = LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED |
-			 LOCKMOD_READ_SLEEPS;
+	uint32_t parts = LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED;
 	struct coverage coverage = {};
 	struct open_waits open = {};
 	struct source *source;
 	struct batch batch;
 
 	print_begin(options, options->format->waiters);
-	/* Stalls show what was open at an earlier time. */
+	/* Ended waits show what was open at an earlier time, but reading them waits for the drain. */
 	if (options->until.kind)
-		parts |= LOCKMOD_READ_STALLS;
+		parts |= LOCKMOD_READ_STALLS | LOCKMOD_READ_SLEEPS;
 	source = input_open(options, parts);
 	while (input_next(source, &batch)) {
 		if (!open_waits_update(&open, &options->view, &batch, true))
