@@ -216,6 +216,8 @@ GUEST_TEST(a_lost_wakeup_is_called_one)
 	waiter = lmt_block("waiter", "mutex lock=4");
 	EXPECT_FALSE(number(report("waiters -p %d", waiter), "/chains/0/lost_wakeup"));
 	lmt("forget lock=4");
+	/* The reader takes a second look only at a wait of this age. */
+	sleep_ms(100);
 	EXPECT_TRUE(number(report("waiters -p %d", waiter), "/chains/0/lost_wakeup"));
 	stop(waiter);
 	stop(holder);
