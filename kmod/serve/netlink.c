@@ -275,7 +275,6 @@ static int send_stages(struct dump *dump)
 /* Only this is sure to run in the sender's context. On 6.1 its errors lose their text. */
 static int read_start(struct netlink_callback *cb)
 {
-	const struct genlmsghdr *header = nlmsg_data(cb->nlh);
 	struct nlattr *attrs[LOCKMOD_REQ_MAX + 1];
 	struct dump *dump;
 	int err;
@@ -284,11 +283,6 @@ static int read_start(struct netlink_callback *cb)
 		NL_SET_ERR_MSG(cb->extack,
 			       "reading needs CAP_PERFMON or CAP_SYS_ADMIN in the initial user namespace");
 		return -EPERM;
-	}
-	if (header->version != LOCKMOD_GENL_VERSION) {
-		NL_SET_ERR_MSG(cb->extack,
-			       "version " LOCKMOD_VERSION " is loaded, and needs the lockmod-read of that version");
-		return -EPROTOTYPE;
 	}
 	err = nlmsg_parse(cb->nlh, GENL_HDRLEN, attrs, LOCKMOD_REQ_MAX, policy, cb->extack);
 	if (err)
@@ -318,8 +312,15 @@ static int read_start(struct netlink_callback *cb)
 
 static int read_dumpit(struct sk_buff *skb, struct netlink_callback *cb)
 {
+	const struct genlmsghdr *header = nlmsg_data(cb->nlh);
 	struct dump *dump = (struct dump *)cb->args[0];
 
+	/* This is not in read_start(), because another release's reader needs the text. */
+	if (header->version != LOCKMOD_GENL_VERSION) {
+		NL_SET_ERR_MSG(cb->extack,
+			       "version " LOCKMOD_VERSION " is loaded, and needs the lockmod-read of that version");
+		return -EPROTOTYPE;
+	}
 	/* The policy can tighten in the middle of a dump. */
 	dump->reply.addresses = dump->reply.addresses && lm_addresses_allowed();
 	dump->reply.skb = skb;
