@@ -142,7 +142,7 @@ static void json_culprit(struct json_writer *json, const struct blocker *culprit
 	process = culprit->tasks.process;
 	json_task(json, "thread", culprit->tasks.task, true);
 	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
-	jw_string(json, "parent", culprit->tasks.same_parent ? process->parent_comm : NULL);
+	jw_string(json, "parent", culprit->parent);
 	json_frame(json, "section", culprit->section);
 	jw_string(json, "run_state", run_state_name(culprit->state));
 	jw_string(json, "evidence", blocker_evidence(culprit));

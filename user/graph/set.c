@@ -131,7 +131,7 @@ static const struct task *task_of(const struct edge *edge, enum role role,
 
 struct task_group edge_set_tasks(const struct edge_set *set, enum role role)
 {
-	struct task_group group = { .same_comm = true, .same_parent = true };
+	struct task_group group = { .same_comm = true };
 	uint64_t bits[WAITER_BITS / 64] = {};
 	struct map tids = {}, pids = {};
 	const struct process *process;
@@ -159,8 +159,6 @@ struct task_group edge_set_tasks(const struct edge_set *set, enum role role)
 		if (number <= MAX_NAMED_PIDS)
 			group.pids[number - 1] = task->tgid;
 		group.same_comm &= !strcmp(task->comm, group.task->comm);
-		group.same_parent &= process && group.process && *process->parent_comm &&
-				     !strcmp(process->parent_comm, group.process->parent_comm);
 		group.folded |= role == ROLE_HOLDER ? edge->several_blockers : !!edge->waiter_bits;
 
 		bits[waiter_bit(task) / 64] |= 1ULL << waiter_bit(task) % 64;

@@ -58,7 +58,7 @@ struct task_group {
 	size_t nr_tasks, nr_processes;
 	uint32_t pids[MAX_NAMED_PIDS];	/* the first few */
 	bool folded;			/* nr_tasks is an estimate, and the processes are not known */
-	bool same_comm, same_parent;	/* all are like the task in this */
+	bool same_comm;			/* all have the task's own name */
 };
 
 struct task_group edge_set_tasks(const struct edge_set *set, enum role role);

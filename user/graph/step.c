@@ -20,6 +20,13 @@ static uint64_t by_state(const struct edge *edge)
 	return edge->subject.holder.sched.state;
 }
 
+static uint64_t by_parent(const struct edge *edge)
+{
+	const struct process *process = edge->subject.holder.process;
+
+	return process && *process->parent_comm ? hash_name(process->parent_comm) : 0;
+}
+
 static uint64_t by_holder_wait(const struct edge *edge)
 {
 	return (uintptr_t)edge->holder_waits_for;
@@ -43,6 +50,7 @@ static void describe_blocker(struct arena *arena, struct blocker *blocker, const
 	struct edge_set section = edge_set_main(arena, &blocker->edges, by_section);
 	struct edge_set state = edge_set_main(arena, &blocker->edges, by_state);
 	struct edge_set asleep = edge_set_main(arena, &blocker->edges, by_holder_wait);
+	struct edge_set parent = edge_set_main(arena, &blocker->edges, by_parent);
 	uint64_t time = blocker->edges.time, hold_time = 0, samples = 0;
 
 	blocker->edge = section.heaviest;
@@ -52,6 +60,8 @@ static void describe_blocker(struct arena *arena, struct blocker *blocker, const
 	blocker->state_share = part_of(state.time, time);
 	if (blocker->state_share >= 0.25)
 		blocker->state = state.heaviest->subject.holder.sched.state;
+	if (parent.time > time / 2)
+		blocker->parent = parent.heaviest->subject.holder.process->parent_comm;
 	if (asleep.time > time / 2)
 		blocker->waits_for = asleep.heaviest->holder_waits_for;
 	for_each_edge(edge, &blocker->edges) {

@@ -13,6 +13,7 @@ struct blocker {
 	const struct edge *edge;	/* the heaviest in its main critical section */
 	const struct symbol *section;	/* that one, or else where it was seen; or NULL */
 	struct task_group tasks;
+	const char *parent;		/* the name of most of their parents, or NULL */
 	double share;			/* of the step's time */
 	double section_share;		/* of its own time, like the next */
 	double state_share;

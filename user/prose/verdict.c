@@ -34,16 +34,17 @@ static const char *time_text(struct arena *arena, uint64_t ns)
 }
 
 /* ", cgroup /batch, started by cron" */
-static const char *provenance_phrase(struct arena *arena, const struct task_group *group)
+static const char *provenance_phrase(struct arena *arena, const struct blocker *blocker)
 {
+	const struct task_group *group = &blocker->tasks;
 	const char *cgroup = group->process ? group->process->cgroup : NULL, *text = "";
 
 	if (cgroup && strlen(cgroup) > MAX_CGROUP && strrchr(cgroup, '/'))
 		cgroup = arena_printf(arena, "...%s", strrchr(cgroup, '/'));
 	if (cgroup && *cgroup && strcmp(cgroup, "/"))
 		text = arena_printf(arena, ", cgroup %s", cgroup);
-	if (group->same_parent && (group->nr_processes > 1 || group->folded))
-		text = arena_printf(arena, "%s, started by %s", text, group->process->parent_comm);
+	if (blocker->parent && (group->nr_processes > 1 || group->folded))
+		text = arena_printf(arena, "%s, started by %s", text, blocker->parent);
 	return text;
 }
 
@@ -74,7 +75,7 @@ const char *group_phrase(struct arena *arena, const struct task_group *group, co
 static const char *blocker_name(struct arena *arena, const struct blocker *blocker)
 {
 	return arena_printf(arena, "%s%s",
-			    group_phrase(arena, &blocker->tasks, provenance_phrase(arena, &blocker->tasks)),
+			    group_phrase(arena, &blocker->tasks, provenance_phrase(arena, blocker)),
 			    task_is_own(blocker->tasks.task) ? " [lockmod's own]" : "");
 }
 
