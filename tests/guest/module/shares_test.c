@@ -212,7 +212,8 @@ GUEST_TEST(untraced_spinning_makes_up_the_rest)
 		use_cpu(i);
 		tasks[i] = start_taker("rwsem-write", "a", 700, true, false);
 	}
-	sleep_ms(2000);
+	/* The estimate runs up to 10% low, and in 2 s the ticks are so few that it varies by 4% more. */
+	sleep_ms(5000);
 	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
 		stop(tasks[i]);
 	truth = lmt("blame");
