@@ -118,7 +118,9 @@ static bool syscall_idles(struct task_struct *task, int nr)
 #ifdef CONFIG_X86_64
 	case __NR_pause:
 #endif
+#ifdef __NR_accept
 	case __NR_accept:
+#endif
 	case __NR_accept4:
 	case __NR_futex:
 	case __NR_nanosleep:

@@ -16,12 +16,12 @@
 #define WAYS		8
 
 static u64 *entries;
-static unsigned int set_bits;
+static unsigned int sets_order;
 static u64 complete_since;
 
 static u64 *set_of(struct task_struct *task)
 {
-	return entries + hash_32(task->pid, set_bits) * WAYS;
+	return entries + hash_32(task->pid, sets_order) * WAYS;
 }
 
 static u64 tag_of(struct task_struct *task)
@@ -88,8 +88,8 @@ u64 lm_sleepers_complete_since(void)
 int lm_sleepers_init(void)
 {
 	BUILD_BUG_ON(PID_MAX_LIMIT - 1 > FIELD_MAX(ENTRY_PID));
-	set_bits = ilog2(lm_params.max_waits * 4 / WAYS);
-	entries = lm_alloc(WAYS * sizeof(*entries) << set_bits, NUMA_NO_NODE);
+	sets_order = ilog2(lm_params.max_waits * 4 / WAYS);
+	entries = lm_alloc(WAYS * sizeof(*entries) << sets_order, NUMA_NO_NODE);
 	return entries ? 0 : -ENOMEM;
 }
 

@@ -50,21 +50,25 @@ static int compare_files(const void *left, const void *right)
 
 int spool_files_list(struct spool_files *list, int dir)
 {
-	struct dirent **entries;
-	int nr = scandirat(dir, ".", &entries, NULL, NULL);
+	int fd = openat(dir, ".", O_RDONLY | O_CLOEXEC), error;
+	DIR *stream = fd < 0 ? NULL : fdopendir(fd);
 	struct spool_file file;
+	struct dirent *entry;
 
-	if (nr < 0)
-		return -errno;
-	spool_files_free(list);
-	for (int i = 0; i < nr; i++) {
-		if (recognise(&file, dir, entries[i]->d_name))
-			*array_push(list->files, list->nr) = file;
-		free(entries[i]);
+	if (!stream) {
+		error = -errno;
+		if (fd >= 0)
+			close(fd);
+		return error;
 	}
-	free(entries);
+	spool_files_free(list);
+	for (errno = 0; (entry = readdir(stream)); errno = 0)
+		if (recognise(&file, dir, entry->d_name))
+			*array_push(list->files, list->nr) = file;
+	error = -errno;
+	closedir(stream);
 	array_sort(list->files, list->nr, sizeof(*list->files), compare_files);
-	return 0;
+	return error;
 }
 
 void spool_files_free(struct spool_files *list)

@@ -10,6 +10,7 @@
  */
 #include <linux/mm.h>
 #include <linux/module.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched/clock.h>
 #include <trace/events/lock.h>
 
@@ -68,9 +69,13 @@ static noinline void descend(struct trial *trial, unsigned int level)
 
 static void choose_lock(struct trial *trial)
 {
-	/* Any live task will do as the owner, as long as it is not the waiter. */
-	long owner = (long)rcu_access_pointer(current->real_parent);
 	typeof(&locks[0]) ours = &locks[trial->path];
+	long owner;
+
+	/* kthreadd never exits, and unlike an idle process it could be holding a lock. */
+	rcu_read_lock();
+	owner = (long)pid_task(find_pid_ns(2, &init_pid_ns), PIDTYPE_PID);
+	rcu_read_unlock();
 
 	switch (trial->kind) {
 	case SPINLOCK:
