@@ -59,6 +59,9 @@ int lmt_locks_init(void)
 		spin_lock_init(&locks->spinlock);
 		rwlock_init(&locks->rwlock);
 		raw_spin_lock_init(&locks->raw_spinlock);
+		/* Tests nest these, and those of a kind have one class. */
+		hide_from_lockdep(&locks->rwlock);
+		hide_from_lockdep(&locks->raw_spinlock);
 		if (percpu_init_rwsem(&locks->percpu)) {
 			lmt_locks_uninit();
 			return -ENOMEM;
