@@ -20,6 +20,8 @@
 #define GROUPS_PER_TICK	64
 /* A release is given up on this long after the round in which a wait last wanted it. */
 #define STALE_NS	(100 * NSEC_PER_MSEC)
+/* After this many jittered periods, the timer's phase is as good as random. */
+#define REPLAYED_TICKS	8ULL
 
 /* Drawn for each tick, so that one wait's coming and going does not always delay the same other. */
 struct budget {
@@ -33,15 +35,28 @@ static unsigned long running;
 static bool stopping;
 static struct hrtimer timer;
 
-/* The timer's own. */
-static unsigned int cursor, ticks, ticks_in_round;
+/* The timer's own, and while it is stopped, start_timer()'s. */
+static unsigned int cursor, ticks = 1, ticks_in_round;
 static u64 round_start, round_length;
 static u64 busy, busy_in_round;		/* the time that the ticks themselves take */
+static bool migrating;			/* it is moving to another CPU, within a round */
 
-/* Starting at a random phase gives a wait of any length its fair chance to be seen. */
+/*
+ * Resumes the ticks as if they had never stopped. The timer stops only just after a tick, so
+ * a fresh phase would bring the next one early, and overcharge waits that follow a short gap.
+ */
 static void start_timer(void)
 {
-	hrtimer_start(&timer, lm_random_below(lm_params.sample_ns), HRTIMER_MODE_REL_PINNED_HARD);
+	u64 now = ktime_get_mono_fast_ns();
+	u64 next = max(round_start, lm_elapsed(REPLAYED_TICKS * lm_params.sample_ns, now));
+
+	do {
+		if (!migrating)
+			round_start = next;
+		next += lm_jitter(lm_params.sample_ns);
+	} while (next <= now);
+	migrating = false;
+	hrtimer_start(&timer, next - now, HRTIMER_MODE_REL_PINNED_HARD);
 }
 
 static void start_from_work(struct work_struct *work)
@@ -94,7 +109,6 @@ static bool should_stop(void)
 {
 	if (next_watched(0) < nr_groups)
 		return false;
-	round_start = 0;
 	lm_releases_cancel_stale(U64_MAX);
 	clear_bit_unlock(0, &running);
 	/* Pairs with __lm_sampler_watch(): it starts the timer, or we see its group. */
@@ -139,9 +153,9 @@ static void visit_waits(struct lm_tick *tick)
 	if (!cursor) {
 		if (atomic_read(&lm_releases_awaited))
 			lm_releases_cancel_stale(lm_elapsed(STALE_NS, round_start));
-		round_length = round_start ? tick->now - round_start : lm_params.sample_ns;
-		ticks_in_round = round_start ? ticks : 1;
-		busy_in_round = round_start ? busy : 0;
+		round_length = lm_elapsed(round_start, tick->now) ?: 1;
+		ticks_in_round = ticks;
+		busy_in_round = busy;
 		round_start = tick->now;
 		ticks = 0;
 		busy = 0;
@@ -183,6 +197,7 @@ static enum hrtimer_restart on_tick(struct hrtimer *unused)
 	}
 	/* The CPU has been isolated since the timer came to it. */
 	if (timer_cpu() != smp_processor_id()) {
+		migrating = true;
 		irq_work_queue(&start_work);
 		return HRTIMER_NORESTART;
 	}

@@ -164,6 +164,27 @@ GUEST_TEST(semaphore_holders)
 	check_unnamed(_metadata, "semaphore", "semaphore");
 }
 
+/* The sampler's timer stops in many of the gaps, and must not tick sooner for that. */
+GUEST_TEST(waits_with_short_gaps_are_not_overcharged)
+{
+	uint64_t blamed, waited;
+	pid_t holder, waiter;
+
+	use_cpus(2);
+	load("");
+	holder = lmt_start("a", "take semaphore site=a hold_us=1000 rounds=-1");
+	waiter = lmt_start("c", "take semaphore site=c gap_us=500 rounds=-1");
+	sleep_ms(6000);
+	stop(holder);
+	stop(waiter);
+
+	waited = number(report("-S lmt_site_c -L lmt_locks"), "/total/wait_total_ns");
+	blamed = number(report("-o -S lmt_site_c -L lmt_locks"), "/total/wait_total_ns");
+	ASSERT_GT(waited, 0);
+	TH_LOG("blame is %d%% of the time waited", percent(blamed, waited));
+	EXPECT_LE(abs(percent(blamed, waited) - 100), 10);
+}
+
 /* The first task takes it as @kind, and the second holds it for @second_us. */
 static void check_spinning(struct __test_metadata *_metadata, const char *kind,
 			   const char *other_kind, int second_us)
