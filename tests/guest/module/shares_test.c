@@ -182,7 +182,8 @@ GUEST_TEST(waits_with_short_gaps_are_not_overcharged)
 	blamed = number(report("-o -S lmt_site_c -L lmt_locks"), "/total/wait_total_ns");
 	ASSERT_GT(waited, 0);
 	TH_LOG("blame is %d%% of the time waited", percent(blamed, waited));
-	EXPECT_LE(abs(percent(blamed, waited) - 100), 10);
+	/* Sampling noise is about 3 points. A timer that restarts at a random phase adds 25. */
+	EXPECT_LE(abs(percent(blamed, waited) - 100), 13);
 }
 
 /* The first task takes it as @kind, and the second holds it for @second_us. */
