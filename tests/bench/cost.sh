@@ -1,119 +1,133 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# Costs in instructions. It runs under -icount, where a nanosecond is an instruction.
-# Without $PERF, it measures only lockmod's events.
+# usage: cost.sh [storms|few|stalls|detail|SHAPE]...
+#
+# The instructions that a wait costs. It runs under -icount 0, where a nanosecond is one.
+# A SHAPE is the arguments of "fire" in ../guest/drivers/lmt.h, as one word: 'mutex locks=512'.
+#
+#   $MS          how long each shape runs (1000, so as to include a whole window)
+#   $PARAMETERS  lockmod's
+#   $PERF        a perf to compare with
 
+# shellcheck disable=SC2016
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
 set -euo pipefail
 
-parameters=/sys/module/lockmod_cost/parameters
-kinds=(spinlock mutex held_mutex rwsem mmap_lock)
+ms=${MS:-1000} perf=${PERF-}
+read -ra parameters <<<"${PARAMETERS-}"
+worst='holders=256 paths=16 locks=512'
+storms=(
+	'spinlock paths='{1,16}' locks='{1,512} 'spinlock paths=16 locks=16384'
+	{mutex,rwsem-write}' holders='{{1,256}' paths='{1,16}' locks='{1,512},'256 paths=16 locks=16384'}
+	'rwsem-write mmap=1 paths=16'
+)
+few=(spinlock 'spinlock paths=16 locks=512' mutex "mutex $worst" "rwsem-write $worst")
+# The burst uses up the budget for detail, so that the stall begins as a brief wait.
+stalls=({spinlock,mutex,rwsem-write}' hold_us=12000 ms=250'{,' burst=8000'})
 
-# events NAME [COMMAND...]: a line of "NAME KIND BEGIN END" for each kind, under COMMAND.
-events() {
-	local kind
+drain_time() {
+	local pid
 
-	"${@:2}" sh -c "cd $parameters && cat ${kinds[*]} >/run/events" >/dev/null 2>&1
-	for kind in "${kinds[@]}"; do
-		read -r begin end _
-		echo "$1 $kind ${begin#*=} ${end#*=}"
-	done </run/events
-}
-
-drain_instructions() {
-	cut -d' ' -f1 "/proc/$(pgrep -x lockmod)/schedstat"
-}
-
-# drain LABEL POKE-OPTION...: the drain thread's work for one window of those waits.
-drain() {
-	local before
-
-	sleep 1.5
-	before=$(drain_instructions)
-	lmt poke "${@:2}" >/dev/null
-	sleep 1
-	printf '%-44s %10d\n' "$1" $(($(drain_instructions) - before))
-}
-
-# The mean over the times that the thread ran, since a second may hold none or two.
-idle_drain() {
-	local schedstat before after
-
-	schedstat=/proc/$(pgrep -x lockmod)/schedstat
-	sleep 1.5
-	read -ra before <"$schedstat"
-	sleep 10
-	read -ra after <"$schedstat"
-	printf '%-44s %10d\n' 'draining an idle window' \
-		$(((after[0] - before[0]) / (after[2] - before[2])))
-}
-
-# The microseconds that a fixed piece of work takes, with whatever interrupts it. It has a
-# shell of its own, because a loop in this one would also walk the list of waiting jobs.
-fixed_work() {
-	# shellcheck disable=SC2016
-	bash -c 'start=$EPOCHREALTIME
-		for ((i = 0; i < 50000; i++)); do :; done
-		echo $((${EPOCHREALTIME/./} - ${start/./}))'
-}
-
-# sampler WAITERS: its share of a CPU, from how much it slows that work.
-sampler() {
-	local alone beside i
-
-	alone=$(fixed_work)
-	lmt take mutex hold_us=-1 >/dev/null &
-	for ((i = 0; i < $1; i++)); do
-		lmt take mutex site=b >/dev/null &
-	done
-	until [[ $(lockmod-read waiters -q -S lmt_site_b) == "$1 task"* ]]; do
-		sleep 1
-	done
-	sleep 2
-	beside=$(fixed_work)
-	lmt release >/dev/null
-	wait
-	printf '%-44s %10d\n' "sampling $1 waiters, a second" $(((beside - alone) * 1000000000 / beside))
-}
-
-insmod "$LOCKMOD_KO/lockmod_cost.ko"
-{
-	events nothing
-	if [[ $PERF ]]; then
-		events perf-b "$PERF" lock contention -a -b --
-		events perf-record "$PERF" lock record -a -o /run/perf.data --
+	if pid=$(pgrep -x lockmod); then
+		cut -d' ' -f1 "/proc/$pid/schedstat"
+	else
+		echo 0
 	fi
-	load unwind_cache=0
-	events lockmod-uncached
-	unload
-	load stack_depth=1
-	events lockmod-7-frames
-	unload
-	load
-	events lockmod
-} >/run/table
+}
 
-echo 'Instructions for one event, and how many times cheaper than "perf lock contention -b"'
-awk '
-	$1 == "perf-b" { whole[$2] = $3 + $4; end[$2] = $4 }
-	{ rows[NR] = $0 }
-	END {
-		printf "%-17s %-11s %7s %7s %7s %7s\n", "tool", "lock", "begin", "end", "event", "end"
-		for (i = 1; i <= NR; i++) {
-			split(rows[i], f, " ")
-			printf "%-17s %-11s %7d %7d", f[1], f[2], f[3], f[4]
-			if (f[1] != "nothing" && f[2] in whole)
-				printf " %6.1fx %6.1fx", whole[f[2]] / (f[3] + f[4]), end[f[2]] / f[4]
-			print ""
+# measure TOOL MS SHAPE...: adds a line for each to /run/results. The sleep is for the last drain.
+measure() {
+	local shape before result
+
+	for shape in "${@:3}"; do
+		before=$(drain_time)
+		result=$(lmt fire warm_up=1 "ms=$2" "$shape")
+		[[ $result ]] || { echo "no such shape: $shape" >&2; exit 2; }
+		[[ $1 != lockmod* ]] || sleep 1
+		echo "$1|$shape|$result drain=$(($(drain_time) - before))" >>/run/results
+	done
+}
+
+# with TOOL PARAMETER MS SHAPE...
+with() {
+	load "${parameters[@]}" ${2:+"$2"}
+	measure "$1" "${@:3}"
+	unload
+}
+
+# report AWK-PROGRAM: runs it for each of lockmod's results, in which per() gives a figure for one wait.
+report() {
+	awk -F'|' '
+		function get(tool, name) { return value[tool, shape, name] }
+		function per(tool, name) { return get(tool, name) / get(tool, "count") }
+		function both(tool) { return per(tool, "begin") + per(tool, "end") }
+		NR == FNR {
+			for (i = split($3, words, "[ =]"); i > 0; i -= 2)
+				value[$1, $2, words[i - 1]] = words[i]
+			next
 		}
-	}' /run/table
-[[ $PERF ]] || exit 0
+		$1 == "lockmod" { shape = $2; '"$1"' }' /run/results /run/results
+}
 
-echo
-echo 'Instructions in the background'
-idle_drain
-drain 'draining 100 rows' rounds=1000 locks=100
-drain 'draining 16,384 locks, folded' rounds=16384 locks=16384
-sampler 1
-sampler 500
+# compare SHAPE...: neither perf's cost nor the harness's depends on time, so their runs are short.
+compare() {
+	: >/run/results
+	measure nothing 10 "$@"
+	[[ ! $perf ]] || "$perf" lock contention -a -b -- "$0" --under-perf "$@" >/dev/null 2>&1
+	with lockmod '' "$ms" "$@"
+}
+
+events() {
+	compare "$@"
+	echo "Instructions for a wait, on $(nproc) CPUs. \"all\" adds the drain and every interrupt to \"both\"."
+	printf '%-47s %6s %5s %6s %6s %6s %7s %6s %6s\n' shape begin end both drain all perf 'its end' times
+	report '
+		printf "%-47s %6.0f %5.0f %6.0f %6.1f %6.0f", shape, per($1, "begin"), per($1, "end"),
+			both($1), get($1, "drain") / get($1, "fired"),
+			per($1, "elapsed") - per("nothing", "elapsed") + both("nothing")
+		if (get("perf", "count"))
+			printf " %7.0f %7.0f %6.1f", both("perf"), per("perf", "end"), both("perf") / both($1)
+		print ""'
+}
+
+ends_of_stalls() {
+	compare "${stalls[@]}"
+	echo "Instructions for the end of a stall, on $(nproc) CPUs"
+	printf '%-47s %6s %6s %6s\n' shape mean most perf
+	report '
+		printf "%-47s %6.0f %6.0f", shape, per($1, "end"), get($1, "end_max")
+		if (get("perf", "count"))
+			printf " %6.0f", per("perf", "end")
+		print ""'
+}
+
+# What detail takes is what is saved by describing next to nothing.
+detail() {
+	: >/run/results
+	with lockmod '' "$ms" "$@"
+	with lockmod-none detail_hz=1 "$ms" "$@"
+	with lockmod-all detail_hz=0 $((ms / 4)) "$@"
+	echo 'Instructions for a wait with detail_hz=0, and the share of a CPU that detail takes by default'
+	printf '%-47s %6s %6s %6s\n' shape begin end share
+	report '
+		printf "%-47s %6.0f %6.0f %5.2f%%\n", shape, per("lockmod-all", "begin"),
+			per("lockmod-all", "end"), 100 * (both($1) - both("lockmod-none")) / per($1, "elapsed")'
+}
+
+if [[ ${1-} == --under-perf ]]; then
+	measure perf 20 "${@:2}"
+	exit
+fi
+[[ -e /dev/lockmod_test ]] || insmod "$LOCKMOD_KO/lockmod_test.ko"
+shapes=()
+for word in "${@:-storms}"; do
+	case $word in
+	storms) shapes+=("${storms[@]}") ;;
+	few) shapes+=("${few[@]}") ;;
+	stalls) ends_of_stalls ;;
+	detail) detail spinlock mutex "rwsem-write $worst" ;;
+	*) shapes+=("$word") ;;
+	esac
+done
+((${#shapes[@]} == 0)) || events "${shapes[@]}"

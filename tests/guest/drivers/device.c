@@ -20,6 +20,7 @@ static const struct {
 	OPTION(unseen), OPTION(leak), OPTION(siglock), OPTION(zone), OPTION(elsewhere),
 	OPTION(tail_us), OPTION(yield), OPTION(fd), OPTION(blocked), OPTION(armed), OPTION(pid),
 	OPTION(then_read), OPTION(before), OPTION(bh), OPTION(slow), OPTION(late),
+	OPTION(holders), OPTION(waiters), OPTION(ms), OPTION(burst), OPTION(skew), OPTION(warm_up),
 };
 
 static const struct {
@@ -29,7 +30,10 @@ static const struct {
 	{ "pair", lmt_pair }, { "take", lmt_take }, { "blame", lmt_blame }, { "poke", lmt_pokes },
 	{ "irqs", lmt_irqs }, { "reset", lmt_reset }, { "holders", lmt_holders },
 	{ "release", lmt_release }, { "forget", lmt_forget }, { "socket", lmt_socket },
-	{ "wake", lmt_wake },
+	{ "wake", lmt_wake }, { "crowd", lmt_crowd }, { "latency", lmt_latency },
+#ifdef LMT_CAN_FIRE
+	{ "fire", lmt_fire },
+#endif
 };
 
 void lmt_report(const struct lmt_command *command, u64 count, u64 time)
@@ -62,7 +66,8 @@ static int parse_word(struct lmt_command *command, char *value)
 static int run(char *line, char *result)
 {
 	struct lmt_command command = {
-		.site = 'a', .rounds = 1, .then = -1, .locks = 1, .paths = 1, .result = result,
+		.site = 'a', .rounds = 1, .then = -1, .locks = 1, .paths = 1, .holders = 1,
+		.result = result,
 	};
 	char *verb = strsep(&line, " ");
 	unsigned int i;

@@ -57,6 +57,24 @@
  *	each, at little cost. Goes round so many distinct locks and call paths, from
  *	number "first". Gives count and time.
  *
+ * fire spinlock|mutex|rwsem-write [ms=0] [holders=1] [paths=1] [locks=1] [hold_us=0] ...
+ *	Fires the tracepoints for so long, back to back, as if lmt_fire_caller() waited. Each
+ *	wait draws its lock, its call path, and the kernel thread "holderN" that owns the lock.
+ *	Gives count and time; the time spent in the probes as begin, end and end_max; elapsed;
+ *	fired, which includes the waits that are left out of those; and COUNT,TIME for each of
+ *	path0 to path3 and holder0 to holder3. Not on 6.1 or PREEMPT_RT. Further options:
+ *	mmap=1		waits for the writer's mmap_lock, which a reader holds
+ *	warm_up=1	starts with up to 100 ms more, which are left out
+ *	burst=N		before each wait, fires so many of no length, which are left out
+ *	skew=1		later paths and holders are rarer, and their waits longer
+ *
+ * crowd [waiters=0] [locks=1]
+ *	Until a signal, kernel threads hold so many mutexes, and so many more wait for them.
+ *
+ * latency [ms=0]
+ *	Runs a timer on this CPU every 5 us, for so long or until a signal. Gives count, the
+ *	longest time by which it was late, and as "at" the function that it then interrupted.
+ *
  * irqs [rounds=1] [hold_us=0] [gap_us=0] [elsewhere=1]
  *	All CPUs at once fight over spinlocks in lmt_in_hardirq(), lmt_in_softirq()
  *	and, on x86, lmt_in_nmi(). elsewhere=1 spares the writer's CPU, and sends no NMI.
@@ -76,7 +94,8 @@
 #include <linux/spinlock.h>
 
 #define LMT_LOCKS	8
-#define LMT_RESULT	128
+#define LMT_SHARES	4
+#define LMT_RESULT	768
 
 enum lmt_kind {
 	LMT_MUTEX,
@@ -110,6 +129,7 @@ struct lmt_command {
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
 	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield, fd, blocked;
 	long armed, pid, then_read, before, bh, slow, late;
+	long holders, waiters, ms, burst, skew, warm_up;
 	unsigned long address;
 	char *result;
 };
@@ -252,6 +272,9 @@ int lmt_holders(const struct lmt_command *command);
 int lmt_release(const struct lmt_command *command);
 int lmt_blame(const struct lmt_command *command);
 int lmt_pokes(const struct lmt_command *command);
+int lmt_fire(const struct lmt_command *command);
+int lmt_crowd(const struct lmt_command *command);
+int lmt_latency(const struct lmt_command *command);
 int lmt_irqs(const struct lmt_command *command);
 int lmt_forget(const struct lmt_command *command);
 int lmt_wake(const struct lmt_command *command);
