@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "capture/check.h"
+#include "capture/schema.h"
 #include "lockmod_kinds.h"
 #include "model/stats.h"
 #include "util/macros.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "capture/check.h"
 #include "capture/decode.h"
+#include "capture/schema.h"
 #include "model/names.h"
 #include "model/stats.h"
 #include "util/msg.h"

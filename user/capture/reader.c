@@ -10,14 +10,14 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "capture/check.h"
 #include "capture/decode.h"
 #include "capture/lines.h"
-#include "model/origin.h"
+#include "capture/schema.h"
+#include "model/intern.h"
 #include "model/stats.h"
 #include "model/subject.h"
+#include "util/file.h"
 #include "util/msg.h"
-#include "util/temporary.h"
 #include "util/units.h"
 
 #define NOT_A_CAPTURE "this is not a lockmod capture; 'lockmod-read record' makes one"

@@ -8,9 +8,9 @@
 
 #include "capture/capture.h"
 #include "model/intern.h"
-#include "model/rewrite.h"
+#include "model/source.h"
 #include "model/subject.h"
-#include "util/buffer.h"
+#include "util/alloc.h"
 #include "util/msg.h"
 
 struct redactor {

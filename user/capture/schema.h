@@ -116,4 +116,22 @@ extern const enum list schema_wait_lists[NR_WAIT_CLASSES][2];
 extern const struct member schema_origin[], schema_window[], schema_snapshot[], schema_line[];
 extern const struct member schema_row[ROW_COLUMNS];
 
+/*
+ * What a view may take for granted of a capture. The writer applies the same rules,
+ * so that it never saves a file that cannot be read.
+ */
+
+/* Both return NULL, or what is wrong. */
+const char *check_window(const struct window *window);
+const char *check_entry(enum list list, const void *entry);
+
+/* Clears the parts of @row that its kind does not have. */
+void row_trim(struct row *row);
+
+/*
+ * Makes statistics consistent without changing their count or time. Those derived by
+ * subtracting estimated histograms need not be.
+ */
+void row_mend(struct row *row);
+
 #endif

@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "capture/capture.h"
-#include "capture/check.h"
+#include "capture/schema.h"
+#include "model/intern.h"
 #include "model/names.h"
-#include "model/origin.h"
 #include "model/stats.h"
 #include "model/subject.h"
-#include "util/gzip.h"
 #include "util/json_writer.h"
 #include "util/msg.h"
+#include "util/output.h"
 
 /* A list goes on in a new line once its line is this long. */
 #define LINE_TARGET 4096

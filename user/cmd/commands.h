@@ -4,6 +4,7 @@
 #define LOCKMOD_COMMANDS_H
 
 #include "cmd/options.h"
+#include "report/range.h"
 
 extern const struct subcommand contention_command, waiters_command, stalls_command;
 extern const struct subcommand record_command, top_command, diff_command;
@@ -16,5 +17,43 @@ void print_begin(struct options *options, bool supported);
 void print_flush(struct printer *printer);
 
 void print_end(struct printer *printer);
+
+/* The source that the options ask for. */
+
+/*
+ * Opens the captures or the module, with the symbols and within the time that
+ * @options give. @parts are the LOCKMOD_READ_* bits to ask the module for. Afterwards
+ * options->until is a MOMENT_WALL, by the clock of the last batch, and the view ends
+ * there. A name in -L or -G that turns out not to exist ends the program.
+ */
+struct source *input_open(struct options *options, uint32_t parts);
+
+/* A capture, a spool or a perf recording, as it is. */
+struct source *input_open_path(const struct options *options, const char *path);
+
+/* Adds the names, and all that is deduced, as input_open() does. The result owns @source. */
+struct source *input_refine(const struct options *options, struct source *source);
+
+/*
+ * Resolves one of options->periods, for the option @name, before the first batch is read.
+ * The caller frees @range after the last.
+ */
+void input_resolve(struct source *source, const struct moment_range *period, const char *name,
+		   struct time_range *range);
+
+/* Readies such a range for @batch. */
+void input_align(struct source *source, const struct batch *batch, struct time_range *range);
+
+/* Ends the program if a name in -L or -G neither exists nor was seen by filter_observe(). */
+void input_check_names(struct options *options);
+
+/* As next(), but it waits where that would return SOURCE_AGAIN, and an error ends the program. */
+bool input_next(struct source *source, struct batch *batch);
+
+/* The same without waiting. */
+int input_try_next(struct source *source, struct batch *batch);
+
+/* Blocks for as long as SOURCE_AGAIN asked, or less if a signal comes. */
+void input_wait(struct retry retry);
 
 #endif

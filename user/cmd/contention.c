@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
-#include "cmd/input.h"
 #include "prose/table.h"
 #include "prose/waits.h"
 #include "report/interval.h"

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "cmd/input.h"
+#include "cmd/commands.h"
 #include "live/client.h"
 #include "live/live.h"
 #include "live/schedule.h"

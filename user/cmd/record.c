@@ -5,7 +5,6 @@
 
 #include "capture/capture.h"
 #include "cmd/commands.h"
-#include "cmd/input.h"
 #include "model/intern.h"
 #include "spool/spool.h"
 #include "util/msg.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
-#include "cmd/input.h"
 #include "prose/waits.h"
 
 #define DEFAULT_THRESHOLD	(100 * NSEC_PER_MSEC)

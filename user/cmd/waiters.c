@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "cmd/commands.h"
-#include "cmd/input.h"
 
 static void print(struct options *options, const struct coverage *coverage,
 		  const struct open_waits *open)

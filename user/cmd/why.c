@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 
 #include "cmd/commands.h"
-#include "cmd/input.h"
 #include "model/label.h"
 #include "report/interval.h"
 #include "util/escape.h"

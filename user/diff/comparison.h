@@ -3,6 +3,8 @@
 #ifndef LOCKMOD_COMPARISON_H
 #define LOCKMOD_COMPARISON_H
 
+#include "format/format.h"
+#include "prose/table.h"
 #include "report/keys.h"
 #include "report/report.h"
 
@@ -59,5 +61,21 @@ bool match_knows(const struct match *match, enum side side, enum field_id field)
 
 /* "new", "gone", or by view->sort "worse", "better", "same" or "unknown". */
 const char *match_status(const struct comparison *comparison, const struct match *match);
+
+/* The ways to print a comparison. CSV and JSON are promised: see the manual, and docs/json.md. */
+void diff_text(struct printer *printer, const struct comparison *comparison);
+void diff_csv(struct printer *printer, const struct comparison *comparison);
+void diff_json(struct printer *printer, const struct comparison *comparison);
+
+/* How the total changed. */
+const char *diff_sentence(struct arena *arena, const struct comparison *comparison);
+
+/* What one side covers. */
+const char *side_sentence(struct arena *arena, const struct comparison *comparison,
+			  enum side side);
+
+/* The report's own notes, after those on what would make the comparison mislead. */
+void side_notes(struct arena *arena, const struct comparison *comparison, enum side side,
+		struct notes *notes);
 
 #endif

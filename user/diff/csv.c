@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A comparison as CSV. */
-#include "diff/formats.h"
+#include "diff/comparison.h"
 #include "format/csv.h"
-#include "util/buffer.h"
+#include "util/alloc.h"
 
 static bool has_family(const struct view *view)
 {

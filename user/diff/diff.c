@@ -2,8 +2,7 @@
 #include <string.h>
 
 #include "cmd/commands.h"
-#include "cmd/input.h"
-#include "diff/formats.h"
+#include "diff/comparison.h"
 #include "model/subject.h"
 #include "util/msg.h"
 

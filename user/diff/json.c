@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A comparison as JSON. */
-#include "diff/formats.h"
+#include "diff/comparison.h"
 #include "format/json.h"
 
 static void put_figures(struct json_writer *json, const struct comparison *comparison,

@@ -2,8 +2,8 @@
 /* The sentences that go with a comparison in every format. */
 #include <math.h>
 
-#include "diff/formats.h"
-#include "prose/figure.h"
+#include "diff/comparison.h"
+#include "prose/table.h"
 #include "util/units.h"
 
 const char *diff_sentence(struct arena *arena, const struct comparison *comparison)

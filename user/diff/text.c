@@ -2,10 +2,10 @@
 /* A comparison as text. */
 #include <math.h>
 
-#include "diff/formats.h"
+#include "diff/comparison.h"
 #include "format/text.h"
 #include "model/stats.h"
-#include "prose/figure.h"
+#include "prose/table.h"
 #include "util/escape.h"
 #include "util/units.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "doctor/blind.h"
+#include "doctor/doctor.h"
 #include "util/file.h"
 #include "util/macros.h"
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "doctor/blind.h"
 #include "doctor/checks.h"
 #include "doctor/doctor.h"
 #include "model/names.h"

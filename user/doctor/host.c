@@ -6,7 +6,7 @@
 
 #include "doctor/host.h"
 #include "symbols/image.h"
-#include "util/buffer.h"
+#include "util/alloc.h"
 
 static const struct distribution {
 	const char *marker, *install, *headers;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "doctor/checks.h"
-#include "symbols/kallsyms.h"
+#include "symbols/table.h"
 #include "util/file.h"
 
 #define CLOCKSOURCE "/sys/devices/system/clocksource/clocksource0/"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "format/flame.h"
+#include "format/format.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "report/keys.h"

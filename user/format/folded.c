@@ -2,7 +2,6 @@
 /* Folded stacks, the input of flamegraph.pl, in nanoseconds. */
 #include <inttypes.h>
 
-#include "format/flame.h"
 #include "format/format.h"
 #include "util/escape.h"
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/flame.h"
+#include "format/format.h"
 #include "format/html.h"
 
 #define MAX_GROUPS 1024

@@ -4,7 +4,7 @@
 
 #include "format/html.h"
 #include "model/names.h"
-#include "prose/figure.h"
+#include "prose/table.h"
 #include "report/keys.h"
 
 #define USUAL_ROWS 10

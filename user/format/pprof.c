@@ -4,14 +4,12 @@
 #include <limits.h>
 #include <string.h>
 
-#include "format/flame.h"
 #include "format/format.h"
 #include "model/intern.h"
 #include "model/label.h"
 #include "prose/table.h"
 #include "report/keys.h"
 #include "util/escape.h"
-#include "util/gzip.h"
 #include "util/output.h"
 
 /* The wire types of protocol buffers. */

@@ -4,7 +4,6 @@
 
 #include "format/text.h"
 #include "model/stats.h"
-#include "prose/figure.h"
 #include "prose/table.h"
 #include "prose/waits.h"
 #include "report/keys.h"

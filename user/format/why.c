@@ -10,7 +10,6 @@
 #include "prose/verdict.h"
 #include "util/escape.h"
 #include "util/units.h"
-#include "util/wrap.h"
 
 #define COLUMNS		80
 #define ROWS		23

@@ -6,7 +6,7 @@
 #ifndef LOCKMOD_WAIT_GRAPH_H
 #define LOCKMOD_WAIT_GRAPH_H
 
-#include "graph/set.h"
+#include "graph/edge.h"
 #include "model/clocks.h"
 #include "report/report.h"
 
@@ -46,5 +46,71 @@ uint64_t graph_recorded(const struct graph *graph, const char *boot);
 
 /* How long before the end of the record a moment of @boot was, whatever steps the clock took. */
 uint64_t graph_age(const struct graph *graph, const char *boot, uint64_t monotonic);
+
+/* The walk from the waits of a victim to their root. Its result is plain data, in the arena. */
+#define MAX_BLOCKERS	3
+
+/* The tasks of one name that a step waited behind; or one reason why no task is known. */
+struct blocker {
+	struct edge_set edges;
+	const struct edge *edge;	/* the heaviest in its main critical section */
+	const struct symbol *section;	/* that one, or else where it was seen; or NULL */
+	struct task_group tasks;
+	const char *parent;		/* the name of most of their parents, or NULL */
+	double share;			/* of the step's time */
+	double section_share;		/* of its own time, like the next */
+	double state_share;
+	enum lockmod_run_state state;	/* its most common one, if that is common enough */
+	const struct resource_kind *waits_for; /* what it mostly slept for, by its samples */
+	uint64_t hold_avg, hold_max;	/* 0 if unknown */
+	const struct edge *stall;	/* the longest one behind it, or NULL */
+};
+
+static inline bool is_from_queue(const struct blocker *blocker)
+{
+	return blocker->edge->subject.holder.evidence == LOCKMOD_EVIDENCE_QUEUE;
+}
+
+/* Some tasks waited for one resource, or for the locks of one pool. */
+struct step {
+	struct edge_set edges;
+	const struct edge *edge;	/* the one that names the resource best */
+	struct task_group waiters;
+	size_t nr_locks;		/* at least */
+	bool mixed;			/* those are not even of one pool */
+	uint64_t count;			/* of waits */
+	struct blocker blockers[MAX_BLOCKERS]; /* heaviest first */
+	size_t nr_blockers;
+	const struct blocker *main;	/* the task that answers for the step, or NULL */
+	bool mutual;			/* there is none, as the first blocker waited as much behind them */
+	double known_share;		/* of its time, for which the state of the lock is known */
+	double runnable_share;		/* in which the holder, or the next one, wanted a CPU */
+};
+
+enum reason {
+	REASON_UNKNOWN,
+	REASON_DEADLOCK,
+	REASON_LOST_WAKEUP,
+	REASON_FROZEN,
+	REASON_SLOW_HOLDER,
+	REASON_SLOW_WAKER,
+	REASON_CPU_SHORTAGE,
+	REASON_VOLUME,
+};
+
+/* The waiters of each step are the main blocker of the one before. */
+struct path {
+	struct step **steps;
+	size_t nr;
+	bool cycle;			/* the last blocker waits in an earlier step */
+	enum reason reason;
+	const struct blocker *culprit;	/* NULL if the evidence ends at a task that was waiting */
+	uint64_t root;			/* a hash of the culprit, or else of the last resource */
+	uint64_t root_name;		/* likewise, but equal on different hosts */
+};
+
+/* @edges are of one boot, and not empty. */
+struct step *step_describe(struct arena *arena, const struct edge_set *edges);
+struct path graph_walk(struct arena *arena, const struct graph *graph, const struct edge_set *edges);
 
 #endif

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "graph/set.h"
+#include "graph/edge.h"
 
 uint64_t by_boot(const struct edge *edge)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One step of a walk: what was waited for, and behind whom. */
-#include "graph/walk.h"
+#include "graph/graph.h"
 
 static const struct symbol *section_of(const struct edge *edge)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "graph/walk.h"
+#include "graph/graph.h"
 #include "model/label.h"
 
 /* Holds that are shorter on average do harm only by their number. */

@@ -21,4 +21,13 @@ bool deadlock_suspected(const struct reply *first);
 /* Sets deadlocked in the waits of @second. */
 void deadlock_confirm(const struct reply *first, struct reply *second);
 
+/*
+ * Every lock is free for a moment before its next holder wakes. The wake-up is lost only if a
+ * second look finds it still free, with the same waiters, none of which has run.
+ */
+bool lost_wakeup_suspected(const struct reply *first);
+
+/* Sets lost_wakeup in the waits of @second. */
+void lost_wakeup_confirm(const struct reply *first, struct reply *second);
+
 #endif

@@ -5,18 +5,16 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "doctor/blind.h"
+#include "doctor/doctor.h"
 #include "live/client.h"
 #include "live/deadlock.h"
 #include "live/ledger.h"
 #include "live/live.h"
-#include "live/modprobe.h"
 #include "live/schedule.h"
 #include "live/spawn.h"
-#include "live/wakeup.h"
-#include "model/batch.h"
-#include "model/origin.h"
-#include "symbols/build_id.h"
+#include "model/intern.h"
+#include "model/subject.h"
+#include "symbols/symbols.h"
 #include "util/file.h"
 #include "util/msg.h"
 #include "util/stop.h"

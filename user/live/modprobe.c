@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "doctor/doctor.h"
-#include "live/modprobe.h"
 #include "live/spawn.h"
 #include "lockmod.h"
 #include "util/msg.h"

@@ -4,6 +4,7 @@
 #define LOCKMOD_SPAWN_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/types.h>
 
 /* Output goes to @fd, unless that is negative. Returns 0 or an errno value. */
@@ -20,5 +21,10 @@ bool command_running(void);
 
 /* Asks COMMAND to end if it still runs. So does the end of the program. */
 void command_stop(void);
+
+/* Loading the module on demand. */
+
+/* Failure sets @error, to the cause and the fix. */
+bool load_module(char *error, size_t size);
 
 #endif

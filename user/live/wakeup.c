@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "live/deadlock.h"
-#include "live/wakeup.h"
 #include "model/resource.h"
 #include "model/subject.h"
 

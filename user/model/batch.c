@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/batch.h"
 #include "model/subject.h"
 
 const struct subject *batch_subject(const struct batch *batch, size_t index)

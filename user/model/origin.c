@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "model/intern.h"
-#include "model/origin.h"
 #include "model/subject.h"
 #include "util/map.h"
 

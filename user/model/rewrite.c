@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/origin.h"
-#include "model/rewrite.h"
+#include "model/intern.h"
+#include "model/source.h"
 
 /* What an interned object becomes can depend on the kernel that it is from. */
 static struct map_entry *remembered(struct rewriter *rewriter, struct intern_cache *cache,

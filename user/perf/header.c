@@ -4,7 +4,7 @@
 
 #include "model/intern.h"
 #include "perf/header.h"
-#include "symbols/build_id.h"
+#include "symbols/symbols.h"
 #include "util/msg.h"
 
 #define FILE_HEADER_SIZE	104

@@ -4,9 +4,9 @@
 
 #include "model/frames.h"
 #include "perf/names.h"
-#include "symbols/build_id.h"
 #include "symbols/image.h"
-#include "symbols/kallsyms.h"
+#include "symbols/symbols.h"
+#include "symbols/table.h"
 
 #define MAX_CACHED	65536
 #define SMALLEST_PAGE	4096

@@ -13,7 +13,7 @@
 #include "model/source.h"
 #include "perf/header.h"
 #include "perf/perf.h"
-#include "util/temporary.h"
+#include "util/file.h"
 
 /* Stands in for a pipe's source until its first bytes come. */
 struct undecided {

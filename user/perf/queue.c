@@ -2,7 +2,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "perf/queue.h"
+#include "perf/pairing.h"
 
 /* With more waiters than this, some stand for all, so that a large machine costs no more. */
 #define MAX_CHARGES	8

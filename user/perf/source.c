@@ -3,11 +3,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "doctor/blind.h"
-#include "model/batch.h"
-#include "model/origin.h"
+#include "doctor/doctor.h"
+#include "model/intern.h"
 #include "model/subject.h"
-#include "perf/order.h"
+#include "perf/event.h"
 #include "perf/pairing.h"
 #include "perf/perf.h"
 #include "util/msg.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdio.h>
 
-#include "perf/tracing.h"
+#include "perf/header.h"
 #include "util/macros.h"
 
 #define MAGIC		"\027\010\104tracing"

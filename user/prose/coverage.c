@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "prose/coverage.h"
+#include "prose/table.h"
 #include "util/units.h"
 
 static const char *gap_phrase(struct arena *arena, const struct coverage *coverage,

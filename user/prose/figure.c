@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 
-#include "prose/figure.h"
+#include "prose/table.h"
 #include "util/units.h"
 
 const char *figure_text(struct arena *arena, enum field_id field, double value)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "model/label.h"
-#include "prose/holder.h"
+#include "prose/waits.h"
 
 #define MAX_RT_PRIO	100
 #define DEFAULT_PRIO	120

@@ -3,8 +3,6 @@
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
-#include "prose/coverage.h"
-#include "prose/figure.h"
 #include "prose/table.h"
 #include "prose/waits.h"
 #include "report/keys.h"

@@ -3,6 +3,7 @@
 #ifndef LOCKMOD_PROSE_TABLE_H
 #define LOCKMOD_PROSE_TABLE_H
 
+#include "report/coverage.h"
 #include "report/report.h"
 
 #define MAX_NOTES 24
@@ -24,5 +25,23 @@ void report_notes(struct arena *arena, const struct report *report, struct notes
 /* Those among them without which the rows mislead, or NULL. */
 const char *undecided_sentence(struct arena *arena, const struct report *report);
 const char *unsampled_sentence(const struct report *report);
+
+/* Says which time a report covers, and which it does not. */
+
+/* "1.80 h was not recorded, from ... to ...", or NULL if the record is whole. */
+const char *gaps_sentence(struct arena *arena, const struct coverage *coverage);
+
+/* "Covers 5.00 s from ... on db1", then @scope, a full stop and any gaps_sentence(). */
+const char *coverage_sentence(struct arena *arena, const struct coverage *coverage,
+			      const char *scope);
+
+/* The figures of a report, as text. */
+
+/* Of report_figure(), for a narrow column: "1.55 ms", "340", "12.5%". Not for a negative one. */
+const char *figure_text(struct arena *arena, enum field_id field, double value);
+
+/* A time is padded to the width of its column. */
+const char *field_text(struct arena *arena, const struct report *report, enum field_id field,
+		       const struct stats *stats);
 
 #endif

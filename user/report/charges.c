@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "lockmod_kinds.h"
-#include "report/charges.h"
+#include "report/deduce.h"
 
 #define MAX_CHARGES	BIT(17)
 /* A wait that ends while a snapshot is taken can be in neither of its lists. */

@@ -6,7 +6,6 @@
 #include "model/resource.h"
 #include "model/source.h"
 #include "model/subject.h"
-#include "report/charges.h"
 #include "report/deduce.h"
 
 /* A task that was awake for longer has got somewhere. */

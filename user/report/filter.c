@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/batch.h"
 #include "model/frames.h"
 #include "model/label.h"
+#include "model/subject.h"
 #include "report/filter.h"
 #include "util/units.h"
 

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "spool/files.h"
+#include "spool/store.h"
 #include "util/units.h"
 
 struct spool_file spool_file_new(uint64_t number, uint64_t wall)

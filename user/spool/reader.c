@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "spool/files.h"
 #include "spool/spool.h"
+#include "spool/store.h"
 #include "util/msg.h"
 #include "util/units.h"
 

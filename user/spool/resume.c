@@ -4,7 +4,7 @@
 
 #include "capture/capture.h"
 #include "model/subject.h"
-#include "spool/resume.h"
+#include "spool/store.h"
 
 static bool is_resumed(const struct resume *resume, const struct origin *origin)
 {

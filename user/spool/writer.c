@@ -11,11 +11,10 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "model/batch.h"
-#include "spool/resume.h"
+#include "model/subject.h"
 #include "spool/spool.h"
 #include "spool/store.h"
-#include "util/buffer.h"
+#include "util/alloc.h"
 #include "util/msg.h"
 #include "util/units.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "model/intern.h"
-#include "symbols/build_id.h"
+#include "symbols/symbols.h"
 #include "util/map.h"
 
 #define MAX_BUILD_ID 64

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/intern.h"
-#include "symbols/debuginfo.h"
+#include "symbols/search.h"
 
 /* Inlining deeper than this loses its innermost functions. */
 #define MAX_LINES	32

@@ -8,8 +8,8 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "symbols/build_id.h"
 #include "symbols/image.h"
+#include "symbols/symbols.h"
 
 #define MAX_UNPACKED	(UINT64_C(4) << 30)
 

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/intern.h"
-#include "symbols/kallsyms.h"
+#include "symbols/table.h"
 
 #define BLANKS		" \t\r\n"
 #define BOM		"\xef\xbb\xbf"

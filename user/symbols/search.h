@@ -3,7 +3,7 @@
 #ifndef LOCKMOD_SYMBOLS_SEARCH_H
 #define LOCKMOD_SYMBOLS_SEARCH_H
 
-#include "symbols/debuginfo.h"
+#include "symbols/image.h"
 
 /* Begins as all zeroes. */
 struct search {
@@ -23,5 +23,15 @@ void search_uninit(struct search *search);
  */
 struct debuginfo *search_debuginfo(struct search *search, const struct origin *origin,
 				   Elf *vmlinux, const struct symbol *frame);
+
+/* Source lines from the DWARF of one ELF file. */
+struct debuginfo;
+
+/* Returns NULL with @error set. The result may outlast @image. */
+struct debuginfo *debuginfo_open(Elf *image, char *error);
+void debuginfo_close(struct debuginfo *info);
+
+/* The lines last until the next call. A frame whose place is not certain stays as it is. */
+void debuginfo_annotate(struct debuginfo *info, const struct origin *origin, struct symbol *frame);
 
 #endif

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "model/intern.h"
-#include "model/rewrite.h"
-#include "symbols/kallsyms.h"
+#include "model/source.h"
 #include "symbols/search.h"
+#include "symbols/table.h"
 
 /* A file that the user gave to name the kernel's addresses. */
 struct name_file {

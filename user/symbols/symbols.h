@@ -28,4 +28,14 @@ struct source *symbols_source(struct source *source, const struct symbol_options
 /* Looks in the files that @options give, or else in /proc/kallsyms. */
 bool symbols_exists(const struct symbol_options *options, const char *name);
 
+/* Interned hex, or NULL unless it has 1 to 64 bytes. */
+const char *build_id_text(const unsigned char *id, size_t size);
+
+/* The build id among ELF notes that are in host order: interned hex, or NULL. */
+const char *build_id_in_notes(const void *notes, size_t size);
+
+/* Of the running kernel, in hex, or NULL. The strings live until the program ends. */
+const char *kernel_build_id(void);
+const char *module_build_id(const char *module);
+
 #endif

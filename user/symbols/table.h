@@ -4,6 +4,7 @@
 #define LOCKMOD_SYMBOLS_TABLE_H
 
 #include "model/model.h"
+#include "symbols/symbols.h"
 #include "util/map.h"
 
 struct table_symbol {
@@ -53,5 +54,13 @@ enum slide_result {
 /* Finds what KASLR added to the table's addresses. */
 enum slide_result table_slide(const struct table *table, const struct stack *anchors,
 			      uint64_t *slide);
+
+/* The text format of /proc/kallsyms and System.map. Failure is -1, with @error set. */
+
+/* Reads the symbols of the kernel itself into @table, and those of modules into any @modules. */
+int kallsyms_read(const char *path, struct table *table, struct table *modules, char *error);
+
+/* Returns 1 if the kernel or a module has @name. The addresses may be hidden. */
+int kallsyms_has(const char *path, const char *name, char *error);
 
 #endif

@@ -2,7 +2,6 @@
 /* Builds from the kept intervals the view that the user has chosen. */
 #include <inttypes.h>
 
-#include "prose/figure.h"
 #include "prose/table.h"
 #include "prose/waits.h"
 #include "top/top.h"

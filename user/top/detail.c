@@ -5,7 +5,7 @@
 #include "format/text.h"
 #include "model/names.h"
 #include "model/stats.h"
-#include "prose/figure.h"
+#include "prose/table.h"
 #include "top/top.h"
 #include "util/units.h"
 

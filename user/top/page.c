@@ -8,7 +8,6 @@
 #include "top/page.h"
 #include "util/escape.h"
 #include "util/msg.h"
-#include "util/wrap.h"
 
 #define HANGING_INDENT 2
 

@@ -4,7 +4,7 @@
 
 #include "model/label.h"
 #include "model/names.h"
-#include "prose/figure.h"
+#include "prose/table.h"
 #include "report/keys.h"
 #include "top/top.h"
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "cmd/commands.h"
-#include "cmd/input.h"
 #include "top/terminal.h"
 #include "top/top.h"
 #include "util/msg.h"

@@ -54,4 +54,16 @@ size_t arena_size(const struct arena *arena);
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 
+/* Text that grows, and is not terminated. All zeroes is an empty buffer. */
+struct buffer {
+	char *data;
+	size_t len, size;
+};
+
+void buffer_add(struct buffer *buffer, const char *data, size_t len);
+void buffer_puts(struct buffer *buffer, const char *string);
+void buffer_putc(struct buffer *buffer, char c);
+void buffer_put_number(struct buffer *buffer, uint64_t value, unsigned int base);
+void buffer_free(struct buffer *buffer);
+
 #endif

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "util/alloc.h"
-#include "util/buffer.h"
 
 void buffer_add(struct buffer *buffer, const char *data, size_t len)
 {

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "util/gzip.h"
 #include "util/msg.h"
+#include "util/output.h"
 
 gzFile gzip_open(FILE *out)
 {

@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 #include "util/alloc.h"
-#include "util/buffer.h"
 
 struct json_writer {
 	FILE *out;			/* if any, takes the text as it grows, but for its end */

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #include "util/moment.h"
-#include "util/zone.h"
 
 #define UNIX_DIGITS	10	/* since 2001; as seconds ago, over 31 years */
 #define LEAP_YEAR	100	/* 2000, as in struct tm */

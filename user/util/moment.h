@@ -3,6 +3,9 @@
 #ifndef LOCKMOD_MOMENT_H
 #define LOCKMOD_MOMENT_H
 
+#include <stdbool.h>
+#include <time.h>
+
 #include "util/units.h"
 
 enum moment_kind {
@@ -42,5 +45,14 @@ static inline bool moment_is_relative(const struct moment *moment)
  * is 0, its last one up to @now. A day of the year is its last one up to tomorrow.
  */
 uint64_t moment_resolve(const struct moment *moment, uint64_t now, uint64_t after);
+
+/* Time zones, by the names that people and programs give them. */
+
+/*
+ * Converts @tm, a date and time in @zone. That is empty for the local one, or Z, UTC, an
+ * offset, Europe/Berlin or CEST. An abbreviation is that of the local zone if it has it,
+ * and otherwise must mean one offset wherever it is used.
+ */
+bool zone_mktime(const char *zone, struct tm tm, time_t *seconds);
 
 #endif

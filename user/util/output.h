@@ -11,6 +11,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <sys/types.h>
+#include <zlib.h>
 
 #include "util/macros.h"
 
@@ -30,5 +31,8 @@ const char *output_close(FILE *out);
 
 /* Reports that a write to the output failed with the errno value @error. */
 __noreturn void output_fail(int error);
+
+/* Compresses into the descriptor of @out, which gzclose() leaves open. Ends the program on failure. */
+gzFile gzip_open(FILE *out);
 
 #endif

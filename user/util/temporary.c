@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
-#include "util/temporary.h"
+#include "util/file.h"
 
 /* Returns 0, or else -1 if reading failed and 1 if writing did. */
 static int copy(int from, int to)

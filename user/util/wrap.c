@@ -4,7 +4,6 @@
 #include <wchar.h>
 
 #include "util/escape.h"
-#include "util/wrap.h"
 
 /* Any character fits in this many columns, so that each line makes progress. */
 #define WIDEST_CHARACTER 2

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
-#include "util/zone.h"
+#include "util/moment.h"
 
 #define ZONEINFO	"/usr/share/zoneinfo/"
 #define DAY		(24 * 3600)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "why/episodes.h"
+#include "why/verdict.h"
 
 /* A rate is waiting time per unit of time, so 1 is one task's whole time. */
 #define NOTABLE_RATE	0.05

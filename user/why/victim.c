@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/label.h"
-#include "why/victim.h"
+#include "why/verdict.h"
 
 /* A cause is major from this part of its victim's time on. Some waiting for I/O is normal. */
 #define MAJOR_SHARE		0.1

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "cmd/input.h"
+#include "cmd/commands.h"
 #include "describe.h"
 #include "symbols/symbols.h"
 #include "util/msg.h"

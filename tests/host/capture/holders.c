@@ -4,8 +4,8 @@
 
 #include "capture/capture.h"
 #include "describe.h"
-#include "model/batch.h"
-#include "model/origin.h"
+#include "model/intern.h"
+#include "model/subject.h"
 
 static const struct task waiter = { 11, 10, .comm = "secret waiter" };
 static const struct task other = { 21, 20, .comm = "secret holder" };

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "symbols/build_id.h"
 #include "symbols/image.h"
-#include "symbols/kallsyms.h"
+#include "symbols/symbols.h"
+#include "symbols/table.h"
 
 #define MAX_PROBES 64
 

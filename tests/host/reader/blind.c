@@ -2,7 +2,7 @@
 /* Which spinlock waits each kind of machine traces. */
 #include <kselftest_harness.h>
 
-#include "doctor/blind.h"
+#include "doctor/doctor.h"
 
 #define SPOTS(...) spinlock_blind_spots(&(struct platform){ __VA_ARGS__ })
 #define GUEST(kind, ...) SPOTS(.arch = "x86_64", .hypervisor = HYPERVISOR_##kind, __VA_ARGS__)

@@ -7,7 +7,6 @@
 #include "live/client.h"
 #include "live/deadlock.h"
 #include "live/ledger.h"
-#include "live/wakeup.h"
 #include "model/source.h"
 #include "model/stats.h"
 

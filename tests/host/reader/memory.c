@@ -6,7 +6,7 @@
 
 #include "allocator.h"
 #include "cmd/commands.h"
-#include "live/modprobe.h"
+#include "live/spawn.h"
 #include "util/file.h"
 
 #define FAMILY		40

@@ -3,7 +3,6 @@
 #include <kselftest_harness.h>
 
 #include "model/intern.h"
-#include "model/origin.h"
 #include "why/verdict.h"
 
 #define NR_SEEDS	300
