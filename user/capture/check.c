@@ -4,7 +4,6 @@
 #include "capture/schema.h"
 #include "lockmod_kinds.h"
 #include "model/stats.h"
-#include "util/macros.h"
 
 static bool is_sampled(const struct row *row)
 {
@@ -123,19 +122,15 @@ static const char *check_symbol(const struct symbol *symbol)
 	return NULL;
 }
 
-/* Classes are few, and so are never freed. */
-static const char *check_lock(const struct lock *lock)
-{
-	return lock->class && strlen(lock->class) > CAPTURE_MAX_CLASS ? "its class is too long" : NULL;
-}
-
 const char *check_entry(enum list list, const void *entry)
 {
 	switch (list) {
 	case LIST_SYMBOLS:
 		return check_symbol(entry);
 	case LIST_LOCKS:
-		return check_lock(entry);
+		/* Classes are few, and so are never freed. */
+		return strlen(((const struct lock *)entry)->class ?: "") > CAPTURE_MAX_CLASS ?
+		       "its class is too long" : NULL;
 	case LIST_ROWS:
 		return check_row(entry);
 	case LIST_WAITS:

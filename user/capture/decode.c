@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "capture/decode.h"
-#include "capture/schema.h"
 #include "model/names.h"
 #include "model/stats.h"
 #include "util/msg.h"

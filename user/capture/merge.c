@@ -6,7 +6,6 @@
 #include "model/intern.h"
 #include "model/source.h"
 #include "model/subject.h"
-#include "util/map.h"
 #include "util/msg.h"
 #include "util/units.h"
 
@@ -192,9 +191,7 @@ static void note_overlaps(struct merge *merge)
 static int find_earliest(struct merge *merge, struct input **earliest, struct retry *retry)
 {
 	*earliest = NULL;
-	for (size_t i = 0; i < merge->nr_inputs; i++) {
-		struct input *input = &merge->inputs[i];
-
+	array_for_each(input, merge->inputs, merge->nr_inputs) {
 		if (!input->instance && !input->done) {
 			int status = source_pull(&merge->source, input->source, &input->batch);
 

@@ -13,7 +13,6 @@
 #include "capture/decode.h"
 #include "capture/lines.h"
 #include "capture/schema.h"
-#include "model/intern.h"
 #include "model/stats.h"
 #include "model/subject.h"
 #include "util/file.h"
@@ -97,11 +96,6 @@ static json_object *parse_line(struct reader *reader, const char *line, size_t l
 	return NULL;
 }
 
-static bool has_string(json_object *record, const char *key, const char *value)
-{
-	return !strcmp(json_object_get_string(json_object_object_get(record, key)) ?: "", value);
-}
-
 static bool has_our_buckets(json_object *header)
 {
 	json_object *bounds = json_object_object_get(header, "bucket_bounds");
@@ -125,10 +119,11 @@ static void warn_cut(const struct reader *reader)
 static int read_header(struct reader *reader, json_object *record)
 {
 	struct decoder *decoder = &reader->decoder;
+	const char *format = json_object_get_string(json_object_object_get(record, "format"));
 	struct origin origin = {};
 	uint64_t version;
 
-	if (!has_string(record, "format", CAPTURE_FORMAT))
+	if (!format || strcmp(format, CAPTURE_FORMAT))
 		return fail_in(decoder, NOT_A_CAPTURE);
 	if (decode_integer(decoder, record, "version", &version))
 		return -1;

@@ -10,7 +10,6 @@
 #include "model/intern.h"
 #include "model/source.h"
 #include "model/subject.h"
-#include "util/alloc.h"
 #include "util/msg.h"
 
 struct redactor {
@@ -77,7 +76,7 @@ static void redact_comm(struct rewriter *rewriter, char *comm)
 static const char *redact_cgroup(struct rewriter *rewriter, const char *path)
 {
 	struct map *cgroups = &redactor_of(rewriter)->cgroups;
-	struct buffer text = {};
+	struct buffer text __cleanup(buffer_free) = {};
 
 	if (!path)
 		return NULL;
@@ -91,9 +90,7 @@ static const char *redact_cgroup(struct rewriter *rewriter, const char *path)
 		buffer_put_number(&text, map_number(cgroups, path, at - path), 10);
 	}
 	buffer_putc(&text, '\0');
-	path = arena_strdup(&rewriter->stage.store.arena, text.data);
-	buffer_free(&text);
-	return path;
+	return arena_strdup(&rewriter->stage.store.arena, text.data);
 }
 
 /*
@@ -128,17 +125,31 @@ static void redact_lock(struct rewriter *rewriter, struct lock *lock)
 		redact_comm(rewriter, object->comm);
 }
 
-static void redact_task(struct rewriter *rewriter, struct task *task)
+static void redact_task(struct rewriter *rewriter, const struct task *task)
 {
-	redact_comm(rewriter, task->comm);
+	if (task)
+		redact_comm(rewriter, (char *)task->comm);
 }
 
 static void redact_process(struct rewriter *rewriter, struct process *process)
 {
+	if (!process)
+		return;
 	redact_task(rewriter, &process->leader);
 	process->cgroup = redact_cgroup(rewriter, process->cgroup);
 	if (*process->parent_comm)
 		redact_comm(rewriter, process->parent_comm);
+}
+
+static void redact_subject(struct rewriter *rewriter, struct subject *subject)
+{
+	redact_task(rewriter, subject->thread);
+	redact_task(rewriter, subject->holder.task);
+	redact_process(rewriter, (struct process *)subject->process);
+	redact_task(rewriter, subject->holder.next);
+	redact_process(rewriter, (struct process *)subject->holder.process);
+	if (subject->lock)
+		redact_lock(rewriter, (struct lock *)subject->lock);
 }
 
 static void redactor_free(struct rewriter *rewriter)
@@ -150,7 +161,6 @@ static void redactor_free(struct rewriter *rewriter)
 	map_free(&redactor->comms);
 	map_free(&redactor->cgroups);
 	map_free(&redactor->locks);
-	free(redactor);
 }
 
 struct source *redact_source(struct source *source)
@@ -158,14 +168,12 @@ struct source *redact_source(struct source *source)
 	static const struct rewrite_ops ops = {
 		.origin = redact_origin,
 		.frame = redact_symbol,
-		.lock = redact_lock,
-		.task = redact_task,
-		.process = redact_process,
+		.subject = redact_subject,
 		.free = redactor_free,
 	};
-	struct redactor *redactor = xcalloc(1, sizeof(*redactor));
+	struct redactor *redactor = rewriter_new(sizeof(*redactor), source, &ops);
 
 	if (getrandom(&redactor->lock_key, sizeof(redactor->lock_key), 0) < 0)
 		die("cannot get a random key for --redact: %s", strerror(errno));
-	return rewriter_init(&redactor->rewriter, source, &ops);
+	return &redactor->rewriter.stage.source;
 }

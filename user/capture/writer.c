@@ -194,9 +194,7 @@ static void put_frames(struct capture_writer *writer, struct json_writer *json,
 	if (stack->nr > CAPTURE_MAX_FRAMES)
 		refuse(writer, "a stack", "it has too many frames");
 	jw_open(json, field->key, '[');
-	for (size_t i = 0; i < stack->nr; i++) {
-		const struct symbol *frame = stack->frames[i];
-
+	pointers_for_each(frame, stack->frames, stack->nr) {
 		if (field->type == VALUE_ANCHORS)
 			put_object(writer, json, schema_lists[LIST_SYMBOLS].fields, frame);
 		else
@@ -227,12 +225,6 @@ static void put_bits(struct json_writer *json, const struct member *field, unsig
 	jw_close(json, ']');
 }
 
-static void put_enum(struct json_writer *json, const struct member *field, unsigned int value)
-{
-	if (!field->words->optional || (value && value != field->implied))
-		put_name(json, field->key, field->words->name(value), CAPTURE_MAX_NAME);
-}
-
 static void put_counters(struct json_writer *json, const char *key, const uint64_t *counters)
 {
 	jw_open(json, key, '{');
@@ -245,6 +237,7 @@ static void put_field(struct capture_writer *writer, struct json_writer *json,
 		      const struct member *field, const void *member)
 {
 	const char *key = field->key;
+	unsigned int value;
 
 	switch (field->type) {
 	case VALUE_U32:
@@ -268,7 +261,9 @@ static void put_field(struct capture_writer *writer, struct json_writer *json,
 		put_name(json, key, *(const char *const *)member, CAPTURE_MAX_BUILD_ID);
 		break;
 	case VALUE_WORD:
-		put_enum(json, field, integer_of(writer, field, member));
+		value = integer_of(writer, field, member);
+		if (!field->words->optional || (value && value != field->implied))
+			put_name(json, key, field->words->name(value), CAPTURE_MAX_NAME);
 		break;
 	case VALUE_BITS:
 	case VALUE_TYPES:

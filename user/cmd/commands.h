@@ -5,18 +5,17 @@
 
 #include "cmd/options.h"
 #include "report/range.h"
+#include "util/output.h"
 
 extern const struct subcommand contention_command, waiters_command, stalls_command;
 extern const struct subcommand record_command, top_command, diff_command;
 extern const struct subcommand spinning_command, why_command, doctor_command;
 
-/* Opens options->printer. @supported says whether the format has what the subcommand needs. */
+/* Opens options->printer.out. @supported says whether the format has what is needed. */
 void print_begin(struct options *options, bool supported);
 
 /* Call it after each result. */
 void print_flush(struct printer *printer);
-
-void print_end(struct printer *printer);
 
 /* The source that the options ask for. */
 
@@ -28,11 +27,8 @@ void print_end(struct printer *printer);
  */
 struct source *input_open(struct options *options, uint32_t parts);
 
-/* A capture, a spool or a perf recording, as it is. */
+/* Likewise, but the whole of one capture, spool or perf recording. */
 struct source *input_open_path(const struct options *options, const char *path);
-
-/* Adds the names, and all that is deduced, as input_open() does. The result owns @source. */
-struct source *input_refine(const struct options *options, struct source *source);
 
 /*
  * Resolves one of options->periods, for the option @name, before the first batch is read.

@@ -26,7 +26,7 @@ static void print_and_restart(struct options *options, struct report *report)
 
 static void run(struct options *options)
 {
-	struct intervals intervals = { .length = options->interval };
+	struct intervals intervals __cleanup(intervals_free) = { .length = options->interval };
 	struct source *source;
 	struct overview *overview;
 	struct report report;
@@ -56,11 +56,10 @@ static void run(struct options *options)
 	if (!options->printer.nr_printed || report.coverage.has_span ||
 	    open_waits_count(&report.open))
 		print_and_restart(options, &report);
-	print_end(&options->printer);
+	output_close(options->printer.out);
 
 	overview_free(overview);
 	report_free(&report);
-	intervals_free(&intervals);
 	source->close(source);
 }
 

@@ -16,7 +16,6 @@
 #include "perf/perf.h"
 #include "report/deduce.h"
 #include "spool/spool.h"
-#include "util/msg.h"
 #include "util/stop.h"
 
 struct input {
@@ -37,8 +36,7 @@ static void check_locks(void *data)
 {
 	struct options *options = data;
 
-	for (size_t i = 0; i < options->filter.locks.nr; i++) {
-		struct filter_name *name = &options->filter.locks.names[i];
+	array_for_each(name, options->filter.locks.names, options->filter.locks.nr) {
 		const char *symbol = arena_printf(&options->printer.scratch, "%.*s",
 						  (int)strcspn(name->text, "+"), name->text);
 
@@ -166,11 +164,6 @@ static struct source *open_path(const struct options *options, const char *path,
 	return perf_try_open(path, &perf) ?: spool_or_capture_open(path, ends, filter);
 }
 
-struct source *input_open_path(const struct options *options, const char *path)
-{
-	return open_path(options, path, NULL, NULL);
-}
-
 static struct source *open_captures(struct input *input)
 {
 	const struct options *options = input->options;
@@ -285,13 +278,19 @@ void input_align(struct source *source, const struct batch *batch, struct time_r
 		range->latest = clocks_latest(&input->ends, origin_boot(batch->origin));
 }
 
-struct source *input_refine(const struct options *options, struct source *source)
+/* Adds the names, and all that is deduced. The result owns @source. */
+static struct source *refine(const struct options *options, struct source *source)
 {
 	source = lock_names_source(source);
 	if (options->verbatim)
 		return symbols_source(source, &options->symbols);
 	source = symbols_source(deduce_source(source), &options->symbols);
 	return sections_source(source, options->only_waiters);
+}
+
+struct source *input_open_path(const struct options *options, const char *path)
+{
+	return refine(options, open_path(options, path, NULL, NULL));
 }
 
 struct source *input_open(struct options *options, uint32_t parts)
@@ -303,7 +302,7 @@ struct source *input_open(struct options *options, uint32_t parts)
 	input->filter.wants = wants;
 	input->options = options;
 	input->inner = options->nr_inputs ? open_captures(input) : open_module(options, parts);
-	input->inner = input_refine(options, input->inner);
+	input->inner = refine(options, input->inner);
 	set_range(input);
 	return &input->source;
 }

@@ -9,7 +9,6 @@
 #include "model/names.h"
 #include "report/keys.h"
 #include "spool/spool.h"
-#include "util/msg.h"
 #include "util/output.h"
 
 void bad_value(const struct parser *parser, const char *text, const char *wanted)

@@ -4,8 +4,6 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "util/msg.h"
-#include "util/output.h"
 
 void print_begin(struct options *options, bool supported)
 {
@@ -30,9 +28,4 @@ void print_flush(struct printer *printer)
 	output_flush(printer->out);
 	arena_reset(&printer->scratch);
 	printer->nr_printed++;
-}
-
-void print_end(struct printer *printer)
-{
-	output_close(printer->out);
 }

@@ -3,7 +3,6 @@
 
 #include "capture/capture.h"
 #include "cmd/option_table.h"
-#include "util/msg.h"
 
 static void resolve_time(struct options *options)
 {

@@ -35,7 +35,7 @@ static bool remember(struct follower *follower, const struct origin *origin,
 static void print_new_waits(struct options *options, struct follower *follower,
 			    const struct batch *batch, bool ended)
 {
-	struct wait_list list = {};
+	struct wait_list list __cleanup(wait_list_free) = {};
 
 	for_each_wait(wait, batch->snapshot)
 		if (wait->ended == ended && (!is_sleep(wait) || options->printer.blocked) &&
@@ -47,7 +47,6 @@ static void print_new_waits(struct options *options, struct follower *follower,
 		options->format->event(&options->printer, kept);
 		print_flush(&options->printer);
 	}
-	wait_list_free(&list);
 }
 
 /* Reports dropped stalls each time, and left-out waits only if the last snapshot had none. */
@@ -59,7 +58,7 @@ static void note_losses(struct options *options, const struct batch *batch, bool
 		.origin = batch->origin,
 		.omissions = { batch->snapshot->left_out, batch->snapshot->maybe_left_out },
 	};
-	struct coverage coverage = {};
+	struct coverage coverage __cleanup(coverage_free) = {};
 
 	coverage_add(&coverage, batch);
 	printer_note(dropped_sentence(arena, &coverage, WAIT_LOCK));
@@ -69,7 +68,6 @@ static void note_losses(struct options *options, const struct batch *batch, bool
 		printer_note(omissions_sentence(arena, &(struct open_waits){ &machine, 1 }));
 	*was_partial = is_partial(machine.omissions);
 	arena_reset(arena);
-	coverage_free(&coverage);
 }
 
 static void follow(struct options *options)
@@ -94,7 +92,7 @@ static void follow(struct options *options)
 
 		if (wanted && wanted < least)
 			misuse("--threshold cannot be below %s, the shortest stall that the module keeps; lower its parameter stall_ms",
-			       duration_text(&options->printer.scratch, least, false));
+			       duration_text(&options->printer.scratch, least));
 		if (!batch.snapshot)
 			continue;
 		options->view.threshold = wanted ?: max_u64(DEFAULT_THRESHOLD, least);
@@ -130,7 +128,7 @@ static void print_and_restart(struct options *options, struct coverage *coverage
 
 static void list(struct options *options)
 {
-	struct coverage coverage = {};
+	struct coverage coverage __cleanup(coverage_free) = {};
 	struct wait_list stalls = {};
 	struct source *source;
 	struct batch batch;
@@ -154,7 +152,6 @@ static void list(struct options *options)
 	}
 	if (!options->printer.nr_printed)
 		print_and_restart(options, &coverage, &stalls);
-	coverage_free(&coverage);
 	source->close(source);
 }
 
@@ -164,7 +161,7 @@ static void run(struct options *options)
 		follow(options);
 	else
 		list(options);
-	print_end(&options->printer);
+	output_close(options->printer.out);
 }
 
 const struct subcommand stalls_command = {

@@ -15,8 +15,8 @@ static void print(struct options *options, const struct coverage *coverage,
 static void run(struct options *options)
 {
 	uint32_t parts = LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED;
-	struct coverage coverage = {};
-	struct open_waits open = {};
+	struct coverage coverage __cleanup(coverage_free) = {};
+	struct open_waits open __cleanup(open_waits_free) = {};
 	struct source *source;
 	struct batch batch;
 
@@ -37,10 +37,8 @@ static void run(struct options *options)
 	}
 	if (!options->printer.nr_printed)
 		print(options, &coverage, &open);
-	print_end(&options->printer);
+	output_close(options->printer.out);
 
-	open_waits_free(&open);
-	coverage_free(&coverage);
 	source->close(source);
 }
 

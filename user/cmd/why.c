@@ -65,9 +65,8 @@ static const char *same_input(struct arena *arena, const struct options *options
 	text = with_ids(arena, text, " -p ", &filter->pids);
 	text = with_ids(arena, text, " --tid ", &filter->tids);
 	text = with_ids(arena, text, " -C ", &filter->cpus);
-	for (size_t i = 0; i < filter->cgroups.nr; i++)
-		text = with_option(arena, text, "-G", *filter->cgroups.names[i].text ?
-				   filter->cgroups.names[i].text : "/");
+	array_for_each(name, filter->cgroups.names, filter->cgroups.nr)
+		text = with_option(arena, text, "-G", *name->text ? name->text : "/");
 	return text;
 }
 
@@ -130,7 +129,7 @@ static void print_and_restart(struct options *options, struct graph *graph)
 
 static void run(struct options *options)
 {
-	struct intervals intervals = { .length = options->interval };
+	struct intervals intervals __cleanup(intervals_free) = { .length = options->interval };
 	struct graph graph;
 	const struct report *report = &graph.report;
 	struct source *source;
@@ -150,10 +149,9 @@ static void run(struct options *options)
 	}
 	if (!options->printer.nr_printed || report->coverage.has_span || open_waits_count(&report->open))
 		print_and_restart(options, &graph);
-	print_end(&options->printer);
+	output_close(options->printer.out);
 
 	graph_free(&graph);
-	intervals_free(&intervals);
 	source->close(source);
 }
 

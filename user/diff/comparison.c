@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "diff/comparison.h"
-#include "model/intern.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
@@ -45,17 +44,14 @@ static struct match *match_of(struct comparison *comparison, struct arena *scrat
 static void add_side(struct comparison *comparison, enum side side, size_t depth)
 {
 	const struct report *report = comparison->reports[side];
-	struct arena scratch = {};
+	scoped_arena scratch = {};
 
 	comparison->time[side] = coverage_time(&report->coverage);
 	comparison->total.stats[side] = report->total;
-	for (size_t i = 0; i < report->groups.nr; i++) {
-		const struct group *group = report->groups.all[i];
-
+	pointers_for_each(group, report->groups.all, report->groups.nr) {
 		stats_add(&match_of(comparison, &scratch, group, depth)->stats[side], &group->stats);
 		arena_reset(&scratch);
 	}
-	arena_free(&scratch);
 }
 
 /* Stacks that were cut at different depths match only down to the shallowest cut. */
@@ -86,11 +82,8 @@ void comparison_build(struct comparison *comparison, const struct report *old,
 	*comparison = (struct comparison){ .view = &new->view, .reports = { old, new } };
 	add_side(comparison, NEW, common_depth(comparison));
 	add_side(comparison, OLD, common_depth(comparison));
-	for (size_t i = 0; i < comparison->nr; i++) {
-		struct match *match = comparison->matches[i];
-
+	pointers_for_each(match, comparison->matches, comparison->nr)
 		match->rank = fabs(match_figure(comparison, match, CHANGE, comparison->view->sort));
-	}
 	array_sort(comparison->matches, comparison->nr, sizeof(*comparison->matches),
 		   compare_matches);
 }

@@ -6,7 +6,6 @@
 #include "format/format.h"
 #include "prose/table.h"
 #include "report/keys.h"
-#include "report/report.h"
 
 enum side { OLD, NEW, NR_SIDES, CHANGE = NR_SIDES };
 
@@ -75,7 +74,7 @@ const char *side_sentence(struct arena *arena, const struct comparison *comparis
 			  enum side side);
 
 /* The report's own notes, after those on what would make the comparison mislead. */
-void side_notes(struct arena *arena, const struct comparison *comparison, enum side side,
-		struct notes *notes);
+const struct notes *side_notes(struct arena *arena, const struct comparison *comparison,
+			       enum side side);
 
 #endif

@@ -2,7 +2,6 @@
 /* A comparison as CSV. */
 #include "diff/comparison.h"
 #include "format/csv.h"
-#include "util/alloc.h"
 
 static bool has_family(const struct view *view)
 {
@@ -43,7 +42,7 @@ static void put_figure(struct csv_line *line, enum field_id field, double value)
 
 static void put_stack(struct csv_line *line, const struct match *match)
 {
-	struct buffer stack = {};
+	struct buffer stack __cleanup(buffer_free) = {};
 
 	for (size_t i = 0; i < match->nr_frames; i++) {
 		buffer_puts(&stack, i ? ": " : "");
@@ -51,7 +50,6 @@ static void put_stack(struct csv_line *line, const struct match *match)
 	}
 	buffer_putc(&stack, '\0');
 	csv_name(line, stack.data);
-	buffer_free(&stack);
 }
 
 static void print_match(struct printer *printer, const struct comparison *comparison,
@@ -83,7 +81,6 @@ static void print_match(struct printer *printer, const struct comparison *compar
 void diff_csv(struct printer *printer, const struct comparison *comparison)
 {
 	struct arena *arena = &printer->scratch;
-	struct notes notes;
 
 	if (!printer->quiet)
 		print_header(printer, comparison->view);
@@ -96,8 +93,7 @@ void diff_csv(struct printer *printer, const struct comparison *comparison)
 		const char *label = arena_printf(arena, "%s: ", side_names[side]);
 
 		csv_comment(printer, label, side_sentence(arena, comparison, side));
-		side_notes(arena, comparison, side, &notes);
-		for (size_t i = 0; i < notes.nr; i++)
-			csv_comment(printer, label, notes.lines[i]);
+		for_each_note(line, side_notes(arena, comparison, side))
+			csv_comment(printer, label, line);
 	}
 }

@@ -34,11 +34,11 @@ static void check_usage(const struct options *options)
 /* The report lasts as long as the source that this returns. */
 static struct source *read_side(struct options *options, enum side side, struct report *report)
 {
-	struct source *source = input_open_path(options, options->operands[side]);
+	struct source *source;
 	struct batch batch;
 
 	options->only_waiters = !view_is_of_holders(&options->view);
-	source = input_refine(options, source);
+	source = input_open_path(options, options->operands[side]);
 	report_init(report, &options->view);
 	while (input_next(source, &batch)) {
 		filter_observe(&options->filter, &batch);
@@ -124,7 +124,7 @@ static void run(struct options *options)
 
 	comparison_build(&comparison, &reports[OLD], &reports[NEW]);
 	print(printer, &comparison);
-	print_end(printer);
+	output_close(printer->out);
 	comparison_free(&comparison);
 
 	for (int side = 0; side < NR_SIDES; side++) {

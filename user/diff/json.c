@@ -41,32 +41,25 @@ static void put_match(struct json_writer *json, const struct comparison *compari
 {
 	const struct view *view = comparison->view;
 
-	jw_open(json, NULL, '{');
 	for (size_t i = 0; i < view->nr_columns; i++)
 		jw_string(json, diff_header(view->columns[i]), match->names[i]);
 	jw_string(json, "family", match->family);
 	if (view_has_key(view, KEY_STACK)) {
-		jw_open(json, "stack", '[');
-		for (size_t i = 0; i < match->nr_frames; i++)
-			jw_string(json, NULL, match->stack[i]);
-		jw_close(json, ']');
+		jw_strings(json, "stack", match->stack, match->nr_frames);
 	}
 	put_outcome(json, comparison, match);
-	jw_close(json, '}');
 }
 
 static void put_side(struct json_writer *json, const struct comparison *comparison, enum side side)
 {
 	const struct report *report = comparison->reports[side];
-	struct notes notes;
 
 	jw_open(json, side_names[side], '{');
 	json_sources(json, &report->coverage);
 	json_extent(json, report);
 	jw_number(json, "recorded_ns", comparison->time[side]);
 	jw_number(json, "open_waits", open_waits_count(&report->open));
-	side_notes(json->arena, comparison, side, &notes);
-	json_caveats(json, report, &notes);
+	json_caveats(json, report, side_notes(json->arena, comparison, side));
 	jw_close(json, '}');
 }
 
@@ -82,10 +75,8 @@ void diff_json(struct printer *printer, const struct comparison *comparison)
 	jw_open(&json, "total", '{');
 	put_outcome(&json, comparison, &comparison->total);
 	jw_close(&json, '}');
-	jw_open(&json, "rows", '[');
-	for (size_t i = 0; i < nr; i++)
+	jw_for_each(&json, "rows", i, nr)
 		put_match(&json, comparison, comparison->matches[i]);
-	jw_close(&json, ']');
 	jw_number(&json, "omitted", comparison->nr - nr);
 	json_end(&json);
 }

@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "diff/comparison.h"
-#include "prose/table.h"
 #include "util/units.h"
 
 const char *diff_sentence(struct arena *arena, const struct comparison *comparison)
@@ -34,29 +33,29 @@ const char *side_sentence(struct arena *arena, const struct comparison *comparis
 
 	if (time && fabs((double)span - time) > time / 100.0)
 		text = arena_printf(arena, "%s Rates are over the %s recorded.", text,
-				    duration_text(arena, time, false));
+				    duration_text(arena, time));
 	if (coverage->nr_origins && !coverage_has_many_hosts(coverage) &&
 	    *coverage->origins[0]->release)
 		text = arena_printf(arena, "%s Linux %s.", text, coverage->origins[0]->release);
 	return text;
 }
 
-void side_notes(struct arena *arena, const struct comparison *comparison, enum side side,
-		struct notes *notes)
+const struct notes *side_notes(struct arena *arena, const struct comparison *comparison,
+			       enum side side)
 {
 	const struct report *report = comparison->reports[side];
 	size_t open = open_waits_count(&report->open);
-	struct notes own;
+	struct notes *notes = notes_new(arena);
 
-	notes->nr = 0;
 	if (!comparison->time[side])
 		notes_add(notes, "With no time to divide by, its rates count as 0.");
 	/* A hang would otherwise pass for an improvement. */
 	if (open && !measures[report->view.measure].sampled)
-		notes_add(notes, arena_printf(arena, "Not counted: %s%s still open at its end (see lockmod-read waiters -i).",
-					      is_partial(open_waits_omissions(&report->open)) ? "at least " : "",
-					      count_text(arena, open, "wait")));
-	report_notes(arena, report, &own);
-	for (size_t i = 0; i < own.nr; i++)
-		notes_add(notes, own.lines[i]);
+		notes_printf(notes,
+			     "Not counted: %s%s still open at its end (see lockmod-read waiters -i).",
+			     is_partial(open_waits_omissions(&report->open)) ? "at least " : "",
+			     count_text(arena, open, "wait"));
+	for_each_note(line, report_notes(arena, report))
+		notes_add(notes, line);
+	return notes;
 }

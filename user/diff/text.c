@@ -5,7 +5,6 @@
 #include "diff/comparison.h"
 #include "format/text.h"
 #include "model/stats.h"
-#include "prose/table.h"
 #include "util/escape.h"
 #include "util/units.h"
 
@@ -126,7 +125,6 @@ void diff_text(struct printer *printer, const struct comparison *comparison)
 {
 	size_t nr = printer_limit(printer, comparison->nr);
 	struct arena *arena = &printer->scratch;
-	struct notes notes;
 
 	if (!printer->quiet)
 		text_headline(printer, diff_sentence(arena, comparison), false);
@@ -140,8 +138,7 @@ void diff_text(struct printer *printer, const struct comparison *comparison)
 	for (int side = 0; side < NR_SIDES; side++) {
 		text_line(printer, 0, "%s: %s", side_names[side],
 			  side_sentence(arena, comparison, side));
-		side_notes(arena, comparison, side, &notes);
-		for (size_t i = 0; i < notes.nr; i++)
-			text_line(printer, 5, "%s", notes.lines[i]);
+		for_each_note(line, side_notes(arena, comparison, side))
+			text_line(printer, 5, "%s", line);
 	}
 }

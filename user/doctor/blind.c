@@ -4,7 +4,6 @@
 
 #include "doctor/doctor.h"
 #include "util/file.h"
-#include "util/macros.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #include <cpuid.h>

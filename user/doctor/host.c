@@ -6,7 +6,6 @@
 
 #include "doctor/host.h"
 #include "symbols/image.h"
-#include "util/alloc.h"
 
 static const struct distribution {
 	const char *marker, *install, *headers;
@@ -24,7 +23,7 @@ struct cursor host_read(struct host *host, const char *path)
 	/* zlib passes plain files through, and unpacks /proc/config.gz. */
 	gzFile file = gzopen(path, "re");
 	struct cursor bytes = {};
-	struct buffer text = {};
+	struct buffer text __cleanup(buffer_free) = {};
 	char chunk[4096];
 	int got;
 
@@ -36,7 +35,6 @@ struct cursor host_read(struct host *host, const char *path)
 	if (!got)
 		bytes = (struct cursor){ arena_memdup(&host->arena, text.data, text.len), text.len - 1 };
 	gzclose(file);
-	buffer_free(&text);
 	return bytes;
 }
 

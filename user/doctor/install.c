@@ -29,16 +29,12 @@ static bool have_dkms(void)
 	return host_has("/usr/sbin/dkms") || host_has("/usr/bin/dkms") || host_has("/sbin/dkms");
 }
 
-static bool have_headers(struct host *host)
-{
-	return host_has(arena_printf(&host->arena, "/lib/modules/%s/build/Makefile",
-				     host->uts.release));
-}
-
 static void check_headers(struct host *host, struct findings *out)
 {
-	if (have_headers(host)) {
-		finding_add(out, GRADE_OK, "headers", "/lib/modules/%s/build", host->uts.release);
+	const char *release = host->uts.release;
+
+	if (host_has(arena_printf(&host->arena, "/lib/modules/%s/build/Makefile", release))) {
+		finding_add(out, GRADE_OK, "headers", "/lib/modules/%s/build", release);
 	} else if (host->module || host->loaded) {
 		finding_add(out, GRADE_NOTE, "headers",
 			    "not installed, so the module cannot be built again here");

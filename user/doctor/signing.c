@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "doctor/checks.h"
-#include "doctor/host.h"
 
 #define EFI		"/sys/firmware/efi"
 #define SHIM_GUID	"605dab50-e046-4300-abb6-3dd810dd8b23"

@@ -180,14 +180,12 @@ static void print_failures(struct printer *printer, const uint64_t *counters)
 static void print_footer(struct printer *printer, const struct report *report)
 {
 	struct arena *arena = &printer->scratch;
-	struct notes notes;
 
 	for (size_t i = 0; i < report->chains.nr_queues; i++)
 		csv_comment(printer, "still waiting: ", queue_sentence(arena, report->chains.queues[i]));
 	csv_comment(printer, "", span_sentence(arena, report));
-	report_notes(arena, report, &notes);
-	for (size_t i = 0; i < notes.nr; i++)
-		csv_comment(printer, "", notes.lines[i]);
+	for_each_note(line, report_notes(arena, report))
+		csv_comment(printer, "", line);
 	if (printer->verbose)
 		print_failures(printer, report->counters);
 }

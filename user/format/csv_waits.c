@@ -5,7 +5,6 @@
 #include "format/csv.h"
 #include "model/label.h"
 #include "prose/waits.h"
-#include "util/msg.h"
 #include "util/units.h"
 
 static void print_wait_header(struct printer *printer)

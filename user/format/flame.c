@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,6 +7,7 @@
 #include "model/label.h"
 #include "model/names.h"
 #include "report/keys.h"
+#include "util/escape.h"
 
 struct builder {
 	struct flame *flame;
@@ -63,8 +65,7 @@ void flame_build(struct flame *flame, const struct report *report, size_t nr)
 	struct builder builder = { flame };
 
 	*flame = (struct flame){};
-	for (size_t i = 0; i < nr; i++) {
-		const struct group *group = report->groups.all[i];
+	pointers_for_each(group, report->groups.all, nr) {
 		struct map_entry *entry;
 		struct flame_path *path;
 
@@ -92,3 +93,30 @@ void flame_free(struct flame *flame)
 	map_free(&flame->by_name);
 	map_free(&flame->by_path);
 }
+
+/* Folded stacks, the input of flamegraph.pl, in nanoseconds. */
+static void put_path(FILE *out, const struct flame *flame, const struct flame_path *path)
+{
+	for (size_t i = 0; i < path->nr; i++) {
+		put_escaped(out, flame->names[path->names[i]], ";");
+		putc(i + 1 < path->nr ? ';' : ' ', out);
+	}
+	fprintf(out, "%" PRIu64 "\n", path->time);
+}
+
+static void folded_contention(struct printer *printer, const struct report *report)
+{
+	struct flame flame;
+
+	flame_build(&flame, report, printer_limit(printer, report->groups.nr));
+	for (size_t i = 0; i < flame.nr_paths; i++)
+		put_path(printer->out, &flame, flame.paths[i]);
+	flame_free(&flame);
+}
+
+const struct format folded_format = {
+	.name = "folded",
+	.traits = FORMAT_NO_NOTES,
+	.shape = flame_shape,
+	.contention = folded_contention,
+};

@@ -53,7 +53,6 @@ static inline bool html_is_linked(const struct page *page, const void *entry)
 /* Writes the target of such a link, if there is one. */
 void html_anchor(struct page *page, const void *entry);
 
-const char *html_duration(struct page *page, uint64_t ns);
 void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun);
 
 /* Says so if the lightest groups of @report, each a @noun, were summed to save memory. */

@@ -32,11 +32,6 @@ void html_anchor(struct page *page, const void *entry)
 		html_put(page, "<a id=row-@></a>", map_number(&page->links, &entry, sizeof(entry)));
 }
 
-const char *html_duration(struct page *page, uint64_t ns)
-{
-	return duration_text(page->arena, ns, false);
-}
-
 void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun)
 {
 	if (shown < nr)
@@ -48,7 +43,7 @@ void html_folded(struct page *page, const struct report *report, const char *nou
 {
 	if (report->groups.max_error)
 		html_put(page, "<p class=\"hint folded\">To save memory, the lightest $s are summed as (other), which may hold up to $ of any one $.</p>\n",
-			 noun, html_duration(page, report->groups.max_error), noun);
+			 noun, duration_text(page->arena, report->groups.max_error), noun);
 }
 
 void html_stack(struct page *page, const struct stack *stack)

@@ -70,12 +70,12 @@ static void put_figures(struct page *page)
 		 is_partial(open_waits_omissions(open)) ? "at least " : "", on_locks + blocked,
 		 on_locks, blocked);
 	html_put(page, "<div><dt>Longest wait<dd>$<dd class=hint>$</div>\n",
-		 html_duration(page, max_u64(ended, oldest)),
+		 duration_text(page->arena, max_u64(ended, oldest)),
 		 oldest > ended ? "so far" : ended > total->max ? "for no traced lock" : "for a lock");
 	html_put(page, "<div><dt>Total wait<dd>$<dd class=hint>in $ for locks</div>\n",
-		 html_duration(page, total->time), count_text(page->arena, total->count, "ended wait"));
+		 duration_text(page->arena, total->time), count_text(page->arena, total->count, "ended wait"));
 	html_put(page, "<div><dt>Waiting per second<dd>$<dd class=hint>in those waits</div>\n</dl>\n",
-		 html_duration(page, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX));
+		 duration_text(page->arena, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX));
 }
 
 /* Several tables can have the same note, which is written once. */
@@ -92,7 +92,6 @@ static void put_notes(struct page *page, const struct notes *notes, const char *
 void html_summary(struct page *page)
 {
 	const struct chains *chains = &page->overview->graph.report.chains;
-	struct notes notes;
 
 	put_figures(page);
 	html_put(page, "<ul class=findings>\n");
@@ -107,14 +106,13 @@ void html_summary(struct page *page)
 		if (page->overview->ended[class].nr)
 			html_put(page, "<li><a href=#$-0>The longest $</a>: $.\n", ended_noun(class),
 				 ended_noun(class), kept_sentence(page->arena, page->overview->ended[class].waits));
-	why_notes(page->arena, &page->why, &notes);
 	/* If there is no cause, the notes have the first of those lines too. */
 	if (chains->nr || chains->nr_blocked) {
 		const char *said = arena_printf(page->arena, "At the end: %s", chains_sentence(page->arena, chains));
 
 		map_number(&page->notes, said, strlen(said));
 	}
-	put_notes(page, &notes, "");
+	put_notes(page, why_notes(page->arena, &page->why), "");
 	html_put(page, "</ul>");
 }
 
@@ -129,10 +127,7 @@ void html_notes(struct page *page)
 		{ page_part(page, OVERVIEW_HOLDER_STACKS), "By holder. " },
 		{ page->report, "In the last table. " },
 	};
-	struct notes notes;
 
-	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
-		report_notes(page->arena, sources[i].report, &notes);
-		put_notes(page, &notes, sources[i].subject);
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
+		put_notes(page, report_notes(page->arena, sources[i].report), sources[i].subject);
 }

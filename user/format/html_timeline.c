@@ -64,14 +64,14 @@ static void put_bar(struct page *page, const struct chart *chart, const struct s
 {
 	const struct groups *types = &page_part(page, OVERVIEW_TYPES)->groups;
 
-	html_put(page, "<div title=\"$ from $", html_duration(page, span_length(bar)),
+	html_put(page, "<div title=\"$ from $", duration_text(page->arena, span_length(bar)),
 		 wall_text(page->arena, bar->start));
 	for (size_t i = 0; i < types->nr; i++) {
 		enum lockmod_type type = types->all[i]->type;
 
 		if (bar->time[type])
 			html_put(page, "\n$: $", type_name(type),
-				 html_duration(page, bar->time[type]));
+				 duration_text(page->arena, bar->time[type]));
 	}
 	html_put(page, "\">");
 	for (size_t i = 0; i < types->nr; i++) {
@@ -106,14 +106,13 @@ static void put_mark(struct page *page, const struct chart *chart, const char *h
 static void put_lanes(struct page *page, const struct chart *chart)
 {
 	struct arena *arena = page->arena;
-	struct gap *gaps;
-	size_t nr_gaps = coverage_gaps(arena, &page->report->coverage, &gaps);
+	struct gaps gaps = coverage_gaps(arena, &page->report->coverage);
 
 	html_put(page, "<div class=levels>no data</div><div class=\"marks gaps\">");
-	for (size_t i = 0; i < nr_gaps; i++)
-		put_mark(page, chart, "", gaps[i].start, gaps[i].end, "",
+	array_for_each(gap, gaps.all, gaps.nr)
+		put_mark(page, chart, "", gap->start, gap->end, "",
 			 arena_printf(arena, "%s not recorded, from %s",
-				      html_duration(page, gaps[i].length), wall_text(arena, gaps[i].start)));
+				      duration_text(page->arena, gap->length), wall_text(arena, gap->start)));
 	html_put(page, "</div>\n<div class=levels>causes</div><div class=marks>");
 	for (size_t i = 0; i < page_limit(page, page->why.nr_notable, USUAL_CAUSES); i++) {
 		const struct cause *cause = &page->why.causes[i];
@@ -158,11 +157,9 @@ static void put_legend(struct page *page)
 	const struct groups *types = &page_part(page, OVERVIEW_TYPES)->groups;
 
 	html_put(page, "<ul class=legend>\n");
-	for (size_t i = 0; i < types->nr; i++) {
-		const struct group *group = types->all[i];
-
+	pointers_for_each(group, types->all, types->nr) {
 		html_put(page, "<li data-type=\"$\">$ <small>$</small>\n", type_name(group->type),
-			 type_name(group->type), html_duration(page, group->stats.time));
+			 type_name(group->type), duration_text(page->arena, group->stats.time));
 	}
 	html_put(page, "</ul>\n");
 }

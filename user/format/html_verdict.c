@@ -2,7 +2,6 @@
 /* The causes, each with its path, whose parts link to the rows that bear them out. */
 #include "format/html.h"
 #include "prose/verdict.h"
-#include "util/units.h"
 
 /* The others are behind a click. */
 #define PROMINENT_CAUSES 3
@@ -58,8 +57,7 @@ static void put_path(struct page *page, const struct cause *cause)
 
 	html_put(page, "<ol class=path><li class=task><a>$</a>\n",
 		 group_phrase(page->arena, &cause->victim.tasks, ""));
-	for (size_t i = 0; i < path->nr; i++) {
-		const struct step *step = path->steps[i];
+	pointers_for_each(step, path->steps, path->nr) {
 		const struct blocker *blocker = step->main;
 
 		put_node(page, "resource", "waited for", find_entry(page, step->edge, OVERVIEW_LOCKS),

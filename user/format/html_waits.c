@@ -2,7 +2,6 @@
 /* Stalls, long sleeps and wait chains on the page. */
 #include "format/html.h"
 #include "model/label.h"
-#include "model/names.h"
 #include "prose/waits.h"
 #include "util/units.h"
 
@@ -56,9 +55,9 @@ static void put_suspect(struct page *page, const struct suspect *suspect)
 	html_put(page, "</div>\n");
 }
 
-/* @caveat says what the list lacks, and may be NULL. */
-static void put_ended(struct page *page, enum wait_class class, const char *title, const char *caveat)
+static void put_ended(struct page *page, enum wait_class class, const char *title)
 {
+	const char *caveat = dropped_sentence(page->arena, &page->report->coverage, class);
 	const struct wait_list *list = &page->overview->ended[class];
 	const char *noun = ended_noun(class);
 	size_t nr = page_limit(page, list->nr, USUAL_STALLS), shown = 0;
@@ -92,12 +91,12 @@ static void put_ended(struct page *page, enum wait_class class, const char *titl
 
 void html_stalls(struct page *page)
 {
-	put_ended(page, WAIT_LOCK, "stalls", dropped_sentence(page->arena, &page->report->coverage, WAIT_LOCK));
+	put_ended(page, WAIT_LOCK, "stalls");
 }
 
 void html_sleeps(struct page *page)
 {
-	put_ended(page, WAIT_SLEEP, "long sleeps", dropped_sentence(page->arena, &page->report->coverage, WAIT_SLEEP));
+	put_ended(page, WAIT_SLEEP, "long sleeps");
 }
 
 static void put_crowd(struct page *page, const struct crowd *crowd)
@@ -107,10 +106,9 @@ static void put_crowd(struct page *page, const struct crowd *crowd)
 
 	html_put(page, "<div><h3>$ ($)</h3>", count_text(page->arena, crowd->nr, "waiter"),
 		 kept_type_name(crowd->waits[0]));
-	for (size_t i = 0; i < named; i++)
-		html_put(page, "<p>$, for $",
-			 task_label(page->arena, crowd->waits[i]->wait.subject.thread),
-			 age_phrase(page->arena, &crowd->waits[i]->wait));
+	pointers_for_each(wait, crowd->waits, named)
+		html_put(page, "<p>$, for $", task_label(page->arena, wait->wait.subject.thread),
+			 age_phrase(page->arena, &wait->wait));
 	html_not_shown(page, named, crowd->nr, "more waiter");
 	html_stack(page, subject->stack);
 	html_put(page, "</div>\n");

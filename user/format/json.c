@@ -7,7 +7,6 @@
 
 static void put_origin(struct json_writer *json, const struct origin *origin)
 {
-	jw_open(json, NULL, '{');
 	jw_string(json, "host", origin->host);
 	jw_string(json, "boot_id", origin->boot_id);
 	jw_string(json, "release", origin->release);
@@ -22,15 +21,12 @@ static void put_origin(struct json_writer *json, const struct origin *origin)
 		if (origin->blind_spots & BIT(i))
 			jw_string(json, NULL, blind_spot_name(i));
 	jw_close(json, ']');
-	jw_close(json, '}');
 }
 
 void json_sources(struct json_writer *json, const struct coverage *coverage)
 {
-	jw_open(json, "sources", '[');
-	for (size_t i = 0; i < coverage->nr_origins; i++)
+	jw_for_each(json, "sources", i, coverage->nr_origins)
 		put_origin(json, coverage->origins[i]);
-	jw_close(json, ']');
 }
 
 struct json_writer json_begin(struct printer *printer, const char *kind,

@@ -48,20 +48,16 @@ static void put_rows(struct json_writer *json, const struct printer *printer, co
 {
 	const struct view *view = &report->view;
 
-	jw_open(json, name, '[');
-	for (size_t i = 0; i < printer_limit(printer, report->groups.nr); i++) {
+	jw_for_each(json, name, i, printer_limit(printer, report->groups.nr)) {
 		const struct group *group = report->groups.all[i];
 
-		jw_open(json, NULL, '{');
 		columns_json(json, view, group);
 		if (view_dimensions(view) & LOCKMOD_DIM_HOLDER)
 			jw_string(json, "reason", group->other ? NULL : reason_name(group->reason));
 		jw_string(json, "other", group->other ? type_family(group->type) : NULL);
 		put_figures(json, report, &group->stats, printer->histogram);
-		jw_close(json, '}');
 		arena_reset(json->arena);
 	}
-	jw_close(json, ']');
 }
 
 static void put_amount(struct json_writer *json, const char *name, const struct stats *stats)
@@ -74,22 +70,17 @@ static void put_amount(struct json_writer *json, const char *name, const struct 
 
 static void put_gaps(struct json_writer *json, const struct coverage *coverage)
 {
-	struct gap *gaps;
-	size_t nr = coverage_gaps(json->arena, coverage, &gaps);
+	struct gaps gaps = coverage_gaps(json->arena, coverage);
 
-	if (!nr)
+	if (!gaps.nr)
 		return;
-	jw_number(json, "not_recorded_ns", coverage_not_recorded(coverage));
-	jw_open(json, "gaps", '[');
-	for (size_t i = 0; i < nr; i++) {
-		jw_open(json, NULL, '{');
-		jw_string(json, "start", wall_rfc3339(json->arena, gaps[i].start));
-		jw_string(json, "end", wall_rfc3339(json->arena, gaps[i].end));
-		jw_number(json, "duration_ns", gaps[i].length);
-		jw_string(json, "host", gaps[i].host);
-		jw_close(json, '}');
+	jw_number(json, "not_recorded_ns", gaps.length);
+	jw_for_each(json, "gaps", i, gaps.nr) {
+		jw_string(json, "start", wall_rfc3339(json->arena, gaps.all[i].start));
+		jw_string(json, "end", wall_rfc3339(json->arena, gaps.all[i].end));
+		jw_number(json, "duration_ns", gaps.all[i].length);
+		jw_string(json, "host", gaps.all[i].host);
 	}
-	jw_close(json, ']');
 }
 
 void json_extent(struct json_writer *json, const struct report *report)
@@ -125,17 +116,13 @@ void json_caveats(struct json_writer *json, const struct report *report, const s
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
 		jw_number(json, counter_name(i), report->counters[i]);
 	jw_close(json, '}');
-	jw_open(json, "notes", '[');
-	for (size_t i = 0; i < notes->nr; i++)
-		jw_string(json, NULL, notes->lines[i]);
-	jw_close(json, ']');
+	jw_strings(json, "notes", notes->lines, notes->nr);
 }
 
 void json_contention(struct printer *printer, const struct report *report)
 {
 	struct json_writer json = json_begin(printer, measures[report->view.measure].report,
 					     &report->coverage);
-	struct notes notes;
 
 	json_extent(&json, report);
 	json_view(&json, &report->view);
@@ -147,8 +134,7 @@ void json_contention(struct printer *printer, const struct report *report)
 		  report->groups.nr - printer_limit(printer, report->groups.nr));
 	if (report->waiters)
 		put_rows(&json, printer, "waiter_rows", report->waiters);
-	report_notes(json.arena, report, &notes);
-	json_caveats(&json, report, &notes);
+	json_caveats(&json, report, report_notes(json.arena, report));
 
 	json_open_waits(&json, &report->chains);
 	json_wait(&json, "longest_stall", report->longest[WAIT_LOCK].waits);

@@ -60,14 +60,12 @@ static void put_holder(struct json_writer *json, const char *name, const struct 
 
 static void put_suspect(struct json_writer *json, const struct suspect *suspect)
 {
-	jw_open(json, NULL, '{');
 	put_party(json, &suspect->subject.holder, suspect->holder_state, NULL);
 	jw_open(json, "clues", '[');
 	for (unsigned int i = 0; clue_name(i); i++)
 		if (suspect->clues & BIT(i))
 			jw_string(json, NULL, clue_name(i));
 	jw_close(json, ']');
-	jw_close(json, '}');
 }
 
 /* The members that differ among the waits of a crowd. */
@@ -114,7 +112,6 @@ static void put_crowd(struct json_writer *json, const struct crowd *crowd)
 {
 	const struct kept_wait *first = crowd->waits[0];
 
-	jw_open(json, NULL, '{');
 	jw_string(json, "type", kept_type_name(first));
 	if (is_sleep(&first->wait)) {
 		jw_string(json, "summary", blocked_sentence(json->arena, crowd));
@@ -124,27 +121,18 @@ static void put_crowd(struct json_writer *json, const struct crowd *crowd)
 		jw_number(json, "wait_max_ns", span_length(&first->wait));
 	}
 	json_frames(json, "stack", first->wait.subject.stack);
-	jw_open(json, "waiters", '[');
-	for (size_t i = 0; i < crowd->nr; i++) {
-		jw_open(json, NULL, '{');
+	jw_for_each(json, "waiters", i, crowd->nr)
 		put_waiter(json, crowd->waits[i]);
-		jw_close(json, '}');
-	}
-	jw_close(json, ']');
-	jw_close(json, '}');
 }
 
 static void put_queue(struct json_writer *json, const struct chain *chain, const struct queue *queue)
 {
 	const struct queue *behind = queue->behind ?: chain->closes;
 
-	jw_open(json, NULL, '{');
 	json_lock(json, queue->lock, queue->best->subject.type);
 	put_holder(json, "holder", queue->best);
-	jw_open(json, "suspects", '[');
-	for (size_t i = 0; i < queue->nr_suspects; i++)
+	jw_for_each(json, "suspects", i, queue->nr_suspects)
 		put_suspect(json, &queue->suspects[i]);
-	jw_close(json, ']');
 	if (jw_object_or_null(json, "holder_blocked", queue->blocked)) {
 		jw_string(json, "waits_for", queue->blocked->kind->words);
 		jw_number(json, "wait_ns", span_length(&queue->blocked->wait));
@@ -154,11 +142,8 @@ static void put_queue(struct json_writer *json, const struct chain *chain, const
 	jw_number(json, "waits", queue->nr_waits);
 	jw_number(json, "wait_total_ns", queue->time);
 	jw_number(json, "wait_max_ns", span_length(&queue->oldest->wait));
-	jw_open(json, "groups", '[');
-	for (size_t i = 0; i < queue->nr_crowds; i++)
+	jw_for_each(json, "groups", i, queue->nr_crowds)
 		put_crowd(json, &queue->crowds[i]);
-	jw_close(json, ']');
-	jw_close(json, '}');
 }
 
 static void put_omissions(struct json_writer *json, const struct open_waits *open)
@@ -174,9 +159,7 @@ static void put_omissions(struct json_writer *json, const struct open_waits *ope
 static void put_chains(struct json_writer *json, const struct chains *chains, size_t nr, bool sampled)
 {
 	jw_open(json, sampled ? "sampled_chains" : "chains", '[');
-	for (size_t i = 0; i < nr; i++) {
-		const struct chain *chain = &chains->chains[i];
-
+	array_for_each(chain, chains->chains, nr) {
 		if (chain->oldest->wait.from_samples != sampled)
 			continue;
 		jw_open(json, NULL, '{');
@@ -186,10 +169,8 @@ static void put_chains(struct json_writer *json, const struct chains *chains, si
 		jw_bool(json, "lost_wakeup", chain->queues[0]->best->lost_wakeup);
 		jw_number(json, "tasks", chain->nr_tasks);
 		jw_number(json, "wait_max_ns", span_length(&chain->oldest->wait));
-		jw_open(json, "locks", '[');
-		for (size_t j = 0; j < chain->nr_queues; j++)
+		jw_for_each(json, "locks", j, chain->nr_queues)
 			put_queue(json, chain, chain->queues[j]);
-		jw_close(json, ']');
 		jw_close(json, '}');
 	}
 	jw_close(json, ']');
@@ -220,10 +201,8 @@ void json_waiters(struct printer *printer, const struct coverage *coverage,
 	jw_number(&json, "threshold_ns", printer->threshold);
 
 	nr = printer_limit(printer, chains->nr_blocked);
-	jw_open(&json, "blocked", '[');
-	for (size_t i = 0; i < nr; i++)
+	jw_for_each(&json, "blocked", i, nr)
 		put_crowd(&json, &chains->blocked[i]);
-	jw_close(&json, ']');
 	jw_number(&json, "blocked_omitted", chains->nr_blocked - nr);
 	jw_bool(&json, "blocked_unknown", !chains->open->nr_machines ||
 		open_waits_omissions(chains->open).blocked_unknown);

@@ -203,7 +203,6 @@ static void put_value_type(struct profile *profile, unsigned int field, const ch
 static void put_header(struct profile *profile, const struct report *report)
 {
 	struct buffer *message = &profile->message;
-	struct notes notes;
 
 	/* The first string must be the empty one, and the first mapping names the profile. */
 	string_index(profile, "");
@@ -221,9 +220,8 @@ static void put_header(struct profile *profile, const struct report *report)
 				measures[report->view.measure].name,
 				view_is_of_holders(&report->view) ? "of" : "for"));
 	put_string(profile, message, PROFILE_COMMENT, span_sentence(profile->arena, report));
-	report_notes(profile->arena, report, &notes);
-	for (size_t i = 0; i < notes.nr; i++)
-		put_string(profile, message, PROFILE_COMMENT, notes.lines[i]);
+	for_each_note(line, report_notes(profile->arena, report))
+		put_string(profile, message, PROFILE_COMMENT, line);
 }
 
 static void pprof_contention(struct printer *printer, const struct report *report)

@@ -167,29 +167,26 @@ static int compare_sums(const void *left, const void *right)
 static void sum_callers(struct exposition *ex)
 {
 	const struct caller_total *totals = ex->report->callers;
-	struct map sums = {};
+	scoped_map sums = {};
 
 	/* If an epoch began during the reply, only a part of the old one arrived. */
 	for (size_t i = 0; i < ex->report->nr_callers; i++)
 		ex->epoch = max_u64(ex->epoch, totals[i].epoch);
-	for (size_t i = 0; i < ex->report->nr_callers; i++) {
-		const struct caller_total *total = &totals[i];
+	array_for_each(total, totals, ex->report->nr_callers) {
 		const struct symbol *function = stack_trim(total->stack, STACK_WAITER, 1)->function_identity;
-		const uintptr_t key[] = { total->type, (uintptr_t)function };
 		struct caller_sum *sum;
 
 		/* Callers without a name come and go, so a sum of them could fall. */
 		if (!function || !function->name || total->epoch != ex->epoch ||
 		    !filter_takes_type(ex->report->view.filter, total->type))
 			continue;
-		sum = map_value(&sums, key, sizeof(key), sizeof(*sum));
+		sum = map_value(&sums, WORDS(total->type, (uintptr_t)function), sizeof(*sum));
 		*sum = (struct caller_sum){ total->type, function, add_sat(sum->count, total->count),
 					    add_sat(sum->time, total->time) };
 	}
 	map_for_each(entry, &sums)
 		*arena_push(ex->arena, ex->sums, ex->nr_sums) = *(struct caller_sum *)entry->value;
 	array_sort(ex->sums, ex->nr_sums, sizeof(*ex->sums), compare_sums);
-	map_free(&sums);
 }
 
 /* A new epoch restarts the counters, so it is a label and starts new series. */
@@ -197,8 +194,7 @@ static void put_callers(struct exposition *ex, size_t limit, bool times)
 {
 	const char *epoch = arena_printf(ex->arena, "%" PRIu64, ex->epoch);
 
-	for (size_t i = 0; i < min_u64(ex->nr_sums, limit); i++) {
-		const struct caller_sum *sum = &ex->sums[i];
+	array_for_each(sum, ex->sums, min_u64(ex->nr_sums, limit)) {
 		const char *labels = label(ex->arena, "", "type", type_name(sum->type));
 
 		labels = label(ex->arena, labels, "caller", sum->function->name);

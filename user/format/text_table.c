@@ -14,11 +14,6 @@
 #define BAR_WIDTH	40
 #define MAX_OPEN_LOCKS	10
 
-static int field_width(enum field_id field)
-{
-	return fields[field].unit == UNIT_TIME ? 12 : 10;
-}
-
 static const char *cell_text(struct arena *arena, const struct cell *cell)
 {
 	return escape_copy(arena, arena_printf(arena, "%s%s", cell->text, cell->remark));
@@ -51,7 +46,7 @@ static void print_line(struct printer *printer, const struct report *report,
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		enum field_id field = printer->fields[i];
 
-		fprintf(printer->out, "%*s ", field_width(field),
+		fprintf(printer->out, "%*s ", fields[field].unit == UNIT_TIME ? 12 : 10,
 			group ? field_text(arena, report, field, &group->stats) :
 				fields[field].header);
 	}
@@ -84,8 +79,8 @@ static void print_histogram(struct printer *printer, const struct stats *stats)
 			!!stats->buckets[i];
 
 		fprintf(printer->out, "%10s %s - %12s %10" PRIu64 " |%.*s\n", "",
-			duration_text(arena, bucket_start(i), true),
-			i + 1 < LOCKMOD_NR_BUCKETS ? duration_text(arena, bucket_end(i), true) : "",
+			duration_cell(arena, bucket_start(i)),
+			i + 1 < LOCKMOD_NR_BUCKETS ? duration_cell(arena, bucket_end(i)) : "",
 			stats->buckets[i], length, bar);
 	}
 }
@@ -112,9 +107,7 @@ static void print_table(struct printer *printer, const struct report *report, si
 		print_line(printer, report, NULL, widths);
 		fputs(printer->colour ? "\033[m\n\n" : "\n\n", printer->out);
 	}
-	for (size_t i = 0; i < nr; i++) {
-		const struct group *group = report->groups.all[i];
-
+	pointers_for_each(group, report->groups.all, nr) {
 		print_line(printer, report, group, widths);
 		putc('\n', printer->out);
 		print_stacks(printer, &report->view, group);
@@ -157,7 +150,6 @@ static void print_failures(struct printer *printer, const uint64_t *counters)
 static void print_footer(struct printer *printer, const struct report *report)
 {
 	struct arena *arena = &printer->scratch;
-	struct notes notes;
 
 	print_open_waits(printer, &report->chains);
 	putc('\n', printer->out);
@@ -165,9 +157,8 @@ static void print_footer(struct printer *printer, const struct report *report)
 	if (report->longest[WAIT_LOCK].nr)
 		text_line(printer, 0, "%s",
 			  longest_sentence(arena, report->longest[WAIT_LOCK].waits));
-	report_notes(arena, report, &notes);
-	for (size_t i = 0; i < notes.nr; i++)
-		text_line(printer, 0, "%s", notes.lines[i]);
+	for_each_note(line, report_notes(arena, report))
+		text_line(printer, 0, "%s", line);
 	if (printer->verbose)
 		print_failures(printer, report->counters);
 }

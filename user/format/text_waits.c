@@ -112,9 +112,7 @@ static void print_queue(struct printer *printer, const struct chain *chain,
 	for (size_t i = 0; i < queue->nr_suspects; i++)
 		if (!is_lead(queue, &queue->suspects[i]))
 			print_holder(printer, indent + 2, chain, queue, &queue->suspects[i], NULL);
-	for (size_t i = 0; i < queue->nr_crowds; i++) {
-		const struct crowd *crowd = &queue->crowds[i];
-
+	array_for_each(crowd, queue->crowds, queue->nr_crowds) {
 		text_line(printer, indent + 2, "%s (%s):", count_text(arena, crowd->nr, "waiter"),
 			  type_name(crowd->waits[0]->wait.subject.type));
 		print_tasks(printer, indent + 4, crowd);
@@ -130,8 +128,7 @@ static void print_blocked(struct printer *printer, const struct coverage *covera
 		text_line(printer, 0, "%s", all_blocked_sentence(arena, chains));
 		putc('\n', printer->out);
 	}
-	for (size_t i = 0; i < printer_limit(printer, chains->nr_blocked); i++) {
-		const struct crowd *crowd = &chains->blocked[i];
+	array_for_each(crowd, chains->blocked, printer_limit(printer, chains->nr_blocked)) {
 		const char *host = boot_phrase(arena, coverage, chains->open, crowd->waits[0]);
 
 		text_headline(printer,
@@ -153,13 +150,12 @@ static void print_rest(struct printer *printer, size_t nr, const char *noun)
 
 static void print_moments(struct printer *printer, const struct open_waits *open)
 {
-	for (size_t i = 0; i < open->nr_machines; i++) {
-		const char *host = open->machines[i].origin->host;
+	array_for_each(machine, open->machines, open->nr_machines) {
+		const char *host = machine->origin->host;
 
 		text_line(printer, 0, "%s %s%s%s.",
-			  open->machines[i].omissions.inferred ? "Inferred for" : "Seen at",
-			  wall_text(&printer->scratch, open->machines[i].wall), *host ? " on " : "",
-			  host);
+			  machine->omissions.inferred ? "Inferred for" : "Seen at",
+			  wall_text(&printer->scratch, machine->wall), *host ? " on " : "", host);
 	}
 }
 
@@ -172,8 +168,7 @@ void text_waiters(struct printer *printer, const struct coverage *coverage,
 	text_separate(printer);
 	if (!nr && !chains->nr_blocked && !printer->quiet)
 		text_line(printer, 0, "%s", chains_sentence(arena, chains));
-	for (size_t i = 0; i < nr; i++) {
-		const struct chain *chain = &chains->chains[i];
+	array_for_each(chain, chains->chains, nr) {
 		const char *host = boot_phrase(arena, coverage, chains->open, chain->oldest);
 
 		text_headline(printer,
@@ -267,12 +262,12 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 		    !coverage->sleeps_unknown)
 			text_line(printer, 0,
 				  "Nothing to list. The module keeps sleeps of %s and longer, once they end.",
-				  duration_text(arena, coverage->origins[0]->sleep_min, false));
+				  duration_text(arena, coverage->origins[0]->sleep_min));
 		else if (!stalls->nr && coverage->nr_origins)
 			text_line(printer, 0,
 				  "No stalls%s. The module keeps waits of %s and longer, once they end.",
 				  coverage->serials[WAIT_LOCK].dropped ? " among those that were kept" : "",
-				  duration_text(arena, coverage->origins[0]->stall_min, false));
+				  duration_text(arena, coverage->origins[0]->stall_min));
 		else if (!stalls->nr)
 			text_line(printer, 0, "No stalls were recorded for this time.");
 		print_caveat(printer, threshold_sentence(arena, printer->threshold));

@@ -70,14 +70,11 @@ static const char *unshown_sentence(struct arena *arena, const struct why *why, 
 
 static void put_footer(struct screen *screen, const struct why *why, size_t shown)
 {
-	struct notes notes;
-
 	put_line(screen, 0, "");
-	why_notes(screen->arena, why, &notes);
 	if (shown < why->nr)
 		put_line(screen, 0, unshown_sentence(screen->arena, why, shown));
-	for (size_t i = 0; i < notes.nr; i++)
-		put_wrapped(screen, "", notes.lines[i], NULL);
+	for_each_note(line, why_notes(screen->arena, why))
+		put_wrapped(screen, "", line, NULL);
 	put_wrapped(screen, "", span_sentence(screen->arena, &why->graph->report), NULL);
 }
 
@@ -157,7 +154,6 @@ static void json_step_lock(struct json_writer *json, const struct step *step)
 
 static void json_step(struct json_writer *json, const struct step *step)
 {
-	jw_open(json, NULL, '{');
 	json_task(json, "task", step->waiters.task, true);
 	jw_number(json, "tasks", step->waiters.nr_tasks);
 	jw_string(json, "resource", resource_phrase(json->arena, step));
@@ -166,7 +162,6 @@ static void json_step(struct json_writer *json, const struct step *step)
 	json_task(json, "blocker", step->main ? step->main->tasks.task : NULL, true);
 	put_share(json, step->main ? step->main->share : 0);
 	jw_string(json, "evidence", blocker_evidence(step->main));
-	jw_close(json, '}');
 }
 
 static void json_cause(struct json_writer *json, const struct why *why, const struct cause *cause)
@@ -182,15 +177,11 @@ static void json_cause(struct json_writer *json, const struct why *why, const st
 	};
 	struct findings findings = cause_findings(json->arena, cause);
 
-	jw_open(json, NULL, '{');
 	jw_string(json, "kind", kinds[cause->kind]);
 	jw_string(json, "severity", severity_name(cause->severity));
 	jw_string(json, "reason", reasons[cause->path.reason]);
 	jw_string(json, "host", cause->origin->host);
-	jw_open(json, "other_hosts", '[');
-	for (size_t i = 0; i < cause->nr_other_hosts; i++)
-		jw_string(json, NULL, cause->other_hosts[i]);
-	jw_close(json, ']');
+	jw_strings(json, "other_hosts", cause->other_hosts, cause->nr_other_hosts);
 	jw_bool(json, "earlier_boot", cause->earlier_boot);
 	jw_string(json, "start", wall_rfc3339(json->arena, cause->start));
 	jw_string(json, "end", wall_rfc3339(json->arena, cause->end));
@@ -199,21 +190,14 @@ static void json_cause(struct json_writer *json, const struct why *why, const st
 	json_task(json, "victim", cause->victim.tasks.task, true);
 	json_step_lock(json, cause->path.steps[0]);
 	json_culprit(json, cause->path.culprit);
-	jw_open(json, "path", '[');
-	for (size_t i = 0; i < cause->path.nr; i++)
+	jw_for_each(json, "path", i, cause->path.nr)
 		json_step(json, cause->path.steps[i]);
-	jw_close(json, ']');
 	jw_string(json, "summary", cause_summary(json->arena, why, cause));
-	jw_open(json, "findings", '[');
-	for (size_t i = 0; i < findings.nr; i++) {
-		jw_open(json, NULL, '{');
+	jw_for_each(json, "findings", i, findings.nr) {
 		put_share(json, findings.all[i].share);
 		jw_string(json, "text", findings.all[i].text);
-		jw_close(json, '}');
 	}
-	jw_close(json, ']');
 	jw_string(json, "more", cause->more);
-	jw_close(json, '}');
 	arena_reset(json->arena);
 }
 
@@ -222,20 +206,15 @@ void json_why(struct printer *printer, const struct why *why)
 	const struct report *report = &why->graph->report;
 	struct json_writer json = json_begin(printer, "why", &report->coverage);
 	size_t nr = printer_limit(printer, why->nr);
-	struct notes notes;
+	const struct notes *notes;
 
 	json_extent(&json, report);
 	jw_bool(&json, "calm", why->calm);
 	jw_string(&json, "summary", why_summary(json.arena, why));
-	jw_open(&json, "causes", '[');
-	for (size_t i = 0; i < nr; i++)
+	jw_for_each(&json, "causes", i, nr)
 		json_cause(&json, why, &why->causes[i]);
-	jw_close(&json, ']');
 	jw_number(&json, "omitted", why->nr - nr);
-	why_notes(json.arena, why, &notes);
-	jw_open(&json, "notes", '[');
-	for (size_t i = 0; i < notes.nr; i++)
-		jw_string(&json, NULL, notes.lines[i]);
-	jw_close(&json, ']');
+	notes = why_notes(json.arena, why);
+	jw_strings(&json, "notes", notes->lines, notes->nr);
 	json_end(&json);
 }

@@ -6,7 +6,6 @@
 #ifndef LOCKMOD_EDGE_H
 #define LOCKMOD_EDGE_H
 
-#include "model/resource.h"
 #include "report/chains.h"
 
 /* A wait for a lock can be in an edge of each measure, so only those of one measure add up. */
@@ -63,8 +62,7 @@ void edge_from_wait(struct edge *edge, const struct wait *wait);
 /* @queue is NULL for a sleep. */
 void edge_from_open(struct edge *edge, const struct kept_wait *kept, const struct queue *queue);
 
-#define hash_words(...) \
-	(hash_bytes((const uint64_t []){ __VA_ARGS__ }, sizeof((uint64_t []){ __VA_ARGS__ })) | 1)
+#define hash_words(...) (hash_bytes(WORDS(__VA_ARGS__)) | 1)
 
 uint64_t hash_name(const char *name);
 
@@ -112,12 +110,8 @@ struct edge_sets {
 	size_t nr;
 };
 
-#define for_each_edge(each, set) \
-	for (const struct edge *const *each##_at = (set)->edges, *each; \
-	     each##_at && each##_at < (set)->edges + (set)->nr && (each = *each##_at); each##_at++)
-
-#define for_each_set(each, all) \
-	for (struct edge_set *each = (all)->sets; each && each < (all)->sets + (all)->nr; each++)
+#define for_each_edge(each, set) pointers_for_each(each, (set)->edges, (set)->nr)
+#define for_each_set(each, all) array_for_each(each, (all)->sets, (all)->nr)
 
 /* Edges with equal keys belong together. One with the key 0 is left out. */
 typedef uint64_t edge_key_fn(const struct edge *edge);

@@ -12,7 +12,6 @@
  * the totals. From the first fold on, so are the rows of a thread that hardly waited.
  */
 #include <stdlib.h>
-#include <string.h>
 
 #include "graph/graph.h"
 #include "util/units.h"
@@ -141,9 +140,9 @@ static int compare_candidates(const void *left, const void *right)
 /* An edge is worth less if it is old, or if many others say nearly the same. */
 static void raise_lighter_half(struct graph *graph)
 {
-	struct candidate *candidates = xcalloc(graph->nr_edges, sizeof(*candidates));
+	struct candidate *candidates __scoped = xcalloc(graph->nr_edges, sizeof(*candidates));
 	uint64_t now = clocks_end(&graph->clocks);
-	struct map alike = {};
+	scoped_map alike = {};
 
 	for (size_t i = 0; i < graph->nr_edges; i++) {
 		struct edge *edge = &graph->edges[i];
@@ -159,8 +158,6 @@ static void raise_lighter_half(struct graph *graph)
 	array_sort(candidates, graph->nr_edges, sizeof(*candidates), compare_candidates);
 	for (size_t i = 0; i < graph->nr_edges / 2; i++)
 		candidates[i].edge->fold_level++;
-	map_free(&alike);
-	free(candidates);
 }
 
 static void leave_out(struct graph *graph, enum edge_measure measure, uint64_t time)
@@ -237,7 +234,7 @@ static void add_window(struct graph *graph, const struct window *window, const s
 	uint64_t *recorded = map_value(&graph->recorded, &blank->boot, sizeof(blank->boot),
 				       sizeof(*recorded));
 	uint64_t least = graph->folded ? LIGHT * min_u64(span_length(window), NSEC_PER_SEC) : 0;
-	struct map losses = {};
+	scoped_map losses = {};
 
 	*recorded = add_sat(*recorded, span_length(window));
 	for (size_t i = 0; least && i < window->nr_rows; i++) {
@@ -247,8 +244,7 @@ static void add_window(struct graph *graph, const struct window *window, const s
 		if (loss)
 			*loss = add_sat(*loss, row->stats.time);
 	}
-	for (size_t i = 0; i < window->nr_rows; i++) {
-		const struct row *row = &window->rows[i];
+	array_for_each(row, window->rows, window->nr_rows) {
 		const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 		struct edge edge;
 
@@ -265,7 +261,6 @@ static void add_window(struct graph *graph, const struct window *window, const s
 					     kind->dimensions) == FILTER_YES;
 		add_edge(graph, &edge);
 	}
-	map_free(&losses);
 }
 
 void graph_add(struct graph *graph, const struct batch *batch)
@@ -292,20 +287,12 @@ void graph_add(struct graph *graph, const struct batch *batch)
 	}
 }
 
-static struct edge_set *waits_of(struct graph *graph, const struct edge *edge)
-{
-	uint64_t key[] = { (uintptr_t)edge->boot, edge->subject.thread->tid };
-
-	return map_value(&graph->by_waiter, key, sizeof(key), sizeof(struct edge_set));
-}
-
 const struct edge_set *graph_waits_of(const struct graph *graph, const char *boot,
 				      const struct task *task)
 {
 	static const struct edge_set none;
-	uint64_t key[] = { (uintptr_t)boot, task->tid };
 
-	return map_get(&graph->by_waiter, key, sizeof(key)) ?: &none;
+	return map_get(&graph->by_waiter, WORDS((uintptr_t)boot, task->tid)) ?: &none;
 }
 
 static struct edge *add_open(struct graph *graph, const struct kept_wait *kept,
@@ -347,7 +334,8 @@ static void link_edge(struct graph *graph, const struct edge *edge)
 
 	/* Idle tasks share the id 0. */
 	if (edge->subject.thread && edge->subject.thread->tid) {
-		struct edge_set *waits = waits_of(graph, edge);
+		struct edge_set *waits = map_value(&graph->by_waiter,
+			WORDS((uintptr_t)edge->boot, edge->subject.thread->tid), sizeof(*waits));
 
 		if (is_part_of_open_sleep(edge, waits))
 			return;

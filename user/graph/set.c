@@ -67,7 +67,7 @@ static int compare_sets(const void *left, const void *right)
 struct edge_sets edge_set_split(struct arena *arena, const struct edge_set *set, edge_key_fn *key)
 {
 	struct edge_sets all = {};
-	struct map numbers = {};
+	scoped_map numbers = {};
 
 	for_each_edge(edge, set) {
 		uint64_t value = key(edge);
@@ -78,7 +78,6 @@ struct edge_sets edge_set_split(struct arena *arena, const struct edge_set *set,
 		if (number)
 			edge_set_add(arena, &all.sets[number - 1], edge);
 	}
-	map_free(&numbers);
 	array_sort(all.sets, all.nr, sizeof(*all.sets), compare_sets);
 	return all;
 }
@@ -133,7 +132,7 @@ struct task_group edge_set_tasks(const struct edge_set *set, enum role role)
 {
 	struct task_group group = { .same_comm = true };
 	uint64_t bits[WAITER_BITS / 64] = {};
-	struct map tids = {}, pids = {};
+	scoped_map tids = {}, pids = {};
 	const struct process *process;
 	uint64_t most = 0;
 
@@ -167,7 +166,5 @@ struct task_group edge_set_tasks(const struct edge_set *set, enum role role)
 	}
 	group.nr_tasks = group.folded ? max_u64(max_u64(tids.nr, 2), estimate_tasks(bits)) : tids.nr;
 	group.nr_processes = pids.nr;
-	map_free(&tids);
-	map_free(&pids);
 	return group;
 }

@@ -119,7 +119,7 @@ static struct edge_set follow(struct arena *arena, const struct graph *graph, co
 	const struct blocker *blocker = step->main;
 	struct edge_set evidence = {};
 	struct onward onward[2] = {};
-	struct map taken = {};
+	scoped_map taken = {};
 
 	if (blocker->edge->queue) {
 		evidence = stuck_in(arena, graph, blocker->edges.heaviest);
@@ -139,7 +139,6 @@ static struct edge_set follow(struct arena *arena, const struct graph *graph, co
 		evidence = blocker->edges;
 	for_each_edge(edge, &evidence)
 		explain_edge(arena, graph, edge, onward, &taken);
-	map_free(&taken);
 
 	*victim = onward[true].time > evidence.time / 2;
 	*victim |= blocker->waits_for && !(blocker->waits_for->flags & RESOURCE_OWN);
@@ -224,7 +223,7 @@ static void set_root(struct path *path)
 struct path graph_walk(struct arena *arena, const struct graph *graph, const struct edge_set *edges)
 {
 	struct edge_set next = *edges;
-	struct map visited = {};
+	scoped_map visited = {};
 	struct path path = {};
 
 	while (next.nr) {
@@ -252,7 +251,6 @@ struct path graph_walk(struct arena *arena, const struct graph *graph, const str
 			path.reason = REASON_UNKNOWN;
 		}
 	}
-	map_free(&visited);
 	set_root(&path);
 	return path;
 }

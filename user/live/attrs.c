@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "live/attrs.h"
-#include "util/macros.h"
 
 void attrs_parse(struct attrs *attrs, const void *data, size_t size, bool *malformed)
 {
@@ -41,28 +40,11 @@ size_t attr_array(const struct attrs *attrs, int type, void *array, size_t max, 
 	return length / size;
 }
 
-static bool has_scalar(const struct attrs *attrs, int type, int size)
+void *attr_scalar(const struct attrs *attrs, int type, void *value, size_t size)
 {
-	const struct nlattr *attr = attrs->by_type[type];
-
-	if (attr && nla_len(attr) != size)
+	if (attr_array(attrs, type, value, 1, size) != attr_present(attrs, type))
 		*attrs->malformed = true;
-	return attr && nla_len(attr) == size;
-}
-
-uint8_t attr_u8(const struct attrs *attrs, int type)
-{
-	return has_scalar(attrs, type, sizeof(uint8_t)) ? nla_get_u8(attrs->by_type[type]) : 0;
-}
-
-uint32_t attr_u32(const struct attrs *attrs, int type)
-{
-	return has_scalar(attrs, type, sizeof(uint32_t)) ? nla_get_u32(attrs->by_type[type]) : 0;
-}
-
-uint64_t attr_u64(const struct attrs *attrs, int type)
-{
-	return has_scalar(attrs, type, sizeof(uint64_t)) ? nla_get_u64(attrs->by_type[type]) : 0;
+	return value;
 }
 
 const char *attr_string(const struct attrs *attrs, int type)

@@ -25,9 +25,11 @@ static inline bool attr_present(const struct attrs *attrs, int type)
 	return attrs->by_type[type];
 }
 
-uint8_t attr_u8(const struct attrs *attrs, int type);
-uint32_t attr_u32(const struct attrs *attrs, int type);
-uint64_t attr_u64(const struct attrs *attrs, int type);
+/* Copies a value of exactly @size bytes, if it is there, and returns @value. */
+void *attr_scalar(const struct attrs *attrs, int type, void *value, size_t size);
+#define attr_u8(attrs, type) (*(uint8_t *)attr_scalar(attrs, type, &(uint8_t){ 0 }, 1))
+#define attr_u32(attrs, type) (*(uint32_t *)attr_scalar(attrs, type, &(uint32_t){ 0 }, 4))
+#define attr_u64(attrs, type) (*(uint64_t *)attr_scalar(attrs, type, &(uint64_t){ 0 }, 8))
 const char *attr_string(const struct attrs *attrs, int type);
 
 /* Copies up to @max elements of @size bytes, and returns how many there are in all. */

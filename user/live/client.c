@@ -142,14 +142,12 @@ bool client_ask(struct client *client, const struct request *request, struct rep
 
 bool client_read_clocks(uint64_t *now, uint64_t *wall)
 {
-	struct client client = {};
-	struct reply reply = {};
+	struct client client __cleanup(client_close) = {};
+	struct reply reply __cleanup(reply_free) = {};
 	bool answered = client_ask(&client, &(struct request){}, &reply);
 
 	*now = reply.status.now;
 	*wall = reply.status.wall;
-	client_close(&client);
-	reply_free(&reply);
 	return answered;
 }
 

@@ -36,12 +36,9 @@ void ledger_add(struct ledger *ledger, const struct window *window)
 	ledger->end = window->end;
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
 		ledger->counters[i] += window->counters[i];
-	for (size_t i = 0; i < window->nr_rows; i++) {
-		const struct row *row = &window->rows[i];
-
+	array_for_each(row, window->rows, window->nr_rows)
 		if (lockmod_row_is_primary(row->kind))
 			stats_add(&ledger->totals[row->subject.type], &row->stats);
-	}
 }
 
 /* The extremes cannot be subtracted, so they are the tightest bounds that are known. */

@@ -249,9 +249,7 @@ static void take_ended(struct live *live, enum wait_class class, uint64_t newest
 	uint64_t last = live->cursors[class];
 
 	*serials = (struct wait_serials){ newest, sub_sat(newest, last) };
-	for (size_t i = 0; i < live->reply.nr_ended; i++) {
-		const struct wait *wait = &live->reply.ended[i];
-
+	array_for_each(wait, live->reply.ended, live->reply.nr_ended) {
 		if (wait->class == class && wait->serial > last && wait->serial <= newest) {
 			last = wait->serial;
 			*array_push(live->waits, live->snapshot.nr_waits) = *wait;

@@ -249,9 +249,7 @@ static void read_subject(struct reply *reply, struct arena *arena, struct subjec
 
 static struct map_entry *ref_entry(struct reply *reply, enum lockmod_record kind, uint32_t ref)
 {
-	uint32_t key[] = { kind, ref };
-
-	return map_entry(&reply->refs, key, sizeof(key));
+	return map_entry(&reply->refs, WORDS(kind, ref));
 }
 
 static void define_ref(struct reply *reply, enum lockmod_record kind, const struct attrs *attrs,
@@ -389,14 +387,6 @@ static void read_status(struct status *status, const struct attrs *attrs)
 		   sizeof(*status->counters));
 }
 
-static void read_total(struct reply *reply, const struct attrs *attrs)
-{
-	struct stats stats;
-
-	read_stats(&stats, attrs);
-	stats_add(&reply->status.totals[read_type(attrs)], &stats);
-}
-
 static void begin_window(struct reply *reply, const struct attrs *attrs)
 {
 	struct window *window = &reply->window;
@@ -416,24 +406,18 @@ static void begin_window(struct reply *reply, const struct attrs *attrs)
 	reply->in_window = true;
 }
 
-static enum reply_event commit_window(struct reply *reply)
-{
-	if (!reply->in_window)
-		return REPLY_MORE;
-	reply->in_window = false;
-	reply->window.rows = reply->rows;
-	return REPLY_WINDOW;
-}
-
 static enum reply_event read_record(struct reply *reply, uint8_t kind, const struct attrs *attrs)
 {
+	struct stats total;
+
 	switch (kind) {
 	case LOCKMOD_REC_STATUS:
 		read_status(&reply->status, attrs);
 		reply->has_status = true;
 		return REPLY_STATUS;
 	case LOCKMOD_REC_TOTAL:
-		read_total(reply, attrs);
+		read_stats(&total, attrs);
+		stats_add(&reply->status.totals[read_type(attrs)], &total);
 		break;
 	case LOCKMOD_REC_SYMBOL:
 		read_symbol(reply, attrs);
@@ -459,7 +443,11 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 		read_row(reply, attrs);
 		break;
 	case LOCKMOD_REC_COMMIT:
-		return commit_window(reply);
+		if (!reply->in_window)
+			break;
+		reply->in_window = false;
+		reply->window.rows = reply->rows;
+		return REPLY_WINDOW;
 	case LOCKMOD_REC_CALLER:
 		*array_push(reply->callers, reply->nr_callers) = (struct caller_total){
 			.type = read_type(attrs),

@@ -46,21 +46,18 @@ static int check_program(const char *path)
 
 int command_check(const char *name)
 {
-	char *dirs, *rest, *dir;
+	char *dirs __scoped = xstrdup(getenv("PATH") ?: _PATH_DEFPATH), *rest, *dir;
 	int error = ENOENT;
 
 	if (strchr(name, '/'))
 		return check_program(name);
-	dirs = xstrdup(getenv("PATH") ?: _PATH_DEFPATH);
 	for (rest = dirs; error && *name && (dir = strsep(&rest, ":"));) {
-		char *path = xasprintf("%s/%s", *dir ? dir : ".", name);
+		char *path __scoped = xasprintf("%s/%s", *dir ? dir : ".", name);
 		int its = check_program(path);
 
 		if (!its || its == EACCES)
 			error = its;
-		free(path);
 	}
-	free(dirs);
 	return error;
 }
 

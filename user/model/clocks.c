@@ -49,16 +49,15 @@ static void note_step(struct clocks *clocks, const char *host, struct reading fr
 {
 	int64_t step = clock_step(from, to);
 	uint64_t size = step < 0 ? -(uint64_t)step : (uint64_t)step;
-	struct arena arena = {};
+	scoped_arena arena = {};
 
 	if (size < LEAST_STEP)
 		return;
 	note("the clock%s%s was stepped %s by %s%s before %s; times are shown as it read then",
 	     *host ? " of " : "", host, step < 0 ? "back" : "forward",
-	     duration_text(&arena, size, false), step < 0 ? "" : ", or the machine was suspended,",
+	     duration_text(&arena, size), step < 0 ? "" : ", or the machine was suspended,",
 	     wall_text(&arena, to.wall));
 	clocks->step_noted = true;
-	arena_free(&arena);
 }
 
 void clocks_note_steps(struct clocks *clocks, const char *boot, const struct batch *batch)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "model/frames.h"
@@ -180,11 +179,10 @@ static const char *const *const functions[] = {
 /* The compiler's suffixes, such as .isra.0 and .llvm.123, all begin with a dot. */
 bool name_is_among(const char *const *list, const char *name)
 {
-	char *base = xasprintf("%.*s", (int)strcspn(name, "."), name);
+	char *base __scoped = xasprintf("%.*s", (int)strcspn(name, "."), name);
 
 	while (*list && ((**list != '*' && **list != *base) || fnmatch(*list, base, 0)))
 		list++;
-	free(base);
 	return *list;
 }
 
@@ -304,18 +302,16 @@ static void trim(struct trimmed_stack *trimmed, const struct stack *stack, enum 
 {
 	size_t first = role == STACK_TRIMMED ? 0 : find_caller(stack, role);
 	size_t nr = min_u64(stack->nr - first, depth ?: SIZE_MAX);
-	const struct symbol **frames;
+	const struct symbol **frames __scoped = xcalloc(nr, sizeof(*frames));
 
 	if (!nr)
 		return;
-	frames = xcalloc(nr, sizeof(*frames));
 	for (size_t i = 0; i < nr; i++)
 		frames[i] = identity(stack->frames[first + i], true);
 	trimmed->stack = stack_intern(stack->frames + first, nr);
 	trimmed->identity = stack_intern(frames, nr);
 	trimmed->caller_identity = frames[0];
 	trimmed->function_identity = identity(frames[0], false);
-	free(frames);
 }
 
 const struct trimmed_stack *stack_trim(const struct stack *stack, enum stack_role role,

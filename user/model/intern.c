@@ -50,16 +50,14 @@ const char *string_intern(const char *string)
 
 static const struct source_line *lines_intern(const struct source_line *lines, size_t nr)
 {
-	struct source_line *key = xcalloc(nr, sizeof(*key));
+	struct source_line *key __scoped = xcalloc(nr, sizeof(*key));
 
 	for (size_t i = 0; i < nr; i++) {
 		key[i].function = string_intern_unpinned(lines[i].function);
 		key[i].file = string_intern_unpinned(lines[i].file);
 		key[i].line = lines[i].line;
 	}
-	lines = intern(LINES, key, nr * sizeof(*key));
-	free(key);
-	return lines;
+	return intern(LINES, key, nr * sizeof(*key));
 }
 
 const struct symbol *symbol_intern(const struct symbol *symbol)
@@ -149,7 +147,7 @@ static size_t nr_objects(void)
 
 bool intern_collect(void)
 {
-	struct map marked = {};
+	scoped_map marked = {};
 	struct pin_set *set;
 
 	if (nr_objects() - nr_survivors < max_u64(nr_survivors / 2, LEAST_GROWTH))
@@ -159,7 +157,6 @@ bool intern_collect(void)
 			mark_words(&marked, entry);
 	for (enum pool pool = 0; pool < NR_POOLS; pool++)
 		sweep(pool, &marked);
-	map_free(&marked);
 	nr_survivors = nr_objects();
 	generation++;
 	return true;

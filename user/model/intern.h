@@ -45,9 +45,4 @@ struct intern_cache {
 /* Returns the map, emptied if anything was freed since the last call. */
 struct map *intern_cache(struct intern_cache *cache);
 
-/* One lasting copy of each origin, however many headers repeat it. */
-
-/* A string that is NULL becomes empty. */
-const struct origin *origin_intern(const struct origin *origin);
-
 #endif

@@ -14,15 +14,11 @@ void json_frame(struct json_writer *json, const char *name, const struct symbol 
 	if (frame->unloaded)
 		jw_bool(json, "unloaded", true);
 	if (frame->nr_lines) {
-		jw_open(json, "source", '[');
-		for (size_t i = 0; i < frame->nr_lines; i++) {
-			jw_open(json, NULL, '{');
+		jw_for_each(json, "source", i, frame->nr_lines) {
 			jw_string(json, "function", frame->lines[i].function);
 			jw_string(json, "file", frame->lines[i].file);
 			jw_number(json, "line", frame->lines[i].line);
-			jw_close(json, '}');
 		}
-		jw_close(json, ']');
 	}
 	jw_close(json, '}');
 }

@@ -4,7 +4,6 @@
 #define LOCKMOD_LABEL_H
 
 #include "model/model.h"
-#include "util/alloc.h"
 
 /* "pipe_read+0x57", an address, or "(unknown)" */
 const char *symbol_label(struct arena *arena, const struct symbol *symbol);

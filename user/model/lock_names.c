@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
 
 #include "model/frames.h"
 #include "model/source.h"
@@ -41,13 +40,12 @@ static const struct lock *missing_name(const struct namer *namer, const struct b
 				       const struct lock *lock, size_t index)
 {
 	static const struct lock rq_lock = { .class = "rq_lock" };
-	uint64_t key[] = { (uintptr_t)batch->origin, lock ? lock->id : 0 };
 	bool is_open = batch->snapshot && index < batch->snapshot->nr_waits &&
 		       !batch->snapshot->waits[index].ended;
 
 	if (!lock || lock->class)
 		return NULL;
-	if (map_get(&namer->rq_locks, key, sizeof(key)))
+	if (map_get(&namer->rq_locks, WORDS((uintptr_t)batch->origin, lock ? lock->id : 0)))
 		return &rq_lock;
 	return is_open ? map_get(&namer->open, &lock->id, sizeof(lock->id)) : NULL;
 }
@@ -76,12 +74,9 @@ static void namer_free(struct stage *stage)
 
 	map_free(&namer->rq_locks);
 	map_free(&namer->open);
-	free(namer);
 }
 
 struct source *lock_names_source(struct source *inner)
 {
-	struct namer *namer = xcalloc(1, sizeof(*namer));
-
-	return stage_init(&namer->stage, inner, namer_change, namer_free);
+	return stage_new(sizeof(struct namer), inner, namer_change, namer_free);
 }

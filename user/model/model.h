@@ -13,10 +13,9 @@
 #define LOCKMOD_MODEL_H
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 #include "lockmod.h"
+#include "util/alloc.h"
 
 #define COMM_SIZE 16
 
@@ -248,9 +247,7 @@ struct snapshot {
 };
 
 /* @owner is anything that has waits and nr_waits. */
-#define for_each_wait(each, owner) \
-	for (const struct wait *each = (owner)->waits; \
-	     each && each < (owner)->waits + (owner)->nr_waits; each++)
+#define for_each_wait(each, owner) array_for_each(each, (owner)->waits, (owner)->nr_waits)
 
 /* Exactly one of window and snapshot is set. */
 struct batch {

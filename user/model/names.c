@@ -3,7 +3,6 @@
 
 #include "lockmod_kinds.h"
 #include "model/names.h"
-#include "util/macros.h"
 
 /* Those that are not the name of a type or of its family. */
 static const struct {

@@ -4,7 +4,6 @@
 #define LOCKMOD_RESOURCE_H
 
 #include "model/model.h"
-#include "util/macros.h"
 
 enum resource_flag {
 	/* A task waits for it on its own account, so a holder that does so is still the culprit. */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/intern.h"
 #include "model/source.h"
 
 /* What an interned object becomes can depend on the kernel that it is from. */
@@ -41,31 +40,13 @@ static const struct stack *rewrite_stack(struct rewriter *rewriter, const struct
 	return entry->value;
 }
 
-static void rewrite_task(struct rewriter *rewriter, const struct task *task)
-{
-	if (task && rewriter->ops->task)
-		rewriter->ops->task(rewriter, (struct task *)task);
-}
-
-static void rewrite_process(struct rewriter *rewriter, const struct process *process)
-{
-	if (process && rewriter->ops->process)
-		rewriter->ops->process(rewriter, (struct process *)process);
-}
-
 static void rewrite_subject(struct rewriter *rewriter, struct subject *subject)
 {
 	subject->stack = rewrite_stack(rewriter, subject->stack);
 	subject->holder.stack = rewrite_stack(rewriter, subject->holder.stack);
 	subject->holder.site = rewrite_stack(rewriter, subject->holder.site);
 	subject->holder.section = rewrite_stack(rewriter, subject->holder.section);
-	rewrite_task(rewriter, subject->thread);
-	rewrite_task(rewriter, subject->holder.task);
-	rewrite_process(rewriter, subject->process);
-	rewrite_task(rewriter, subject->holder.next);
-	rewrite_process(rewriter, subject->holder.process);
-	if (subject->lock)
-		rewriter->ops->lock(rewriter, (struct lock *)subject->lock);
+	rewriter->ops->subject(rewriter, subject);
 }
 
 static void rewrite_batch(struct stage *stage, struct batch *batch)
@@ -99,9 +80,10 @@ static void rewriter_free(struct stage *stage)
 	rewriter->ops->free(rewriter);
 }
 
-struct source *rewriter_init(struct rewriter *rewriter, struct source *inner,
-			     const struct rewrite_ops *ops)
+void *rewriter_new(size_t size, struct source *inner, const struct rewrite_ops *ops)
 {
-	*rewriter = (struct rewriter){ .ops = ops };
-	return stage_init(&rewriter->stage, inner, rewrite_batch, rewriter_free);
+	struct rewriter *rewriter = stage_new(size, inner, rewrite_batch, rewriter_free);
+
+	rewriter->ops = ops;
+	return rewriter;
 }

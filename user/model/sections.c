@@ -4,9 +4,6 @@
  * to take or release that lock. That is learnt from the stacks of waiters, and from the sites
  * of holders, in this batch and earlier ones.
  */
-#include <stdlib.h>
-
-#include "lockmod_kinds.h"
 #include "model/frames.h"
 #include "model/names.h"
 #include "model/source.h"
@@ -227,13 +224,13 @@ static void sections_free(struct stage *stage)
 	forget(&sections->recent);
 	forget(&sections->older);
 	map_free(&sections->done);
-	free(sections);
 }
 
 struct source *sections_source(struct source *inner, bool skip_windows)
 {
-	struct sections *sections = xcalloc(1, sizeof(*sections));
+	struct sections *sections = stage_new(sizeof(*sections), inner, sections_change,
+					      sections_free);
 
 	sections->skip_windows = skip_windows;
-	return stage_init(&sections->stage, inner, sections_change, sections_free);
+	return &sections->stage.source;
 }

@@ -31,14 +31,17 @@ static void stage_close(struct source *source)
 	stage->inner->close(stage->inner);
 	batch_store_free(&stage->store);
 	stage->free(stage);
+	free(stage);
 }
 
-struct source *stage_init(struct stage *stage, struct source *inner,
-			  void (*change)(struct stage *stage, struct batch *batch),
-			  void (*free)(struct stage *stage))
+void *stage_new(size_t size, struct source *inner,
+		void (*change)(struct stage *stage, struct batch *batch),
+		void (*free)(struct stage *stage))
 {
+	struct stage *stage = xcalloc(1, size);
+
 	*stage = (struct stage){ { stage_next, stage_close }, inner, change, free };
-	return &stage->source;
+	return stage;
 }
 
 struct subject *stage_edit(struct stage *stage, struct batch *batch, size_t index)

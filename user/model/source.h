@@ -14,15 +14,16 @@ struct stage {
 	struct source *inner;
 	/* To fail, it sets source.error. */
 	void (*change)(struct stage *stage, struct batch *batch);
-	/* Frees whatever holds the stage. */
+	/* Frees what it has made. The stage itself is freed after that. */
 	void (*free)(struct stage *stage);
 	struct batch_store store;	/* lasts as long as the batch */
 	bool copied;
 };
 
-struct source *stage_init(struct stage *stage, struct source *inner,
-			  void (*change)(struct stage *stage, struct batch *batch),
-			  void (*free)(struct stage *stage));
+/* Returns @size zeroed bytes that begin with the stage, and so with its source. */
+void *stage_new(size_t size, struct source *inner,
+		void (*change)(struct stage *stage, struct batch *batch),
+		void (*free)(struct stage *stage));
 
 /* As batch_subject(), but writable: the first call for a batch replaces it with a copy. */
 struct subject *stage_edit(struct stage *stage, struct batch *batch, size_t index);
@@ -45,12 +46,8 @@ struct rewrite_ops {
 	int (*origin)(struct rewriter *rewriter, struct origin *origin);
 	/* For each distinct frame of an origin; the result is cached. */
 	void (*frame)(struct rewriter *rewriter, struct symbol *frame);
-	/* The lock's object is a copy too. */
-	void (*lock)(struct rewriter *rewriter, struct lock *lock);
-	/* Optional. */
-	void (*task)(struct rewriter *rewriter, struct task *task);
-	void (*process)(struct rewriter *rewriter, struct process *process);
-	/* Frees whatever holds the rewriter. */
+	/* After its stacks. Its tasks, its processes, its lock and the lock's object are copies. */
+	void (*subject)(struct rewriter *rewriter, struct subject *subject);
 	void (*free)(struct rewriter *rewriter);
 };
 
@@ -61,8 +58,7 @@ struct rewriter {
 	struct intern_cache frames, stacks;
 };
 
-/* The result owns @inner. */
-struct source *rewriter_init(struct rewriter *rewriter, struct source *inner,
-			     const struct rewrite_ops *ops);
+/* As stage_new(), for a struct that begins with a rewriter. */
+void *rewriter_new(size_t size, struct source *inner, const struct rewrite_ops *ops);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/stats.h"
-#include "util/macros.h"
 
 void stats_add(struct stats *sum, const struct stats *stats)
 {

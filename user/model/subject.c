@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
+#include <string.h>
 
 #include "model/subject.h"
 
@@ -16,12 +16,10 @@ unsigned int owner_types(void)
 const char *origin_boot(const struct origin *origin)
 {
 	/* A redacted capture has neither name, and only the instance tells it apart. */
-	char *text = xasprintf("%s/%s/%llx", origin->host, origin->boot_id,
-			       *origin->boot_id ? 0ULL : origin->instance);
-	const char *boot = string_intern(text);
+	char *text __scoped = xasprintf("%s/%s/%llx", origin->host, origin->boot_id,
+					*origin->boot_id ? 0ULL : origin->instance);
 
-	free(text);
-	return boot;
+	return string_intern(text);
 }
 
 static void *copy(struct arena *arena, const void *part, size_t size)
@@ -82,4 +80,111 @@ void subject_pin(struct pins *pins, const struct subject *subject)
 	pin(pins, subject->holder.site);
 	pin(pins, subject->holder.section);
 	pin(pins, subject->lock ? subject->lock->symbol : NULL);
+}
+
+const struct subject *batch_subject(const struct batch *batch, size_t index)
+{
+	const struct snapshot *snapshot = batch->snapshot;
+
+	if (batch->window)
+		return index < batch->window->nr_rows ? &batch->window->rows[index].subject : NULL;
+	if (index < snapshot->nr_waits)
+		return &snapshot->waits[index].subject;
+	index -= snapshot->nr_waits;
+	return index < snapshot->nr_suspects ? &snapshot->suspects[index].subject : NULL;
+}
+
+bool wait_is_long(const struct wait *wait)
+{
+	return !wait->ended && span_length(wait) >= LONG_WAIT;
+}
+
+bool snapshot_has_long_wait(const struct snapshot *snapshot)
+{
+	for_each_wait(wait, snapshot)
+		if (wait_is_long(wait))
+			return true;
+	return false;
+}
+
+#define copy_list(arena, owner, list) \
+	((owner)->list = arena_memdup(arena, (owner)->list, \
+				      (owner)->nr_##list * sizeof(*(owner)->list)))
+
+void batch_copy(struct batch_store *store, struct batch *batch)
+{
+	struct arena *arena = &store->arena;
+	const struct subject *subject;
+
+	if (batch->window) {
+		struct window *window = arena_memdup(arena, batch->window, sizeof(*window));
+
+		copy_list(arena, window, rows);
+		batch->window = window;
+	} else {
+		struct snapshot *snapshot = arena_memdup(arena, batch->snapshot, sizeof(*snapshot));
+
+		copy_list(arena, snapshot, waits);
+		copy_list(arena, snapshot, callers);
+		copy_list(arena, snapshot, suspects);
+		batch->snapshot = snapshot;
+	}
+	for (size_t i = 0; (subject = batch_subject(batch, i)); i++)
+		subject_copy(arena, (struct subject *)subject, subject);
+	batch_pin(store, batch);
+}
+
+void batch_pin(struct batch_store *store, const struct batch *batch)
+{
+	const struct subject *subject;
+
+	for (size_t i = 0; (subject = batch_subject(batch, i)); i++)
+		subject_pin(&store->pins, subject);
+	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_callers; i++)
+		pin(&store->pins, batch->snapshot->callers[i].stack);
+}
+
+void batch_store_reset(struct batch_store *store)
+{
+	arena_reset(&store->arena);
+	unpin_all(&store->pins);
+}
+
+void batch_store_free(struct batch_store *store)
+{
+	arena_free(&store->arena);
+	unpin_all(&store->pins);
+}
+
+static struct map origins;
+static struct pins anchors;
+
+const struct origin *origin_intern(const struct origin *origin)
+{
+	struct origin key;
+
+	memset(&key, 0, sizeof(key));
+	key.host = string_intern(origin->host ?: "");
+	key.boot_id = string_intern(origin->boot_id ?: "");
+	key.release = string_intern(origin->release ?: "");
+	key.arch = string_intern(origin->arch ?: "");
+	key.build_id = string_intern(origin->build_id ?: "");
+	key.instance = origin->instance;
+	key.counted_since = origin->counted_since;
+	key.pid_ns = origin->pid_ns;
+	key.stack_depth = origin->stack_depth;
+	key.sample_hz = origin->sample_hz;
+	key.stall_min = origin->stall_min;
+	key.sleep_min = origin->sleep_min;
+	key.tick = origin->tick;
+	key.blamed_types = origin->blamed_types ?: owner_types();
+	key.blind_spots = origin->blind_spots;
+	key.hidden = origin->hidden;
+	key.low_res = origin->low_res;
+	key.redacted = origin->redacted;
+	key.counts_left_out = origin->counts_left_out;
+	key.has_command = origin->has_command;
+	key.anchors = origin->anchors;
+	pin(&anchors, key.anchors);
+	return (const struct origin *)map_entry(&origins, &key, sizeof(key))->key;
 }

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Copies of a subject that outlast its batch, and small facts about spans and origins. */
+/* Copies of origins, subjects and batches that outlast their source's, and facts about them. */
 #ifndef LOCKMOD_SUBJECT_H
 #define LOCKMOD_SUBJECT_H
 
 #include "lockmod_kinds.h"
 #include "model/intern.h"
-#include "util/alloc.h"
 
 /* An open wait is a hang from this age on. */
 #define LONG_WAIT (500 * NSEC_PER_MSEC)
@@ -16,6 +15,8 @@ unsigned int owner_types(void);
 /* Only a recording of perf's cannot tell who owns a lock. */
 #define origin_is_perf(origin) (!((origin)->blamed_types & owner_types()))
 
+/* One lasting copy of each origin, however many headers repeat it. A NULL string becomes empty. */
+const struct origin *origin_intern(const struct origin *origin);
 /* The same pointer for every origin from one boot of one machine. */
 const char *origin_boot(const struct origin *origin);
 
@@ -29,8 +30,6 @@ void subject_copy(struct arena *arena, struct subject *to, const struct subject 
 
 /* Pins the stacks and symbols, which subject_copy() shares. */
 void subject_pin(struct pins *pins, const struct subject *subject);
-
-/* The subjects of a batch, and copies of it that outlast it. */
 
 /* The subject at @index, counting waits first; or NULL after the last. */
 const struct subject *batch_subject(const struct batch *batch, size_t index);

@@ -14,9 +14,7 @@ static bool leads_further(const struct wait *a, const struct wait *b)
 
 struct map_entry *task_entry(struct map *map, const struct task *task)
 {
-	uint64_t key[] = { task->tid, task->start };
-
-	return map_entry(map, key, sizeof(key));
+	return map_entry(map, WORDS(task->tid, task->start));
 }
 
 struct map_entry *lock_entry(struct map *map, const struct subject *subject)
@@ -30,7 +28,7 @@ size_t *wait_successors(const struct wait *waits, size_t nr, const struct suspec
 			size_t nr_suspects)
 {
 	size_t *next = xcalloc(nr, sizeof(*next));
-	struct map stuck_in = {}, leads_to = {};
+	scoped_map stuck_in = {}, leads_to = {};
 
 	for (size_t i = 0; i < nr; i++) {
 		const struct task *thread = waits[i].subject.thread;
@@ -58,8 +56,6 @@ size_t *wait_successors(const struct wait *waits, size_t nr, const struct suspec
 			wait = lock_entry(&leads_to, &waits[i].subject)->value;
 		next[i] = wait && is_open_lock_wait(&waits[i]) ? (size_t)(wait - waits) : NO_NODE;
 	}
-	map_free(&stuck_in);
-	map_free(&leads_to);
 	return next;
 }
 

@@ -356,8 +356,7 @@ int header_check(const struct header *header, struct stream *stream)
 	const uint64_t needed = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW;
 	size_t nr[NR_TRACEPOINTS + 1] = {};
 
-	for (size_t i = 0; i < header->nr_attrs; i++) {
-		const struct perf_event_attr *attr = header->attrs[i];
+	pointers_for_each(attr, header->attrs, header->nr_attrs) {
 		enum tracepoint point = header_tracepoint(header, attr);
 
 		nr[point]++;

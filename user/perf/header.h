@@ -6,7 +6,6 @@
 #include <linux/perf_event.h>
 
 #include "perf/stream.h"
-#include "util/cursor.h"
 #include "util/map.h"
 
 /* Where the fields of the two tracepoints are, from a recording's tracing data. */

@@ -5,8 +5,6 @@
 #include "model/frames.h"
 #include "perf/names.h"
 #include "symbols/image.h"
-#include "symbols/symbols.h"
-#include "symbols/table.h"
 
 #define MAX_CACHED	65536
 #define SMALLEST_PAGE	4096
@@ -179,7 +177,7 @@ static const char *place(struct names *names, const struct recording *recording,
 /* A module counts only if its code starts where the recording has it. */
 static void match_modules(struct names *names, bool running)
 {
-	struct map seen = {};
+	scoped_map seen = {};
 
 	for (size_t i = 0; i < names->modules.nr && !names->slide; i++) {
 		const struct table_symbol *symbol = &names->modules.symbols[i];
@@ -195,7 +193,6 @@ static void match_modules(struct names *names, bool running)
 		    !strcmp(map->build_id, module_build_id(symbol->module) ?: ""))
 			map_entry(&names->same_modules, symbol->module, size)->value = map;
 	}
-	map_free(&seen);
 }
 
 static void forget(struct names *names)

@@ -5,7 +5,6 @@
 
 #include "model/intern.h"
 #include "perf/recording.h"
-#include "symbols/symbols.h"
 #include "symbols/table.h"
 
 /* Begins as all zeroes, which names nothing. */

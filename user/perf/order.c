@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "perf/event.h"
-#include "util/alloc.h"
 
 /* Two rounds of perf lock record's buffers on 256 CPUs take about this much. */
 #define MAX_BYTES (1 << 30)

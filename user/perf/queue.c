@@ -18,11 +18,6 @@ struct lock_queue {
 
 static const struct hold nobody;
 
-static int compare_locks(const void *a, const void *b)
-{
-	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 const struct hold *queue_hold(const struct queues *queues, const struct open_wait *wait, uint64_t now)
 {
 	if (!wait->queue || !queues->sees_all || now > queues->complete ||
@@ -118,12 +113,12 @@ void queue_join(struct queues *queues, struct open_wait *wait, const struct open
 	/* The spinlock inside an rwlock only keeps its waiters in line: they wait for the rwlock. */
 	if (outer && outer->type != LOCKMOD_TYPE_SPINLOCK && lock - outer->lock < RWLOCK_SIZE)
 		lock = outer->lock;
-	node = tfind(&lock, &queues->tree, compare_locks);
+	node = tfind(&lock, &queues->tree, compare_first);
 	queue = node ? *node : xcalloc(1, sizeof(*queue));
 	if (!node) {
 		queue->lock = lock;
 		TAILQ_INIT(&queue->waiters);
-		if (!tsearch(queue, &queues->tree, compare_locks))
+		if (!tsearch(queue, &queues->tree, compare_first))
 			abort();
 	}
 	/* A holder that asks again has let go. */
@@ -144,7 +139,7 @@ static bool remove_waiter(struct queues *queues, struct open_wait *wait)
 	wait->queue = NULL;
 	if (--queue->nr)
 		return true;
-	tdelete(queue, &queues->tree, compare_locks);
+	tdelete(queue, &queues->tree, compare_first);
 	free(queue);
 	return false;
 }

@@ -4,12 +4,10 @@
 #include <sys/stat.h>
 
 #include "doctor/doctor.h"
-#include "model/intern.h"
 #include "model/subject.h"
 #include "perf/event.h"
 #include "perf/pairing.h"
 #include "perf/perf.h"
-#include "util/msg.h"
 #include "util/units.h"
 
 #define WINDOW NSEC_PER_SEC

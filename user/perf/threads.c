@@ -5,21 +5,15 @@
 #include <string.h>
 
 #include "perf/threads.h"
-#include "util/alloc.h"
 
 /* A task goes on taking locks after its exit is reported. */
 #define AFTERLIFE	NSEC_PER_SEC
 #define OUTSIDER	(UINT64_C(1) << 32)
 #define NO_ID		UINT32_MAX
 
-static int compare_keys(const void *a, const void *b)
-{
-	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static struct thread *find(struct threads *threads, uint64_t key)
 {
-	struct thread **node = tfind(&key, &threads->tree, compare_keys);
+	struct thread **node = tfind(&key, &threads->tree, compare_first);
 
 	return node ? *node : NULL;
 }
@@ -39,7 +33,7 @@ static void forget(struct threads *threads, struct thread *thread)
 {
 	if (thread->exit_time)
 		TAILQ_REMOVE(&threads->exited, thread, in_exited);
-	tdelete(thread, &threads->tree, compare_keys);
+	tdelete(thread, &threads->tree, compare_first);
 	put(thread);
 }
 
@@ -58,7 +52,7 @@ static struct thread *get(struct threads *threads, uint64_t key, uint32_t tgid)
 		thread->leader = thread->leader->leader;
 		thread->leader->refs++;
 	}
-	if (!tsearch(thread, &threads->tree, compare_keys))
+	if (!tsearch(thread, &threads->tree, compare_first))
 		abort();
 	return thread;
 }

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "perf/header.h"
-#include "util/macros.h"
 
 #define MAGIC		"\027\010\104tracing"
 #define MAX_FORMAT	4096

@@ -12,40 +12,40 @@ static const char *gap_phrase(struct arena *arena, const struct coverage *covera
 			    name_host ? gap->host : "");
 }
 
-const char *gaps_sentence(struct arena *arena, const struct coverage *coverage)
+/* " 1.80 h was not recorded, from ... to ...", or "" if the record is whole. */
+static const char *gaps_sentence(struct arena *arena, const struct coverage *coverage)
 {
-	struct gap *gaps, *longest;
-	size_t nr = coverage_gaps(arena, coverage, &gaps);
-	const char *total;
+	struct gaps gaps = coverage_gaps(arena, coverage);
+	const char *total = duration_text(arena, gaps.length);
+	const struct gap *longest = gaps.all;
 
-	if (!nr)
-		return NULL;
-	total = duration_text(arena, coverage_not_recorded(coverage), false);
-	if (nr == 1)
-		return arena_printf(arena, "%s was not recorded, %s.", total,
-				    gap_phrase(arena, coverage, gaps));
-	longest = gaps;
-	for (size_t i = 1; i < nr; i++)
-		if (gaps[i].length > longest->length)
-			longest = &gaps[i];
-	return arena_printf(arena, "%s was not recorded, in %zu gaps; the longest is %s, %s.", total, nr,
-			    duration_text(arena, longest->length, false),
+	if (!gaps.nr)
+		return "";
+	if (gaps.nr == 1)
+		return arena_printf(arena, " %s was not recorded, %s.", total,
+				    gap_phrase(arena, coverage, longest));
+	array_for_each(gap, gaps.all, gaps.nr)
+		if (gap->length > longest->length)
+			longest = gap;
+	return arena_printf(arena, " %s was not recorded, in %zu gaps; the longest is %s, %s.",
+			    total, gaps.nr, duration_text(arena, longest->length),
 			    gap_phrase(arena, coverage, longest));
 }
 
-const char *coverage_sentence(struct arena *arena, const struct coverage *coverage,
-			      const char *scope)
+const char *span_sentence(struct arena *arena, const struct report *report)
 {
+	const struct coverage *coverage = &report->coverage;
 	const char *host = coverage_host(coverage), *gaps = gaps_sentence(arena, coverage);
-	const char *length = duration_text(arena, coverage_span(coverage), false);
+	const char *length = duration_text(arena, coverage_span(coverage));
 
 	if (!coverage->has_span)
 		return "Covers no time.";
-	if (gaps)
+	if (*gaps)
 		length = arena_printf(arena, "%s of the %s", coverage_has_many_hosts(coverage) ?
-				      "part" : duration_text(arena, coverage_time(coverage), false),
+				      "part" : duration_text(arena, coverage_time(coverage)),
 				      length);
-	return arena_printf(arena, "Covers %s from %s%s%s%s.%s%s", length,
-			    wall_text(arena, coverage->start), *host ? " on " : "", host, scope,
-			    gaps ? " " : "", gaps ?: "");
+	return arena_printf(arena, "Covers %s from %s%s%s%s.%s", length,
+			    wall_text(arena, coverage->start), *host ? " on " : "", host,
+			    !report_is_scoped(report) ? "" :
+			    ", for COMMAND and its descendants (-a for all)", gaps);
 }

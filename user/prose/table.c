@@ -11,18 +11,12 @@
 /* Fewer samples of spinning than this can be chance. */
 #define NOTABLE_SAMPLES 10
 
-const char *span_sentence(struct arena *arena, const struct report *report)
-{
-	return coverage_sentence(arena, &report->coverage, report_is_scoped(report) ?
-				 ", for COMMAND and its descendants (-a for all)" : "");
-}
-
 static const char *amount(struct arena *arena, const struct report *report,
 			  const struct stats *stats)
 {
 	bool ticks = report->view.measure == LOCKMOD_MEASURE_SPINNING;
 
-	return arena_printf(arena, "%s in %s", duration_text(arena, stats->time, false),
+	return arena_printf(arena, "%s in %s", duration_text(arena, stats->time),
 			    count_text(arena, field_value(FIELD_CONTENDED, stats),
 				       ticks ? "sample" : "wait"));
 }
@@ -45,6 +39,11 @@ const char *unsampled_sentence(const struct report *report)
 	return NULL;
 }
 
+struct notes *notes_new(struct arena *arena)
+{
+	return arena_memdup(arena, &(struct notes){ arena }, sizeof(struct notes));
+}
+
 void notes_add(struct notes *notes, const char *line)
 {
 	if (line && notes->nr < MAX_NOTES)
@@ -54,12 +53,13 @@ void notes_add(struct notes *notes, const char *line)
 static void note_folding(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	if (!stats_empty(&report->unattributed))
-		notes_add(notes, arena_printf(arena, "Folded: %s, of which %s is unattributed and shown as (other). Larger cpu_table_kb, fold_table_kb and history_kb keep more detail.",
-					      amount(arena, report, &report->folded),
-					      amount(arena, report, &report->unattributed)));
+		notes_printf(notes,
+			     "Folded: %s, of which %s is unattributed and shown as (other). Larger cpu_table_kb, fold_table_kb and history_kb keep more detail.",
+			     amount(arena, report, &report->folded),
+			     amount(arena, report, &report->unattributed));
 	else if (!stats_empty(&report->folded))
-		notes_add(notes, arena_printf(arena, "Folded: %s, with no loss to this view.",
-					      amount(arena, report, &report->folded)));
+		notes_printf(notes, "Folded: %s, with no loss to this view.",
+			     amount(arena, report, &report->folded));
 	notes_add(notes, undecided_sentence(arena, report));
 }
 
@@ -75,16 +75,15 @@ static void note_lost_waits(struct arena *arena, const struct report *report, st
 		of_perf &= origin_is_perf(report->coverage.origins[i]);
 	}
 	if (no_slot && (exact || !unmatched))
-		notes_add(notes, arena_printf(arena, "Lost: %s%s for lack of room; raise max_waits.",
-					      exact ? "" : "up to ", count_text(arena, no_slot, "wait")));
+		notes_printf(notes, "Lost: %s%s for lack of room; raise max_waits.",
+			     exact ? "" : "up to ", count_text(arena, no_slot, "wait"));
 	if (exact)
 		unmatched = sub_sat(unmatched, no_slot);
 	if (unmatched)
-		notes_add(notes, arena_printf(arena, "Lost: %s with no known beginning, from before the %s%s.",
-					      count_text(arena, unmatched, "wait"),
-					      of_perf ? "recording or where it lacks events" :
-							"load or for lack of room",
-					      no_slot && !exact ? "; raise max_waits" : ""));
+		notes_printf(notes, "Lost: %s with no known beginning, from before the %s%s.",
+			     count_text(arena, unmatched, "wait"),
+			     of_perf ? "recording or where it lacks events" : "load or for lack of room",
+			     no_slot && !exact ? "; raise max_waits" : "");
 }
 
 static void note_losses(struct arena *arena, const struct report *report, struct notes *notes)
@@ -106,9 +105,8 @@ static void note_losses(struct arena *arena, const struct report *report, struct
 
 		if (count && (losses[i].counter != LOCKMOD_COUNTER_ESTIMATED ||
 			      report->view.distribution))
-			notes_add(notes, arena_printf(arena, "%s: %s %s.", losses[i].label,
-						      count_text(arena, count, losses[i].noun),
-						      losses[i].text));
+			notes_printf(notes, "%s: %s %s.", losses[i].label,
+				     count_text(arena, count, losses[i].noun), losses[i].text);
 	}
 }
 
@@ -140,16 +138,19 @@ static void note_evidence(struct arena *arena, const struct report *report, stru
 	uint64_t queue = report->by_evidence[LOCKMOD_EVIDENCE_QUEUE];
 
 	if (release)
-		notes_add(notes, arena_printf(arena, "Known by release: %s of the time is behind holders that were seen letting go.",
-					      share_text(arena, report, release)));
+		notes_printf(notes,
+			     "Known by release: %s of the time is behind holders that were seen letting go.",
+			     share_text(arena, report, release));
 	if (release || awaits_release(report))
 		notes_add(notes, "Time behind readers and semaphores is booked at their release; for a hang in progress, see lockmod-read waiters.");
 	if (queue)
-		notes_add(notes, arena_printf(arena, "Known by queue order: %s of the time is behind the task that got the spinlock last.",
-					      share_text(arena, report, queue)));
+		notes_printf(notes,
+			     "Known by queue order: %s of the time is behind the task that got the spinlock last.",
+			     share_text(arena, report, queue));
 	if (report->paravirtual)
-		notes_add(notes, arena_printf(arena, "Less certain: %s of the time is on paravirtual spinlocks, which can be taken out of turn by a task that is not seen.",
-					      share_text(arena, report, report->paravirtual)));
+		notes_printf(notes,
+			     "Less certain: %s of the time is on paravirtual spinlocks, which can be taken out of turn by a task that is not seen.",
+			     share_text(arena, report, report->paravirtual));
 }
 
 static void note_sampling(struct arena *arena, const struct report *report, struct notes *notes)
@@ -160,16 +161,15 @@ static void note_sampling(struct arena *arena, const struct report *report, stru
 			break;
 		}
 		if (!report->coverage.origins[i]->sample_hz) {
-			notes_add(notes, arena_printf(arena, "Holders were not sampled (%s), so sleeping locks are missing; --by blocker shows whom each wait found first.",
-						      report->coverage.origins[i]->low_res ?
-						      "the kernel has no high-resolution timers" :
-						      "sample_hz=0"));
+			notes_printf(notes,
+				     "Holders were not sampled (%s), so sleeping locks are missing; --by blocker shows whom each wait found first.",
+				     report->coverage.origins[i]->low_res ? "the kernel has no high-resolution timers" : "sample_hz=0");
 			break;
 		}
 	}
 	if (report->total.samples)
-		notes_add(notes, arena_printf(arena, "Sampled: the time behind holders is an estimate from %s.",
-					      count_text(arena, report->total.samples, "sample")));
+		notes_printf(notes, "Sampled: the time behind holders is an estimate from %s.",
+			     count_text(arena, report->total.samples, "sample"));
 	note_evidence(arena, report, notes);
 	if (view_has_key(&report->view, KEY_CGROUP) || view_has_key(&report->view, KEY_CPU))
 		notes_add(notes, "A row's cgroup or CPU is that of the waiters and not of the holder, whose cgroup is --by holder.cgroup.");
@@ -178,8 +178,9 @@ static void note_sampling(struct arena *arena, const struct report *report, stru
 static void note_ticks(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	notes_add(notes, unsampled_sentence(report));
-	notes_add(notes, arena_printf(arena, "Sampled: the times are CPU time, estimated from %s at the scheduler's tick. \"contended\" counts samples, and the max and avg are of a sample, not of a wait.",
-				      count_text(arena, report->total.samples, "sample")));
+	notes_printf(notes,
+		     "Sampled: the times are CPU time, estimated from %s at the scheduler's tick. \"contended\" counts samples, and the max and avg are of a sample, not of a wait.",
+		     count_text(arena, report->total.samples, "sample"));
 	notes_add(notes, "The tick cannot see spinning where interrupts are off. Traced waits are not here; see lockmod-read contention.");
 }
 
@@ -188,15 +189,14 @@ static void note_untraced(struct arena *arena, const struct report *report, stru
 	const struct stats *spinning = &report->spinning;
 
 	if (spinning->samples >= NOTABLE_SAMPLES && spinning->time >= report->total.time / 10)
-		notes_add(notes, arena_printf(arena, "Not in the table: about %s of CPU time went on spinning that is not traced (see lockmod-read spinning).",
-					      duration_text(arena, spinning->time, false)));
+		notes_printf(notes,
+			     "Not in the table: about %s of CPU time went on spinning that is not traced (see lockmod-read spinning).",
+			     duration_text(arena, spinning->time));
 }
 
 static void note_own_waits(const struct report *report, struct notes *notes)
 {
-	for (size_t i = 0; i < report->groups.nr; i++) {
-		const struct group *group = report->groups.all[i];
-
+	pointers_for_each(group, report->groups.all, report->groups.nr) {
 		if (*group_lock_mark(group) || *own_mark(group->party->caller)) {
 			notes_add(notes, "Rows with a function or lock of the module lockmod are lockmod's own doing.");
 			return;
@@ -225,18 +225,18 @@ static void note_blind_spots(const struct report *report, struct notes *notes)
 			notes_add(notes, blind_spot_text(spot));
 }
 
-void report_notes(struct arena *arena, const struct report *report, struct notes *notes)
+const struct notes *report_notes(struct arena *arena, const struct report *report)
 {
 	const char *omissions = omissions_sentence(arena, &report->open);
 	/* top shows only the first, and most intervals of a calm capture have no snapshot. */
 	bool calm = open_waits_omissions(&report->open).inferred && !open_waits_count(&report->open);
+	struct notes *notes = notes_new(arena);
 
-	notes->nr = 0;
 	notes_add(notes, calm ? NULL : omissions);
 	if (report->view.measure == LOCKMOD_MEASURE_SPINNING) {
 		note_ticks(arena, report, notes);
 		note_folding(arena, report, notes);
-		return;
+		return notes;
 	}
 	if (view_is_of_holders(&report->view))
 		note_sampling(arena, report, notes);
@@ -247,4 +247,5 @@ void report_notes(struct arena *arena, const struct report *report, struct notes
 	note_own_waits(report, notes);
 	note_blind_spots(report, notes);
 	notes_add(notes, calm ? omissions : NULL);
+	return notes;
 }

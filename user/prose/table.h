@@ -3,37 +3,33 @@
 #ifndef LOCKMOD_PROSE_TABLE_H
 #define LOCKMOD_PROSE_TABLE_H
 
-#include "report/coverage.h"
 #include "report/report.h"
 
 #define MAX_NOTES 24
 
 struct notes {
-	const char *lines[MAX_NOTES];
+	struct arena *arena;
+	const char *lines[MAX_NOTES + 1];	/* ends with NULL */
 	size_t nr;
 };
 
+#define for_each_note(each, notes) \
+	for (const char *const *each##_at = (notes)->lines, *each; (each = *each##_at); each##_at++)
+
+struct notes *notes_new(struct arena *arena);
 /* @line may be NULL. */
 void notes_add(struct notes *notes, const char *line);
+#define notes_printf(notes, ...) notes_add(notes, arena_printf((notes)->arena, __VA_ARGS__))
 
-/* What the report covers, in time and in scope. */
+/* What the report covers, in time and in scope, and which time it does not. */
 const char *span_sentence(struct arena *arena, const struct report *report);
 
 /* What was folded, lost, estimated or invisible. */
-void report_notes(struct arena *arena, const struct report *report, struct notes *notes);
+const struct notes *report_notes(struct arena *arena, const struct report *report);
 
 /* Those among them without which the rows mislead, or NULL. */
 const char *undecided_sentence(struct arena *arena, const struct report *report);
 const char *unsampled_sentence(const struct report *report);
-
-/* Says which time a report covers, and which it does not. */
-
-/* "1.80 h was not recorded, from ... to ...", or NULL if the record is whole. */
-const char *gaps_sentence(struct arena *arena, const struct coverage *coverage);
-
-/* "Covers 5.00 s from ... on db1", then @scope, a full stop and any gaps_sentence(). */
-const char *coverage_sentence(struct arena *arena, const struct coverage *coverage,
-			      const char *scope);
 
 /* The figures of a report, as text. */
 

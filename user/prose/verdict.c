@@ -28,11 +28,6 @@ const char *severity_name(enum severity severity)
 	return severity == SEVERITY_HANG ? "hang" : severity == SEVERITY_MAJOR ? "major" : "minor";
 }
 
-static const char *time_text(struct arena *arena, uint64_t ns)
-{
-	return duration_text(arena, ns, false);
-}
-
 /* ", cgroup /batch, started by cron" */
 static const char *provenance_phrase(struct arena *arena, const struct blocker *blocker)
 {
@@ -100,17 +95,6 @@ const char *resource_phrase(struct arena *arena, const struct step *step)
 	return name || !caller ? label : arena_printf(arena, "%s, taken in %s", label, caller);
 }
 
-static const char *clock_text(struct arena *arena, uint64_t wall, bool day)
-{
-	time_t seconds = wall / NSEC_PER_SEC;
-	char text[32] = "";
-	struct tm tm;
-
-	if (localtime_r(&seconds, &tm))
-		strftime(text, sizeof(text), day ? "%F %T" : "%T", &tm);
-	return arena_strdup(arena, text);
-}
-
 /* ", 09:31:36 to 09:31:41", with the day and the host where they are not plain. */
 static const char *when_phrase(struct arena *arena, const struct why *why, const struct cause *cause,
 			       uint64_t from)
@@ -118,7 +102,8 @@ static const char *when_phrase(struct arena *arena, const struct why *why, const
 	const struct coverage *coverage = &why->graph->report.coverage;
 	bool day = !coverage->has_span || strncmp(wall_text(arena, min_u64(coverage->start, from)),
 						  wall_text(arena, coverage->end), strlen("2025-03-01"));
-	const char *start = clock_text(arena, from, day), *end = clock_text(arena, cause->end, day);
+	const char *start = wall_format(arena, from, day ? "%F %T" : "%T", localtime_r);
+	const char *end = wall_format(arena, cause->end, day ? "%F %T" : "%T", localtime_r);
 	const char *host = !coverage_has_many_hosts(coverage) ? "" :
 			   arena_printf(arena, " on %s", cause->origin->host);
 
@@ -148,7 +133,7 @@ static const char *loss_clause(struct arena *arena, const struct why *why, const
 	const struct victim *victim = &cause->victim;
 	const struct step *step = cause->path.steps[0];
 	const char *who = group_phrase(arena, &victim->tasks, ""), *what = resource_phrase(arena, step);
-	const char *loss = time_text(arena, cause->time);
+	const char *loss = duration_text(arena, cause->time);
 
 	if (cause_is_open(cause)) {
 		const struct edge *oldest = oldest_open(&victim->edges) ?: oldest_open(&step->edges);
@@ -205,7 +190,7 @@ static const char *hold_phrase(struct arena *arena, const struct blocker *blocke
 				    function_label(arena, section), own_mark(section));
 	if (blocker->hold_max)
 		text = arena_printf(arena, "%s, up to %s at a time", text,
-				    time_text(arena, blocker->hold_max));
+				    duration_text(arena, blocker->hold_max));
 	return state ? arena_printf(arena, "%s, and was %s", text, state) : text;
 }
 
@@ -236,11 +221,16 @@ static const char *blocker_phrase(struct arena *arena, const struct blocker *blo
 			    hold_phrase(arena, blocker));
 }
 
-static void say(struct arena *arena, struct findings *findings, const struct step *step, double share,
-		const char *text)
+__printf(4, 5) static void say(struct arena *arena, struct findings *findings, double share,
+			       const char *format, ...)
 {
-	*arena_push(arena, findings->all, findings->nr) =
-		(struct finding){ share, arena_printf(arena, "%s.", text), step };
+	const char *text;
+	va_list args;
+
+	va_start(args, format);
+	text = arena_printf(arena, "%s.", arena_vprintf(arena, format, args));
+	va_end(args);
+	*arena_push(arena, findings->all, findings->nr) = (struct finding){ share, text };
 }
 
 /* A sleep has no blocker to speak of unless a task ended it. */
@@ -249,33 +239,31 @@ static bool is_worth_saying(const struct blocker *blocker)
 	return edge_is_lock(blocker->edge) || blocker->tasks.task;
 }
 
-static const char *present_clause(struct arena *arena, const struct edge *edge)
-{
-	if (edge->subject.holder.reason == LOCKMOD_REASON_FROZEN)
-		return "The filesystem is frozen. The kernel does not record by whom";
-	return arena_printf(arena, "The lock is %s", queue_blame_phrase(arena, edge->queue));
-}
-
 static void say_first_step(struct arena *arena, struct findings *findings, const struct step *step)
 {
-	for (size_t i = 0; i < step->nr_blockers; i++) {
-		const struct blocker *blocker = &step->blockers[i];
+	array_for_each(blocker, step->blockers, step->nr_blockers) {
+		const struct edge *edge = blocker->edge;
 
-		if (blocker->edge->queue)
-			say(arena, findings, step, 0, present_clause(arena, blocker->edge));
+		if (edge->queue && edge->subject.holder.reason == LOCKMOD_REASON_FROZEN)
+			say(arena, findings, 0,
+			    "The filesystem is frozen. The kernel does not record by whom");
+		else if (edge->queue)
+			say(arena, findings, 0, "The lock is %s",
+			    queue_blame_phrase(arena, edge->queue));
 		else if (is_worth_saying(blocker))
-			say(arena, findings, step, blocker->share, blocker_phrase(arena, blocker));
+			say(arena, findings, blocker->share, "%s", blocker_phrase(arena, blocker));
 	}
 	if (findings->nr)
 		return;
 	if (edge_is_sleep(step->edge))
-		say(arena, findings, step, 0,
-		    arena_printf(arena, "It slept%s, and the kernel records no holder for that",
-				 where_phrase(arena, step->edge->subject.stack)));
+		say(arena, findings, 0, "It slept%s, and the kernel records no holder for that",
+		    where_phrase(arena, step->edge->subject.stack));
 	else if (!edge_is_lock(step->edge))
-		say(arena, findings, step, 0, "The kernel does not trace this, and a sample does not show the holder");
+		say(arena, findings, 0,
+		    "The kernel does not trace this, and a sample does not show the holder");
 	else
-		say(arena, findings, step, 0, step->known_share ? "No one holder accounts for much of it" :
+		say(arena, findings, 0, "%s",
+		    step->known_share ? "No one holder accounts for much of it" :
 		    "Its holders were not sampled, or that detail was folded away");
 }
 
@@ -286,7 +274,7 @@ static const char *wait_clause(struct arena *arena, const struct step *step, con
 	bool named = edge_is_sleep(step->edge) && step->edge->kind->words;
 
 	return arena_printf(arena, "%s %s %s for %s%s", who, open ? "has waited" : "waited",
-			    open ? age_phrase(arena, &open->open->wait) : time_text(arena, step->edges.time),
+			    open ? age_phrase(arena, &open->open->wait) : duration_text(arena, step->edges.time),
 			    resource_phrase(arena, step),
 			    named ? where_phrase(arena, step->edge->subject.stack) : "");
 }
@@ -302,7 +290,7 @@ static void say_later_step(struct arena *arena, struct findings *findings, const
 				    blocker_phrase(arena, blocker));
 	else if (edge_is_lock(step->edge))
 		text = arena_printf(arena, "%s, which had no one main holder", text);
-	say(arena, findings, step, 0, text);
+	say(arena, findings, 0, "%s", text);
 }
 
 /* Where a task was when it lost the CPU says nothing. */
@@ -313,10 +301,9 @@ static void say_culprit(struct arena *arena, struct findings *findings, const st
 
 	if (stall && stall->max >= LONG_WAIT && stall->subject.holder.stack &&
 	    culprit->state != LOCKMOD_RUN_THROTTLED && !culprit->edge->open)
-		say(arena, findings, last, 0,
-		    arena_printf(arena, "In the longest wait, of %s, %s was mostly%s",
-				 time_text(arena, stall->max), stall->subject.holder.task->comm,
-				 where_phrase(arena, stall->subject.holder.stack)));
+		say(arena, findings, 0, "In the longest wait, of %s, %s was mostly%s",
+		    duration_text(arena, stall->max), stall->subject.holder.task->comm,
+		    where_phrase(arena, stall->subject.holder.stack));
 }
 
 static void say_root(struct arena *arena, struct findings *findings, const struct path *path)
@@ -328,25 +315,23 @@ static void say_root(struct arena *arena, struct findings *findings, const struc
 	if (path->culprit && path->culprit == last->main)
 		say_culprit(arena, findings, last);
 	if (family)
-		say(arena, findings, NULL, 0,
-		    arena_printf(arena, "%s is %s%s", task_label(arena, open->subject.holder.task), family,
-				 open->queue->nr_suspects < 2 ? "" : "; others may hold it too"));
+		say(arena, findings, 0, "%s is %s%s", task_label(arena, open->subject.holder.task),
+		    family, open->queue->nr_suspects < 2 ? "" : "; others may hold it too");
 	if (last->mutual)
-		say(arena, findings, last, 0,
+		say(arena, findings, 0,
 		    "They wait behind each other, and a spinlock's queue cannot show which of them is slow");
 	if (path->cycle)
-		say(arena, findings, NULL, 0, path->reason == REASON_DEADLOCK ?
-		    "That closes a cycle, and a second look confirmed it: a deadlock" :
-		    "That closes a cycle, which is not confirmed as a deadlock");
+		say(arena, findings, 0, "That closes a cycle, %s",
+		    path->reason == REASON_DEADLOCK ? "and a second look confirmed it: a deadlock" :
+						      "which is not confirmed as a deadlock");
 	if (path->reason == REASON_CPU_SHORTAGE)
-		say(arena, findings, last, 0,
-		    arena_printf(arena, "A shortage of CPU: for %.0f%% of the time, the task that had the lock or was next could run and did not",
-				 100 * last->runnable_share));
+		say(arena, findings, 0,
+		    "A shortage of CPU: for %.0f%% of the time, the task that had the lock or was next could run and did not",
+		    100 * last->runnable_share);
 	if (path->reason == REASON_VOLUME && last->count)
-		say(arena, findings, last, 0,
-		    arena_printf(arena, "Sheer volume, and no slow holder: %s, of %s on average",
-				 count_text(arena, last->count, "wait"),
-				 time_text(arena, last->edges.time / last->count)));
+		say(arena, findings, 0, "Sheer volume, and no slow holder: %s, of %s on average",
+		    count_text(arena, last->count, "wait"),
+		    duration_text(arena, last->edges.time / last->count));
 }
 
 struct findings cause_findings(struct arena *arena, const struct cause *cause)
@@ -359,29 +344,25 @@ struct findings cause_findings(struct arena *arena, const struct cause *cause)
 	for (size_t i = 1; i < path->nr; i++) {
 		if (i == STEPS_AT_AN_END && path->nr > 2 * STEPS_AT_AN_END + 1) {
 			i = path->nr - STEPS_AT_AN_END;
-			say(arena, &findings, NULL, 0,
-			    arena_printf(arena, "And so on, through %zu more waits", i - STEPS_AT_AN_END));
+			say(arena, &findings, 0, "And so on, through %zu more waits",
+			    i - STEPS_AT_AN_END);
 		}
 		say_later_step(arena, &findings, path->steps[i]);
 	}
 	say_root(arena, &findings, path);
-	for (size_t i = 0; i < cause->nr_other_steps; i++) {
-		const struct step *step = cause->other_steps[i];
-
+	pointers_for_each(step, cause->other_steps, cause->nr_other_steps) {
 		text = group_phrase(arena, &step->waiters, "");
 		if (!step->waiters.same_comm)
 			text = arena_printf(arena, "%s and others", step->waiters.task->comm);
-		say(arena, &findings, step, 0,
+		say(arena, &findings, 0, "%s",
 		    wait_clause(arena, step, arena_printf(arena, "%s also", text), NULL));
 	}
 	if (cause->nr_tasks > 1 || (cause->nr_tasks && !cause_is_open(cause)))
-		say(arena, &findings, NULL, 0,
-		    arena_printf(arena, "In all, %s lost %s", count_text(arena, cause->nr_tasks, "task"),
-				 time_text(arena, cause->time)));
+		say(arena, &findings, 0, "In all, %s lost %s",
+		    count_text(arena, cause->nr_tasks, "task"), duration_text(arena, cause->time));
 	if (cause->nr_repeats)
-		say(arena, &findings, NULL, 0,
-		    arena_printf(arena, "The record has %s like this one",
-				 count_text(arena, cause->nr_repeats, "more incident")));
+		say(arena, &findings, 0, "The record has %s like this one",
+		    count_text(arena, cause->nr_repeats, "more incident"));
 	return findings;
 }
 
@@ -457,8 +438,8 @@ const char *why_summary(struct arena *arena, const struct why *why)
 	if (stats_empty(total))
 		return arena_printf(arena, "%s No wait for a lock ended in this time.", opening);
 	return arena_printf(arena, "%s %s for locks took %s in all, and the longest %s.", opening,
-			    count_text(arena, total->count, "wait"), time_text(arena, total->time),
-			    time_text(arena, total->max));
+			    count_text(arena, total->count, "wait"), duration_text(arena, total->time),
+			    duration_text(arena, total->max));
 }
 
 const char *unshown_phrase(struct arena *arena, const struct why *why, size_t shown)
@@ -469,13 +450,13 @@ const char *unshown_phrase(struct arena *arena, const struct why *why, size_t sh
 			    notable && minor ? " and " : "", minor ? count_text(arena, minor, "minor cause") : "");
 }
 
-void why_notes(struct arena *arena, const struct why *why, struct notes *notes)
+const struct notes *why_notes(struct arena *arena, const struct why *why)
 {
 	const struct report *report = &why->graph->report;
 	const struct chains *chains = &why->graph->report.chains;
 	const char *omissions = omissions_sentence(arena, &report->open);
+	struct notes *notes = notes_new(arena);
 
-	notes->nr = 0;
 	notes_add(notes, omissions);
 	if (report->counters[LOCKMOD_COUNTER_NO_SLOT] && !omissions)
 		notes_add(notes, "Incomplete: the module had no room for some waits; raise max_waits.");
@@ -483,10 +464,11 @@ void why_notes(struct arena *arena, const struct why *why, struct notes *notes)
 		notes_add(notes, dropped_sentence(arena, &report->coverage, WAIT_SLEEP));
 	notes_add(notes, undecided_sentence(arena, report));
 	if (why->graph->folded)
-		notes_add(notes, arena_printf(arena, "In so long a record, times and numbers of tasks are approximate, and %s of the lightest waits is in no cause.",
-					      time_text(arena, why->graph->left_out)));
+		notes_printf(notes,
+			     "In so long a record, times and numbers of tasks are approximate, and %s of the lightest waits is in no cause.",
+			     duration_text(arena, why->graph->left_out));
 	if (why->nr_notable)
-		return;
+		return notes;
 	if (why->graph->blurred)
 		notes_add(notes, "Incomplete: the module has summed some waits over many threads or a long time, and a burst may be among them. It keeps recent times in more detail.");
 	if (why->unseen_end && report->open.nr_machines)
@@ -494,10 +476,11 @@ void why_notes(struct arena *arena, const struct why *why, struct notes *notes)
 	if (why->own)
 		notes_add(notes, "Waits of lockmod's own reader and locks are no cause.");
 	if (chains->nr || chains->nr_blocked || !report->open.nr_machines)
-		notes_add(notes, arena_printf(arena, "At the end: %s", chains_sentence(arena, chains)));
+		notes_printf(notes, "At the end: %s", chains_sentence(arena, chains));
 	notes_add(notes, "Not seen: sleeps under 100 ms, flock and other file locks, user space's own locks, loops on a trylock, bit spinlocks, and whatever is slow without waiting.");
 	if (open_waits_omissions(&report->open).blocked_unknown || report->coverage.sleeps_unknown)
 		notes_add(notes, "Tasks that are blocked on I/O, pages or the journal may be missing: the module did not look.");
 	if (report->coverage.blind_spots & BLIND_SPINLOCKS)
 		notes_add(notes, blind_spot_text(BLIND_SPINLOCKS));
+	return notes;
 }

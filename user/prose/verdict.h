@@ -9,7 +9,6 @@
 struct finding {
 	double share;			/* of the first step's time; 0 if it is not about a part */
 	const char *text;
-	const struct step *step;	/* the one that it is about, or NULL */
 };
 
 struct findings {
@@ -39,6 +38,6 @@ const char *why_summary(struct arena *arena, const struct why *why);
 const char *unshown_phrase(struct arena *arena, const struct why *why, size_t shown);
 
 /* What the record lacks and, if there is no cause, what it cannot show. */
-void why_notes(struct arena *arena, const struct why *why, struct notes *notes);
+const struct notes *why_notes(struct arena *arena, const struct why *why);
 
 #endif

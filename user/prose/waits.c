@@ -14,7 +14,7 @@
 const char *age_phrase(struct arena *arena, const struct wait *wait)
 {
 	return arena_printf(arena, "%s%s", is_older(wait) ? "more than " : "",
-			    duration_text(arena, span_length(wait), false));
+			    duration_text(arena, span_length(wait)));
 }
 
 /* "; filesystem dm-0 is frozen", unless holder_phrase() says so. */
@@ -48,13 +48,13 @@ const char *holder_time_phrase(struct arena *arena, const struct wait *stall)
 	if (!stall->holder_time)
 		return NULL;
 	text = arena_printf(arena, "for about %s of the wait",
-			    duration_text(arena, stall->holder_time, false));
+			    duration_text(arena, stall->holder_time));
 	if (!stall->subject.holder.stack)
 		return text;
 	if (!stall->holder_stack_time)
 		return arena_printf(arena, "%s, last seen in", text);
 	return arena_printf(arena, "%s, at least %s of it in", text,
-			    duration_text(arena, stall->holder_stack_time, false));
+			    duration_text(arena, stall->holder_stack_time));
 }
 
 /* A stall's holder and its stack answer only for their own parts of the wait. */
@@ -75,7 +75,7 @@ static const char *blame_phrase(struct arena *arena, const struct wait *wait)
 		return arena_printf(arena, "%s%s", who, where_phrase(arena, holder->site));
 	if (wait->holder_time && wait->holder_time < TRIFLING_SHARE * span_length(wait))
 		return arena_printf(arena, "held for only %s of it by %s",
-				    duration_text(arena, wait->holder_time, false),
+				    duration_text(arena, wait->holder_time),
 				    holder_name(arena, holder));
 	if (!wait->ended)
 		return arena_printf(arena, "%s%s", who, activity_phrase(arena, holder));
@@ -88,7 +88,7 @@ static const char *blame_phrase(struct arena *arena, const struct wait *wait)
 	if (!wait->holder_stack_time)
 		return arena_printf(arena, "%s, last seen%s", who, leaf);
 	return arena_printf(arena, "%s%s%s for %s of it", who, *section || *state ? "," : "", leaf,
-			    duration_text(arena, wait->holder_stack_time, false));
+			    duration_text(arena, wait->holder_stack_time));
 }
 
 static const char *wait_sentence(struct arena *arena, const struct wait *wait)
@@ -318,7 +318,7 @@ const char *threshold_sentence(struct arena *arena, uint64_t threshold)
 		return NULL;
 	/* In seconds and never minutes, since a bare number is taken as those. */
 	return arena_printf(arena, "Waits shorter than the threshold of %s are not shown.",
-			    threshold < NSEC_PER_SEC ? duration_text(arena, threshold, false) :
+			    threshold < NSEC_PER_SEC ? duration_text(arena, threshold) :
 			    arena_printf(arena, "%.10g s", (double)threshold / NSEC_PER_SEC));
 }
 

@@ -44,7 +44,7 @@ static void join_crowd(struct arena *arena, struct crowd **crowds, size_t *nr, s
 
 static void find_queues(struct builder *builder)
 {
-	struct map queues = {}, crowds = {};
+	scoped_map queues = {}, crowds = {};
 
 	for_each_kept(kept, builder->list) {
 		const struct lock *lock = kept->wait.subject.lock;
@@ -69,14 +69,12 @@ static void find_queues(struct builder *builder)
 		queue->time = add_sat(queue->time, span_length(&kept->wait));
 		join_crowd(builder->arena, &queue->crowds, &queue->nr_crowds, &crowds, queue, kept);
 	}
-	map_free(&queues);
-	map_free(&crowds);
 }
 
 static void find_suspects(struct builder *builder)
 {
 	const struct machine_waits *machine = builder->machine;
-	struct map queues = {};
+	scoped_map queues = {};
 
 	for (size_t i = 0; i < builder->nr_queues; i++)
 		if (lacks_holder(&builder->queues[i]->best->subject))
@@ -93,7 +91,6 @@ static void find_suspects(struct builder *builder)
 		suspect->subject.holder.reader = queue->best->subject.holder.reason ==
 						 LOCKMOD_REASON_READERS;
 	}
-	map_free(&queues);
 }
 
 /* @stuck is the task through which the chain goes on, or NULL. */
@@ -115,8 +112,8 @@ static size_t *link_queues(struct builder *builder)
 {
 	size_t *behind = arena_alloc(builder->arena, builder->nr_queues * sizeof(*behind));
 	const struct machine_waits *machine = builder->machine;
-	struct wait *waits = xcalloc(builder->list->nr, sizeof(*waits));
-	struct map blocked = {};
+	struct wait *waits __scoped = xcalloc(builder->list->nr, sizeof(*waits));
+	scoped_map blocked = {};
 	size_t *next;
 
 	for_each_kept(kept, &machine->blocked)
@@ -132,9 +129,7 @@ static size_t *link_queues(struct builder *builder)
 		behind[i] = wait == NO_NODE ? NO_NODE : builder->queue_of[wait];
 		choose_lead(queue, wait == NO_NODE ? NULL : waits[wait].subject.thread, &blocked);
 	}
-	map_free(&blocked);
 	free(next);
-	free(waits);
 	return behind;
 }
 
@@ -152,7 +147,7 @@ static void add_queue(struct arena *arena, struct chain *chain, struct queue *qu
 
 static size_t count_tasks(const struct chain *chain)
 {
-	struct map tasks = {};
+	scoped_map tasks = {};
 	size_t nr = 0;
 
 	for (size_t i = 0; i < chain->nr_waits; i++) {
@@ -163,9 +158,7 @@ static size_t count_tasks(const struct chain *chain)
 		else
 			nr++;
 	}
-	nr += tasks.nr;
-	map_free(&tasks);
-	return nr;
+	return nr + tasks.nr;
 }
 
 /* Depth first, without recursion: a chain can be very long. */
@@ -230,7 +223,7 @@ static void add_machine(struct chains *chains, const struct machine_waits *machi
 
 static void add_blocked(struct chains *chains, const struct wait_list *list)
 {
-	struct map crowds = {};
+	scoped_map crowds = {};
 
 	for_each_kept(kept, list) {
 		if (kept->selected)
@@ -238,7 +231,6 @@ static void add_blocked(struct chains *chains, const struct wait_list *list)
 				   kept->kind->words, kept);
 		chains->nr_blocked_tasks += kept->selected;
 	}
-	map_free(&crowds);
 }
 
 static int compare_crowds(const void *left, const void *right)

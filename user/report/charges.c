@@ -49,8 +49,7 @@ void charges_add(struct charges *charges, const struct window *window)
 		charges->from = window->start;
 	charges->to = max_u64(charges->to, window->end);
 
-	for (size_t i = 0; i < window->nr_rows; i++) {
-		const struct row *row = &window->rows[i];
+	array_for_each(row, window->rows, window->nr_rows) {
 		const struct subject *subject = &row->subject;
 
 		if (row->kind != LOCKMOD_ROW_BLAME &&
@@ -76,8 +75,7 @@ static uint64_t sum_shares(const struct charges *charges, const struct wait *sta
 	const struct subject *subject = &stall->subject;
 	uint64_t total = 0;
 
-	for (size_t i = 0; i < charges->nr; i++) {
-		const struct charge *charge = &charges->all[i];
+	array_for_each(charge, charges->all, charges->nr) {
 		struct share *share;
 		uint64_t outside;
 
@@ -108,7 +106,7 @@ void charges_explain(const struct charges *charges, struct wait *stall)
 	struct subject *subject = &stall->subject;
 	uint64_t foreign, rival = 0;
 	struct share best = {};
-	struct map shares = {};
+	scoped_map shares = {};
 
 	if (stall->holder_stack_time || !subject->thread || !subject->lock || !subject->holder.task)
 		return;
@@ -120,7 +118,6 @@ void charges_explain(const struct charges *charges, struct wait *stall)
 		if (share->most > best.most)
 			best = *share;
 	}
-	map_free(&shares);
 
 	best.least = min_u64(max_u64(best.least, sub_sat(best.most, foreign)), stall->holder_time);
 	if (best.least > min_u64(stall->holder_time / 2, add_sat(rival, missing))) {
@@ -131,7 +128,7 @@ void charges_explain(const struct charges *charges, struct wait *stall)
 
 void charges_prune(struct charges *charges, const struct snapshot *snapshot)
 {
-	struct map since = {};
+	scoped_map since = {};
 	size_t kept = 0;
 
 	/* First, since the snapshot's stalls may have the stacks of charges that now go. */
@@ -144,15 +141,13 @@ void charges_prune(struct charges *charges, const struct snapshot *snapshot)
 			map_entry(&since, &wait->subject.thread->tid, sizeof(uint32_t))->value =
 				(void *)wait;
 	}
-	for (size_t i = 0; i < charges->nr; i++) {
-		const struct charge *charge = &charges->all[i];
+	array_for_each(charge, charges->all, charges->nr) {
 		const struct wait *open = map_get(&since, &charge->waiter, sizeof(charge->waiter));
 
 		if (charge->end > sub_sat(snapshot->now, GRACE) || (open && charge->end > open->start))
 			charges->all[kept++] = *charge;
 	}
 	charges->nr = kept;
-	map_free(&since);
 }
 
 void charges_free(struct charges *charges)

@@ -3,7 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "model/label.h"
 #include "model/names.h"
 #include "report/keys.h"
 

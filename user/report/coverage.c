@@ -90,9 +90,7 @@ uint64_t coverage_span(const struct coverage *coverage)
 	struct reading from = { UINT64_MAX, coverage->start }, to = { 0, coverage->end };
 	int64_t step;
 
-	for (size_t i = 0; i < coverage->nr_stretches; i++) {
-		const struct stretch *stretch = &coverage->stretches[i];
-
+	array_for_each(stretch, coverage->stretches, coverage->nr_stretches) {
 		if (stretch->boot != coverage->stretches->boot)
 			return sub_sat(to.wall, from.wall);
 		from.monotonic = min_u64(from.monotonic, stretch->start);
@@ -114,7 +112,7 @@ static int compare_stretches(const void *left, const void *right)
 uint64_t coverage_time(const struct coverage *coverage)
 {
 	size_t nr = coverage->nr_stretches;
-	struct map hosts = {};
+	scoped_map hosts = {};
 	struct stretch *all = arena_memdup(&hosts.arena, coverage->stretches, nr * sizeof(*all));
 	uint64_t time = 0, reached = 0;
 
@@ -127,41 +125,32 @@ uint64_t coverage_time(const struct coverage *coverage)
 	}
 	for (size_t i = 0; i < coverage->nr_origins; i++)
 		map_entry(&hosts, coverage->origins[i]->host, strlen(coverage->origins[i]->host) + 1);
-	time /= hosts.nr ?: 1;
-	map_free(&hosts);
-	return time;
-}
-
-struct gap_list {
-	struct arena *arena;
-	struct gap *gaps;
-	size_t nr;
-};
-
-static void add_gap(struct gap_list *list, struct gap gap)
-{
-	if (gap.length >= LEAST_GAP)
-		*arena_push(list->arena, list->gaps, list->nr) = gap;
+	return time / (hosts.nr ?: 1);
 }
 
 /*
- * Joins the stretches that have the same ->boot, and adds the gaps between them to @list.
+ * Joins the stretches that have the same ->boot, and adds the gaps between them to @gaps.
  * Returns how many stretches remain.
  */
-static size_t join_stretches(struct gap_list *list, struct stretch *all, size_t nr)
+static size_t join_stretches(struct arena *arena, struct gaps *gaps, struct stretch *all, size_t nr)
 {
 	size_t kept = 0;
 
 	array_sort(all, nr, sizeof(*all), compare_stretches);
 	for (size_t i = 0; i < nr; i++) {
 		struct stretch *last = kept ? &all[kept - 1] : NULL;
+		uint64_t length;
 
 		if (!last || strcmp(last->boot, all[i].boot)) {
 			all[kept++] = all[i];
 			continue;
 		}
-		add_gap(list, (struct gap){ last->host, last->end_wall, all[i].start_wall,
-					    sub_sat(all[i].start, last->end) });
+		length = sub_sat(all[i].start, last->end);
+		if (length >= LEAST_GAP) {
+			*arena_push(arena, gaps->all, gaps->nr) = (struct gap){
+				last->host, last->end_wall, all[i].start_wall, length };
+			gaps->length = add_sat(gaps->length, length);
+		}
 		if (all[i].end > last->end) {
 			last->end = all[i].end;
 			last->end_wall = all[i].end_wall;
@@ -175,40 +164,27 @@ static int compare_gaps(const void *left, const void *right)
 	return compare_u64(((const struct gap *)left)->start, ((const struct gap *)right)->start);
 }
 
-size_t coverage_gaps(struct arena *arena, const struct coverage *coverage, struct gap **gaps)
+struct gaps coverage_gaps(struct arena *arena, const struct coverage *coverage)
 {
 	size_t nr = coverage->nr_stretches;
 	struct stretch *all = arena_memdup(arena, coverage->stretches, nr * sizeof(*all));
-	struct gap_list list = { arena };
+	struct gaps gaps = {};
 
-	nr = join_stretches(&list, all, nr);
+	nr = join_stretches(arena, &gaps, all, nr);
 	/* Only the wall clock relates the boots of one host, and then the hosts. */
 	for (size_t i = 0; i < nr; i++) {
 		all[i].boot = all[i].host;
 		all[i].start = all[i].start_wall;
 		all[i].end = all[i].end_wall;
 	}
-	nr = join_stretches(&list, all, nr);
+	nr = join_stretches(arena, &gaps, all, nr);
 	for (size_t i = 0; i < nr; i++) {
 		all[i].boot = "";
 		all[i].host = NULL;
 	}
-	join_stretches(&list, all, nr);
-	array_sort(list.gaps, list.nr, sizeof(*list.gaps), compare_gaps);
-	*gaps = list.gaps;
-	return list.nr;
-}
-
-uint64_t coverage_not_recorded(const struct coverage *coverage)
-{
-	struct arena arena = {};
-	uint64_t time = 0;
-	struct gap *gaps;
-
-	for (size_t i = coverage_gaps(&arena, coverage, &gaps); i--;)
-		time = add_sat(time, gaps[i].length);
-	arena_free(&arena);
-	return time;
+	join_stretches(arena, &gaps, all, nr);
+	array_sort(gaps.all, gaps.nr, sizeof(*gaps.all), compare_gaps);
+	return gaps;
 }
 
 void coverage_free(struct coverage *coverage)

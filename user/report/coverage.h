@@ -4,7 +4,6 @@
 #define LOCKMOD_COVERAGE_H
 
 #include "model/model.h"
-#include "util/alloc.h"
 
 /* A time that windows cover without a break. */
 struct stretch {
@@ -14,11 +13,15 @@ struct stretch {
 	uint64_t start_wall, end_wall;
 };
 
-/* A time between the first window and the last that was not recorded. */
-struct gap {
-	const char *host;		/* NULL between the records of different hosts */
-	uint64_t start, end;		/* wall */
-	uint64_t length;		/* less any step of the clock within a boot */
+/* The times between the first window and the last that were not recorded, earliest first. */
+struct gaps {
+	struct gap {
+		const char *host;	/* NULL between the records of different hosts */
+		uint64_t start, end;	/* wall */
+		uint64_t length;	/* less any step of the clock within a boot */
+	} *all;
+	size_t nr;
+	uint64_t length;		/* of all */
 };
 
 /* Begins as all zeroes. */
@@ -51,11 +54,7 @@ uint64_t coverage_span(const struct coverage *coverage);
  */
 uint64_t coverage_time(const struct coverage *coverage);
 
-/* Returns the number of gaps, and puts them in @arena, earliest first. */
-size_t coverage_gaps(struct arena *arena, const struct coverage *coverage, struct gap **gaps);
-
-/* The sum of the gaps' lengths. A record is whole only if this is 0. */
-uint64_t coverage_not_recorded(const struct coverage *coverage);
+struct gaps coverage_gaps(struct arena *arena, const struct coverage *coverage);
 
 void coverage_free(struct coverage *coverage);
 

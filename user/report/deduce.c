@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <stdlib.h>
 
 #include "model/frames.h"
 #include "model/label.h"
@@ -114,7 +113,7 @@ static void count_dropped(struct serial_cursor *cursor, struct snapshot *snapsho
 {
 	struct wait_serials *serials = &snapshot->serials[class];
 	uint64_t lowest = UINT64_MAX, highest = serials->last, nr = 0, gaps;
-	struct map kept = {};
+	scoped_map kept = {};
 
 	for_each_wait(wait, snapshot) {
 		if (!wait->ended || wait->class != class)
@@ -137,7 +136,6 @@ static void count_dropped(struct serial_cursor *cursor, struct snapshot *snapsho
 		if (serials->dropped)
 			serials->dropped_before = end_of_last_gap(&kept, highest, snapshot->wall);
 	}
-	map_free(&kept);
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -168,7 +166,7 @@ static void see_sleep(struct map *runs, struct wait *sleep)
 static void join_sleeps(struct instance *instance, struct wait *waits, size_t nr, uint64_t now)
 {
 	struct map runs = {};
-	struct wait **sleeps = NULL;
+	struct wait **sleeps __scoped = NULL;
 	size_t nr_sleeps = 0;
 
 	for (size_t i = 0; i < nr; i++)
@@ -177,7 +175,6 @@ static void join_sleeps(struct instance *instance, struct wait *waits, size_t nr
 	array_sort(sleeps, nr_sleeps, sizeof(*sleeps), compare_starts);
 	for (size_t i = 0; i < nr_sleeps; i++)
 		see_sleep(&instance->runs, sleeps[i]);
-	free(sleeps);
 
 	unpin_all(&instance->places);
 	/* Not every snapshot has the open sleeps, so a run is kept for a while without one. */
@@ -246,12 +243,9 @@ static void deducer_free(struct stage *stage)
 		unpin_all(&instance->places);
 	}
 	map_free(&deducer->instances);
-	free(deducer);
 }
 
 struct source *deduce_source(struct source *inner)
 {
-	struct deducer *deducer = xcalloc(1, sizeof(*deducer));
-
-	return stage_init(&deducer->stage, inner, deducer_change, deducer_free);
+	return stage_new(sizeof(struct deducer), inner, deducer_change, deducer_free);
 }

@@ -4,7 +4,6 @@
 #define LOCKMOD_DEDUCE_H
 
 #include "model/intern.h"
-#include "model/model.h"
 
 /* It takes over @inner, which must not be limited to a range of time. */
 struct source *deduce_source(struct source *inner);

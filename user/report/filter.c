@@ -4,7 +4,6 @@
 
 #include "model/frames.h"
 #include "model/label.h"
-#include "model/subject.h"
 #include "report/filter.h"
 #include "util/units.h"
 
@@ -31,7 +30,7 @@ static bool is_within(const char *path, const char *ancestor)
 /* A path is kept with a slash before each part and none after, so the root is empty. */
 void filter_add_cgroup(struct filter *filter, const char *path)
 {
-	char *clean;
+	char *clean __scoped = NULL;
 	size_t length;
 
 	if (is_within(path, CGROUP_MOUNT))
@@ -40,7 +39,6 @@ void filter_add_cgroup(struct filter *filter, const char *path)
 	for (length = strlen(clean); length && clean[length - 1] == '/'; length--)
 		clean[length - 1] = '\0';
 	add_name(&filter->cgroups, clean)->seen = !length;
-	free(clean);
 }
 
 void filter_add_lock(struct filter *filter, const char *text)
@@ -57,7 +55,7 @@ void filter_add_lock(struct filter *filter, const char *text)
 /* The size in "name+0x4c/0x5a0", as the kernel prints a frame, says nothing more. */
 void filter_add_function(struct filter *filter, const char *text)
 {
-	char *copy = xstrdup(text), *plus = strchr(copy, '+');
+	char *copy __scoped = xstrdup(text), *plus = strchr(copy, '+');
 	struct filter_name *name;
 	uint64_t number = 0;
 	bool exact;
@@ -72,7 +70,6 @@ void filter_add_function(struct filter *filter, const char *text)
 	name = add_name(&filter->functions, exact ? copy : text);
 	name->number = number;
 	name->has_offset = exact;
-	free(copy);
 }
 
 bool filter_names_lock(const struct filter *filter, const char *name)
@@ -246,9 +243,7 @@ static bool has_lock(const struct filter *filter, const struct subject *subject)
 {
 	const struct lock *lock = subject->lock;
 
-	for (size_t i = 0; i < filter->locks.nr; i++) {
-		const struct filter_name *name = &filter->locks.names[i];
-
+	array_for_each(name, filter->locks.names, filter->locks.nr) {
 		if (is_lock(name, lock) &&
 		    !(is_whole_symbol(name, lock) && inner_is_lock(&filter->inner_locks, subject)))
 			return true;

@@ -4,9 +4,7 @@
 #define LOCKMOD_FILTER_H
 
 #include "lockmod_kinds.h"
-#include "model/intern.h"
 #include "model/subject.h"
-#include "util/map.h"
 
 enum filter_result {
 	FILTER_NO,

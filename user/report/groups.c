@@ -2,16 +2,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/frames.h"
 #include "model/names.h"
 #include "model/stats.h"
 #include "model/subject.h"
 #include "report/keys.h"
 
-static const struct key_info *select_column(struct key_input *in, size_t i)
+static void select_column(struct key_input *in, size_t i)
 {
 	const struct subject *subject = in->subject;
 
+	in->key = &keys[in->view->columns[i].key];
 	in->role = column_role(in->view, in->view->columns[i]);
 	if (in->role == ROLE_HOLDER) {
 		in->thread = subject->holder.task;
@@ -23,7 +23,6 @@ static const struct key_info *select_column(struct key_input *in, size_t i)
 		in->process = subject->process;
 		in->leader = in->process ? &in->process->leader : NULL;
 	}
-	return &keys[in->view->columns[i].key];
 }
 
 static struct group_key make_key(struct key_input *in, struct groups *groups,
@@ -45,10 +44,9 @@ static struct group_key make_key(struct key_input *in, struct groups *groups,
 	else
 		in->words[0] = view_dimensions(view) & LOCKMOD_DIM_HOLDER ? subject->holder.reason : 0;
 	for (size_t i = 0; i < view->nr_columns; i++) {
-		const struct key_info *key = select_column(in, i);
-
-		if (!other || key->in_other)
-			key->identify(in);
+		select_column(in, i);
+		if (!other || in->key->in_other)
+			in->key->identify(in);
 	}
 	return (struct group_key){ in->words, in->nr_words * sizeof(*in->words) };
 }
@@ -156,10 +154,9 @@ struct group *groups_add(struct groups *groups, const struct view *view, const s
 	stats_add(&group->stats, stats);
 	in.time = stats->time;
 	for (size_t i = 0; !other && i < view->nr_columns; i++) {
-		const struct key_info *info = select_column(&in, i);
-
-		if (info->keep)
-			info->keep(&in, group, group_party(group, in.role));
+		select_column(&in, i);
+		if (in.key->keep)
+			in.key->keep(&in, group, group_party(group, in.role));
 	}
 	if (!known || (group->lock && group->lock->symbol))
 		pin_group(groups, group);

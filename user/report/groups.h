@@ -4,7 +4,6 @@
 #define LOCKMOD_GROUPS_H
 
 #include "model/frames.h"
-#include "model/intern.h"
 #include "report/view.h"
 
 #define NR_SITES 8

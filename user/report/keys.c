@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "model/intern.h"
 #include "model/json.h"
 #include "model/label.h"
 #include "model/names.h"
@@ -300,9 +299,9 @@ static const char *lock_diff_name(const struct key_output *out)
 			"(unknown)";
 }
 
-static void type_identify(struct key_input *in)
+static void member_identify(struct key_input *in)
 {
-	put(in, in->subject->type);
+	put(in, *(const uint32_t *)((const char *)in->subject + in->key->member));
 }
 
 static const char *type_text(const struct key_output *out)
@@ -454,11 +453,6 @@ static const char *cgroup_text(const struct key_output *out)
 	return out->party->cgroup;
 }
 
-static void cpu_identify(struct key_input *in)
-{
-	put(in, in->subject->cpu);
-}
-
 static const char *cpu_text(const struct key_output *out)
 {
 	return arena_printf(out->arena, "%u", out->group->cpu);
@@ -469,19 +463,9 @@ static void cpu_json(const struct key_output *out, struct json_writer *json)
 	jw_number_or_null(json, out->key->name, !out->group->other, out->group->cpu);
 }
 
-static void state_identify(struct key_input *in)
-{
-	put(in, in->subject->holder.sched.state);
-}
-
 static const char *state_text(const struct key_output *out)
 {
 	return run_state_name(out->group->state);
-}
-
-static void evidence_identify(struct key_input *in)
-{
-	put(in, in->subject->holder.evidence);
 }
 
 static const char *evidence_text(const struct key_output *out)
@@ -512,6 +496,9 @@ static const char *host_text(const struct key_output *out)
 	return out->group->origin ? out->group->origin->host : NULL;
 }
 
+/* For a key that is a 32-bit member of the subject. */
+#define BY_MEMBER(name) .identify = member_identify, .member = offsetof(struct subject, name)
+
 const struct key_info keys[NR_KEYS] = {
 	[KEY_CALLER] = {
 		"caller", .sided = true, .dimensions = LOCKMOD_DIM_STACK,
@@ -534,7 +521,7 @@ const struct key_info keys[NR_KEYS] = {
 		.json = lock_json, .label = lock_key_label, .diff_name = lock_diff_name,
 	},
 	[KEY_TYPE] = {
-		"type", .in_other = true, .width = 10, .identify = type_identify, .text = type_text,
+		"type", .in_other = true, .width = 10, BY_MEMBER(type), .text = type_text,
 	},
 	[KEY_THREAD] = {
 		"thread", .sided = true, .dimensions = LOCKMOD_DIM_THREAD,
@@ -565,14 +552,14 @@ const struct key_info keys[NR_KEYS] = {
 	},
 	[KEY_CPU] = {
 		"cpu", ROLE_WAITER, .dimensions = LOCKMOD_DIM_CPU, .width = 7,
-		.identify = cpu_identify, .text = cpu_text, .json = cpu_json,
+		BY_MEMBER(cpu), .text = cpu_text, .json = cpu_json,
 	},
 	[KEY_STATE] = {
-		"state", ROLE_HOLDER, .identify = state_identify, .text = state_text,
+		"state", ROLE_HOLDER, BY_MEMBER(holder.sched.state), .text = state_text,
 		.cells = cells_with_reason, .label = label_with_reason, .diff_name = label_with_reason,
 	},
 	[KEY_EVIDENCE] = {
-		"evidence", ROLE_HOLDER, .identify = evidence_identify, .text = evidence_text,
+		"evidence", ROLE_HOLDER, BY_MEMBER(holder.evidence), .text = evidence_text,
 		.cells = cells_with_reason, .label = label_with_reason, .diff_name = label_with_reason,
 	},
 	[KEY_BLOCKER] = {

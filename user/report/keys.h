@@ -16,7 +16,8 @@ struct key_input {
 	const struct subject *subject;
 	uint64_t time;
 
-	/* The side of the row that the column is about. */
+	/* The column, and the side of the row that it is about. */
+	const struct key_info *key;
 	enum role role;
 	const struct task *thread, *leader;
 	const struct process *process;
@@ -61,6 +62,7 @@ struct key_info {
 
 	/* Adds up to WORDS_PER_KEY words, which are equal for the rows of one group. */
 	void (*identify)(struct key_input *in);
+	size_t member;			/* for identify(): an offset in struct subject */
 	/* Copies what is shown, unless every group has it. */
 	void (*keep)(const struct key_input *in, struct group *group, struct party *party);
 	/* Raw bytes, or NULL if it is not known. */

@@ -33,7 +33,7 @@ static bool goes_first(const struct wait *a, const struct wait *b)
 /* The waiter whose turn it is may be one that the view does not cover. */
 static void name_next(struct wait_list *list, const struct snapshot *snapshot)
 {
-	struct map firsts = {};
+	scoped_map firsts = {};
 
 	for_each_wait(wait, snapshot) {
 		struct map_entry *entry;
@@ -58,7 +58,6 @@ static void name_next(struct wait_list *list, const struct snapshot *snapshot)
 		subject->holder.process = copy.process;
 		subject->holder.sched = first->sched;
 	}
-	map_free(&firsts);
 }
 
 static void keep_suspects(struct machine_waits *machine, const struct view *view,
@@ -87,7 +86,7 @@ static void mark_holder(struct map *holders, const struct subject *subject)
 static void keep_blocked(struct machine_waits *machine, const struct view *view,
 			 const struct snapshot *snapshot)
 {
-	struct map holders = {};
+	scoped_map holders = {};
 
 	for_each_kept(kept, &machine->list)
 		mark_holder(&holders, &kept->wait.subject);
@@ -105,7 +104,6 @@ static void keep_blocked(struct machine_waits *machine, const struct view *view,
 			wait_list_add(&machine->blocked, view, machine->origin, wait);
 	}
 	wait_list_sort(&machine->blocked);
-	map_free(&holders);
 }
 
 static void forget(struct machine_waits *machine)
@@ -119,7 +117,7 @@ static void replace(struct machine_waits *machine, const struct view *view,
 {
 	size_t *next = wait_successors(snapshot->waits, snapshot->nr_waits, snapshot->suspects,
 				       snapshot->nr_suspects);
-	bool *kept = xcalloc(snapshot->nr_waits, sizeof(*kept));
+	bool *kept __scoped = xcalloc(snapshot->nr_waits, sizeof(*kept));
 	size_t nr_open = 0;
 
 	machine->origin = origin;
@@ -147,7 +145,6 @@ static void replace(struct machine_waits *machine, const struct view *view,
 				   filter_takes_type(view->filter, FILTER_BLOCKED),
 	};
 	keep_blocked(machine, view, snapshot);
-	free(kept);
 	free(next);
 }
 
@@ -199,10 +196,9 @@ static struct wait *infer_from_blame(const struct origin *origin, const struct w
 				 LEAST_SAMPLES * NSEC_PER_SEC / (origin->sample_hz ?: 1));
 	uint64_t nameless[LOCKMOD_NR_TYPES] = {};
 	struct wait *waits = NULL;
-	struct map waiters = {};
+	scoped_map waiters = {};
 
-	for (size_t i = 0; i < window->nr_rows; i++) {
-		const struct row *row = &window->rows[i];
+	array_for_each(row, window->rows, window->nr_rows) {
 		const struct subject *subject = &row->subject;
 		struct waiter *waiter;
 
@@ -232,7 +228,6 @@ static struct wait *infer_from_blame(const struct origin *origin, const struct w
 			.from_samples = true,
 		};
 	}
-	map_free(&waiters);
 	return waits;
 }
 
@@ -272,7 +267,7 @@ bool open_waits_update(struct open_waits *open, const struct view *view,
 	uint64_t until = view->until ? *view->until : UINT64_MAX;
 	struct snapshot moment = { .wall = batch->window ? batch->window->wall : until };
 	struct machine_waits *machine;
-	struct wait *waits = NULL;
+	struct wait *waits __scoped = NULL;
 	bool outdated;
 
 	if (batch->window && (!view->replays_intervals || moment.wall > until))
@@ -300,7 +295,6 @@ bool open_waits_update(struct open_waits *open, const struct view *view,
 		replace(machine, view, batch->origin, &moment, chains);
 		machine->omissions.inferred = true;
 	}
-	free(waits);
 	return outdated;
 }
 

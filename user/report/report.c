@@ -127,8 +127,7 @@ static void add_window(struct report *report, const struct origin *origin,
 
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
 		report->counters[i] = add_sat(report->counters[i], window->counters[i]);
-	for (size_t i = 0; i < window->nr_rows; i++) {
-		const struct row *row = &window->rows[i];
+	array_for_each(row, window->rows, window->nr_rows) {
 		const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 
 		if (kind->measure != LOCKMOD_MEASURE_SPINNING)

@@ -3,7 +3,6 @@
 #ifndef LOCKMOD_REPORT_H
 #define LOCKMOD_REPORT_H
 
-#include "model/subject.h"
 #include "report/chains.h"
 #include "report/coverage.h"
 #include "report/groups.h"

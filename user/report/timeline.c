@@ -50,8 +50,7 @@ struct slice timeline_cut(const struct timeline *timeline, uint64_t start, uint6
 {
 	struct slice cut = { start, end };
 
-	for (size_t i = 0; i < timeline->nr; i++) {
-		const struct slice *slice = &timeline->slices[i];
+	array_for_each(slice, timeline->slices, timeline->nr) {
 		uint64_t overlap = sub_sat(min_u64(slice->end, end), max_u64(slice->start, start));
 
 		for (int type = 0; overlap && type < LOCKMOD_NR_TYPES; type++) {

@@ -138,11 +138,3 @@ bool view_covers(const struct view *view, const struct origin *origin, const str
 	return sub_sat(wait->end, whole_start(wait)) >= view->threshold &&
 	       filter_judge(view->filter, origin, &subject, known) == FILTER_YES;
 }
-
-void wait_list_add_ended(struct wait_list *list, const struct view *view, const struct batch *batch,
-			 enum wait_class class)
-{
-	for_each_wait(wait, batch->snapshot)
-		if (wait->ended && wait->class == class && view_covers(view, batch->origin, wait))
-			wait_list_add(list, view, batch->origin, wait);
-}

@@ -3,7 +3,6 @@
 #ifndef LOCKMOD_WAITS_H
 #define LOCKMOD_WAITS_H
 
-#include "model/intern.h"
 #include "model/resource.h"
 #include "report/view.h"
 
@@ -29,16 +28,10 @@ struct wait_list {
 	struct pins pins;
 };
 
-#define for_each_kept(each, list) \
-	for (const struct kept_wait *each = (list)->waits; \
-	     each && each < (list)->waits + (list)->nr; each++)
+#define for_each_kept(each, list) array_for_each(each, (list)->waits, (list)->nr)
 
 void wait_list_add(struct wait_list *list, const struct view *view, const struct origin *origin,
 		   const struct wait *wait);
-
-/* Adds the ended waits of @class that the view covers. @batch must be a snapshot. */
-void wait_list_add_ended(struct wait_list *list, const struct view *view, const struct batch *batch,
-			 enum wait_class class);
 
 static inline bool is_awake(const struct sched_state *sched)
 {

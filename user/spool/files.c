@@ -15,12 +15,10 @@
 struct spool_file spool_file_new(uint64_t number, uint64_t wall)
 {
 	struct spool_file file = { .number = number, .ours = true };
-	time_t seconds = wall / NSEC_PER_SEC;
-	char date[20];
-	struct tm tm;
+	scoped_arena arena = {};
 
-	strftime(date, sizeof(date), "%Y%m%dT%H%M%SZ", gmtime_r(&seconds, &tm));
-	snprintf(file.name, sizeof(file.name), "lockmod-%08" PRIu64 "-%s.jsonl.gz", number, date);
+	snprintf(file.name, sizeof(file.name), "lockmod-%08" PRIu64 "-%s.jsonl.gz", number,
+		 wall_format(&arena, wall, "%Y%m%dT%H%M%SZ", gmtime_r));
 	return file;
 }
 

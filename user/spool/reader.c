@@ -6,11 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/capture.h"
 #include "spool/spool.h"
 #include "spool/store.h"
 #include "util/msg.h"
-#include "util/units.h"
 
 /* A snapshot can be a little later than the end of the window that follows it. */
 #define ORDER_SLACK NSEC_PER_SEC
@@ -60,7 +58,7 @@ static struct reading limit_before(struct reading first, struct reading next)
 /* Reads the first batch of each file and, for @ends, the rest of the last file of each boot. */
 static void find_extents(struct spool_reader *reader, struct clocks *ends)
 {
-	struct map next_files = {};
+	scoped_map next_files = {};
 
 	for (size_t i = reader->list.nr; i--;) {
 		struct extent *extent = &reader->extents[i];
@@ -76,7 +74,6 @@ static void find_extents(struct spool_reader *reader, struct clocks *ends)
 		if (ends && !extent->limit.wall)
 			capture_find_ends(open_file(reader, i), ends);
 	}
-	map_free(&next_files);
 }
 
 static bool is_wanted(const struct spool_reader *reader, const struct extent *extent)
@@ -89,17 +86,15 @@ static bool is_wanted(const struct spool_reader *reader, const struct extent *ex
 static int open_part(struct spool_reader *reader, size_t i)
 {
 	const char *name = reader->list.files[i].name;
+	char *path __scoped = xasprintf("%s/%s", reader->path, name);
 	int fd = open_file(reader, i);
-	char *path;
 
 	if (fd < 0 && errno != ENOENT)
 		return fail(reader, name, strerror(errno));
-	path = xasprintf("%s/%s", reader->path, name);
 	if (fd < 0)
 		note("%s: warning: it was rotated away before it could be read", path);
 	else
 		reader->part = capture_open_part(fd, path, reader->filter);
-	free(path);
 	return 0;
 }
 

@@ -4,7 +4,6 @@
 #define LOCKMOD_SPOOL_STORE_H
 
 #include "model/model.h"
-#include "util/macros.h"
 
 /* The names of a spool's files. Anything else in its directory is none of our business. */
 struct spool_file {

@@ -10,11 +10,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "capture/capture.h"
 #include "model/subject.h"
 #include "spool/spool.h"
 #include "spool/store.h"
-#include "util/alloc.h"
 #include "util/msg.h"
 #include "util/units.h"
 

@@ -2,20 +2,14 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "model/intern.h"
 #include "symbols/symbols.h"
-#include "util/map.h"
+#include "util/cursor.h"
 
 #define MAX_BUILD_ID 64
-
-static uint64_t padded(uint64_t size)
-{
-	return (size + 3) & ~UINT64_C(3);
-}
 
 const char *build_id_text(const unsigned char *id, size_t size)
 {
@@ -30,20 +24,15 @@ const char *build_id_text(const unsigned char *id, size_t size)
 
 const char *build_id_in_notes(const void *notes, size_t size)
 {
-	const unsigned char *bytes = notes;
-	Elf64_Nhdr header;
+	for (struct cursor in = { notes, size }; in.left;) {
+		uint32_t name_size = take_u32(&in), id_size = take_u32(&in), type = take_u32(&in);
+		struct cursor name = take(&in, name_size + (-name_size & UINT64_C(3)));
+		struct cursor id = take(&in, id_size);
 
-	for (uint64_t at = 0; at + sizeof(header) <= size;) {
-		uint64_t name = at + sizeof(header), id;
-
-		memcpy(&header, bytes + at, sizeof(header));
-		id = name + padded(header.n_namesz);
-		if (id + header.n_descsz > size)
-			break;
-		if (header.n_type == NT_GNU_BUILD_ID && header.n_namesz == sizeof(ELF_NOTE_GNU) &&
-		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
-			return build_id_text(bytes + id, header.n_descsz);
-		at = id + padded(header.n_descsz);
+		if (!in.overrun && type == NT_GNU_BUILD_ID && name_size == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(name.at, ELF_NOTE_GNU, name_size))
+			return build_id_text((const unsigned char *)id.at, id_size);
+		take(&in, -id_size & 3);
 	}
 	return NULL;
 }
@@ -81,7 +70,7 @@ const char *module_build_id(const char *module)
 		bool open;
 		int fd;
 	} *file = map_value(&files, module, strlen(module), sizeof(*file));
-	char *path;
+	char *path __scoped = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module);
 
 	if (file->open) {
 		const char *id = read_notes(file->fd);
@@ -90,9 +79,7 @@ const char *module_build_id(const char *module)
 			return id;
 		close(file->fd);
 	}
-	path = xasprintf("/sys/module/%s/notes/.note.gnu.build-id", module);
 	file->fd = strchr(module, '/') ? -1 : open(path, O_RDONLY | O_CLOEXEC);
 	file->open = file->fd >= 0;
-	free(path);
 	return read_notes(file->fd);
 }

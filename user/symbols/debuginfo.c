@@ -155,7 +155,7 @@ static const char *short_path(Dwarf_Die *unit, const char *path)
 	Dwarf_Attribute attribute;
 	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	size_t len = dir ? strlen(dir) : 0;
-	char *clean, *at;
+	char *clean __scoped = NULL, *at;
 
 	while (len && !strncmp(path, dir, len) && path[len] == '/')
 		path += len + 1;
@@ -169,9 +169,7 @@ static const char *short_path(Dwarf_Die *unit, const char *path)
 
 		memmove(at, rest, strlen(rest) + 1);
 	}
-	path = string_intern(clean);
-	free(clean);
-	return path;
+	return string_intern(clean);
 }
 
 static void call_site(Dwarf_Die *unit, Dwarf_Die *inlined, const char **file, int *line)

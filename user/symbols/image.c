@@ -9,7 +9,6 @@
 #include <zstd.h>
 
 #include "symbols/image.h"
-#include "symbols/symbols.h"
 
 #define MAX_UNPACKED	(UINT64_C(4) << 30)
 

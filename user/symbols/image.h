@@ -5,7 +5,6 @@
 
 #include <gelf.h>
 
-#include "symbols/symbols.h"
 #include "symbols/table.h"
 
 /*

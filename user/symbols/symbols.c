@@ -137,11 +137,13 @@ static void name_frame(struct rewriter *rewriter, struct symbol *frame)
 		debuginfo_annotate(info, rewriter->origin, frame);
 }
 
-static void name_lock(struct rewriter *rewriter, struct lock *lock)
+static void name_lock(struct rewriter *rewriter, struct subject *subject)
 {
-	struct symbol symbol = lock->symbol ? *lock->symbol : (struct symbol){};
+	struct lock *lock = (struct lock *)subject->lock;
+	struct symbol symbol = lock && lock->symbol ? *lock->symbol : (struct symbol){};
 
-	symbol.address = lock->address ?: symbol.address;
+	if (lock && lock->address)
+		symbol.address = lock->address;
 	if (name_address(symbolizer_of(rewriter), false, &symbol))
 		lock->symbol = symbol_intern(&symbol);
 }
@@ -154,7 +156,6 @@ static void symbolizer_free(struct rewriter *rewriter)
 	elf_end(symbolizer->image);
 	table_free(&symbolizer->vmlinux.table);
 	table_free(&symbolizer->kallsyms.table);
-	free(symbolizer);
 }
 
 static void symbolizer_load(struct symbolizer *symbolizer, const struct symbol_options *options)
@@ -179,28 +180,25 @@ struct source *symbols_source(struct source *source, const struct symbol_options
 	static const struct rewrite_ops ops = {
 		.origin = check_origin,
 		.frame = name_frame,
-		.lock = name_lock,
+		.subject = name_lock,
 		.free = symbolizer_free,
 	};
 	struct symbolizer *symbolizer;
 
 	if (!options->kallsyms && !options->vmlinux && !options->source)
 		return source;
-	symbolizer = xcalloc(1, sizeof(*symbolizer));
-	source = rewriter_init(&symbolizer->rewriter, source, &ops);
+	symbolizer = rewriter_new(sizeof(*symbolizer), source, &ops);
 	symbolizer_load(symbolizer, options);
-	return source;
+	return &symbolizer->rewriter.stage.source;
 }
 
 static int vmlinux_has(const char *path, const char *name, char *error)
 {
-	struct table table = {};
+	struct table table __cleanup(table_free) = {};
 	Elf *image = read_vmlinux(path, &table, error);
-	int found = image ? !!table_by_name(&table, name) : -1;
 
 	elf_end(image);
-	table_free(&table);
-	return found;
+	return image ? !!table_by_name(&table, name) : -1;
 }
 
 bool symbols_exists(const struct symbol_options *options, const char *name)

@@ -15,13 +15,6 @@ void table_add(struct table *table, const struct table_symbol *symbol)
 	added->name = map_entry(&table->names, symbol->name, strlen(symbol->name) + 1)->key;
 }
 
-static bool ends_with(const char *name, const char *suffix)
-{
-	size_t len = strlen(name);
-
-	return len >= strlen(suffix) && !strcmp(name + len - strlen(suffix), suffix);
-}
-
 /* The linker script's names for the edges of sections. */
 static bool is_marker(const char *name)
 {
@@ -32,7 +25,7 @@ static bool is_marker(const char *name)
 	if (name[0] != '_')
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++)
-		if (ends_with(name, suffixes[i]))
+		if (!strcmp(name + sub_sat(strlen(name), strlen(suffixes[i])), suffixes[i]))
 			return true;
 	return !strncmp(name, "__start_", 8) || !strncmp(name, "__stop_", 7) ||
 	       !strncmp(name, "__end_", 6);

@@ -3,7 +3,6 @@
 #ifndef LOCKMOD_SYMBOLS_TABLE_H
 #define LOCKMOD_SYMBOLS_TABLE_H
 
-#include "model/model.h"
 #include "symbols/symbols.h"
 #include "util/map.h"
 

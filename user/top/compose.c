@@ -30,7 +30,7 @@ static const char *period_text(struct arena *arena, const struct coverage *cover
 
 	if (!coverage->has_span)
 		return host;
-	return arena_printf(arena, "%s to %.19s  %s", duration_text(arena, time, false),
+	return arena_printf(arena, "%s to %.19s  %s", duration_text(arena, time),
 			    wall_text(arena, coverage->end), host);
 }
 
@@ -64,7 +64,6 @@ static void summarize(struct top *top, const struct report *report, uint64_t tim
 	struct arena *arena = &top->page.arena;
 	double wait = report_figure(report, FIELD_WAIT_TOTAL, &report->total, time);
 	double count = report_figure(report, FIELD_CONTENDED, &report->total, time);
-	struct notes notes;
 
 	top->period = period_text(arena, &report->coverage, time);
 	top->alarm = chains->nr && chains->chains[0].alarm;
@@ -75,8 +74,8 @@ static void summarize(struct top *top, const struct report *report, uint64_t tim
 				    figure_text(arena, FIELD_WAIT_TOTAL, wait),
 				    figure_text(arena, FIELD_CONTENDED, count), count == 1 ? "" : "s",
 				    open_text(arena, chains), blocked_text(arena, chains));
-	report_notes(arena, report, &notes);
-	top->footnote = undecided_sentence(arena, report) ?: notes.nr ? notes.lines[0] : "";
+	top->footnote = undecided_sentence(arena, report) ?:
+			report_notes(arena, report)->lines[0] ?: "";
 	if (report_is_scoped(report) && !*top->footnote)
 		top->footnote = "Only the capture's COMMAND and its descendants; -a shows all.";
 }
@@ -84,16 +83,14 @@ static void summarize(struct top *top, const struct report *report, uint64_t tim
 static void notes_page(struct top *top, const struct report *report)
 {
 	struct page *page = &top->page;
-	struct notes notes;
 
 	page_say(page, STYLE_PLAIN, "%s", span_sentence(&page->arena, report));
 	for (int class = 0; class < NR_WAIT_CLASSES; class++)
 		if (report->longest[class].nr)
 			page_say(page, STYLE_PLAIN, "%s",
 				 longest_sentence(&page->arena, report->longest[class].waits));
-	report_notes(&page->arena, report, &notes);
-	for (size_t i = 0; i < notes.nr; i++)
-		page_say(page, STYLE_PLAIN, "%s", notes.lines[i]);
+	for_each_note(line, report_notes(&page->arena, report))
+		page_say(page, STYLE_PLAIN, "%s", line);
 	for (size_t i = 0; i < top->nr_messages; i++)
 		page_say(page, STYLE_PLAIN, "Message: %s", top->messages[i]);
 }

@@ -52,11 +52,11 @@ static void add_histogram(struct page *page, const struct stats *stats)
 		most = max_u64(most, stats->buckets[i]);
 	add_heading(page, "Histogram");
 	for (unsigned int i = first; i <= last; i++) {
-		const char *end = duration_text(arena, bucket_end(i), false);
+		const char *end = duration_text(arena, bucket_end(i));
 
 		page_add(page, STYLE_PLAIN,
 			 arena_printf(arena, "  %9s - %9s %9" PRIu64 " %s",
-				      duration_text(arena, bucket_start(i), false),
+				      duration_text(arena, bucket_start(i)),
 				      i + 1 < LOCKMOD_NR_BUCKETS ? end : "",
 				      stats->buckets[i],
 				      bar_text(arena, (double)stats->buckets[i] / most, 40)));

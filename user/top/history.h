@@ -6,7 +6,6 @@
 #ifndef LOCKMOD_TOP_HISTORY_H
 #define LOCKMOD_TOP_HISTORY_H
 
-#include "model/subject.h"
 #include "report/interval.h"
 #include "report/report.h"
 

@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What each key does to the state. TOP_KEYS tells the user. */
 #include <curses.h>
-#include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "top/top.h"
 
@@ -11,15 +9,10 @@
 #define DELETE		0x7f
 #define CONTROL(letter)	((letter) & 0x1f)
 
-void top_flash(struct top *top, const char *format, ...)
+void top_flash(struct top *top, char *text)
 {
-	va_list args;
-
 	free(top->flash);
-	va_start(args, format);
-	if (vasprintf(&top->flash, format, args) < 0)
-		top->flash = NULL;
-	va_end(args);
+	top->flash = text;
 }
 
 static void set_mode(struct top *top, enum mode mode)
@@ -108,7 +101,7 @@ static void next_sort(struct top *top)
 	size_t nr = ARRAY_SIZE(order) - (top->choices.tab == TAB_HOLDER), i = 0;
 
 	if (top->choices.tab == TAB_WAITERS) {
-		top_flash(top, "Open waits keep their order: deadlocks first, then the longest.");
+		top_flash(top, xstrdup("Open waits keep their order: deadlocks first, then the longest."));
 		return;
 	}
 	while (i < nr && order[i] != top->choices.sort)
@@ -130,15 +123,7 @@ static void step(struct top *top, bool forward)
 	if (next)
 		top->history.shown = next;
 	else if (!forward)
-		top_flash(top, "No earlier interval is kept.");
-}
-
-static void toggle_pause(struct top *top)
-{
-	top->paused = !top->paused;
-	top->wants_next = false;
-	if (!top->paused && top->live)
-		top->history.shown = top->history.newest;
+		top_flash(top, xstrdup("No earlier interval is kept."));
 }
 
 static void save_history(struct top *top)
@@ -147,14 +132,14 @@ static void save_history(struct top *top)
 	int error;
 
 	if (!top->history.newest) {
-		top_flash(top, "There is no interval to save.");
+		top_flash(top, xstrdup("There is no interval to save."));
 		return;
 	}
 	error = history_save(&top->history, path, sizeof(path));
 	if (error)
-		top_flash(top, "Cannot save %s: %s", path, strerror(-error));
+		top_flash(top, xasprintf("Cannot save %s: %s", path, strerror(-error)));
 	else
-		top_flash(top, "Saved %s; read it with -i", path);
+		top_flash(top, xasprintf("Saved %s; read it with -i", path));
 }
 
 static void command(struct top *top, int key)
@@ -169,7 +154,10 @@ static void command(struct top *top, int key)
 		break;
 	case ' ':
 	case 'p':
-		toggle_pause(top);
+		top->paused = !top->paused;
+		top->wants_next = false;
+		if (!top->paused && top->live)
+			top->history.shown = top->history.newest;
 		break;
 	case KEY_LEFT:
 	case KEY_RIGHT:
@@ -198,8 +186,7 @@ bool handle_key(struct top *top, int key)
 {
 	if (key == KEY_RESIZE)
 		return true;
-	free(top->flash);
-	top->flash = NULL;
+	top_flash(top, NULL);
 	if (!top->typing && move_by_key(top, key))
 		return true;
 

@@ -7,7 +7,6 @@
 
 #include "top/page.h"
 #include "util/escape.h"
-#include "util/msg.h"
 
 #define HANGING_INDENT 2
 

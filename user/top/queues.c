@@ -44,7 +44,7 @@ static struct page_line *add_row(struct page *page, const char *count, const str
 {
 	struct arena *arena = &page->arena;
 	const char *age = arena_printf(arena, "%s%s", is_older(oldest) ? ">" : "",
-				       duration_text(arena, span_length(oldest), false));
+				       duration_text(arena, span_length(oldest)));
 	struct page_line *line;
 
 	line = page_add(page, STYLE_PLAIN,

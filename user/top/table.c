@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The groups of a report, as rows of rates. */
-#include <string.h>
-
 #include "model/label.h"
 #include "model/names.h"
 #include "prose/table.h"
@@ -130,7 +128,7 @@ void table_page(struct top *top, const struct report *report, uint64_t time)
 	const struct view *view = &report->view;
 	struct page *page = &top->page;
 	struct layout layout = {};
-	struct arena scratch = {};
+	scoped_arena scratch = {};
 	const char *lead;
 
 	choose_fields(&layout, view, page->width);
@@ -141,8 +139,7 @@ void table_page(struct top *top, const struct report *report, uint64_t time)
 	}
 	page->header = row_text(&page->arena, report, time, &layout, NULL, page->width);
 
-	for (size_t i = 0; i < report->groups.nr; i++) {
-		const struct group *group = report->groups.all[i];
+	pointers_for_each(group, report->groups.all, report->groups.nr) {
 		const char *title, *text;
 		struct page_line *line;
 
@@ -156,7 +153,6 @@ void table_page(struct top *top, const struct report *report, uint64_t time)
 		line->key.size = group->key.size;
 		line->key.bytes = arena_memdup(&page->arena, group->key.bytes, group->key.size);
 	}
-	arena_free(&scratch);
 	if (!page->nr)
 		page_say(page, STYLE_PLAIN, "%s", report->groups.nr ? "No row passes the filter." :
 			 measures[view->measure].none);

@@ -37,7 +37,7 @@ static void on_message(const char *text, bool fatal)
 		memmove(top.messages, top.messages + 1, --top.nr_messages * sizeof(*top.messages));
 	}
 	top.messages[top.nr_messages++] = xstrdup(text);
-	top_flash(&top, "%s", text);
+	top_flash(&top, xstrdup(text));
 	top.stale = true;
 }
 
@@ -67,12 +67,11 @@ static bool may_advance(void)
 /* The key of a row holds interned pointers. Only the selected one outlasts its page. */
 static void collect_garbage(void)
 {
-	struct pins pins = {};
+	struct pins pins __cleanup(unpin_all) = {};
 
 	for (size_t i = 0; top.selected.title && i < top.selected.key.size / sizeof(void *); i++)
 		pin(&pins, ((const void *const *)top.selected.key.bytes)[i]);
 	top.stale |= intern_collect();
-	unpin_all(&pins);
 }
 
 /* Reads until a period is whole, or it is the user's turn. Returns what to wait for then. */

@@ -91,7 +91,8 @@ void chain_page(struct top *top, const struct chains *chains);
 void screen_draw(struct top *top);
 size_t screen_body_height(const struct top *top);
 
-__printf(2, 3) void top_flash(struct top *top, const char *format, ...);
+/* Takes @text, which is on the heap, or NULL. */
+void top_flash(struct top *top, char *text);
 
 /* Returns false if the key asks to quit. */
 bool handle_key(struct top *top, int key);

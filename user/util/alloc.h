@@ -4,7 +4,7 @@
 #define LOCKMOD_ALLOC_H
 
 #include <stdarg.h>
-#include <stddef.h>
+#include <stdlib.h>
 
 #include "util/macros.h"
 
@@ -14,6 +14,21 @@ void *xrealloc(void *old, size_t size);
 void *xreallocarray(void *old, size_t nr, size_t size);
 char *xstrdup(const char *string);
 __printf(1, 2) char *xasprintf(const char *format, ...);
+
+static inline void free_variable(void *variable)
+{
+	free(*(void **)variable);
+}
+
+/* For a pointer that is freed when it goes out of scope. It must have an initialiser. */
+#define __scoped __cleanup(free_variable)
+
+/* @each points to each element in turn or, in an array of pointers, is each element. */
+#define array_for_each(each, array, nr) \
+	for (typeof(*(array)) *each = (array); each && each < (array) + (nr); each++)
+#define pointers_for_each(each, array, nr) \
+	for (typeof(**(array)) *const *each##_at = (array), *each; \
+	     each##_at && each##_at < (array) + (nr) && (each = *each##_at); each##_at++)
 
 /* Makes room for element @nr of an array that only ever grew through this function. */
 void *array_grow(void *array, size_t nr, size_t size);
@@ -35,6 +50,9 @@ struct arena {
 	struct arena_block *block;
 	size_t used;
 };
+
+/* The type of a local arena that is freed when it goes out of scope. */
+#define scoped_arena __cleanup(arena_free) struct arena
 
 /* Returns zeroed memory, aligned for pointers and 64-bit integers. */
 void *arena_alloc(struct arena *arena, size_t size);

@@ -50,15 +50,8 @@ static inline struct cursor take_last(struct cursor *from, uint64_t size)
 	_value;							\
 })
 
-static inline uint32_t take_u32(struct cursor *from)
-{
-	return take_as(uint32_t, from);
-}
-
-static inline uint64_t take_u64(struct cursor *from)
-{
-	return take_as(uint64_t, from);
-}
+#define take_u32(from) take_as(uint32_t, from)
+#define take_u64(from) take_as(uint64_t, from)
 
 /* Never NULL. */
 static inline const char *take_string(struct cursor *from)

@@ -98,6 +98,27 @@ void jw_string(struct json_writer *json, const char *name, const char *raw)
 		jw_null(json, name);
 }
 
+void jw_strings(struct json_writer *json, const char *name, const char *const *raw, size_t nr)
+{
+	jw_open(json, name, '[');
+	for (size_t i = 0; i < nr; i++)
+		jw_string(json, NULL, raw[i]);
+	jw_close(json, ']');
+}
+
+bool jw_next(struct json_writer *json, const char *name, size_t i, size_t nr)
+{
+	if (i)
+		jw_close(json, '}');
+	else
+		jw_open(json, name, '[');
+	if (i < nr)
+		jw_open(json, NULL, '{');
+	else
+		jw_close(json, ']');
+	return i < nr;
+}
+
 void jw_hex(struct json_writer *json, const char *name, uint64_t value)
 {
 	jw_string(json, name, value ? arena_printf(json->arena, "%#" PRIx64, value) : NULL);

@@ -30,10 +30,15 @@ void jw_real(struct json_writer *json, const char *name, double value);
 /* NULL is null. */
 void jw_string(struct json_writer *json, const char *name, const char *raw);
 
+void jw_strings(struct json_writer *json, const char *name, const char *const *raw, size_t nr);
 /* As a string, since it may not fit a double. 0 is null. */
 void jw_hex(struct json_writer *json, const char *name, uint64_t value);
 
 /* Opens an object if @present, and writes null otherwise. Returns @present. */
 bool jw_object_or_null(struct json_writer *json, const char *name, bool present);
+
+/* An array of @nr objects. The statement that follows writes the members of the one at @i. */
+#define jw_for_each(json, name, i, nr) for (size_t i = 0; jw_next(json, name, i, nr); i++)
+bool jw_next(struct json_writer *json, const char *name, size_t i, size_t nr);
 
 #endif

@@ -19,6 +19,7 @@
 #ifndef __aligned
 #define __aligned(bytes) ATTRIBUTE(aligned(bytes))
 #endif
+#define __cleanup(function) ATTRIBUTE(cleanup(function))
 #ifndef __noreturn
 #define __noreturn _Noreturn
 #endif
@@ -51,6 +52,12 @@ static inline uint64_t sub_sat(uint64_t a, uint64_t b)
 static inline int compare_u64(uint64_t a, uint64_t b)
 {
 	return (a > b) - (a < b);
+}
+
+/* For qsort() and tsearch(), of structs whose first member is a uint64_t. */
+static inline int compare_first(const void *a, const void *b)
+{
+	return compare_u64(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 #endif

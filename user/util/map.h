@@ -25,6 +25,12 @@ struct map {
 	struct arena arena;
 };
 
+/* The type of a local map that is freed when it goes out of scope. */
+#define scoped_map __cleanup(map_free) struct map
+
+/* Stands for the arguments @key and @size, for a key that is made of integers. */
+#define WORDS(...) (const uint64_t []){ __VA_ARGS__ }, sizeof((uint64_t []){ __VA_ARGS__ })
+
 #define map_for_each(entry, map) \
 	for (struct map_entry *entry = (map)->first; entry; entry = entry->next)
 

@@ -233,3 +233,13 @@ const char *output_close(FILE *out)
 	target = NULL;
 	return saved;
 }
+
+gzFile gzip_open(FILE *out)
+{
+	int fd = fcntl(fileno(out), F_DUPFD_CLOEXEC, 0);
+	gzFile file = fd < 0 ? NULL : gzdopen(fd, "w");
+
+	if (!file)
+		die("cannot write gzip: %s", strerror(errno));
+	return file;
+}

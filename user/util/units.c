@@ -112,14 +112,9 @@ bool parse_size(const char *text, uint64_t *bytes)
 	return true;
 }
 
-const char *duration_text(struct arena *arena, uint64_t ns, bool aligned)
+/* Pads the number to @digits and the unit to @letters. */
+static const char *in_largest_unit(struct arena *arena, uint64_t ns, int digits, int letters)
 {
-	int digits = aligned ? 9 : 0, letters = aligned ? 2 : 0;
-
-	/* In a sentence, perf's "1.06 m" would read as metres, or as a minute and six seconds. */
-	if (!aligned && ns >= NSEC_PER_MINUTE && ns < NSEC_PER_HOUR)
-		return ns < 2 * NSEC_PER_MINUTE ? arena_printf(arena, "%.2f s", ns / (double)NSEC_PER_SEC) :
-		       arena_printf(arena, "%.1f min", ns / (double)NSEC_PER_MINUTE);
 	/* Single precision, so that the last digit is the one that perf prints. */
 	for (size_t i = 0; units[i].ns > 1; i++)
 		if (ns >= units[i].ns && units[i].ns <= NSEC_PER_HOUR)
@@ -128,25 +123,44 @@ const char *duration_text(struct arena *arena, uint64_t ns, bool aligned)
 	return arena_printf(arena, "%*" PRIu64 " ns", digits, ns);
 }
 
-const char *wall_text(struct arena *arena, uint64_t wall)
+const char *duration_cell(struct arena *arena, uint64_t ns)
+{
+	return in_largest_unit(arena, ns, 9, 2);
+}
+
+const char *duration_text(struct arena *arena, uint64_t ns)
+{
+	/* In a sentence, perf's "1.06 m" would read as metres, or as a minute and six seconds. */
+	if (ns < NSEC_PER_MINUTE || ns >= NSEC_PER_HOUR)
+		return in_largest_unit(arena, ns, 0, 0);
+	if (ns < 2 * NSEC_PER_MINUTE)
+		return arena_printf(arena, "%.2f s", ns / (double)NSEC_PER_SEC);
+	return arena_printf(arena, "%.1f min", ns / (double)NSEC_PER_MINUTE);
+}
+
+const char *wall_format(struct arena *arena, uint64_t wall, const char *format,
+			struct tm *(*convert)(const time_t *seconds, struct tm *tm))
 {
 	time_t seconds = wall / NSEC_PER_SEC;
-	char date[32];
+	char text[96] = "";
 	struct tm tm;
 
-	strftime(date, sizeof(date), "%F %T", localtime_r(&seconds, &tm));
-	return arena_printf(arena, "%s.%03" PRIu64 " %s", date, wall / NSEC_PER_MSEC % 1000,
-			    tm.tm_zone);
+	if (convert(&seconds, &tm))
+		strftime(text, sizeof(text), format, &tm);
+	return arena_strdup(arena, text);
+}
+
+const char *wall_text(struct arena *arena, uint64_t wall)
+{
+	int ms = wall / NSEC_PER_MSEC % 1000;
+
+	return wall_format(arena, wall, arena_printf(arena, "%%F %%T.%03d %%Z", ms), localtime_r);
 }
 
 const char *wall_rfc3339(struct arena *arena, uint64_t wall)
 {
-	time_t seconds = wall / NSEC_PER_SEC;
-	char date[32];
-	struct tm tm;
-
-	strftime(date, sizeof(date), "%FT%T", gmtime_r(&seconds, &tm));
-	return arena_printf(arena, "%s.%09" PRIu64 "Z", date, wall % NSEC_PER_SEC);
+	return arena_printf(arena, "%s.%09" PRIu64 "Z", wall_format(arena, wall, "%FT%T", gmtime_r),
+			    wall % NSEC_PER_SEC);
 }
 
 const char *count_text(struct arena *arena, uint64_t count, const char *noun)

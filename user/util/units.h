@@ -28,9 +28,13 @@ bool parse_duration(const char *text, uint64_t *ns);
 /* "64M", "1.5 GiB" or "500kB", all in powers of 1024, or a number of bytes. */
 bool parse_size(const char *text, uint64_t *bytes);
 
-/* "1.55 ms". With @aligned, 12 characters as in perf's columns. */
-const char *duration_text(struct arena *arena, uint64_t ns, bool aligned);
+/* "1.55 ms"; and the same in 12 characters, as in perf's columns. */
+const char *duration_text(struct arena *arena, uint64_t ns);
+const char *duration_cell(struct arena *arena, uint64_t ns);
 
+/* As strftime(). @convert is localtime_r() or gmtime_r(). */
+const char *wall_format(struct arena *arena, uint64_t wall, const char *format,
+			struct tm *(*convert)(const time_t *seconds, struct tm *tm));
 /* Local time to the millisecond, with the zone. */
 const char *wall_text(struct arena *arena, uint64_t wall);
 

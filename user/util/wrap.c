@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
-#include <string.h>
 #include <wchar.h>
 
 #include "util/escape.h"

@@ -5,7 +5,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "util/alloc.h"
 #include "util/moment.h"
 
 #define ZONEINFO	"/usr/share/zoneinfo/"

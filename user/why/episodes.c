@@ -28,11 +28,6 @@ struct level {
 	double change, rate;
 };
 
-static int compare_moments(const void *a, const void *b)
-{
-	return compare_u64(((const struct level *)a)->from, ((const struct level *)b)->from);
-}
-
 static int compare_rates(const void *left, const void *right)
 {
 	const struct level *a = left, *b = right;
@@ -65,7 +60,7 @@ static struct level *levels_of(const struct edge_set *edges)
 		*level++ = (struct level){ edge->start, 0, edge->measure, rate };
 		*level++ = (struct level){ add_sat(edge->start, spread_of(edge)), 0, edge->measure, -rate };
 	}
-	array_sort(levels, 2 * edges->nr, sizeof(*levels), compare_moments);
+	array_sort(levels, 2 * edges->nr, sizeof(*levels), compare_first);
 	for (level = levels; level < levels + 2 * edges->nr - 1; level++) {
 		rates[level->measure] += level->change;
 		for (int measure = 0; measure < NR_EDGE_MEASURES; measure++)
@@ -105,7 +100,7 @@ static void add_episode(struct finder *finder, struct arena *scratch, struct epi
 	struct edge_sets groups = edge_set_split(scratch, &episode.edges, by_waiter);
 	uint64_t blocker = main_blocker(scratch, &victim->edges);
 	struct edge_set all = episode.edges;
-	struct map apart = {};
+	scoped_map apart = {};
 
 	for_each_set(group, &groups) {
 		struct episode second = { .kind = episode.kind, .severity = SEVERITY_MAJOR };
@@ -126,14 +121,13 @@ static void add_episode(struct finder *finder, struct arena *scratch, struct epi
 		if (!map_get(&apart, &edge->waiter, sizeof(edge->waiter)))
 			edge_set_add(finder->arena, &episode.edges, edge);
 	*arena_push(finder->arena, finder->episodes.all, finder->episodes.nr) = episode;
-	map_free(&apart);
 }
 
 /* Makes @edges an episode, and returns true, if they are notable enough. */
 static bool offer(struct finder *finder, const struct edge_set *edges, int kind)
 {
 	struct span span = edge_set_span(edges);
-	struct arena scratch = {};
+	scoped_arena scratch = {};
 	struct victim victim;
 
 	if ((kind != EPISODE_HANG && edges->time < NOTABLE_TIME) ||
@@ -142,7 +136,6 @@ static bool offer(struct finder *finder, const struct edge_set *edges, int kind)
 	victim = victim_find(&scratch, finder->graph, edges, 0);
 	if (victim.severity >= finder->least)
 		add_episode(finder, &scratch, (struct episode){ *edges, kind, victim.severity }, &victim);
-	arena_free(&scratch);
 	return victim.severity >= finder->least;
 }
 
@@ -215,7 +208,7 @@ static const struct edge *hang_of(const struct graph *graph, const struct edge *
 /* Each chain is one hang, and so are the sleepers on each resource. */
 static void find_hangs(struct finder *finder)
 {
-	struct map hangs = {};
+	scoped_map hangs = {};
 
 	for_each_edge(edge, &finder->graph->all) {
 		const struct edge *open = edge->selected ? hang_of(finder->graph, edge) : NULL;
@@ -229,7 +222,6 @@ static void find_hangs(struct finder *finder)
 	}
 	map_for_each(entry, &hangs)
 		offer(finder, entry->value, EPISODE_HANG);
-	map_free(&hangs);
 }
 
 /* All the locks that tasks of one name wait for, all their sleeps, and all their spinning. */

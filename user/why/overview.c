@@ -36,13 +36,16 @@ void overview_add(struct overview *overview, const struct batch *batch)
 	uint64_t total[LOCKMOD_NR_TYPES] = {};
 
 	graph_add(&overview->graph, batch);
-	for (int class = 0; batch->snapshot && class < NR_WAIT_CLASSES; class++) {
-		wait_list_add_ended(&overview->ended[class], &types->view, batch, class);
-		if (overview->ended[class].nr > types->view.max_groups)
-			wait_list_truncate(&overview->ended[class], types->view.max_groups / 2);
-	}
-	if (batch->snapshot)
+	if (batch->snapshot) {
+		for_each_wait(wait, batch->snapshot)
+			if (wait->ended && view_covers(&types->view, batch->origin, wait))
+				wait_list_add(&overview->ended[wait->class], &types->view,
+					      batch->origin, wait);
+		array_for_each(list, overview->ended, NR_WAIT_CLASSES)
+			if (list->nr > types->view.max_groups)
+				wait_list_truncate(list, types->view.max_groups / 2);
 		return;
+	}
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++)
 		report_add(&overview->parts[i], batch);
 	for (size_t i = 0; i < types->groups.nr; i++)

@@ -77,7 +77,7 @@ static uint64_t lone_wait(const struct step *step)
 
 static struct member member_of(const struct graph *graph, const struct episode *episode)
 {
-	struct arena scratch = {};
+	scoped_arena scratch = {};
 	struct victim victim = victim_find(&scratch, graph, &episode->edges, 0);
 	struct edge_set start = walk_start(&scratch, episode, &victim);
 	struct path path = graph_walk(&scratch, graph, &start);
@@ -93,7 +93,6 @@ static struct member member_of(const struct graph *graph, const struct episode *
 			member.culprit_wait = lone_wait(path.steps[i]);
 	if (edge_is_sleep(start.heaviest) && victim.edges.nr == episode->edges.nr)
 		member.own_wait = lone_wait(path.steps[0]);
-	arena_free(&scratch);
 	return member;
 }
 
@@ -291,11 +290,10 @@ static int compare_causes(const void *left, const void *right)
 
 static void count_repeats(struct why *why)
 {
-	struct map roots = {};
+	scoped_map roots = {};
 
 	for (int pass = 0; pass < 2; pass++) {
-		for (size_t i = 0; i < why->nr_notable; i++) {
-			struct cause *cause = &why->causes[i];
+		array_for_each(cause, why->causes, why->nr_notable) {
 			uint64_t key = hash_words(hash_name(cause->origin->host), cause->path.root_name);
 			size_t *nr = map_value(&roots, &key, sizeof(key), sizeof(*nr));
 
@@ -303,7 +301,6 @@ static void count_repeats(struct why *why)
 			cause->nr_repeats = *nr - 1;
 		}
 	}
-	map_free(&roots);
 }
 
 /* Without a snapshot near the end of a boot's record, a hang may have left no trace yet. */
@@ -317,7 +314,8 @@ static bool has_unseen_end(const struct graph *graph)
 	return open->nr_machines < graph->clocks.boots.nr;
 }
 
-static bool is_whole(const struct why *why)
+/* Whether nothing that could hide a cause is missing from the record. */
+static bool is_whole(struct why *why)
 {
 	const struct report *report = &why->graph->report;
 	const struct coverage *coverage = &report->coverage;
@@ -326,14 +324,14 @@ static bool is_whole(const struct why *why)
 	if (filter_takes_type(report->view.filter, FILTER_BLOCKED) &&
 	    (omissions.blocked_unknown || coverage->sleeps_unknown || coverage->serials[WAIT_SLEEP].dropped))
 		return false;
-	return coverage->has_span && !coverage_not_recorded(coverage) && !why->unseen_end &&
+	return coverage->has_span && !coverage_gaps(&why->arena, coverage).nr && !why->unseen_end &&
 	       !is_partial(omissions) && !why->graph->blurred &&
 	       !report->counters[LOCKMOD_COUNTER_NO_SLOT] && stats_empty(&report->undecided);
 }
 
 void why_build(struct why *why, const struct graph *graph)
 {
-	struct member *members = NULL;
+	struct member *members __scoped = NULL;
 	struct episodes episodes;
 	size_t nr = 0;
 
@@ -353,12 +351,10 @@ void why_build(struct why *why, const struct graph *graph)
 		build_cause(why, array_push(why->causes, why->nr), &members[i]);
 		why->nr_notable += why->causes[why->nr - 1].severity != SEVERITY_MINOR;
 	}
-	free(members);
 	array_sort(why->causes, why->nr, sizeof(*why->causes), compare_causes);
 	count_repeats(why);
 	why->unseen_end = has_unseen_end(graph);
-	why->whole = is_whole(why);
-	why->calm = why->whole && !why->nr_notable;
+	why->calm = is_whole(why) && !why->nr_notable;
 }
 
 void why_free(struct why *why)

@@ -94,8 +94,7 @@ struct why {
 	size_t nr;
 	size_t nr_notable;		/* the first ones, which are above minor */
 	bool unseen_end;		/* some boot has no snapshot near the end of its record */
-	bool whole;			/* nothing that could hide a cause is missing from the record */
-	bool calm;			/* and there is none above minor */
+	bool calm;			/* there is none above minor, and no gap could hide one */
 	bool own;			/* waits were left out as lockmod's own doing */
 	struct arena arena;
 };

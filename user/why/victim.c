@@ -22,15 +22,12 @@ static uint64_t by_thread(const struct edge *edge)
 /* Samples of spinning are by process, whose threads are known only from other edges. */
 static size_t count_threads(const struct graph *graph, const struct edge *spinning)
 {
-	struct map tids = {};
-	size_t nr;
+	scoped_map tids = {};
 
 	for_each_edge(edge, &graph->all)
 		if (edge->boot == spinning->boot && edge->waiter == spinning->waiter)
 			map_entry(&tids, &edge->subject.thread->tid, sizeof(uint32_t));
-	nr = tids.nr;
-	map_free(&tids);
-	return nr;
+	return tids.nr;
 }
 
 /*
