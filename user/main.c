@@ -3,7 +3,6 @@
 
 #include "capture/capture.h"
 #include "cmd/commands.h"
-#include "util/msg.h"
 
 /* The first is the default. */
 static const struct subcommand *const subcommands[] = {

@@ -96,13 +96,6 @@ static const char *check_row(const struct row *row)
 	       is_sampled(row) ? NULL : check_stats(&row->stats);
 }
 
-static const char *check_wait(const struct wait *wait)
-{
-	if (wait->start > wait->end)
-		return "it ends before it starts";
-	return check_subject(&wait->subject, LOCKMOD_DIM_ALL);
-}
-
 static const char *check_suspect(const struct suspect *suspect)
 {
 	const struct subject *subject = &suspect->subject;
@@ -124,6 +117,8 @@ static const char *check_symbol(const struct symbol *symbol)
 
 const char *check_entry(enum list list, const void *entry)
 {
+	const struct wait *wait = entry;
+
 	switch (list) {
 	case LIST_SYMBOLS:
 		return check_symbol(entry);
@@ -137,7 +132,8 @@ const char *check_entry(enum list list, const void *entry)
 	case LIST_STALLS:
 	case LIST_BLOCKED:
 	case LIST_SLEEPS:
-		return check_wait(entry);
+		return wait->start > wait->end ? "it ends before it starts" :
+		       check_subject(&wait->subject, LOCKMOD_DIM_ALL);
 	case LIST_SUSPECTS:
 		return check_suspect(entry);
 	default:

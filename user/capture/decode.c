@@ -377,15 +377,7 @@ int decode_fields(struct decoder *decoder, json_object *object, const struct mem
 	return 0;
 }
 
-/* Each scan_*() returns what follows its column, or NULL. */
-static const char *scan_word(const char *text, const struct vocabulary *words, uint64_t *value)
-{
-	const char *end = strchrnul(text, ' ');
-
-	*value = word_value(words, text, end);
-	return end > text ? end : NULL;
-}
-
+/* Returns what follows the column, or NULL. */
 static const char *scan_histogram(const char *text, uint64_t min, uint64_t *buckets)
 {
 	for (unsigned int i = bucket_of(min); i < LOCKMOD_NR_BUCKETS; i++) {
@@ -416,7 +408,10 @@ static int decode_row(struct decoder *decoder, const char *text, struct row *row
 			has_histogram = *text != '-';
 			text = has_histogram ? scan_histogram(text, stats->min, member) : text + 1;
 		} else if (field->words) {
-			text = scan_word(text, field->words, &number);
+			const char *end = strchrnul(text, ' ');
+
+			number = word_value(field->words, text, end);
+			text = end > text ? end : NULL;
 		} else {
 			text = scan_u64(text, 10, &number);
 		}
@@ -511,10 +506,7 @@ static void keep_entry(struct decoder *decoder, enum list id, const union entry 
 	append(&decoder->lists[id], &kept, sizeof(kept));
 }
 
-static size_t name_size(const char *name)
-{
-	return name ? strlen(name) : 0;
-}
+#define name_size(name) strlen((name) ?: "")
 
 /* Many subjects can refer to one long name, and each copy of a subject has its own. */
 static size_t names_size(const struct subject *subject)

@@ -5,9 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "capture/lines.h"
-#include "capture/schema.h"
-#include "util/alloc.h"
+#include "capture/decode.h"
 #include "util/msg.h"
 
 #define CHUNK		(1 << 16)

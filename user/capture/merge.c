@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "capture/capture.h"
-#include "model/intern.h"
 #include "model/source.h"
-#include "model/subject.h"
 #include "util/msg.h"
 #include "util/units.h"
 

@@ -11,8 +11,6 @@
 
 #include "capture/capture.h"
 #include "capture/decode.h"
-#include "capture/lines.h"
-#include "capture/schema.h"
 #include "model/stats.h"
 #include "model/subject.h"
 #include "util/file.h"

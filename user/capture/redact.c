@@ -7,9 +7,7 @@
 #include <sys/random.h>
 
 #include "capture/capture.h"
-#include "model/intern.h"
 #include "model/source.h"
-#include "model/subject.h"
 #include "util/msg.h"
 
 struct redactor {
@@ -93,22 +91,17 @@ static const char *redact_cgroup(struct rewriter *rewriter, const char *path)
 	return arena_strdup(&rewriter->stage.store.arena, text.data);
 }
 
-/*
- * The module makes a lock's id with a secret key, but in a recording of perf's it derives from
- * the address. The random key keeps apart the locks of two redacted copies that are merged.
- */
-static uint64_t redact_lock_id(struct redactor *redactor, uint64_t id)
-{
-	if (!origin_is_perf(redactor->rewriter.origin))
-		return id;
-	return redactor->lock_key ^ map_number(&redactor->locks, &id, sizeof(id));
-}
-
 static void redact_lock(struct rewriter *rewriter, struct lock *lock)
 {
 	struct lock_object *object = (struct lock_object *)lock->object;
+	struct redactor *redactor = redactor_of(rewriter);
 
-	lock->id = redact_lock_id(redactor_of(rewriter), lock->id);
+	/*
+	 * The module makes a lock's id with a secret key, but in a recording of perf's it derives
+	 * from the address. The random key keeps apart the locks of redacted copies that are merged.
+	 */
+	if (origin_is_perf(rewriter->origin))
+		lock->id = redactor->lock_key ^ map_number(&redactor->locks, WORDS(lock->id));
 	lock->address = 0;
 	if (lock->symbol) {
 		struct symbol symbol = *lock->symbol;

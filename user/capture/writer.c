@@ -6,7 +6,6 @@
 
 #include "capture/capture.h"
 #include "capture/schema.h"
-#include "model/intern.h"
 #include "model/names.h"
 #include "model/stats.h"
 #include "model/subject.h"
@@ -225,14 +224,6 @@ static void put_bits(struct json_writer *json, const struct member *field, unsig
 	jw_close(json, ']');
 }
 
-static void put_counters(struct json_writer *json, const char *key, const uint64_t *counters)
-{
-	jw_open(json, key, '{');
-	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
-		put_integer(json, counter_name(i), counters[i], VALUE_U64);
-	jw_close(json, '}');
-}
-
 static void put_field(struct capture_writer *writer, struct json_writer *json,
 		      const struct member *field, const void *member)
 {
@@ -270,7 +261,10 @@ static void put_field(struct capture_writer *writer, struct json_writer *json,
 		put_bits(json, field, *(const unsigned int *)member);
 		break;
 	case VALUE_COUNTERS:
-		put_counters(json, key, member);
+		jw_open(json, key, '{');
+		for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
+			put_integer(json, counter_name(i), ((const uint64_t *)member)[i], VALUE_U64);
+		jw_close(json, '}');
 		break;
 	case VALUE_FRAMES:
 		put_frames(writer, json, field, member);

@@ -2,7 +2,6 @@
 #include "cmd/commands.h"
 #include "prose/table.h"
 #include "prose/waits.h"
-#include "report/interval.h"
 #include "why/overview.h"
 
 static void print_and_restart(struct options *options, struct report *report)

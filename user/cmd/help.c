@@ -6,36 +6,27 @@
 #define HELP_COLUMN	32
 #define HELP_WIDTH	48
 
+static const struct { unsigned int groups; const char *text; } headings[] = {
+	{ OPTIONS_TIME, "Which time (without any of these or a COMMAND: the module's history)" },
+	{ OPTIONS_TOP, "What to show (without -i, --since or --until: the machine, from now)" },
+	{ OPTIONS_TARGET, "Whose waits (with any of these, COMMAND is only a timer)" },
+	{ OPTIONS_FILTER, "Which waits" },
+	{ OPTIONS_TABLE | OPTIONS_SPINNING | OPTIONS_DIFF, "The table" },
+	{ OPTIONS_WAITS, "Single waits" },
+	{ OPTIONS_RECORD, "The capture" },
+	{ OPTIONS_PRINT, "Output" },
+	{ OPTIONS_SYMBOLS, "Symbols" },
+	{ OPTIONS_GENERAL, "General" },
+};
+
 static const char *heading(const struct subcommand *subcommand, enum option_group group)
 {
-	switch (group) {
-	case OPTIONS_TIME:
-		return "Which time (without any of these or a COMMAND: the module's history)";
-	case OPTIONS_TOP:
-		return "What to show (without -i, --since or --until: the machine, from now)";
-	case OPTIONS_TARGET:
-		if (!(subcommand->groups & OPTIONS_TIME))
-			return "Whose waits (in a capture of a COMMAND, otherwise only its own)";
-		return "Whose waits (with any of these, COMMAND is only a timer)";
-	case OPTIONS_FILTER:
-		return "Which waits";
-	case OPTIONS_TABLE:
-	case OPTIONS_SPINNING:
-	case OPTIONS_DIFF:
-		return "The table";
-	case OPTIONS_WAITS:
-		return "Single waits";
-	case OPTIONS_RECORD:
-		return "The capture";
-	case OPTIONS_PRINT:
-		return "Output";
-	case OPTIONS_SYMBOLS:
-		return "Symbols";
-	case OPTIONS_GENERAL:
-		return "General";
-	default:
-		return NULL;
-	}
+	if (group == OPTIONS_TARGET && !(subcommand->groups & OPTIONS_TIME))
+		return "Whose waits (in a capture of a COMMAND, otherwise only its own)";
+	array_for_each(each, headings, ARRAY_SIZE(headings))
+		if (each->groups & group)
+			return each->text;
+	return NULL;
 }
 
 /* With @only, just the choices that it names. */

@@ -6,11 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/capture.h"
 #include "cmd/commands.h"
 #include "live/client.h"
 #include "live/live.h"
-#include "live/schedule.h"
 #include "live/spawn.h"
 #include "model/source.h"
 #include "perf/perf.h"
@@ -46,19 +44,14 @@ static void check_locks(void *data)
 	}
 }
 
-/* Only the data can tell: a look into cgroupfs could hang on a sick machine. */
-static void check_cgroups(const struct name_list *cgroups)
-{
-	for (size_t i = 0; i < cgroups->nr; i++)
-		if (!cgroups->names[i].seen)
-			misuse("--cgroup-filter: no wait is in '%s': there is no such cgroup in the v2 hierarchy, or nothing in it waited",
-			       cgroups->names[i].text);
-}
-
 void input_check_names(struct options *options)
 {
 	check_locks(options);
-	check_cgroups(&options->filter.cgroups);
+	/* Only the data can tell: a look into cgroupfs could hang on a sick machine. */
+	array_for_each(name, options->filter.cgroups.names, options->filter.cgroups.nr)
+		if (!name->seen)
+			misuse("--cgroup-filter: no wait is in '%s': there is no such cgroup in the v2 hierarchy, or nothing in it waited",
+			       name->text);
 }
 
 /* A name may be in the part of a spool that was skipped, so it is not surely a mistake. */
@@ -67,16 +60,6 @@ static void note_unseen(const char *option, const struct name_list *list)
 	for (size_t i = 0; i < list->nr; i++)
 		if (!list->names[i].seen)
 			note("%s: no wait of that time matches '%s'", option, list->names[i].text);
-}
-
-static void check_names_at_end(struct input *input)
-{
-	if (!input->skipped) {
-		input_check_names(input->options);
-		return;
-	}
-	note_unseen("--lock-filter", &input->options->filter.locks);
-	note_unseen("--cgroup-filter", &input->options->filter.cgroups);
 }
 
 /* No batch is too late: a snapshot can hold waits that began long before it. */
@@ -122,8 +105,12 @@ static int next(struct source *source, struct batch *batch)
 			return SOURCE_AGAIN;
 		}
 	}
-	if (!status)
-		check_names_at_end(input);
+	if (!status && input->skipped) {
+		note_unseen("--lock-filter", &input->options->filter.locks);
+		note_unseen("--cgroup-filter", &input->options->filter.cgroups);
+	} else if (!status) {
+		input_check_names(input->options);
+	}
 	return status;
 }
 
@@ -138,22 +125,14 @@ static void close_input(struct source *source)
 	free(input);
 }
 
-static bool depends_on_now(const struct moment *moment)
+/* A bit for each kind of moment that the options give. */
+static unsigned int moment_kinds(const struct options *options)
 {
-	return moment->kind && moment->kind != MOMENT_WALL;
-}
+	unsigned int kinds = BIT(options->since.kind) | BIT(options->until.kind);
 
-static bool any_moment(const struct options *options, bool (*test)(const struct moment *moment))
-{
-	for (size_t i = 0; i < ARRAY_SIZE(options->periods); i++)
-		if (test(&options->periods[i].since) || test(&options->periods[i].until))
-			return true;
-	return test(&options->since) || test(&options->until);
-}
-
-static bool is_given(const struct moment *moment)
-{
-	return moment->kind;
+	array_for_each(period, options->periods, ARRAY_SIZE(options->periods))
+		kinds |= BIT(period->since.kind) | BIT(period->until.kind);
+	return kinds & ~BIT(MOMENT_NONE);
 }
 
 static struct source *open_path(const struct options *options, const char *path,
@@ -167,9 +146,9 @@ static struct source *open_path(const struct options *options, const char *path,
 static struct source *open_captures(struct input *input)
 {
 	const struct options *options = input->options;
-	struct clocks *ends = any_moment(options, depends_on_now) ? &input->ends : NULL;
-	struct time_filter *filter = any_moment(options, is_given) ? &input->filter : NULL;
-	struct source **sources = xcalloc(options->nr_inputs, sizeof(*sources)), *source;
+	struct clocks *ends = moment_kinds(options) & ~BIT(MOMENT_WALL) ? &input->ends : NULL;
+	struct time_filter *filter = moment_kinds(options) ? &input->filter : NULL;
+	struct source **sources __scoped = xcalloc(options->nr_inputs, sizeof(*sources));
 
 	for (size_t i = 0; i < options->nr_inputs; i++) {
 		struct stat info;
@@ -180,9 +159,7 @@ static struct source *open_captures(struct input *input)
 			stop_catch(SIGINT);
 		sources[i] = open_path(options, options->inputs[i], ends, filter);
 	}
-	source = options->nr_inputs > 1 ? capture_merge(sources, options->nr_inputs) : sources[0];
-	free(sources);
-	return source;
+	return options->nr_inputs > 1 ? capture_merge(sources, options->nr_inputs) : sources[0];
 }
 
 /* Before the module is loaded for its sake. */
@@ -228,7 +205,7 @@ static uint64_t find_now(struct input *input)
 
 	if (input->options->nr_inputs)
 		return clocks_end(&input->ends);
-	if (any_moment(input->options, moment_is_relative) &&
+	if ((moment_kinds(input->options) & MOMENTS_RELATIVE) &&
 	    client_read_clocks(&latest->monotonic, &latest->wall))
 		return latest->wall;
 	return clock_ns(CLOCK_REALTIME);
@@ -238,12 +215,13 @@ static uint64_t find_now(struct input *input)
 static bool set_bounds(struct time_range *range, const struct moment *since,
 		       const struct moment *until, uint64_t now)
 {
-	range->since = (struct bound){ moment_resolve(since, now, 0), moment_is_relative(since) };
+	range->since = (struct bound){ moment_resolve(since, now, 0),
+				       BIT(since->kind) & MOMENTS_RELATIVE };
 	range->until = (struct bound){ UINT64_MAX };
 	/* "now" includes the snapshot that is about to be taken. */
 	if (until->kind && (until->kind != MOMENT_AGO || until->ns))
 		range->until = (struct bound){ moment_resolve(until, now, range->since.wall),
-					       moment_is_relative(until) };
+					       BIT(until->kind) & MOMENTS_RELATIVE };
 	/* A capture without a time is empty or unreadable, and will say so itself. */
 	return !now || range->since.wall < range->until.wall;
 }

@@ -5,7 +5,6 @@
 
 #include "capture/capture.h"
 #include "cmd/option_table.h"
-#include "util/msg.h"
 
 #define MAX_OPTIONS	64
 

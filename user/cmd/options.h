@@ -5,7 +5,7 @@
 
 #include "format/format.h"
 #include "symbols/symbols.h"
-#include "util/moment.h"
+#include "util/units.h"
 
 /* The message for a capture that was given without -i. It takes the name twice. */
 #define CAPTURE_AS_OPERAND "%s is a capture; did you mean -i %s?"

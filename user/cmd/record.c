@@ -3,32 +3,24 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "capture/capture.h"
 #include "cmd/commands.h"
-#include "model/intern.h"
 #include "spool/spool.h"
-#include "util/msg.h"
-#include "util/output.h"
 
 #define DEFAULT_CAPTURE		"lockmod.data"
 #define DEFAULT_SPOOL_SIZE	(UINT64_C(128) << 20)
 #define DEFAULT_SPOOL_INTERVAL	(2 * NSEC_PER_SEC)
 
-/* The targets make COMMAND a timer, as they do in a report, and nothing more. */
-static void drop_targets(struct filter *filter)
+static struct source *open_input(struct options *options)
 {
+	struct filter *filter = &options->filter;
 	bool had_target = filter_has_target(filter);
 
+	/* The targets make COMMAND a timer, as they do in a report, and nothing more. */
 	filter->all = false;
 	if (filter_has_target(filter))
 		note("record saves the whole machine; give -C, -p, --tid and -G to the report");
 	filter_free(filter);
 	filter->all = had_target;
-}
-
-static struct source *open_input(struct options *options)
-{
-	drop_targets(&options->filter);
 	/* A report deduces for itself, unless a range has left out what it needs for that. */
 	options->verbatim = !options->since.kind && !options->until.kind;
 	return input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS |

@@ -5,7 +5,6 @@
 
 #include "cmd/commands.h"
 #include "model/label.h"
-#include "report/interval.h"
 #include "util/escape.h"
 #include "why/verdict.h"
 

@@ -10,37 +10,27 @@ static bool has_family(const struct view *view)
 
 static void print_header(struct printer *printer, const struct view *view)
 {
-	struct csv_line line = csv_begin(printer, "# output: ");
-
+	csv_begin(printer, "# output: ");
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		const struct field_info *info = &fields[printer->fields[i]];
 		const char *name = arena_printf(&printer->scratch, "%s%s", info->name,
 						info->rate ? " per s" : "");
 
-		fprintf(csv_cell(&line), "old %s", name);
-		fprintf(csv_cell(&line), "new %s", name);
-		fprintf(csv_cell(&line), "change %s", name);
+		fprintf(csv_cell(printer), "old %s", name);
+		fprintf(csv_cell(printer), "new %s", name);
+		fprintf(csv_cell(printer), "change %s", name);
 	}
-	csv_word(&line, "status");
+	csv_word(printer, "status");
 	for (size_t i = 0; i < view->nr_columns; i++)
-		csv_word(&line, diff_header(view->columns[i]));
+		csv_word(printer, diff_header(view->columns[i]));
 	if (has_family(view))
-		csv_word(&line, "family");
+		csv_word(printer, "family");
 	if (view_has_key(view, KEY_STACK))
-		csv_word(&line, "stacktrace");
-	csv_end(&line);
+		csv_word(printer, "stacktrace");
+	csv_end(printer);
 }
 
-/* In the units of the contention report's CSV: nanoseconds, waits and percent. */
-static void put_figure(struct csv_line *line, enum field_id field, double value)
-{
-	if (fields[field].unit == UNIT_SHARE)
-		fprintf(csv_cell(line), "%.2f", 100 * value);
-	else
-		fprintf(csv_cell(line), "%.*f", fields[field].rate ? 6 : 0, value);
-}
-
-static void put_stack(struct csv_line *line, const struct match *match)
+static void put_stack(struct printer *printer, const struct match *match)
 {
 	struct buffer stack __cleanup(buffer_free) = {};
 
@@ -49,33 +39,38 @@ static void put_stack(struct csv_line *line, const struct match *match)
 		buffer_puts(&stack, match->stack[i]);
 	}
 	buffer_putc(&stack, '\0');
-	csv_name(line, stack.data);
+	csv_name(printer, stack.data);
 }
 
 static void print_match(struct printer *printer, const struct comparison *comparison,
 			const struct match *match)
 {
 	const struct view *view = comparison->view;
-	struct csv_line line = csv_begin(printer, "");
 
+	csv_begin(printer, "");
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		enum field_id field = printer->fields[i];
 
 		for (int side = 0; side <= CHANGE; side++) {
-			if (match_knows(match, side, field))
-				put_figure(&line, field, match_figure(comparison, match, side, field));
+			double value = match_figure(comparison, match, side, field);
+
+			/* In the contention report's units: nanoseconds, waits and percent. */
+			if (!match_knows(match, side, field))
+				csv_word(printer, "");
+			else if (fields[field].unit == UNIT_SHARE)
+				fprintf(csv_cell(printer), "%.2f", 100 * value);
 			else
-				csv_word(&line, "");
+				fprintf(csv_cell(printer), fields[field].rate ? "%f" : "%.0f", value);
 		}
 	}
-	csv_word(&line, match_status(comparison, match));
+	csv_word(printer, match_status(comparison, match));
 	for (size_t i = 0; i < view->nr_columns; i++)
-		csv_name(&line, match->names[i]);
+		csv_name(printer, match->names[i]);
 	if (has_family(view))
-		csv_word(&line, match->family ?: "");
+		csv_word(printer, match->family ?: "");
 	if (view_has_key(view, KEY_STACK))
-		put_stack(&line, match);
-	csv_end(&line);
+		put_stack(printer, match);
+	csv_end(printer);
 }
 
 void diff_csv(struct printer *printer, const struct comparison *comparison)

@@ -3,8 +3,6 @@
 
 #include "cmd/commands.h"
 #include "diff/comparison.h"
-#include "model/subject.h"
-#include "util/msg.h"
 
 static bool has_periods(const struct options *options)
 {
@@ -31,8 +29,7 @@ static void check_usage(const struct options *options)
 			       diff_header(options->view.columns[i]));
 }
 
-/* The report lasts as long as the source that this returns. */
-static struct source *read_side(struct options *options, enum side side, struct report *report)
+static void read_side(struct options *options, enum side side, struct report *report)
 {
 	struct source *source;
 	struct batch batch;
@@ -45,7 +42,7 @@ static struct source *read_side(struct options *options, enum side side, struct 
 		report_add(report, &batch);
 	}
 	report_sort(report);
-	return source;
+	source->close(source);
 }
 
 /* A window cannot be divided. By its midpoint, it is never on both sides of one moment. */
@@ -62,8 +59,7 @@ static bool belongs(const struct time_range *range, const struct batch *batch)
 	       middle < range_wall(range, range->until, end);
 }
 
-/* The reports last as long as the source that this returns. */
-static struct source *read_periods(struct options *options, struct report reports[NR_SIDES])
+static void read_periods(struct options *options, struct report reports[NR_SIDES])
 {
 	/* Static, since the reports point to the one, and the others must not be a leak. */
 	static struct time_range ranges[NR_SIDES];
@@ -97,13 +93,12 @@ static struct source *read_periods(struct options *options, struct report report
 		report_sort(&reports[side]);
 		range_free(&ranges[side]);
 	}
-	return source;
+	source->close(source);
 }
 
 static void run(struct options *options)
 {
 	/* Static, so that they are not a leak when a bad capture ends the program. */
-	static struct source *sources[NR_SIDES];
 	static struct report reports[NR_SIDES];
 	void (*print)(struct printer *printer, const struct comparison *comparison) =
 		options->format == &text_format ? diff_text :
@@ -116,10 +111,10 @@ static void run(struct options *options)
 	options->view.with_waiters = false;
 	print_begin(options, print);
 	if (has_periods(options))
-		sources[NEW] = read_periods(options, reports);
+		read_periods(options, reports);
 	else
 		for (int side = 0; side < NR_SIDES; side++)
-			sources[side] = read_side(options, side, &reports[side]);
+			read_side(options, side, &reports[side]);
 	input_check_names(options);
 
 	comparison_build(&comparison, &reports[OLD], &reports[NEW]);
@@ -133,8 +128,6 @@ static void run(struct options *options)
 		if (printer->quiet && undecided)
 			note("%s: %s", side_names[side], undecided);
 		report_free(&reports[side]);
-		if (sources[side])
-			sources[side]->close(sources[side]);
 	}
 }
 

@@ -16,7 +16,7 @@ static void put_figures(struct json_writer *json, const struct comparison *compa
 		if (!view_has_field(comparison->view, field))
 			continue;
 		if (match_knows(match, side, field))
-			jw_real(json, name, match_figure(comparison, match, side, field));
+			jw_real(json, name, match_figure(comparison, match, side, field), 15);
 		else
 			jw_string(json, name, NULL);
 	}

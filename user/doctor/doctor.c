@@ -54,7 +54,6 @@ bool doctor_report(bool quiet)
 	check_clocksource(&host, &findings);
 	check_blind_spots(&host, &findings);
 	host_uninit(&host);
-	arena_free(&findings.arena);
 	output_close(findings.file);
 	return !findings.failed;
 }
@@ -67,6 +66,5 @@ bool doctor_explain_refusal(void)
 	host_init(&host);
 	check_module(&host, &findings);
 	host_uninit(&host);
-	arena_free(&findings.arena);
 	return findings.failed;
 }

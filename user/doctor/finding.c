@@ -32,22 +32,24 @@ static void print_line(struct findings *findings, const char *topic, const char 
 void finding_add(struct findings *findings, enum grade grade, const char *topic,
 		 const char *format, ...)
 {
+	scoped_arena arena = {};
 	va_list args;
 
 	findings->latest = grade;
 	findings->nr_fixes = 0;
 	findings->failed |= grade == GRADE_FAIL;
 	va_start(args, format);
-	print_line(findings, topic, "", arena_vprintf(&findings->arena, format, args));
+	print_line(findings, topic, "", arena_vprintf(&arena, format, args));
 	va_end(args);
 }
 
 void finding_fix(struct findings *findings, const char *format, ...)
 {
+	scoped_arena arena = {};
 	va_list args;
 
 	va_start(args, format);
 	print_line(findings, "", findings->nr_fixes++ ? "then: " : "fix: ",
-		   arena_vprintf(&findings->arena, format, args));
+		   arena_vprintf(&arena, format, args));
 	va_end(args);
 }

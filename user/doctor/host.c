@@ -4,8 +4,8 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "doctor/host.h"
-#include "symbols/image.h"
+#include "doctor/checks.h"
+#include "symbols/table.h"
 
 static const struct distribution {
 	const char *marker, *install, *headers;

@@ -68,19 +68,10 @@ static const char *unsupported_refused_by(struct host *host)
 	return refuser;
 }
 
-static void check_unsupported(struct host *host, struct findings *out)
-{
-	const char *path = unsupported_refused_by(host);
-
-	if (!path)
-		return;
-	finding_add(out, GRADE_FAIL, "loading", "allow_unsupported_modules is off in %s", path);
-	finding_fix(out, "modprobe --allow-unsupported-modules lockmod, or for good: echo allow_unsupported_modules 1 >>/etc/modprobe.d%s",
-		    strrchr(path, '/'));
-}
-
 void check_loading(struct host *host, struct findings *out)
 {
+	const char *refuser;
+
 	if (host->loaded)
 		return;
 	if (!strcmp(host_text(host, "/proc/sys/kernel/modules_disabled"), "1")) {
@@ -92,7 +83,13 @@ void check_loading(struct host *host, struct findings *out)
 		finding_add(out, GRADE_FAIL, "loading", "the kernel's command line forbids it");
 		finding_fix(out, "take lockmod out of module_blacklist=, and reboot");
 	}
-	check_unsupported(host, out);
+	refuser = unsupported_refused_by(host);
+	if (refuser) {
+		finding_add(out, GRADE_FAIL, "loading", "allow_unsupported_modules is off in %s",
+			    refuser);
+		finding_fix(out, "modprobe --allow-unsupported-modules lockmod, or for good: echo allow_unsupported_modules 1 >>/etc/modprobe.d%s",
+			    strrchr(refuser, '/'));
+	}
 }
 
 static void check_permissions(struct host *host, struct findings *out)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <endian.h>
 
-#include "doctor/host.h"
+#include "doctor/checks.h"
 
 /* A signed module ends in a PKCS#7 message, a trailer that ends in its length, and this. */
 #define MAGIC		"~Module signature appended~\n"

@@ -8,6 +8,7 @@
 #define EFI		"/sys/firmware/efi"
 #define SHIM_GUID	"605dab50-e046-4300-abb6-3dd810dd8b23"
 #define SECURE_BOOT	EFI "/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
+#define UBUNTU_KEY	"/var/lib/shim-signed/mok/MOK.der"
 #define MOK_REQUESTS	EFI "/efivars/MokNew-" SHIM_GUID
 
 static const char *const firmware_lists[] = {
@@ -39,20 +40,6 @@ static bool in_firmware(struct host *host, const struct signer *signer,
 		if (listed(signer, host_read(host, firmware_lists[i])))
 			return true;
 	return false;
-}
-
-/* The kernel shows root the names of its keys, but not their serial numbers. */
-static bool kernel_has_name(struct host *host, const char *name)
-{
-	return strstr(host_text(host, "/proc/keys"), arena_printf(&host->arena, " %s: ", name));
-}
-
-static const char *dkms_certificate(struct host *host)
-{
-	const char *ubuntu = "/var/lib/shim-signed/mok/MOK.der";
-
-	return host_dkms_setting(host, "mok_certificate",
-				 host_has(ubuntu) ? ubuntu : "/var/lib/dkms/mok.pub");
 }
 
 static void fix_confirm(struct findings *out)
@@ -88,9 +75,12 @@ static void check_key(struct host *host, struct findings *out, const struct sign
 {
 	const char *name = !signer->name.left ? "a key with no name" :
 		arena_printf(&host->arena, "%.*s", (int)signer->name.left, signer->name.at);
-	const char *certificate = dkms_certificate(host);
+	const char *certificate = host_dkms_setting(host, "mok_certificate",
+		host_has(UBUNTU_KEY) ? UBUNTU_KEY : "/var/lib/dkms/mok.pub");
 	enum grade bad = grade_unloadable(host);
-	bool named = kernel_has_name(host, name);
+	/* The kernel shows root the names of its keys, but not their serial numbers. */
+	bool named = strstr(host_text(host, "/proc/keys"),
+			    arena_printf(&host->arena, " %s: ", name));
 	bool hidden = geteuid() || !signer->name.left;
 
 	if (in_firmware(host, signer, signer_listed)) {

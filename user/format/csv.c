@@ -15,59 +15,61 @@
 #define DELIMITERS	",;\""
 #define FORMULA_STARTS	"=+-@ "
 
-struct csv_line csv_begin(struct printer *printer, const char *prefix)
+void csv_begin(struct printer *printer, const char *prefix)
 {
 	fputs(prefix, printer->out);
-	return (struct csv_line){
-		.printer = printer,
-		.unsafe = arena_printf(&printer->scratch, "%s" DELIMITERS, printer->separator),
-	};
+	printer->has_cell = false;
 }
 
-void csv_end(struct csv_line *line)
+void csv_end(struct printer *printer)
 {
-	putc('\n', line->printer->out);
-	arena_reset(&line->printer->scratch);
+	putc('\n', printer->out);
+	arena_reset(&printer->scratch);
 }
 
-FILE *csv_cell(struct csv_line *line)
+FILE *csv_cell(struct printer *printer)
 {
-	if (line->begun)
-		fprintf(line->printer->out, "%s ", line->printer->separator);
-	line->begun = true;
-	return line->printer->out;
+	if (printer->has_cell)
+		fprintf(printer->out, "%s ", printer->separator);
+	printer->has_cell = true;
+	return printer->out;
 }
 
-void csv_word(struct csv_line *line, const char *word)
+void csv_word(struct printer *printer, const char *word)
 {
-	fputs(word, csv_cell(line));
+	fputs(word, csv_cell(printer));
 }
 
-void csv_number(struct csv_line *line, uint64_t number)
+void csv_number(struct printer *printer, uint64_t number)
 {
-	fprintf(csv_cell(line), "%" PRIu64, number);
+	fprintf(csv_cell(printer), "%" PRIu64, number);
 }
 
-void csv_name(struct csv_line *line, const char *name)
+static const char *unsafe(struct printer *printer)
 {
-	FILE *out = csv_cell(line);
+	return arena_printf(&printer->scratch, "%s" DELIMITERS, printer->separator);
+}
+
+void csv_name(struct printer *printer, const char *name)
+{
+	FILE *out = csv_cell(printer);
 
 	if (*name && strchr(FORMULA_STARTS, *name))
 		fprintf(out, "\\x%02x", *name++);
-	put_escaped(out, name, line->unsafe);
+	put_escaped(out, name, unsafe(printer));
 }
 
-void csv_stack(struct csv_line *line, const struct stack *stack)
+void csv_stack(struct printer *printer, const struct stack *stack)
 {
-	FILE *out = csv_cell(line);
+	FILE *out = csv_cell(printer);
 
 	for (size_t i = 0; stack && i < stack->nr; i++) {
 		const struct symbol *frame = stack->frames[i];
 
-		put_escaped(out, arena_printf(&line->printer->scratch, "%s%#" PRIx64 " %s",
+		put_escaped(out, arena_printf(&printer->scratch, "%s%#" PRIx64 " %s",
 					      i ? ": " : "", frame->address,
-					      symbol_label(&line->printer->scratch, frame)),
-			    line->unsafe);
+					      symbol_label(&printer->scratch, frame)),
+			    unsafe(printer));
 	}
 }
 
@@ -85,7 +87,7 @@ void csv_comment(struct printer *printer, const char *label, const char *text)
 	putc('\n', printer->out);
 }
 
-static void put_side_stacks(struct csv_line *line, const struct view *view,
+static void put_side_stacks(struct printer *printer, const struct view *view,
 			    const struct group *group)
 {
 	for (size_t i = 0; i < view->nr_columns; i++) {
@@ -94,9 +96,9 @@ static void put_side_stacks(struct csv_line *line, const struct view *view,
 		if (column.key != KEY_STACK || !column.role)
 			continue;
 		if (group)
-			csv_stack(line, column_stack(view, column, group));
+			csv_stack(printer, column_stack(view, column, group));
 		else
-			fprintf(csv_cell(line), "%sstacktrace", role_prefixes[column.role]);
+			fprintf(csv_cell(printer), "%sstacktrace", role_prefixes[column.role]);
 	}
 }
 
@@ -105,49 +107,47 @@ static void print_group(struct printer *printer, const struct report *report,
 			const struct group *group)
 {
 	bool has_stack = view_has_key(&report->view, KEY_STACK);
-	struct csv_line line = csv_begin(printer, group ? "" : "# output: ");
 	struct cells cells;
 
+	csv_begin(printer, group ? "" : "# output: ");
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		enum field_id field = printer->fields[i];
 
 		if (!group)
-			csv_word(&line, fields[field].header);
+			csv_word(printer, fields[field].header);
 		else if (!field_is_known(field, &group->stats))
-			csv_word(&line, "");
+			csv_word(printer, "");
 		else if (fields[field].unit == UNIT_SHARE)
-			fprintf(csv_cell(&line), "%.2f",
+			fprintf(csv_cell(printer), "%.2f",
 				100 * report_share(report, &group->stats));
 		else
-			csv_number(&line, field_value(field, &group->stats));
+			csv_number(printer, field_value(field, &group->stats));
 	}
 	cells_of(&cells, &printer->scratch, &report->view, group, true);
 	for (size_t i = 0; i < cells.nr; i++)
-		(cells.cell[i].width || !group ? csv_word : csv_name)(&line, cells.cell[i].text);
+		(cells.cell[i].width || !group ? csv_word : csv_name)(printer, cells.cell[i].text);
 
 	if (has_stack && group)
-		csv_stack(&line, group->party->stack);
+		csv_stack(printer, group->party->stack);
 	else if (has_stack)
-		csv_word(&line, "stacktrace");
+		csv_word(printer, "stacktrace");
 	if (printer->source && (has_stack || view_has_key(&report->view, KEY_CALLER)))
-		csv_name(&line, !group ? "source" : !group->party->caller ? "" :
+		csv_name(printer, !group ? "source" : !group->party->caller ? "" :
 				source_label(&printer->scratch, group->party->caller));
-	put_side_stacks(&line, &report->view, group);
-	csv_end(&line);
+	put_side_stacks(printer, &report->view, group);
+	csv_end(printer);
 }
 
 static void print_histogram(struct printer *printer, const struct stats *stats)
 {
 	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++) {
-		struct csv_line line;
-
 		if (!stats->buckets[i])
 			continue;
-		line = csv_begin(printer, "# histogram: ");
-		csv_number(&line, bucket_start(i));
-		csv_number(&line, bucket_end(i));
-		csv_number(&line, stats->buckets[i]);
-		csv_end(&line);
+		csv_begin(printer, "# histogram: ");
+		csv_number(printer, bucket_start(i));
+		csv_number(printer, bucket_end(i));
+		csv_number(printer, stats->buckets[i]);
+		csv_end(printer);
 	}
 }
 
@@ -167,14 +167,13 @@ static void print_failures(struct printer *printer, const uint64_t *counters)
 	};
 	uint64_t task = counters[LOCKMOD_COUNTER_UNMATCHED], stack = counters[LOCKMOD_COUNTER_NO_STACK];
 	uint64_t values[] = { counters[LOCKMOD_COUNTER_SEEN], add_sat(task, stack), task, stack, 0, 0 };
-	struct csv_line line;
 
 	if (!counters[LOCKMOD_COUNTER_SEEN])
 		return;
-	line = csv_begin(printer, "# debug: ");
+	csv_begin(printer, "# debug: ");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		fprintf(csv_cell(&line), "%s=%" PRIu64, names[i], values[i]);
-	csv_end(&line);
+		fprintf(csv_cell(printer), "%s=%" PRIu64, names[i], values[i]);
+	csv_end(printer);
 }
 
 static void print_footer(struct printer *printer, const struct report *report)

@@ -5,25 +5,19 @@
 
 #include "format/format.h"
 
-struct csv_line {
-	struct printer *printer;
-	const char *unsafe;
-	bool begun;
-};
-
-struct csv_line csv_begin(struct printer *printer, const char *prefix);
+void csv_begin(struct printer *printer, const char *prefix);
 
 /* Resets the printer's scratch arena. */
-void csv_end(struct csv_line *line);
+void csv_end(struct printer *printer);
 
 /* Begins a cell, and returns where to print it. */
-FILE *csv_cell(struct csv_line *line);
+FILE *csv_cell(struct printer *printer);
 
 /* A word is text that the program made itself, and a name is raw bytes. */
-void csv_word(struct csv_line *line, const char *word);
-void csv_name(struct csv_line *line, const char *name);
-void csv_number(struct csv_line *line, uint64_t number);
-void csv_stack(struct csv_line *line, const struct stack *stack);
+void csv_word(struct printer *printer, const char *word);
+void csv_name(struct printer *printer, const char *name);
+void csv_number(struct printer *printer, uint64_t number);
+void csv_stack(struct printer *printer, const struct stack *stack);
 
 void csv_comment(struct printer *printer, const char *label, const char *text);
 

@@ -13,47 +13,46 @@ static void print_wait_header(struct printer *printer)
 		"start", "wait", "status", "type", "address", "symbol", "pid", "comm", "caller",
 		"owner pid", "owner", "owner caller", "host", "stacktrace", "owner stacktrace",
 	};
-	struct csv_line line;
 
 	if (printer->quiet || printer->nr_printed)
 		return;
-	line = csv_begin(printer, "# output: ");
+	csv_begin(printer, "# output: ");
 	for (size_t i = 0; i < ARRAY_SIZE(headers) - (printer->verbose ? 0 : 2); i++)
-		csv_word(&line, headers[i]);
-	csv_end(&line);
+		csv_word(printer, headers[i]);
+	csv_end(printer);
 }
 
-static void put_party(struct csv_line *line, const struct task *task, const struct stack *stack,
+static void put_party(struct printer *printer, const struct task *task, const struct stack *stack,
 		      enum lockmod_reason reason)
 {
-	struct arena *arena = &line->printer->scratch;
+	struct arena *arena = &printer->scratch;
 
-	csv_word(line, task ? arena_printf(arena, "%u", task->tid) : "-1");
-	csv_name(line, task ? task->comm : reason_label(reason));
-	csv_name(line, stack ? caller_label(arena, stack) : "");
+	csv_word(printer, task ? arena_printf(arena, "%u", task->tid) : "-1");
+	csv_name(printer, task ? task->comm : reason_label(reason));
+	csv_name(printer, stack ? caller_label(arena, stack) : "");
 }
 
 static void print_wait(struct printer *printer, const struct kept_wait *kept)
 {
 	const struct subject *subject = &kept->wait.subject;
 	const struct stack *holder_stack = subject->holder.stack ?: subject->holder.site;
-	struct csv_line line = csv_begin(printer, "");
 	struct arena *arena = &printer->scratch;
 
-	csv_number(&line, span_start_wall(&kept->wait));
-	csv_number(&line, span_length(&kept->wait));
-	csv_word(&line, kept_status(kept));
-	csv_word(&line, kept_type_name(kept));
-	fprintf(csv_cell(&line), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
-	csv_name(&line, (is_sleep(&kept->wait) ? kept->kind->words : lock_name(arena, subject->lock)) ?: "");
-	put_party(&line, subject->thread, subject->stack, LOCKMOD_REASON_UNKNOWN);
-	put_party(&line, subject->holder.task, holder_stack, subject->holder.reason);
-	csv_name(&line, kept->origin->host);
+	csv_begin(printer, "");
+	csv_number(printer, span_start_wall(&kept->wait));
+	csv_number(printer, span_length(&kept->wait));
+	csv_word(printer, kept_status(kept));
+	csv_word(printer, kept_type_name(kept));
+	fprintf(csv_cell(printer), "%016" PRIx64, subject->lock ? lock_number(subject->lock) : 0);
+	csv_name(printer, (is_sleep(&kept->wait) ? kept->kind->words : lock_name(arena, subject->lock)) ?: "");
+	put_party(printer, subject->thread, subject->stack, LOCKMOD_REASON_UNKNOWN);
+	put_party(printer, subject->holder.task, holder_stack, subject->holder.reason);
+	csv_name(printer, kept->origin->host);
 	if (printer->verbose) {
-		csv_stack(&line, subject->stack);
-		csv_stack(&line, holder_stack);
+		csv_stack(printer, subject->stack);
+		csv_stack(printer, holder_stack);
 	}
-	csv_end(&line);
+	csv_end(printer);
 }
 
 void csv_waiters(struct printer *printer, const struct coverage *coverage,

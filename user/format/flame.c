@@ -95,22 +95,18 @@ void flame_free(struct flame *flame)
 }
 
 /* Folded stacks, the input of flamegraph.pl, in nanoseconds. */
-static void put_path(FILE *out, const struct flame *flame, const struct flame_path *path)
-{
-	for (size_t i = 0; i < path->nr; i++) {
-		put_escaped(out, flame->names[path->names[i]], ";");
-		putc(i + 1 < path->nr ? ';' : ' ', out);
-	}
-	fprintf(out, "%" PRIu64 "\n", path->time);
-}
-
 static void folded_contention(struct printer *printer, const struct report *report)
 {
 	struct flame flame;
 
 	flame_build(&flame, report, printer_limit(printer, report->groups.nr));
-	for (size_t i = 0; i < flame.nr_paths; i++)
-		put_path(printer->out, &flame, flame.paths[i]);
+	pointers_for_each(path, flame.paths, flame.nr_paths) {
+		for (size_t i = 0; i < path->nr; i++) {
+			put_escaped(printer->out, flame.names[path->names[i]], ";");
+			putc(i + 1 < path->nr ? ';' : ' ', printer->out);
+		}
+		fprintf(printer->out, "%" PRIu64 "\n", path->time);
+	}
 	flame_free(&flame);
 }
 

@@ -17,6 +17,7 @@ struct printer {
 	bool blocked;			/* -Y names blocked tasks */
 	size_t nr_sleeps;		/* otherwise, the long sleeps that the stalls leave out */
 	const char *separator;		/* for CSV */
+	bool has_cell;			/* in the present line of CSV */
 	bool quiet, verbose, histogram, source, colour;
 	const struct overview *overview; /* of the same batches as a report whose view asks for one */
 	size_t nr_printed;		/* results so far, for -I */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "format/format.h"
 #include "format/html.h"
 
 #define MAX_GROUPS 1024
@@ -20,7 +19,7 @@ asm(".pushsection .rodata\n"
 	".popsection\n");
 
 /* Names are lines of text and paths only numbers, so no name is ever inside a script. */
-static void put_flame(struct page *page, enum overview_part part)
+static void put_flame(struct page *page, int part)
 {
 	const struct report *report = page_part(page, part);
 	struct flame flame;
@@ -44,19 +43,11 @@ static void put_flame(struct page *page, enum overview_part part)
 	flame_free(&flame);
 }
 
-static void put_waiters(struct page *page)
-{
-	put_flame(page, OVERVIEW_WAITER_STACKS);
-}
-
-static void put_holders(struct page *page)
-{
-	put_flame(page, OVERVIEW_HOLDER_STACKS);
-}
-
 static const struct slot {
 	const char *name, *text;
 	void (*fill)(struct page *page);
+	void (*fill_with)(struct page *page, int which);
+	int which;
 } slots[] = {
 	{ "{{style}}", html_style },
 	{ "{{script}}", html_script },
@@ -66,18 +57,19 @@ static const struct slot {
 	{ "{{verdict}}", .fill = html_verdict },
 	{ "{{summary}}", .fill = html_summary },
 	{ "{{timeline}}", .fill = html_timeline },
-	{ "{{waiters}}", .fill = put_waiters },
-	{ "{{holders}}", .fill = put_holders },
+	{ "{{waiters}}", .fill_with = put_flame, OVERVIEW_WAITER_STACKS },
+	{ "{{holders}}", .fill_with = put_flame, OVERVIEW_HOLDER_STACKS },
 	{ "{{tables}}", .fill = html_tables },
-	{ "{{stalls}}", .fill = html_stalls },
-	{ "{{sleeps}}", .fill = html_sleeps },
+	{ "{{stalls}}", .fill_with = html_ended, WAIT_LOCK },
+	{ "{{sleeps}}", .fill_with = html_ended, WAIT_SLEEP },
 	{ "{{chains}}", .fill = html_chains },
 	{ "{{notes}}", .fill = html_notes },
 };
 
 static void html_contention(struct printer *printer, const struct report *report)
 {
-	struct page page = { printer->out, &printer->scratch, printer, report, printer->overview };
+	struct page page = { printer->out, &printer->scratch, printer, report, printer->overview,
+			     &printer->overview->graph.report.chains };
 	const char *at = html_template, *name;
 
 	why_build(&page.why, &page.overview->graph);
@@ -89,6 +81,8 @@ static void html_contention(struct printer *printer, const struct report *report
 		fprintf(page.out, "%.*s%s", (int)(name - at), at, slot->text ?: "");
 		if (slot->fill)
 			slot->fill(&page);
+		if (slot->fill_with)
+			slot->fill_with(&page, slot->which);
 		arena_reset(page.arena);
 		at = name + strlen(slot->name);
 	}

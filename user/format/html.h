@@ -21,6 +21,7 @@ struct page {
 	const struct printer *printer;
 	const struct report *report;	/* the user's own view */
 	const struct overview *overview;
+	const struct chains *chains;	/* the overview's */
 	struct why why;
 	struct map links;		/* the rows and entries that causes link to, numbered */
 	struct map notes;		/* those that have been written */
@@ -68,8 +69,7 @@ void html_summary(struct page *page);
 void html_notes(struct page *page);
 void html_timeline(struct page *page);
 void html_tables(struct page *page);
-void html_stalls(struct page *page);
-void html_sleeps(struct page *page);
+void html_ended(struct page *page, int class);
 void html_chains(struct page *page);
 
 #endif

@@ -58,7 +58,7 @@ static void put_figures(struct page *page)
 	const struct stats *total = &page_part(page, OVERVIEW_TYPES)->total;
 	double rate = report_figure(report, FIELD_WAIT_TOTAL, total, coverage_time(&report->coverage));
 	const struct open_waits *open = &report->open;
-	size_t on_locks = open_waits_count(open), blocked = page->overview->graph.report.chains.nr_blocked_tasks;
+	size_t on_locks = open_waits_count(open), blocked = page->chains->nr_blocked_tasks;
 	uint64_t ended = longest_in(&page->overview->ended[WAIT_SLEEP], total->max), oldest = 0;
 
 	for (size_t i = 0; i < open->nr_machines; i++)
@@ -91,7 +91,7 @@ static void put_notes(struct page *page, const struct notes *notes, const char *
 
 void html_summary(struct page *page)
 {
-	const struct chains *chains = &page->overview->graph.report.chains;
+	const struct chains *chains = page->chains;
 
 	put_figures(page);
 	html_put(page, "<ul class=findings>\n");

@@ -18,12 +18,11 @@ static bool is_waiter_of(const struct edge *edge, const struct kept_wait *kept)
 static const void *find_sleep(const struct page *page, const struct edge *edge)
 {
 	const struct wait_list *sleeps = &page->overview->ended[WAIT_SLEEP];
-	const struct chains *chains = &page->overview->graph.report.chains;
 
-	for (size_t i = 0; edge->open && i < chains->nr_blocked; i++)
-		for (size_t j = 0; j < chains->blocked[i].nr; j++)
-			if (is_waiter_of(edge, chains->blocked[i].waits[j]))
-				return &chains->blocked[i];
+	for (size_t i = 0; edge->open && i < page->chains->nr_blocked; i++)
+		for (size_t j = 0; j < page->chains->blocked[i].nr; j++)
+			if (is_waiter_of(edge, page->chains->blocked[i].waits[j]))
+				return &page->chains->blocked[i];
 	for (size_t i = 0; i < sleeps->nr; i++)
 		if (is_waiter_of(edge, &sleeps->waits[i]))
 			return &sleeps->waits[i];

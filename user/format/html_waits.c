@@ -55,7 +55,7 @@ static void put_suspect(struct page *page, const struct suspect *suspect)
 	html_put(page, "</div>\n");
 }
 
-static void put_ended(struct page *page, enum wait_class class, const char *title)
+void html_ended(struct page *page, int class)
 {
 	const char *caveat = dropped_sentence(page->arena, &page->report->coverage, class);
 	const struct wait_list *list = &page->overview->ended[class];
@@ -65,7 +65,8 @@ static void put_ended(struct page *page, enum wait_class class, const char *titl
 	if (caveat)
 		html_put(page, "<p class=hint>$</p>\n", caveat);
 	else if (!list->nr)
-		html_put(page, "<p class=empty>No $ were recorded for this time.", title);
+		html_put(page, "<p class=empty>No $ were recorded for this time.",
+			 class == WAIT_LOCK ? "stalls" : "long sleeps");
 	for (size_t i = 0; i < list->nr; i++) {
 		const struct kept_wait *kept = &list->waits[i];
 		const struct wait *wait = &kept->wait;
@@ -87,16 +88,6 @@ static void put_ended(struct page *page, enum wait_class class, const char *titl
 		arena_reset(page->arena);
 	}
 	html_not_shown(page, shown, list->nr + list->nr_dropped, arena_printf(page->arena, "shorter %s", noun));
-}
-
-void html_stalls(struct page *page)
-{
-	put_ended(page, WAIT_LOCK, "stalls");
-}
-
-void html_sleeps(struct page *page)
-{
-	put_ended(page, WAIT_SLEEP, "long sleeps");
 }
 
 static void put_crowd(struct page *page, const struct crowd *crowd)
@@ -121,7 +112,7 @@ static void put_queue(struct page *page, const struct chain *chain, const struct
 
 	html_put(page, "<details class=queue style=--depth:@$><summary><span>$",
 		 (size_t)min_u64(queue->depth, MAX_INDENTED_DEPTH),
-		 chain == page->overview->graph.report.chains.chains && !queue->behind ? " open" : "",
+		 chain == page->chains->chains && !queue->behind ? " open" : "",
 		 queue_sentence(page->arena, queue));
 	html_anchor(page, queue);
 	if (behind)
@@ -183,7 +174,7 @@ static bool put_chain(struct page *page, const struct chain *chain, size_t nr)
 
 void html_chains(struct page *page)
 {
-	const struct chains *chains = &page->overview->graph.report.chains;
+	const struct chains *chains = page->chains;
 	size_t nr = page_limit(page, chains->nr, USUAL_CHAINS), shown = 0;
 
 	if (!nr && !chains->nr_blocked)

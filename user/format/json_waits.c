@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Open waits and stalls as JSON. */
 #include "format/json.h"
-#include "model/json.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "prose/waits.h"

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "format/format.h"
-#include "model/intern.h"
 #include "model/label.h"
 #include "prose/table.h"
 #include "report/keys.h"

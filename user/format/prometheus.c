@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "format/format.h"
-#include "model/frames.h"
 #include "model/names.h"
 #include "model/stats.h"
 #include "util/escape.h"
-#include "util/msg.h"
 
 #define DEFAULT_CALLERS	100
 

@@ -4,7 +4,6 @@
 
 #include "format/json.h"
 #include "format/text.h"
-#include "model/json.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "prose/verdict.h"

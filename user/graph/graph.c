@@ -375,10 +375,11 @@ uint64_t graph_age(const struct graph *graph, const char *boot, uint64_t monoton
 
 void graph_init(struct graph *graph, const struct view *view)
 {
-	static const struct view totals = { { { KEY_TYPE } }, 1, .with_chains = true };
+	struct view totals = view_part(&(struct view){ { { KEY_TYPE } }, 1 }, view);
 
 	*graph = (struct graph){};
-	report_init_part(&graph->report, &totals, view);
+	totals.with_chains = true;
+	report_init(&graph->report, &totals);
 }
 
 void graph_free(struct graph *graph)

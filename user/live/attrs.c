@@ -2,7 +2,7 @@
 #include <netlink/attr.h>
 #include <string.h>
 
-#include "live/attrs.h"
+#include "live/reply.h"
 
 void attrs_parse(struct attrs *attrs, const void *data, size_t size, bool *malformed)
 {

@@ -4,7 +4,6 @@
 #include "live/deadlock.h"
 #include "model/resource.h"
 #include "model/subject.h"
-#include "model/successors.h"
 
 static bool is_stuck(const struct wait *wait, const struct reply *first)
 {
@@ -68,16 +67,14 @@ static struct map_entry *link_entry(struct map *links, const struct wait *wait)
 
 void deadlock_confirm(const struct reply *first, struct reply *second)
 {
-	size_t *next, *cycles, nr_cycles;
-	struct wait *before, *after;
+	struct wait *before __scoped = with_owners(first), *after __scoped = with_owners(second);
+	size_t *next __scoped = wait_successors(after, second->nr_waits, NULL, 0);
+	size_t *cycles, nr_cycles;
 	scoped_map links = {};
 
 	if (!looks_comparable(first, second))
 		return;
 
-	before = with_owners(first);
-	after = with_owners(second);
-	next = wait_successors(after, second->nr_waits, NULL, 0);
 	for (size_t i = 0; i < first->nr_waits; i++)
 		if (is_stuck(&before[i], first))
 			link_entry(&links, &before[i])->value = &before[i];
@@ -90,9 +87,6 @@ void deadlock_confirm(const struct reply *first, struct reply *second)
 		for (size_t at = cycles[i]; !second->waits[at].deadlocked; at = next[at])
 			second->waits[at].deadlocked = true;
 	free(cycles);
-	free(next);
-	free(after);
-	free(before);
 }
 
 struct sleepers {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
-#include "live/ledger.h"
+#include "live/client.h"
 #include "model/stats.h"
 
 static void catch_up(struct ledger *ledger, const struct status *status)

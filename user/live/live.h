@@ -33,4 +33,50 @@ struct live_options {
 /* Never NULL, and does nothing until next(), which does not block. It ends with a snapshot. */
 struct source *live_open(const struct live_options *options);
 
+/* When a collection next asks the module, and for what. */
+enum step {
+	STEP_NONE,	/* it is not yet time */
+	STEP_POLL,	/* the windows that the module has closed by itself */
+	STEP_DRAIN,	/* all up to now */
+	STEP_SNAPSHOT,	/* and a snapshot: an interval ends */
+	STEP_LAST,
+};
+
+/* Its times are on the reader's own monotonic clock. */
+struct schedule {
+	const struct live_options *options;
+	uint64_t start, next_poll, next_drain, next_snapshot, end;
+	bool raised;	/* the priority */
+
+	/* For a reader in the background. */
+	bool in_hang;	/* the last snapshot had a long wait; the caller sets this */
+	bool metering;	/* a snapshot is being taken and saved */
+	uint64_t next_callers;
+	uint64_t cpu_time;		/* of this thread, when it was last read */
+	uint64_t cost, last_cost;	/* CPU time of this snapshot, and of the one before */
+};
+
+/* The collection began @elapsed ago. */
+void schedule_start(struct schedule *schedule, const struct live_options *options,
+		    uint64_t elapsed);
+
+/* Call it after starting any command, which would inherit the priority. */
+void schedule_raise_priority(struct schedule *schedule);
+void schedule_restore_priority(struct schedule *schedule);
+
+/* Runs a slow @job once the next collection is under way, unless it could delay the end. */
+void schedule_defer(void (*job)(void *data), void *data);
+
+/* Returns the step that is due, or else STEP_NONE with the time until the next in @timeout. */
+enum step schedule_next(struct schedule *schedule, uint64_t *timeout);
+
+/* Returns those of @parts to ask the module for at @step, and starts to meter their cost. */
+uint32_t schedule_parts(struct schedule *schedule, uint32_t parts, enum step step);
+
+/* Adds the CPU time since the last call of any of these three to the snapshot's cost. */
+void schedule_charge(struct schedule *schedule);
+
+/* Leaves that time out: it went to windows, which cost the same whenever they are read. */
+void schedule_excuse(struct schedule *schedule);
+
 #endif

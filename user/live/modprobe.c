@@ -8,7 +8,6 @@
 
 #include "doctor/doctor.h"
 #include "live/spawn.h"
-#include "lockmod.h"
 #include "util/msg.h"
 
 /* Keeps the last line, which is the conclusion. Closes @fd. */

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "live/attrs.h"
 #include "live/reply.h"
 #include "model/stats.h"
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <sys/resource.h>
 
-#include "live/schedule.h"
+#include "live/live.h"
 #include "live/spawn.h"
 #include "util/msg.h"
 #include "util/stop.h"
@@ -114,12 +114,6 @@ static void put_off_snapshot(struct schedule *schedule, uint64_t now)
 	schedule->metering = false;
 }
 
-static bool is_over(const struct schedule *schedule, uint64_t now)
-{
-	return (schedule->options->command && !command_running()) || stop_requested() ||
-	       now >= schedule->end;
-}
-
 enum step schedule_next(struct schedule *schedule, uint64_t *timeout)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), due;
@@ -135,7 +129,8 @@ enum step schedule_next(struct schedule *schedule, uint64_t *timeout)
 		deferred(deferred_data);
 	deferred = NULL;
 	now = clock_ns(CLOCK_MONOTONIC);
-	if (is_over(schedule, now)) {
+	if ((schedule->options->command && !command_running()) || stop_requested() ||
+	    now >= schedule->end) {
 		progress_clear();
 		return STEP_LAST;
 	}

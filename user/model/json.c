@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/json.h"
 #include "model/label.h"
 #include "model/names.h"
 

@@ -4,6 +4,7 @@
 #define LOCKMOD_LABEL_H
 
 #include "model/model.h"
+#include "util/json_writer.h"
 
 /* "pipe_read+0x57", an address, or "(unknown)" */
 const char *symbol_label(struct arena *arena, const struct symbol *symbol);
@@ -62,5 +63,13 @@ const char *reason_label(enum lockmod_reason reason);
 
 /* The path, or "cgroup:ID" */
 const char *cgroup_label(struct arena *arena, const struct process *process);
+
+/* The model's objects in JSON output, a promised interface: see docs/json.md. */
+
+/* Each takes NULL. A process has no tid, unlike a @thread. */
+void json_frame(struct json_writer *json, const char *name, const struct symbol *frame);
+void json_frames(struct json_writer *json, const char *name, const struct stack *stack);
+void json_task(struct json_writer *json, const char *name, const struct task *task, bool thread);
+void json_lock(struct json_writer *json, const struct lock *lock, enum lockmod_type type);
 
 #endif

@@ -4,7 +4,7 @@
  * view cannot tell the module from a file.
  *
  * Symbols and stacks are interned: equal ones are the same pointer, and intern.h says how
- * long they live. An origin lives as long as its source. Everything else belongs to one
+ * long they live. An origin is never freed. Everything else belongs to one
  * batch, so a consumer copies what it keeps.
  *
  * Names are raw bytes here; each format escapes them. Times are nanoseconds.

@@ -63,8 +63,13 @@ static const char *const counters[LOCKMOD_NR_COUNTERS] = {
 };
 
 /* By the number of the bit. */
-static const char *const blind_spots[NR_BLIND_SPOTS] = {
-	"first_spinner", "spinlocks", "rwsem_spin",
+static const struct { const char *name, *text; } blind_spots[NR_BLIND_SPOTS] = {
+	{ "first_spinner",
+	  "The kernel does not trace the first waiter on a spinlock, so a fight between only two CPUs does not show." },
+	{ "spinlocks",
+	  "This kernel does not seem to trace spinlocks, as under virt_spin_lock() in a virtual machine, so their waits do not show." },
+	{ "rwsem_spin",
+	  "The kernel does not trace a writer's spinning on an rwsem, so only waits that went to sleep show." },
 };
 
 static const char *name_of(const char *const *names, size_t nr, size_t value)
@@ -129,17 +134,10 @@ const char *counter_name(enum lockmod_counter counter)
 
 const char *blind_spot_name(unsigned int bit)
 {
-	return name_of(blind_spots, ARRAY_SIZE(blind_spots), bit);
+	return bit < NR_BLIND_SPOTS ? blind_spots[bit].name : "unknown";
 }
 
 const char *blind_spot_text(enum blind_spot spot)
 {
-	switch (spot) {
-	case BLIND_FIRST_SPINNER:
-		return "The kernel does not trace the first waiter on a spinlock, so a fight between only two CPUs does not show.";
-	case BLIND_SPINLOCKS:
-		return "This kernel does not seem to trace spinlocks, as under virt_spin_lock() in a virtual machine, so their waits do not show.";
-	default:
-		return "The kernel does not trace a writer's spinning on an rwsem, so only waits that went to sleep show.";
-	}
+	return blind_spots[__builtin_ctz(spot)].text;
 }

@@ -40,15 +40,6 @@ static const struct stack *rewrite_stack(struct rewriter *rewriter, const struct
 	return entry->value;
 }
 
-static void rewrite_subject(struct rewriter *rewriter, struct subject *subject)
-{
-	subject->stack = rewrite_stack(rewriter, subject->stack);
-	subject->holder.stack = rewrite_stack(rewriter, subject->holder.stack);
-	subject->holder.site = rewrite_stack(rewriter, subject->holder.site);
-	subject->holder.section = rewrite_stack(rewriter, subject->holder.section);
-	rewriter->ops->subject(rewriter, subject);
-}
-
 static void rewrite_batch(struct stage *stage, struct batch *batch)
 {
 	struct rewriter *rewriter = container_of(stage, struct rewriter, stage);
@@ -60,8 +51,13 @@ static void rewrite_batch(struct stage *stage, struct batch *batch)
 	if (rewriter->ops->origin(rewriter, &origin))
 		return;
 	batch->origin = origin_intern(&origin);
-	for (size_t i = 0; (subject = stage_edit(stage, batch, i)); i++)
-		rewrite_subject(rewriter, subject);
+	for (size_t i = 0; (subject = stage_edit(stage, batch, i)); i++) {
+		subject->stack = rewrite_stack(rewriter, subject->stack);
+		subject->holder.stack = rewrite_stack(rewriter, subject->holder.stack);
+		subject->holder.site = rewrite_stack(rewriter, subject->holder.site);
+		subject->holder.section = rewrite_stack(rewriter, subject->holder.section);
+		rewriter->ops->subject(rewriter, subject);
+	}
 	/* The batch is a copy by now, whatever the model's types say. */
 	for (size_t i = 0; batch->snapshot && i < batch->snapshot->nr_callers; i++) {
 		struct caller_total *caller = (struct caller_total *)&batch->snapshot->callers[i];

@@ -79,14 +79,6 @@ static void add_fact(struct sections *sections, struct fact *fact, enum relation
 	entry->value = sections;
 }
 
-static bool is_fact(const struct sections *sections, struct fact *fact, enum relation relation,
-		    const struct symbol *frame)
-{
-	set_frame(fact, relation, frame);
-	return map_get(&sections->recent.facts, fact, sizeof(*fact)) ||
-	       map_get(&sections->older.facts, fact, sizeof(*fact));
-}
-
 static struct map_entry *memo(struct sections *sections, const struct subject *subject,
 			      const struct stack *site, const struct stack *sampled)
 {
@@ -137,7 +129,9 @@ static const struct stack *search(const struct sections *sections, struct fact *
 				  enum relation relation, const struct stack *stack)
 {
 	for (size_t i = 0; i < stack->nr; i++) {
-		if (!is_fact(sections, fact, relation, stack->frames[i]))
+		set_frame(fact, relation, stack->frames[i]);
+		if (!map_get(&sections->recent.facts, fact, sizeof(*fact)) &&
+		    !map_get(&sections->older.facts, fact, sizeof(*fact)))
 			continue;
 		/* The same call leads to another function, as through a table of operations. */
 		if (i && relation == CALLS_TAKER_AT)

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "model/resource.h"
-#include "model/successors.h"
 
 /* Of a task's nested waits, the innermost one with a known holder leads furthest. */
 static bool leads_further(const struct wait *a, const struct wait *b)
@@ -61,7 +60,7 @@ size_t *wait_successors(const struct wait *waits, size_t nr, const struct suspec
 
 size_t *find_cycles(const size_t *next, size_t nr, size_t *nr_cycles)
 {
-	size_t *walk = xcalloc(nr, sizeof(*walk)), *cycles = NULL;
+	size_t *walk __scoped = xcalloc(nr, sizeof(*walk)), *cycles = NULL;
 
 	*nr_cycles = 0;
 	for (size_t first = 0; first < nr; first++) {
@@ -72,6 +71,5 @@ size_t *find_cycles(const size_t *next, size_t nr, size_t *nr_cycles)
 		if (node != NO_NODE && walk[node] == first + 1)
 			*array_push(cycles, *nr_cycles) = node;
 	}
-	free(walk);
 	return cycles;
 }

@@ -5,7 +5,6 @@
 #include "model/intern.h"
 #include "perf/header.h"
 #include "symbols/symbols.h"
-#include "util/msg.h"
 
 #define FILE_HEADER_SIZE	104
 #define SECTION_SIZE		16

@@ -3,8 +3,7 @@
 #include <sys/utsname.h>
 
 #include "model/frames.h"
-#include "perf/names.h"
-#include "symbols/image.h"
+#include "perf/tally.h"
 
 #define MAX_CACHED	65536
 #define SMALLEST_PAGE	4096
@@ -261,17 +260,16 @@ static bool use_running(struct names *names, const struct recording *recording)
 static void use_cache(struct names *names, const struct recording *recording)
 {
 	const char *build_id = recording->header.kernel.build_id, *dir = getenv("PERF_BUILDID_DIR");
-	char error[SYMBOLS_ERROR_SIZE], *home = xasprintf("%s/.debug", getenv("HOME") ?: "");
+	char error[SYMBOLS_ERROR_SIZE];
+	char *home __scoped = xasprintf("%s/.debug", getenv("HOME") ?: "");
 
 	for (int is_elf = 0; build_id && !names->kernel.nr && is_elf < 2; is_elf++) {
-		char *path = xasprintf("%s/.build-id/%.2s/%s/%s", dir ?: home, build_id, build_id + 2,
-				       is_elf ? "elf" : "kallsyms");
+		char *path __scoped = xasprintf("%s/.build-id/%.2s/%s/%s", dir ?: home, build_id,
+						build_id + 2, is_elf ? "elf" : "kallsyms");
 
 		load(names, recording, path, is_elf, false, error);
-		free(path);
 	}
 	table_free(&names->modules);
-	free(home);
 }
 
 int names_init(struct names *names, struct recording *recording, const struct symbol_options *options)

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "perf/event.h"
+#include "perf/recording.h"
 
 /* Two rounds of perf lock record's buffers on 256 CPUs take about this much. */
 #define MAX_BYTES (1 << 30)

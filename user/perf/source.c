@@ -5,7 +5,6 @@
 
 #include "doctor/doctor.h"
 #include "model/subject.h"
-#include "perf/event.h"
 #include "perf/pairing.h"
 #include "perf/perf.h"
 #include "util/units.h"

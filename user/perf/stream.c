@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include "model/model.h"
-#include "perf/stream.h"
-#include "util/alloc.h"
+#include "perf/header.h"
 #include "util/msg.h"
 
 #define CHUNK		(128 << 10)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "perf/threads.h"
+#include "perf/pairing.h"
 
 /* A task goes on taking locks after its exit is reported. */
 #define AFTERLIFE	NSEC_PER_SEC

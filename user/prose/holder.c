@@ -83,31 +83,30 @@ static const char *policy_phrase(struct arena *arena, const struct sched_state *
 	return arena_printf(arena, " (%s, nice %d)", name, (int)(sched->prio - DEFAULT_PRIO));
 }
 
+const char *const state_words[LOCKMOD_NR_RUN_STATES] = {
+	[LOCKMOD_RUN_RUNNING]	= "running",
+	[LOCKMOD_RUN_RUNNABLE]	= "waiting for a CPU",
+	[LOCKMOD_RUN_THROTTLED]	= "throttled by its cgroup's CPU limit",
+	[LOCKMOD_RUN_IO]	= "in I/O",
+	[LOCKMOD_RUN_RECLAIM]	= "in reclaim",
+	[LOCKMOD_RUN_LOCK]	= "waiting for another lock",
+	[LOCKMOD_RUN_SLEEPING]	= "asleep",
+};
+
 static const char *run_state_words(struct arena *arena, const struct holder *holder)
 {
 	const struct sched_state *sched = &holder->sched;
 	const char *cpu = holder->reason == LOCKMOD_REASON_INTERRUPT ? "" : cpu_phrase(arena, sched);
 
-	switch (sched->state) {
-	case LOCKMOD_RUN_RUNNING:
+	if (sched->state == LOCKMOD_RUN_RUNNING)
 		return arena_printf(arena, "running%s", cpu);
-	case LOCKMOD_RUN_RUNNABLE:
+	if (sched->state == LOCKMOD_RUN_RUNNABLE)
 		return arena_printf(arena, "runnable but not running%s%s", cpu,
 				    policy_phrase(arena, sched));
-	case LOCKMOD_RUN_THROTTLED:
-		return "throttled by its cgroup's CPU limit";
-	case LOCKMOD_RUN_IO:
-		return "in I/O";
-	case LOCKMOD_RUN_RECLAIM:
-		return "in reclaim";
-	case LOCKMOD_RUN_LOCK:
-		/* The task that is next waits for this very lock. */
-		return holder->next ? "asleep" : "waiting for another lock";
-	case LOCKMOD_RUN_SLEEPING:
-		return "asleep";
-	default:
-		return *cpu ? cpu + 1 : NULL;
-	}
+	/* The task that is next waits for this very lock. */
+	if (sched->state == LOCKMOD_RUN_LOCK && holder->next)
+		return state_words[LOCKMOD_RUN_SLEEPING];
+	return state_words[sched->state] ?: *cpu ? cpu + 1 : NULL;
 }
 
 const char *run_state_phrase(struct arena *arena, const struct holder *holder, bool ended)

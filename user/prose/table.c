@@ -175,15 +175,6 @@ static void note_sampling(struct arena *arena, const struct report *report, stru
 		notes_add(notes, "A row's cgroup or CPU is that of the waiters and not of the holder, whose cgroup is --by holder.cgroup.");
 }
 
-static void note_ticks(struct arena *arena, const struct report *report, struct notes *notes)
-{
-	notes_add(notes, unsampled_sentence(report));
-	notes_printf(notes,
-		     "Sampled: the times are CPU time, estimated from %s at the scheduler's tick. \"contended\" counts samples, and the max and avg are of a sample, not of a wait.",
-		     count_text(arena, report->total.samples, "sample"));
-	notes_add(notes, "The tick cannot see spinning where interrupts are off. Traced waits are not here; see lockmod-read contention.");
-}
-
 static void note_untraced(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	const struct stats *spinning = &report->spinning;
@@ -234,7 +225,11 @@ const struct notes *report_notes(struct arena *arena, const struct report *repor
 
 	notes_add(notes, calm ? NULL : omissions);
 	if (report->view.measure == LOCKMOD_MEASURE_SPINNING) {
-		note_ticks(arena, report, notes);
+		notes_add(notes, unsampled_sentence(report));
+		notes_printf(notes,
+			     "Sampled: the times are CPU time, estimated from %s at the scheduler's tick. \"contended\" counts samples, and the max and avg are of a sample, not of a wait.",
+			     count_text(arena, report->total.samples, "sample"));
+		notes_add(notes, "The tick cannot see spinning where interrupts are off. Traced waits are not here; see lockmod-read contention.");
 		note_folding(arena, report, notes);
 		return notes;
 	}

@@ -13,16 +13,6 @@
 /* A longer cgroup's path is shown by its last part. */
 #define MAX_CGROUP	48
 
-static const char *const state_words[LOCKMOD_NR_RUN_STATES] = {
-	[LOCKMOD_RUN_RUNNING]	= "running",
-	[LOCKMOD_RUN_RUNNABLE]	= "waiting for a CPU",
-	[LOCKMOD_RUN_THROTTLED]	= "throttled by its cgroup's CPU limit",
-	[LOCKMOD_RUN_IO]	= "in I/O",
-	[LOCKMOD_RUN_RECLAIM]	= "in reclaim",
-	[LOCKMOD_RUN_LOCK]	= "waiting for another lock",
-	[LOCKMOD_RUN_SLEEPING]	= "asleep",
-};
-
 const char *severity_name(enum severity severity)
 {
 	return severity == SEVERITY_HANG ? "hang" : severity == SEVERITY_MAJOR ? "major" : "minor";

@@ -69,6 +69,9 @@ const char *sleeps_sentence(struct arena *arena, const struct coverage *coverage
  * arena. Those that begin with a comma or a space are empty if there is nothing to say.
  */
 
+/* "in I/O"; NULL for a state that is not known */
+extern const char *const state_words[LOCKMOD_NR_RUN_STATES];
+
 /* " in pipe_read+0x57" */
 const char *where_phrase(struct arena *arena, const struct stack *stack);
 

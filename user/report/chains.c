@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
-#include "model/successors.h"
 #include "report/chains.h"
 
 /* The work on one machine. Queues are numbered from the one with the oldest wait. */
@@ -114,7 +113,7 @@ static size_t *link_queues(struct builder *builder)
 	const struct machine_waits *machine = builder->machine;
 	struct wait *waits __scoped = xcalloc(builder->list->nr, sizeof(*waits));
 	scoped_map blocked = {};
-	size_t *next;
+	size_t *next __scoped = NULL;
 
 	for_each_kept(kept, &machine->blocked)
 		if (kept->wait.subject.thread)
@@ -129,7 +128,6 @@ static size_t *link_queues(struct builder *builder)
 		behind[i] = wait == NO_NODE ? NO_NODE : builder->queue_of[wait];
 		choose_lead(queue, wait == NO_NODE ? NULL : waits[wait].subject.thread, &blocked);
 	}
-	free(next);
 	return behind;
 }
 

@@ -5,7 +5,6 @@
 #include "model/clocks.h"
 #include "model/subject.h"
 #include "report/coverage.h"
-#include "util/map.h"
 
 /* The two clocks are not read at one instant. */
 #define STEP_NOISE ((int64_t)(100 * NSEC_PER_MSEC))

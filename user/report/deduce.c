@@ -4,7 +4,6 @@
 #include "model/label.h"
 #include "model/resource.h"
 #include "model/source.h"
-#include "model/subject.h"
 #include "report/deduce.h"
 
 /* A task that was awake for longer has got somewhere. */

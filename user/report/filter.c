@@ -4,7 +4,7 @@
 
 #include "model/frames.h"
 #include "model/label.h"
-#include "report/filter.h"
+#include "report/view.h"
 #include "util/units.h"
 
 #define CGROUP_MOUNT	"/sys/fs/cgroup"

@@ -4,7 +4,6 @@
 
 #include "model/names.h"
 #include "model/stats.h"
-#include "model/subject.h"
 #include "report/keys.h"
 
 static void select_column(struct key_input *in, size_t i)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/subject.h"
-#include "report/interval.h"
+#include "report/range.h"
 
 /* Wall time, which hosts share, but without the steps that it took after the first window. */
 static uint64_t steady_end(struct intervals *intervals, const struct batch *batch)

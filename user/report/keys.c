@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "model/json.h"
 #include "model/label.h"
 #include "model/names.h"
 #include "model/resource.h"

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/successors.h"
 #include "report/open.h"
 
 /* A window that adds less than this may have no sample even in a hang. */
@@ -115,8 +114,8 @@ static void forget(struct machine_waits *machine)
 static void replace(struct machine_waits *machine, const struct view *view,
 		    const struct origin *origin, const struct snapshot *snapshot, bool chains)
 {
-	size_t *next = wait_successors(snapshot->waits, snapshot->nr_waits, snapshot->suspects,
-				       snapshot->nr_suspects);
+	size_t *next __scoped = wait_successors(snapshot->waits, snapshot->nr_waits,
+						snapshot->suspects, snapshot->nr_suspects);
 	bool *kept __scoped = xcalloc(snapshot->nr_waits, sizeof(*kept));
 	size_t nr_open = 0;
 
@@ -145,7 +144,6 @@ static void replace(struct machine_waits *machine, const struct view *view,
 				   filter_takes_type(view->filter, FILTER_BLOCKED),
 	};
 	keep_blocked(machine, view, snapshot);
-	free(next);
 }
 
 /*

@@ -17,7 +17,7 @@ void report_init(struct report *report, const struct view *view)
 	}
 }
 
-void report_init_part(struct report *report, const struct view *part, const struct view *whole)
+struct view view_part(const struct view *part, const struct view *whole)
 {
 	struct view view = *part;
 
@@ -25,7 +25,7 @@ void report_init_part(struct report *report, const struct view *part, const stru
 	view.max_stack = whole->max_stack;
 	view.until = whole->until;
 	view.filter = whole->filter;
-	report_init(report, &view);
+	return view;
 }
 
 /* Deciding the filter comes first: without that, a row cannot even count as (other). */
@@ -140,23 +140,19 @@ static void add_window(struct report *report, const struct origin *origin,
 	}
 }
 
-static void keep_callers(struct report *report, const struct snapshot *snapshot)
-{
-	batch_store_reset(&report->store);
-	report->nr_callers = snapshot->nr_callers;
-	report->callers = arena_memdup(&report->store.arena, snapshot->callers,
-				       snapshot->nr_callers * sizeof(*snapshot->callers));
-	for (size_t i = 0; i < report->nr_callers; i++)
-		pin(&report->store.pins, report->callers[i].stack);
-}
-
 static void add_snapshot(struct report *report, const struct batch *batch)
 {
 	const struct view *view = &report->view;
 
 	/* Most snapshots of a spool leave the callers out. */
-	if (batch->snapshot->nr_callers)
-		keep_callers(report, batch->snapshot);
+	if (batch->snapshot->nr_callers) {
+		batch_store_reset(&report->store);
+		report->nr_callers = batch->snapshot->nr_callers;
+		report->callers = arena_memdup(&report->store.arena, batch->snapshot->callers,
+					       report->nr_callers * sizeof(*report->callers));
+		array_for_each(caller, report->callers, report->nr_callers)
+			pin(&report->store.pins, caller->stack);
+	}
 	for_each_wait(wait, batch->snapshot) {
 		struct wait_list *longest = &report->longest[wait->class];
 

@@ -7,7 +7,6 @@
 #include "report/coverage.h"
 #include "report/groups.h"
 
-/* It points to origins, so it must not outlive their source. */
 struct report {
 	struct view view;
 	struct coverage coverage;
@@ -35,7 +34,7 @@ struct report {
 void report_init(struct report *report, const struct view *view);
 
 /* With the columns and the measure of @part, over what @whole covers. */
-void report_init_part(struct report *report, const struct view *part, const struct view *whole);
+struct view view_part(const struct view *part, const struct view *whole);
 
 void report_add(struct report *report, const struct batch *batch);
 

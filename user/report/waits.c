@@ -3,7 +3,7 @@
 
 #include "model/frames.h"
 #include "model/names.h"
-#include "report/waits.h"
+#include "report/open.h"
 
 static bool is_reader(const struct subject *subject)
 {

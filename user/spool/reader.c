@@ -76,12 +76,6 @@ static void find_extents(struct spool_reader *reader, struct clocks *ends)
 	}
 }
 
-static bool is_wanted(const struct spool_reader *reader, const struct extent *extent)
-{
-	return !reader->filter || !extent->limit.wall ||
-	       reader->filter->wants(reader->filter, extent->boot, extent->limit);
-}
-
 /* Leaves reader->part NULL if the file is gone. */
 static int open_part(struct spool_reader *reader, size_t i)
 {
@@ -103,12 +97,15 @@ static int open_next(struct spool_reader *reader)
 {
 	for (; !reader->part; reader->next++) {
 		size_t i = reader->next;
+		const struct extent *extent = &reader->extents[i];
 
 		if (i == reader->list.nr)
 			return reader->has_batch ? 0 :
 				fail(reader, "", "this directory is no spool, or has nothing in it yet; 'lockmod-read record --spool' makes one");
-		if (reader->list.files[i].size && is_wanted(reader, &reader->extents[i]) &&
-		    open_part(reader, i))
+		if (reader->filter && reader->list.files[i].size && extent->limit.wall &&
+		    !reader->filter->wants(reader->filter, extent->boot, extent->limit))
+			continue;
+		if (reader->list.files[i].size && open_part(reader, i))
 			return -1;
 	}
 	return 1;

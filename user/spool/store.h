@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The spooler's directory: its lock, its limit, and the file that is being written. */
+/* What the parts of the spool share. */
 #ifndef LOCKMOD_SPOOL_STORE_H
 #define LOCKMOD_SPOOL_STORE_H
 
@@ -26,6 +26,7 @@ struct spool_file spool_file_new(uint64_t number, uint64_t wall);
 int spool_files_list(struct spool_files *list, int dir);
 void spool_files_free(struct spool_files *list);
 
+/* The spooler's directory: its lock, its limit, and the file that is being written. */
 struct store {
 	const char *path;
 	uint64_t limit;

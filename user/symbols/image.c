@@ -8,7 +8,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "symbols/image.h"
+#include "symbols/table.h"
 
 #define MAX_UNPACKED	(UINT64_C(4) << 30)
 

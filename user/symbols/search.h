@@ -3,7 +3,7 @@
 #ifndef LOCKMOD_SYMBOLS_SEARCH_H
 #define LOCKMOD_SYMBOLS_SEARCH_H
 
-#include "symbols/image.h"
+#include "symbols/table.h"
 
 /* Begins as all zeroes. */
 struct search {

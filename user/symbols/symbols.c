@@ -2,10 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/intern.h"
 #include "model/source.h"
 #include "symbols/search.h"
-#include "symbols/table.h"
 
 /* A file that the user gave to name the kernel's addresses. */
 struct name_file {
@@ -158,23 +156,6 @@ static void symbolizer_free(struct rewriter *rewriter)
 	table_free(&symbolizer->kallsyms.table);
 }
 
-static void symbolizer_load(struct symbolizer *symbolizer, const struct symbol_options *options)
-{
-	char *error = symbolizer->rewriter.stage.source.error;
-
-	symbolizer->wants_lines = options->source;
-	symbolizer->kallsyms.path = options->kallsyms;
-	symbolizer->vmlinux.path = options->vmlinux;
-	if (options->source && search_init(&symbolizer->search, options, error))
-		return;
-	if (options->kallsyms &&
-	    kallsyms_read(options->kallsyms, &symbolizer->kallsyms.table, NULL, error))
-		return;
-	if (options->vmlinux)
-		symbolizer->image =
-			read_vmlinux(options->vmlinux, &symbolizer->vmlinux.table, error);
-}
-
 struct source *symbols_source(struct source *source, const struct symbol_options *options)
 {
 	static const struct rewrite_ops ops = {
@@ -188,8 +169,18 @@ struct source *symbols_source(struct source *source, const struct symbol_options
 	if (!options->kallsyms && !options->vmlinux && !options->source)
 		return source;
 	symbolizer = rewriter_new(sizeof(*symbolizer), source, &ops);
-	symbolizer_load(symbolizer, options);
-	return &symbolizer->rewriter.stage.source;
+	source = &symbolizer->rewriter.stage.source;
+	symbolizer->wants_lines = options->source;
+	symbolizer->kallsyms.path = options->kallsyms;
+	symbolizer->vmlinux.path = options->vmlinux;
+	if (options->source)
+		search_init(&symbolizer->search, options, source->error);
+	if (options->kallsyms && !*source->error)
+		kallsyms_read(options->kallsyms, &symbolizer->kallsyms.table, NULL, source->error);
+	if (options->vmlinux && !*source->error)
+		symbolizer->image = read_vmlinux(options->vmlinux, &symbolizer->vmlinux.table,
+						 source->error);
+	return source;
 }
 
 static int vmlinux_has(const char *path, const char *name, char *error)

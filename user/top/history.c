@@ -6,7 +6,8 @@
 #include <unistd.h>
 
 #include "capture/capture.h"
-#include "top/history.h"
+#include "top/top.h"
+#include "util/msg.h"
 
 static void period_free(struct period *period)
 {
@@ -112,29 +113,23 @@ static int create(char *path, size_t size)
 	}
 }
 
-static int write_periods(FILE *out, const struct period *period)
-{
-	struct capture_writer *writer = capture_writer_open(out, false);
-	int error;
-
-	for (; period; period = period->newer)
-		for (size_t i = 0; i < period->nr; i++)
-			capture_write(writer, &period->batches[i]);
-	error = capture_writer_close(writer);
-	return fclose(out) && !error ? -errno : error;
-}
-
 int history_save(const struct history *history, char *path, size_t size)
 {
 	int fd = create(path, size), error;
-	FILE *out;
+	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+	struct capture_writer *writer;
 
 	if (fd < 0)
 		return -errno;
-	out = fdopen(fd, "w");
-	error = out ? write_periods(out, history->oldest) : -errno;
 	if (!out)
-		close(fd);
+		die("out of memory");
+	writer = capture_writer_open(out, false);
+	for (const struct period *period = history->oldest; period; period = period->newer)
+		array_for_each(batch, period->batches, period->nr)
+			capture_write(writer, batch);
+	error = capture_writer_close(writer);
+	if (fclose(out) && !error)
+		error = -errno;
 	if (error)
 		unlink(path);
 	return error;

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "top/page.h"
+#include "top/top.h"
 #include "util/escape.h"
 
 #define HANGING_INDENT 2

@@ -20,13 +20,7 @@ struct layout {
 
 struct view table_view(const struct top *top, enum key key, enum lockmod_measure measure)
 {
-	struct view view = {
-		.sort = FIELD_WAIT_TOTAL,
-		.measure = measure,
-		.until = top->base->until,
-		.max_stack = top->base->max_stack,
-		.filter = top->base->filter,
-	};
+	struct view view = view_part(&(struct view){ .measure = measure }, top->base);
 
 	view_add_key(&view, key);
 	return view;

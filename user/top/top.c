@@ -6,7 +6,6 @@
 #include "cmd/commands.h"
 #include "top/terminal.h"
 #include "top/top.h"
-#include "util/msg.h"
 #include "util/stop.h"
 
 #define DEFAULT_MEMORY_MIB	64

@@ -8,8 +8,105 @@
 
 #include <string.h>
 
-#include "top/history.h"
-#include "top/page.h"
+#include "format/format.h"
+#include "report/range.h"
+#include "report/report.h"
+
+/*
+ * The batches of the latest intervals, within a budget. Keeping batches and not reports
+ * lets any view be asked of a past interval, and lets them be saved as a capture.
+ */
+#define MAX_PERIODS 600
+
+/* One interval. */
+struct period {
+	struct period *older, *newer;
+	uint64_t number;		/* from 1 */
+	struct batch *batches;
+	size_t nr;
+	struct batch_store store;
+};
+
+/* Begins as all zeroes but for the first two members. */
+struct history {
+	struct intervals intervals;
+	size_t budget;			/* bytes; the shown and the newest period may exceed it */
+	struct period *oldest, *newest;	/* of the whole ones */
+	struct period *shown;		/* is never dropped */
+	bool summed;			/* the older periods are shown together with it */
+
+	/* Private. */
+	struct period *open;
+	size_t nr, size;
+};
+
+/* Both return whether a period became whole. */
+bool history_add(struct history *history, const struct batch *batch);
+bool history_finish(struct history *history);
+
+/* Builds a sorted report of what is shown. Returns the time by which its rates divide. */
+uint64_t history_report(const struct history *history, const struct view *view,
+			struct report *report);
+
+void history_free(struct history *history);
+
+/*
+ * Writes the whole periods to a new file in the current directory, and leaves its name in
+ * @path. Returns 0 or -errno.
+ */
+int history_save(const struct history *history, char *path, size_t size);
+
+/* The part of the screen that scrolls, as lines that are safe to draw and fit its width. */
+enum style { STYLE_PLAIN, STYLE_HEADING, STYLE_ALARM };
+
+struct page_line {
+	const char *text;
+	enum style style;
+	/* For a row, which can be selected and opened: the same in every interval. */
+	struct group_key key;
+	const char *title;
+};
+
+/* Begins as all zeroes but for the width. */
+struct page {
+	int width;
+	const char *header;		/* stays above the lines; or NULL */
+	struct page_line *rows;
+	size_t nr;
+	struct arena arena;
+};
+
+/* Escapes what this terminal's locale cannot show at a known width, and all that is unsafe. */
+const char *safe_text(struct arena *arena, const char *raw);
+
+/* These take safe text. The last two pad it to @width, or cut its end or its start. */
+int text_width(const char *text);
+const char *fit_text(struct arena *arena, const char *text, int width);
+const char *fit_tail(struct arena *arena, const char *text, int width);
+
+/* @width columns, filled from the left to @share, which is from 0 to 1. */
+const char *bar_text(struct arena *arena, double share, int width);
+
+/* @text is safe, and lasts as long as the page. */
+struct page_line *page_add(struct page *page, enum style style, const char *text);
+
+/* Adds raw text, wrapped, and keeps its indentation. */
+__printf(3, 4) void page_say(struct page *page, enum style style, const char *format, ...);
+
+/* Adds each line of @text as page_say() does. */
+void page_say_lines(struct page *page, const char *text);
+
+/* What the text format prints between these two is added to the page. */
+struct page_printer {
+	struct printer printer;
+	char *text;
+	size_t size;
+};
+
+void page_print_begin(struct page_printer *to);
+void page_print_end(struct page_printer *to, struct page *page);
+
+void page_free(struct page *page);
 
 #define SEARCH_SIZE	64
 #define MAX_MESSAGES	8

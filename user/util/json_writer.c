@@ -58,14 +58,9 @@ void jw_number_or_null(struct json_writer *json, const char *name, bool present,
 		jw_null(json, name);
 }
 
-void jw_fraction(struct json_writer *json, const char *name, double value)
+void jw_real(struct json_writer *json, const char *name, double value, int digits)
 {
-	buffer_puts(jw_member(json, name), arena_printf(json->arena, "%.6g", value));
-}
-
-void jw_real(struct json_writer *json, const char *name, double value)
-{
-	buffer_puts(jw_member(json, name), arena_printf(json->arena, "%.15g", value));
+	buffer_puts(jw_member(json, name), arena_printf(json->arena, "%.*g", digits, value));
 }
 
 /* Only invalid UTF-8 becomes \xNN; the rest is kept. */

@@ -24,8 +24,8 @@ void jw_close(struct json_writer *json, char bracket);
 void jw_bool(struct json_writer *json, const char *name, bool value);
 void jw_number(struct json_writer *json, const char *name, uint64_t value);
 void jw_number_or_null(struct json_writer *json, const char *name, bool present, uint64_t value);
-void jw_fraction(struct json_writer *json, const char *name, double value);
-void jw_real(struct json_writer *json, const char *name, double value);
+void jw_real(struct json_writer *json, const char *name, double value, int digits);
+#define jw_fraction(json, name, value) jw_real(json, name, value, 6)
 
 /* NULL is null. */
 void jw_string(struct json_writer *json, const char *name, const char *raw);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "util/moment.h"
+#include "util/units.h"
 
 #define UNIX_DIGITS	10	/* since 2001; as seconds ago, over 31 years */
 #define LEAP_YEAR	100	/* 2000, as in struct tm */

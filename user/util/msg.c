@@ -23,37 +23,27 @@ void progress_clear(void)
 	progress_width = 0;
 }
 
-/* Allocates nothing, because it reports the lack of memory too. Returns the length. */
-__printf(1, 0) static int say(const char *format, va_list args, const char *end, bool fatal)
+/* Allocates nothing, because it reports the lack of memory too. */
+void msg_print(enum msg_kind kind, const char *format, ...)
 {
 	char raw[MESSAGE_SIZE], text[MESSAGE_SIZE * ESCAPE_GROWTH];
+	va_list args;
+	int width;
 
+	/* A job in the background must not write over the shell's prompt. */
+	if (kind == MSG_PROGRESS && tcgetpgrp(STDERR_FILENO) != getpgrp())
+		return;
+	va_start(args, format);
 	vsnprintf(raw, sizeof(raw), format, args);
+	va_end(args);
 	if (diverted)
-		diverted(raw, fatal);
-	if (diverted && !fatal)
-		return 0;
+		diverted(raw, kind == MSG_FATAL);
+	if (diverted && kind != MSG_FATAL)
+		return;
 	progress_clear();
-	return fprintf(stderr, "lockmod-read: %s%s", escape_text(text, sizeof(text), raw), end);
-}
-
-void note(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say(format, args, "\n", false);
-	va_end(args);
-}
-
-void exit_saying(int status, const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	say(format, args, "\n", true);
-	va_end(args);
-	exit(status);
+	width = fprintf(stderr, "lockmod-read: %s%s", escape_text(text, sizeof(text), raw),
+			kind == MSG_PROGRESS ? "" : "\n");
+	progress_width = kind == MSG_PROGRESS ? width : 0;
 }
 
 int set_error(char *error, size_t size, const char *format, ...)
@@ -66,16 +56,4 @@ int set_error(char *error, size_t size, const char *format, ...)
 	va_end(args);
 	snprintf(error, size, "%s", message);
 	return -1;
-}
-
-void progress(const char *format, ...)
-{
-	va_list args;
-
-	/* A job in the background must not write over the shell's prompt. */
-	if (tcgetpgrp(STDERR_FILENO) != getpgrp())
-		return;
-	va_start(args, format);
-	progress_width = say(format, args, "", false);
-	va_end(args);
 }

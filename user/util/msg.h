@@ -13,17 +13,19 @@
 
 #define EXIT_MISUSE 2
 
-__printf(1, 2) void note(const char *format, ...);
-__printf(2, 3) __noreturn void exit_saying(int status, const char *format, ...);
-#define die(...) exit_saying(EXIT_FAILURE, __VA_ARGS__)
-#define misuse(...) exit_saying(EXIT_MISUSE, __VA_ARGS__)
+enum msg_kind { MSG_NOTE, MSG_FATAL, MSG_PROGRESS };
+
+__printf(2, 3) void msg_print(enum msg_kind kind, const char *format, ...);
+#define note(...) msg_print(MSG_NOTE, __VA_ARGS__)
+#define die(...) (msg_print(MSG_FATAL, __VA_ARGS__), exit(EXIT_FAILURE))
+#define misuse(...) (msg_print(MSG_FATAL, __VA_ARGS__), exit(EXIT_MISUSE))
 
 /* Keeps a message in @error for later, and returns -1. The old one may be an argument. */
 __printf(3, 4) int set_error(char *error, size_t size, const char *format, ...);
 #define fail_in(owner, ...) set_error((owner)->error, sizeof((owner)->error), __VA_ARGS__)
 
 /* A line that the next message replaces. Shown only if stderr is a terminal. */
-__printf(1, 2) void progress(const char *format, ...);
+#define progress(...) msg_print(MSG_PROGRESS, __VA_ARGS__)
 void progress_clear(void);
 
 /*

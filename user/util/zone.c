@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "util/moment.h"
+#include "util/units.h"
 
 #define ZONEINFO	"/usr/share/zoneinfo/"
 #define DAY		(24 * 3600)

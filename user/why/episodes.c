@@ -73,7 +73,7 @@ static struct level *levels_of(const struct edge_set *edges)
 /* The median over the time that was recorded. */
 static double usual_rate(const struct edge_set *edges, uint64_t recorded)
 {
-	struct level *levels = levels_of(edges);
+	struct level *levels __scoped = levels_of(edges);
 	uint64_t covered = 0;
 	double rate = 0;
 
@@ -82,7 +82,6 @@ static double usual_rate(const struct edge_set *edges, uint64_t recorded)
 		covered = add_sat(covered, levels[i].length);
 		rate = levels[i].rate;
 	}
-	free(levels);
 	return covered > recorded / 2 ? rate : 0;
 }
 

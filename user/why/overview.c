@@ -20,11 +20,11 @@ struct overview *overview_new(const struct view *view)
 	struct overview *overview = xcalloc(1, sizeof(*overview));
 
 	for (int i = 0; i < NR_OVERVIEW_PARTS; i++) {
-		struct view part = views[i];
+		struct view part = view_part(&views[i], view);
 
 		/* A flame graph shows all its groups, and a table only the first few. */
 		part.max_groups = view->max_groups * (view_has_key(&part, KEY_STACK) ? 8 : 1);
-		report_init_part(&overview->parts[i], &part, view);
+		report_init(&overview->parts[i], &part);
 	}
 	graph_init(&overview->graph, view);
 	return overview;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What is wrong, worst first, as plain data. prose/verdict.h puts it in words. */
+/* From the graph to the verdict: victims, episodes and causes. */
 #ifndef LOCKMOD_VERDICT_H
 #define LOCKMOD_VERDICT_H
 
@@ -51,6 +51,7 @@ struct episodes {
 
 struct episodes episodes_find(struct arena *arena, const struct graph *graph);
 
+/* What is wrong, worst first, as plain data. prose/verdict.h puts it in words. */
 #define MAX_OTHER_STEPS 2
 
 enum cause_kind {

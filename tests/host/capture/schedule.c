@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What the spooler asks the module for, and how often. */
-#include "live/schedule.h"
+#include "live/live.h"
 #include "util/units.h"
 
 #include "kselftest_harness.h"

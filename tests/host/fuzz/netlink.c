@@ -4,8 +4,8 @@
 
 #include "capture/capture.h"
 #include "fuzz.h"
+#include "live/client.h"
 #include "live/deadlock.h"
-#include "live/ledger.h"
 
 struct replay {
 	struct source source;

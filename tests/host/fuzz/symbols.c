@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "symbols/image.h"
 #include "symbols/symbols.h"
 #include "symbols/table.h"
 

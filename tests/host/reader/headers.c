@@ -2,7 +2,7 @@
 /* The command that doctor gives for the headers of each distribution's kernels. */
 #include <kselftest_harness.h>
 
-#include "doctor/host.h"
+#include "doctor/checks.h"
 
 static const char *marker;
 

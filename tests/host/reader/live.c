@@ -6,7 +6,6 @@
 
 #include "live/client.h"
 #include "live/deadlock.h"
-#include "live/ledger.h"
 #include "model/source.h"
 #include "model/stats.h"
 

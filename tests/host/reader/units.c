@@ -5,7 +5,7 @@
 #include "model/stats.h"
 #include "util/escape.h"
 #include "util/map.h"
-#include "util/moment.h"
+#include "util/units.h"
 
 #define HOUR (3600 * NSEC_PER_SEC)
 
