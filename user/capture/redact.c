@@ -101,7 +101,8 @@ static void redact_lock(struct rewriter *rewriter, struct lock *lock)
 	 * from the address. The random key keeps apart the locks of redacted copies that are merged.
 	 */
 	if (origin_is_perf(rewriter->origin))
-		lock->id = redactor->lock_key ^ map_number(&redactor->locks, WORDS(lock->id));
+		lock->id = redactor->lock_key ^
+			   map_number(&redactor->locks, &lock->id, sizeof(lock->id));
 	lock->address = 0;
 	if (lock->symbol) {
 		struct symbol symbol = *lock->symbol;

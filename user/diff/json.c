@@ -44,9 +44,8 @@ static void put_match(struct json_writer *json, const struct comparison *compari
 	for (size_t i = 0; i < view->nr_columns; i++)
 		jw_string(json, diff_header(view->columns[i]), match->names[i]);
 	jw_string(json, "family", match->family);
-	if (view_has_key(view, KEY_STACK)) {
+	if (view_has_key(view, KEY_STACK))
 		jw_strings(json, "stack", match->stack, match->nr_frames);
-	}
 	put_outcome(json, comparison, match);
 }
 

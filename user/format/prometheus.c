@@ -178,7 +178,7 @@ static void sum_callers(struct exposition *ex)
 		if (!function || !function->name || total->epoch != ex->epoch ||
 		    !filter_takes_type(ex->report->view.filter, total->type))
 			continue;
-		sum = map_value(&sums, WORDS(total->type, (uintptr_t)function), sizeof(*sum));
+		sum = map_value_by(&sums, sizeof(*sum), total->type, (uintptr_t)function);
 		*sum = (struct caller_sum){ total->type, function, add_sat(sum->count, total->count),
 					    add_sat(sum->time, total->time) };
 	}

@@ -62,7 +62,7 @@ void edge_from_wait(struct edge *edge, const struct wait *wait);
 /* @queue is NULL for a sleep. */
 void edge_from_open(struct edge *edge, const struct kept_wait *kept, const struct queue *queue);
 
-#define hash_words(...) (hash_bytes(WORDS(__VA_ARGS__)) | 1)
+#define hash_words(...) (hash_bytes(WORDS(__VA_ARGS__), sizeof(WORDS(__VA_ARGS__))) | 1)
 
 uint64_t hash_name(const char *name);
 

@@ -292,7 +292,7 @@ const struct edge_set *graph_waits_of(const struct graph *graph, const char *boo
 {
 	static const struct edge_set none;
 
-	return map_get(&graph->by_waiter, WORDS((uintptr_t)boot, task->tid)) ?: &none;
+	return map_get_by(&graph->by_waiter, (uintptr_t)boot, task->tid) ?: &none;
 }
 
 static struct edge *add_open(struct graph *graph, const struct kept_wait *kept,
@@ -334,8 +334,8 @@ static void link_edge(struct graph *graph, const struct edge *edge)
 
 	/* Idle tasks share the id 0. */
 	if (edge->subject.thread && edge->subject.thread->tid) {
-		struct edge_set *waits = map_value(&graph->by_waiter,
-			WORDS((uintptr_t)edge->boot, edge->subject.thread->tid), sizeof(*waits));
+		struct edge_set *waits = map_value_by(&graph->by_waiter, sizeof(*waits),
+			(uintptr_t)edge->boot, edge->subject.thread->tid);
 
 		if (is_part_of_open_sleep(edge, waits))
 			return;

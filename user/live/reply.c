@@ -248,7 +248,7 @@ static void read_subject(struct reply *reply, struct arena *arena, struct subjec
 
 static struct map_entry *ref_entry(struct reply *reply, enum lockmod_record kind, uint32_t ref)
 {
-	return map_entry(&reply->refs, WORDS(kind, ref));
+	return map_entry_by(&reply->refs, kind, ref);
 }
 
 static void define_ref(struct reply *reply, enum lockmod_record kind, const struct attrs *attrs,

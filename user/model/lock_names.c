@@ -45,7 +45,7 @@ static const struct lock *missing_name(const struct namer *namer, const struct b
 
 	if (!lock || lock->class)
 		return NULL;
-	if (map_get(&namer->rq_locks, WORDS((uintptr_t)batch->origin, lock ? lock->id : 0)))
+	if (map_get_by(&namer->rq_locks, (uintptr_t)batch->origin, lock ? lock->id : 0))
 		return &rq_lock;
 	return is_open ? map_get(&namer->open, &lock->id, sizeof(lock->id)) : NULL;
 }

@@ -13,7 +13,7 @@ static bool leads_further(const struct wait *a, const struct wait *b)
 
 struct map_entry *task_entry(struct map *map, const struct task *task)
 {
-	return map_entry(map, WORDS(task->tid, task->start));
+	return map_entry_by(map, task->tid, task->start);
 }
 
 struct map_entry *lock_entry(struct map *map, const struct subject *subject)

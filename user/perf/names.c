@@ -259,9 +259,9 @@ static bool use_running(struct names *names, const struct recording *recording)
 /* The cache keeps the first kallsyms that it saw of each build, with the modules of that day. */
 static void use_cache(struct names *names, const struct recording *recording)
 {
+	char *home __scoped = xasprintf("%s/.debug", getenv("HOME") ?: "");
 	const char *build_id = recording->header.kernel.build_id, *dir = getenv("PERF_BUILDID_DIR");
 	char error[SYMBOLS_ERROR_SIZE];
-	char *home __scoped = xasprintf("%s/.debug", getenv("HOME") ?: "");
 
 	for (int is_elf = 0; build_id && !names->kernel.nr && is_elf < 2; is_elf++) {
 		char *path __scoped = xasprintf("%s/.build-id/%.2s/%s/%s", dir ?: home, build_id,

@@ -109,11 +109,11 @@ static void choose_lead(struct queue *queue, const struct task *stuck, struct ma
 /* Returns the number of the queue that each is behind, or NO_NODE. */
 static size_t *link_queues(struct builder *builder)
 {
+	size_t *next __scoped = NULL;
 	size_t *behind = arena_alloc(builder->arena, builder->nr_queues * sizeof(*behind));
 	const struct machine_waits *machine = builder->machine;
 	struct wait *waits __scoped = xcalloc(builder->list->nr, sizeof(*waits));
 	scoped_map blocked = {};
-	size_t *next __scoped = NULL;
 
 	for_each_kept(kept, &machine->blocked)
 		if (kept->wait.subject.thread)

@@ -79,12 +79,11 @@ static void find_extents(struct spool_reader *reader, struct clocks *ends)
 /* Leaves reader->part NULL if the file is gone. */
 static int open_part(struct spool_reader *reader, size_t i)
 {
-	const char *name = reader->list.files[i].name;
-	char *path __scoped = xasprintf("%s/%s", reader->path, name);
+	char *path __scoped = xasprintf("%s/%s", reader->path, reader->list.files[i].name);
 	int fd = open_file(reader, i);
 
 	if (fd < 0 && errno != ENOENT)
-		return fail(reader, name, strerror(errno));
+		return fail(reader, reader->list.files[i].name, strerror(errno));
 	if (fd < 0)
 		note("%s: warning: it was rotated away before it could be read", path);
 	else

@@ -152,10 +152,10 @@ static void find_scopes(Dwarf_Die *parent, Dwarf_Addr address, struct scopes *sc
 /* Relative to the directory of the build, where it is below that. */
 static const char *short_path(Dwarf_Die *unit, const char *path)
 {
+	char *clean __scoped = NULL, *at;
 	Dwarf_Attribute attribute;
 	const char *dir = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 	size_t len = dir ? strlen(dir) : 0;
-	char *clean __scoped = NULL, *at;
 
 	while (len && !strncmp(path, dir, len) && path[len] == '/')
 		path += len + 1;

@@ -28,9 +28,6 @@ struct map {
 /* The type of a local map that is freed when it goes out of scope. */
 #define scoped_map __cleanup(map_free) struct map
 
-/* Stands for the arguments @key and @size, for a key that is made of integers. */
-#define WORDS(...) (const uint64_t []){ __VA_ARGS__ }, sizeof((uint64_t []){ __VA_ARGS__ })
-
 #define map_for_each(entry, map) \
 	for (struct map_entry *entry = (map)->first; entry; entry = entry->next)
 
@@ -48,6 +45,13 @@ void *map_value(struct map *map, const void *key, size_t size, size_t value_size
 
 /* For a map with no other values: numbers its keys from 1, in the order of their first use. */
 size_t map_number(struct map *map, const void *key, size_t size);
+
+/* As map_get(), map_entry() and map_value(), for a key that is a list of integers. */
+#define WORDS(...) ((const uint64_t []){ __VA_ARGS__ })
+#define map_get_by(map, ...) map_get(map, WORDS(__VA_ARGS__), sizeof(WORDS(__VA_ARGS__)))
+#define map_entry_by(map, ...) map_entry(map, WORDS(__VA_ARGS__), sizeof(WORDS(__VA_ARGS__)))
+#define map_value_by(map, value_size, ...) \
+	map_value(map, WORDS(__VA_ARGS__), sizeof(WORDS(__VA_ARGS__)), value_size)
 
 /* Both leave an empty map; map_clear() keeps some memory for the next entries. */
 void map_clear(struct map *map);

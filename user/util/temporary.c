@@ -33,7 +33,7 @@ static int copy(int from, int to)
 int copy_to_temporary(int from, char *error, size_t size)
 {
 	const char *dir = *(getenv("TMPDIR") ?: "") ? getenv("TMPDIR") : "/tmp";
-	char *path __scoped = xasprintf("%s/lockmod-XXXXXX", dir);
+	char *path = xasprintf("%s/lockmod-XXXXXX", dir);
 	int fd = mkostemp(path, O_CLOEXEC), status = 1;
 
 	if (fd >= 0) {
@@ -44,6 +44,7 @@ int copy_to_temporary(int from, char *error, size_t size)
 		snprintf(error, size, "cannot keep a copy in %s: %s; set TMPDIR", dir, strerror(errno));
 	else if (status)
 		snprintf(error, size, "%s", strerror(errno));
+	free(path);
 	close(from);
 	if (status && fd >= 0)
 		close(fd);
