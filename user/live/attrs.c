@@ -42,7 +42,9 @@ size_t attr_array(const struct attrs *attrs, int type, void *array, size_t max, 
 
 void *attr_scalar(const struct attrs *attrs, int type, void *value, size_t size)
 {
-	if (attr_array(attrs, type, value, 1, size) != attr_present(attrs, type))
+	if (attr_array(attrs, type, NULL, 0, size) == 1)
+		attr_array(attrs, type, value, 1, size);
+	else if (attr_present(attrs, type))
 		*attrs->malformed = true;
 	return value;
 }

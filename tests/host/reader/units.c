@@ -38,13 +38,13 @@ TEST(durations_print_as_in_perf)
 {
 	struct arena arena = {};
 
-	EXPECT_STREQ("      999 ns", duration_text(&arena, 999, true));
-	EXPECT_STREQ("     1.00 us", duration_text(&arena, 1000, true));
-	EXPECT_STREQ("    59.00 s ", duration_text(&arena, 59 * NSEC_PER_SEC, true));
-	EXPECT_STREQ("     1.50 m ", duration_text(&arena, 90 * NSEC_PER_SEC, true));
-	EXPECT_STREQ("90.00 s", duration_text(&arena, 90 * NSEC_PER_SEC, false));
-	EXPECT_STREQ("12.5 min", duration_text(&arena, 750 * NSEC_PER_SEC, false));
-	EXPECT_STREQ("48.00 h", duration_text(&arena, 48 * HOUR, false));
+	EXPECT_STREQ("      999 ns", duration_cell(&arena, 999));
+	EXPECT_STREQ("     1.00 us", duration_cell(&arena, 1000));
+	EXPECT_STREQ("    59.00 s ", duration_cell(&arena, 59 * NSEC_PER_SEC));
+	EXPECT_STREQ("     1.50 m ", duration_cell(&arena, 90 * NSEC_PER_SEC));
+	EXPECT_STREQ("90.00 s", duration_text(&arena, 90 * NSEC_PER_SEC));
+	EXPECT_STREQ("12.5 min", duration_text(&arena, 750 * NSEC_PER_SEC));
+	EXPECT_STREQ("48.00 h", duration_text(&arena, 48 * HOUR));
 	arena_free(&arena);
 }
 
