@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: cost.sh [storms|few|stalls|detail|SHAPE]...
+# usage: cost.sh [storms|few|stalls|detail|real|SHAPE]...
 #
 # The instructions that a wait costs. It runs under -icount 0, where a nanosecond is one.
 # A SHAPE is the arguments of "fire" in ../guest/drivers/lmt.h, as one word: 'mutex locks=512'.
@@ -115,6 +115,17 @@ detail() {
 			per("lockmod-all", "end"), 100 * (both($1) - both("lockmod-none")) / per($1, "elapsed")'
 }
 
+# perf's cost is mostly the kernel's unwinder, which is faster on a short stack with no module in it.
+real() {
+	echo 'Instructions in the two BPF programs of perf, for the real waits of the mmap and directory storms'
+	echo 1 >/proc/sys/kernel/bpf_stats_enabled
+	"$perf" lock contention -a -b -- \
+		sh -c 'storm 0.5 mmap directory; cat /proc/$PPID/fdinfo/* >/run/programs' >/dev/null 2>&1
+	echo 0 >/proc/sys/kernel/bpf_stats_enabled
+	awk '$1 == "run_time_ns:" { time = $2 }
+		$1 == "run_cnt:" && $2 { printf "%6.0f in each of %d\n", time / $2, $2 }' /run/programs
+}
+
 if [[ ${1-} == --under-perf ]]; then
 	measure perf 20 "${@:2}"
 	exit
@@ -125,6 +136,7 @@ for word in "${@:-storms}"; do
 	case $word in
 	storms) shapes+=("${storms[@]}") ;;
 	few) shapes+=("${few[@]}") ;;
+	real) real ;;
 	stalls) ends_of_stalls ;;
 	detail) detail spinlock mutex "rwsem-write $worst" ;;
 	*) shapes+=("$word") ;;
