@@ -15,6 +15,7 @@ static const struct subcommand *const subcommands[] = {
 	&top_command,
 	&diff_command,
 	&doctor_command,
+	&overhead_command,
 	NULL
 };
 

@@ -74,6 +74,7 @@ completions() {
 test_completion() {
 	touch one.data
 	assert_eq "$(completions doc)" doctor
+	assert_eq "$(completions overhead --sc)" --score
 	assert_eq "$(completions --hist)" --histogram
 	assert_eq "$(completions record --red)" --redact
 	assert_eq "$(completions doctor --red)" ""

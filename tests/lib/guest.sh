@@ -35,3 +35,11 @@ lmt() {
 	exec {fd}>&-
 	echo "$result"
 }
+
+# Lets lockmod-read load the module that is under test.
+fake_modprobe() {
+	mkdir -p /run/modprobe
+	printf '#!/bin/sh\n[ "$*" = lockmod ] && exec insmod %s\n' "$LOCKMOD_KO/lockmod.ko" >/run/modprobe/modprobe
+	chmod +x /run/modprobe/modprobe
+	PATH=/run/modprobe:$PATH
+}

@@ -9,7 +9,7 @@
 
 extern const struct subcommand contention_command, waiters_command, stalls_command;
 extern const struct subcommand record_command, top_command, diff_command;
-extern const struct subcommand spinning_command, why_command, doctor_command;
+extern const struct subcommand spinning_command, why_command, doctor_command, overhead_command;
 
 /* Opens options->printer.out. @supported says whether the format has what is needed. */
 void print_begin(struct options *options, bool supported);

@@ -14,6 +14,7 @@ static const struct { unsigned int groups; const char *text; } headings[] = {
 	{ OPTIONS_TABLE | OPTIONS_SPINNING | OPTIONS_DIFF, "The table" },
 	{ OPTIONS_WAITS, "Single waits" },
 	{ OPTIONS_RECORD, "The capture" },
+	{ OPTIONS_OVERHEAD, "The rounds (which load and unload the module; it must not be loaded)" },
 	{ OPTIONS_PRINT, "Output" },
 	{ OPTIONS_SYMBOLS, "Symbols" },
 	{ OPTIONS_GENERAL, "General" },

@@ -428,6 +428,11 @@ const struct option_info option_table[] = {
 	{ OPTIONS_RECORD, 0, "spool-size", "SIZE", "the most that they may take (128M)",
 	  set_spool_size },
 
+	{ OPTIONS_OVERHEAD, 'r', "rounds", "N", "run COMMAND so often each way (15; at least 6)",
+	  set_count, AT(uint64_t, rounds) },
+	{ OPTIONS_OVERHEAD, 0, "score", NULL, "also compare the number on its last line",
+	  set_flag, AT(bool, score) },
+
 	{ OPTIONS_PRINT, 'E', "entries", "N", "print only the first N",
 	  set_count, AT(uint64_t, printer.entries) },
 	{ OPTIONS_PRINT, 'v', "verbose", NULL, "stacks in a table; elsewhere, more detail",

@@ -55,7 +55,7 @@ __noreturn static void bad_option(const struct parser *parser, int code, const c
 
 static bool takes_files(const struct subcommand *subcommand)
 {
-	return subcommand->operands && !(subcommand->groups & OPTIONS_TIME);
+	return subcommand->operands && !(subcommand->groups & (OPTIONS_TIME | OPTIONS_OVERHEAD));
 }
 
 static void take_options(struct parser *parser, int argc, char **argv)

@@ -24,6 +24,7 @@ enum option_group {
 	OPTIONS_GENERAL	= BIT(9),
 	OPTIONS_TOP	= BIT(10),
 	OPTIONS_DIFF	= BIT(11),
+	OPTIONS_OVERHEAD = BIT(14),	/* with COMMAND */
 	OPTIONS_SPINNING = BIT(15),
 };
 
@@ -43,6 +44,10 @@ struct options {
 	bool verbatim;			/* batches come with nothing deduced */
 	bool only_waiters;		/* the holders in rows are not shown */
 	char **operands;		/* COMMAND or files, ending with NULL; or NULL */
+
+	/* For overhead. */
+	uint64_t rounds;
+	bool score;
 
 	/* Which view. */
 	struct filter filter;

@@ -250,9 +250,8 @@ test_module_is_loaded_only_to_collect() {
 	assert_match "$status $stderr" 'cannot load the lockmod module'
 	assert_eq "$status" 1
 
-	printf '#!/bin/sh\n[ "$*" = lockmod ] && exec insmod %s\n' "$LOCKMOD_KO/lockmod.ko" >modprobe
-	chmod +x modprobe
-	PATH=$PWD:$PATH run $reader -d 10ms
+	fake_modprobe
+	run $reader -d 10ms
 	assert_match "$status $stderr" '^0 .*loaded .*modprobe -r lockmod$'
 	assert_match "$stdout" '^Covers '
 }

@@ -48,7 +48,7 @@ test_every_option_is_in_the_manual() {
 	local manual subcommand option
 
 	manual=$(sed 's/\\-/-/g' "$top/docs/lockmod-read.8")
-	for subcommand in contention waiters stalls record; do
+	for subcommand in contention waiters stalls record overhead; do
 		run read_ "$subcommand" --help
 		assert_eq "$status $stderr" '0 '
 		assert_match "$stdout" '^Examples:'
