@@ -12,7 +12,8 @@ lockmod-y += $(addprefix kmod/probe/, oops.o probes.o queue.o sched.o sleeps.o s
 lockmod-$(CONFIG_UNWINDER_ORC) += kmod/probe/rules.o
 lockmod-$(or $(CONFIG_UNWINDER_ORC),$(CONFIG_UNWINDER_FRAME_POINTER),$(CONFIG_ARM64)) += \
 	kmod/probe/unwind.o
-lockmod-y += $(addprefix kmod/history/, ageing.o callers.o drain.o history.o pack.o)
+lockmod-y += $(addprefix kmod/history/, ageing.o callers.o drain.o history.o pack.o \
+	workloads.o)
 lockmod-y += $(addprefix kmod/serve/, blocked.o chain.o cpus.o inspect.o log.o netlink.o \
 	preload.o reply.o retire.o suspects.o symbols.o)
 

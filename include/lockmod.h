@@ -15,7 +15,7 @@
  *
  *	STATUS TOTAL*
  *	( WINDOW ( STACK | THREAD | PROCESS | OBJECT | ROW )* COMMIT? )*
- *	CALLER* STALL* SLEEP* WAIT* SUSPECT* BLOCKED*
+ *	CALLER* WORKLOAD* STALL* SLEEP* WAIT* SUSPECT* BLOCKED*
  *
  * A SYMBOL may come anywhere after STATUS.
  *
@@ -62,6 +62,7 @@ enum lockmod_request_attr {
 /* First close the current window, so that the reply covers all waits ended by now. */
 #define LOCKMOD_READ_DRAIN	(1U << 0)
 #define LOCKMOD_READ_WINDOWS	(1U << 1)
+/* The counters for monitors: CALLER and WORKLOAD. */
 #define LOCKMOD_READ_CALLERS	(1U << 2)
 #define LOCKMOD_READ_STALLS	(1U << 3)
 #define LOCKMOD_READ_WAITS	(1U << 4)
@@ -131,6 +132,9 @@ enum lockmod_request_attr {
  *	from stalls), START, END, WALL, TASK, PROCESS, FRAMES, and whoever ended it:
  *	REASON (TASK or INTERRUPT), HOLDER_FRAMES, and for a task HOLDER, HOLDER_PROCESS.
  * @LOCKMOD_REC_OBJECT: REF, OBJECT
+ * @LOCKMOD_REC_WORKLOAD: one ACCOUNT of the cgroup whose path is NAME, or without NAME, of
+ *	all cgroups that have no record of their own: START, TIME, STALLED. The last two
+ *	count from START, which no other record has, and never decrease. A bounded set.
  */
 enum lockmod_record {
 	LOCKMOD_REC_UNSPEC,
@@ -150,6 +154,7 @@ enum lockmod_record {
 	LOCKMOD_REC_BLOCKED,
 	LOCKMOD_REC_SLEEP,
 	LOCKMOD_REC_OBJECT,
+	LOCKMOD_REC_WORKLOAD,
 };
 
 enum lockmod_attr {
@@ -220,6 +225,9 @@ enum lockmod_attr {
 	LOCKMOD_A_ABORTED,	/* u64: waits that ended without the lock */
 	LOCKMOD_A_SAMPLES,	/* u64: blame rows only */
 	LOCKMOD_A_HISTOGRAM,	/* u64[]: counts, from the bucket of MIN to that of MAX */
+
+	LOCKMOD_A_ACCOUNT,	/* u8: enum lockmod_account */
+	LOCKMOD_A_STALLED,	/* u64: the worst thread's TIME in each window, if a tenth of it */
 
 	LOCKMOD_A_HOLDER_STACK_TIME, /* u64: at least this much of HOLDER_TIME was in that stack */
 	LOCKMOD_A_LEFT_OUT,	/* u64: waits in progress that found no room, and have no WAIT */
@@ -428,6 +436,16 @@ enum lockmod_run_state {
 	LOCKMOD_RUN_SLEEPING,
 
 	LOCKMOD_NR_RUN_STATES
+};
+
+/* What a WORKLOAD counts. */
+enum lockmod_account {
+	LOCKMOD_ACCOUNT_LOST,		/* its tasks' waits for locks */
+	/* Blame on its tasks, except while they waited for a CPU or for another lock. */
+	LOCKMOD_ACCOUNT_CAUSED_TO_OTHERS,
+	LOCKMOD_ACCOUNT_CAUSED_TO_ITSELF,
+
+	LOCKMOD_NR_ACCOUNTS
 };
 
 /* SEEN is the waits in the rows plus UNMATCHED. */

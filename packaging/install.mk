@@ -21,7 +21,7 @@ module_files := Kbuild dkms.conf $(wildcard include/*.h kmod/*.[ch] kmod/*.mk km
 man_pages := $(wildcard docs/*.[1-8])
 manuals := $(wildcard README.md CHANGELOG.md docs/*.md docs/*.png)
 units := $(wildcard packaging/systemd/*.service packaging/systemd/*.timer)
-examples := $(wildcard packaging/prometheus/*)
+examples := $(wildcard $(addprefix packaging/,grafana/* node-problem-detector/* prometheus/* sos/*))
 source_files := $(module_files) Makefile COPYING $(wildcard README.md CHANGELOG.md docs) packaging \
 	user/Makefile $(wildcard user/*.[ch] user/*/)
 

@@ -14,6 +14,7 @@
 #include "history/callers.h"
 #include "history/drain.h"
 #include "history/pack.h"
+#include "history/workloads.h"
 #include "sample/blame.h"
 #include "store/cpu.h"
 
@@ -101,6 +102,7 @@ static bool collect(void)
 
 	if (!lm_table_empty(table) || memchr_inv(closing.counters, 0, sizeof(closing.counters))) {
 		add_to_lifetime(table);
+		lm_workloads_add(table, closing.start, closing.end);
 		closing.first = ++lifetime.span.last;
 		closing.last = closing.first;
 		lm_pack(table, &closing, lm_history.windows.prev, U32_MAX);
@@ -193,6 +195,7 @@ int lm_drain_init(void)
 		lifetime.totals[type].stats = LM_STATS_EMPTY;
 	publish();
 	lm_callers_reset();
+	lm_workloads_init(lifetime.span.start);
 	/* On PREEMPT_RT any other kind is left to a thread, which stops with its CPU. */
 	lm_filling_work = IRQ_WORK_INIT_HARD(wake_thread);
 

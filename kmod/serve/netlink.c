@@ -123,6 +123,15 @@ static bool send_callers(struct dump *dump)
 	return true;
 }
 
+static bool send_workloads(struct dump *dump)
+{
+	for (; dump->index < LM_WORKLOADS; dump->index++)
+		if (lm_workloads[dump->index].epoch &&
+		    !lm_reply_workload(&dump->reply, &lm_workloads[dump->index]))
+			return false;
+	return true;
+}
+
 /* Those with serials above @after, and up to @last. */
 static bool send_store(struct dump *dump, enum lockmod_record kind, struct lm_stall_store *store,
 		       u64 after, u64 last)
@@ -216,6 +225,7 @@ static const struct {
 	{ 0, send_totals },
 	{ LOCKMOD_READ_WINDOWS, send_windows, true },
 	{ LOCKMOD_READ_CALLERS, send_callers, true },
+	{ LOCKMOD_READ_CALLERS, send_workloads, true },
 	{ LOCKMOD_READ_STALLS, send_stalls, true },
 	{ LOCKMOD_READ_SLEEPS, send_sleeps, true },
 	{ LOCKMOD_READ_WAITS, send_waits },

@@ -421,6 +421,18 @@ bool lm_reply_caller(struct lm_reply *reply, const struct lm_caller *caller)
 		      put_u64(skb, LOCKMOD_A_TIME, caller->time));
 }
 
+bool lm_reply_workload(struct lm_reply *reply, const struct lm_workload *workload)
+{
+	struct sk_buff *skb = reply->skb;
+
+	return RECORD(reply, LOCKMOD_REC_WORKLOAD,
+		      put_u8(skb, LOCKMOD_A_ACCOUNT, workload->account) &&
+		      put_text(skb, LOCKMOD_A_NAME, workload->cgroup) &&
+		      put_u64(skb, LOCKMOD_A_START, workload->epoch) &&
+		      put_u64(skb, LOCKMOD_A_TIME, workload->time) &&
+		      put_u64(skb, LOCKMOD_A_STALLED, workload->stalled));
+}
+
 /* The symbols that lm_reply_detail() and lm_reply_suspect() need. */
 bool lm_reply_define(struct lm_reply *reply, const struct lm_detail *detail)
 {

@@ -12,6 +12,7 @@
 
 #include "history/callers.h"
 #include "history/drain.h"
+#include "history/workloads.h"
 #include "lib/detail.h"
 #include "serve/symbols.h"
 
@@ -45,6 +46,7 @@ bool lm_reply_window(struct lm_reply *reply, const struct lm_span *span);
 bool lm_reply_record(struct lm_reply *reply, struct lm_rec *rec);
 bool lm_reply_commit(struct lm_reply *reply);
 bool lm_reply_caller(struct lm_reply *reply, const struct lm_caller *caller);
+bool lm_reply_workload(struct lm_reply *reply, const struct lm_workload *workload);
 bool lm_reply_define(struct lm_reply *reply, const struct lm_detail *detail);
 bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		     const struct lm_detail *detail);

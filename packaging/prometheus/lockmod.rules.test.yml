@@ -133,3 +133,59 @@ tests:
           - exp_labels: {job: node, instance: without, severity: warning}
             exp_annotations:
               summary: without is up, but has lost its lockmod figures; see lockmod-read doctor
+
+  # db stalls for 12 s every 5 minutes, from the 6th on. Its series does not exist before that.
+  - interval: 1m
+    input_series:
+      - series: lockmod_read_time_seconds{instance="node1"}
+        values: 0+60x40
+      - series: lockmod_workload_stalled_seconds_total{instance="node1", kind="pod", workload="shop/db-0", container_name="postgres", cause="a lock", epoch="1"}
+        values: _x6 12x4 24x4 36x4 48x4 60x4 72x4 84x4
+      - series: lockmod_workload_caused_seconds_total{instance="node1", kind="unit", workload="backup.service", to="others", epoch="2"}
+        values: _x6 90x4 180x4 270x4 360x4 450x4 540x4 630x4
+      - series: lockmod_workload_caused_seconds_total{instance="node1", kind="pod", workload="shop/web", to="itself", epoch="3"}
+        values: 0+600x40
+      # One such stall is no alert, nor is the total of a series that has come back with its name.
+      - series: lockmod_workload_stalled_seconds_total{instance="node1", kind="pod", workload="shop/once", cause="a lock", epoch="4"}
+        values: _x6 12x34
+      - series: lockmod_workload_stalled_seconds_total{instance="node1", kind="pod", workload="8f3c2a1b", cause="a lock", epoch="5"}
+        values: 5000x6 stale
+      - series: lockmod_workload_stalled_seconds_total{instance="node1", kind="pod", workload="shop/old", cause="a lock", epoch="5"}
+        values: _x7 5000x33
+    promql_expr_test:
+      - expr: workload:lockmod_stalled:rate5m > 0
+        eval_time: 8m
+        exp_samples:
+          - labels: workload:lockmod_stalled:rate5m{instance="node1", kind="pod", workload="shop/db-0", cause="a lock"}
+            value: 0.04
+          - labels: workload:lockmod_stalled:rate5m{instance="node1", kind="pod", workload="shop/once", cause="a lock"}
+            value: 0.04
+    alert_rule_test:
+      - {eval_time: 15m, alertname: WorkloadLosesTime}
+      - {eval_time: 17m, alertname: WorkloadStarved}
+      - eval_time: 17m
+        alertname: WorkloadLosesTime
+        exp_alerts:
+          - exp_labels: {instance: node1, kind: pod, workload: shop/db-0, cause: a lock, severity: warning}
+            exp_annotations:
+              summary: shop/db-0 on node1 loses 4% of its time waiting for a lock; see lockmod-read why --since 30m
+              suspect: On this host, others waited longest for locks held by backup.service
+
+  # The first scrape of a host brings all that was lost since the load, and that is no news.
+  - interval: 1m
+    input_series:
+      - series: lockmod_read_time_seconds{instance="node2"}
+        values: 0+60x20
+      - series: lockmod_workload_stalled_seconds_total{instance="node2", kind="unit", workload="calm.service", cause="a lock", epoch="1"}
+        values: 9000x20
+      - series: lockmod_workload_stalled_seconds_total{instance="node2", kind="unit", workload="db.service", cause="a lock", epoch="2"}
+        values: 0+30x20
+    alert_rule_test:
+      - {eval_time: 9m, alertname: WorkloadStarved}
+      - eval_time: 10m
+        alertname: WorkloadStarved
+        exp_alerts:
+          - exp_labels: {instance: node2, kind: unit, workload: db.service, cause: a lock, severity: critical}
+            exp_annotations:
+              summary: db.service on node2 loses 50% of its time waiting for a lock; see lockmod-read why --since 30m
+              suspect: ""

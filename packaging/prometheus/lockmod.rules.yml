@@ -75,3 +75,60 @@ groups:
           severity: warning
         annotations:
           summary: "{{ $labels.instance }} is up, but has lost its lockmod figures; see lockmod-read doctor"
+
+  # The dashboard needs these too. A workload's series appears when it first loses time, and
+  # rate() would miss that. But it starts from 0 and never falls, so a difference is exact.
+  - name: lockmod-workloads
+    rules:
+      - record: instance:lockmod_elapsed:seconds5m
+        expr: lockmod_read_time_seconds - lockmod_read_time_seconds offset 5m > 0
+
+      # The mean number of a workload's tasks that wait.
+      - record: workload:lockmod_lost:rate5m
+        expr: >-
+          sum without (epoch, container_name) (
+            lockmod_workload_lost_seconds_total
+              - on (job, instance, epoch) group_left lockmod_workload_lost_seconds_total offset 5m
+            or lockmod_workload_lost_seconds_total and on (job, instance) instance:lockmod_elapsed:seconds5m
+          ) / on (job, instance) group_left instance:lockmod_elapsed:seconds5m
+
+      # The mean number of tasks that wait for locks that it holds.
+      - record: workload:lockmod_caused:rate5m
+        expr: >-
+          sum without (epoch, container_name) (
+            lockmod_workload_caused_seconds_total
+              - on (job, instance, epoch) group_left lockmod_workload_caused_seconds_total offset 5m
+            or lockmod_workload_caused_seconds_total and on (job, instance) instance:lockmod_elapsed:seconds5m
+          ) / on (job, instance) group_left instance:lockmod_elapsed:seconds5m
+
+      # The share of its time that it is stalled. A long wait counts as it ends, so this can exceed 1.
+      - record: workload:lockmod_stalled:rate5m
+        expr: >-
+          max without (epoch, container_name) (
+            lockmod_workload_stalled_seconds_total
+              - on (job, instance, epoch) group_left lockmod_workload_stalled_seconds_total offset 5m
+            or lockmod_workload_stalled_seconds_total and on (job, instance) instance:lockmod_elapsed:seconds5m
+          ) / on (job, instance) group_left instance:lockmod_elapsed:seconds5m
+
+      # 12 s in every 5 minutes is 4%.
+      - alert: WorkloadLosesTime
+        expr: clamp_max(avg_over_time(workload:lockmod_stalled:rate5m[10m]), 1) > 0.03
+        for: 10m
+        labels:
+          severity: warning
+        annotations: &who
+          summary: >-
+            {{ $labels.workload }} on {{ $labels.instance }} loses {{ $value | humanizePercentage }}
+            of its time waiting for {{ $labels.cause }}; see lockmod-read why --since 30m
+          suspect: >-
+            {{ if eq $labels.cause "a lock" }}{{ with printf
+            "topk(1, avg_over_time(workload:lockmod_caused:rate5m{instance=%q, to='others', workload!=%q}[10m]) > 0.03)"
+            $labels.instance $labels.workload | query }}On this host, others waited longest for locks held by
+            {{ . | first | label "workload" }}{{ end }}{{ end }}
+
+      - alert: WorkloadStarved
+        expr: clamp_max(workload:lockmod_stalled:rate5m{cause="a lock"}, 1) > 0.25
+        for: 5m
+        labels:
+          severity: critical
+        annotations: *who

@@ -22,6 +22,7 @@ union entry {
 	struct wait wait;
 	struct suspect suspect;
 	struct caller_total caller;
+	struct workload_total workload;
 };
 
 static int decode_entry(struct decoder *decoder, json_object *json, enum list id,
@@ -442,6 +443,8 @@ static struct subject *subject_of(enum list id, union entry *entry)
 		return NULL;
 	if (id == LIST_ROWS)
 		return &entry->row.subject;
+	if (id == LIST_WORKLOADS)
+		return &entry->workload.subject;
 	return id == LIST_SUSPECTS ? &entry->suspect.subject : &entry->wait.subject;
 }
 
@@ -508,16 +511,17 @@ static void keep_entry(struct decoder *decoder, enum list id, const union entry 
 
 #define name_size(name) strlen((name) ?: "")
 
+static size_t process_names_size(const struct process *process)
+{
+	return process ? name_size(process->cgroup) + name_size(process->pod) + name_size(process->container) : 0;
+}
+
 /* Many subjects can refer to one long name, and each copy of a subject has its own. */
 static size_t names_size(const struct subject *subject)
 {
 	const struct lock_object *object = subject->lock ? subject->lock->object : NULL;
-	size_t size = 0;
+	size_t size = process_names_size(subject->process) + process_names_size(subject->holder.process);
 
-	if (subject->process)
-		size += name_size(subject->process->cgroup);
-	if (subject->holder.process)
-		size += name_size(subject->holder.process->cgroup);
 	if (object)
 		size += name_size(object->path) + name_size(object->fs_type) +
 			name_size(object->device) + name_size(object->cgroup);

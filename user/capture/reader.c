@@ -229,6 +229,8 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 		gather_waits(reader);
 		reader->snapshot.callers = lists[LIST_CALLERS].items;
 		reader->snapshot.nr_callers = lists[LIST_CALLERS].nr;
+		reader->snapshot.workloads = lists[LIST_WORKLOADS].items;
+		reader->snapshot.nr_workloads = lists[LIST_WORKLOADS].nr;
 		reader->snapshot.suspects = lists[LIST_SUSPECTS].items;
 		reader->snapshot.nr_suspects = lists[LIST_SUSPECTS].nr;
 	}

@@ -131,6 +131,8 @@ static void redact_process(struct rewriter *rewriter, struct process *process)
 		return;
 	redact_task(rewriter, &process->leader);
 	process->cgroup = redact_cgroup(rewriter, process->cgroup);
+	process->pod = NULL;
+	process->container = NULL;
 	if (*process->parent_comm)
 		redact_comm(rewriter, process->parent_comm);
 }

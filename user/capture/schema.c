@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/schema.h"
 #include "model/names.h"
+#include "model/workload.h"
 
 #define FIELD(name, how, owner, member) \
 	{ .key = name, .type = how, .offset = offsetof(owner, member) }
@@ -18,6 +19,7 @@ static const struct vocabulary
 	reasons = { reason_name, LOCKMOD_NR_REASONS, LOCKMOD_REASON_UNKNOWN },
 	evidences = { evidence_name, LOCKMOD_NR_EVIDENCE, LOCKMOD_EVIDENCE_LIKELY, true },
 	run_states = { run_state_name, LOCKMOD_NR_RUN_STATES, LOCKMOD_RUN_UNKNOWN, true },
+	accounts = { account_name, LOCKMOD_NR_ACCOUNTS, LOCKMOD_NR_ACCOUNTS },
 	blind_spots = { blind_spot_name, NR_BLIND_SPOTS };
 
 const struct member schema_origin[] = {
@@ -147,6 +149,8 @@ static const struct member process_fields[] = {
 	FIELD("parent_tgid", VALUE_U32, struct process, parent_tgid),
 	FIELD("parent_comm", VALUE_COMM, struct process, parent_comm),
 	FIELD("client", VALUE_BOOL, struct process, leader.client),
+	FIELD("pod", VALUE_NAME, struct process, pod),
+	FIELD("container", VALUE_NAME, struct process, container),
 	{}
 };
 
@@ -241,6 +245,15 @@ static const struct member caller_fields[] = {
 	{}
 };
 
+static const struct member workload_fields[] = {
+	WORD("account", accounts, struct workload_total, account),
+	REF("process", LIST_PROCESSES, struct workload_total, subject.process),
+	FIELD("epoch", VALUE_U64, struct workload_total, epoch),
+	FIELD("time", VALUE_U64, struct workload_total, time),
+	FIELD("stalled", VALUE_U64, struct workload_total, stalled),
+	{}
+};
+
 const enum list schema_wait_lists[NR_WAIT_CLASSES][2] = {
 	[WAIT_LOCK] = { LIST_WAITS, LIST_STALLS },
 	[WAIT_SLEEP] = { LIST_BLOCKED, LIST_SLEEPS },
@@ -260,4 +273,5 @@ const struct list_schema schema_lists[NR_LISTS] = {
 	[LIST_SUSPECTS] = { "suspects", suspect_fields, sizeof(struct suspect), false },
 	[LIST_BLOCKED] = { "blocked", wait_fields, sizeof(struct wait), false },
 	[LIST_SLEEPS] = { "sleeps", wait_fields, sizeof(struct wait), false },
+	[LIST_WORKLOADS] = { "workloads", workload_fields, sizeof(struct workload_total), false },
 };

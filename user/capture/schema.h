@@ -50,6 +50,7 @@ enum list {
 	LIST_SUSPECTS,
 	LIST_BLOCKED,
 	LIST_SLEEPS,
+	LIST_WORKLOADS,
 
 	NR_LISTS,
 	/* Those before it last until the next header, and the rest for one batch. */

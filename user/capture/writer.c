@@ -516,6 +516,7 @@ int capture_write(struct capture_writer *writer, const struct batch *batch)
 		for_each_wait(wait, snapshot)
 			encode_list(writer, schema_wait_lists[wait->class][wait->ended], wait, 1);
 		encode_list(writer, LIST_CALLERS, snapshot->callers, snapshot->nr_callers);
+		encode_list(writer, LIST_WORKLOADS, snapshot->workloads, snapshot->nr_workloads);
 		encode_list(writer, LIST_SUSPECTS, snapshot->suspects, snapshot->nr_suspects);
 	}
 	buffer_puts(&json->text, "}\n");

@@ -50,8 +50,8 @@ void input_check_names(struct options *options)
 	/* Only the data can tell: a look into cgroupfs could hang on a sick machine. */
 	array_for_each(name, options->filter.cgroups.names, options->filter.cgroups.nr)
 		if (!name->seen)
-			misuse("--cgroup-filter: no wait is in '%s': there is no such cgroup in the v2 hierarchy, or nothing in it waited",
-			       name->text);
+			misuse("--cgroup-filter: no wait is in '%s': there is no such cgroup in the v2 hierarchy, nor such a unit, container or pod, or nothing in it waited",
+			       name->text + name->may_be_workload);
 }
 
 /* A name may be in the part of a spool that was skipped, so it is not surely a mistake. */

@@ -382,7 +382,7 @@ const struct option_info option_table[] = {
 	  add_id, AT(struct id_list, filter.pids) },
 	{ OPTIONS_TARGET, 0, "tid", "LIST", "these threads",
 	  add_id, AT(struct id_list, filter.tids) },
-	{ OPTIONS_TARGET, 'G', "cgroup-filter", "LIST", "these cgroups and their descendants",
+	{ OPTIONS_TARGET, 'G', "cgroup-filter", "LIST", "these cgroups and their descendants, or these\nunits, containers or pods (NAMESPACE/NAME)",
 	  add_cgroup },
 
 	{ OPTIONS_FILTER, 'Y', "type-filter", "LIST",

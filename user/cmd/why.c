@@ -65,7 +65,7 @@ static const char *same_input(struct arena *arena, const struct options *options
 	text = with_ids(arena, text, " --tid ", &filter->tids);
 	text = with_ids(arena, text, " -C ", &filter->cpus);
 	array_for_each(name, filter->cgroups.names, filter->cgroups.nr)
-		text = with_option(arena, text, "-G", *name->text ? name->text : "/");
+		text = with_option(arena, text, "-G", *name->text ? name->text + name->may_be_workload : "/");
 	return text;
 }
 

@@ -107,7 +107,7 @@ void html_tables(struct page *page)
 	} usual[] = {
 		{ OVERVIEW_LOCKS, "locks", "Top locks" },
 		{ OVERVIEW_HOLDERS, "holder-threads", "Top holders" },
-		{ OVERVIEW_HOLDER_CGROUPS, "holder-cgroups", "Top holders by name and cgroup" },
+		{ OVERVIEW_HOLDER_CGROUPS, "holder-cgroups", "Top holders by name and workload" },
 		{ OVERVIEW_PROCESSES, "processes", "Top waiting processes" },
 	};
 	bool answered = false;

@@ -39,6 +39,7 @@ static void put_party(struct json_writer *json, const struct holder *holder, cha
 	jw_string(json, "evidence", evidence_name(holder->evidence));
 	put_sched(json, &holder->sched);
 	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
+	json_workload(json, "workload", process);
 	if (jw_object_or_null(json, "parent", process && process->parent_tgid)) {
 		jw_number(json, "pid", process->parent_tgid);
 		jw_string(json, "comm", process->parent_comm);
@@ -82,6 +83,7 @@ static void put_waiter(struct json_writer *json, const struct kept_wait *kept)
 	json_task(json, "thread", wait->subject.thread, true);
 	json_task(json, "process", process ? &process->leader : NULL, false);
 	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
+	json_workload(json, "workload", process);
 	jw_number_or_null(json, "cpu", !is_sleep(&kept->wait) || wait->sched.has_details, wait->subject.cpu);
 	put_state(json, wait->state);
 	arena_reset(json->arena);

@@ -6,6 +6,7 @@
 #include "format/format.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "model/workload.h"
 #include "util/escape.h"
 
 #define DEFAULT_CALLERS	100
@@ -164,13 +165,13 @@ static int compare_sums(const void *left, const void *right)
 
 static void sum_callers(struct exposition *ex)
 {
-	const struct caller_total *totals = ex->report->callers;
+	const struct caller_total *totals = ex->report->monitored.callers;
 	scoped_map sums = {};
 
 	/* If an epoch began during the reply, only a part of the old one arrived. */
-	for (size_t i = 0; i < ex->report->nr_callers; i++)
+	for (size_t i = 0; i < ex->report->monitored.nr_callers; i++)
 		ex->epoch = max_u64(ex->epoch, totals[i].epoch);
-	array_for_each(total, totals, ex->report->nr_callers) {
+	array_for_each(total, totals, ex->report->monitored.nr_callers) {
 		const struct symbol *function = stack_trim(total->stack, STACK_WAITER, 1)->function_identity;
 		struct caller_sum *sum;
 
@@ -199,6 +200,54 @@ static void put_callers(struct exposition *ex, size_t limit, bool times)
 		labels = label(ex->arena, labels, "module", sum->function->module ?: "");
 		put(ex, "", label(ex->arena, labels, "epoch", epoch), times ? sum->time : sum->count,
 		    times);
+	}
+}
+
+/* node_exporter's own pod may be in the labels "pod" and "container", so these are others. */
+static const char *workload_labels(struct arena *arena, const struct workload_total *total)
+{
+	struct workload workload = workload_of(total->subject.process);
+	const char *name = workload.names[workload.kind], *container = workload.names[WORKLOAD_CONTAINER];
+	const char *labels = label(arena, "", "kind", name ? workload_kind_name(workload.kind) : "other");
+
+	labels = label(arena, labels, "workload", name ?: "(other)");
+	if (workload.kind == WORKLOAD_POD && container)
+		labels = label(arena, labels, "container_name", container);
+	if (total->account == LOCKMOD_ACCOUNT_LOST)
+		labels = label(arena, labels, "cause", "a lock");
+	else
+		labels = label(arena, labels, "to",
+			       total->account == LOCKMOD_ACCOUNT_CAUSED_TO_ITSELF ? "itself" : "others");
+	return label(arena, labels, "epoch", arena_printf(arena, "%" PRIu64, total->epoch));
+}
+
+/* A sum of the module's entries would fall as one of them goes, so each is a series. */
+static void put_workloads(struct exposition *ex)
+{
+	static const struct {
+		const char *name, *help;
+		unsigned int accounts;
+		bool stalled;
+	} metrics[] = {
+		{ "workload_lost_seconds_total", "Waiting, by the workload that waited.",
+		  BIT(LOCKMOD_ACCOUNT_LOST) },
+		{ "workload_stalled_seconds_total",
+		  "The waiting of its worst thread, in each second of which that lost a tenth or more.",
+		  BIT(LOCKMOD_ACCOUNT_LOST), true },
+		{ "workload_caused_seconds_total", "Waiting for locks, by the workload that held them; sampled.",
+		  BIT(LOCKMOD_ACCOUNT_CAUSED_TO_OTHERS) | BIT(LOCKMOD_ACCOUNT_CAUSED_TO_ITSELF) },
+	};
+	const struct snapshot *monitored = &ex->report->monitored;
+
+	/* They are not kept by type. */
+	if (ex->report->view.filter->types)
+		return;
+	array_for_each(metric, metrics, ARRAY_SIZE(metrics)) {
+		begin(ex, metric->name, "counter", metric->help);
+		array_for_each(total, monitored->workloads, monitored->nr_workloads)
+			if (total->account < LOCKMOD_NR_ACCOUNTS && (metric->accounts & BIT(total->account)))
+				put(ex, "", workload_labels(ex->arena, total),
+				    metric->stalled ? total->stalled : total->time, true);
 	}
 }
 
@@ -287,6 +336,7 @@ static void prometheus_contention(struct printer *printer, const struct report *
 	begin(&ex, "caller_wait_seconds_total", "counter",
 	      "Waiting, by the function that asked for the lock.");
 	put_callers(&ex, limit, true);
+	put_workloads(&ex);
 	put_blocked(&ex);
 	put_health(&ex);
 }

@@ -137,6 +137,7 @@ static void json_culprit(struct json_writer *json, const struct blocker *culprit
 	process = culprit->tasks.process;
 	json_task(json, "thread", culprit->tasks.task, true);
 	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
+	json_workload(json, "workload", process);
 	jw_string(json, "parent", culprit->parent);
 	json_frame(json, "section", culprit->section);
 	jw_string(json, "run_state", run_state_name(culprit->state));
@@ -187,6 +188,7 @@ static void json_cause(struct json_writer *json, const struct why *why, const st
 	jw_number(json, "wait_total_ns", cause->time);
 	put_share(json, cause->victim.share);
 	json_task(json, "victim", cause->victim.tasks.task, true);
+	json_workload(json, "victim_workload", cause->victim.tasks.process);
 	json_step_lock(json, cause->path.steps[0]);
 	json_culprit(json, cause->path.culprit);
 	jw_for_each(json, "path", i, cause->path.nr)

@@ -44,6 +44,7 @@ struct live {
 	struct reply reply, second_look;
 	struct schedule schedule;
 	struct ledger ledger;
+	struct kubelet kubelet;
 	const struct origin *origin;	/* of the instance being read */
 	int error;			/* of the last request, so that each is noted once */
 	uint32_t parts;			/* those of the last request */
@@ -299,6 +300,8 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 		.left_out = look->status.left_out,
 		.callers = live->reply.callers,
 		.nr_callers = live->reply.nr_callers,
+		.workloads = live->reply.workloads,
+		.nr_workloads = live->reply.nr_workloads,
 		.has_suspects = live->parts & LOCKMOD_READ_SUSPECTS,
 		.has_blocked = live->parts & LOCKMOD_READ_BLOCKED,
 		.has_sleeps = live->parts & LOCKMOD_READ_SLEEPS,
@@ -393,6 +396,7 @@ static void live_close(struct source *source)
 	free(live->waits);
 	reply_free(&live->reply);
 	reply_free(&live->second_look);
+	kubelet_free(&live->kubelet);
 	free(live);
 }
 
@@ -405,6 +409,7 @@ struct source *live_open(const struct live_options *options)
 	live->options = *options;
 	live->stage = stage_start;
 	live->reply.module_build_id = module_build_id;
+	live->reply.kubelet = &live->kubelet;
 	live->reply.has_command = options->command;
 	live->second_look = live->reply;
 	return &live->source;

@@ -115,6 +115,8 @@ static struct process *read_process(const struct reply *reply, struct arena *are
 	fill_task(&process->leader, &attrs);
 	process->cgroup_id = attr_u64(&attrs, LOCKMOD_TASK_CGROUP_ID);
 	process->cgroup = read_name(arena, &attrs, LOCKMOD_TASK_CGROUP);
+	if (reply->kubelet)
+		kubelet_name(reply->kubelet, arena, process);
 	process->parent_tgid = attr_u32(&attrs, LOCKMOD_TASK_PARENT_TGID);
 	read_comm(process->parent_comm, &attrs, LOCKMOD_TASK_PARENT_COMM);
 
@@ -361,6 +363,21 @@ static void add_wait(struct reply *reply, const struct attrs *attrs, enum wait_c
 	wait->end = max_u64(wait->end, wait->start);
 }
 
+static void read_workload(struct reply *reply, const struct attrs *attrs)
+{
+	struct process process = { .cgroup = read_name(&reply->arena, attrs, LOCKMOD_A_NAME) };
+
+	if (reply->kubelet)
+		kubelet_name(reply->kubelet, &reply->arena, &process);
+	*array_push(reply->workloads, reply->nr_workloads) = (struct workload_total){
+		.subject.process = process.cgroup ? arena_memdup(&reply->arena, &process, sizeof(process)) : NULL,
+		.account = attr_u8(attrs, LOCKMOD_A_ACCOUNT),
+		.epoch = attr_u64(attrs, LOCKMOD_A_START),
+		.time = attr_u64(attrs, LOCKMOD_A_TIME),
+		.stalled = attr_u64(attrs, LOCKMOD_A_STALLED),
+	};
+}
+
 static void read_status(struct status *status, const struct attrs *attrs)
 {
 	status->instance = attr_u64(attrs, LOCKMOD_A_INSTANCE);
@@ -455,6 +472,9 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 			.count = attr_u64(attrs, LOCKMOD_A_COUNT),
 			.time = attr_u64(attrs, LOCKMOD_A_TIME),
 		};
+		break;
+	case LOCKMOD_REC_WORKLOAD:
+		read_workload(reply, attrs);
 		break;
 	case LOCKMOD_REC_WAIT:
 	case LOCKMOD_REC_STALL:
@@ -555,6 +575,7 @@ void reply_begin(struct reply *reply)
 	reply->nr_ended = 0;
 	reply->nr_suspects = 0;
 	reply->nr_callers = 0;
+	reply->nr_workloads = 0;
 	reply->has_status = false;
 	reply->in_window = false;
 	map_clear(&reply->symbols);
@@ -570,6 +591,7 @@ void reply_free(struct reply *reply)
 	free(reply->ended);
 	free(reply->suspects);
 	free(reply->callers);
+	free(reply->workloads);
 	free(reply->rows);
 	map_free(&reply->symbols);
 	map_free(&reply->build_ids);

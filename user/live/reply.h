@@ -5,6 +5,7 @@
 
 #include <linux/netlink.h>
 
+#include "live/kubelet.h"
 #include "model/intern.h"
 #include "model/model.h"
 
@@ -31,6 +32,7 @@ struct status {
 struct reply {
 	/* Set by the user. */
 	const char *(*module_build_id)(const char *module);
+	struct kubelet *kubelet;	/* or NULL */
 	bool has_command;		/* the reader's descendants are in_command */
 
 	struct status status;
@@ -39,7 +41,8 @@ struct reply {
 	struct wait *ended;		/* as they came: unsorted, maybe repeated */
 	struct suspect *suspects;
 	struct caller_total *callers;
-	size_t nr_waits, nr_ended, nr_suspects, nr_callers;
+	struct workload_total *workloads;
+	size_t nr_waits, nr_ended, nr_suspects, nr_callers, nr_workloads;
 	int error;			/* an errno value */
 	char error_text[256];		/* may be empty */
 

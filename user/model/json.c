@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/label.h"
 #include "model/names.h"
+#include "model/workload.h"
 
 void json_frame(struct json_writer *json, const char *name, const struct symbol *frame)
 {
@@ -74,5 +75,17 @@ void json_lock(struct json_writer *json, const struct lock *lock, enum lockmod_t
 	jw_string(json, "module", lock->symbol ? lock->symbol->module : NULL);
 	jw_string(json, "family", type_family(type));
 	put_object(json, lock->object);
+	jw_close(json, '}');
+}
+
+void json_workload(struct json_writer *json, const char *name, const struct process *process)
+{
+	struct workload workload = workload_of(process);
+
+	if (!jw_object_or_null(json, name, workload.names[workload.kind]))
+		return;
+	jw_string(json, "name", workload.names[workload.kind]);
+	for (int kind = 0; kind < NR_WORKLOAD_KINDS; kind++)
+		jw_string(json, workload_kind_name(kind), workload.names[kind]);
 	jw_close(json, '}');
 }

@@ -69,6 +69,7 @@ const char *cgroup_label(struct arena *arena, const struct process *process);
 /* Each takes NULL. A process has no tid, unlike a @thread. */
 void json_frame(struct json_writer *json, const char *name, const struct symbol *frame);
 void json_frames(struct json_writer *json, const char *name, const struct stack *stack);
+void json_workload(struct json_writer *json, const char *name, const struct process *process);
 void json_task(struct json_writer *json, const char *name, const struct task *task, bool thread);
 void json_lock(struct json_writer *json, const struct lock *lock, enum lockmod_type type);
 

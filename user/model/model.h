@@ -59,6 +59,7 @@ struct process {
 	bool in_command;		/* COMMAND or one of its descendants */
 	uint32_t parent_tgid;		/* 0 if unknown */
 	char parent_comm[COMM_SIZE];	/* terminated; empty if unknown */
+	const char *pod, *container;	/* the kubelet's names, or NULL; see workload_of() */
 };
 
 /* What a dynamic lock is part of. What does not apply, or is redacted, is 0, NULL or empty. */
@@ -184,6 +185,13 @@ struct caller_total {
 	uint64_t epoch, count, time;
 };
 
+/* See LOCKMOD_REC_WORKLOAD. */
+struct workload_total {
+	struct subject subject;		/* only the cgroup and names of its process; none for the rest */
+	enum lockmod_account account;
+	uint64_t epoch, time, stalled;
+};
+
 /* What a machine cannot see. */
 enum blind_spot {
 	BLIND_FIRST_SPINNER	= 1 << 0,	/* the first waiter on a native spinlock */
@@ -240,6 +248,8 @@ struct snapshot {
 	struct wait_serials serials[NR_WAIT_CLASSES];
 	const struct caller_total *callers;
 	size_t nr_callers;
+	const struct workload_total *workloads;
+	size_t nr_workloads;
 	const struct suspect *suspects;	/* those of one lock are best first */
 	size_t nr_suspects;
 	/* Whether suspects, open sleeps and ended sleeps were asked for. If not, none means unknown. */

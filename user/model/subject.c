@@ -37,8 +37,11 @@ static struct process *copy_process(struct arena *arena, const struct process *f
 {
 	struct process *process = copy(arena, from, sizeof(*from));
 
-	if (process)
+	if (process) {
 		copy_name(arena, &process->cgroup);
+		copy_name(arena, &process->pod);
+		copy_name(arena, &process->container);
+	}
 	return process;
 }
 
@@ -91,7 +94,10 @@ const struct subject *batch_subject(const struct batch *batch, size_t index)
 	if (index < snapshot->nr_waits)
 		return &snapshot->waits[index].subject;
 	index -= snapshot->nr_waits;
-	return index < snapshot->nr_suspects ? &snapshot->suspects[index].subject : NULL;
+	if (index < snapshot->nr_suspects)
+		return &snapshot->suspects[index].subject;
+	index -= snapshot->nr_suspects;
+	return index < snapshot->nr_workloads ? &snapshot->workloads[index].subject : NULL;
 }
 
 bool wait_is_long(const struct wait *wait)
@@ -126,6 +132,7 @@ void batch_copy(struct batch_store *store, struct batch *batch)
 
 		copy_list(arena, snapshot, waits);
 		copy_list(arena, snapshot, callers);
+		copy_list(arena, snapshot, workloads);
 		copy_list(arena, snapshot, suspects);
 		batch->snapshot = snapshot;
 	}

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/label.h"
+#include "model/workload.h"
 #include "prose/waits.h"
 
 #define MAX_RT_PRIO	100
@@ -196,7 +197,7 @@ const char *activity_phrase(struct arena *arena, const struct holder *holder)
 const char *family_phrase(struct arena *arena, const struct holder *holder)
 {
 	const struct process *process = holder->process;
-	const char *cgroup, *parent = NULL;
+	const char *workload, *parent = NULL;
 
 	if (!process)
 		return NULL;
@@ -204,8 +205,8 @@ const char *family_phrase(struct arena *arena, const struct holder *holder)
 		parent = arena_printf(arena, "a child of %s (pid %u)", process->parent_comm,
 				      process->parent_tgid);
 	/* Under cgroup v1 every task is in the root of v2, whichever cgroups limit it. */
-	cgroup = cgroup_label(arena, process);
-	if (!strcmp(cgroup, "/"))
+	workload = workload_phrase(arena, process);
+	if (!workload)
 		return parent;
-	return arena_printf(arena, "in cgroup %s%s%s", cgroup, parent ? ", " : "", parent ?: "");
+	return arena_printf(arena, "in %s%s%s", workload, parent ? ", " : "", parent ?: "");
 }

@@ -4,30 +4,33 @@
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
+#include "model/workload.h"
 #include "prose/verdict.h"
 #include "prose/waits.h"
 #include "util/units.h"
 
 /* Of a longer path, this many steps are told at each end. */
 #define STEPS_AT_AN_END	2
-/* A longer cgroup's path is shown by its last part. */
-#define MAX_CGROUP	48
 
 const char *severity_name(enum severity severity)
 {
 	return severity == SEVERITY_HANG ? "hang" : severity == SEVERITY_MAJOR ? "major" : "minor";
 }
 
+/* ", pod shop/db-0, container postgres", or nothing */
+static const char *workload_clause(struct arena *arena, const struct task_group *group)
+{
+	const char *workload = workload_phrase(arena, group->process);
+
+	return workload ? arena_printf(arena, ", %s", workload) : "";
+}
+
 /* ", cgroup /batch, started by cron" */
 static const char *provenance_phrase(struct arena *arena, const struct blocker *blocker)
 {
 	const struct task_group *group = &blocker->tasks;
-	const char *cgroup = group->process ? group->process->cgroup : NULL, *text = "";
+	const char *text = workload_clause(arena, group);
 
-	if (cgroup && strlen(cgroup) > MAX_CGROUP && strrchr(cgroup, '/'))
-		cgroup = arena_printf(arena, "...%s", strrchr(cgroup, '/'));
-	if (cgroup && *cgroup && strcmp(cgroup, "/"))
-		text = arena_printf(arena, ", cgroup %s", cgroup);
 	if (blocker->parent && (group->nr_processes > 1 || group->folded))
 		text = arena_printf(arena, "%s, started by %s", text, blocker->parent);
 	return text;
@@ -122,7 +125,8 @@ static const char *loss_clause(struct arena *arena, const struct why *why, const
 {
 	const struct victim *victim = &cause->victim;
 	const struct step *step = cause->path.steps[0];
-	const char *who = group_phrase(arena, &victim->tasks, ""), *what = resource_phrase(arena, step);
+	const char *who = group_phrase(arena, &victim->tasks, workload_clause(arena, &victim->tasks));
+	const char *what = resource_phrase(arena, step);
 	const char *loss = duration_text(arena, cause->time);
 
 	if (cause_is_open(cause)) {

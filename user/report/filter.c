@@ -4,6 +4,7 @@
 
 #include "model/frames.h"
 #include "model/label.h"
+#include "model/workload.h"
 #include "report/view.h"
 #include "util/units.h"
 
@@ -31,6 +32,7 @@ static bool is_within(const char *path, const char *ancestor)
 void filter_add_cgroup(struct filter *filter, const char *path)
 {
 	char *clean __scoped = NULL;
+	struct filter_name *name;
 	size_t length;
 
 	if (is_within(path, CGROUP_MOUNT))
@@ -38,7 +40,9 @@ void filter_add_cgroup(struct filter *filter, const char *path)
 	clean = xasprintf("/%s", path + strspn(path, "/"));
 	for (length = strlen(clean); length && clean[length - 1] == '/'; length--)
 		clean[length - 1] = '\0';
-	add_name(&filter->cgroups, clean)->seen = !length;
+	name = add_name(&filter->cgroups, clean);
+	name->seen = !length;
+	name->may_be_workload = *path != '/';
 }
 
 void filter_add_lock(struct filter *filter, const char *text)
@@ -113,15 +117,17 @@ static bool has_task(const struct id_list *list, const struct origin *origin,
 	       has_id(list, thread ? task->ns_tid : task->ns_tgid);
 }
 
-static enum filter_result judge_cgroup(const struct filter_name *name, const char *path)
+static enum filter_result judge_cgroup(const struct filter_name *name, const struct process *process)
 {
+	const char *path = process->cgroup;
 	size_t known;
 
 	if (!*name->text)
 		return FILTER_YES;
 	if (!path || !*path)
 		return FILTER_UNDECIDED;
-	if (is_within(path, name->text))
+	if (is_within(path, name->text) ||
+	    (name->may_be_workload && workload_is_named(process, name->text + 1)))
 		return FILTER_YES;
 	known = sub_sat(strlen(path), strlen(CUT_MARK));
 	if (!strcmp(path + known, CUT_MARK) && !strncmp(path, name->text, known))
@@ -138,7 +144,7 @@ static enum filter_result judge_process(const struct filter *filter, const struc
 	    !has_task(&filter->pids, origin, &process->leader, false))
 		return FILTER_NO;
 	for (size_t i = 0; i < filter->cgroups.nr; i++)
-		best = max_u64(best, judge_cgroup(&filter->cgroups.names[i], process->cgroup));
+		best = max_u64(best, judge_cgroup(&filter->cgroups.names[i], process));
 	return best;
 }
 
@@ -317,7 +323,7 @@ static void observe(struct filter *filter, const struct subject *subject)
 		struct filter_name *name = &filter->cgroups.names[i];
 
 		name->seen = name->seen ||
-			judge_cgroup(name, subject->process->cgroup) != FILTER_NO;
+			judge_cgroup(name, subject->process) != FILTER_NO;
 	}
 }
 

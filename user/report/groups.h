@@ -28,6 +28,7 @@ struct party {
 	struct task *thread;
 	struct task *leader;		/* of the process */
 	const char *cgroup, *parent;
+	const char *workloads[KEY_WORKLOAD - KEY_POD + 1]; /* by key; empty if it is in none */
 	struct call_sites *callers, *leaves;
 };
 

@@ -5,6 +5,7 @@
 #include "model/label.h"
 #include "model/names.h"
 #include "model/resource.h"
+#include "model/workload.h"
 #include "report/keys.h"
 
 const char *key_text(const struct key_output *out)
@@ -452,6 +453,47 @@ static const char *cgroup_text(const struct key_output *out)
 	return out->party->cgroup;
 }
 
+static const char *workload_name(const struct key_input *in)
+{
+	struct workload workload = workload_of(in->process);
+	enum key key = in->key - keys;
+
+	if (!workload.names[WORKLOAD_CGROUP])
+		return NULL;
+	return string_intern_unpinned(workload.names[key == KEY_WORKLOAD ? workload.kind : key - KEY_POD] ?: "");
+}
+
+static void workload_identify(struct key_input *in)
+{
+	put_pointer(in, workload_name(in));
+}
+
+static void workload_keep(const struct key_input *in, struct group *group, struct party *party)
+{
+	const char **name = &party->workloads[in->key - &keys[KEY_POD]];
+
+	*name = *name ?: workload_name(in);
+}
+
+static const char *workload_text(const struct key_output *out)
+{
+	const char *name = out->party->workloads[out->key - &keys[KEY_POD]];
+
+	return name && !*name ? "(none)" : name;
+}
+
+static void workload_json(const struct key_output *out, struct json_writer *json)
+{
+	const char *name = out->party->workloads[out->key - &keys[KEY_POD]];
+
+	jw_string(json, out->name, name && *name ? name : NULL);
+}
+
+#define WORKLOAD_KEY(name) {									\
+	name, .sided = true, .dimensions = LOCKMOD_DIM_PROCESS, .identify = workload_identify,	\
+	.keep = workload_keep, .text = workload_text, .json = workload_json,			\
+}
+
 static const char *cpu_text(const struct key_output *out)
 {
 	return arena_printf(out->arena, "%u", out->group->cpu);
@@ -545,6 +587,10 @@ const struct key_info keys[NR_KEYS] = {
 		"parent", .sided = true, .dimensions = LOCKMOD_DIM_PROCESS,
 		.identify = parent_identify, .keep = parent_keep, .text = parent_text,
 	},
+	[KEY_POD] = WORKLOAD_KEY("pod"),
+	[KEY_CONTAINER] = WORKLOAD_KEY("container"),
+	[KEY_UNIT] = WORKLOAD_KEY("unit"),
+	[KEY_WORKLOAD] = WORKLOAD_KEY("workload"),
 	[KEY_CGROUP] = {
 		"cgroup", ROLE_WAITER, .sided = true, .dimensions = LOCKMOD_DIM_PROCESS,
 		.identify = cgroup_identify, .keep = cgroup_keep, .text = cgroup_text,

@@ -140,19 +140,25 @@ static void add_window(struct report *report, const struct origin *origin,
 	}
 }
 
+static void keep_counters(struct report *report, const struct snapshot *snapshot)
+{
+	struct batch copy = { .snapshot = &(struct snapshot){
+		.callers = snapshot->callers, .nr_callers = snapshot->nr_callers,
+		.workloads = snapshot->workloads, .nr_workloads = snapshot->nr_workloads,
+	} };
+
+	batch_store_reset(&report->store);
+	batch_copy(&report->store, &copy);
+	report->monitored = *copy.snapshot;
+}
+
 static void add_snapshot(struct report *report, const struct batch *batch)
 {
 	const struct view *view = &report->view;
 
-	/* Most snapshots of a spool leave the callers out. */
-	if (batch->snapshot->nr_callers) {
-		batch_store_reset(&report->store);
-		report->nr_callers = batch->snapshot->nr_callers;
-		report->callers = arena_memdup(&report->store.arena, batch->snapshot->callers,
-					       report->nr_callers * sizeof(*report->callers));
-		array_for_each(caller, report->callers, report->nr_callers)
-			pin(&report->store.pins, caller->stack);
-	}
+	/* Most snapshots of a spool leave the counters out. */
+	if (batch->snapshot->nr_callers || batch->snapshot->nr_workloads)
+		keep_counters(report, batch->snapshot);
 	for_each_wait(wait, batch->snapshot) {
 		struct wait_list *longest = &report->longest[wait->class];
 

@@ -25,8 +25,7 @@ struct report {
 	struct open_waits open;
 	struct chains chains;		/* of those, from report_sort() until the next batch */
 	struct wait_list longest[NR_WAIT_CLASSES]; /* the one longest that has ended, if any */
-	const struct caller_total *callers; /* of the last snapshot that had any */
-	size_t nr_callers;
+	struct snapshot monitored;	/* only the callers and workloads of the last that had any */
 	struct batch_store store;	/* owns them */
 	struct report *waiters;		/* for view.with_waiters */
 };

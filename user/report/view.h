@@ -25,6 +25,7 @@ struct filter_name {
 	const char *text;
 	uint64_t number;		/* the text as an address or id, or 0 */
 	bool has_offset;		/* a function: number is an offset into it */
+	bool may_be_workload;		/* a cgroup that was given without its first slash */
 	bool seen;			/* by filter_observe() */
 };
 
@@ -95,6 +96,10 @@ enum key {
 	KEY_PROCESS,
 	KEY_COMM,
 	KEY_PARENT,
+	KEY_POD,		/* these three are in the order of enum workload_kind */
+	KEY_CONTAINER,
+	KEY_UNIT,
+	KEY_WORKLOAD,
 	KEY_CGROUP,
 	KEY_CPU,
 	KEY_STATE,

@@ -12,7 +12,7 @@ enum overview_part {
 	OVERVIEW_PROCESSES,
 	OVERVIEW_WAITER_STACKS,
 	OVERVIEW_HOLDERS,		/* by thread and function */
-	OVERVIEW_HOLDER_CGROUPS,	/* by name and cgroup, as the verdict counts them */
+	OVERVIEW_HOLDER_CGROUPS,	/* by name and workload */
 	OVERVIEW_HOLDER_STACKS,
 	NR_OVERVIEW_PARTS
 };

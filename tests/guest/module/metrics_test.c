@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The gauges that the alerts watch. */
+/* The gauges and counters that the alerts watch. */
+#include <sys/stat.h>
+
 #include "fixture.h"
+
+#define CGROUPS		"/sys/fs/cgroup"
+#define MAX_SERIES	256
 
 /* In thousandths. */
 static long gauge(const char *name)
@@ -30,6 +35,124 @@ GUEST_TEST(a_parent_in_vfork_is_no_hang)
 	EXPECT_LT(gauge("oldest_blocked_task_seconds"), 500);
 	close(hold[1]);
 	finish(parent);
+}
+
+static char *scrape(void)
+{
+	return shell("lockmod-read --format prometheus | grep ^lockmod_workload_");
+}
+
+/* The sum, in nanoseconds, of the series of lockmod_workload_@name whose labels have @text. */
+static uint64_t total(const char *metrics, const char *name, const char *text)
+{
+	char *lines = strdup(metrics), *rest = lines, *line;
+	double sum = 0;
+
+	while ((line = strsep(&rest, "\n")))
+		if (strstr(line, name) && strstr(line, text))
+			sum += atof(strrchr(line, ' '));
+	free(lines);
+	return 1e9 * sum;
+}
+
+static void enter(const char *cgroup)
+{
+	char path[128];
+	FILE *procs;
+
+	snprintf(path, sizeof(path), CGROUPS "/%s", cgroup);
+	mkdir(path, 0755);
+	procs = fopen(strcat(path, "/cgroup.procs"), "w");
+	if (!procs || fputs("0", procs) < 0 || fclose(procs))
+		abort();
+}
+
+GUEST_TEST(time_lost_and_caused_by_workload)
+{
+	pid_t holder, waiters[2];
+	uint64_t start, elapsed;
+	char *metrics;
+
+	load("");
+	enter("backup.service");
+	holder = lmt_hold("holder", "mutex");
+	enter("db.service");
+	waiters[0] = lmt_block("waiter", "mutex");
+	waiters[1] = lmt_block("waiter", "mutex");
+	enter("");
+	start = now_ms();
+	sleep_ms(1500);
+	lmt("release");
+	finish(waiters[0]);
+	finish(waiters[1]);
+	elapsed = (now_ms() - start) * MS;
+	finish(holder);
+	shell("rmdir " CGROUPS "/backup.service " CGROUPS "/db.service");
+
+	metrics = scrape();
+	EXPECT_WITHIN(total(metrics, "_lost_", "kind=\"unit\",workload=\"db.service\",cause=\"a lock\""),
+		      (uint64_t)atoll(shell("lockmod-read -q -x, -F wait_total --by unit -G db")), 1);
+	EXPECT_WITHIN(total(metrics, "_stalled_", "db.service\",cause=\"a lock\""), elapsed, 25);
+	EXPECT_WITHIN(total(metrics, "_caused_", "backup.service\",to=\"others\""), 2 * elapsed, 25);
+	EXPECT_EQ(0, total(metrics, "_caused_", "db.service\",to=\"others\""));
+	EXPECT_WITHIN(total(metrics, "_lost_", "cause=\"a lock\""),
+		      (uint64_t)atoll(shell("lockmod-read -q -x, -F wait_total --by host")), 1);
+}
+
+/* Returns how many of the module's entries @now has, having checked that no series fell. */
+static int compare_scrapes(struct __test_metadata *_metadata, const char *before, char *now)
+{
+	char *lines = strdup(now), *rest = lines, *line;
+	int nr = 0;
+
+	while ((line = strsep(&rest, "\n")) && *line) {
+		char *value = strrchr(line, ' ');
+		const char *old;
+
+		*value++ = '\0';
+		old = strstr(before, line);
+		EXPECT_TRUE(!old || atof(old + strlen(line)) <= atof(value)) TH_LOG("%s fell", line);
+		nr += !strstr(line, "_stalled_");
+	}
+	free(lines);
+	return nr;
+}
+
+/* With windows of 10 ms, an idle entry goes after 3 s if the table is crowded. */
+GUEST_TEST(ten_thousand_cgroups_come_and_go)
+{
+	char *memory, *before = "", *now, name[32], path[64] = "";
+	uint64_t truth;
+	int nr;
+
+	load("window_ms=10");
+	memory = read_file("/sys/module/lockmod/parameters/memory_kb");
+	for (int i = 1; i <= 10000; i++) {
+		snprintf(name, sizeof(name), "job-%d.scope", i);
+		enter(name);
+		lmt("poke rounds=%d", i % 10 ? 1 : 100);
+		rmdir(path);
+		snprintf(path, sizeof(path), CGROUPS "/%s", name);
+		if (i % 1000)
+			continue;
+		now = scrape();
+		nr = compare_scrapes(_metadata, before, now);
+		TH_LOG("%d entries after %d cgroups", nr, i);
+		EXPECT_GT(nr, 32);
+		EXPECT_LE(nr, MAX_SERIES);
+		before = now;
+	}
+	enter("late.service");
+	truth = lmt("poke hold_us=200000").time;
+	enter("");
+	shell("rmdir %s " CGROUPS "/late.service", path);
+
+	now = scrape();
+	EXPECT_GE(total(now, "_lost_", "late.service"), truth * 9 / 10);
+	EXPECT_GT(total(now, "_lost_", "(other)"), 0);
+	EXPECT_STREQ(memory, read_file("/sys/module/lockmod/parameters/memory_kb"));
+	/* The module keeps no reference to any of them. */
+	AWAIT(atoi(shell("sed -n 's/nr_dying_descendants //p' " CGROUPS "/cgroup.stat")) < 100);
 }
 
 TEST_HARNESS_MAIN

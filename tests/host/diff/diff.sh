@@ -108,7 +108,7 @@ test_a_name_need_be_in_only_one_capture() {
 	later >new
 	assert_eq "$(changes -L big_struct)" '-2000 gone rwsem:R do_exit'
 	assert_eq "$(query '.rows[].status' new data -L big_struct)" new
-	fails 2 "no wait is in '/absent'" diff data new -G absent
+	fails 2 "no wait is in 'absent'" diff data new -G absent
 }
 
 test_gaps_and_clock_steps_are_not_time() {

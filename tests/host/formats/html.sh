@@ -180,7 +180,7 @@ test_print_has_names_and_stacks() {
 	open_page -i data --by cgroup
 	print_page
 	assert_match "$(<page.txt)" '^ *splice_read\+0x10'
-	assert_match "$(sed -n '/^ *Waits by/,/^ *Stalls/p' page.txt | tr -d ' \n')" 'its-end'
+	assert_match "$(sed -n '/^\s*Waits by/,/^\s*Stalls/p' page.txt | tr -d ' \n')" 'its-end'
 	sees 'all("#stalls [open]").length' 0
 }
 
@@ -251,11 +251,11 @@ test_a_cause_shows_its_path_which_leads_to_the_waits() {
 	sees 'target().id, inSight(target())' 'cause-0|true'
 }
 
-test_a_culprit_of_many_processes_leads_to_its_cgroup() {
+test_a_culprit_of_many_processes_leads_to_its_workload() {
 	open_page -i "$incidents/pod-rtnl.data.gz"
 	click 'one("#cause-0 .culprit a")'
 	sees 'inSight(target()), Math.round(parseFloat(target().cells[0].innerText)), target().cells[6].innerText' \
-		"true|99|$(read_ why -i "$incidents/pod-rtnl.data.gz" --format json | jq -r '.causes[0].culprit.cgroup')"
+		"true|99|$(read_ why -i "$incidents/pod-rtnl.data.gz" --format json | jq -r '.causes[0].culprit.workload.name')"
 	# This one shares its cgroup with the victim.
 	open_page -i "$incidents/smaps-agent.data.gz"
 	click 'one("#cause-0 .culprit a")'

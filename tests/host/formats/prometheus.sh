@@ -133,6 +133,23 @@ test_a_new_epoch_starts_new_series() {
 	assert_no_match "$(<lockmod.prom)" 'epoch="7"'
 }
 
+test_workloads() {
+	processes[0]="100 100 db 10 5 /kubepods/pod$(printf %032d 1) - - - - - - - shop/db%22%0a pg"
+	workloads=('account=lost process=1 epoch=5 time=3000000000 stalled=1000000000'
+		'account=caused_to_itself process=1 epoch=6 time=7' 'account=caused_to_others process=2 epoch=7 time=8'
+		'account=lost epoch=1 time=9' 'account=of_a_later_release time=1')
+	{ begin; snapshot 2000 ''; end; } >data
+	metrics -i data
+	has 'workload_lost_seconds_total{kind="pod",workload="shop/db\"\\x0a",container_name="pg",cause="a lock",epoch="5"} 3.000000000'
+	has 'workload_caused_seconds_total{kind="cgroup",workload="/system.slice/db2",to="others",epoch="7"} 0.000000008'
+	has 'workload_lost_seconds_total{kind="other",workload="(other)",cause="a lock",epoch="1"} 0.000000009'
+	assert_eq "$(total workload_stalled_seconds_total) $(total workload_caused_seconds_total)" '1000000000 15'
+	read_ record -q -i data --redact -o redacted
+	metrics -i redacted
+	assert_eq "$(total workload_lost_seconds_total)" 3000000009
+	assert_no_match "$(cat redacted lockmod.prom)" 'shop|db2'
+}
+
 test_empty() {
 	empty >data
 	metrics -i data
@@ -164,21 +181,22 @@ test_output_is_replaced_whole() {
 test_every_metric_is_documented_and_every_alert_has_its_metric() {
 	local name
 
-	{ begin; window 1000 2000; has='"has_blocked":true' snapshot 2000 ''; end; } >data
+	workloads=('account=lost' 'account=caused_to_others')
+	{ begin; window 1000 2000; has='"has_blocked":true' snapshot 2000 '' '' count=1; end; } >data
 	metrics -i data
 	while read -r name; do
 		grep -qF "\`$name\`" "$format_tests/../../../docs/formats.md" || fail "$name is not documented"
 	done < <(awk '$2 == "TYPE" { print $3 }' lockmod.prom)
 	while read -r name; do
 		assert_match "$(<lockmod.prom)" "^${name}[{ ]"
-	done < <(grep -o 'lockmod_[a-z_]*' "$packaging/prometheus/lockmod.rules.yml")
+	done < <(grep -ohP '(?<!:)lockmod_[a-z_]*(?![a-z_.]*[:*])' "$packaging"/{prometheus/lockmod.rules.yml,grafana/*})
 }
 
 test_alert_rules() {
 	promtool test rules "$packaging/prometheus/lockmod.rules.test.yml"
 }
 
-# As docs/formats.md sets it up, with a link in the collector's directory.
+# As docs/fleet.md sets it up, with a link in the collector's directory.
 test_fleet() {
 	metrics -i data
 	mkdir collector

@@ -177,11 +177,11 @@ asleep() {
 	echo "start=$(($1 * ms)) end=$(($2 * ms)) wall=$((boot + $2 * ms)) type=unknown process=1 thread=1 reason=unknown ${*:3}"
 }
 
-suspects=() blocked=() sleeps=()
+suspects=() blocked=() sleeps=() workloads=()
 
 # snapshot NOW-MS WAITS [STALLS [CALLER...]]: WAITS and STALLS are lines from one(), and a
 # CALLER is the fields of a caller's total. It has the members $has, and the lists whose fields
-# are in the three arrays above.
+# are in the four arrays above.
 snapshot() {
 	local waits=() stalls=() callers=() caller
 
@@ -196,7 +196,8 @@ snapshot() {
 	records suspects "${suspects[@]}"
 	records blocked "${blocked[@]}"
 	records sleeps "${sleeps[@]}"
-	commit "\"suspects\":${#suspects[@]},\"blocked\":${#blocked[@]},\"sleeps\":${#sleeps[@]},\"waits\":${#waits[@]},\"stalls\":${#stalls[@]},\"callers\":${#callers[@]}"
+	records workloads "${workloads[@]}"
+	commit "\"workloads\":${#workloads[@]},\"suspects\":${#suspects[@]},\"blocked\":${#blocked[@]},\"sleeps\":${#sleeps[@]},\"waits\":${#waits[@]},\"stalls\":${#stalls[@]},\"callers\":${#callers[@]}"
 }
 
 # basic [MEMBERS]: one second, in which each row has a different count.

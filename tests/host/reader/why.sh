@@ -85,7 +85,7 @@ test_victim_is_a_program_before_a_worker() {
 }
 
 test_one_incident_is_one_cause() {
-	of incidents/behind-itself '^Still stuck at [0-9:]*: sh \(pid 2405\) has'
+	of incidents/behind-itself '^Still stuck at [0-9:]*: sh \(pid 2405, pod 8c3f61f9, container 8a8f60ecb09b\) has'
 	assert_eq "$(causes)" 'hang slow_holder dd'
 }
 
@@ -195,7 +195,7 @@ test_hang_is_followed_to_its_root() {
 		snapshot 9000 "$(one 1000 9000; one 1000 9000 thread=2; one 500 9000 process=3 thread=4 lock=3 holder=3)"
 		end
 	} >data
-	opens 'db \(pid 100, 2 threads named worker\).* held by backup .* backup \(pid 300\) has waited 8.50 s for tasklist_lock .* held by web'
+	opens 'db \(pid 100, 2 threads named worker, cgroup /system.slice/db\).* held by backup .* backup \(pid 300\) has waited 8.50 s for tasklist_lock .* held by web'
 	assert_eq "$(causes) $(causes -p 100)" 'hang slow_holder web hang slow_holder web'
 	assert_eq "$(json '[.causes[0].path[] | [.task.comm, .lock.name, .blocker.comm, .evidence]]' why)" \
 		'[["worker",null,"backup","owner"],["backup","tasklist_lock","web","owner"]]'
