@@ -83,8 +83,8 @@ enum lockmod_request_attr {
  * @LOCKMOD_REC_STATUS: INSTANCE, START (the load), START_WALL, END (the
  *	last drain), NOW, WALL (at NOW), LAST, SERIAL (of the newest stall),
  *	COUNTERS (from START to END), STACK_DEPTH, SAMPLE_HZ, STALL_MIN, READER,
- *	HIDDEN, LATE, LEFT_OUT, SLEEP_SERIAL, SLEEP_MIN, TICK. The SYMBOLs marked
- *	ANCHOR follow.
+ *	HIDDEN, LATE, LEFT_OUT, SLEEP_SERIAL, SLEEP_MIN, TICK, DETAIL_HZ. The SYMBOLs
+ *	marked ANCHOR follow.
  * @LOCKMOD_REC_TOTAL: all waits of one TYPE in windows 1 to LAST: TYPE and the
  *	statistics, which are COUNT, TIME, MIN, MAX, SPIN, ABORTED and HISTOGRAM.
  * @LOCKMOD_REC_SYMBOL: what a frame or lock is: ID, and where known NAME, OFFSET,
@@ -223,7 +223,7 @@ enum lockmod_attr {
 	LOCKMOD_A_MAX,		/* u64 */
 	LOCKMOD_A_SPIN,		/* u64: the part of TIME spent spinning */
 	LOCKMOD_A_ABORTED,	/* u64: waits that ended without the lock */
-	LOCKMOD_A_SAMPLES,	/* u64: blame rows only */
+	LOCKMOD_A_SAMPLES,	/* u64: in rows of every measure but waits */
 	LOCKMOD_A_HISTOGRAM,	/* u64[]: counts, from the bucket of MIN to that of MAX */
 
 	LOCKMOD_A_ACCOUNT,	/* u8: enum lockmod_account */
@@ -259,6 +259,7 @@ enum lockmod_attr {
 	LOCKMOD_A_OBJECT,	/* nest: enum lockmod_object_attr */
 	LOCKMOD_A_OBJECT_REF,	/* u32 */
 	LOCKMOD_A_LOW_RES,	/* flag, in STATUS: with no high-resolution timers, nothing is sampled */
+	LOCKMOD_A_DETAIL_HZ,	/* u32: waits that a CPU describes in a second; 0 for all */
 
 	__LOCKMOD_ATTR_MAX,
 	LOCKMOD_ATTR_MAX = __LOCKMOD_ATTR_MAX - 1
@@ -341,6 +342,13 @@ enum lockmod_object_attr {
  * smallest charge and MAX the longest stretch of one waiter; there is no histogram.
  * Time behind a holder that is known only from its release is booked at that release.
  *
+ * In a storm a wait is not described, and its row is "brief": the stack ends after the
+ * direct caller with a frame in the module's function LOCKMOD_BRIEF_MARK, and the first
+ * holder is NOT_SAMPLED. All else in the row is exact. Some of those waits are described
+ * as well, at random, and charged to the three SAMPLE kinds, which add up. There COUNT,
+ * TIME and SPIN are weighted to stand for the brief waits, SAMPLES is the number that
+ * were described, and there is no histogram.
+ *
  * SPINNING and SPINNING_OTHER add up to the CPU time that the scheduler's tick found
  * spinning for a lock with no traced wait. They have SAMPLES, and COUNT is the same.
  */
@@ -357,9 +365,14 @@ enum lockmod_row_kind {
 	LOCKMOD_ROW_BLAME_OTHER,
 	LOCKMOD_ROW_SPINNING,	/* stack, process */
 	LOCKMOD_ROW_SPINNING_OTHER,
+	LOCKMOD_ROW_SAMPLE,	/* as FULL */
+	LOCKMOD_ROW_SAMPLE_STACK, /* stack, process */
+	LOCKMOD_ROW_SAMPLE_OTHER,
 
 	LOCKMOD_NR_ROW_KINDS
 };
+
+#define LOCKMOD_BRIEF_MARK "lm_frames_not_sampled"
 
 enum lockmod_type {
 	LOCKMOD_TYPE_UNKNOWN,
@@ -398,6 +411,7 @@ enum lockmod_reason {
 	/* The module sends a TASK and its release for these two, and the reader tells them apart. */
 	LOCKMOD_REASON_FROZEN,		/* a frozen filesystem, which any task may thaw */
 	LOCKMOD_REASON_IO,		/* a semaphore that the end of some I/O gave back */
+	LOCKMOD_REASON_NOT_SAMPLED,	/* the wait was counted, and its first holder not read */
 
 	LOCKMOD_NR_REASONS
 };

@@ -61,6 +61,7 @@ enum lockmod_measure {
 	LOCKMOD_MEASURE_WAITS,
 	LOCKMOD_MEASURE_BLAME,
 	LOCKMOD_MEASURE_SPINNING,
+	LOCKMOD_MEASURE_SAMPLED,
 };
 
 #define LOCKMOD_NR_PROJECTIONS 3
@@ -112,6 +113,14 @@ static const struct lockmod_row_info lockmod_rows[LOCKMOD_NR_ROW_KINDS] = {
 		LOCKMOD_KIND(SPINNING_OTHER)
 	},
 	[LOCKMOD_ROW_SPINNING_OTHER] = { "spinning_other", LOCKMOD_MEASURE_SPINNING, 0, 0x7, 0 },
+	[LOCKMOD_ROW_SAMPLE] = {
+		"sample", LOCKMOD_MEASURE_SAMPLED, LOCKMOD_DIM_ALL, 0x7, LOCKMOD_KIND(SAMPLE_STACK)
+	},
+	[LOCKMOD_ROW_SAMPLE_STACK] = {
+		"sample_stack", LOCKMOD_MEASURE_SAMPLED, LOCKMOD_DIM_STACK | LOCKMOD_DIM_PROCESS, 0x7,
+		LOCKMOD_KIND(SAMPLE_OTHER)
+	},
+	[LOCKMOD_ROW_SAMPLE_OTHER] = { "sample_other", LOCKMOD_MEASURE_SAMPLED, 0, 0x7, 0 },
 };
 
 /* Whether rows of @kind are among those that hold each wait exactly once. */
