@@ -32,6 +32,7 @@ const struct member schema_origin[] = {
 	FIELD("pid_ns", VALUE_U32, struct origin, pid_ns),
 	FIELD("stack_depth", VALUE_U32, struct origin, stack_depth),
 	FIELD("sample_hz", VALUE_U32, struct origin, sample_hz),
+	FIELD("detail_hz", VALUE_U32, struct origin, detail_hz),
 	FIELD("stall_min", VALUE_U64, struct origin, stall_min),
 	FIELD("sleep_min", VALUE_U64, struct origin, sleep_min),
 	FIELD("tick", VALUE_U64, struct origin, tick),
@@ -114,6 +115,7 @@ static const struct member symbol_fields[] = {
 	FIELD("build_id", VALUE_BUILD_ID, struct symbol, build_id),
 	FIELD("address", VALUE_HEX, struct symbol, address),
 	FIELD("unloaded", VALUE_BOOL, struct symbol, unloaded),
+	FIELD("not_sampled", VALUE_BOOL, struct symbol, not_sampled),
 	{ .key = "lines", .type = VALUE_LINES },
 	{}
 };

@@ -11,6 +11,9 @@ static void print_and_restart(struct options *options, struct report *report)
 	report_sort(report);
 	options->format->contention(printer, report);
 	print_flush(printer);
+	if (printer->quiet || (options->format->traits & FORMAT_FOR_TOOLS))
+		for (const struct report *each = report; each; each = each->waiters)
+			printer_note(storm_sentence(&printer->scratch, each));
 	if (printer->quiet || (options->format->traits & FORMAT_NO_NOTES)) {
 		struct omissions omissions = open_waits_omissions(&report->open);
 

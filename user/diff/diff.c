@@ -124,9 +124,12 @@ static void run(struct options *options)
 
 	for (int side = 0; side < NR_SIDES; side++) {
 		const char *undecided = undecided_sentence(&printer->scratch, &reports[side]);
+		const char *storm = storm_sentence(&printer->scratch, &reports[side]);
 
 		if (printer->quiet && undecided)
 			note("%s: %s", side_names[side], undecided);
+		if ((printer->quiet || (options->format->traits & FORMAT_FOR_TOOLS)) && storm)
+			note("%s: %s", side_names[side], storm);
 		report_free(&reports[side]);
 	}
 }

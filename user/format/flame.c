@@ -112,7 +112,7 @@ static void folded_contention(struct printer *printer, const struct report *repo
 
 const struct format folded_format = {
 	.name = "folded",
-	.traits = FORMAT_NO_NOTES,
+	.traits = FORMAT_NO_NOTES | FORMAT_FOR_TOOLS,
 	.shape = flame_shape,
 	.contention = folded_contention,
 };

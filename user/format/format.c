@@ -14,6 +14,7 @@ const struct format text_format = {
 
 const struct format csv_format = {
 	.name = "csv",
+	.traits = FORMAT_FOR_TOOLS,
 	.contention = csv_contention,
 	.waiters = csv_waiters,
 	.stalls = csv_stalls,

@@ -29,6 +29,7 @@ enum format_trait {
 	FORMAT_BINARY	= BIT(1),
 	FORMAT_NO_NOTES	= BIT(2),	/* it has no place for them */
 	FORMAT_COUNTERS	= BIT(3),	/* its figures may not fall from one run to the next */
+	FORMAT_FOR_TOOLS = BIT(4),	/* its reader is a program, which will not show its notes */
 };
 
 struct why;

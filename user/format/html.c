@@ -39,7 +39,7 @@ static void put_flame(struct page *page, int part)
 		putc(']', page->out);
 	}
 	html_put(page, "]</script>");
-	html_folded(page, report, "stack");
+	html_caveats(page, report, "stack");
 	flame_free(&flame);
 }
 

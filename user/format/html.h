@@ -56,8 +56,8 @@ void html_anchor(struct page *page, const void *entry);
 
 void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun);
 
-/* Says so if the lightest groups of @report, each a @noun, were summed to save memory. */
-void html_folded(struct page *page, const struct report *report, const char *noun);
+/* Says so if @report rests on samples, or its lightest groups, each a @noun, were summed. */
+void html_caveats(struct page *page, const struct report *report, const char *noun);
 
 void html_stack(struct page *page, const struct stack *stack);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/html.h"
+#include "prose/table.h"
 #include "model/label.h"
 #include "util/escape.h"
 #include "util/units.h"
@@ -39,8 +40,12 @@ void html_not_shown(struct page *page, size_t shown, size_t nr, const char *noun
 			 count_text(page->arena, nr - shown, noun));
 }
 
-void html_folded(struct page *page, const struct report *report, const char *noun)
+void html_caveats(struct page *page, const struct report *report, const char *noun)
 {
+	const char *storm = storm_sentence(page->arena, report);
+
+	if (storm)
+		html_put(page, "<p class=\"hint sampled\">$</p>\n", storm);
 	if (report->groups.max_error)
 		html_put(page, "<p class=\"hint folded\">To save memory, the lightest $s are summed as (other), which may hold up to $ of any one $.</p>\n",
 			 noun, duration_text(page->arena, report->groups.max_error), noun);

@@ -78,7 +78,7 @@ static void put_table(struct page *page, const char *id, const char *title,
 	}
 	html_put(page, nr ? "</table>\n" : "<p class=empty>None.\n");
 	html_not_shown(page, shown, report->groups.nr, "more row");
-	html_folded(page, report, "row");
+	html_caveats(page, report, "row");
 	html_put(page, "</section>\n");
 }
 

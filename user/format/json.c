@@ -14,6 +14,7 @@ static void put_origin(struct json_writer *json, const struct origin *origin)
 	jw_bool(json, "addresses_hidden", origin->hidden);
 	jw_bool(json, "redacted", origin->redacted);
 	jw_number(json, "sample_hz", origin->sample_hz);
+	jw_number(json, "detail_hz", origin->detail_hz);
 	jw_number(json, "stall_min_ns", origin->stall_min);
 	jw_number(json, "sleep_min_ns", origin->sleep_min);
 	jw_open(json, "blind_spots", '[');

@@ -112,6 +112,9 @@ void json_caveats(struct json_writer *json, const struct report *report, const s
 	put_amount(json, "folded", &report->folded);
 	put_amount(json, "unattributed", &report->unattributed);
 	put_amount(json, "undecided", &report->undecided);
+	put_amount(json, "sampled", &report->sampled);
+	put_amount(json, "not_sampled", &report->not_sampled);
+	jw_number(json, "detail_samples", report->nr_samples);
 	jw_open(json, "counters", '{');
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
 		jw_number(json, counter_name(i), report->counters[i]);

@@ -248,7 +248,7 @@ static void pprof_contention(struct printer *printer, const struct report *repor
 
 const struct format pprof_format = {
 	.name = "pprof",
-	.traits = FORMAT_SINGLE | FORMAT_BINARY,
+	.traits = FORMAT_SINGLE | FORMAT_BINARY | FORMAT_FOR_TOOLS,
 	.shape = flame_shape,
 	.contention = pprof_contention,
 };

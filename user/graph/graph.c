@@ -14,6 +14,7 @@
 #include <stdlib.h>
 
 #include "graph/graph.h"
+#include "report/samples.h"
 #include "util/units.h"
 
 #define MAX_EDGES	16384
@@ -248,6 +249,8 @@ static void add_window(struct graph *graph, const struct window *window, const s
 		const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 		struct edge edge;
 
+		if (kind->measure == LOCKMOD_MEASURE_SAMPLED)
+			continue;
 		graph->blurred |= may_hide_burst(window, row);
 		if (!row->stats.time || !makes_edge(row))
 			continue;
@@ -272,7 +275,10 @@ void graph_add(struct graph *graph, const struct batch *batch)
 	if (batch->window || !view->until || batch->snapshot->wall <= *view->until)
 		clocks_add(&graph->clocks, blank.boot, batch_reading(batch));
 	if (batch->window) {
-		add_window(graph, batch->window, &blank);
+		struct sample_query query = { view->filter, LOCKMOD_DIM_ALL & ~LOCKMOD_DIM_HOLDER };
+		scoped_arena arena = {};
+
+		add_window(graph, samples_apply(&arena, batch, &query), &blank);
 		return;
 	}
 	for_each_wait(wait, batch->snapshot) {

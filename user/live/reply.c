@@ -43,6 +43,9 @@ static void read_symbol(struct reply *reply, const struct attrs *attrs)
 	};
 	const struct symbol *interned;
 
+	if (symbol.name && symbol.module && !strcmp(symbol.name, LOCKMOD_BRIEF_MARK) &&
+	    !strcmp(symbol.module, LOCKMOD_GENL_NAME))
+		symbol = (struct symbol){ .not_sampled = true };
 	if (symbol.module && !symbol.unloaded && reply->module_build_id)
 		symbol.build_id = find_build_id(reply, symbol.module);
 	interned = symbol_intern(&symbol);
@@ -395,6 +398,7 @@ static void read_status(struct status *status, const struct attrs *attrs)
 	status->left_out = attr_u64(attrs, LOCKMOD_A_LEFT_OUT);
 	status->settings.stack_depth = attr_u32(attrs, LOCKMOD_A_STACK_DEPTH);
 	status->settings.sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);
+	status->settings.detail_hz = attr_u32(attrs, LOCKMOD_A_DETAIL_HZ);
 	status->reader = attr_u32(attrs, LOCKMOD_A_READER);
 	status->settings.hidden = attr_present(attrs, LOCKMOD_A_HIDDEN);
 	status->settings.low_res = attr_present(attrs, LOCKMOD_A_LOW_RES);

@@ -294,6 +294,7 @@ static const struct symbol *identity(const struct symbol *frame, bool with_offse
 		.module = frame->module,
 		.offset = with_offset || !frame->name ? frame->offset : 0,
 		.address = frame->name ? 0 : frame->address,
+		.not_sampled = frame->not_sampled,
 	});
 }
 
@@ -304,7 +305,7 @@ static void trim(struct trimmed_stack *trimmed, const struct stack *stack, enum 
 	size_t nr = min_u64(stack->nr - first, depth ?: SIZE_MAX);
 	const struct symbol **frames __scoped = xcalloc(nr, sizeof(*frames));
 
-	if (!nr)
+	if (!nr || stack->frames[first]->not_sampled)
 		return;
 	for (size_t i = 0; i < nr; i++)
 		frames[i] = identity(stack->frames[first + i], true);

@@ -14,7 +14,13 @@ enum stack_role {
 	STACK_SPIN_SITE, /* likewise, for a lock that spins */
 };
 
-/* What a view shows of a stack. All NULL if nothing is left of it. */
+/* Whether the frames beyond the caller were not taken. @stack may be NULL. */
+static inline bool stack_is_brief(const struct stack *stack)
+{
+	return stack && stack->nr && stack->frames[stack->nr - 1]->not_sampled;
+}
+
+/* What a view shows of a stack. All NULL if no real frame is left of it. */
 struct trimmed_stack {
 	const struct stack *stack;
 	/* The same pointers for the same names and offsets, whatever the addresses. */

@@ -72,6 +72,7 @@ const struct symbol *symbol_intern(const struct symbol *symbol)
 	key.size = symbol->size;
 	key.address = symbol->address;
 	key.unloaded = symbol->unloaded;
+	key.not_sampled = symbol->not_sampled;
 	key.nr_lines = symbol->nr_lines;
 	if (key.nr_lines)
 		key.lines = lines_intern(symbol->lines, key.nr_lines);

@@ -13,6 +13,8 @@ void json_frame(struct json_writer *json, const char *name, const struct symbol 
 	jw_hex(json, "address", frame->address);
 	if (frame->unloaded)
 		jw_bool(json, "unloaded", true);
+	if (frame->not_sampled)
+		jw_bool(json, "not_sampled", true);
 	if (frame->nr_lines) {
 		jw_for_each(json, "source", i, frame->nr_lines) {
 			jw_string(json, "function", frame->lines[i].function);

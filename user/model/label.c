@@ -6,6 +6,7 @@
 #include "model/names.h"
 
 #define KTHREADD_PID 2
+#define NOT_SAMPLED "(not sampled)"
 
 const char *symbol_label(struct arena *arena, const struct symbol *symbol)
 {
@@ -15,6 +16,8 @@ const char *symbol_label(struct arena *arena, const struct symbol *symbol)
 		return symbol->name;
 	if (symbol->address)
 		return arena_printf(arena, "%#" PRIx64, symbol->address);
+	if (symbol->not_sampled)
+		return NOT_SAMPLED;
 	return symbol->unloaded ? "(unloaded)" : "(unknown)";
 }
 
@@ -27,7 +30,7 @@ const char *function_label(struct arena *arena, const struct symbol *symbol)
 const char *base_name(struct arena *arena, const struct symbol *symbol)
 {
 	if (!symbol->name)
-		return "(unknown)";
+		return symbol->not_sampled ? NOT_SAMPLED : "(unknown)";
 	return arena_printf(arena, "%.*s", (int)strcspn(symbol->name, ".") ?: -1, symbol->name);
 }
 
@@ -180,6 +183,7 @@ const char *reason_label(enum lockmod_reason reason)
 		[LOCKMOD_REASON_FROZEN]		= "(frozen)",
 		[LOCKMOD_REASON_IO]		= "(I/O)",
 		[LOCKMOD_REASON_INTERRUPT]	= "(interrupt)",
+		[LOCKMOD_REASON_NOT_SAMPLED]	= NOT_SAMPLED,
 	};
 
 	return reason < ARRAY_SIZE(labels) && labels[reason] ? labels[reason] : "(unknown)";

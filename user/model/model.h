@@ -32,6 +32,7 @@ struct symbol {
 	uint64_t offset, size;
 	uint64_t address;		/* 0 if hidden or unloaded */
 	bool unloaded;
+	bool not_sampled;		/* no code: it stands for the outer frames of a brief stack */
 	/* Innermost first: inlined functions, then the function itself. */
 	const struct source_line *lines;
 	size_t nr_lines;
@@ -109,7 +110,7 @@ struct holder {
 
 struct stats {
 	uint64_t count, time, min, max, spin, aborted;
-	uint64_t samples;		/* blame and spinning only */
+	uint64_t samples;		/* not in rows of waits */
 	/* Blame only. hold_time / samples is the mean hold while someone waited; 0 if unknown. */
 	uint64_t hold_time, hold_max;
 	uint64_t hold_samples;		/* in a sum, those of the rows that had a hold_time */
@@ -132,6 +133,7 @@ struct row {
 	enum lockmod_row_kind kind;
 	struct subject subject;
 	struct stats stats;
+	bool estimated;			/* by samples_apply(); never saved */
 };
 
 enum wait_class {
@@ -207,6 +209,7 @@ struct origin {
 	uint64_t counted_since;		/* wall: the load, if all since then is read; never saved */
 	uint32_t pid_ns;		/* the reader's, in which -p counts; 0 for the host's */
 	uint32_t stack_depth, sample_hz;
+	uint32_t detail_hz;		/* 0 if every wait is described */
 	uint64_t stall_min;
 	uint64_t sleep_min;		/* shorter sleeps are not kept; 0 if none are timed */
 	uint64_t tick;			/* between samples of untraced spinning; 0 if none */

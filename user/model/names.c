@@ -27,6 +27,7 @@ static const char *const reasons[LOCKMOD_NR_REASONS] = {
 	[LOCKMOD_REASON_INTERRUPT]	= "interrupt",
 	[LOCKMOD_REASON_FROZEN]		= "frozen",
 	[LOCKMOD_REASON_IO]		= "io",
+	[LOCKMOD_REASON_NOT_SAMPLED]	= "not_sampled",
 };
 
 static const char *const evidences[LOCKMOD_NR_EVIDENCE] = {

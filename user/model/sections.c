@@ -99,7 +99,7 @@ static const struct stack *from_taker(const struct subject *subject, const struc
 /* Whether the first frame of @site seems to take or release the lock for the second. */
 static bool calls_helper(const struct stack *site)
 {
-	return site->nr > 1 && !frame_is_entry(site->frames[1]) &&
+	return site->nr > 1 && !site->frames[1]->not_sampled && !frame_is_entry(site->frames[1]) &&
 	       frame_is_among(helpers, site->frames[0]);
 }
 

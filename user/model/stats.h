@@ -18,6 +18,22 @@ static inline uint64_t stats_hold_samples(const struct stats *stats)
 
 void stats_add(struct stats *sum, const struct stats *stats);
 
+struct stats_part {
+	const struct stats *sample;	/* weighted, and with no histogram */
+	struct stats stats;		/* the result */
+
+	/* Private. */
+	double weight;
+	uint64_t got, limit, count_left, time_left;
+};
+
+/*
+ * Divides @whole among @parts in proportion to their samples, so that stats_add() gives it back
+ * exactly. Aborts go by count, since samples have none. There is one more part than @nr_samples,
+ * which gets the fraction @rest.
+ */
+void stats_split(const struct stats *whole, struct stats_part *parts, size_t nr_samples, double rest);
+
 /* Interpolates within a bucket, and stays between min and max. */
 uint64_t stats_percentile(const struct stats *stats, unsigned int percent);
 

@@ -181,6 +181,7 @@ const struct origin *origin_intern(const struct origin *origin)
 	key.pid_ns = origin->pid_ns;
 	key.stack_depth = origin->stack_depth;
 	key.sample_hz = origin->sample_hz;
+	key.detail_hz = origin->detail_hz;
 	key.stall_min = origin->stall_min;
 	key.sleep_min = origin->sleep_min;
 	key.tick = origin->tick;

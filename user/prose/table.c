@@ -39,6 +39,28 @@ const char *unsampled_sentence(const struct report *report)
 	return NULL;
 }
 
+static const char *share_text(struct arena *arena, const struct report *report, uint64_t time)
+{
+	return figure_text(arena, FIELD_SHARE, (double)time / (report->total.time ?: 1));
+}
+
+const char *storm_sentence(struct arena *arena, const struct report *report)
+{
+	const char *sampled = "", *rest = "";
+
+	if (report->nr_samples)
+		sampled = arena_printf(arena, " The figures for %s of the time are estimates from %s.",
+				       share_text(arena, report, report->sampled.time),
+				       count_text(arena, report->nr_samples, "sample"));
+	if (!stats_empty(&report->not_sampled))
+		rest = arena_printf(arena, " %s of the time shows as (not sampled).",
+				    share_text(arena, report, report->not_sampled.time));
+	if (!*sampled && !*rest)
+		return NULL;
+	return arena_printf(arena, "Sampled: in a storm, not every wait has its whole stack and first holder.%s%s With detail_hz=0, all do.",
+			    sampled, rest);
+}
+
 struct notes *notes_new(struct arena *arena)
 {
 	return arena_memdup(arena, &(struct notes){ arena }, sizeof(struct notes));
@@ -108,11 +130,6 @@ static void note_losses(struct arena *arena, const struct report *report, struct
 			notes_printf(notes, "%s: %s %s.", losses[i].label,
 				     count_text(arena, count, losses[i].noun), losses[i].text);
 	}
-}
-
-static const char *share_text(struct arena *arena, const struct report *report, uint64_t time)
-{
-	return figure_text(arena, FIELD_SHARE, (double)time / report->total.time);
 }
 
 /* Whether the module would name the holders that some open wait does not. */
@@ -235,6 +252,9 @@ const struct notes *report_notes(struct arena *arena, const struct report *repor
 	}
 	if (view_is_of_holders(&report->view))
 		note_sampling(arena, report, notes);
+	notes_add(notes, storm_sentence(arena, report));
+	if (report->waiters)
+		notes_add(notes, storm_sentence(arena, report->waiters));
 	note_untraced(arena, report, notes);
 	note_folding(arena, report, notes);
 	note_lost_waits(arena, report, notes);

@@ -30,6 +30,7 @@ const struct notes *report_notes(struct arena *arena, const struct report *repor
 /* Those among them without which the rows mislead, or NULL. */
 const char *undecided_sentence(struct arena *arena, const struct report *report);
 const char *unsampled_sentence(const struct report *report);
+const char *storm_sentence(struct arena *arena, const struct report *report);
 
 /* The figures of a report, as text. */
 

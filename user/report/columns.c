@@ -34,6 +34,14 @@ unsigned int view_dimensions(const struct view *view)
 	return dimensions;
 }
 
+bool view_shows_frames(const struct view *view, const struct origin *origin, enum role role)
+{
+	for (size_t i = 0; i < view->nr_columns; i++)
+		if (view->columns[i].key == KEY_STACK && column_role(view, view->columns[i]) == role)
+			return view_depth(view, origin) != 1;
+	return false;
+}
+
 static struct key_output output(struct arena *arena, const struct view *view,
 				struct view_column column, const struct group *group)
 {

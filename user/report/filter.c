@@ -302,9 +302,10 @@ enum filter_result filter_judge(struct filter *filter, const struct origin *orig
 
 	if (((usable & LOCKMOD_DIM_CPU) && !has_id(&filter->cpus, subject->cpu)) ||
 	    ((usable & LOCKMOD_DIM_THREAD) && !has_task(&filter->tids, origin, subject->thread, true)) ||
-	    ((usable & LOCKMOD_DIM_LOCK) && !has_lock(filter, subject)) ||
-	    ((usable & LOCKMOD_DIM_STACK) && !has_function_cached(filter, subject->stack)))
+	    ((usable & LOCKMOD_DIM_LOCK) && !has_lock(filter, subject)))
 		return FILTER_NO;
+	if ((usable & LOCKMOD_DIM_STACK) && !has_function_cached(filter, subject->stack))
+		result = stack_is_brief(subject->stack) ? FILTER_UNDECIDED : FILTER_NO;
 	if (usable & LOCKMOD_DIM_PROCESS)
 		result = min_u64(result, judge_process(filter, origin, subject->process));
 	return result;

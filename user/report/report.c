@@ -3,6 +3,7 @@
 
 #include "model/stats.h"
 #include "report/report.h"
+#include "report/samples.h"
 
 void report_init(struct report *report, const struct view *view)
 {
@@ -81,6 +82,18 @@ static bool is_folded(enum lockmod_row_kind kind)
 	return false;
 }
 
+/* Whether it shows as (not sampled), in a stack or as the holder. */
+static bool lacks_detail(const struct view *view, const struct origin *origin,
+			 const struct subject *subject, unsigned int keys)
+{
+	if ((keys & LOCKMOD_DIM_HOLDER) && subject->holder.reason == LOCKMOD_REASON_NOT_SAMPLED)
+		return true;
+	if (view_shows_frames(view, origin, ROLE_WAITER) && stack_is_brief(subject->stack))
+		return true;
+	return view_shows_frames(view, origin, ROLE_HOLDER) &&
+	       stack_is_brief(holder_trim(&subject->holder, 0)->stack);
+}
+
 static void add_row(struct report *report, const struct origin *origin, const struct row *row,
 		    unsigned int keys)
 {
@@ -111,6 +124,10 @@ static void add_row(struct report *report, const struct origin *origin, const st
 	other = keys & ~kept;
 	if (other)
 		stats_add(&report->unattributed, &row->stats);
+	else if (lacks_detail(&report->view, origin, &subject, keys))
+		stats_add(&report->not_sampled, &row->stats);
+	else if (row->estimated)
+		stats_add(&report->sampled, &row->stats);
 	groups_add(&report->groups, &report->view, origin, &subject, &row->stats, other);
 	groups_fold(&report->groups, &report->view);
 }
@@ -152,6 +169,24 @@ static void keep_counters(struct report *report, const struct snapshot *snapshot
 	report->monitored = *copy.snapshot;
 }
 
+static const struct window *apply_samples(struct report *report, struct arena *arena,
+					  const struct batch *batch)
+{
+	const struct view *view = &report->view;
+	struct sample_query query = {
+		view->filter,
+		view_dimensions(view) | (view->focus ? view_dimensions(view->focus->view) : 0),
+		view_shows_frames(view, batch->origin, ROLE_WAITER),
+	};
+	const struct window *window;
+
+	if (view->measure != LOCKMOD_MEASURE_WAITS)
+		return batch->window;
+	window = samples_apply(arena, batch, &query);
+	report->nr_samples = add_sat(report->nr_samples, query.nr_samples);
+	return window;
+}
+
 static void add_snapshot(struct report *report, const struct batch *batch)
 {
 	const struct view *view = &report->view;
@@ -172,10 +207,12 @@ static void add_snapshot(struct report *report, const struct batch *batch)
 
 void report_add(struct report *report, const struct batch *batch)
 {
+	scoped_arena arena = {};
+
 	coverage_add(&report->coverage, batch);
 	open_waits_update(&report->open, &report->view, batch, report->view.with_chains);
 	if (batch->window)
-		add_window(report, batch->origin, batch->window);
+		add_window(report, batch->origin, apply_samples(report, &arena, batch));
 	else
 		add_snapshot(report, batch);
 	if (report->waiters)

@@ -16,6 +16,9 @@ struct report {
 	struct stats folded;		/* the part of it that did not come from whole rows */
 	struct stats unattributed;	/* the part of it that is in (other) groups */
 	struct stats undecided;		/* left out, because the filter could not tell */
+	struct stats sampled;		/* the part of the total whose detail is from samples */
+	struct stats not_sampled;	/* the part that lacks detail which the view shows */
+	uint64_t nr_samples;		/* on which the view rests */
 	uint64_t by_evidence[LOCKMOD_NR_EVIDENCE];	/* the time of the total */
 	uint64_t paravirtual;		/* the part known from a queue that can be jumped */
 	struct stats spinning;		/* untraced, and within the filter; not in the total */

@@ -205,6 +205,9 @@ enum role column_role(const struct view *view, struct view_column column);
 /* The LOCKMOD_DIM_* bits that the columns need. */
 unsigned int view_dimensions(const struct view *view);
 
+/* Whether a column has more than the first frame of the stack of @role. */
+bool view_shows_frames(const struct view *view, const struct origin *origin, enum role role);
+
 static inline bool view_is_of_holders(const struct view *view)
 {
 	return measures[view->measure].role == ROLE_HOLDER;

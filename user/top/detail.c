@@ -94,11 +94,15 @@ static void add_breakdown(struct top *top, const struct focus *focus, const char
 	struct view view = table_view(top, key, measure);
 	struct page *page = &top->page;
 	struct report report;
+	const char *storm;
 	uint64_t time;
 
 	view.focus = focus;
 	time = history_report(&top->history, &view, &report);
 	add_heading(page, heading);
+	storm = storm_sentence(&page->arena, &report);
+	if (storm)
+		page_say(page, STYLE_PLAIN, "  %s", storm);
 	for (size_t i = 0; i < min_u64(report.groups.nr, most); i++)
 		add_group(page, &report, time, report.groups.all[i]);
 	if (report.groups.nr > most)

@@ -33,6 +33,7 @@ static void describe_symbol(FILE *out, const char *label, const struct symbol *s
 	TEXT(symbol, build_id);
 	HEX(symbol, address);
 	NUMBER(symbol, unloaded);
+	NUMBER(symbol, not_sampled);
 	for (size_t i = 0; i < symbol->nr_lines; i++) {
 		text(out, " (", symbol->lines[i].function);
 		text(out, " ", symbol->lines[i].file);
@@ -234,6 +235,7 @@ void describe_origin(FILE *out, const struct origin *origin)
 	NUMBER(origin, pid_ns);
 	NUMBER(origin, stack_depth);
 	NUMBER(origin, sample_hz);
+	NUMBER(origin, detail_hz);
 	NUMBER(origin, stall_min);
 	NUMBER(origin, sleep_min);
 	NUMBER(origin, tick);

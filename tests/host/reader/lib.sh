@@ -66,7 +66,8 @@ members() {
 columns=(type stack=0 process=0 thread=0 lock=0 cpu=0 reason=no_owner holder=0 holder_stack=0
 	time spin=0 count=1 min max histogram=- aborted=0 samples=0)
 declare -A kind_has=([full]=$in_pipe [blame]=$in_pipe [stack]='stack=1 process=1'
-	[thread]='process=1 thread=1' [lock]=lock=1 [blame_holder]=reason=task)
+	[thread]='process=1 thread=1' [lock]=lock=1 [blame_holder]=reason=task
+	[sample]="$in_pipe samples=1" [sample_stack]='stack=1 process=1 samples=1')
 
 # add_row 'KIND FIELD...': to the caller's array "rows". min and max default to the mean.
 add_row() {
@@ -98,6 +99,8 @@ frame() {
 #   3, 7  an rwsem in do_mmap and in do_exit
 #   4     a spinlock in try_to_wake_up
 #   5, 6  a holder in backup_flush, asleep and running
+#   8     as 1 and 2, but brief
+#   9     a brief one that has nothing but locking functions
 begin() {
 	local symbols
 
@@ -122,9 +125,10 @@ begin() {
 		frame backup_flush 0x22 '"module":"backup"'
 		frame rwsem_down_read_slowpath 8
 		frame do_exit 9
+		echo '{"not_sampled":true}'
 	)
 	list symbols "${symbols%,}"
-	entries stacks '{"frames":['{1\,2\,3,1\,2\,4,5\,6\,7,8\,9\,10,11\,12\,13\,14\,3,17\,3,18\,19}']}'
+	entries stacks '{"frames":['{1\,2\,3,1\,2\,4,5\,6\,7,8\,9\,10,11\,12\,13\,14\,3,17\,3,18\,19,1\,2\,20,1\,20}']}'
 }
 
 threads=('101 100 worker 11' '102 100 worker 12' '201 200 web 21 4026532000 8 7' '300 300 backup 31')

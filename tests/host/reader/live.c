@@ -182,6 +182,24 @@ TEST(locks_are_named_by_other_waits)
 	EXPECT_STREQ("mmap_lock", batch.snapshot->waits[0].subject.lock->class);
 }
 
+TEST(only_the_modules_mark_makes_a_stack_brief)
+{
+	status();
+	symbol(1, LOCKMOD_BRIEF_MARK);
+	nla_put_string(message, LOCKMOD_A_MODULE, LOCKMOD_GENL_NAME);
+	nla_put_u64(message, LOCKMOD_A_ADDRESS, 0x1000);
+	symbol(2, LOCKMOD_BRIEF_MARK);
+	for (uint64_t id = 1; id <= 2; id++) {
+		record(LOCKMOD_REC_WAIT);
+		nla_put_u64(message, LOCKMOD_A_FRAMES, id);
+	}
+	finish(0, NULL);
+	ASSERT_EQ(REPLY_DONE, parse_all(nr_bytes));
+	EXPECT_EQ(symbol_intern(&(struct symbol){ .not_sampled = true }),
+		  reply.waits[0].subject.stack->frames[0]);
+	EXPECT_FALSE(reply.waits[1].subject.stack->frames[0]->not_sampled);
+}
+
 TEST(refusal_keeps_its_text)
 {
 	finish(-EPERM, "not for you");

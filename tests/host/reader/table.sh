@@ -192,7 +192,7 @@ test_holder_stacks_follow_the_waiters() {
 
 test_json() {
 	assert_eq "$(json 'del(.rows, .total, .sources, .counters)' -E 3)" \
-		'{"schema":1,"report":"contention","span":{"start":"2023-11-14T22:13:21.000000000Z","end":"2023-11-14T22:13:22.000000000Z","duration_ns":1000000000},"scope":"all","side":"waiters","by":["type","caller"],"sort":"wait_total","omitted":1,"folded":{"contended":0,"wait_total_ns":0},"unattributed":{"contended":0,"wait_total_ns":0},"undecided":{"contended":0,"wait_total_ns":0},"notes":[],"incomplete":false,"left_out":0,"inferred":false,"chains":[],"sampled_chains":[],"longest_stall":null}'
+		'{"schema":1,"report":"contention","span":{"start":"2023-11-14T22:13:21.000000000Z","end":"2023-11-14T22:13:22.000000000Z","duration_ns":1000000000},"scope":"all","side":"waiters","by":["type","caller"],"sort":"wait_total","omitted":1,"folded":{"contended":0,"wait_total_ns":0},"unattributed":{"contended":0,"wait_total_ns":0},"undecided":{"contended":0,"wait_total_ns":0},"sampled":{"contended":0,"wait_total_ns":0},"not_sampled":{"contended":0,"wait_total_ns":0},"detail_samples":0,"notes":[],"incomplete":false,"left_out":0,"inferred":false,"chains":[],"sampled_chains":[],"longest_stall":null}'
 	assert_eq "$(json '[.total.contended, .total.wait_total_ns, .counters.seen, .sources[0].host]' -E 1)" '[17,3001552900,17,"db1"]'
 	assert_eq "$(json '.rows[0] | [.caller, .thread, .process, .lock, .cgroup, .cpu, .comm, .reason, .blocker]' \
 		--by caller,thread,nspid,process,lock,cgroup,cpu,comm,blocker)" \

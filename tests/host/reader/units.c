@@ -9,6 +9,50 @@
 
 #define HOUR (3600 * NSEC_PER_SEC)
 
+static void add_random_waits(struct stats *stats, unsigned int nr)
+{
+	unsigned int shift = random() % 24;
+
+	while (nr--) {
+		uint64_t time = 1 + (random() >> (7 + shift));
+		struct stats one = { 1, time, time, time, time / (1 + random() % 3), !(random() % 50) };
+
+		one.buckets[bucket_of(time)] = 1;
+		stats_add(stats, &one);
+	}
+}
+
+/* The samples have nothing to do with the whole, which is as wrong as their weights can be. */
+TEST(split_statistics_add_up)
+{
+	for (int round = 0; round < 5000; round++) {
+		struct stats whole = {}, sum = {}, samples[6] = {};
+		struct stats_part parts[ARRAY_SIZE(samples) + 1];
+		size_t nr = 1 + random() % ARRAY_SIZE(samples);
+
+		for (int i = 0; i < 3; i++)
+			add_random_waits(&whole, 1 + random() % (round % 2 ? 2 : 60));
+		for (size_t i = 0; i < nr; i++) {
+			add_random_waits(&samples[i], 1 + random() % 20);
+			parts[i].sample = &samples[i];
+		}
+		stats_split(&whole, parts, nr, round % 3 ? 0 : random() % 101 / 100.0);
+		for (size_t i = 0; i <= nr; i++) {
+			const struct stats *part = &parts[i].stats;
+			uint64_t count = 0;
+
+			for (int bucket = 0; bucket < LOCKMOD_NR_BUCKETS; bucket++)
+				count += part->buckets[bucket];
+			ASSERT_EQ(part->count, count);
+			ASSERT_LE(part->spin, part->time);
+			ASSERT_LE(part->aborted, part->count);
+			ASSERT_LE(part->time, part->count * whole.max);
+			stats_add(&sum, part);
+		}
+		ASSERT_EQ(0, memcmp(&whole, &sum, sizeof(sum)));
+	}
+}
+
 TEST(durations_parse)
 {
 	static const struct { const char *text; uint64_t ns; } good[] = {

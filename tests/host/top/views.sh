@@ -44,6 +44,20 @@ test_holders_are_by_critical_section() {
 	quit
 }
 
+test_stacks_of_a_storm_are_from_samples() {
+	{
+		begin
+		window 1000 2000 'full stack=8 reason=not_sampled time=4000000 count=40' \
+			'sample time=3000 count=3 samples=3' 'sample stack=2 time=1000'
+		end
+	} >data
+	top
+	see '^> +40 +4.00 ms .* pipe_read'
+	press Enter NPage
+	see 'estimates from 4 samples' '75.0% .* 3.00 ms/s' vfs_read
+	quit
+}
+
 test_sort_and_filter() {
 	top
 	see '\*wait/s'
