@@ -2,13 +2,14 @@
 
 obj-m := lockmod.o
 lockmod-y := kmod/main.o
-lockmod-y += $(addprefix kmod/lib/, code.o object.o owner.o params.o peek.o stack.o stats.o \
-	task.o)
-lockmod-y += $(addprefix kmod/store/, cpu.o sleepers.o stalls.o table.o waits.o)
+lockmod-y += $(addprefix kmod/lib/, clock.o code.o object.o owner.o params.o peek.o stack.o \
+	stats.o task.o)
+lockmod-y += $(addprefix kmod/store/, budget.o cpu.o names.o sleepers.o stalls.o table.o \
+	tally.o waits.o)
 lockmod-y += $(addprefix kmod/sample/, blame.o holder.o ipi.o notes.o processes.o profile.o \
 	releases.o sampler.o)
-lockmod-y += $(addprefix kmod/probe/, oops.o probes.o queue.o sched.o sleeps.o spinning.o \
-	tracepoints.o waking.o)
+lockmod-y += $(addprefix kmod/probe/, booking.o oops.o probes.o queue.o sched.o sleeps.o \
+	spinning.o tracepoints.o waking.o)
 lockmod-$(CONFIG_UNWINDER_ORC) += kmod/probe/rules.o
 lockmod-$(or $(CONFIG_UNWINDER_ORC),$(CONFIG_UNWINDER_FRAME_POINTER),$(CONFIG_ARM64)) += \
 	kmod/probe/unwind.o

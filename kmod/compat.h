@@ -362,6 +362,27 @@ static inline unsigned long lm_hrtimer_function(struct hrtimer *timer)
 #define LM_MM_OWNER		0
 #endif
 
+/* The CPU's own counter, and whether a clocksource reads just that. */
+#ifdef CONFIG_X86_64
+#define LM_READS_CYCLES			true
+#define lm_arch_cycles()		rdtsc_ordered()
+#define lm_arch_clock_is_cycles(clock)	((clock)->vdso_clock_mode == VDSO_CLOCKMODE_TSC)
+#else
+#define LM_READS_CYCLES			false
+#define lm_arch_cycles()		0
+#define lm_arch_clock_is_cycles(clock)	false
+#endif
+
+/* The symbols of @mod that outlast its initialisation, or NULL. */
+static inline const struct mod_kallsyms *lm_module_symbols(struct module *mod)
+{
+#ifdef CONFIG_KALLSYMS
+	return &mod->core_kallsyms;
+#else
+	return NULL;
+#endif
+}
+
 /* In an RCU section. The name of the object in @mod that holds @address, or NULL. */
 static inline const char *lm_module_object(struct module *mod, unsigned long address,
 					   const Elf_Sym **found)

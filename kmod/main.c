@@ -14,6 +14,7 @@
 #include <linux/module.h>
 
 #include "history/drain.h"
+#include "lib/clock.h"
 #include "lib/code.h"
 #include "probe/oops.h"
 #include "probe/probes.h"
@@ -43,6 +44,7 @@ static const struct {
 	int (*init)(void);
 	void (*uninit)(void);
 } parts[] = {
+	{ lm_clock_init, lm_clock_uninit },
 	{ lm_symbols_init, lm_symbols_uninit },
 	{ lm_history_init, lm_history_uninit },
 	{ lm_stalls_init, lm_stalls_uninit },

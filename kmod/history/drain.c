@@ -17,6 +17,7 @@
 #include "history/workloads.h"
 #include "sample/blame.h"
 #include "store/cpu.h"
+#include "store/stalls.h"
 
 /* An update lasts microseconds, unless its CPU is virtual and was descheduled. */
 #define SPIN_NS		(50 * NSEC_PER_USEC)
@@ -25,6 +26,8 @@
 #define READER_GAP_NS	(2 * NSEC_PER_MSEC)
 /* The most windows that a storm makes in place of one. */
 #define HURRIED_WINDOWS	10
+/* Before it closes a window early, the thread rests so many times as long as it has worked. */
+#define REST_RATIO	19
 
 /* The drain's own, and the copy for readers that the spinlock protects. */
 static struct lm_lifetime lifetime, published;
@@ -99,6 +102,8 @@ static bool collect(void)
 	}
 	lm_blame_collect(table);
 	lm_cpus_collect(closing.counters);
+	lm_stalls_rank(&lm_stalls);
+	lm_stalls_rank(&lm_sleeps);
 
 	if (!lm_table_empty(table) || memchr_inv(closing.counters, 0, sizeof(closing.counters))) {
 		add_to_lifetime(table);
@@ -157,30 +162,38 @@ static void wake_thread(struct irq_work *work)
 	wake_up_process(thread);
 }
 
-static void doze(long timeout, bool may_hurry)
+/* Sleeps for @timeout, or for as little as @rest if a table is filling up. */
+static void doze(long timeout, long rest)
 {
-	while (timeout) {
+	unsigned long start = jiffies;
+	long left;
+
+	for (;;) {
 		set_current_state(TASK_IDLE);
-		if (kthread_should_stop() || (may_hurry && READ_ONCE(lm_tables_filling)))
+		left = (READ_ONCE(lm_tables_filling) ? rest : timeout) - (jiffies - start);
+		if (kthread_should_stop() || left <= 0)
 			break;
-		timeout = schedule_timeout(timeout);
+		schedule_timeout(left);
 	}
 	__set_current_state(TASK_RUNNING);
 }
 
 static int drain_thread(void *unused)
 {
-	long window = msecs_to_jiffies(lm_params.window_ms);
+	long window = msecs_to_jiffies(lm_params.window_ms), rest = 0;
+	u64 used;
 
 	while (!kthread_should_stop()) {
-		doze(window, true);
+		doze(window, min(rest, window));
+		used = current->se.sum_exec_runtime;
 		rt_mutex_lock(&lm_mutex);
 		/* A reader may have done it just now. */
 		if (ktime_get_ns() - lifetime.span.end >= lm_params.window_ns / HURRIED_WINDOWS)
 			lm_drain();
 		rt_mutex_unlock(&lm_mutex);
-		if (READ_ONCE(lm_tables_filling))
-			doze(DIV_ROUND_UP(window, 2 * HURRIED_WINDOWS), false);
+		used = current->se.sum_exec_runtime - used;
+		rest = max_t(long, nsecs_to_jiffies(used * REST_RATIO),
+			     DIV_ROUND_UP(window, 2 * HURRIED_WINDOWS));
 	}
 	return 0;
 }

@@ -10,14 +10,16 @@
 #include "lib/code.h"
 #include "lib/peek.h"
 #include "lockmod.h"
+#include "lockmod_functions.h"
 
 #define MAX_MODULES	4096
-#define ROLE_BITS	11
+#define MAX_LOCK_COPIES	64
 
 unsigned long lm_code_generation __read_mostly;
 
 /* Any context, in an RCU section. Neither __module_address() nor the list is exported. */
-struct module *lm_module_at(unsigned long address)
+static __always_inline struct module *find_module_if(bool (*test)(struct module *, unsigned long),
+						     unsigned long argument)
 {
 	struct list_head *node = &THIS_MODULE->list;
 	unsigned long self;
@@ -29,13 +31,24 @@ struct module *lm_module_at(unsigned long address)
 		/* The head of the list is not a module, so it does not point at itself. */
 		if (lm_reread_word(&self, (unsigned long)&mod->mkobj.mod) &&
 		    self == (unsigned long)mod && READ_ONCE(mod->state) != MODULE_STATE_UNFORMED &&
-		    data_race(within_module(address, mod)))	/* its init part may be going */
+		    test(mod, argument))
 			return mod;
 		node = rcu_dereference_raw(list_next_rcu(node));
 		if (node == &THIS_MODULE->list)
 			break;
 	}
 	return NULL;
+}
+
+static bool holds_address(struct module *mod, unsigned long address)
+{
+	return data_race(within_module(address, mod));	/* its init part may be going */
+}
+
+/* Any context, in an RCU section. */
+struct module *lm_module_at(unsigned long address)
+{
+	return find_module_if(holds_address, address);
 }
 
 /* Any context. The kernel reads a module's name after its lookup has stopped protecting it. */
@@ -136,34 +149,123 @@ static const struct {
 	{ "percpu_down_write", WAITS(PERCPU_WRITE) },
 };
 
-/* An address above a role, in one word. The image does not change, so neither do they. */
-static unsigned long roles[BIT(ROLE_BITS)];
+unsigned long lm_roles[BIT(LM_ROLE_BITS)];
 
-static noinline unsigned int look_up_role(unsigned long address)
+/* @name may have an offset. The compiler's suffixes, such as .isra.0, begin with a dot. */
+static bool is_among(const char *const *list, const char *name)
 {
-	char name[KSYM_SYMBOL_LEN];
+	const char *pattern, *rest;
+
+	for (; *list; list++) {
+		for (pattern = *list, rest = name; *pattern && *pattern == *rest; pattern++)
+			rest++;
+		if (*pattern == '*' || (!*pattern && (!*rest || *rest == '+' || *rest == '.')))
+			return true;
+	}
+	return false;
+}
+
+static unsigned int role_of(const char *name)
+{
 	unsigned int i;
 
-	lm_sprint_symbol(name, address);
 	for (i = 0; i < ARRAY_SIZE(functions); i++)
 		if (str_has_prefix(name, functions[i].prefix))
-			return strchr(name, '[') ? LM_ROLE_NONE : functions[i].role;
+			return functions[i].role;
 	return LM_ROLE_NONE;
 }
 
-/* Any context: kallsyms takes no lock. For a return address, ask about the byte before. */
-unsigned int lm_function_role(unsigned long address)
-{
-	unsigned long *slot = &roles[hash_long(address, ROLE_BITS)], entry = READ_ONCE(*slot);
+/*
+ * The copies that modules have of inline locking functions. A module's symbols are too slow for a
+ * probe to search, so these are found as it is loaded. An entry changes only while its code is
+ * on no stack, and one that is free has size 0.
+ */
+static struct lock_copy {
+	unsigned long start, size;
+} lock_copies[MAX_LOCK_COPIES];
 
-	/* Only the image's functions have roles, and a module's symbols are slow to search. */
-	if (lm_in_module_area((void *)address))
-		return LM_ROLE_NONE;
-	if (entry >> BITS_PER_BYTE << BITS_PER_BYTE != address << BITS_PER_BYTE) {
-		entry = address << BITS_PER_BYTE | look_up_role(address);
-		WRITE_ONCE(*slot, entry);
+static bool add_lock_copies(struct module *mod, unsigned long unused)
+{
+	const struct mod_kallsyms *table = lm_module_symbols(mod);
+	struct lock_copy *copy = lock_copies;
+	const Elf_Sym *symbol;
+
+	/* Nothing would take out the entries of one that is going. */
+	if (!table || READ_ONCE(mod->state) == MODULE_STATE_GOING)
+		return false;
+	for (symbol = table->symtab; symbol < table->symtab + table->num_symtab; symbol++) {
+		if (ELF_ST_TYPE(symbol->st_info) != STT_FUNC ||
+		    !is_among(lockmod_inline_lock_functions, table->strtab + symbol->st_name))
+			continue;
+		while (copy < lock_copies + MAX_LOCK_COPIES && copy->size)
+			copy++;
+		if (copy == lock_copies + MAX_LOCK_COPIES)
+			break;
+		WRITE_ONCE(copy->start, kallsyms_symbol_value(symbol));
+		/* Pairs with the acquire in is_lock_copy(). */
+		smp_store_release(&copy->size, symbol->st_size);
 	}
-	return (u8)entry;
+	return false;
+}
+
+static bool is_lock_copy(unsigned long address)
+{
+	const struct lock_copy *copy;
+	unsigned long size;
+
+	for (copy = lock_copies; copy < lock_copies + MAX_LOCK_COPIES; copy++) {
+		/* Pairs with the release in add_lock_copies(). */
+		size = smp_load_acquire(&copy->size);
+		if (size && address - READ_ONCE(copy->start) < size)
+			return true;
+	}
+	return false;
+}
+
+/* Under lm_mutex, as @mod comes or goes. If it is NULL, this takes in all that are loaded. */
+void lm_code_change(struct module *mod, bool coming)
+{
+	struct lock_copy *copy;
+	unsigned int i;
+
+	for (copy = lock_copies; mod && copy < lock_copies + MAX_LOCK_COPIES; copy++)
+		if (within_module(copy->start, mod))
+			WRITE_ONCE(copy->size, 0);
+	rcu_read_lock();
+	if (!mod)
+		find_module_if(add_lock_copies, 0);
+	else if (coming)
+		add_lock_copies(mod, 0);
+	rcu_read_unlock();
+	/* The shift gives the address its upper bits back. */
+	for (i = 0; i < ARRAY_SIZE(lm_roles); i++)
+		if (lm_in_module_area((void *)((long)READ_ONCE(lm_roles[i]) >> BITS_PER_BYTE)))
+			WRITE_ONCE(lm_roles[i], 0);
+}
+
+static noinline unsigned int look_up_in_image(unsigned long address)
+{
+	char name[KSYM_SYMBOL_LEN];
+
+	lm_sprint_symbol(name, address);
+	if (strchr(name, '['))
+		return LM_ROLE_NONE;
+	if (is_among(lockmod_lock_functions, name) || is_among(lockmod_rq_lock_functions, name))
+		return role_of(name) | LM_FUNCTION_LOCKS;
+	return role_of(name);
+}
+
+/* Any context: kallsyms takes no lock. Only the image's functions have roles. */
+unsigned int lm_function_look_up(unsigned long address)
+{
+	unsigned int facts;
+
+	if (lm_in_module_area((void *)address))
+		facts = is_lock_copy(address) ? LM_FUNCTION_LOCKS : LM_ROLE_NONE;
+	else
+		facts = look_up_in_image(address);
+	WRITE_ONCE(lm_roles[hash_long(address, LM_ROLE_BITS)], address << BITS_PER_BYTE | facts);
+	return facts;
 }
 
 static siphash_key_t id_key;

@@ -2,7 +2,8 @@
 #ifndef LM_CODE_H
 #define LM_CODE_H
 
-#include <linux/types.h>
+#include <linux/bits.h>
+#include <linux/hash.h>
 
 struct module;
 
@@ -30,11 +31,39 @@ enum lm_role {
 	LM_ROLE_WAITS,		/* plus a lock type: it sleeps for such a lock */
 };
 
-unsigned int lm_function_role(unsigned long address);
+/* Beside a role: the function lies between a probe and the lock's caller. */
+#define LM_FUNCTION_LOCKS	BIT(7)
+#define LM_ROLE_BITS		11
+
+/* An address above those facts, in one word. */
+extern unsigned long lm_roles[BIT(LM_ROLE_BITS)];
+
+unsigned int lm_function_look_up(unsigned long address);
+
+/* These three run in any context. For a return address, ask about the byte before. */
+static __always_inline unsigned int lm_function_facts(unsigned long address)
+{
+	unsigned long facts = READ_ONCE(lm_roles[hash_long(address, LM_ROLE_BITS)]) ^
+			      address << BITS_PER_BYTE;
+
+	return likely(facts <= U8_MAX) ? facts : lm_function_look_up(address);
+}
+
+static inline unsigned int lm_function_role(unsigned long address)
+{
+	return lm_function_facts(address) & ~LM_FUNCTION_LOCKS;
+}
+
+static __always_inline bool lm_function_locks(unsigned long address)
+{
+	return lm_function_facts(address) & LM_FUNCTION_LOCKS;
+}
+
 struct module *lm_module_at(unsigned long address);
 void lm_sprint_symbol(char *text, unsigned long address);
 u64 lm_address_id(unsigned long address);
 
+void lm_code_change(struct module *mod, bool coming);
 void lm_code_init(void);
 
 #endif

@@ -390,19 +390,3 @@ enum lm_object_text lm_object_text(const struct lm_object *object)
 {
 	return object->tgid ? LM_TEXT_COMM : object->fs_type[0] ? LM_TEXT_PATH : LM_TEXT_CGROUP;
 }
-
-/* Whether the object that was found earlier in this window is still there, under that name. */
-bool lm_object_unchanged(const struct lm_object *object)
-{
-	u32 first, second, third;
-
-	pagefault_disable();
-	__get_kernel_nofault(&first, object->guards[0], u32, fault);
-	__get_kernel_nofault(&second, object->guards[1], u32, fault);
-	__get_kernel_nofault(&third, object->guards[2], u32, fault);
-	pagefault_enable();
-	return first == object->values[0] && second == object->values[1] && third == object->values[2];
-fault:
-	pagefault_enable();
-	return false;
-}

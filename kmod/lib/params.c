@@ -20,6 +20,7 @@ struct lm_params lm_params __read_mostly = {
 	.stack_depth = 16,
 	.window_ms = 1000,
 	.sample_hz = 400,
+	.detail_hz = 2000,
 	.stall_ms = 10,
 	.unwind_check = 4096,
 	.unwind_cache = true,
@@ -32,13 +33,14 @@ struct lm_params lm_params __read_mostly = {
 	module_param_named(name, lm_params.name, type, 0444);	\
 	MODULE_PARM_DESC(name, text)
 
-LM_PARAM(cpu_table_kb, uint, "Tables of each CPU, in KiB (2-65536, default 256)");
+LM_PARAM(cpu_table_kb, uint, "Tables of each CPU, in KiB (2-65536, default 384)");
 LM_PARAM(fold_table_kb, uint, "Each of two shared tables, in KiB (32-262144, default by RAM)");
 LM_PARAM(history_kb, uint, "History, in KiB (256-1048576, default RAM/1024 within 4-64 MiB)");
 LM_PARAM(max_waits, uint, "Sleeping waits open at once (64-1048576, default by RAM)");
 LM_PARAM(stack_depth, uint, "Frames kept, counting from the caller (1-64, default 16)");
 LM_PARAM(window_ms, uint, "Length of a window (10-60000, default 1000)");
 LM_PARAM(sample_hz, uint, "Rate at which holders are sampled (0-2000, default 400; 0 is off)");
+LM_PARAM(detail_hz, uint, "Waits a second that each CPU describes in full (0-1000000, default 2000; 0 is all)");
 LM_PARAM(stall_ms, uint, "Shortest wait that is kept as a stall (1-3600000, default 10)");
 LM_PARAM(log_ms, uint, "Log the chain behind a wait this long (0-3600000, default 0: only hung tasks)");
 LM_PARAM(wake_probe, bool, "Watch wake-ups, to name holders by their release (default on)");
@@ -108,8 +110,8 @@ static unsigned long needed_kb(const struct lm_params *p)
 {
 	unsigned long wait = SZ_1K + 3 * sizeof(long) * p->stack_depth;
 
-	return SZ_2K + p->history_kb + p->fold_table_kb * 7UL / 3 + p->max_waits * wait / SZ_1K +
-	       (p->cpu_table_kb + 32UL) * num_online_cpus();
+	return SZ_2K + p->history_kb + p->fold_table_kb * 10UL / 3 + p->max_waits * wait / SZ_1K +
+	       (p->cpu_table_kb + 64UL) * num_online_cpus();
 }
 
 /* Each step of @shrink halves the sizes that were not @given. */
@@ -118,7 +120,7 @@ static void choose_sizes(struct lm_params *p, const struct lm_params *given, uns
 	unsigned long ram_mb = totalram_pages() / (SZ_1M / PAGE_SIZE);
 
 	if (given->cpu_table_kb == UINT_MAX)
-		p->cpu_table_kb = max(256U >> shrink, 32U);
+		p->cpu_table_kb = max(384U >> shrink, 32U);
 	if (!given->history_kb)
 		p->history_kb = max(clamp(ram_mb, 4096UL, 65536UL) >> shrink, 256UL);
 	if (!given->fold_table_kb)
@@ -163,7 +165,8 @@ int lm_params_init(void)
 	    !CHECK(history_kb, 256, SZ_1M) || !CHECK(max_waits, 64, SZ_1M) ||
 	    !CHECK(stack_depth, 1, LM_MAX_DEPTH) || !CHECK(window_ms, 10, 60000) ||
 	    !CHECK(sample_hz, 0, 2000) || !CHECK(stall_ms, 1, 3600000) ||
-	    !CHECK(log_ms, 0, 3600000) || !CHECK(unwind_check, 1, SZ_1M))
+	    !CHECK(log_ms, 0, 3600000) || !CHECK(unwind_check, 1, SZ_1M) ||
+	    !CHECK(detail_hz, 0, 1000000))
 		return -EINVAL;
 
 	/* Samples would fall on the scheduler's tick, in step with the holders that it wakes. */
@@ -175,6 +178,10 @@ int lm_params_init(void)
 	p->frames = p->stack_depth + LM_LOCK_FRAMES;
 	p->window_ns = (u64)p->window_ms * NSEC_PER_MSEC;
 	p->sample_ns = NSEC_PER_SEC / (p->sample_hz ?: 1);
+	/* Without symbols, the probes cannot tell where the caller is. */
+	if (!IS_ENABLED(CONFIG_KALLSYMS))
+		p->detail_hz = 0;
+	p->detail_ns = p->detail_hz ? NSEC_PER_SEC / p->detail_hz : 0;
 	p->stall_ns = (u64)p->stall_ms * NSEC_PER_MSEC;
 	p->sleep_probe &= p->wake_probe;
 	/* Every read from a disk is a sleep, so these must be longer than stalls. */

@@ -14,10 +14,12 @@
 struct lm_params {
 	unsigned int cpu_table_kb, fold_table_kb, history_kb, max_waits;
 	unsigned int stack_depth, window_ms, sample_hz, stall_ms, log_ms, unwind_check;
+	unsigned int detail_hz;
 	bool unwind_cache, wake_probe, sleep_probe, tick_probe;
 
 	unsigned int frames;
 	u64 window_ns, stall_ns, sample_ns, sleep_ns;
+	u64 detail_ns;		/* between the waits that a CPU describes; 0 for all */
 };
 
 extern struct lm_params lm_params;

@@ -26,6 +26,9 @@ enum {
 	LM_REC_PROCESS,
 	LM_REC_HISTOGRAM,
 	LM_REC_OBJECT,
+	/* These two never leave their table. */
+	LM_REC_CONTEXT,
+	LM_REC_NAME,
 };
 
 struct lm_rec {
@@ -36,7 +39,7 @@ struct lm_rec {
 };
 
 /* The kernel's unwinder starts with our own frames. */
-#define LM_OWN_FRAMES	5
+#define LM_OWN_FRAMES	6
 #define LM_MAX_FRAMES	(LM_MAX_DEPTH + LM_LOCK_FRAMES + LM_OWN_FRAMES)
 
 /*
@@ -92,6 +95,14 @@ struct lm_object {
 	bool frozen;
 	char fs_type[18], device[32];
 	char text[LM_OBJECT_TEXT];	/* a path, or the name of a process or of a cgroup */
+};
+
+/* Who waits, where, and behind whom at first: the parts of a row that are not about its lock. */
+struct lm_context {
+	struct lm_rec rec;
+	u32 stack, process, thread, holder;
+	u32 rows[2];	/* for the drain: the STACK and the THREAD row that it last folded into */
+	bool brief;	/* the stack ends at the caller */
 };
 
 /* In a window, only the buckets from that of the row's min to that of its max. */
@@ -200,6 +211,28 @@ static inline void lm_stack_seal(struct lm_stack *stack, unsigned int nr)
 	stack->rec.digest = digest;
 	stack->rec.size = sizeof(stack->rec) + nr * sizeof(stack->ips[0]);
 	stack->rec.kind = LM_REC_STACK;
+}
+
+/* It is never called. An address in it is the last frame of a stack that ends at the caller. */
+void lm_frames_not_sampled(void);
+
+#define LM_BRIEF_MARK ((unsigned long)lm_frames_not_sampled + 1)
+
+/* The most frames that come before the mark. Every stack has room for them. */
+#define LM_BRIEF_FRAMES (LM_LOCK_FRAMES + LM_OWN_FRAMES)
+
+/* Completes a stack whose frames up to @end are in place, and have @digest. */
+static __always_inline void lm_stack_end_brief(struct lm_stack *stack, unsigned long *end, u64 digest)
+{
+	*end++ = LM_BRIEF_MARK;
+	stack->rec.digest = lm_mix_frame(digest, LM_BRIEF_MARK);
+	stack->rec.size = (void *)end - (void *)stack;
+	stack->rec.kind = LM_REC_STACK;
+}
+
+static inline bool lm_stack_is_brief(const struct lm_stack *stack)
+{
+	return stack->rec.digest && stack->ips[lm_stack_depth(stack) - 1] == LM_BRIEF_MARK;
 }
 
 static inline void lm_stack_copy(struct lm_stack *to, const struct lm_stack *from)

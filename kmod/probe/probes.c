@@ -4,22 +4,20 @@
  *
  * Everything here runs in any context, NMI included, under any lock. It takes no lock,
  * allocates nothing and wakes nobody. The end runs with the contended lock held, so
- * the begin does the work: it finds the row, and the end reads the clock and adds.
+ * the begin does the work: it finds the tally, and the end reads the clock and adds.
  */
 #include <linux/sched/signal.h>
-#include <linux/ktime.h>
 
 #include "compat.h"
 
 #include <trace/events/lock.h>
 
-#include "lib/object.h"
+#include "lib/clock.h"
 #include "lib/owner.h"
-#include "lib/task.h"
+#include "probe/booking.h"
 #include "probe/probes.h"
 #include "probe/queue.h"
 #include "probe/tracepoints.h"
-#include "probe/unwind.h"
 #include "sample/blame.h"
 #include "sample/notes.h"
 #include "sample/sampler.h"
@@ -42,158 +40,16 @@ static const u8 types[64] = {
 	[LCB_F_RT | LCB_F_WRITE]	= LOCKMOD_TYPE_RT_WRITE,
 };
 
-/* A shorter wait is no stall. One that a clock has made negative is not shorter. */
-static u32 plain_ns __read_mostly;
-
 static __always_inline unsigned int type_of(unsigned int flags)
 {
 	return likely(flags < ARRAY_SIZE(types)) ? types[flags] : LOCKMOD_TYPE_UNKNOWN;
 }
 
-/* With the first holder. */
-static struct lm_key full_key(struct lm_wait *wait, struct lm_key_parts *parts)
-{
-	struct lm_key key = lm_wait_key(wait, parts);
-
-	if (wait->traits.reason == LOCKMOD_REASON_TASK)
-		key.holder = &wait->holder;
-	return key;
-}
-
-/* This CPU's row for a wait of current, if it has one. @holder is the digest of the first. */
-static __always_inline struct lm_row *own_row(struct lm_table *own, struct lm_wait *wait, u64 holder)
-{
-	return lm_table_find(own, LOCKMOD_ROW_FULL,
-			     lm_row_digest(LOCKMOD_ROW_FULL, wait->traits, wait->lock,
-					   wait->stack.rec.digest, lm_waiter_digest(current), holder, 0));
-}
-
-/* Whether the lock's address has been reused since the row took its name. */
-static __always_inline bool is_misnamed(struct lm_table *own, struct lm_row *row)
-{
-	return row->object && !lm_object_unchanged(own->base + row->object);
-}
-
-/* Finds room for a wait of current: in this CPU's table, or else folded in the shared one. */
-static noinline void get_rows(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait)
-{
-	struct lm_table *own = &buffer->table;
-	bool has_holder = wait->traits.reason == LOCKMOD_REASON_TASK;
-	struct lm_key_parts parts;
-	struct lm_row *row;
-	struct lm_key key;
-
-	/* A task's first wait on a CPU always comes this way. */
-	if (!current->pid)
-		WRITE_ONCE(cpu->idle, current);
-	row = lm_update_nested(cpu) ? NULL : own_row(own, wait, has_holder ? wait->holder.rec.digest : 0);
-	if (row && is_misnamed(own, row)) {
-		/* It keeps what it holds, and is never found again. */
-		row->rec.digest = ~row->rec.digest;
-		row = NULL;
-	}
-	if (!row || !lm_table_prepare(own, row)) {
-		key = full_key(wait, &parts);
-		row = lm_update_nested(cpu) ? NULL : lm_table_get_own(own, &key);
-	}
-	wait->rows[0] = row;
-	if (wait->rows[0]) {
-		wait->generation = own->generation;
-	} else {
-		lm_table_get_folded(buffer->shared, &key, wait->rows);
-		wait->generation = buffer->shared->generation;
-	}
-	if (lm_table_used(own) > own->size / 2)
-		lm_cpus_hurry();
-}
-
-/* The steady state: this CPU has a row for the wait, with all that it needs. */
-static __always_inline struct lm_row *known_row(struct lm_update up, struct lm_wait *wait,
-						u64 holder)
-{
-	struct lm_row *row = own_row(&up.buffer->table, wait, holder);
-
-	if (unlikely(!row || !row->histogram || lm_update_nested(up.cpu) ||
-		     is_misnamed(&up.buffer->table, row)))
-		return NULL;
-	wait->rows[0] = row;
-	wait->generation = up.buffer->table.generation;
-	return row;
-}
-
-/* What lm_owner_find() would say, if *@owner proves to be a task. Unknown if it must be asked. */
-static __always_inline enum lockmod_reason guess_owner(unsigned int type, void *lock,
-						       unsigned long *owner)
-{
-	unsigned long count, word;
-
-	if (type == LOCKMOD_TYPE_MUTEX) {
-		*owner = lm_mutex_holder(READ_ONCE_NOCHECK(*(unsigned long *)(lock + LM_MUTEX_OWNER)));
-		return *owner ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_HANDOVER;
-	}
-	*owner = 0;
-	if (type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RWSEM_WRITE)
-		return LOCKMOD_REASON_UNKNOWN;
-	pagefault_disable();
-	__get_kernel_nofault(&count, lock + LM_RWSEM_COUNT, unsigned long, fault);
-	__get_kernel_nofault(&word, lock + LM_RWSEM_OWNER, unsigned long, fault);
-	pagefault_enable();
-	if (!(count & LM_RWSEM_WRITER))
-		return count & LM_RWSEM_READERS ? LOCKMOD_REASON_READERS : LOCKMOD_REASON_HANDOVER;
-	if (!word || word & LM_RWSEM_OWNER_FLAGS)
-		return LOCKMOD_REASON_HANDOVER;
-	*owner = word;
-	return LOCKMOD_REASON_TASK;
-fault:
-	pagefault_enable();
-	return LOCKMOD_REASON_UNKNOWN;
-}
-
-/*
- * Mutexes and rwsems are contended far more often than they are slept on, so they get a short
- * cut: an owner who matches a known row was confirmed to be a task when that row was made.
- */
-static __always_inline bool known_owned_row(struct lm_update up, struct lm_wait *wait)
-{
-	unsigned long owner;
-	struct lm_row *row;
-	u64 holder;
-
-	wait->traits.reason = guess_owner(wait->traits.type, (void *)wait->lock, &owner);
-	if (wait->traits.reason == LOCKMOD_REASON_UNKNOWN)
-		return false;
-	holder = owner ? lm_holder_digest_nofault((void *)owner) : 0;
-	row = known_row(up, wait, holder);
-	if (row && owner && wait->holder.rec.digest != holder)
-		wait->holder = *(struct lm_thread *)(up.buffer->table.base + row->holder);
-	return row;
-}
-
-static noinline void get_rows_with_holder(struct lm_cpu *cpu, struct lm_buffer *buffer,
-					  struct lm_wait *wait)
-{
-	struct task_struct *owner;
-
-	wait->traits.reason = lm_owner_find(wait->traits.type, wait->lock, &owner);
-	if (owner)
-		lm_holder_describe(&wait->holder, owner);
-	get_rows(cpu, buffer, wait);
-}
-
 static __always_inline void open_wait(struct lm_wait *wait)
 {
 	wait->task = current;
-	wait->start = ktime_get_mono_fast_ns();
+	wait->start = lm_now();
 	lm_wait_open(wait);
-}
-
-static __always_inline void describe_wait(struct lm_update up, struct lm_wait *wait,
-					  unsigned int type, unsigned long lock)
-{
-	lm_wait_reuse(wait);
-	wait->lock = lock;
-	wait->traits = (union lm_traits){ .type = type, .cpu = up.cpu->id };
-	lm_unwind(up.cpu, up.buffer, &wait->stack);
 }
 
 static __always_inline void begin_spinning(struct lm_update up, unsigned long lock,
@@ -211,15 +67,13 @@ static __always_inline void begin_spinning(struct lm_update up, unsigned long lo
 	}
 	wait->preempt_count = preempt_count();
 	wait->note = lm_acquisition(up.cpu, lock);
-	describe_wait(up, wait, type_of(flags), lock);
-	if (!known_row(up, wait, 0))
-		get_rows(up.cpu, up.buffer, wait);
+	lm_booking_begin(up, wait, type_of(flags), lock);
 	open_wait(wait);
 }
 
 static noinline void change_phase(struct lm_wait *wait, bool spinning)
 {
-	u64 age = lm_elapsed(wait->start, ktime_get_mono_fast_ns());
+	u64 age = lm_elapsed(wait->start, lm_now());
 
 	if (wait->spinning)
 		wait->spin += lm_elapsed(wait->spin_start, age);
@@ -253,7 +107,7 @@ static __always_inline void begin_sleeping(struct lm_update up, unsigned long lo
 	if (LM_FREE_MUTEXES_TRACED && begin_uncontended(lock, flags))
 		return;
 	/* A later phase must not pass for the start of the wait. */
-	if (unlikely(atomic_read(&lm_waits_left_out)) && lm_waits_is_left_out(current))
+	if (unlikely(lm_waits_is_left_out(current)))
 		return;
 	wait = lm_waits_claim(home, lock);
 	if (unlikely(!wait)) {
@@ -267,9 +121,7 @@ static __always_inline void begin_sleeping(struct lm_update up, unsigned long lo
 	wait->spin_start = 0;
 	lm_sampler_watch(wait->slot);
 
-	describe_wait(up, wait, type, lock);
-	if (!known_owned_row(up, wait))
-		get_rows_with_holder(up.cpu, up.buffer, wait);
+	lm_booking_begin(up, wait, type, lock);
 	open_wait(wait);
 }
 
@@ -306,74 +158,31 @@ static void describe_main_holder(struct lm_wait *wait, struct lm_detail *detail)
 static void keep_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time,
 		       bool spun, bool aborted)
 {
-	struct lm_detail *detail = lm_stalls_reserve(&lm_stalls);
+	struct lm_detail *detail = lm_booking_start_stall(cpu, buffer, wait, time, aborted);
 
-	if (detail) {
-		detail->aborted = aborted;
-		detail->start = wait->start;
-		detail->end = wait->start + time;
-		detail->wall = ktime_get_real_fast_ns();
-		detail->lock = wait->lock;
-		detail->traits = wait->traits;
-		lm_object_find(&detail->object, &detail->traits, wait->lock, current);
-		lm_detail_set_waiter(detail, current);
-		lm_stack_copy(&detail->stack, &wait->stack);
-		if (spun)
-			lm_queue_main_holder(cpu, buffer, wait, detail);
-		else
-			describe_main_holder(wait, detail);
-	}
-	if (!detail || !lm_stalls_commit(&lm_stalls, detail))
-		lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
+	if (!detail)
+		return;
+	if (spun)
+		lm_queue_main_holder(cpu, buffer, wait, detail);
+	else
+		describe_main_holder(wait, detail);
+	lm_stalls_commit(detail);
 }
 
-/*
- * A CPU's table goes to the keys that come first, which are the frequent ones. Those that
- * are heavy for their length get their turn here, where it is known.
- */
-static void book_shared(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, u64 spin, int ret)
-{
-	u64 nr = local_inc_return(&buffer->folded);
-	struct lm_row *row = NULL;
-	struct lm_key_parts parts;
-	struct lm_key key;
-	unsigned int i;
-
-	if (time * nr > 2 * (u64)local_add_return(time, &buffer->folded_time)) {
-		key = full_key(wait, &parts);
-		row = lm_table_get_heavy(buffer->shared, &key);
-	}
-	if (row)
-		lm_row_book_shared(buffer->shared, row, time, spin, ret);
-	for (i = 0; !row && i < LOCKMOD_NR_PROJECTIONS; i++)
-		lm_row_book_shared(buffer->shared, wait->rows[i], time, spin, ret);
-}
-
-/* For a wait that is folded, has migrated, has outlasted a flip or was given up. */
-static void book_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
-			u64 time, u64 spin, int ret)
-{
-	if (wait->generation != buffer->table.generation && wait->generation != buffer->shared->generation)
-		get_rows(cpu, buffer, wait);
-	if (wait->generation == buffer->table.generation) {
-		lm_row_book(&buffer->table, wait->rows[0], time, spin);
-		wait->rows[0]->stats.aborted += !!ret;
-	} else {
-		book_shared(buffer, wait, time, spin, ret);
-	}
-}
-
-static __always_inline void close_wait(struct lm_wait *wait, u64 now, int ret)
+static __always_inline void close_plain(struct lm_wait *wait, u64 now)
 {
 	lm_wait_close(wait);
-	WRITE_ONCE(wait->acquired, ret ? 0 : now);
+	WRITE_ONCE(wait->acquired, now);
 }
 
-/* Whether booking is all that the end has to do, and the row is at hand. */
-static __always_inline bool is_plain(struct lm_update up, struct lm_wait *wait, u64 time)
+/* Booking may change the stack and the traits, which nobody reads in between. */
+static __always_inline void close_and_book(struct lm_cpu *cpu, struct lm_buffer *buffer,
+					   struct lm_wait *wait, u64 now, u64 spin, int ret)
 {
-	/* A wait that began in a nested update ends in one, and never has this generation. */
-	return wait->generation == up.buffer->table.generation && time < plain_ns;
+	lm_wait_close(wait);
+	lm_booking_end(cpu, buffer, wait, lm_elapsed(wait->start, now), spin, ret);
+	/* Pairs with the first barrier in lm_wait_read_acquired(). */
+	smp_store_release(&wait->acquired, ret ? 0 : now);
 }
 
 static __always_inline u64 time_spun(struct lm_wait *wait, u64 time)
@@ -396,9 +205,8 @@ static void end_spin(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wai
 {
 	u64 time = lm_elapsed(wait->start, now);
 
-	close_wait(wait, now, ret);
+	close_and_book(cpu, buffer, wait, now, time, ret);
 	cpu->spin_credit -= time;
-	book_slowly(cpu, buffer, wait, time, time, ret);
 	if (time >= lm_params.stall_ns)
 		keep_stall(cpu, buffer, wait, time, true, ret);
 	/* The credit and the notes belong to the update that an NMI has interrupted. */
@@ -419,8 +227,7 @@ static void end_sleep(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wa
 		lm_wait_give_up(wait);
 	else
 		lm_owner_changed(wait->lock);
-	close_wait(wait, now, ret);
-	book_slowly(cpu, buffer, wait, time, time_spun(wait, time), ret);
+	close_and_book(cpu, buffer, wait, now, time_spun(wait, time), ret);
 	if (may_owe(wait))
 		lm_blame_end(buffer->shared, wait, !ret);
 	if (time >= lm_params.stall_ns)
@@ -493,16 +300,15 @@ static noinline void end_any(struct lm_cpu *cpu, struct lm_buffer *buffer, unsig
 static __always_inline bool end_plain_spin(struct lm_update up, struct lm_wait *wait, u64 now)
 {
 	u64 time = now - wait->start;
-	struct lm_row *row = wait->rows[0];
 
 	/* Or the compiler works the credit out from the start, which takes another register. */
 	OPTIMIZER_HIDE_VAR(time);
-	if (unlikely(!is_plain(up, wait, time) || (s64)time > up.cpu->spin_credit))
+	if (unlikely(!lm_booking_is_plain(up, wait, time) || (s64)time > up.cpu->spin_credit))
 		return false;
 	lm_queue_note(wait, now, time);
-	close_wait(wait, now, 0);
+	close_plain(wait, now);
 	up.cpu->spin_credit -= time;
-	lm_row_book(&up.buffer->table, row, time, time);
+	lm_tally_add(wait->tally, time, time);
 	return true;
 }
 
@@ -524,12 +330,12 @@ static noinline void end_acquired(struct lm_cpu *cpu, struct lm_buffer *buffer,
 	struct lm_wait *wait = lm_wait_at(home);
 	u64 time;
 
-	if (unlikely(cpu->spin_depth || !lm_waits_is_home(home, lock) ||
-		     !is_plain(up, wait, now - wait->start)))
+	if (unlikely(cpu->spin_depth || !lm_waits_is_home(home, lock) || wait->traits.cpu != cpu->id ||
+		     !lm_booking_is_plain(up, wait, now - wait->start)))
 		return end_any(cpu, buffer, irq_flags, lock, now, 0);
 	time = now - wait->start;
-	lm_row_book(&buffer->table, wait->rows[0], time, time_spun(wait, time));
-	close_wait(wait, now, 0);
+	lm_tally_add(wait->tally, time, time_spun(wait, time));
+	close_plain(wait, now);
 	if (unlikely(may_owe(wait)))
 		return end_owing(cpu, buffer, irq_flags, wait);
 	lm_waits_free(home, wait);
@@ -545,7 +351,7 @@ static __always_inline void end_wait(unsigned long lock, int ret)
 	u64 now;
 
 	local_irq_save(irq_flags);
-	now = ktime_get_mono_fast_ns();
+	now = lm_now();
 	up = lm_update_enter(irq_flags);
 	if (unlikely(!up.cpu))
 		return end_unprepared(lock);
@@ -586,7 +392,6 @@ int lm_probes_init(void)
 	check_trace_callback_type_contention_begin(probe_begin);
 	check_trace_callback_type_contention_end(probe_end);
 
-	plain_ns = min_t(u64, lm_params.stall_ns, U32_MAX);
 	err = lm_tracepoint_attach("contention_end", probe_end);
 	if (err)
 		return err;

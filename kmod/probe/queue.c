@@ -71,21 +71,18 @@ static bool find_hold(const struct span *waiter, u64 moment, struct hold *hold)
 	return hold->note.end > max(queued_since, overwritten) && hold->cpu->id != waiter->cpu;
 }
 
-/* Gets the stack of a hold's wait, from its row or else from its slot. */
-static void recall_site(struct hold *hold, struct lm_buffer *ours, unsigned int half)
+/* Gets the stack of a hold's wait, from its context or else from its slot. */
+static void recall_site(struct hold *hold, struct lm_buffer *ours)
 {
-	struct lm_table *own = ours ? &hold->cpu->buffers[half].table : NULL, *table = NULL;
 	const struct lm_acquisition *note = &hold->note;
+	const struct lm_context *context = NULL;
 	union lm_traits traits;
 	unsigned int depth;
 
-	/* Our update keeps every CPU's table of the same half from being drained. */
-	if (ours && note->generation == own->generation)
-		table = own;
-	else if (ours && note->generation == ours->shared->generation)
-		table = ours->shared;
-	if (table && note->row->stack) {
-		const struct lm_stack *stack = lm_deref(table->base, note->row->stack);
+	if (ours && note->generation == ours->generation)
+		context = lm_deref(ours->shared->base, note->context);
+	if (context && context->stack) {
+		const struct lm_stack *stack = ours->shared->base + context->stack;
 
 		memcpy(&hold->site, stack, stack->rec.size);
 		return;
@@ -98,7 +95,7 @@ static void recall_site(struct hold *hold, struct lm_buffer *ours, unsigned int 
 }
 
 /* Returns false if the hold's task is gone. */
-static bool identify(struct hold *hold, struct lm_buffer *ours, unsigned int half)
+static bool identify(struct hold *hold, struct lm_buffer *ours)
 {
 	unsigned int interrupts = NMI_MASK | HARDIRQ_MASK;
 	struct task_struct *task = hold->note.task;
@@ -110,7 +107,7 @@ static bool identify(struct hold *hold, struct lm_buffer *ours, unsigned int hal
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
 		interrupts |= SOFTIRQ_OFFSET;
 	hold->task = hold->note.preempt_count & interrupts ? NULL : task;
-	recall_site(hold, ours, half);
+	recall_site(hold, ours);
 	return true;
 }
 
@@ -118,8 +115,6 @@ static bool identify(struct hold *hold, struct lm_buffer *ours, unsigned int hal
 static enum lockmod_reason holder_at(const struct span *waiter, u64 moment, struct lm_buffer *ours,
 				     struct hold *hold)
 {
-	unsigned int half = ours && ours->shared != lm_shared_tables;
-
 	if (!find_hold(waiter, moment, hold))
 		return LOCKMOD_REASON_NO_OWNER;
 	/* Others can join a reader without queueing, and stay longer. */
@@ -128,7 +123,7 @@ static enum lockmod_reason holder_at(const struct span *waiter, u64 moment, stru
 	/* Readers can get in between two writers with no trace. They would not hold up a reader. */
 	if (hold->note.type == LOCKMOD_TYPE_RWLOCK_WRITE && hold->next_type != LOCKMOD_TYPE_RWLOCK_READ)
 		return LOCKMOD_REASON_NO_OWNER;
-	if (!hold->note.has_queue || !identify(hold, ours, half))
+	if (!hold->note.has_queue || !identify(hold, ours))
 		return LOCKMOD_REASON_NO_OWNER;
 	return hold->task ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_INTERRUPT;
 }

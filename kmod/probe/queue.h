@@ -27,7 +27,7 @@ static __always_inline struct lm_acquisition *lm_acquisition(struct lm_cpu *cpu,
 static __always_inline void lm_queue_note(struct lm_wait *wait, u64 end, u64 time)
 {
 	struct lm_acquisition *note = wait->note;
-	struct lm_row *row = wait->rows[0];
+	u32 context = wait->refs.context;
 	u64 generation = wait->generation;
 	unsigned long lock = wait->lock;
 	u64 replaced = note->end;
@@ -39,7 +39,7 @@ static __always_inline void lm_queue_note(struct lm_wait *wait, u64 end, u64 tim
 	note->replaced = replaced;
 	note->lock = lock;
 	note->task = current;
-	note->row = row;
+	note->context = context;
 	note->generation = generation;
 	note->preempt_count = wait->preempt_count;
 	note->type = wait->traits.type;

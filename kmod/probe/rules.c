@@ -82,6 +82,8 @@ static void learn(unsigned long ip, bool coin)
 	u64 *slot = READ_ONCE(*first) && (!READ_ONCE(*second) || coin) ? second : first;
 	u64 rule = is_lasting_code(ip) ? measure(ip) : make_rule(LM_RULE_UNUSABLE, 0);
 
+	if (lm_function_locks(ip - 1))
+		rule |= LM_RULE_LOCKS;
 	if (lm_ip_is_entry(ip))
 		rule |= LM_RULE_ENTRY;
 	else if (lm_function_role(ip - 1) == LM_ROLE_SYSCALL && lm_syscall_is_outermost())

@@ -25,8 +25,9 @@
 #define LM_RULE_SLOW	BIT_ULL(31)
 #define LM_RULE_BP_SLOT	GENMASK_ULL(47, 32)	/* in bytes below the caller's sp; 0: kept */
 #define LM_RULE_KIND	GENMASK_ULL(50, 48)
+#define LM_RULE_ENTRY	BIT_ULL(61)		/* lm_ip_is_entry() */
 #define LM_RULE_SYSCALL	BIT_ULL(62)		/* its caller is the last frame */
-#define LM_RULE_ENTRY	BIT_ULL(63)		/* lm_ip_is_entry() */
+#define LM_RULE_LOCKS	BIT_ULL(63)		/* lm_function_locks() */
 
 /* How to get the caller's stack pointer. */
 enum lm_rule_kind {

@@ -28,7 +28,7 @@ static noinline void keep(struct task_struct *woken, u64 start, u64 now)
 	struct lm_detail *detail = NULL;
 
 	if (up.cpu && may_keep(up.cpu, now))
-		detail = lm_stalls_reserve(&lm_sleeps);
+		detail = lm_stalls_reserve(&lm_sleeps, now - start);
 	if (detail) {
 		detail->start = start;
 		detail->end = now;
@@ -41,7 +41,7 @@ static noinline void keep(struct task_struct *woken, u64 start, u64 now)
 		if (in_task())
 			lm_detail_set_holder(detail, current);
 		lm_unwind(up.cpu, up.buffer, &detail->holder.stack);
-		lm_stalls_commit(&lm_sleeps, detail);
+		lm_stalls_commit(detail);
 	} else {
 		lm_stalls_drop(&lm_sleeps);
 	}

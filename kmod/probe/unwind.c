@@ -61,3 +61,9 @@ void lm_unwind_from(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stac
 	else if (unlikely(!(--cpu->unwinds & (lm_params.unwind_check - 1))))
 		check(buffer, stack);
 }
+
+/* Leaves a brief stack, or returns false if that needs the kernel's unwinder. */
+bool __lm_unwind_to_caller(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
+{
+	return likely(!READ_ONCE(distrusted)) && lm_walk_to_caller(cpu, stack, frame);
+}

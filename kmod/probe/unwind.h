@@ -27,16 +27,34 @@ static __always_inline void lm_unwind_slowly(struct lm_buffer *buffer, struct lm
 
 void lm_unwind_from(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stack *stack,
 		    unsigned long frame);
+bool __lm_unwind_to_caller(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame);
 
-/* Takes a waiter's stack from where the probe returns to, so it must be inlined there. */
-static __always_inline void lm_unwind(struct lm_cpu *cpu, struct lm_buffer *buffer,
-				      struct lm_stack *stack)
+/* Where a stack is to start: with the caller of the function that this is inlined in. */
+static __always_inline unsigned long lm_probe_frame(void)
+{
+	return LM_WALKS_STACKS ? (unsigned long)__builtin_frame_address(0) : _RET_IP_;
+}
+
+static __always_inline bool lm_unwind_to_caller(struct lm_cpu *cpu, struct lm_stack *stack,
+						unsigned long frame)
+{
+	return LM_WALKS_STACKS && __lm_unwind_to_caller(cpu, stack, frame);
+}
+
+static __always_inline void lm_unwind_at(struct lm_cpu *cpu, struct lm_buffer *buffer,
+					 struct lm_stack *stack, unsigned long frame)
 {
 	lm_count(buffer, LOCKMOD_COUNTER_UNWINDS);
 	if (LM_WALKS_STACKS)
-		lm_unwind_from(cpu, buffer, stack, (unsigned long)__builtin_frame_address(0));
+		lm_unwind_from(cpu, buffer, stack, frame);
 	else
-		lm_unwind_slowly(buffer, stack, _RET_IP_);
+		lm_unwind_slowly(buffer, stack, frame);
+}
+
+static __always_inline void lm_unwind(struct lm_cpu *cpu, struct lm_buffer *buffer,
+				      struct lm_stack *stack)
+{
+	lm_unwind_at(cpu, buffer, stack, lm_probe_frame());
 }
 
 #endif

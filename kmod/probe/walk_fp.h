@@ -9,6 +9,7 @@
 #ifndef LM_WALK_FP_H
 #define LM_WALK_FP_H
 
+#include "lib/code.h"
 #include "probe/unwind.h"
 
 #define RECORD_SIZE	(2 * sizeof(long))
@@ -104,6 +105,33 @@ static __always_inline bool lm_walk(struct lm_cpu *cpu, struct lm_stack *stack, 
 	stack->rec.digest = w.digest;
 	stack->rec.size = (void *)w.out - (void *)stack;
 	stack->rec.kind = LM_REC_STACK;
+	return true;
+}
+
+/* As lm_walk(), up to the first frame that is no locking function. */
+static __always_inline bool lm_walk_to_caller(struct lm_cpu *cpu, struct lm_stack *stack,
+					      unsigned long frame)
+{
+	unsigned long last = lm_arch_last_frame(), signature = lm_arch_signature_bits();
+	struct walk w = { .frame = frame, .out = stack->ips };
+
+	if (unlikely(!lm_params.unwind_cache || lm_task_has_trampolines(current)))
+		return false;
+	if (unlikely(frame < (unsigned long)current->stack || frame > last)) {
+		if (!lm_on_irq_stack(cpu, frame))
+			return false;
+		last = cpu->irq_stack_end - RECORD_SIZE;
+	}
+	for (;; w.frame = w.next) {
+		record(&w, lm_stack_word(w.frame + sizeof(long)) | signature);
+		if (!lm_function_locks(w.out[-1] - 1))
+			break;
+		w.next = lm_stack_word(w.frame);
+		if (unlikely(!is_record(w.next, w.frame + 1, last) ||
+			     w.out == stack->ips + LM_BRIEF_FRAMES))
+			return false;
+	}
+	lm_stack_end_brief(stack, w.out, w.digest);
 	return true;
 }
 

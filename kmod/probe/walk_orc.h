@@ -163,4 +163,64 @@ static __always_inline bool lm_walk(struct lm_cpu *cpu, struct lm_stack *stack, 
 	return result != STEP_FAILED;
 }
 
+/* As lm_walk(), up to the first frame that is no locking function. */
+static noinline bool walk_any_to_caller(struct lm_cpu *cpu, struct lm_stack *stack,
+					unsigned long frame)
+{
+	unsigned long top = (unsigned long)current->stack + THREAD_SIZE, *out = stack->ips;
+	unsigned long sp = frame + 16, bp = lm_stack_word(frame), ip, next;
+	u64 digest = 0, rule;
+
+	if (unlikely(top - frame > THREAD_SIZE)) {
+		if (!lm_on_irq_stack(cpu, frame))
+			return false;
+		top = cpu->irq_stack_end;
+	}
+	for (;; sp = next) {
+		ip = lm_stack_word(sp - 8);
+		*out++ = ip;
+		digest = lm_mix_frame(digest, ip);
+		rule = lm_rule_find(ip);
+		if (!(rule & LM_RULE_LOCKS))
+			break;
+		next = sp + (rule & LM_RULE_SIZE);
+		if (unlikely(FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP)) {
+			next += bp - sp;
+			if (FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_BP || bp < sp || bp > top)
+				return false;
+		}
+		if (unlikely(next > top || out == stack->ips + LM_BRIEF_FRAMES))
+			return false;
+		if (rule & LM_RULE_BP_SLOT)
+			bp = lm_stack_word(next - FIELD_GET(LM_RULE_BP_SLOT, rule));
+	}
+	lm_stack_end_brief(stack, out, digest);
+	/* With no rule, it may be a tracer's trampoline or a locking function. */
+	return rule;
+}
+
+/* The usual case of that: on the task's stack, with rules that only add to sp. */
+static __always_inline bool lm_walk_to_caller(struct lm_cpu *cpu, struct lm_stack *stack,
+					      unsigned long frame)
+{
+	unsigned long offset = frame + 8 - (unsigned long)current->stack, ip;
+	u64 digest = 0, rule;
+	unsigned int nr;
+
+	for (nr = 0; nr < LM_LOCK_FRAMES && likely(offset <= THREAD_SIZE - sizeof(long)); nr++) {
+		ip = *(unsigned long *)(current->stack + offset);
+		stack->ips[nr] = ip;
+		digest = lm_mix_frame(digest, ip);
+		rule = READ_ONCE(lm_rules[ip % LM_RULES]) ^ (u32)ip;
+		if (unlikely(rule & (u32)~LM_RULE_SIZE))
+			break;
+		if (!(rule & LM_RULE_LOCKS)) {
+			lm_stack_end_brief(stack, stack->ips + nr + 1, digest);
+			return true;
+		}
+		offset += (u32)rule;
+	}
+	return walk_any_to_caller(cpu, stack, frame);
+}
+
 #endif

@@ -5,7 +5,7 @@
 #include <linux/bitops.h>
 #include <linux/ktime.h>
 
-#include "lib/record.h"
+#include "store/budget.h"
 
 /* The slots of the open waits are watched in groups of this many. */
 #define LM_SLOTS_PER_GROUP 64
@@ -19,12 +19,6 @@ static inline void lm_sampler_watch(unsigned int slot)
 {
 	if (!test_bit(slot / LM_SLOTS_PER_GROUP, lm_watched))
 		__lm_sampler_watch(slot / LM_SLOTS_PER_GROUP);
-}
-
-/* Any context. Good enough to keep samples out of step with a workload. */
-static inline u64 lm_random_below(u64 limit)
-{
-	return mul_u64_u64_shr(lm_mix(ktime_get_mono_fast_ns(), 0), limit, 64);
 }
 
 static inline u64 lm_jitter(u64 mean)

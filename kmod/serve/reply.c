@@ -270,14 +270,14 @@ static bool put_tally(struct sk_buff *skb, const struct lm_tally *tally, bool sa
 
 	if (!put_u64(skb, LOCKMOD_A_COUNT, stats->count) ||
 	    !put_u64(skb, LOCKMOD_A_TIME, stats->time) ||
-	    !put_u64(skb, LOCKMOD_A_MIN, stats->min) || !put_u64(skb, LOCKMOD_A_MAX, stats->max))
+	    !put_u64(skb, LOCKMOD_A_MIN, stats->min) || !put_u64(skb, LOCKMOD_A_MAX, stats->max) ||
+	    !put_u64(skb, LOCKMOD_A_SPIN, stats->spin))
 		return false;
 	if (sampled)
 		return put_u64(skb, LOCKMOD_A_SAMPLES, stats->samples) &&
 		       put_u64(skb, LOCKMOD_A_HOLD_TIME, tally->hold_time) &&
 		       put_u64(skb, LOCKMOD_A_HOLD_MAX, tally->hold_max);
-	return put_u64(skb, LOCKMOD_A_SPIN, stats->spin) &&
-	       put_u64(skb, LOCKMOD_A_ABORTED, stats->aborted) &&
+	return put_u64(skb, LOCKMOD_A_ABORTED, stats->aborted) &&
 	       put_array(skb, LOCKMOD_A_HISTOGRAM, &tally->buckets[first],
 			 lm_bucket(stats->max) - first + 1);
 }
@@ -307,6 +307,7 @@ bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 		      put_u64(skb, LOCKMOD_A_SERIAL, status->stall_serial) &&
 		      put_u32(skb, LOCKMOD_A_STACK_DEPTH, lm_params.stack_depth) &&
 		      put_u32(skb, LOCKMOD_A_SAMPLE_HZ, lm_params.sample_hz) &&
+		      put_u32(skb, LOCKMOD_A_DETAIL_HZ, lm_params.detail_hz) &&
 		      put_u64(skb, LOCKMOD_A_STALL_MIN, lm_params.stall_ns) &&
 		      put_u64(skb, LOCKMOD_A_LEFT_OUT, status->left_out) &&
 		      put_u64(skb, LOCKMOD_A_SLEEP_SERIAL, status->sleep_serial) &&

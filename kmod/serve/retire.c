@@ -97,6 +97,7 @@ static int on_module_change(struct notifier_block *block, unsigned long state, v
 	retire_all(&change);
 	/* Again, for replies and samples that began while the mutex was dropped. */
 	WRITE_ONCE(lm_code_generation, lm_code_generation + 1);
+	lm_code_change(mod, state != MODULE_STATE_GOING);
 	lm_rules_flush();
 	rt_mutex_unlock(&lm_mutex);
 	return NOTIFY_OK;
@@ -106,7 +107,12 @@ static struct notifier_block notifier = { .notifier_call = on_module_change };
 
 int lm_retire_init(void)
 {
-	return register_module_notifier(&notifier);
+	int err = register_module_notifier(&notifier);
+
+	rt_mutex_lock(&lm_mutex);
+	lm_code_change(NULL, true);
+	rt_mutex_unlock(&lm_mutex);
+	return err;
 }
 
 void lm_retire_uninit(void)

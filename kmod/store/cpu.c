@@ -16,6 +16,10 @@ struct lm_table lm_shared_tables[2];
 bool lm_tables_filling __read_mostly;
 struct irq_work lm_filling_work;
 
+/* An NMI's waits are few, and the rest of them are spilled. */
+#define NESTED_TALLIES 8
+
+static struct lm_spill_pool pools[2];
 static atomic64_t unprepared_waits;
 static int hotplug_state;
 
@@ -29,27 +33,38 @@ struct lm_cpu *lm_cpu_next(struct lm_cpu *cpu)
 	return NULL;
 }
 
+void lm_tables_hurry(void)
+{
+	if (READ_ONCE(lm_tables_filling))
+		return;
+	WRITE_ONCE(lm_tables_filling, true);
+	irq_work_queue(&lm_filling_work);
+}
+
 /* Any context: a wait ended where lm_update_begin() fails. */
 void lm_cpus_count_unprepared(void)
 {
 	atomic64_inc(&unprepared_waits);
 }
 
-/* The bytes booked since the last flip. */
+/* About how many bytes of a window the waits since the last flip will take. */
 size_t lm_cpus_used(void)
 {
-	size_t used = lm_table_used(&lm_shared_tables[lm_half]);
+	size_t rows = lm_pool_used(&pools[lm_half]) * LM_SPILLS_PER_BLOCK;
 	struct lm_cpu *cpu;
 
+	/* A tally's row has a histogram. The counts are only a guide. */
 	lm_for_each_cpu(cpu)
-		used += lm_table_used(&cpu->buffers[lm_half].table);
-	return used;
+		rows += 2 * data_race(cpu->buffers[lm_half].tallies[0].used);
+	return lm_table_used(&lm_shared_tables[lm_half]) + rows * sizeof(struct lm_row);
 }
 
 void lm_cpus_flip(void)
 {
 	struct lm_cpu *cpu;
 
+	lm_for_each_cpu(cpu)
+		cpu->buffers[!lm_half].generation = lm_retired_table()->generation;
 	/* Pairs with the acquire in lm_update_begin(). */
 	smp_store_release(&lm_half, !lm_half);
 	/* Pairs with lm_update_begin(): it sees the flip, or we see it inside. */
@@ -77,34 +92,24 @@ bool lm_cpus_left(void)
 
 static void collect_buffer(struct lm_buffer *buffer, u64 *counters, u64 total)
 {
-	struct lm_table *table = &buffer->table;
-	struct lm_rec *rec;
 	unsigned int i;
 
 	for (i = 0; i < LOCKMOD_NR_COUNTERS; i++) {
 		counters[i] += local_read(&buffer->counters[i]);
 		local_set(&buffer->counters[i], 0);
 	}
-	local_set(&buffer->folded, 0);
-	local_set(&buffer->folded_time, 0);
-	if (lm_table_fresh(table))
-		return;
-	lm_table_for_each(rec, table)
-		if (lm_rec_row(rec))
-			lm_table_absorb(buffer->shared, table->base, lm_rec_row(rec), total);
-	lm_table_reset(table);
+	for (i = 0; i < ARRAY_SIZE(buffer->tallies); i++)
+		lm_tallies_collect(&buffer->tallies[i], total);
 }
 
 /* Empties the CPUs' old buffers into the retired table, once lm_cpus_left(). */
 void lm_cpus_collect(u64 *counters)
 {
-	u64 lost = atomic64_xchg(&unprepared_waits, 0), total = 0;
+	u64 lost = atomic64_xchg(&unprepared_waits, 0), total = lm_pool_time(&pools[!lm_half]);
 	struct lm_cpu *cpu;
-	struct lm_rec *rec;
 
 	lm_for_each_cpu(cpu) {
-		lm_table_for_each(rec, &cpu->buffers[!lm_half].table)
-			total = lm_add_saturating(total, lm_rec_time(rec));
+		total = lm_add_saturating(total, lm_tallies_time(cpu->buffers[!lm_half].tallies));
 		cond_resched();
 	}
 	counters[LOCKMOD_COUNTER_SEEN] += lost;
@@ -113,16 +118,18 @@ void lm_cpus_collect(u64 *counters)
 		collect_buffer(&cpu->buffers[!lm_half], counters, total);
 		cond_resched();
 	}
+	lm_pool_collect(&pools[!lm_half], lm_retired_table(), total);
 }
 
 /* A CPU keeps its memory when it goes offline, since that holds waits not yet drained. */
 static struct lm_cpu *alloc_cpu(unsigned int id)
 {
-	size_t arena = lm_params.cpu_table_kb * SZ_1K / 16 * 7;
-	size_t table = L1_CACHE_ALIGN(lm_table_memory(arena));
+	size_t nr = lm_params.cpu_table_kb * SZ_1K / 2 / (sizeof(struct lm_cpu_tally) + 16);
+	size_t own = L1_CACHE_ALIGN(lm_tallies_memory(nr));
+	size_t half = own + L1_CACHE_ALIGN(lm_tallies_memory(NESTED_TALLIES));
 	size_t head = L1_CACHE_ALIGN(sizeof(struct lm_cpu));
 	size_t waits = LM_SPIN_WAITS * lm_wait_size;
-	void *memory = lm_alloc(head + waits + 2 * table, cpu_to_node(id));
+	void *memory = lm_alloc(head + waits + 2 * half, cpu_to_node(id));
 	struct lm_cpu *cpu = memory;
 	unsigned int i;
 
@@ -131,11 +138,16 @@ static struct lm_cpu *alloc_cpu(unsigned int id)
 	cpu->id = id;
 	cpu->spin_credit = get_random_u64() % lm_spin_quantum();
 	cpu->spin_waits = memory + head;
-	for (i = 0; i < 2; i++) {
-		lm_table_init(&cpu->buffers[i].table, cpu->spin_waits + waits + i * table, arena,
-			      false);
-		cpu->buffers[i].shared = &lm_shared_tables[i];
-		cpu->halves[i] = &cpu->buffers[i];
+	for (i = 0, memory += head + waits; i < 2; i++, memory += half) {
+		struct lm_buffer *buffer = &cpu->buffers[i];
+
+		/* Until the next flip, it matches no table and no other buffer. */
+		buffer->generation = ~(2ULL * id + i);
+		buffer->shared = &lm_shared_tables[i];
+		lm_tallies_init(&buffer->tallies[0], memory, nr, buffer->shared, &pools[i]);
+		lm_tallies_init(&buffer->tallies[1], memory + own, NESTED_TALLIES, buffer->shared,
+				&pools[i]);
+		cpu->halves[i] = buffer;
 	}
 	return cpu;
 }
@@ -162,14 +174,18 @@ static void free_all(void)
 int lm_cpus_init(void)
 {
 	size_t arena = lm_params.fold_table_kb * SZ_1K, table = lm_table_memory(arena);
-	void *memory = lm_alloc(2 * table, NUMA_NO_NODE);
+	size_t pool = arena / 2, half = table + pool;
+	void *memory = lm_alloc(2 * half, NUMA_NO_NODE);
 	bool prepared = true;
-	unsigned int id;
+	unsigned int id, i;
 
 	if (!memory)
 		return -ENOMEM;
-	lm_table_init(&lm_shared_tables[0], memory, arena, true);
-	lm_table_init(&lm_shared_tables[1], memory + table, arena, true);
+	for (i = 0; i < 2; i++, memory += half) {
+		lm_table_init(&lm_shared_tables[i], memory, arena);
+		pools[i].blocks = memory + table;
+		pools[i].size = pool / sizeof(struct lm_spill_block);
+	}
 
 	hotplug_state = cpuhp_setup_state(CPUHP_BP_PREPARE_DYN, "lockmod:prepare", prepare_cpu,
 					  NULL);

@@ -9,7 +9,7 @@
  * nothing up.
  *
  * An update is also an RCU read-side section. Only an NMI can nest a second one, and
- * that leaves the CPU's own table alone.
+ * that has tallies of its own.
  */
 #ifndef LM_CPU_H
 #define LM_CPU_H
@@ -20,16 +20,17 @@
 #include <asm/local.h>
 
 #include "lib/stack.h"
-#include "store/table.h"
+#include "store/budget.h"
+#include "store/tally.h"
 
 /* Four contexts, each in a qrwlock and then its qspinlock. */
 #define LM_SPIN_WAITS		8
 
 struct lm_buffer {
-	struct lm_table table;
+	u64 generation;			/* a copy of the shared table's */
 	struct lm_table *shared;	/* of the same half */
 	local_t counters[LOCKMOD_NR_COUNTERS];
-	local_t folded, folded_time;	/* of the waits that the table had no room for */
+	struct lm_tallies tallies[2];	/* the second is for a nested update */
 };
 
 #define LM_ACQUISITION_BITS	6
@@ -41,16 +42,16 @@ struct lm_acquisition {
 	u64 replaced;		/* the end of the one before */
 	unsigned long lock;
 	struct task_struct *task;
-	struct lm_row *row;
-	u64 generation;		/* of the row's table */
+	u32 context;
+	u64 generation;		/* of the context's table */
 	unsigned int preempt_count;
 	u8 type;
 	bool has_queue;		/* the lock itself showed that a traced waiter was next */
 } __aligned(64);
 
 struct lm_cpu {
-	atomic_t updates;
-	unsigned int id;
+	unsigned int id;			/* other CPUs read it, so it has a line to itself */
+	atomic_t updates ____cacheline_aligned;
 	unsigned int spin_depth;
 	void *spin_waits;
 	s64 spin_credit;			/* left until queue.c samples a wait */
@@ -58,6 +59,9 @@ struct lm_cpu {
 	unsigned int unwinds;			/* likewise */
 	struct lm_buffer *halves[2];		/* spares the probes a multiplication */
 	struct lm_buffer buffers[2];
+	struct lm_budget budget;
+	struct lm_rate stalls;			/* that it keeps */
+	u64 last_stall;				/* the length of the last of those */
 	struct task_struct *idle;		/* once it has waited */
 	bool awaited;				/* the drain's own */
 	struct lm_acquisition acquisitions[BIT(LM_ACQUISITION_BITS)];
@@ -86,15 +90,6 @@ extern struct lm_table lm_shared_tables[2];
 /* Set, and queued, once between flips. The drain gives the work its function. */
 extern bool lm_tables_filling;
 extern struct irq_work lm_filling_work;
-
-/* Any context: asks for an early flip. */
-static inline void lm_cpus_hurry(void)
-{
-	if (READ_ONCE(lm_tables_filling))
-		return;
-	WRITE_ONCE(lm_tables_filling, true);
-	irq_work_queue(&lm_filling_work);
-}
 
 /* The rest of lm_update_begin(), once interrupts have been saved in @irq_flags. */
 static __always_inline struct lm_update lm_update_enter(unsigned long irq_flags)
@@ -142,6 +137,11 @@ static __always_inline void lm_update_end(struct lm_update up)
 {
 	/* An NMI leaves the count as it was. */
 	lm_update_leave(up, atomic_read(&up.cpu->updates) - 1);
+}
+
+static __always_inline struct lm_tallies *lm_own_tallies(struct lm_cpu *cpu, struct lm_buffer *buffer)
+{
+	return &buffer->tallies[lm_update_nested(cpu)];
 }
 
 static __always_inline void lm_count(struct lm_buffer *buffer, enum lockmod_counter counter)

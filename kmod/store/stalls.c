@@ -2,6 +2,9 @@
 /*
  * Long waits, kept whole: a ring of the latest, and a set of the longest.
  *
+ * The probes write only the ring, and the drain ranks what they have written. Until it has,
+ * a stall gives up its place in the ring only to a longer one.
+ *
  * In the set, a stall counts half as much for every LM_LONG_AGO windows of age. All
  * decay alike, so each has a fixed rank: the logarithm of its length plus the time at
  * which it ended. The waiters of one incident get only a few slots between them, and
@@ -12,16 +15,18 @@
 #include <linux/vmalloc.h>
 
 #include "store/stalls.h"
+#include "store/table.h"
 
 #define SLOTS_PER_INCIDENT	4
 #define STACK_HASHES		256
 /* A doubling of the length adds 1 << RANK_SHIFT to the rank. */
 #define RANK_SHIFT		10
-#define ATTEMPTS		8
+#define ATTEMPTS		4
 #define PATIENCE_NS		(20 * NSEC_PER_MSEC)
 
 struct stall {
 	unsigned int seq;	/* odd while someone is writing it */
+	u64 ranked;		/* the serial of the last one here that the drain has seen */
 	struct lm_detail detail;
 };
 
@@ -29,8 +34,8 @@ struct lm_stall_store {
 	struct stall *stalls;
 	atomic_t last_slot;
 	atomic64_t last_serial;
-	u64 last_written;
-	/* What choosing a slot in the set needs, apart so that it spans few cache lines. */
+	u64 last_written, last_ranked;
+	/* The drain's own. */
 	struct ranking {
 		u64 rank, end;
 		unsigned long lock;
@@ -90,17 +95,17 @@ static bool choose_slot(const struct ranking *longest, const struct lm_detail *d
 	unsigned int i;
 
 	for (i = 0; i < LM_LONGEST_STALLS; i++)
-		by_stack[READ_ONCE(longest[i].stack)]++;
+		by_stack[longest[i].stack]++;
 	for (i = 0; i < LM_LONGEST_STALLS; i++) {
-		u64 theirs = READ_ONCE(longest[i].rank);
+		u64 theirs = longest[i].rank;
 
 		consider(&all, i, theirs);
-		if (by_stack[READ_ONCE(longest[i].stack)] > SLOTS_PER_INCIDENT)
+		if (by_stack[longest[i].stack] > SLOTS_PER_INCIDENT)
 			consider(&repeats, i, theirs);
 		/* Sleeps have no lock, and are of one incident if they have one stack. */
-		if (READ_ONCE(longest[i].lock) == detail->lock &&
-		    (detail->lock || READ_ONCE(longest[i].stack) == stack_hash(detail)) &&
-		    READ_ONCE(longest[i].end) >= detail->start)
+		if (longest[i].lock == detail->lock &&
+		    (detail->lock || longest[i].stack == stack_hash(detail)) &&
+		    longest[i].end >= detail->start)
 			consider(&peers, i, theirs);
 	}
 
@@ -117,41 +122,55 @@ static bool choose_slot(const struct ranking *longest, const struct lm_detail *d
 	return rank > choice->rank;
 }
 
-/* Returns false if the stall deserved a slot, and other CPUs kept getting in its way. */
-static bool keep_if_long(struct lm_stall_store *store, const struct lm_detail *detail)
+static void keep_if_long(struct lm_stall_store *store, const struct lm_detail *detail)
 {
-	struct ranking *longest = store->longest;
 	u64 rank = rank_of(detail->end - detail->start, detail->end);
-	unsigned int attempt;
+	struct weakest old;
+	struct stall *stall;
 
-	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
-		struct weakest old;
-		struct stall *stall;
-		unsigned int i;
-
-		if (!choose_slot(longest, detail, rank, &old))
-			return true;
-		i = old.slot;
-		stall = &store->stalls[LM_RECENT_STALLS + i];
-		if (!claim(stall))
-			continue;
-		if (READ_ONCE(longest[i].rank) != old.rank) {
-			release(stall);
-			continue;
-		}
-		WRITE_ONCE(longest[i].rank, rank);
-		WRITE_ONCE(longest[i].end, detail->end);
-		WRITE_ONCE(longest[i].lock, detail->lock);
-		WRITE_ONCE(longest[i].stack, stack_hash(detail));
-		stall->detail = *detail;
-		release(stall);
-		return true;
-	}
-	return false;
+	if (!choose_slot(store->longest, detail, rank, &old))
+		return;
+	store->longest[old.slot] = (struct ranking){ rank, detail->end, detail->lock,
+						     stack_hash(detail) };
+	stall = &store->stalls[LM_RECENT_STALLS + old.slot];
+	/* Nobody else writes the set, so this succeeds. */
+	claim(stall);
+	stall->detail = *detail;
+	release(stall);
 }
 
-/* Interrupts are off. Returns a stall to fill in and commit, or NULL if it is lost. */
-struct lm_detail *lm_stalls_reserve(struct lm_stall_store *store)
+/* Copies the longest of the new stalls from the ring into the set. */
+void lm_stalls_rank(struct lm_stall_store *store)
+{
+	u64 last = lm_stalls_serial(store);
+	unsigned int newest = atomic_read(&store->last_slot), i;
+	static struct lm_detail detail;
+
+	for (i = 1; last != store->last_ranked && i <= LM_RECENT_STALLS; i++) {
+		unsigned int slot = (newest + i) % LM_RECENT_STALLS;
+		struct stall *stall = &store->stalls[slot];
+
+		if (!lm_stalls_read(store, slot, stall->ranked, &detail))
+			continue;
+		keep_if_long(store, &detail);
+		WRITE_ONCE(stall->ranked, detail.serial);
+	}
+	store->last_ranked = last;
+}
+
+/* The length of the stall in this slot if it is not ranked yet, or else 0. It may be changing. */
+static u64 unranked_time(const struct stall *stall)
+{
+	if (READ_ONCE(stall->ranked) == READ_ONCE(stall->detail.serial))
+		return 0;
+	return data_race(stall->detail.end - stall->detail.start);	/* only a guide */
+}
+
+/*
+ * Interrupts are off. Returns a stall to fill in and commit, or NULL if it must be dropped. It
+ * has lasted for @time, which is at least a millisecond.
+ */
+struct lm_detail *lm_stalls_reserve(struct lm_stall_store *store, u64 time)
 {
 	unsigned int attempt;
 
@@ -159,7 +178,9 @@ struct lm_detail *lm_stalls_reserve(struct lm_stall_store *store)
 		unsigned int slot = atomic_inc_return(&store->last_slot);
 		struct stall *stall = &store->stalls[slot % LM_RECENT_STALLS];
 
-		if (!claim(stall))
+		if (unranked_time(&store->stalls[(slot + LM_RECENT_STALLS / 2) % LM_RECENT_STALLS]))
+			lm_tables_hurry();
+		if (unranked_time(stall) > time || !claim(stall))
 			continue;
 		/* After the claim, for lm_stalls_serial(). */
 		WRITE_ONCE(stall->detail.serial, atomic64_inc_return(&store->last_serial));
@@ -168,13 +189,9 @@ struct lm_detail *lm_stalls_reserve(struct lm_stall_store *store)
 	return NULL;
 }
 
-/* It lasted at least a millisecond. Returns false if it will not be kept as long as it should. */
-bool lm_stalls_commit(struct lm_stall_store *store, struct lm_detail *detail)
+void lm_stalls_commit(struct lm_detail *detail)
 {
-	bool kept = keep_if_long(store, detail);
-
 	release(container_of(detail, struct stall, detail));
-	return kept;
 }
 
 /* Any context. A reader knows of one that is not stored by the gap in the serials. */

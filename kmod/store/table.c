@@ -14,7 +14,7 @@
 /* A row is heavy if it has this fraction of the time in all those that it comes with. */
 #define HEAVY_SHARE	2048
 
-/* The sixteenths of a shared table past which no light row, or no heavy one, is added. */
+/* The sixteenths of a table past which no light row, or no heavy one, is added. */
 static const u8 limits[LOCKMOD_NR_ROW_KINDS][2] = {
 	[LOCKMOD_ROW_FULL]		= { 6, 15 },
 	[LOCKMOD_ROW_STACK]		= { 12, 16 },
@@ -23,12 +23,9 @@ static const u8 limits[LOCKMOD_NR_ROW_KINDS][2] = {
 	[LOCKMOD_ROW_BLAME]		= { 9, 13 },
 	[LOCKMOD_ROW_BLAME_HOLDER]	= { 12, 16 },
 	[LOCKMOD_ROW_SPINNING]		= { 12, 16 },
+	[LOCKMOD_ROW_SAMPLE]		= { 4, 8 },
+	[LOCKMOD_ROW_SAMPLE_STACK]	= { 8, 14 },
 };
-
-static bool has_room(struct lm_table *table, unsigned int sixteenths)
-{
-	return atomic_read(&table->used) < table->size / 16 * sixteenths;
-}
 
 /* The caller fills in the header. */
 static void *carve(struct lm_table *table, u32 size)
@@ -36,7 +33,7 @@ static void *carve(struct lm_table *table, u32 size)
 	struct lm_rec *rec;
 	u32 ref;
 
-	if (!has_room(table, 16))
+	if (!lm_table_has_room(table, 16))
 		return NULL;
 	ref = atomic_fetch_add_relaxed(size, &table->used);
 	rec = table->base + ref;
@@ -62,11 +59,6 @@ static void *publish(struct lm_table *table, struct lm_rec *rec)
 			return rec;
 		if (other->digest == rec->digest && other->kind == rec->kind)
 			return other;
-		/* The probes retire a row of a CPU's own table by inverting its digest. */
-		if (!table->shared && other->digest == ~rec->digest && other->kind == rec->kind) {
-			WRITE_ONCE(*entry, (void *)rec - table->base);
-			return rec;
-		}
 		slot += ++step;
 	} while (step < LM_TABLE_PROBES);
 	return NULL;
@@ -93,6 +85,15 @@ static bool intern(struct lm_table *table, u32 *ref, const void *part)
 			copy = publish(table, memcpy(copy, part, rec->size));
 	}
 	return set_ref(table, ref, copy);
+}
+
+/* Returns 0 if @part is NULL or there is no room. */
+u32 lm_table_intern(struct lm_table *table, const void *part)
+{
+	u32 ref = 0;
+
+	intern(table, &ref, part);
+	return ref;
 }
 
 static bool intern_process_of(struct lm_table *table, u32 *ref, struct task_struct *task)
@@ -153,9 +154,9 @@ static u64 digest_of(const void *part)
 	return part ? ((const struct lm_rec *)part)->digest : 0;
 }
 
-static u64 key_digest(struct lm_table *table, unsigned int kind, const struct lm_key *key)
+static u64 key_digest(unsigned int kind, const struct lm_key *key)
 {
-	unsigned long lock = key->lock ^ (table->shared ? digest_of(key->object) : 0);
+	unsigned long lock = key->lock ^ digest_of(key->object);
 	union lm_traits traits = key->traits;
 	u64 waiter = digest_of(key->thread) ?: digest_of(key->process);
 	u64 holder = key->holder_task ? lm_process_digest(key->holder_task) :
@@ -188,7 +189,7 @@ static struct lm_row *new_row(struct lm_table *table, unsigned int kind, const s
 			      bool histogram)
 {
 	struct lm_row *copy, row = {
-		.rec = { key_digest(table, kind, key), lm_row_size(kind), kind },
+		.rec = { key_digest(kind, key), lm_row_size(kind), kind },
 		.lock = key->lock,
 		.traits = key->traits,
 		.stats = LM_STATS_EMPTY,
@@ -218,84 +219,77 @@ static struct lm_row *new_row(struct lm_table *table, unsigned int kind, const s
 	return copy;
 }
 
+static u32 get_context(struct lm_table *table, const struct lm_key *key, bool may_add)
+{
+	struct lm_context context = { .rec = { .size = sizeof(context), .kind = LM_REC_CONTEXT } };
+	u64 waiter = digest_of(key->thread) ?: digest_of(key->process);
+	u32 ref;
+
+	context.rec.digest = lm_context_digest(digest_of(key->stack),
+					       waiter ?: lm_process_digest(key->task),
+					       digest_of(key->holder));
+	if (set_ref(table, &ref, lm_table_find(table, LM_REC_CONTEXT, context.rec.digest)))
+		return ref;
+	context.brief = lm_stack_is_brief(key->stack);
+	if (!may_add || !intern(table, &context.stack, unless_empty(key->stack)) ||
+	    !intern(table, &context.process, key->process) ||
+	    (key->task && !intern_process_of(table, &context.process, key->task)) ||
+	    !intern(table, &context.thread, key->thread) ||
+	    !intern(table, &context.holder, key->holder))
+		return 0;
+	if (!lm_table_has_room(table, 3))
+		lm_tables_hurry();
+	return lm_table_intern(table, &context);
+}
+
+/* The context of @key or, if room is short, one with only its stack and process. It may be 0. */
+u32 lm_table_get_context(struct lm_table *table, const struct lm_key *key)
+{
+	struct lm_key coarse;
+	u32 ref = get_context(table, key, lm_table_takes_parts(table, key->heavy));
+
+	if (ref)
+		return ref;
+	coarse = (struct lm_key){ .stack = key->stack, .process = key->process, .task = key->task };
+	return get_context(table, &coarse, lm_table_has_room(table, 8));
+}
+
 static bool admits(struct lm_table *table, unsigned int kind, bool heavy)
 {
-	return has_room(table, limits[kind][heavy]) &&
+	return lm_table_has_room(table, limits[kind][heavy]) &&
 	       (heavy || atomic_read(&table->rows[kind]) < table->size / BYTES_PER_KEY);
 }
 
-/* Returns NULL if there is no room, which an OTHER kind always has. */
-static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const struct lm_key *whole,
-			      bool histogram)
+/* Returns NULL if there is no room, which an OTHER kind always has, or if the key lacks a part. */
+static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const struct lm_key *whole)
 {
-	struct lm_key key = project(whole, lockmod_rows[kind].dimensions);
 	struct lm_row *row;
+	struct lm_key key;
 
 	if (!lockmod_rows[kind].folds_into)
-		return table->base + table->others[kind][key.traits.type];
-	row = lm_table_find(table, kind, key_digest(table, kind, &key));
-	if (row)
-		return row;
-	if (table->shared && !admits(table, kind, whole->heavy))
+		return table->base + table->others[kind][whole->traits.type];
+	if (lockmod_rows[kind].dimensions & whole->missing)
 		return NULL;
-	row = new_row(table, kind, &key, histogram);
+	key = project(whole, lockmod_rows[kind].dimensions);
+	row = lm_table_find(table, kind, key_digest(kind, &key));
+	if (row || !admits(table, kind, whole->heavy))
+		return row;
+	row = new_row(table, kind, &key, false);
 	if (!row)
 		return NULL;
 	atomic_inc(&table->rows[kind]);
 	return publish(table, &row->rec);
 }
 
-/*
- * Returns whether this CPU can book one more wait in its @row. Most keys of a storm come
- * once, so a row gets its histogram only when it needs one.
- */
-bool lm_table_prepare(struct lm_table *table, struct lm_row *row)
-{
-	return row->histogram || row->stats.count < 2 || add_histogram(table, row);
-}
-
-/* The FULL row in which this CPU can book one more wait, or NULL. */
-struct lm_row *lm_table_get_own(struct lm_table *table, const struct lm_key *key)
-{
-	struct lm_row *row = get_row(table, LOCKMOD_ROW_FULL, key, false);
-
-	return row && lm_table_prepare(table, row) ? row : NULL;
-}
-
-/* A FULL row of a shared table, for a wait that would otherwise be folded, or NULL. */
-struct lm_row *lm_table_get_heavy(struct lm_table *table, struct lm_key *key)
-{
-	/* Most of the room stays for folding, which cannot be put off. */
-	key->heavy = atomic_read(&table->rows[LOCKMOD_ROW_FULL]) < table->size / BYTES_PER_KEY / 16;
-	return get_row(table, LOCKMOD_ROW_FULL, key, true);
-}
-
-/* The row of @kind, or of the first coarser kind that has room. @kind is not FULL. */
-static struct lm_row *get_or_fold(struct lm_table *table, unsigned int kind,
-				  const struct lm_key *key, bool histogram)
-{
-	struct lm_row *row;
-
-	while (!(row = get_row(table, kind, key, histogram)))
-		kind = __ffs(lockmod_rows[kind].folds_into);
-	return row;
-}
-
-/* A row of each projection. Others may be booking in it, so a histogram cannot come later. */
-void lm_table_get_folded(struct lm_table *table, const struct lm_key *key, struct lm_row **rows)
-{
-	unsigned long kinds = lockmod_rows[LOCKMOD_ROW_FULL].folds_into, kind;
-	unsigned int few = table->size / BYTES_PER_KEY / 32;
-
-	for_each_set_bit(kind, &kinds, LOCKMOD_NR_ROW_KINDS)
-		*rows++ = get_or_fold(table, kind, key, atomic_read(&table->rows[kind]) < few);
-}
-
-/* For a measure that has no histogram. */
+/* The row of @kind, or of the first coarser kind that has room. Its measure has no histogram. */
 struct lm_row *lm_table_get_shared(struct lm_table *table, unsigned int kind,
 				   const struct lm_key *key)
 {
-	return get_or_fold(table, kind, key, false);
+	struct lm_row *row;
+
+	while (!(row = get_row(table, kind, key)))
+		kind = __ffs(lockmod_rows[kind].folds_into);
+	return row;
 }
 
 static void add_shared(u64 *counter, u64 n)
@@ -321,21 +315,14 @@ static void raise_shared(u64 *most, u64 time)
 		old = cmpxchg_relaxed(most, old, time) == old ? time : READ_ONCE(*most);
 }
 
-void lm_row_book_shared(struct lm_table *table, struct lm_row *row, u64 time, u64 spin,
-			bool aborted)
+void lm_row_add_sample(struct lm_row *row, u64 time, u64 spin, u32 weight)
 {
-	struct lm_histogram *histogram = lm_deref(table->base, row->histogram);
-	struct lm_stats *stats = &row->stats;
-
-	add_shared(&stats->count, 1);
-	add_shared(&stats->time, time);
-	add_shared(&stats->spin, spin);
-	add_shared(&stats->aborted, aborted);
-	if (histogram)
-		add_shared(&histogram->buckets[lm_bucket(time)], 1);
-
-	lower_shared(&stats->min, time);
-	raise_shared(&stats->max, time);
+	add_shared(&row->stats.count, weight);
+	add_shared(&row->stats.time, time * weight);
+	add_shared(&row->stats.spin, spin * weight);
+	add_shared(&row->stats.samples, 1);
+	lower_shared(&row->stats.min, time);
+	raise_shared(&row->stats.max, time);
 }
 
 void lm_row_charge(struct lm_row *row, const struct lm_charge *charge)
@@ -409,9 +396,9 @@ static bool add_to_row(struct lm_table *table, struct lm_row *row, const struct 
 	if (!row->histogram && lm_kind_is(kind, LOCKMOD_MEASURE_WAITS) &&
 	    !lm_stats_imply_buckets(&sum)) {
 		if (!lockmod_row_is_primary(kind)) {
-			if (has_room(table, 8))
+			if (lm_table_has_room(table, 8))
 				add_histogram(table, row);
-		} else if (!has_room(table, limits[kind][heavy]) || !add_histogram(table, row)) {
+		} else if (!lm_table_has_room(table, limits[kind][heavy]) || !add_histogram(table, row)) {
 			return false;
 		}
 	}
@@ -421,7 +408,9 @@ static bool add_to_row(struct lm_table *table, struct lm_row *row, const struct 
 		row->blame->hold_max = max(row->blame->hold_max, tally->hold_max);
 	}
 	histogram = lm_deref(table->base, row->histogram);
-	for (i = 0; histogram && i < LOCKMOD_NR_BUCKETS; i++)
+	if (!histogram)
+		return true;
+	for (i = lm_bucket(tally->stats.min); i <= lm_bucket(tally->stats.max); i++)
 		histogram->buckets[i] += tally->buckets[i];
 	return true;
 }
@@ -429,8 +418,14 @@ static bool add_to_row(struct lm_table *table, struct lm_row *row, const struct 
 static bool try_add(struct lm_table *table, unsigned int kind, const struct lm_key *key,
 		    const struct lm_tally *tally)
 {
-	struct lm_row *row = get_row(table, kind, key, false);
+	bool remembered = key->context && (kind == LOCKMOD_ROW_STACK || kind == LOCKMOD_ROW_THREAD);
+	u32 *last = remembered ? &key->context->rows[kind == LOCKMOD_ROW_THREAD] : NULL;
+	struct lm_row *row = last ? lm_deref(table->base, *last) : NULL;
 
+	if (!row || row->traits.type != key->traits.type)
+		row = get_row(table, kind, key);
+	if (last)
+		set_ref(table, last, row);
 	return row && add_to_row(table, row, tally, key->heavy);
 }
 
@@ -448,17 +443,33 @@ static void add_folded(struct lm_table *table, unsigned int kind, const struct l
 	}
 }
 
-/* Adds a row of another table, or of a window, to a shared one that gets @total time in all. */
+/* Whether a FULL row with @time leaves room for a LOCK row for each of @rows_to_come, or is heavy. */
+bool lm_table_spares_row(struct lm_table *table, u32 rows_to_come, u64 time, u64 total)
+{
+	size_t needed = min(rows_to_come, table->size / BYTES_PER_KEY) * sizeof(struct lm_row);
+
+	return time > total / HEAVY_SHARE ||
+	       lm_table_used(table) + needed <= table->size / 16 * (limits[LOCKMOD_ROW_LOCK][false] - 1);
+}
+
+/* Adds to the row of @kind, or those that stand in for it. The table gets @total time in all. */
+void lm_table_add(struct lm_table *table, unsigned int kind, struct lm_key *key,
+		  const struct lm_tally *tally, u64 total)
+{
+	key->heavy = tally->stats.time > total / HEAVY_SHARE;
+	if (!try_add(table, kind, key, tally))
+		add_folded(table, kind, key, tally);
+}
+
+/* Likewise, for a row of a window. */
 void lm_table_absorb(struct lm_table *table, void *base, const struct lm_row *row, u64 total)
 {
 	struct lm_tally tally;
 	struct lm_key key;
 
 	lm_row_key(base, row, &key);
-	key.heavy = row->stats.time > total / HEAVY_SHARE;
 	lm_row_tally(base, row, &tally);
-	if (!try_add(table, row->rec.kind, &key, &tally))
-		add_folded(table, row->rec.kind, &key, &tally);
+	lm_table_add(table, row->rec.kind, &key, &tally, total);
 }
 
 /* Empties one of the table's own rows, not of an OTHER kind, into coarser ones. */
@@ -505,7 +516,7 @@ void lm_table_reset(struct lm_table *table)
 	memset(table->rows, 0, sizeof(table->rows));
 	atomic_set(&table->used, FIRST_REF);
 
-	for (kind = 0; table->shared && kind < LOCKMOD_NR_ROW_KINDS; kind++) {
+	for (kind = 0; kind < LOCKMOD_NR_ROW_KINDS; kind++) {
 		for (type = 0; !lockmod_rows[kind].folds_into && type < LOCKMOD_NR_TYPES; type++) {
 			struct lm_key key = { .traits.type = type };
 
@@ -527,12 +538,11 @@ size_t lm_table_memory(size_t size)
 	return size + index_slots(size) * sizeof(u32);
 }
 
-void lm_table_init(struct lm_table *table, void *memory, size_t size, bool shared)
+void lm_table_init(struct lm_table *table, void *memory, size_t size)
 {
 	table->base = memory;
 	table->size = size;
 	table->index = memory + size;
 	table->index_mask = index_slots(size) - 1;
-	table->shared = shared;
 	lm_table_reset(table);
 }

@@ -6,17 +6,17 @@
  * so looking up and inserting are lock-free and safe in any context. A record that
  * loses a race, or whose row finds no room, stays behind unused.
  *
- * A CPU's own table holds FULL rows and has one writer at a time. Its index leaves out
- * what a lock is part of, which is looked up only for a new row. A shared table
- * holds every kind, and starts with the OTHER rows, so that there is always a row
- * to fold into. Less vital kinds are refused while there is still room, which keeps
- * a flood of threads or locks from taking the space of the callers, and the last of it
- * is for heavy rows, which keeps cheap noise from taking their detail.
+ * A table starts with the OTHER rows, so that there is always a row to fold into. The probes
+ * add the contexts and names of waits, samples add their rows, and the drain adds the rest.
+ * Less vital kinds are refused while there is still room, which keeps a flood of threads or
+ * locks from taking the space of the callers, and the last of it is for heavy rows, which
+ * keeps cheap noise from taking their detail.
  */
 #ifndef LM_TABLE_H
 #define LM_TABLE_H
 
 #include <linux/atomic.h>
+#include <linux/cache.h>
 #include <linux/container_of.h>
 
 #include "lib/record.h"
@@ -32,8 +32,8 @@ struct lm_table {
 	u32 index_mask;
 	u32 size;
 	u32 used_when_fresh;
-	bool shared;
-	atomic_t used;
+	/* Every CPU reads the line above, so what is written lies apart. */
+	atomic_t used ____cacheline_aligned;
 	atomic_t rows[LOCKMOD_NR_ROW_KINDS];
 	u32 others[LOCKMOD_NR_ROW_KINDS][LOCKMOD_NR_TYPES];
 };
@@ -48,6 +48,8 @@ struct lm_key {
 	/* For each side, either the process, or a task to describe it from if the table lacks it. */
 	const struct lm_process *process, *holder_process;
 	struct task_struct *task, *holder_task;
+	unsigned int missing;	/* the dimensions that are not known */
+	struct lm_context *context;	/* for the drain: where the stack and the thread are from */
 	bool heavy;
 };
 
@@ -79,22 +81,10 @@ static __always_inline void *lm_table_find(struct lm_table *table, unsigned int 
 	return NULL;
 }
 
-/* Books a wait in a row of this CPU's table, which the caller has to itself. */
-static __always_inline void lm_row_book(struct lm_table *table, struct lm_row *row, u64 time,
-					u64 spin)
+/* @waiter is the digest of the thread, or failing that of the process. */
+static __always_inline u64 lm_context_digest(u64 stack, u64 waiter, u64 holder)
 {
-	struct lm_histogram *histogram = table->base + row->histogram;
-	struct lm_stats *stats = &row->stats;
-
-	stats->count++;
-	stats->time += time;
-	stats->spin += spin;
-	if (unlikely(time < stats->min))
-		stats->min = time;
-	if (unlikely(time > stats->max))
-		stats->max = time;
-	if (likely(row->histogram))
-		histogram->buckets[lm_bucket(time)]++;
+	return (stack + waiter) * LM_MIX_A + holder * LM_MIX_B;
 }
 
 static inline u32 lm_table_used(struct lm_table *table)
@@ -108,27 +98,46 @@ static inline bool lm_table_fresh(struct lm_table *table)
 	return lm_table_used(table) == table->used_when_fresh;
 }
 
+static inline bool lm_table_has_room(struct lm_table *table, unsigned int sixteenths)
+{
+	return atomic_read(&table->used) < table->size / 16 * sixteenths;
+}
+
+/* Past these, the rest of the table is kept for the rows that the drain will add. */
+static inline bool lm_table_takes_descriptions(struct lm_table *table)
+{
+	return lm_table_has_room(table, 5);
+}
+
+static inline bool lm_table_takes_parts(struct lm_table *table, bool heavy)
+{
+	return lm_table_has_room(table, heavy ? 14 : 7);
+}
+
+/* Any context: asks for an early flip. The tables' owner defines it. */
+void lm_tables_hurry(void);
+
 /* Any context. */
-bool lm_table_prepare(struct lm_table *table, struct lm_row *row);
-struct lm_row *lm_table_get_own(struct lm_table *table, const struct lm_key *key);
-struct lm_row *lm_table_get_heavy(struct lm_table *table, struct lm_key *key);
-void lm_table_get_folded(struct lm_table *table, const struct lm_key *key, struct lm_row **rows);
+u32 lm_table_intern(struct lm_table *table, const void *part);
+u32 lm_table_get_context(struct lm_table *table, const struct lm_key *key);
 struct lm_row *lm_table_get_shared(struct lm_table *table, unsigned int kind,
 				   const struct lm_key *key);
-void lm_row_book_shared(struct lm_table *table, struct lm_row *row, u64 time, u64 spin,
-			bool aborted);
 void lm_table_charge(struct lm_table *table, const struct lm_key *key,
 		     const struct lm_charge *charge);
 void lm_row_charge(struct lm_row *row, const struct lm_charge *charge);
+void lm_row_add_sample(struct lm_row *row, u64 time, u64 spin, u32 weight);
 void lm_row_key(void *base, const struct lm_row *row, struct lm_key *key);
 
 /* These need the table to themselves. */
 size_t lm_table_memory(size_t size);
-void lm_table_init(struct lm_table *table, void *memory, size_t size, bool shared);
+void lm_table_init(struct lm_table *table, void *memory, size_t size);
 void lm_table_reset(struct lm_table *table);
 bool lm_table_empty(struct lm_table *table);
 struct lm_rec *lm_table_next(struct lm_table *table, struct lm_rec *rec);
 void lm_row_tally(void *base, const struct lm_row *row, struct lm_tally *tally);
+bool lm_table_spares_row(struct lm_table *table, u32 rows_to_come, u64 time, u64 total);
+void lm_table_add(struct lm_table *table, unsigned int kind, struct lm_key *key,
+		  const struct lm_tally *tally, u64 total);
 void lm_table_absorb(struct lm_table *table, void *base, const struct lm_row *row, u64 total);
 void lm_table_fold(struct lm_table *table, struct lm_row *row, u64 total);
 

@@ -15,10 +15,8 @@
 #define SPARES_PER_LOCK	4
 
 struct lm_waits lm_waits __read_mostly;
-atomic_t lm_waits_left_out __read_mostly;
+atomic_t lm_waits_left_out ____cacheline_aligned;
 
-/* A bit for each pid whose wait is left out. */
-static unsigned long *left_out;
 /* With LM_FREE_MUTEXES_TRACED, a bit for each pid that is taking a mutex which it found free. */
 static unsigned long *uncontended;
 
@@ -72,21 +70,16 @@ struct lm_wait *lm_waits_claim_displaced(unsigned int home, unsigned long lock)
 	return NULL;
 }
 
-/* These three run in any context. */
-bool lm_waits_is_left_out(struct task_struct *task)
-{
-	return test_bit(task->pid, left_out);
-}
-
+/* These two run in any context. */
 void lm_waits_leave_out(struct task_struct *task)
 {
-	if (!test_and_set_bit(task->pid, left_out))
+	if (!test_and_set_bit(task->pid, lm_waits.left_out))
 		atomic_inc(&lm_waits_left_out);
 }
 
 void lm_waits_end_left_out(struct task_struct *task)
 {
-	if (test_and_clear_bit(task->pid, left_out))
+	if (lm_waits_is_left_out(task) && test_and_clear_bit(task->pid, lm_waits.left_out))
 		atomic_dec(&lm_waits_left_out);
 }
 
@@ -193,9 +186,9 @@ int lm_waits_init(void)
 	if (!lm_waits.slots)
 		return -ENOMEM;
 	lm_waits.waits = lm_waits.slots + nr;
-	left_out = (void *)lm_waits.slots + size;
+	lm_waits.left_out = (void *)lm_waits.slots + size;
 	if (LM_FREE_MUTEXES_TRACED)
-		uncontended = (void *)left_out + bitmap;
+		uncontended = (void *)lm_waits.left_out + bitmap;
 	for (slot = 0; slot < nr; slot++)
 		lm_wait_at(slot)->slot = slot;
 	return 0;

@@ -41,9 +41,15 @@ struct lm_wait {
 	unsigned int preempt_count;
 	struct lm_acquisition *note;
 
-	/* Where to book it: one row of a CPU's table, or all in a shared one. */
+	/* Where to book it, while this is the generation of the buffers in use. */
 	u64 generation;
-	struct lm_row *rows[LOCKMOD_NR_PROJECTIONS];
+	union lm_refs refs;
+	u64 digest;			/* of its tally, on any CPU */
+	struct lm_cpu_tally *tally;	/* on the CPU where it began, or NULL */
+	u64 plain_ns;			/* if it is shorter, adding it to that tally is all */
+	/* If plain_ns is 0: the row that it is a sample for, or NULL. */
+	struct lm_row *sample;
+	u32 weight, countdown;
 
 	struct lm_thread holder;	/* the first one, for LOCKMOD_REASON_TASK */
 	struct lm_stack stack;
@@ -57,6 +63,7 @@ struct lm_slot {
 struct lm_waits {
 	struct lm_slot *slots;
 	void *waits;
+	unsigned long *left_out;	/* a bit for each pid */
 	u64 multiplier;		/* random, or the order of waits would give addresses away */
 	unsigned int shift;
 	unsigned int nr;	/* of slots, with the spare ones */
@@ -80,9 +87,13 @@ static __always_inline unsigned int lm_waits_home(struct task_struct *task)
 	return (unsigned long)task * lm_waits.multiplier >> lm_waits.shift;
 }
 
+static __always_inline bool lm_waits_is_left_out(struct task_struct *task)
+{
+	return test_bit(task->pid, lm_waits.left_out);
+}
+
 struct lm_wait *lm_waits_find_displaced(unsigned int home, unsigned long lock);
 struct lm_wait *lm_waits_claim_displaced(unsigned int home, unsigned long lock);
-bool lm_waits_is_left_out(struct task_struct *task);
 void lm_waits_leave_out(struct task_struct *task);
 void lm_waits_end_left_out(struct task_struct *task);
 void lm_waits_set_uncontended(bool value);

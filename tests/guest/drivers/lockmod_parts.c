@@ -126,7 +126,9 @@ struct module *lm_module_at(unsigned long address)
 	return NULL;
 }
 
-unsigned int lm_function_role(unsigned long address)
+unsigned long lm_roles[BIT(LM_ROLE_BITS)];
+
+unsigned int lm_function_look_up(unsigned long address)
 {
 	return LM_ROLE_NONE;
 }

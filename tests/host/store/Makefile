@@ -6,8 +6,8 @@
 programs := properties
 include ../suite.mk
 
-headers := $(patsubst %,$(build)/shim/linux/%.h,atomic bitops container_of gfp ktime list log2 \
-	minmax rtmutex sched sizes string vmalloc)
+headers := $(patsubst %,$(build)/shim/linux/%.h,atomic bitops cache container_of gfp ktime list \
+	log2 minmax rtmutex sched sizes string vmalloc)
 
 $(build)/properties: properties.c shim.h $(headers) $(wildcard $(top)/include/* $(top)/kmod/*/*.[ch])
 	@$(CC) -std=gnu11 -O1 -g -Wall -Werror -fno-strict-aliasing -fsanitize=address,undefined \

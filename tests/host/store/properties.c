@@ -23,6 +23,7 @@ static u64 fake_now;
 #include "history/pack.c"
 #include "lib/stats.c"
 #include "store/table.c"
+#include "store/tally.c"
 
 #define CPUS	3
 #define TYPES	3
@@ -31,11 +32,19 @@ static u64 fake_now;
 #define TEXT	0xffffffff81000000
 #define HEAVY	4	/* the first values, where there are heavy keys */
 
-struct lm_params lm_params = { .window_ns = NSEC_PER_SEC };
+struct lm_params lm_params = { .window_ns = NSEC_PER_SEC, .stall_ns = 10 * NSEC_PER_MSEC };
 
 void *lm_alloc(size_t size, int node)
 {
 	return calloc(1, size);
+}
+
+void lm_tables_hurry(void)
+{
+}
+
+void lm_frames_not_sampled(void)
+{
 }
 
 struct totals {
@@ -48,18 +57,17 @@ struct totals {
 
 static struct trial {
 	u64 random;
-	struct lm_table own[CPUS], shared, scratch;
+	struct lm_table shared, scratch;
+	struct lm_tallies own[CPUS];
+	struct lm_spill_pool pool;
 	struct lm_stack stacks[VALUES];
 	struct lm_thread threads[VALUES];
 	struct lm_process process;
 	struct totals truth, found;
-	/* The histograms as they entered the history, and whether any was an estimate. */
-	u64 entered[TYPES][LOCKMOD_NR_BUCKETS];
-	bool estimated;
 	u64 windows;
 } trial, *const t = &trial;
 
-static unsigned int seed, with_merges, with_others, with_exact_buckets;
+static unsigned int seed, with_merges, with_others;
 static struct __test_metadata *_metadata;
 
 #define CHECK(condition) ({ ASSERT_TRUE(condition) TH_LOG("with seed %u", seed); })
@@ -94,8 +102,8 @@ static void book(const u32 *value, unsigned int type, u64 time, unsigned int hol
 {
 	u64 spin = time >> below(4);
 	struct lm_stats wait = { 1, time, time, time, spin, { !below(8) } };
-	struct lm_row *rows[LOCKMOD_NR_PROJECTIONS];
-	struct lm_table *own = &t->own[below(CPUS)];
+	struct lm_spill booked = { .time = time, .spin = spin, .aborted = wait.aborted };
+	struct lm_tallies *own = &t->own[below(CPUS)];
 	unsigned int i;
 	struct lm_key key = {
 		.traits = { .type = type, .cpu = own - t->own },
@@ -111,15 +119,12 @@ static void book(const u32 *value, unsigned int type, u64 time, unsigned int hol
 	}
 	t->truth.buckets[type][bucket_of(time)]++;
 
-	rows[0] = lm_table_get_own(own, &key);
-	if (rows[0]) {
-		lm_row_book(own, rows[0], time, spin);
-		rows[0]->stats.aborted += wait.aborted;
-	} else {
-		lm_table_get_folded(&t->shared, &key, rows);
-		for (i = 0; i < LOCKMOD_NR_PROJECTIONS; i++)
-			lm_row_book_shared(&t->shared, rows[i], time, spin, wait.aborted);
-	}
+	/* A wait that proves to be a stall may use the room that is kept for heavy ones. */
+	key.heavy = time >= lm_params.stall_ns;
+	booked.subject = (struct lm_subject){ key.lock, key.traits };
+	booked.subject.refs.context = lm_table_get_context(&t->shared, &key);
+	lm_tallies_book(own, lm_tally_get(own, lm_mix(key.lock + type, booked.subject.refs.context),
+					  &booked.subject), &booked);
 	if (!below(4)) {
 		key.holder = &t->threads[below(holders)];
 		key.holder_stack = &t->stacks[below(holders)];
@@ -135,15 +140,13 @@ static void book_any(unsigned int values)
 	book(value, below(TYPES), 1 + ((u64)below(U32_MAX) << 12 >> below(44)), values);
 }
 
-static u64 time_in_own_tables(void)
+static u64 time_in_tallies(void)
 {
-	struct lm_rec *rec;
-	u64 total = 0;
+	u64 total = lm_pool_time(&t->pool);
 	unsigned int i;
 
 	for (i = 0; i < CPUS; i++)
-		lm_table_for_each(rec, &t->own[i])
-			total += lm_rec_time(rec);
+		total += lm_tallies_time(&t->own[i]);
 	return total;
 }
 
@@ -167,31 +170,14 @@ static void close_window(u64 total)
 {
 	struct lm_span span = { .first = t->windows + 1, .last = t->windows + 1, .start = fake_now };
 	unsigned int first = below(CPUS), i;
-	struct lm_rec *rec;
-	struct lm_row *row;
 
 	t->windows++;
 	fake_now += 1 + below(2 * NSEC_PER_SEC);
 	span.end = fake_now;
-	lm_table_for_each(rec, &t->shared) {
-		row = lm_rec_row(rec);
-		if (row && lockmod_row_is_primary(rec->kind) && !row->histogram)
-			t->estimated |= !lm_stats_imply_buckets(&row->stats);
-	}
-	lm_ageing_make_room(&t->scratch, lm_table_used(&t->shared) + CPUS * t->own[0].size);
-	for (i = 0; i < CPUS; i++) {
-		struct lm_table *own = &t->own[(first + i) % CPUS];
-
-		lm_table_for_each(rec, own)
-			if (lm_rec_row(rec))
-				lm_table_absorb(&t->shared, own->base, lm_rec_row(rec), total);
-		lm_table_reset(own);
-	}
-	lm_table_for_each(rec, &t->shared) {
-		row = lm_rec_row(rec);
-		if (row && lockmod_row_is_primary(rec->kind))
-			add_buckets(t->entered[row->traits.type], t->shared.base, row);
-	}
+	lm_ageing_make_room(&t->scratch, t->shared.size);
+	for (i = 0; i < CPUS; i++)
+		lm_tallies_collect(&t->own[(first + i) % CPUS], total);
+	lm_pool_collect(&t->pool, &t->shared, total);
 	lm_pack(&t->shared, &span, lm_history.windows.prev, U32_MAX);
 }
 
@@ -256,8 +242,7 @@ static void totals_survive_any_merging(void)
 
 	CHECK(SAME(t->found.by_type, t->truth.by_type));
 	CHECK(SAME(t->found.blame, t->truth.blame));
-	CHECK(SAME(t->found.buckets, t->entered));
-	CHECK(t->estimated || SAME(t->found.buckets, t->truth.buckets));
+	CHECK(SAME(t->found.buckets, t->truth.buckets));
 	/* Folding may take time from a stack, thread or lock, and never gives it another's. */
 	for (i = 0; i < LOCKMOD_NR_PROJECTIONS; i++)
 		for (j = 0; j < VALUES; j++)
@@ -265,7 +250,6 @@ static void totals_survive_any_merging(void)
 
 	with_merges += lm_history.nr_windows < t->windows;
 	with_others += !SAME(t->found.by_value, t->truth.by_value);
-	with_exact_buckets += !t->estimated;
 }
 
 /* The heavy keys come anywhere among thousands of light ones, in each of many windows. */
@@ -284,7 +268,7 @@ static void heavy_keys_stay_whole(void)
 				if (i == at[j])
 					book((u32[]){ j, j, j }, j % TYPES, NSEC_PER_SEC >> below(4), VALUES);
 		}
-		close_window(time_in_own_tables());
+		close_window(time_in_tallies());
 	}
 	read_history();
 
@@ -340,12 +324,12 @@ static void make_parts(void)
 	t->process.rec = (struct lm_rec){ lm_mix(0, 2), sizeof(t->process), LM_REC_PROCESS };
 }
 
-static void make_table(struct lm_table *table, size_t size, bool shared)
+static void make_table(struct lm_table *table, size_t size)
 {
-	lm_table_init(table, lm_alloc(lm_table_memory(size), NUMA_NO_NODE), size, shared);
+	lm_table_init(table, lm_alloc(lm_table_memory(size), NUMA_NO_NODE), size);
 }
 
-/* The sizes start at @own_kb for a CPU, and otherwise at the least that the module allows. */
+/* The sizes start at @own_kb for a CPU and half as many blocks of spills, and otherwise at the least that the module allows. */
 static void try(void (*property)(void), size_t own_kb)
 {
 	size_t own, shared;
@@ -354,22 +338,26 @@ static void try(void (*property)(void), size_t own_kb)
 	memset(t, 0, sizeof(*t));
 	make_parts();
 	fake_now = 0;
-	own = min_t(size_t, own_kb << below(9), 1024) * SZ_1K / 16 * 7;
+	own = min_t(size_t, own_kb << below(9), 1024) * SZ_1K / 2 / sizeof(struct lm_cpu_tally);
 	shared = 32 * SZ_1K << below(6);
 	lm_params.history_kb = 256 << below(2);
 
 	lm_history = (struct lm_history){ .windows = LIST_HEAD_INIT(lm_history.windows) };
 	first_free = 0;
 	CHECK(!lm_history_init());
-	make_table(&t->shared, shared, true);
-	make_table(&t->scratch, shared, true);
+	make_table(&t->shared, shared);
+	make_table(&t->scratch, shared);
 	for (i = 0; i < CPUS; i++)
-		make_table(&t->own[i], own, false);
+		lm_tallies_init(&t->own[i], lm_alloc(lm_tallies_memory(own), NUMA_NO_NODE), own,
+				&t->shared, &t->pool);
+	t->pool.size = min_t(size_t, own_kb << below(8), 256) / 2;
+	t->pool.blocks = lm_alloc(t->pool.size * sizeof(struct lm_spill_block), NUMA_NO_NODE);
 
 	property();
 
 	for (i = 0; i < CPUS; i++)
 		free(t->own[i].base);
+	free(t->pool.blocks);
 	free(t->scratch.base);
 	free(t->shared.base);
 	lm_history_uninit();
@@ -394,10 +382,10 @@ FIXTURE_TEARDOWN(store) {}
 PROPERTY(totals_survive_any_order_of_merging)
 {
 	try_seeds(_metadata, totals_survive_any_merging, 2);
-	EXPECT_TRUE(with_merges && with_others && with_exact_buckets);
+	EXPECT_TRUE(with_merges && with_others);
 }
 
-/* The CPUs' tables have room, so that only draining and ageing fold. */
+/* The CPUs have room, so that only the shared table, draining and ageing fold. */
 PROPERTY(heavy_keys_keep_their_full_rows)
 {
 	try_seeds(_metadata, heavy_keys_stay_whole, 1024);

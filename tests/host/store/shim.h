@@ -22,11 +22,13 @@ typedef __s64 s64;
 #define U32_MAX		UINT32_MAX
 #define U64_MAX		((u64)UINT64_MAX)
 #define BITS_PER_LONG	64
+#define BITS_PER_BYTE	8
 #define NSEC_PER_MSEC	1000000L
 #define NSEC_PER_SEC	1000000000L
 #define SZ_1K		1024
 #define NUMA_NO_NODE	(-1)
 
+#define ____cacheline_aligned
 #define likely(x)	(x)
 #define unlikely(x)	(x)
 /* One thread has no races. */
