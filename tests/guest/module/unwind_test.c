@@ -34,7 +34,7 @@ GUEST_TEST(every_cached_stack_is_the_kernels)
 	unsigned int pokes = atoi(getenv("LOCKMOD_UNWIND_EVENTS") ?: "20000") / 4;
 	json_object *json;
 
-	load("unwind_check=1");
+	load("unwind_check=1 detail_hz=0");
 	make_mixed_events(pokes);
 
 	unload("lockmod_test");
