@@ -189,6 +189,27 @@ static bool is_whole(struct lm_table *table, const struct lm_wait *wait)
 }
 
 /*
+ * Takes the frames that a brief stack lacks. It keeps those that it has, since this walk starts
+ * with our own functions. If the walk does not get to the caller, the stack stays brief.
+ */
+static noinline void complete_stack(struct lm_cpu *cpu, struct lm_buffer *buffer,
+				    struct lm_stack *stack)
+{
+	unsigned int known = lm_stack_depth(stack) - 1, from = 0, nr;
+	struct lm_stack whole;
+
+	lm_unwind(cpu, buffer, &whole);
+	nr = lm_stack_depth(&whole);
+	while (from < nr && whole.ips[from] != stack->ips[known - 1])
+		from++;
+	if (from++ == nr || known > lm_params.frames)
+		return;
+	nr = min(nr - from, lm_params.frames - known);
+	memcpy(stack->ips + known, whole.ips + from, nr * sizeof(whole.ips[0]));
+	lm_stack_seal(stack, known + nr);
+}
+
+/*
  * For a wait that has outlasted its window, or has proved to be a stall. A lock is searched for
  * its name at most once in a window, and only if no later wait or sample has named it there.
  */
@@ -198,11 +219,12 @@ static noinline void place_again(struct lm_cpu *cpu, struct lm_buffer *buffer, s
 	bool brief = lm_stack_is_brief(&wait->stack);
 
 	if (stall && brief)
-		lm_unwind(cpu, buffer, &wait->stack);
+		complete_stack(cpu, buffer, &wait->stack);
 	wait->generation = buffer->generation;
 	wait->sample = NULL;
 	find_context(buffer->shared, wait, stall);
-	find_name(buffer->shared, wait, brief && !lm_update_nested(cpu) ? &cpu->budget : NULL, stall);
+	/* A brief wait was not nested, and neither is its end. */
+	find_name(buffer->shared, wait, brief && !stall ? &cpu->budget : NULL, stall);
 	find_tally(lm_own_tallies(cpu, buffer), wait);
 }
 

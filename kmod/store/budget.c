@@ -47,6 +47,19 @@ static u64 quantum(struct lm_budget *budget)
 	return (BIT(QUANTUM_SHIFT) + fraction) << (over >> DOUBLING_SHIFT);
 }
 
+/*
+ * The waits before the next sample, if each has one chance in @weight. A geometric gap has no
+ * memory, so a window may end anywhere in it. The logarithm is linear between powers of two,
+ * which gives it a mean of 3/2.
+ */
+static u32 draw_gap(u32 weight)
+{
+	u32 random = lm_random_below(U32_MAX) + 1;
+	u64 logarithm = ((32 - __fls(random)) << 16) - (((u64)random << 16 >> __fls(random)) - BIT(16));
+
+	return weight > 1 ? logarithm * (2 * weight - 1) / 3 >> 16 : 0;
+}
+
 /* Restarts a @countdown that has run out. Returns the weight of this wait, or 0 if it is refused. */
 u32 lm_budget_take_sample(struct lm_budget *budget, struct lm_countdown *countdown)
 {
@@ -54,7 +67,7 @@ u32 lm_budget_take_sample(struct lm_budget *budget, struct lm_countdown *countdo
 	u32 weight = countdown->weight;
 
 	countdown->weight = clamp_t(u64, next, 1, MAX_WEIGHT);
-	countdown->left = lm_random_below(2 * countdown->weight - 1);
+	countdown->left = draw_gap(countdown->weight);
 	return lm_rate_take(&budget->detail, budget->now, lm_params.detail_ns, 2 * BURST_NS) ?
 	       weight : 0;
 }

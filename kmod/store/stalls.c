@@ -3,7 +3,7 @@
  * Long waits, kept whole: a ring of the latest, and a set of the longest.
  *
  * The probes write only the ring, and the drain ranks what they have written. Until it has,
- * a stall gives up its place in the ring only to a longer one.
+ * a stall gives up its place in the ring only to a longer one, and only if the next is like it.
  *
  * In the set, a stall counts half as much for every LM_LONG_AGO windows of age. All
  * decay alike, so each has a fixed rank: the logarithm of its length plus the time at
@@ -158,12 +158,24 @@ void lm_stalls_rank(struct lm_stall_store *store)
 	store->last_ranked = last;
 }
 
-/* The length of the stall in this slot if it is not ranked yet, or else 0. It may be changing. */
-static u64 unranked_time(const struct stall *stall)
+static struct stall *ring_slot(struct lm_stall_store *store, unsigned int n)
 {
-	if (READ_ONCE(stall->ranked) == READ_ONCE(stall->detail.serial))
-		return 0;
-	return data_race(stall->detail.end - stall->detail.start);	/* only a guide */
+	return &store->stalls[n % LM_RECENT_STALLS];
+}
+
+static bool is_ranked(const struct stall *stall)
+{
+	return READ_ONCE(stall->ranked) == READ_ONCE(stall->detail.serial);
+}
+
+/* Whether slot @n may be given to a stall of @time. The slots may be changing, so it is a guide. */
+static bool may_replace(struct lm_stall_store *store, unsigned int n, u64 time)
+{
+	const struct stall *stall = ring_slot(store, n), *next = ring_slot(store, n + 1);
+
+	return is_ranked(stall) || data_race(stall->detail.end - stall->detail.start < time &&
+					     stall->detail.lock == next->detail.lock &&
+					     stall->detail.stack.rec.digest == next->detail.stack.rec.digest);
 }
 
 /*
@@ -176,11 +188,11 @@ struct lm_detail *lm_stalls_reserve(struct lm_stall_store *store, u64 time)
 
 	for (attempt = 0; attempt < ATTEMPTS; attempt++) {
 		unsigned int slot = atomic_inc_return(&store->last_slot);
-		struct stall *stall = &store->stalls[slot % LM_RECENT_STALLS];
+		struct stall *stall = ring_slot(store, slot);
 
-		if (unranked_time(&store->stalls[(slot + LM_RECENT_STALLS / 2) % LM_RECENT_STALLS]))
+		if (!is_ranked(ring_slot(store, slot + LM_RECENT_STALLS / 2)))
 			lm_tables_hurry();
-		if (unranked_time(stall) > time || !claim(stall))
+		if (!may_replace(store, slot, time) || !claim(stall))
 			continue;
 		/* After the claim, for lm_stalls_serial(). */
 		WRITE_ONCE(stall->detail.serial, atomic64_inc_return(&store->last_serial));

@@ -449,7 +449,7 @@ bool lm_table_spares_row(struct lm_table *table, u32 rows_to_come, u64 time, u64
 	size_t needed = min(rows_to_come, table->size / BYTES_PER_KEY) * sizeof(struct lm_row);
 
 	return time > total / HEAVY_SHARE ||
-	       lm_table_used(table) + needed <= table->size / 16 * (limits[LOCKMOD_ROW_LOCK][false] - 1);
+	       lm_table_used(table) + needed <= lm_table_limit(table, limits[LOCKMOD_ROW_LOCK][false] - 1);
 }
 
 /* Adds to the row of @kind, or those that stand in for it. The table gets @total time in all. */

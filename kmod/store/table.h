@@ -98,9 +98,15 @@ static inline bool lm_table_fresh(struct lm_table *table)
 	return lm_table_used(table) == table->used_when_fresh;
 }
 
+/* The OTHER rows, which every table has, do not count. */
+static inline u32 lm_table_limit(struct lm_table *table, unsigned int sixteenths)
+{
+	return table->size - (table->size - table->used_when_fresh) / 16 * (16 - sixteenths);
+}
+
 static inline bool lm_table_has_room(struct lm_table *table, unsigned int sixteenths)
 {
-	return atomic_read(&table->used) < table->size / 16 * sixteenths;
+	return atomic_read(&table->used) < lm_table_limit(table, sixteenths);
 }
 
 /* Past these, the rest of the table is kept for the rows that the drain will add. */

@@ -104,6 +104,22 @@ static void *join_crowd(void *unused)
 }
 
 /* The crowd is of threads, since so many processes stall on other locks as they exit. */
+/* With so small a budget, nearly all of these begin as brief waits. */
+GUEST_TEST(a_stall_in_a_storm_has_its_whole_stack)
+{
+	json_object *json, *stall;
+
+	load("detail_hz=1");
+	lmt("poke rounds=100");
+	lmt("poke rounds=10 hold_us=15000");
+	json = report("stalls -Y semaphore -S lmt_poke -E 100");
+	EXPECT_GE(length(json, "/stalls"), 10);
+	for_each_item(stall, json, "/stalls") {
+		EXPECT_STREQ("lmt_poke", text(stall, "/stack/0/function"));
+		EXPECT_TRUE(stack_has(stall, "/stack", "vfs_write"));
+	}
+}
+
 GUEST_TEST(one_crowd_does_not_push_out_an_earlier_stall)
 {
 	struct freeze earlier;
