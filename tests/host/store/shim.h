@@ -29,6 +29,7 @@ typedef __s64 s64;
 #define NUMA_NO_NODE	(-1)
 
 #define ____cacheline_aligned
+#define noinline
 #define likely(x)	(x)
 #define unlikely(x)	(x)
 /* One thread has no races. */
