@@ -4,6 +4,7 @@
 
 #include <linux/bits.h>
 #include <linux/hash.h>
+#include <linux/limits.h>
 
 struct module;
 
