@@ -15,7 +15,7 @@
  *
  *	STATUS TOTAL*
  *	( WINDOW ( STACK | THREAD | PROCESS | OBJECT | ROW )* COMMIT? )*
- *	CALLER* WORKLOAD* STALL* SLEEP* WAIT* SUSPECT* BLOCKED*
+ *	CALLER* WORKLOAD* STALL* SLEEP* WAIT* SUSPECT* BLOCKED* RUNNING*
  *
  * A SYMBOL may come anywhere after STATUS.
  *
@@ -76,6 +76,10 @@ enum lockmod_request_attr {
 /* This visits every task. */
 #define LOCKMOD_READ_BLOCKED	(1U << 7)
 #define LOCKMOD_READ_SLEEPS	(1U << 8)
+/* With WINDOWS, add the rows that are not about locks: those of sleeps and of disks. */
+#define LOCKMOD_READ_SLEEP_ROWS	(1U << 9)
+/* With BLOCKED, add the sleeps of every SLEEP_KIND, search for their blockers, and add RUNNING. */
+#define LOCKMOD_READ_BLOCKERS	(1U << 10)
 
 /**
  * enum lockmod_record - the kinds of record in a reply, with their attributes
@@ -83,8 +87,8 @@ enum lockmod_request_attr {
  * @LOCKMOD_REC_STATUS: INSTANCE, START (the load), START_WALL, END (the
  *	last drain), NOW, WALL (at NOW), LAST, SERIAL (of the newest stall),
  *	COUNTERS (from START to END), STACK_DEPTH, SAMPLE_HZ, STALL_MIN, READER,
- *	HIDDEN, LATE, LEFT_OUT, SLEEP_SERIAL, SLEEP_MIN, TICK, DETAIL_HZ. The SYMBOLs
- *	marked ANCHOR follow.
+ *	HIDDEN, LATE, LEFT_OUT, SLEEP_SERIAL, SLEEP_MIN, TICK, DETAIL_HZ, PROBES,
+ *	UNTIMED. The SYMBOLs marked ANCHOR follow.
  * @LOCKMOD_REC_TOTAL: all waits of one TYPE in windows 1 to LAST: TYPE and the
  *	statistics, which are COUNT, TIME, MIN, MAX, SPIN, ABORTED and HISTOGRAM.
  * @LOCKMOD_REC_SYMBOL: what a frame or lock is: ID, and where known NAME, OFFSET,
@@ -102,6 +106,7 @@ enum lockmod_request_attr {
  *	OBJECT_REF. Blame adds HOLD_TIME and HOLD_MAX, and to the holder EVIDENCE,
  *	HOLDER_RUN_STATE, HOLDER_PROCESS_REF and HOLDER_SITE_REF. A REF is defined
  *	earlier in the same window. A stack that could not be taken has no REF.
+ *	Rows of sleeps and disks have DISK in place of the lock, and no TYPE.
  * @LOCKMOD_REC_COMMIT: the window is whole
  * @LOCKMOD_REC_CALLER: counters that do not decrease while START stays the same:
  *	START, TYPE, FRAMES (the first few), COUNT, TIME. A bounded set, from which
@@ -125,16 +130,22 @@ enum lockmod_request_attr {
  * @LOCKMOD_REC_SUSPECT: a task that seems to hold a lock whose WAITs name no holder:
  *	LOCK, TYPE (of one of those waits), EVIDENCE, CLUES, HOLDER, HOLDER_PROCESS,
  *	HOLDER_STATE, HOLDER_SCHED, HOLDER_FRAMES. A lock can have several, best first.
- * @LOCKMOD_REC_BLOCKED: a task in uninterruptible sleep that has no WAIT: START, END,
- *	WALL, TASK, STATE, SCHED, PROCESS, FRAMES, KILLABLE, and BEFORE_LOAD if all that
- *	is known is that it has slept since START or before.
- * @LOCKMOD_REC_SLEEP: a long sleep of that kind that has ended: SERIAL (counted apart
+ * @LOCKMOD_REC_BLOCKED: a task in a blocked sleep that has no WAIT: START, END, WALL,
+ *	TASK, STATE, SCHED, PROCESS, FRAMES, KILLABLE, SLEEP_KIND, and BEFORE_LOAD if all
+ *	that is known is that it has slept since START or before. Where known, also DISK,
+ *	OBJECT, and a task that must get on for the sleep to end: REASON (TASK), EVIDENCE,
+ *	HOLDER, HOLDER_PROCESS, HOLDER_STATE, HOLDER_SCHED, HOLDER_FRAMES. In a wait for
+ *	a work item, HOLDER_SITE is one frame in that item's function.
+ * @LOCKMOD_REC_SLEEP: a long uninterruptible sleep that has ended: SERIAL (counted apart
  *	from stalls), START, END, WALL, TASK, PROCESS, FRAMES, and whoever ended it:
  *	REASON (TASK or INTERRUPT), HOLDER_FRAMES, and for a task HOLDER, HOLDER_PROCESS.
+ *	Where known, also DISK and OBJECT. It is counted in a row as well.
  * @LOCKMOD_REC_OBJECT: REF, OBJECT
  * @LOCKMOD_REC_WORKLOAD: one ACCOUNT of the cgroup whose path is NAME, or without NAME, of
  *	all cgroups that have no record of their own: START, TIME, STALLED. The last two
  *	count from START, which no other record has, and never decrease. A bounded set.
+ * @LOCKMOD_REC_RUNNING: the task that has a CPU, unless that is idle: START (when it got
+ *	the CPU; END if unknown), END, WALL, TASK, STATE, SCHED, PROCESS.
  */
 enum lockmod_record {
 	LOCKMOD_REC_UNSPEC,
@@ -155,6 +166,7 @@ enum lockmod_record {
 	LOCKMOD_REC_SLEEP,
 	LOCKMOD_REC_OBJECT,
 	LOCKMOD_REC_WORKLOAD,
+	LOCKMOD_REC_RUNNING,
 };
 
 enum lockmod_attr {
@@ -261,8 +273,28 @@ enum lockmod_attr {
 	LOCKMOD_A_LOW_RES,	/* flag, in STATUS: with no high-resolution timers, nothing is sampled */
 	LOCKMOD_A_DETAIL_HZ,	/* u32: waits that a CPU describes in a second; 0 for all */
 
+	LOCKMOD_A_PROBES,	/* u32: LOCKMOD_PROBE_*, for the rows that are being recorded */
+	LOCKMOD_A_UNTIMED,	/* u64: sleeps since the load that found no room, and are in no row */
+	LOCKMOD_A_SLEEP_KIND,	/* u8: enum lockmod_sleep_kind */
+	LOCKMOD_A_DISK,		/* u32: the number of a whole disk, encoded as stat() does */
+	LOCKMOD_A_BUSY,		/* u64: the time for which a disk had I/O in flight */
+	LOCKMOD_A_UNANSWERED,	/* u64: the length of the windows in which it completed none of that */
+
 	__LOCKMOD_ATTR_MAX,
 	LOCKMOD_ATTR_MAX = __LOCKMOD_ATTR_MAX - 1
+};
+
+#define LOCKMOD_PROBE_SLEEPS	(1U << 0)
+#define LOCKMOD_PROBE_BIOS	(1U << 1)	/* LOAD and DISK rows, and the DISK of short sleeps */
+#define LOCKMOD_PROBE_DIRTY	(1U << 2)
+
+/* The sleeps in which a task is blocked, as opposed to idle. */
+enum lockmod_sleep_kind {
+	LOCKMOD_SLEEP_UNINTERRUPTIBLE,
+	LOCKMOD_SLEEP_INTERRUPTIBLE,	/* in a function that waits for another task */
+	LOCKMOD_SLEEP_FROZEN,		/* by either version of the freezer */
+
+	LOCKMOD_NR_SLEEP_KINDS
 };
 
 enum lockmod_task_attr {
@@ -310,6 +342,21 @@ enum lockmod_sched_attr {
 /*
  * The object that a lock is part of. An address can be reused, so two waits are for the
  * same lock only if their LOCKs are equal and their objects' IDs do not differ.
+ *
+ * For a sleep, the object is what the task waited for, and its CLASS is one of these:
+ *
+ *	folio		a page of the file PATH, charged to CGROUP_ID
+ *	buffer		a block of the disk DEVICE
+ *	j_wait_updates, j_wait_done_commit, j_wait_transaction_locked
+ *			that queue of a filesystem's journal
+ *	mq_freeze_wq	the queue of the disk DEVICE, to be drained or thawed
+ *	file_lock	a flock() or POSIX lock on the file PATH
+ *	rpc		an answer from SERVER
+ *	memory.high	that limit of CGROUP
+ *	file		nothing that was recognised, in a system call on the file PATH
+ *
+ * A journal also has the PATH of the system call's file, if that is in its filesystem.
+ * In LOAD, DIRTIED and DISK rows the CLASS is "disk", and DEVICE is the whole disk's name.
  */
 enum lockmod_object_attr {
 	LOCKMOD_OBJECT_UNSPEC,
@@ -325,6 +372,9 @@ enum lockmod_object_attr {
 	LOCKMOD_OBJECT_TGID,	/* u32: of the process that it belongs to */
 	LOCKMOD_OBJECT_COMM,	/* string: likewise */
 	LOCKMOD_OBJECT_CGROUP,	/* string: the path of the cgroup that it belongs to */
+	LOCKMOD_OBJECT_CGROUP_ID, /* u64: that cgroup's, in cgroup v2; it may come without the path */
+	LOCKMOD_OBJECT_FS_DEV,	/* u32: the filesystem's st_dev, as in /proc/PID/mountinfo */
+	LOCKMOD_OBJECT_SERVER,	/* string */
 
 	__LOCKMOD_OBJECT_MAX,
 	LOCKMOD_OBJECT_MAX = __LOCKMOD_OBJECT_MAX - 1
@@ -351,6 +401,22 @@ enum lockmod_object_attr {
  *
  * SPINNING and SPINNING_OTHER add up to the CPU time that the scheduler's tick found
  * spinning for a lock with no traced wait. They have SAMPLES, and COUNT is the same.
+ *
+ * The four SLEEP kinds add up to all blocked sleeps that are no traced wait, each from the
+ * switch to the wake-up, and booked at the wake-up. They have COUNT, TIME, MIN and MAX, all
+ * exact. The holder is the waker: REASON is TASK or INTERRUPT, HOLDER_STACK_REF is where the
+ * wake-up came from, and a task has HOLDER_REF, HOLDER_PROCESS_REF and the EVIDENCE WAKER.
+ * In a storm some rows are brief: the stack ends after a few frames with LOCKMOD_BRIEF_MARK,
+ * and REASON is NOT_SAMPLED. Only sleeps of a millisecond or more have objects.
+ *
+ * LOAD and LOAD_OTHER add up to the bios that were submitted, and DIRTIED and DIRTIED_OTHER to
+ * the folios that were made dirty. COUNT is their number, and TIME, MIN and MAX are in bytes.
+ * A bio counts once on each disk of a stack. The object's CGROUP is the bio's own, unless that
+ * is the root. If a worker submitted it, the stack is one frame in the work item's function.
+ *
+ * A DISK row has the kernel's own statistics. COUNT is the requests completed, TIME the sum of
+ * their latencies, and MIN and MAX the lowest and highest mean latency of a window. It also has
+ * BUSY and UNANSWERED. A disk has such rows from the window after its first LOAD row.
  */
 enum lockmod_row_kind {
 	LOCKMOD_ROW_FULL,	/* stack, process, thread, lock, CPU, first holder */
@@ -368,6 +434,16 @@ enum lockmod_row_kind {
 	LOCKMOD_ROW_SAMPLE,	/* as FULL */
 	LOCKMOD_ROW_SAMPLE_STACK, /* stack, process */
 	LOCKMOD_ROW_SAMPLE_OTHER,
+	LOCKMOD_ROW_SLEEP,	/* stack, process, thread, disk, object, waker */
+	LOCKMOD_ROW_SLEEP_WAKER, /* stack, process, disk, waker */
+	LOCKMOD_ROW_SLEEP_STACK, /* stack, process, disk */
+	LOCKMOD_ROW_SLEEP_OTHER,
+	LOCKMOD_ROW_LOAD,	/* stack, process, disk, object */
+	LOCKMOD_ROW_LOAD_OTHER,
+	LOCKMOD_ROW_DIRTIED,	/* process, disk, object; neither of those for NFS or FUSE */
+	LOCKMOD_ROW_DIRTIED_OTHER,
+	LOCKMOD_ROW_DISK,	/* disk, object */
+	LOCKMOD_ROW_DISK_OTHER,
 
 	LOCKMOD_NR_ROW_KINDS
 };
@@ -426,7 +502,10 @@ enum lockmod_evidence {
 	 */
 	LOCKMOD_EVIDENCE_RELEASE,
 	LOCKMOD_EVIDENCE_QUEUE,		/* it got the spinlock while others were queued */
-	LOCKMOD_EVIDENCE_LIKELY,	/* only in a SUSPECT: see its CLUES */
+	LOCKMOD_EVIDENCE_LIKELY,	/* circumstantial; a SUSPECT has its CLUES */
+	LOCKMOD_EVIDENCE_WAKER,		/* it ended the sleep */
+	LOCKMOD_EVIDENCE_HANDLE,	/* it has a handle open in the journal's transaction */
+	LOCKMOD_EVIDENCE_WORKER,	/* it runs the work item or the journal's commits, or is due to */
 
 	LOCKMOD_NR_EVIDENCE
 };

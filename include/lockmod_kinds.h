@@ -53,7 +53,9 @@ enum lockmod_dimension {
 	LOCKMOD_DIM_LOCK	= 1 << 3,
 	LOCKMOD_DIM_CPU		= 1 << 4,
 	LOCKMOD_DIM_HOLDER	= 1 << 5,
-	LOCKMOD_DIM_ALL		= (1 << 6) - 1,
+	LOCKMOD_DIM_ALL		= (1 << 6) - 1,	/* that a wait for a lock has */
+	/* In a row that has this, LOCKMOD_DIM_LOCK stands for the object alone. */
+	LOCKMOD_DIM_DISK	= 1 << 6,
 };
 
 /* What a row's statistics are of. */
@@ -62,7 +64,17 @@ enum lockmod_measure {
 	LOCKMOD_MEASURE_BLAME,
 	LOCKMOD_MEASURE_SPINNING,
 	LOCKMOD_MEASURE_SAMPLED,
+	LOCKMOD_MEASURE_SLEEPS,
+	LOCKMOD_MEASURE_LOAD,		/* bytes */
+	LOCKMOD_MEASURE_DIRTIED,	/* bytes */
+	LOCKMOD_MEASURE_DISK,
 };
+
+static inline int lockmod_measure_is_of_locks(enum lockmod_measure measure)
+{
+	return measure != LOCKMOD_MEASURE_SLEEPS && measure != LOCKMOD_MEASURE_LOAD &&
+	       measure != LOCKMOD_MEASURE_DIRTIED && measure != LOCKMOD_MEASURE_DISK;
+}
 
 #define LOCKMOD_NR_PROJECTIONS 3
 
@@ -121,6 +133,36 @@ static const struct lockmod_row_info lockmod_rows[LOCKMOD_NR_ROW_KINDS] = {
 		LOCKMOD_KIND(SAMPLE_OTHER)
 	},
 	[LOCKMOD_ROW_SAMPLE_OTHER] = { "sample_other", LOCKMOD_MEASURE_SAMPLED, 0, 0x7, 0 },
+	[LOCKMOD_ROW_SLEEP] = {
+		"sleep", LOCKMOD_MEASURE_SLEEPS,
+		(LOCKMOD_DIM_ALL & ~LOCKMOD_DIM_CPU) | LOCKMOD_DIM_DISK, 0x7, LOCKMOD_KIND(SLEEP_WAKER)
+	},
+	[LOCKMOD_ROW_SLEEP_WAKER] = {
+		"sleep_waker", LOCKMOD_MEASURE_SLEEPS,
+		LOCKMOD_DIM_STACK | LOCKMOD_DIM_PROCESS | LOCKMOD_DIM_DISK | LOCKMOD_DIM_HOLDER, 0x7,
+		LOCKMOD_KIND(SLEEP_STACK)
+	},
+	[LOCKMOD_ROW_SLEEP_STACK] = {
+		"sleep_stack", LOCKMOD_MEASURE_SLEEPS,
+		LOCKMOD_DIM_STACK | LOCKMOD_DIM_PROCESS | LOCKMOD_DIM_DISK, 0x7, LOCKMOD_KIND(SLEEP_OTHER)
+	},
+	[LOCKMOD_ROW_SLEEP_OTHER] = { "sleep_other", LOCKMOD_MEASURE_SLEEPS, 0, 0x7, 0 },
+	[LOCKMOD_ROW_LOAD] = {
+		"load", LOCKMOD_MEASURE_LOAD,
+		LOCKMOD_DIM_STACK | LOCKMOD_DIM_PROCESS | LOCKMOD_DIM_DISK | LOCKMOD_DIM_LOCK, 0x7,
+		LOCKMOD_KIND(LOAD_OTHER)
+	},
+	[LOCKMOD_ROW_LOAD_OTHER] = { "load_other", LOCKMOD_MEASURE_LOAD, 0, 0x7, 0 },
+	[LOCKMOD_ROW_DIRTIED] = {
+		"dirtied", LOCKMOD_MEASURE_DIRTIED,
+		LOCKMOD_DIM_PROCESS | LOCKMOD_DIM_DISK | LOCKMOD_DIM_LOCK, 0x7, LOCKMOD_KIND(DIRTIED_OTHER)
+	},
+	[LOCKMOD_ROW_DIRTIED_OTHER] = { "dirtied_other", LOCKMOD_MEASURE_DIRTIED, 0, 0x7, 0 },
+	[LOCKMOD_ROW_DISK] = {
+		"disk", LOCKMOD_MEASURE_DISK, LOCKMOD_DIM_DISK | LOCKMOD_DIM_LOCK, 0x7,
+		LOCKMOD_KIND(DISK_OTHER)
+	},
+	[LOCKMOD_ROW_DISK_OTHER] = { "disk_other", LOCKMOD_MEASURE_DISK, 0, 0x7, 0 },
 };
 
 /* Whether rows of @kind are among those that hold each wait exactly once. */
