@@ -3,11 +3,12 @@
 
 #include "capture/schema.h"
 #include "lockmod_kinds.h"
+#include "model/fact.h"
 #include "model/stats.h"
 
-static bool is_sampled(const struct row *row)
+static bool has_histogram(const struct row *row)
 {
-	return lockmod_rows[row->kind].measure != LOCKMOD_MEASURE_WAITS;
+	return lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_WAITS;
 }
 
 void row_trim(struct row *row)
@@ -27,7 +28,9 @@ void row_trim(struct row *row)
 		subject->cpu = 0;
 	if (!(dimensions & LOCKMOD_DIM_HOLDER))
 		subject->holder = (struct holder){};
-	if (is_sampled(row))
+	if (!(dimensions & LOCKMOD_DIM_DISK))
+		subject->disk = 0;
+	if (!has_histogram(row))
 		memset(row->stats.buckets, 0, sizeof(row->stats.buckets));
 }
 
@@ -36,7 +39,7 @@ void row_mend(struct row *row)
 	struct stats *stats = &row->stats;
 	uint64_t left = stats->count, mean;
 
-	if (row->kind >= LOCKMOD_NR_ROW_KINDS || is_sampled(row) || !stats->count)
+	if (row->kind >= LOCKMOD_NR_ROW_KINDS || !has_histogram(row) || !stats->count)
 		return;
 	stats->max = min_u64(stats->max, stats->time);
 	stats->min = min_u64(stats->min, stats->max);
@@ -93,7 +96,7 @@ static const char *check_row(const struct row *row)
 	if (row->kind >= LOCKMOD_NR_ROW_KINDS)
 		return "its kind is out of range";
 	return check_subject(&row->subject, lockmod_rows[row->kind].dimensions) ?:
-	       is_sampled(row) ? NULL : check_stats(&row->stats);
+	       has_histogram(row) ? check_stats(&row->stats) : NULL;
 }
 
 static const char *check_suspect(const struct suspect *suspect)
@@ -103,6 +106,17 @@ static const char *check_suspect(const struct suspect *suspect)
 	if (!subject->lock || subject->holder.reason != LOCKMOD_REASON_TASK)
 		return "it has no lock, or is not a task";
 	return check_subject(subject, 0);
+}
+
+static const char *check_fact(const struct fact *fact)
+{
+	enum fact_kind kind = fact->kind;
+
+	if ((!fact->text && (kind == FACT_MOUNT || kind == FACT_ALIAS)) ||
+	    (!fact->name && (kind == FACT_LIMIT || kind == FACT_PRESSURE || kind == FACT_SERVER)) ||
+	    (!fact->cgroup && kind == FACT_LIMIT) || (!fact->process && kind == FACT_SERVER))
+		return "it lacks a field that its kind needs";
+	return NULL;
 }
 
 static const char *check_symbol(const struct symbol *symbol)
@@ -132,10 +146,13 @@ const char *check_entry(enum list list, const void *entry)
 	case LIST_STALLS:
 	case LIST_BLOCKED:
 	case LIST_SLEEPS:
+	case LIST_RUNNING:
 		return wait->start > wait->end ? "it ends before it starts" :
 		       check_subject(&wait->subject, LOCKMOD_DIM_ALL);
 	case LIST_SUSPECTS:
 		return check_suspect(entry);
+	case LIST_FACTS:
+		return check_fact(entry);
 	default:
 		return NULL;
 	}

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "capture/decode.h"
+#include "model/fact.h"
 #include "model/names.h"
 #include "model/stats.h"
 #include "util/msg.h"
@@ -23,6 +24,7 @@ union entry {
 	struct suspect suspect;
 	struct caller_total caller;
 	struct workload_total workload;
+	struct fact fact;
 };
 
 static int decode_entry(struct decoder *decoder, json_object *json, enum list id,
@@ -439,7 +441,7 @@ static int decode_row(struct decoder *decoder, const char *text, struct row *row
 /* NULL if the entries of the list have none. */
 static struct subject *subject_of(enum list id, union entry *entry)
 {
-	if (id < LIST_ROWS || id == LIST_CALLERS)
+	if (id < LIST_ROWS || id == LIST_CALLERS || id == LIST_FACTS)
 		return NULL;
 	if (id == LIST_ROWS)
 		return &entry->row.subject;
@@ -448,12 +450,12 @@ static struct subject *subject_of(enum list id, union entry *entry)
 	return id == LIST_SUSPECTS ? &entry->suspect.subject : &entry->wait.subject;
 }
 
-/* Only a task has evidence, and in a sleep not even that. */
+/* Only a task has evidence, and the waker of a long sleep needs none. */
 static void imply_evidence(struct holder *holder, enum list id)
 {
-	if (holder->reason != LOCKMOD_REASON_TASK || id == LIST_BLOCKED || id == LIST_SLEEPS)
+	if (holder->reason != LOCKMOD_REASON_TASK)
 		holder->evidence = LOCKMOD_EVIDENCE_NONE;
-	else if (!holder->evidence)
+	else if (!holder->evidence && id != LIST_SLEEPS)
 		holder->evidence = id == LIST_SUSPECTS ? LOCKMOD_EVIDENCE_LIKELY : LOCKMOD_EVIDENCE_OWNER;
 }
 
@@ -524,7 +526,7 @@ static size_t names_size(const struct subject *subject)
 
 	if (object)
 		size += name_size(object->path) + name_size(object->fs_type) +
-			name_size(object->device) + name_size(object->cgroup);
+			name_size(object->device) + name_size(object->cgroup) + name_size(object->server);
 	return size;
 }
 
@@ -535,6 +537,8 @@ static int charge_entry(struct decoder *decoder, uint64_t before, enum list id, 
 		decoder->stack_memory += decoder->memory - before;
 	else if (subject_of(id, entry))
 		decoder->memory += names_size(subject_of(id, entry));
+	else if (id == LIST_FACTS && entry->fact.process)
+		decoder->memory += name_size(entry->fact.process->cgroup);
 	if (decoder->memory > (CAPTURE_MEMORY_MIB << 20) + CAPTURE_MEMORY_RATIO * decoder->file_size)
 		return fail_in(decoder, "one batch needs more memory than the limit of %d MiB plus %d times the file's size; no real capture compresses so well",
 			       CAPTURE_MEMORY_MIB, CAPTURE_MEMORY_RATIO);

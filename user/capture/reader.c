@@ -233,6 +233,10 @@ static int read_commit(struct reader *reader, json_object *record, struct batch 
 		reader->snapshot.nr_workloads = lists[LIST_WORKLOADS].nr;
 		reader->snapshot.suspects = lists[LIST_SUSPECTS].items;
 		reader->snapshot.nr_suspects = lists[LIST_SUSPECTS].nr;
+		reader->snapshot.running = lists[LIST_RUNNING].items;
+		reader->snapshot.nr_running = lists[LIST_RUNNING].nr;
+		reader->snapshot.facts = lists[LIST_FACTS].items;
+		reader->snapshot.nr_facts = lists[LIST_FACTS].nr;
 	}
 	return 1;
 }

@@ -7,6 +7,7 @@
 #include <sys/random.h>
 
 #include "capture/capture.h"
+#include "model/fact.h"
 #include "model/source.h"
 #include "util/msg.h"
 
@@ -114,6 +115,7 @@ static void redact_lock(struct rewriter *rewriter, struct lock *lock)
 		return;
 	object->path = NULL;
 	object->device = NULL;
+	object->server = NULL;
 	object->cgroup = redact_cgroup(rewriter, object->cgroup);
 	if (*object->comm)
 		redact_comm(rewriter, object->comm);
@@ -148,6 +150,22 @@ static void redact_subject(struct rewriter *rewriter, struct subject *subject)
 		redact_lock(rewriter, (struct lock *)subject->lock);
 }
 
+/* Mount points and aliases are nothing but names, and a fact of an unknown kind may hold any. */
+static void redact_snapshot(struct rewriter *rewriter, struct snapshot *snapshot)
+{
+	struct fact *facts = (struct fact *)snapshot->facts;
+	size_t kept = 0;
+
+	array_for_each(fact, facts, snapshot->nr_facts) {
+		if (fact->kind == FACT_MOUNT || fact->kind == FACT_ALIAS || fact->kind == FACT_UNKNOWN)
+			continue;
+		fact->cgroup = redact_cgroup(rewriter, fact->cgroup);
+		redact_process(rewriter, (struct process *)fact->process);
+		facts[kept++] = *fact;
+	}
+	snapshot->nr_facts = kept;
+}
+
 static void redactor_free(struct rewriter *rewriter)
 {
 	struct redactor *redactor = redactor_of(rewriter);
@@ -165,6 +183,7 @@ struct source *redact_source(struct source *source)
 		.origin = redact_origin,
 		.frame = redact_symbol,
 		.subject = redact_subject,
+		.snapshot = redact_snapshot,
 		.free = redactor_free,
 	};
 	struct redactor *redactor = rewriter_new(sizeof(*redactor), source, &ops);

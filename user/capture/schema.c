@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "capture/schema.h"
+#include "model/fact.h"
 #include "model/names.h"
 #include "model/workload.h"
 
@@ -20,6 +21,9 @@ static const struct vocabulary
 	evidences = { evidence_name, LOCKMOD_NR_EVIDENCE, LOCKMOD_EVIDENCE_LIKELY, true },
 	run_states = { run_state_name, LOCKMOD_NR_RUN_STATES, LOCKMOD_RUN_UNKNOWN, true },
 	accounts = { account_name, LOCKMOD_NR_ACCOUNTS, LOCKMOD_NR_ACCOUNTS },
+	sleep_kinds = { sleep_kind_name, LOCKMOD_NR_SLEEP_KINDS, LOCKMOD_SLEEP_INTERRUPTIBLE, true },
+	fact_kinds = { fact_kind_name, NR_FACT_KINDS, FACT_UNKNOWN },
+	probes = { probe_name, NR_PROBES, .optional = true },
 	blind_spots = { blind_spot_name, NR_BLIND_SPOTS };
 
 const struct member schema_origin[] = {
@@ -36,6 +40,7 @@ const struct member schema_origin[] = {
 	FIELD("stall_min", VALUE_U64, struct origin, stall_min),
 	FIELD("sleep_min", VALUE_U64, struct origin, sleep_min),
 	FIELD("tick", VALUE_U64, struct origin, tick),
+	{ "probes", VALUE_BITS, offsetof(struct origin, probes), .words = &probes },
 	{ "blamed_types", VALUE_TYPES, offsetof(struct origin, blamed_types), .words = &types },
 	{ "blind_spots", VALUE_BITS, offsetof(struct origin, blind_spots), .words = &blind_spots },
 	FIELD("hidden", VALUE_BOOL, struct origin, hidden),
@@ -67,6 +72,8 @@ const struct member schema_snapshot[] = {
 	FIELD("has_suspects", VALUE_BOOL, struct snapshot, has_suspects),
 	FIELD("has_blocked", VALUE_BOOL, struct snapshot, has_blocked),
 	FIELD("has_sleeps", VALUE_BOOL, struct snapshot, has_sleeps),
+	FIELD("has_blockers", VALUE_BOOL, struct snapshot, has_blockers),
+	FIELD("untimed", VALUE_U64, struct snapshot, untimed),
 	FIELD("last_sleep_serial", VALUE_U64, struct snapshot, serials[WAIT_SLEEP].last),
 	FIELD("dropped_sleeps", VALUE_U64, struct snapshot, serials[WAIT_SLEEP].dropped),
 	{}
@@ -105,6 +112,9 @@ const struct member schema_row[ROW_COLUMNS] = {
 	REF("next", LIST_THREADS, struct row, subject.holder.next),
 	FIELD("hold_time", VALUE_U64, struct row, stats.hold_time),
 	FIELD("hold_max", VALUE_U64, struct row, stats.hold_max),
+	FIELD("disk", VALUE_U32, struct row, subject.disk),
+	FIELD("busy", VALUE_U64, struct row, busy),
+	FIELD("unanswered", VALUE_U64, struct row, unanswered),
 };
 
 static const struct member symbol_fields[] = {
@@ -166,6 +176,9 @@ static const struct member object_fields[] = {
 	FIELD("tgid", VALUE_U32, struct lock_object, tgid),
 	FIELD("comm", VALUE_COMM, struct lock_object, comm),
 	FIELD("cgroup", VALUE_NAME, struct lock_object, cgroup),
+	FIELD("cgroup_id", VALUE_U64, struct lock_object, cgroup_id),
+	FIELD("fs_dev", VALUE_U32, struct lock_object, fs_dev),
+	FIELD("server", VALUE_NAME, struct lock_object, server),
 	{}
 };
 
@@ -211,6 +224,8 @@ static const struct member wait_fields[] = {
 	FIELD("deadlocked", VALUE_BOOL, struct wait, deadlocked),
 	FIELD("lost_wakeup", VALUE_BOOL, struct wait, lost_wakeup),
 	FIELD("killable", VALUE_BOOL, struct wait, killable),
+	WORD("sleep_kind", sleep_kinds, struct wait, sleep_kind),
+	FIELD("disk", VALUE_U32, struct wait, subject.disk),
 	FIELD("switches", VALUE_U64, struct wait, switches),
 	FIELD("serial", VALUE_U64, struct wait, serial),
 	FIELD("holder_time", VALUE_U64, struct wait, holder_time),
@@ -256,6 +271,17 @@ static const struct member workload_fields[] = {
 	{}
 };
 
+static const struct member fact_fields[] = {
+	WORD("kind", fact_kinds, struct fact, kind),
+	FIELD("device", VALUE_U32, struct fact, device),
+	FIELD("value", VALUE_COUNT, struct fact, value),
+	FIELD("name", VALUE_NAME, struct fact, name),
+	FIELD("text", VALUE_NAME, struct fact, text),
+	FIELD("cgroup", VALUE_NAME, struct fact, cgroup),
+	REF("process", LIST_PROCESSES, struct fact, process),
+	{}
+};
+
 const enum list schema_wait_lists[NR_WAIT_CLASSES][2] = {
 	[WAIT_LOCK] = { LIST_WAITS, LIST_STALLS },
 	[WAIT_SLEEP] = { LIST_BLOCKED, LIST_SLEEPS },
@@ -276,4 +302,6 @@ const struct list_schema schema_lists[NR_LISTS] = {
 	[LIST_BLOCKED] = { "blocked", wait_fields, sizeof(struct wait), false },
 	[LIST_SLEEPS] = { "sleeps", wait_fields, sizeof(struct wait), false },
 	[LIST_WORKLOADS] = { "workloads", workload_fields, sizeof(struct workload_total), false },
+	[LIST_RUNNING] = { "running", wait_fields, sizeof(struct wait), false },
+	[LIST_FACTS] = { "facts", fact_fields, sizeof(struct fact), false },
 };

@@ -51,6 +51,8 @@ enum list {
 	LIST_BLOCKED,
 	LIST_SLEEPS,
 	LIST_WORKLOADS,
+	LIST_RUNNING,
+	LIST_FACTS,
 
 	NR_LISTS,
 	/* Those before it last until the next header, and the rest for one batch. */
@@ -98,7 +100,7 @@ struct member {
 
 /* A row is a string of columns, and may stop anywhere after its time. */
 #define ROW_MIN_COLUMNS	11
-#define ROW_COLUMNS	25
+#define ROW_COLUMNS	28
 
 struct list_schema {
 	const char *name;

@@ -215,7 +215,7 @@ static void put_lines(struct capture_writer *writer, struct json_writer *json, c
 
 static void put_bits(struct json_writer *json, const struct member *field, unsigned int bits)
 {
-	if (field->type == VALUE_TYPES && bits == owner_types())
+	if (field->type == VALUE_TYPES ? bits == owner_types() : field->words->optional && !bits)
 		return;
 	jw_open(json, field->key, '[');
 	for (unsigned int i = 0; i < field->words->nr; i++)
@@ -518,6 +518,8 @@ int capture_write(struct capture_writer *writer, const struct batch *batch)
 		encode_list(writer, LIST_CALLERS, snapshot->callers, snapshot->nr_callers);
 		encode_list(writer, LIST_WORKLOADS, snapshot->workloads, snapshot->nr_workloads);
 		encode_list(writer, LIST_SUSPECTS, snapshot->suspects, snapshot->nr_suspects);
+		encode_list(writer, LIST_RUNNING, snapshot->running, snapshot->nr_running);
+		encode_list(writer, LIST_FACTS, snapshot->facts, snapshot->nr_facts);
 	}
 	buffer_puts(&json->text, "}\n");
 	encode_commit(writer);

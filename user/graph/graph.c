@@ -249,7 +249,7 @@ static void add_window(struct graph *graph, const struct window *window, const s
 		const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 		struct edge edge;
 
-		if (kind->measure == LOCKMOD_MEASURE_SAMPLED)
+		if (kind->measure == LOCKMOD_MEASURE_SAMPLED || !lockmod_measure_is_of_locks(kind->measure))
 			continue;
 		graph->blurred |= may_hide_burst(window, row);
 		if (!row->stats.time || !makes_edge(row))

@@ -25,7 +25,8 @@
 
 #define INITIAL_PID_NS	0xEFFFFFFC
 
-#define PRESENT_PARTS	(LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED)
+#define PRESENT_PARTS	(LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | \
+			 LOCKMOD_READ_BLOCKERS)
 #define SNAPSHOT_PARTS	(PRESENT_PARTS | LOCKMOD_READ_CALLERS | LOCKMOD_READ_STALLS | \
 			 LOCKMOD_READ_SLEEPS)
 
@@ -50,6 +51,7 @@ struct live {
 	uint32_t parts;			/* those of the last request */
 
 	uint64_t cursors[NR_WAIT_CLASSES];
+	uint64_t untimed;		/* the status's, at the last snapshot */
 	uint64_t covered;		/* windows have been delivered up to this time */
 	struct window quiet;
 	struct snapshot snapshot;
@@ -137,6 +139,8 @@ static void adopt(struct live *live, bool from_load)
 	origin.instance = status->instance;
 	origin.blamed_types = origin.sample_hz ? BIT(LOCKMOD_NR_TYPES) - 1 : 0;
 	origin.counts_left_out = true;
+	if (!(live->options.parts & LOCKMOD_READ_SLEEP_ROWS))
+		origin.probes = 0;
 	origin.counted_since = from_load ? status->start_wall : 0;
 	origin.has_command = live->options.command && live->options.command_is_scope;
 	if (status->nr_anchors)
@@ -147,6 +151,7 @@ static void adopt(struct live *live, bool from_load)
 	live->covered = live->ledger.end;
 	live->cursors[WAIT_LOCK] = from_load ? 0 : status->serial;
 	live->cursors[WAIT_SLEEP] = from_load ? 0 : status->sleep_serial;
+	live->untimed = from_load ? 0 : status->untimed;
 }
 
 static bool stage_start(struct live *live, struct batch *batch)
@@ -307,7 +312,12 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 		.has_sleeps = live->parts & LOCKMOD_READ_SLEEPS,
 		.suspects = look->suspects,
 		.nr_suspects = look->nr_suspects,
+		.has_blockers = live->parts & LOCKMOD_READ_BLOCKERS,
+		.running = look->running,
+		.nr_running = look->nr_running,
+		.untimed = sub_sat(look->status.untimed, live->untimed),
 	};
+	live->untimed = look->status.untimed;
 	take_waits(live, look);
 	live->schedule.in_hang = snapshot_has_long_wait(&live->snapshot);
 	batch->snapshot = &live->snapshot;
@@ -358,7 +368,7 @@ static bool stage_read(struct live *live, struct batch *batch)
 	} else if (live->options.parts & LOCKMOD_READ_WINDOWS) {
 		batch->window = ledger_finish(&live->ledger, &live->reply.status);
 		if (batch->window)
-			note("the module merged part of its history before it was read; those waits count as (other), without blame, and a larger history_kb avoids that");
+			note("the module merged part of its history before it was read; those waits count as (other), without blame, its sleeps are missing, and a larger history_kb avoids that");
 		live->stage = stage_cover;
 	} else {
 		live->stage = stage_snapshot;

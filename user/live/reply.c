@@ -148,6 +148,9 @@ static const struct lock *read_object(struct arena *arena, const struct attrs *o
 	object->tgid = attr_u32(&attrs, LOCKMOD_OBJECT_TGID);
 	read_comm(object->comm, &attrs, LOCKMOD_OBJECT_COMM);
 	object->cgroup = read_name(arena, &attrs, LOCKMOD_OBJECT_CGROUP);
+	object->cgroup_id = attr_u64(&attrs, LOCKMOD_OBJECT_CGROUP_ID);
+	object->fs_dev = attr_u32(&attrs, LOCKMOD_OBJECT_FS_DEV);
+	object->server = read_name(arena, &attrs, LOCKMOD_OBJECT_SERVER);
 
 	lock = arena_alloc(arena, sizeof(*lock));
 	lock->class = read_name(arena, &attrs, LOCKMOD_OBJECT_CLASS);
@@ -238,8 +241,9 @@ static void read_subject(struct reply *reply, struct arena *arena, struct subjec
 
 	subject->type = read_type(attrs);
 	subject->cpu = attr_u32(attrs, LOCKMOD_A_CPU);
+	subject->disk = attr_u32(attrs, LOCKMOD_A_DISK);
 	lock.id = attr_u64(attrs, LOCKMOD_A_LOCK);
-	if (!lock.id)
+	if (!lock.id && (!named || subject->type))
 		return;
 
 	lock.address = attr_u64(attrs, LOCKMOD_A_ADDRESS);
@@ -248,6 +252,8 @@ static void read_subject(struct reply *reply, struct arena *arena, struct subjec
 	lock.symbol = find_symbol(reply, lock.id);
 	if (lock.symbol && !lock.symbol->name)
 		lock.symbol = NULL;
+	/* A sleep or a disk has only its object. */
+	lock.id = lock.id ?: named->object->id;
 	subject->lock = arena_memdup(arena, &lock, sizeof(lock));
 }
 
@@ -278,7 +284,11 @@ static void read_row(struct reply *reply, const struct attrs *attrs)
 	if (!reply->in_window || kind >= LOCKMOD_NR_ROW_KINDS)
 		return;
 	row = array_push(reply->rows, reply->window.nr_rows);
-	row->kind = kind;
+	*row = (struct row){
+		.kind = kind,
+		.busy = attr_u64(attrs, LOCKMOD_A_BUSY),
+		.unanswered = attr_u64(attrs, LOCKMOD_A_UNANSWERED),
+	};
 	row->subject = (struct subject){
 		.stack = use_ref(reply, LOCKMOD_REC_STACK, attrs, LOCKMOD_A_STACK_REF),
 		.process = use_ref(reply, LOCKMOD_REC_PROCESS, attrs, LOCKMOD_A_PROCESS_REF),
@@ -339,11 +349,11 @@ static void read_suspect(struct reply *reply, const struct attrs *attrs)
 		*array_push(reply->suspects, reply->nr_suspects) = suspect;
 }
 
-static void add_wait(struct reply *reply, const struct attrs *attrs, enum wait_class class, bool ended)
+static void read_wait(struct reply *reply, struct wait *wait, const struct attrs *attrs,
+		      enum wait_class class, bool ended)
 {
 	enum lockmod_evidence implied = class == WAIT_LOCK ? LOCKMOD_EVIDENCE_OWNER : LOCKMOD_EVIDENCE_NONE;
-	struct wait *wait = ended ? array_push(reply->ended, reply->nr_ended) :
-				    array_push(reply->waits, reply->nr_waits);
+	uint8_t kind = attr_u8(attrs, LOCKMOD_A_SLEEP_KIND);
 
 	*wait = (struct wait){
 		.subject = read_whole_subject(reply, attrs, attr_u8(attrs, LOCKMOD_A_REASON), implied),
@@ -356,6 +366,7 @@ static void add_wait(struct reply *reply, const struct attrs *attrs, enum wait_c
 		.state = read_state(attrs, LOCKMOD_A_STATE),
 		.holder_state = read_state(attrs, LOCKMOD_A_HOLDER_STATE),
 		.before_load = attr_present(attrs, LOCKMOD_A_BEFORE_LOAD),
+		.sleep_kind = kind < LOCKMOD_NR_SLEEP_KINDS ? kind : LOCKMOD_SLEEP_INTERRUPTIBLE,
 		.killable = attr_present(attrs, LOCKMOD_A_KILLABLE),
 		.switches = attr_u64(attrs, LOCKMOD_A_SWITCHES),
 		.serial = attr_u64(attrs, LOCKMOD_A_SERIAL),
@@ -395,6 +406,8 @@ static void read_status(struct status *status, const struct attrs *attrs)
 	status->sleep_serial = attr_u64(attrs, LOCKMOD_A_SLEEP_SERIAL);
 	status->settings.sleep_min = attr_u64(attrs, LOCKMOD_A_SLEEP_MIN);
 	status->settings.tick = attr_u64(attrs, LOCKMOD_A_TICK);
+	status->settings.probes = attr_u32(attrs, LOCKMOD_A_PROBES);
+	status->untimed = attr_u64(attrs, LOCKMOD_A_UNTIMED);
 	status->left_out = attr_u64(attrs, LOCKMOD_A_LEFT_OUT);
 	status->settings.stack_depth = attr_u32(attrs, LOCKMOD_A_STACK_DEPTH);
 	status->settings.sample_hz = attr_u32(attrs, LOCKMOD_A_SAMPLE_HZ);
@@ -481,12 +494,17 @@ static enum reply_event read_record(struct reply *reply, uint8_t kind, const str
 		read_workload(reply, attrs);
 		break;
 	case LOCKMOD_REC_WAIT:
-	case LOCKMOD_REC_STALL:
-		add_wait(reply, attrs, WAIT_LOCK, kind == LOCKMOD_REC_STALL);
-		break;
 	case LOCKMOD_REC_BLOCKED:
+		read_wait(reply, array_push(reply->waits, reply->nr_waits), attrs,
+			  kind == LOCKMOD_REC_WAIT ? WAIT_LOCK : WAIT_SLEEP, false);
+		break;
+	case LOCKMOD_REC_STALL:
 	case LOCKMOD_REC_SLEEP:
-		add_wait(reply, attrs, WAIT_SLEEP, kind == LOCKMOD_REC_SLEEP);
+		read_wait(reply, array_push(reply->ended, reply->nr_ended), attrs,
+			  kind == LOCKMOD_REC_STALL ? WAIT_LOCK : WAIT_SLEEP, true);
+		break;
+	case LOCKMOD_REC_RUNNING:
+		read_wait(reply, array_push(reply->running, reply->nr_running), attrs, WAIT_LOCK, false);
 		break;
 	case LOCKMOD_REC_SUSPECT:
 		read_suspect(reply, attrs);
@@ -578,6 +596,7 @@ void reply_begin(struct reply *reply)
 	reply->nr_waits = 0;
 	reply->nr_ended = 0;
 	reply->nr_suspects = 0;
+	reply->nr_running = 0;
 	reply->nr_callers = 0;
 	reply->nr_workloads = 0;
 	reply->has_status = false;
@@ -594,6 +613,7 @@ void reply_free(struct reply *reply)
 	free(reply->waits);
 	free(reply->ended);
 	free(reply->suspects);
+	free(reply->running);
 	free(reply->callers);
 	free(reply->workloads);
 	free(reply->rows);

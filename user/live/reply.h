@@ -18,7 +18,8 @@ enum reply_event {
 };
 
 struct status {
-	uint64_t instance, start, start_wall, end, now, wall, last, serial, sleep_serial, left_out;
+	uint64_t instance, start, start_wall, end, now, wall, last, serial, sleep_serial;
+	uint64_t left_out, untimed;
 	uint32_t reader;
 	bool late;
 	struct origin settings;		/* only what the module's status says of itself */
@@ -39,10 +40,11 @@ struct reply {
 	struct window window;
 	struct wait *waits;		/* the open ones */
 	struct wait *ended;		/* as they came: unsorted, maybe repeated */
+	struct wait *running;
 	struct suspect *suspects;
 	struct caller_total *callers;
 	struct workload_total *workloads;
-	size_t nr_waits, nr_ended, nr_suspects, nr_callers, nr_workloads;
+	size_t nr_waits, nr_ended, nr_running, nr_suspects, nr_callers, nr_workloads;
 	int error;			/* an errno value */
 	char error_text[256];		/* may be empty */
 

@@ -101,6 +101,8 @@ static const char *object_label(struct arena *arena, const struct lock_object *o
 {
 	const char *filesystem = filesystem_text(arena, object);
 
+	if (object->server)
+		return arena_printf(arena, "server %s", object->server);
 	if (object->path && object->inode)
 		return arena_printf(arena, "%s (%s, inode %" PRIu64 ")", object->path, filesystem,
 				    object->inode);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <string.h>
 
 #include "model/frames.h"
 #include "model/source.h"
@@ -7,13 +8,25 @@ struct namer {
 	struct stage stage;
 	struct map rq_locks;		/* by origin and id; a run queue is never freed */
 	struct map open;		/* the named locks in this batch's open waits, by id */
+	struct map disks;		/* their names, by origin and number */
 };
+
+static bool names_disk(const struct subject *subject)
+{
+	const struct lock *lock = subject->lock;
+
+	return subject->disk && lock && lock->class && !strcmp(lock->class, "disk") &&
+	       lock->object && lock->object->device;
+}
 
 static void learn(struct namer *namer, const struct batch *batch)
 {
 	const struct subject *subject;
 
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
+		if (names_disk(subject))
+			map_entry_by(&namer->disks, (uintptr_t)batch->origin, subject->disk)->value =
+				(void *)string_intern(subject->lock->object->device);
 		if (subject->type == LOCKMOD_TYPE_SPINLOCK && subject->lock && subject->stack &&
 		    stack_takes_rq_lock(subject->stack)) {
 			uint64_t key[] = { (uintptr_t)batch->origin, subject->lock->id };
@@ -60,6 +73,9 @@ static void namer_change(struct stage *stage, struct batch *batch)
 		const struct lock *named = missing_name(namer, batch, subject->lock, i);
 		struct lock *lock;
 
+		if (subject->disk)
+			stage_edit(stage, batch, i)->disk_name =
+				map_get_by(&namer->disks, (uintptr_t)batch->origin, subject->disk);
 		if (!named)
 			continue;
 		lock = (struct lock *)stage_edit(stage, batch, i)->lock;
@@ -74,6 +90,7 @@ static void namer_free(struct stage *stage)
 
 	map_free(&namer->rq_locks);
 	map_free(&namer->open);
+	map_free(&namer->disks);
 }
 
 struct source *lock_names_source(struct source *inner)

@@ -63,7 +63,10 @@ struct process {
 	const char *pod, *container;	/* the kubelet's names, or NULL; see workload_of() */
 };
 
-/* What a dynamic lock is part of. What does not apply, or is redacted, is 0, NULL or empty. */
+/*
+ * What a dynamic lock is part of, or a sleep waited for. What does not apply, or is redacted,
+ * is 0, NULL or empty.
+ */
 struct lock_object {
 	uint64_t id;			/* opaque; it tells apart locks that reuse an address */
 	const char *path;		/* within the filesystem; it starts with "..." if cut */
@@ -73,8 +76,12 @@ struct lock_object {
 	uint32_t tgid;			/* of the process that it belongs to */
 	char comm[COMM_SIZE];		/* likewise; terminated */
 	const char *cgroup;		/* the path of the cgroup that it belongs to */
+	uint64_t cgroup_id;		/* that cgroup's; it may be known without the path */
+	uint32_t fs_dev;		/* the filesystem's st_dev */
+	const char *server;		/* of an RPC */
 };
 
+/* A sleep or a disk has one only for its class and its object, whose id it takes. */
 struct lock {
 	uint64_t id;			/* opaque, and unique within an origin's instance */
 	uint64_t address;		/* 0 if hidden */
@@ -92,12 +99,12 @@ struct sched_state {
 	uint32_t cpu;			/* where it runs, or last ran */
 };
 
-/* Who held the lock or, in a sleep, who ended it. What is not known is NULL. */
+/* Who held the lock, ended a sleep, or holds up an open sleep. What is not known is NULL. */
 struct holder {
 	enum lockmod_reason reason;
 	const struct task *task;	/* for LOCKMOD_REASON_TASK, and no other */
 	const struct stack *stack;	/* where it was sampled; also for an INTERRUPT */
-	enum lockmod_evidence evidence;	/* how task is known; NONE in a sleep */
+	enum lockmod_evidence evidence;	/* how task is known; NONE in an ended sleep */
 	const struct stack *site;	/* its stack as it took the lock or let it go */
 	const struct stack *section;	/* from the function that took the lock; never saved */
 	bool reader;			/* it is known to hold it for reading; never saved */
@@ -126,6 +133,8 @@ struct subject {
 	const struct lock *lock;
 	uint32_t cpu;
 	struct holder holder;
+	uint32_t disk;			/* of a sleep, or a row of I/O: as stat() encodes it, or 0 */
+	const char *disk_name;		/* interned, or NULL; never saved */
 };
 
 /* The kind says which parts of the subject were kept. */
@@ -133,12 +142,13 @@ struct row {
 	enum lockmod_row_kind kind;
 	struct subject subject;
 	struct stats stats;
+	uint64_t busy, unanswered;	/* of a disk; see LOCKMOD_A_BUSY */
 	bool estimated;			/* by samples_apply(); never saved */
 };
 
 enum wait_class {
 	WAIT_LOCK,			/* for a traced lock; one that has ended is a stall */
-	WAIT_SLEEP,			/* uninterruptible, with no lock and LOCKMOD_TYPE_UNKNOWN */
+	WAIT_SLEEP,			/* blocked in any other way, with LOCKMOD_TYPE_UNKNOWN */
 	NR_WAIT_CLASSES
 };
 
@@ -154,6 +164,7 @@ struct wait {
 	char state, holder_state;	/* as in ps; 0 if unknown */
 	struct sched_state sched;	/* the waiter's */
 	bool before_load;		/* it is older than start, or may be */
+	enum lockmod_sleep_kind sleep_kind;
 	bool killable;			/* a fatal signal would end this uninterruptible sleep */
 	bool deadlocked;		/* on a cycle that a second look confirmed */
 	bool lost_wakeup;		/* the lock is free, and two looks saw no waiter run */
@@ -213,6 +224,7 @@ struct origin {
 	uint64_t stall_min;
 	uint64_t sleep_min;		/* shorter sleeps are not kept; 0 if none are timed */
 	uint64_t tick;			/* between samples of untraced spinning; 0 if none */
+	unsigned int probes;		/* LOCKMOD_PROBE_*, for the rows that were recorded */
 	/* A bit for each type whose waiter-time is all in blame rows. At first, owner_types(). */
 	unsigned int blamed_types;
 	unsigned int blind_spots;
@@ -255,8 +267,14 @@ struct snapshot {
 	size_t nr_workloads;
 	const struct suspect *suspects;	/* those of one lock are best first */
 	size_t nr_suspects;
+	const struct wait *running;	/* the task on each busy CPU; start is when it got the CPU */
+	size_t nr_running;
+	const struct fact *facts;
+	size_t nr_facts;
+	uint64_t untimed;		/* sleeps since the snapshot before that are in no row */
 	/* Whether suspects, open sleeps and ended sleeps were asked for. If not, none means unknown. */
 	bool has_suspects, has_blocked, has_sleeps;
+	bool has_blockers;		/* likewise, for all that LOCKMOD_READ_BLOCKERS adds */
 };
 
 /* @owner is anything that has waits and nr_waits. */

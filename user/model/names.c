@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "lockmod_kinds.h"
+#include "model/fact.h"
 #include "model/names.h"
 
 /* Those that are not the name of a type or of its family. */
@@ -36,6 +37,9 @@ static const char *const evidences[LOCKMOD_NR_EVIDENCE] = {
 	[LOCKMOD_EVIDENCE_RELEASE]	= "release",
 	[LOCKMOD_EVIDENCE_QUEUE]	= "queue",
 	[LOCKMOD_EVIDENCE_LIKELY]	= "likely",
+	[LOCKMOD_EVIDENCE_WAKER]	= "waker",
+	[LOCKMOD_EVIDENCE_HANDLE]	= "handle",
+	[LOCKMOD_EVIDENCE_WORKER]	= "worker",
 };
 
 static const char *const run_states[LOCKMOD_NR_RUN_STATES] = {
@@ -63,7 +67,25 @@ static const char *const counters[LOCKMOD_NR_COUNTERS] = {
 	[LOCKMOD_COUNTER_WRONG_UNWINDS]		= "wrong_unwinds",
 };
 
-/* By the number of the bit. */
+static const char *const sleep_kinds[LOCKMOD_NR_SLEEP_KINDS] = {
+	[LOCKMOD_SLEEP_UNINTERRUPTIBLE]	= "uninterruptible",
+	[LOCKMOD_SLEEP_INTERRUPTIBLE]	= "interruptible",
+	[LOCKMOD_SLEEP_FROZEN]		= "frozen",
+};
+
+static const char *const fact_kinds[NR_FACT_KINDS] = {
+	[FACT_MOUNT]		= "mount",
+	[FACT_ALIAS]		= "alias",
+	[FACT_STACKED]		= "stacked",
+	[FACT_SUSPENDED]	= "suspended",
+	[FACT_UNANSWERED]	= "unanswered",
+	[FACT_LIMIT]		= "limit",
+	[FACT_PRESSURE]		= "pressure",
+	[FACT_SERVER]		= "server",
+};
+
+/* These two go by the number of the bit. */
+static const char *const probes[NR_PROBES] = { "sleeps", "bios", "dirty" };
 static const struct { const char *name, *text; } blind_spots[NR_BLIND_SPOTS] = {
 	{ "first_spinner",
 	  "The kernel does not trace the first waiter on a spinlock, so a fight between only two CPUs does not show." },
@@ -131,6 +153,21 @@ const char *run_state_name(unsigned int state)
 const char *counter_name(enum lockmod_counter counter)
 {
 	return name_of(counters, ARRAY_SIZE(counters), counter);
+}
+
+const char *sleep_kind_name(unsigned int kind)
+{
+	return name_of(sleep_kinds, ARRAY_SIZE(sleep_kinds), kind);
+}
+
+const char *fact_kind_name(unsigned int kind)
+{
+	return name_of(fact_kinds, ARRAY_SIZE(fact_kinds), kind);
+}
+
+const char *probe_name(unsigned int bit)
+{
+	return name_of(probes, ARRAY_SIZE(probes), bit);
 }
 
 const char *blind_spot_name(unsigned int bit)

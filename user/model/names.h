@@ -10,6 +10,7 @@
 #include "model/model.h"
 
 #define NR_BLIND_SPOTS 3
+#define NR_PROBES 3
 
 /* As in perf's type column: "rwsem:R". */
 const char *type_name(unsigned int type);
@@ -25,6 +26,11 @@ const char *reason_name(unsigned int reason);
 const char *evidence_name(unsigned int evidence);
 const char *run_state_name(unsigned int state);
 const char *counter_name(enum lockmod_counter counter);
+const char *sleep_kind_name(unsigned int kind);
+const char *fact_kind_name(unsigned int kind);
+
+/* By the number of the LOCKMOD_PROBE_* bit. */
+const char *probe_name(unsigned int bit);
 
 /* By the number of the BLIND_* bit. */
 const char *blind_spot_name(unsigned int bit);

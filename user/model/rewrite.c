@@ -64,6 +64,8 @@ static void rewrite_batch(struct stage *stage, struct batch *batch)
 
 		caller->stack = rewrite_stack(rewriter, caller->stack);
 	}
+	if (batch->snapshot && rewriter->ops->snapshot)
+		rewriter->ops->snapshot(rewriter, (struct snapshot *)batch->snapshot);
 	batch_pin(&stage->store, batch);
 }
 

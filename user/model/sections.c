@@ -27,7 +27,7 @@ static const char *const helpers[] = {
 	"*_enter", "*_exit", "*_acquire", "*_release", NULL
 };
 
-struct fact {
+struct lock_fact {
 	uint64_t origin, family, scope, lock;
 	uint64_t relation, function, offset;
 };
@@ -45,12 +45,12 @@ struct sections {
 };
 
 /* Returns false if @subject's lock is in no such scope. */
-static bool set_scope(struct fact *fact, const struct origin *origin, const struct subject *subject,
+static bool set_scope(struct lock_fact *fact, const struct origin *origin, const struct subject *subject,
 		      enum scope scope)
 {
 	const struct lock *lock = subject->lock;
 
-	*fact = (struct fact){ (uintptr_t)origin, (uintptr_t)type_family(subject->type), scope };
+	*fact = (struct lock_fact){ (uintptr_t)origin, (uintptr_t)type_family(subject->type), scope };
 	if (lock && scope == SCOPE_LOCK)
 		fact->lock = lock->id;
 	if (lock && scope == SCOPE_CLASS)
@@ -58,14 +58,14 @@ static bool set_scope(struct fact *fact, const struct origin *origin, const stru
 	return fact->lock || scope == SCOPE_FAMILY;
 }
 
-static void set_frame(struct fact *fact, enum relation relation, const struct symbol *frame)
+static void set_frame(struct lock_fact *fact, enum relation relation, const struct symbol *frame)
 {
 	fact->relation = relation;
 	fact->function = (uintptr_t)frame->name;
 	fact->offset = relation == CALLS_TAKER_AT ? frame->offset : 0;
 }
 
-static void add_fact(struct sections *sections, struct fact *fact, enum relation relation,
+static void add_fact(struct sections *sections, struct lock_fact *fact, enum relation relation,
 		     const struct symbol *frame)
 {
 	struct map_entry *entry;
@@ -107,7 +107,7 @@ static void learn(struct sections *sections, const struct origin *origin,
 		  const struct subject *subject, const struct stack *site)
 {
 	struct map_entry *entry = site ? memo(sections, subject, site, NULL) : NULL;
-	struct fact fact;
+	struct lock_fact fact;
 
 	if (!entry || entry->value)
 		return;
@@ -125,7 +125,7 @@ static void learn(struct sections *sections, const struct origin *origin,
 	}
 }
 
-static const struct stack *search(const struct sections *sections, struct fact *fact,
+static const struct stack *search(const struct sections *sections, struct lock_fact *fact,
 				  enum relation relation, const struct stack *stack)
 {
 	for (size_t i = 0; i < stack->nr; i++) {
@@ -147,7 +147,7 @@ static const struct stack *find_section(const struct sections *sections, const s
 {
 	const struct stack *stack = stack_trim(subject->holder.stack, STACK_HOLDER, 0)->stack;
 	const struct stack *section = NULL;
-	struct fact fact;
+	struct lock_fact fact;
 
 	for (enum relation relation = TAKES; stack && relation < NR_RELATIONS; relation++)
 		for (enum scope scope = 0; !section && scope < NR_SCOPES; scope++)
@@ -180,7 +180,7 @@ static void learn_batch(struct sections *sections, const struct batch *batch)
 	}
 	map_clear(&sections->done);
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
-		if ((!subject->lock && !subject->holder.site) ||
+		if (subject->type == LOCKMOD_TYPE_UNKNOWN || (!subject->lock && !subject->holder.site) ||
 		    (batch->window && !(batch->origin->blamed_types & BIT(subject->type))))
 			continue;
 		learn(sections, batch->origin, subject, subject->stack);
@@ -200,7 +200,8 @@ static void sections_change(struct stage *stage, struct batch *batch)
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++) {
 		struct map_entry *entry;
 
-		if (!subject->holder.stack && !subject->holder.site)
+		/* A sleep has no type, and its waker no critical section. */
+		if (subject->type == LOCKMOD_TYPE_UNKNOWN || (!subject->holder.stack && !subject->holder.site))
 			continue;
 		entry = memo(sections, subject, subject->holder.site, subject->holder.stack);
 		entry->value = entry->value ?: (void *)find_section(sections, batch->origin, subject);

@@ -28,7 +28,7 @@ void *stage_new(size_t size, struct source *inner,
 /* As batch_subject(), but writable: the first call for a batch replaces it with a copy. */
 struct subject *stage_edit(struct stage *stage, struct batch *batch, size_t index);
 
-/* Gives a lock the name that its waiters' stacks, or other waits for it, show it to have. */
+/* Gives a lock or a disk the name that its waiters' stacks, or other rows, show it to have. */
 struct source *lock_names_source(struct source *inner);
 
 /*
@@ -48,6 +48,8 @@ struct rewrite_ops {
 	void (*frame)(struct rewriter *rewriter, struct symbol *frame);
 	/* After its stacks. Its tasks, its processes, its lock and the lock's object are copies. */
 	void (*subject)(struct rewriter *rewriter, struct subject *subject);
+	/* Optional: last, for all of a snapshot that is in no subject. */
+	void (*snapshot)(struct rewriter *rewriter, struct snapshot *snapshot);
 	void (*free)(struct rewriter *rewriter);
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
 
+#include "model/fact.h"
 #include "model/subject.h"
 
 unsigned int owner_types(void)
@@ -54,6 +55,7 @@ struct lock_object *lock_object_copy(struct arena *arena, const struct lock_obje
 		copy_name(arena, &object->fs_type);
 		copy_name(arena, &object->device);
 		copy_name(arena, &object->cgroup);
+		copy_name(arena, &object->server);
 	}
 	return object;
 }
@@ -74,6 +76,14 @@ void subject_copy(struct arena *arena, struct subject *to, const struct subject 
 	to->holder.task = copy(arena, from->holder.task, sizeof(struct task));
 	to->holder.next = copy(arena, from->holder.next, sizeof(struct task));
 	to->holder.releaser = copy(arena, from->holder.releaser, sizeof(struct task));
+}
+
+void fact_copy(struct arena *arena, struct fact *fact)
+{
+	copy_name(arena, &fact->name);
+	copy_name(arena, &fact->text);
+	copy_name(arena, &fact->cgroup);
+	fact->process = copy_process(arena, fact->process);
 }
 
 void subject_pin(struct pins *pins, const struct subject *subject)
@@ -97,7 +107,10 @@ const struct subject *batch_subject(const struct batch *batch, size_t index)
 	if (index < snapshot->nr_suspects)
 		return &snapshot->suspects[index].subject;
 	index -= snapshot->nr_suspects;
-	return index < snapshot->nr_workloads ? &snapshot->workloads[index].subject : NULL;
+	if (index < snapshot->nr_workloads)
+		return &snapshot->workloads[index].subject;
+	index -= snapshot->nr_workloads;
+	return index < snapshot->nr_running ? &snapshot->running[index].subject : NULL;
 }
 
 bool wait_is_long(const struct wait *wait)
@@ -134,6 +147,10 @@ void batch_copy(struct batch_store *store, struct batch *batch)
 		copy_list(arena, snapshot, callers);
 		copy_list(arena, snapshot, workloads);
 		copy_list(arena, snapshot, suspects);
+		copy_list(arena, snapshot, running);
+		copy_list(arena, snapshot, facts);
+		for_each_fact(fact, snapshot)
+			fact_copy(arena, (struct fact *)fact);
 		batch->snapshot = snapshot;
 	}
 	for (size_t i = 0; (subject = batch_subject(batch, i)); i++)
@@ -185,6 +202,7 @@ const struct origin *origin_intern(const struct origin *origin)
 	key.stall_min = origin->stall_min;
 	key.sleep_min = origin->sleep_min;
 	key.tick = origin->tick;
+	key.probes = origin->probes;
 	key.blamed_types = origin->blamed_types ?: owner_types();
 	key.blind_spots = origin->blind_spots;
 	key.hidden = origin->hidden;

@@ -59,6 +59,7 @@ void coverage_add(struct coverage *coverage, const struct batch *batch)
 	coverage->blind_spots |= batch->origin->blind_spots;
 	if (batch->snapshot) {
 		add_dropped(coverage, batch->snapshot);
+		coverage->untimed = add_sat(coverage->untimed, batch->snapshot->untimed);
 		coverage->sleeps_unknown |= !batch->snapshot->has_sleeps || !batch->origin->sleep_min;
 		return;
 	}

@@ -33,6 +33,7 @@ struct coverage {
 	uint64_t start, end;		/* wall */
 	struct wait_serials serials[NR_WAIT_CLASSES]; /* over all its snapshots */
 	bool sleeps_unknown;		/* some snapshot could not have any */
+	uint64_t untimed;		/* sleeps that are in no row; some may be from before its time */
 
 	/* Private. */
 	struct stretch *stretches;

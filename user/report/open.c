@@ -202,7 +202,7 @@ static struct wait *infer_from_blame(const struct origin *origin, const struct w
 
 		if (row->kind == LOCKMOD_ROW_THREAD_OTHER)
 			nameless[subject->type] = max_u64(nameless[subject->type], row->stats.max);
-		if (!subject->thread)
+		if (!subject->thread || !lockmod_measure_is_of_locks(lockmod_rows[row->kind].measure))
 			continue;
 		waiter = map_value(&waiters, &subject->thread->tid, sizeof(uint32_t), sizeof(*waiter));
 		if (lockmod_rows[row->kind].measure != LOCKMOD_MEASURE_BLAME)

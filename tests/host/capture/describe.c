@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "describe.h"
+#include "model/fact.h"
 #include "model/names.h"
 #include "model/subject.h"
 
@@ -84,6 +85,9 @@ static void describe_object(FILE *out, const struct lock_object *object)
 	NUMBER(object, tgid);
 	TEXT(object, comm);
 	TEXT(object, cgroup);
+	NUMBER(object, cgroup_id);
+	NUMBER(object, fs_dev);
+	TEXT(object, server);
 	fputc('\n', out);
 }
 
@@ -116,6 +120,7 @@ static void describe_holder(FILE *out, const struct holder *holder)
 
 static void describe_subject(FILE *out, const struct subject *subject)
 {
+	NUMBER(subject, disk);
 	fprintf(out, " type=%s cpu=%u reason=%s\n", type_name(subject->type), subject->cpu,
 		reason_name(subject->holder.reason));
 	describe_stack(out, "    frame ", subject->stack);
@@ -151,6 +156,8 @@ static void describe_row(FILE *out, const struct row *row)
 	NUMBER(stats, samples);
 	NUMBER(stats, hold_time);
 	NUMBER(stats, hold_max);
+	NUMBER(row, busy);
+	NUMBER(row, unanswered);
 	for (int i = 0; i < LOCKMOD_NR_BUCKETS; i++)
 		if (stats->buckets[i])
 			fprintf(out, " [%d]=%" PRIu64, i, stats->buckets[i]);
@@ -187,6 +194,7 @@ static void describe_waits(FILE *out, const struct snapshot *snapshot)
 		NUMBER(wait, deadlocked);
 		NUMBER(wait, holder_time);
 		NUMBER(wait, aborted);
+		NUMBER(wait, sleep_kind);
 		describe_subject(out, &wait->subject);
 		describe_sched(out, "sched", &wait->sched);
 	}
@@ -200,10 +208,29 @@ static void describe_snapshot(FILE *out, const struct snapshot *snapshot)
 	NUMBER(snapshot, has_suspects);
 	NUMBER(snapshot, has_blocked);
 	NUMBER(snapshot, has_sleeps);
+	NUMBER(snapshot, has_blockers);
+	NUMBER(snapshot, untimed);
 	NUMBER(snapshot, serials[WAIT_SLEEP].last);
 	NUMBER(snapshot, serials[WAIT_SLEEP].dropped);
 	fputc('\n', out);
 	describe_waits(out, snapshot);
+	array_for_each(task, snapshot->running, snapshot->nr_running) {
+		fputs("  running", out);
+		NUMBER(task, start);
+		describe_subject(out, &task->subject);
+		describe_sched(out, "sched", &task->sched);
+	}
+	for_each_fact(fact, snapshot) {
+		fprintf(out, "  fact %s", fact_kind_name(fact->kind));
+		NUMBER(fact, device);
+		NUMBER(fact, value);
+		TEXT(fact, name);
+		TEXT(fact, text);
+		TEXT(fact, cgroup);
+		fputc('\n', out);
+		if (fact->process)
+			describe_task(out, "process", &fact->process->leader, fact->process);
+	}
 	for (size_t i = 0; i < snapshot->nr_suspects; i++) {
 		const struct suspect *suspect = &snapshot->suspects[i];
 
@@ -239,6 +266,7 @@ void describe_origin(FILE *out, const struct origin *origin)
 	NUMBER(origin, stall_min);
 	NUMBER(origin, sleep_min);
 	NUMBER(origin, tick);
+	NUMBER(origin, probes);
 	if (origin->blamed_types != owner_types())
 		HEX(origin, blamed_types);
 	NUMBER(origin, blind_spots);

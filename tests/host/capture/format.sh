@@ -64,7 +64,7 @@ test_a_byte_at_a_time() {
 }
 
 test_unknown_records_fields_and_columns_are_skipped() {
-	sed -e 's/{"\([a-z]*":\)/{"new":{"a":[1.5,-1]},"\1/g' -e 's/ - 0 2"/ - 0 2 none unknown 0 0 0 0 0 7 new"/' \
+	sed -e 's/{"\([a-z]*":\)/{"new":{"a":[1.5,-1]},"\1/g' -e 's/ - 0 2"/ - 0 2 none unknown 0 0 0 0 0 0 0 0 7 new"/' \
 		-e 's/"rwsem_spin"/&,"new"/; s/mmap_lock/& - new/' -e 'a{"record":"new","list":3}' "$sample" | reads_as_sample -
 }
 
@@ -132,6 +132,16 @@ test_a_full_disk_is_an_error() {
 		"$DUMP" "$option" "$sample" >/dev/full 2>messages && fail 'it succeeded'
 		assert_match "$(<messages)" 'No space left on device'
 	done
+}
+
+test_sleeps_disks_and_facts() {
+	"$DUMP" "$data/sleeps.jsonl" | diff "$data/sleeps.txt" -
+	"$DUMP" -w "$data/sleeps.jsonl" | diff "$data/sleeps.jsonl" -
+	"$DUMP" -r -w "$data/sleeps.jsonl" >redacted
+	assert_no_match "$(<redacted)" 'postgres|backup|slice|orders|vdb|filer'
+	assert_match "$("$DUMP" redacted)" 'fact limit device=65040 value=7 name=io.max text=wbps=4096 cgroup=/cgroup-2$'
+	sed 's/"name":"io.max",//' "$data/sleeps.jsonl" >bad
+	refused 'entry 3 of facts: it lacks a field' bad
 }
 
 test_redaction() {

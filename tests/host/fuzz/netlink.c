@@ -58,6 +58,8 @@ static int replay_next(struct source *source, struct batch *batch)
 		.nr_callers = reply->nr_callers,
 		.suspects = reply->suspects,
 		.nr_suspects = reply->nr_suspects,
+		.running = reply->running,
+		.nr_running = reply->nr_running,
 	};
 	batch->snapshot = &replay->snapshot;
 	return 1;

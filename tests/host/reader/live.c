@@ -200,6 +200,53 @@ TEST(only_the_modules_mark_makes_a_stack_brief)
 	EXPECT_FALSE(reply.waits[1].subject.stack->frames[0]->not_sampled);
 }
 
+static void object(const char *class, uint64_t id)
+{
+	struct nlattr *nest = nla_nest_start(message, LOCKMOD_A_OBJECT);
+
+	nla_put_u64(message, LOCKMOD_OBJECT_ID, id);
+	nla_put_string(message, LOCKMOD_OBJECT_CLASS, class);
+	nla_put_string(message, LOCKMOD_OBJECT_DEVICE, "vdb");
+	nla_nest_end(message, nest);
+}
+
+TEST(sleeps_and_disks_become_the_model)
+{
+	static struct source inner = { .next = sample_next }, *source;
+	const struct wait *sleep;
+	struct batch batch;
+
+	status();
+	record(LOCKMOD_REC_WINDOW);
+	record(LOCKMOD_REC_OBJECT);
+	nla_put_u32(message, LOCKMOD_A_REF, 1);
+	object("disk", 0);
+	record(LOCKMOD_REC_ROW);
+	nla_put_u8(message, LOCKMOD_A_ROW_KIND, LOCKMOD_ROW_DISK);
+	nla_put_u32(message, LOCKMOD_A_OBJECT_REF, 1);
+	nla_put_u32(message, LOCKMOD_A_DISK, 65040);
+	nla_put_u64(message, LOCKMOD_A_BUSY, 7);
+	record(LOCKMOD_REC_COMMIT);
+	record(LOCKMOD_REC_BLOCKED);
+	nla_put_u32(message, LOCKMOD_A_DISK, 65040);
+	nla_put_u8(message, LOCKMOD_A_SLEEP_KIND, LOCKMOD_SLEEP_FROZEN);
+	object("folio", 5);
+	record(LOCKMOD_REC_RUNNING);
+	finish(0, NULL);
+
+	source = lock_names_source(&inner);
+	source->next(source, &batch);
+	EXPECT_EQ(7, batch.window->rows[0].busy);
+	source->next(source, &batch);
+	ASSERT_EQ(1, batch.snapshot->nr_waits);
+	sleep = batch.snapshot->waits;
+	EXPECT_STREQ("vdb", sleep->subject.disk_name);
+	EXPECT_STREQ("folio", sleep->subject.lock->class);
+	EXPECT_EQ(5, sleep->subject.lock->id);
+	EXPECT_EQ(LOCKMOD_SLEEP_FROZEN, sleep->sleep_kind);
+	EXPECT_EQ(1, reply.nr_running);
+}
+
 TEST(refusal_keeps_its_text)
 {
 	finish(-EPERM, "not for you");
