@@ -99,8 +99,6 @@ frame() {
 #   3, 7  an rwsem in do_mmap and in do_exit
 #   4     a spinlock in try_to_wake_up
 #   5, 6  a holder in backup_flush, asleep and running
-#   8     as 1 and 2, but brief
-#   9     a brief one that has nothing but locking functions
 begin() {
 	local symbols
 
@@ -125,10 +123,16 @@ begin() {
 		frame backup_flush 0x22 '"module":"backup"'
 		frame rwsem_down_read_slowpath 8
 		frame do_exit 9
-		echo '{"not_sampled":true}'
 	)
 	list symbols "${symbols%,}"
-	entries stacks '{"frames":['{1\,2\,3,1\,2\,4,5\,6\,7,8\,9\,10,11\,12\,13\,14\,3,17\,3,18\,19,1\,2\,20,1\,20}']}'
+	entries stacks '{"frames":['{1\,2\,3,1\,2\,4,5\,6\,7,8\,9\,10,11\,12\,13\,14\,3,17\,3,18\,19}']}'
+}
+
+# As begin, with two brief stacks: 8 is what is left of 1 and 2, and 9 has only locking functions.
+begin_storm() {
+	begin '"detail_hz":1000'
+	echo '{"record":"symbols","from":20,"list":[{"not_sampled":true}]}'
+	echo '{"record":"stacks","from":8,"list":[{"frames":[1,2,20]},{"frames":[1,20]}]}'
 }
 
 threads=('101 100 worker 11' '102 100 worker 12' '201 200 web 21 4026532000 8 7' '300 300 backup 31')

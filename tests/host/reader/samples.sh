@@ -10,7 +10,7 @@ exact='time=400000 spin=4000 count=1000 min=100 max=2000 histogram=800,0,0,0,200
 
 storm() {
 	{
-		begin '"detail_hz":1000'
+		begin_storm
 		window 1000 2000 "$@"
 		end
 	} >data
@@ -54,7 +54,7 @@ test_samples_are_scaled_to_the_exact_totals() {
 
 test_each_window_is_scaled_by_itself() {
 	{
-		begin
+		begin_storm
 		window 1000 2000 "$brief time=9000 count=9" 'sample time=10'
 		window 2000 3000 "$brief time=2000 count=2" 'sample stack=2 time=5000'
 		window 3000 4000 "$brief time=1000"

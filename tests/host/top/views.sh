@@ -46,7 +46,7 @@ test_holders_are_by_critical_section() {
 
 test_stacks_of_a_storm_are_from_samples() {
 	{
-		begin
+		begin_storm
 		window 1000 2000 'full stack=8 reason=not_sampled time=4000000 count=40' \
 			'sample time=3000 count=3 samples=3' 'sample stack=2 time=1000'
 		end
