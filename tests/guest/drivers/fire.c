@@ -20,6 +20,7 @@
 #define MAX_LOCKS	65536
 #define MAX_HOLDERS	1024
 #define MAX_WARM_UP_MS	100L
+#define MAX_IRQS_OFF_US	10
 #define RWSEM_WRITER	1
 
 /* In a slab object, as most locks are, and in none that a tool can name. */
@@ -124,7 +125,8 @@ static noinline void slow_path(struct storm *storm)
 	clock[1] = sched_clock();
 	trace_contention_begin(lock, flags);
 	clock[2] = sched_clock();
-	local_irq_enable();
+	if (!storm->command->irqs_off)
+		local_irq_enable();
 
 	if (storm->length)
 		pass_time(storm);
@@ -297,6 +299,7 @@ int lmt_fire(const struct lmt_command *command)
 	int err;
 
 	if (!flags[command->kind] || (command->mmap && command->kind != LMT_RWSEM_WRITE) ||
+	    (command->irqs_off && !in_range(command->hold_us, 0L, MAX_IRQS_OFF_US)) ||
 	    !in_range(command->locks, 1L, MAX_LOCKS) || !in_range(command->paths, 1L, BIT(LEVELS)) ||
 	    !in_range(command->holders, 1L, MAX_HOLDERS))
 		return -EINVAL;

@@ -66,6 +66,7 @@
  *	mmap=1		waits for the writer's mmap_lock, which a reader holds
  *	warm_up=1	starts with up to 100 ms more, which are left out
  *	burst=N		before each wait, fires so many of no length, which are left out
+ *	irqs_off=1	keeps interrupts out of the waits, if hold_us is under 10
  *	skew=1		later paths and holders are rarer, and their waits longer
  *
  * crowd [waiters=0] [locks=1]
