@@ -10,8 +10,13 @@
 #include "model/stats.h"
 #include "report/samples.h"
 
-/* A process, thread or lock whose time should get this many samples is a stratum by itself. */
-#define ENOUGH_SAMPLES 8
+/*
+ * A process, thread or lock whose time should get this many samples is a stratum by itself.
+ * Scaling n samples to an exact time favours the short waits among them, by about 30/n points.
+ */
+#define MANY_SAMPLES	128
+/* With fewer than this, it is mere chance which processes, threads or locks have any. */
+#define FEW_SAMPLES	8
 
 struct stratum {
 	const struct row **briefs, **samples;
@@ -97,15 +102,18 @@ static struct stratum *stratum_of(struct map *strata, const struct stratum_key *
 	return map_value(strata, key, sizeof(*key), sizeof(struct stratum));
 }
 
+/* A part that should have had samples and has none takes no others. */
 static bool is_minor(const struct stratum *part, const struct stratum *whole)
 {
-	return (double)part->time * whole->seen < (double)whole->time * ENOUGH_SAMPLES;
+	double enough = part->nr_samples ? MANY_SAMPLES : FEW_SAMPLES;
+
+	return (double)part->time * whole->seen < whole->time * enough;
 }
 
 /*
- * Splits @whole by each of the @dimensions in turn. The parts that are too small to expect
- * samples stay together, since their few samples stand for one another. Among processes, which
- * have little in common, that takes enough samples.
+ * Splits @whole by each of the @dimensions in turn. The parts that are too small for many
+ * samples stay together, since their samples stand for one another. Among processes, which have
+ * little in common, that takes more than a few.
  */
 static void stratify(struct estimator *estimator, const struct stratum *whole,
 		     unsigned int dimensions)
@@ -138,7 +146,7 @@ static void stratify(struct estimator *estimator, const struct stratum *whole,
 		const struct stratum *part = entry->value;
 
 		if (!part->nr_briefs || !is_minor(part, whole) ||
-		    (first == LOCKMOD_DIM_PROCESS && minor_seen < ENOUGH_SAMPLES)) {
+		    (first == LOCKMOD_DIM_PROCESS && minor_seen < FEW_SAMPLES)) {
 			stratify(estimator, part, dimensions & ~first);
 			continue;
 		}

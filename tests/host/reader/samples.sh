@@ -106,13 +106,16 @@ test_a_sample_stays_with_its_own_thread_lock_and_cpu() {
 }
 
 # The weights say 1 to 1, and the exact rows 3 to 1.
-test_well_sampled_threads_and_locks_are_scaled_apart() {
+test_only_well_sampled_threads_and_locks_are_scaled_apart() {
 	local other
 
 	for other in thread=2 lock=2 'process=2 thread=3'; do
 		storm "$brief time=30000 count=300" "$brief $other time=10000 count=100" \
-			'sample time=9000 count=90 samples=50' "sample stack=2 $other time=9000 count=90 samples=50"
+			'sample time=9000 count=90 samples=300' "sample stack=2 $other time=9000 count=90 samples=300"
 		assert_eq "$(stacks)" '300 30000 vfs_read|100 10000 splice_read'
+		storm "$brief time=30000 count=300" "$brief $other time=10000 count=100" \
+			'sample time=9000 count=90 samples=50' "sample stack=2 $other time=9000 count=90 samples=50"
+		assert_eq "$(json '[.rows[].contended]' -v)" '[200,200]'
 		storm "$brief time=30000 count=300" "$brief $other time=10000 count=100" \
 			'sample time=30000 count=300 samples=50'
 		assert_eq "$(stacks)" '300 30000 vfs_read|100 10000 ?'
