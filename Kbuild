@@ -6,8 +6,8 @@ lockmod-y += $(addprefix kmod/lib/, clock.o code.o object.o owner.o params.o pee
 	stats.o task.o)
 lockmod-y += $(addprefix kmod/store/, budget.o cpu.o names.o sleepers.o stalls.o table.o \
 	tally.o waits.o)
-lockmod-y += $(addprefix kmod/sample/, blame.o holder.o ipi.o notes.o processes.o profile.o \
-	releases.o sampler.o)
+lockmod-y += $(addprefix kmod/sample/, blame.o holder.o holds.o ipi.o profile.o sampler.o \
+	stacks.o watch.o)
 lockmod-y += $(addprefix kmod/probe/, booking.o oops.o probes.o queue.o sched.o sleeps.o \
 	spinning.o tracepoints.o waking.o)
 lockmod-$(CONFIG_UNWINDER_ORC) += kmod/probe/rules.o

@@ -21,10 +21,9 @@
 #include "probe/rules.h"
 #include "probe/sched.h"
 #include "probe/spinning.h"
-#include "sample/ipi.h"
-#include "sample/notes.h"
-#include "sample/processes.h"
+#include "sample/blame.h"
 #include "sample/sampler.h"
+#include "sample/watch.h"
 #include "serve/cpus.h"
 #include "serve/log.h"
 #include "serve/netlink.h"
@@ -52,9 +51,9 @@ static const struct {
 	{ lm_sleepers_init, lm_sleepers_uninit },
 	{ lm_cpus_init, lm_cpus_uninit },
 	{ lm_ipi_init, lm_ipi_uninit },
-	{ lm_processes_init, lm_processes_uninit },
-	{ lm_releases_init, lm_releases_uninit },
-	{ lm_notes_init, lm_notes_uninit },
+	{ lm_holds_init, lm_holds_uninit },
+	{ lm_watches_init, lm_watches_uninit },
+	{ lm_blame_init, lm_blame_uninit },
 	{ lm_sampler_init, lm_sampler_uninit },
 	{ lm_drain_init, lm_drain_uninit },
 	{ lm_retire_init, lm_retire_uninit },

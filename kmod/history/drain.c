@@ -96,11 +96,10 @@ static bool collect(void)
 {
 	struct lm_table *table = lm_retired_table();
 
-	if (!wait_for_cpus()) {
+	if (!wait_for_cpus() || !lm_blame_collect(table, LATE_NS)) {
 		closing.counters[LOCKMOD_COUNTER_LATE_DRAINS]++;
 		return false;
 	}
-	lm_blame_collect(table);
 	lm_cpus_collect(closing.counters);
 	lm_stalls_rank(&lm_stalls);
 	lm_stalls_rank(&lm_sleeps);

@@ -199,21 +199,30 @@ enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
 	return LOCKMOD_REASON_UNKNOWN;
 }
 
+/* Whether @waiter has been given the lock, which it takes before it leaves its sleeping state. */
+bool lm_owner_has_granted(struct task_struct *waiter, unsigned int type, unsigned long lock)
+{
+	enum lockmod_reason reason;
+	unsigned long address;
+
+	if (!task_is_running(waiter) && !lm_task_on_cpu(waiter))
+		return false;
+	reason = read_owner(type, lock, &address);
+	return address == (unsigned long)waiter ||
+	       (reason == LOCKMOD_REASON_READERS && type == LOCKMOD_TYPE_RWSEM_READ) ||
+	       (reason == LOCKMOD_REASON_NO_OWNER && !lockmod_type_is(type, LOCKMOD_SPINS));
+}
+
 /* As lm_owner_find(), but a waiter that has been granted the lock does not block itself. */
 enum lockmod_reason lm_owner_blocking(struct task_struct *waiter, unsigned int type,
 				      unsigned long lock, struct task_struct **owner)
 {
 	enum lockmod_reason reason = lm_owner_find(type, lock, owner);
-	bool granted = *owner == waiter ||
-		       (reason == LOCKMOD_REASON_READERS && type == LOCKMOD_TYPE_RWSEM_READ) ||
-		       (reason == LOCKMOD_REASON_NO_OWNER && !lockmod_type_is(type, LOCKMOD_SPINS));
 
-	/* A waiter takes the lock before it leaves its sleeping state. */
-	if (granted && (task_is_running(waiter) || lm_task_on_cpu(waiter))) {
-		*owner = NULL;
-		return LOCKMOD_REASON_HANDOVER;
-	}
-	return reason;
+	if ((*owner && *owner != waiter) || !lm_owner_has_granted(waiter, type, lock))
+		return reason;
+	*owner = NULL;
+	return LOCKMOD_REASON_HANDOVER;
 }
 
 static bool is_rwsem(unsigned int type)
@@ -244,6 +253,14 @@ struct task_struct *lm_owner_hint(unsigned int type, unsigned long lock, bool *c
 	}
 	word &= ~LM_RWSEM_OWNER_FLAGS;
 	return lm_task_alive((void *)word) ? (void *)word : NULL;
+}
+
+/* The last reader to have taken an rwsem, or 0. It may be only compared. */
+unsigned long lm_owner_last_reader(unsigned long lock)
+{
+	unsigned long word;
+
+	return lm_reread_word(&word, lock + LM_RWSEM_OWNER) ? word & ~LM_RWSEM_OWNER_FLAGS : 0;
 }
 
 /* How many tasks hold a lock that names no holder, or 1 if it does not say. */

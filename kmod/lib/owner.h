@@ -20,12 +20,14 @@ enum lockmod_reason lm_owner_find(unsigned int type, unsigned long lock,
 				  struct task_struct **owner);
 enum lockmod_reason lm_owner_blocking(struct task_struct *waiter, unsigned int type,
 				      unsigned long lock, struct task_struct **owner);
+bool lm_owner_has_granted(struct task_struct *waiter, unsigned int type, unsigned long lock);
 
 unsigned long lm_owner_address(unsigned int type, unsigned long lock);
 void lm_owner_changed(unsigned long lock);
 
 struct task_struct *lm_owner_hint(unsigned int type, unsigned long lock, bool *certain);
 struct task_struct *lm_owner_next(unsigned int type, unsigned long lock);
+unsigned long lm_owner_last_reader(unsigned long lock);
 unsigned int lm_owner_count(unsigned int type, unsigned long lock);
 struct task_struct *lm_waiter_at(unsigned long node);
 

@@ -108,7 +108,7 @@ static bool in_range_or_say(const char *name, unsigned int value, unsigned int m
 /* A little more than the parameters take. */
 static unsigned long needed_kb(const struct lm_params *p)
 {
-	unsigned long wait = SZ_1K + 3 * sizeof(long) * p->stack_depth;
+	unsigned long wait = 600 + 2 * sizeof(long) * p->stack_depth;
 
 	return SZ_2K + p->history_kb + p->fold_table_kb * 10UL / 3 + p->max_waits * wait / SZ_1K +
 	       (p->cpu_table_kb + 64UL) * num_online_cpus();

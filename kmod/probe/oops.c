@@ -16,10 +16,8 @@ static atomic_t nr_oopsed;
 
 static void abandon(struct lm_wait *wait)
 {
-	if (wait->seq & 1) {
-		lm_wait_give_up(wait);
+	if (wait->seq & 1)
 		lm_wait_close(wait);
-	}
 }
 
 /* Interrupts are off. A task that spins has stayed on its CPU. */

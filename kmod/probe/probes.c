@@ -19,7 +19,6 @@
 #include "probe/queue.h"
 #include "probe/tracepoints.h"
 #include "sample/blame.h"
-#include "sample/notes.h"
 #include "sample/sampler.h"
 #include "store/stalls.h"
 #include "store/waits.h"
@@ -116,10 +115,9 @@ static __always_inline void begin_sleeping(struct lm_update up, unsigned long lo
 		return;
 	}
 	wait->spinning = flags & LCB_F_SPIN;
-	WRITE_ONCE(wait->indebted, false);
 	wait->spin = 0;
 	wait->spin_start = 0;
-	lm_sampler_watch(wait->slot);
+	lm_sampler_watch(wait);
 
 	lm_booking_begin(up, wait, type, lock);
 	open_wait(wait);
@@ -142,11 +140,8 @@ static void describe_main_holder(struct lm_wait *wait, struct lm_detail *detail)
 {
 	struct lm_holder *holder = &detail->holder;
 
-	if (lm_note_main_holder(wait, wait->seq - 1, detail)) {
-		holder->time = min(holder->time, detail->end - detail->start);
-		holder->stack_time = min(holder->stack_time, holder->time);
+	if (lm_blame_main_holder(wait, detail))
 		return;
-	}
 	lm_holder_init(holder, wait->traits.reason);
 	detail->holder_process.rec.size = 0;
 	if (holder->reason == LOCKMOD_REASON_TASK) {
@@ -190,14 +185,11 @@ static __always_inline u64 time_spun(struct lm_wait *wait, u64 time)
 	return min(time, wait->spin + (wait->spinning ? time - wait->spin_start : 0));
 }
 
-/* Whether the closed @wait has anything to settle with the sampler. */
-static __always_inline bool may_owe(struct lm_wait *wait)
+/* For a booked wait that the sampler has visited, and may have put aside until now. */
+static __always_inline void tell_sampler(struct lm_wait *wait, u64 now, bool acquired)
 {
-	if (wait->traits.type == LOCKMOD_TYPE_MUTEX)
-		return false;
-	/* Pairs with lm_note_keep_debt(). */
-	smp_mb();
-	return READ_ONCE(wait->indebted) || atomic_read(&lm_releases_awaited);
+	lm_blame_end(wait, now, acquired);
+	lm_sampler_watch(wait);
 }
 
 static void end_spin(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 now,
@@ -223,13 +215,11 @@ static void end_sleep(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wa
 {
 	u64 time = lm_elapsed(wait->start, now);
 
-	if (ret)
-		lm_wait_give_up(wait);
-	else
+	if (!ret)
 		lm_owner_changed(wait->lock);
 	close_and_book(cpu, buffer, wait, now, time_spun(wait, time), ret);
-	if (may_owe(wait))
-		lm_blame_end(buffer->shared, wait, !ret);
+	if (lm_blame_has_visited(wait))
+		tell_sampler(wait, now, !ret);
 	if (time >= lm_params.stall_ns)
 		keep_stall(cpu, buffer, wait, time, false, ret);
 }
@@ -313,10 +303,10 @@ static __always_inline bool end_plain_spin(struct lm_update up, struct lm_wait *
 }
 
 /* The rest of end_acquired(), apart so that it makes only tail calls. */
-static noinline void end_owing(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long irq_flags,
-			       struct lm_wait *wait)
+static noinline void end_visited(struct lm_cpu *cpu, struct lm_buffer *buffer, unsigned long irq_flags,
+				 struct lm_wait *wait)
 {
-	lm_blame_end(buffer->shared, wait, true);
+	tell_sampler(wait, wait->acquired, true);
 	lm_waits_free(lm_waits_home(current), wait);
 	lm_update_end((struct lm_update){ cpu, buffer, irq_flags });
 }
@@ -336,8 +326,8 @@ static noinline void end_acquired(struct lm_cpu *cpu, struct lm_buffer *buffer,
 	time = now - wait->start;
 	lm_tally_add(wait->tally, time, time_spun(wait, time));
 	close_plain(wait, now);
-	if (unlikely(may_owe(wait)))
-		return end_owing(cpu, buffer, irq_flags, wait);
+	if (unlikely(lm_blame_has_visited(wait)))
+		return end_visited(cpu, buffer, irq_flags, wait);
 	lm_waits_free(home, wait);
 	lm_update_leave(up, 0);
 }

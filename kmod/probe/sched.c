@@ -11,7 +11,7 @@
 #include "probe/sleeps.h"
 #include "probe/tracepoints.h"
 #include "probe/waking.h"
-#include "sample/releases.h"
+#include "sample/holds.h"
 #include "store/sleepers.h"
 
 static noinline void waking_slowly(struct task_struct *woken)

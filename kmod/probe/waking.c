@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Sees who lets a lock go, by whom it wakes: see releases.h. */
+/* Sees who lets a lock go, by whom it wakes: see sample/holds.h. */
 #include <linux/percpu-rwsem.h>
 
 #include "lib/code.h"
@@ -7,8 +7,7 @@
 #include "lib/peek.h"
 #include "probe/unwind.h"
 #include "probe/waking.h"
-#include "sample/releases.h"
-#include "store/waits.h"
+#include "sample/watch.h"
 
 /* Enough to get from the tracepoint through the functions that wake. */
 #define WAKE_FRAMES 10
@@ -104,12 +103,12 @@ static bool is_in_turn(const struct lm_wait_snapshot *seen)
 		/* The first of the readers that are let in is put in the lock. */
 		return lm_owner_hint(type, seen->lock, &certain) == seen->task;
 	default:
-		return type != LOCKMOD_TYPE_RT_READ;
+		return type != LOCKMOD_TYPE_RT_READ && type != LOCKMOD_TYPE_RT_MUTEX;
 	}
 }
 
-/* Current is waking the task of @seen, whose lock's release is awaited. */
-static void judge_waker(const struct lm_wait_snapshot *seen, u32 handle)
+/* Current is waking the task of @seen. Either of the handles may be 0. */
+static void judge_waker(const struct lm_wait_snapshot *seen, unsigned long handle, unsigned long inner)
 {
 	/* This is read first, since a new reader can soon take a lock that is free. */
 	bool released = lock_was_released(seen);
@@ -120,10 +119,13 @@ static void judge_waker(const struct lm_wait_snapshot *seen, u32 handle)
 	lm_unwind(up.cpu, up.buffer, &up.cpu->stack);
 	if (cut_at_release(&up.cpu->stack, seen->traits.type)) {
 		/* An interrupt can give a semaphore back, and says nothing of whose it was. */
-		if (released && in_task())
+		if (released && in_task()) {
 			lm_release_report(handle, &up.cpu->stack);
-		else
+			lm_release_report(inner, &up.cpu->stack);
+		} else {
 			lm_release_cancel(handle);
+			lm_release_cancel(inner);
+		}
 	}
 	lm_update_end(up);
 }
@@ -133,14 +135,17 @@ void lm_waking_find_release(struct task_struct *woken)
 {
 	struct lm_wait_snapshot seen;
 	struct lm_wait *wait;
+	unsigned long handle, inner;
 	unsigned int cursor;
-	u32 handle;
 
 	lm_for_each_wait_of(wait, woken, cursor) {
 		if (!lm_wait_read(wait, &seen) || seen.task != woken)
 			continue;
-		handle = lm_release_wanted(seen.lock);
-		if (!handle || !is_in_turn(&seen))
+		handle = lm_watch_release(seen.lock);
+		/* On PREEMPT_RT, others wait for the same readers at the rt_mutex that the writer owns. */
+		inner = seen.traits.type == LOCKMOD_TYPE_RT_WRITE ?
+			lm_watch_release(seen.lock + LM_INNER_RT_MUTEX) : 0;
+		if ((!handle && !inner) || !is_in_turn(&seen))
 			continue;
 		/*
 		 * New readers get in: the next batch of a crowd, or those behind a writer that
@@ -149,6 +154,6 @@ void lm_waking_find_release(struct task_struct *woken)
 		if (seen.traits.type == LOCKMOD_TYPE_RWSEM_READ)
 			lm_release_cancel(handle);
 		else
-			judge_waker(&seen, handle);
+			judge_waker(&seen, handle, inner);
 	}
 }

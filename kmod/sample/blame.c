@@ -2,488 +2,534 @@
 /*
  * Charges waiter-time to whoever holds a sleeping lock while it passes.
  *
- * A visit charges the time since the wait's last one. The first charges a whole round,
- * which makes up for the waits that end unseen. A holder that sleeps is unwound on the
- * spot. For one that runs, the charge is set aside until its CPU has sent the stack, and
- * for one that the lock does not name, until it lets go: see releases.h.
- *
- * Unless it says otherwise, everything here runs in the sampler's timer.
+ * Each wait that has been visited has an account, which says how far along its lock's history it
+ * has been charged. The first visit opens the account a whole round back, which makes up for the
+ * waits that end unseen. Later visits charge what has been settled since. The wait's end only leaves
+ * word of who the waiter was, and the next visit to its slot, or the drain, charges the rest.
  */
-#include <linux/hash.h>
 #include <linux/ktime.h>
+#include <linux/spinlock.h>
+#include <linux/vmalloc.h>
 
-#include "lib/object.h"
 #include "lib/owner.h"
-#include "lib/peek.h"
 #include "lib/task.h"
 #include "sample/blame.h"
-#include "sample/holder.h"
-#include "sample/ipi.h"
-#include "sample/notes.h"
-#include "sample/processes.h"
+#include "sample/stacks.h"
+#include "sample/watch.h"
+#include "store/names.h"
 
-#define MAX_DEFERRED		256
-/* How long a CPU has to answer. With interrupts off, it may never. */
-#define PATIENCE_NS		(50 * NSEC_PER_MSEC)
-/* How long waiter-time is kept back for a release. It must fit in a debt. */
-#define MAX_DEBT_US		(60 * USEC_PER_SEC)
-#define MAX_DEBT_NS		(MAX_DEBT_US * NSEC_PER_USEC)
-#define MAX_DEBT_SAMPLES	4095
-#define NAME_BITS		3
+/* So many of a lock's waits are visited in every round, or just one if they are old. */
+#define OFTEN_PER_LOCK	8
+#define OLD_NS		(100 * NSEC_PER_MSEC)
+/* Some drivers' threads idle on a semaphore for good, which must not keep the timer. */
+#define IDLE_NS		(60 * NSEC_PER_SEC)
+/* A charge goes back over so many holds, and they can stand for so many times their length. */
+#define RECENT_HOLDS	32
+#define MAX_STRETCH	16
 
-struct deferred {
-	struct lm_row *row;	/* the one that it goes to if no stack comes */
-	struct lm_charge charge;
-	struct lm_ipi_cookie cookie;
-	u64 asked_at;
-	struct lm_wait *wait;
-	unsigned int stretch;
+/* The waiter's parts in a shared table, which are good while that has this generation. */
+struct waiter {
+	u64 generation;
+	union lm_refs refs;
 };
 
-/* Each list belongs to one shared table, and goes to the drain with it. */
-static struct deferrals {
-	unsigned int nr;
-	struct deferred list[MAX_DEFERRED];
-	struct lm_stack scratch;
-} deferrals[2];
-
-/* The sleeping holders of this tick, so that each is unwound once. */
-static struct {
-	struct task_struct *task;
-	unsigned long switches;
-	struct lm_stack stack;
-} unwound[LM_UNWINDS_PER_TICK];
-
-/* The wait that is being visited. */
-static struct visit {
-	struct lm_wait *wait;
-	struct lm_wait_snapshot seen;
-	struct lm_key waiter;		/* with no holder */
-	struct lm_sample sample;
-	struct lm_thread thread, holder;
-	struct lm_stack stack, site;
-} visit;
-
-/* Locks that have been named lately, since a crowd is on few. */
-static struct name {
+struct account {
+	unsigned int seq;	/* of its wait, or 0 if it is closed */
+	bool has_looked;
+	bool to_the_end;	/* it is visited seldom, so the time after its last visit counts */
 	unsigned long lock;
-	u64 time;
-	u8 type, class;
-	struct lm_object object;
-} names[BIT(NAME_BITS)];
+	union lm_traits traits;
+	struct waiter waiter;
+	u64 start;
+	u64 charged, looked;	/* how far it is charged, and the look of its last visit */
+	unsigned long release;	/* the hold whose release was awaited then */
+	u64 granted;		/* the time for which it had the lock, and had not run yet */
+	struct lm_sched granted_sched;
 
-static struct lm_raw_stack raw_stack;
+	/* The end's to write. */
+	unsigned int end_seq;
+	bool acquired;
+	u64 end;
+	struct waiter end_waiter;
+};
 
-static struct deferrals *deferrals_of(struct lm_table *table)
+static struct account *accounts __read_mostly;
+
+/* Covers all of the sampler's state. The timer and the drain only ever try to take it. */
+static DEFINE_RAW_SPINLOCK(sampler_lock);
+static unsigned int nr_open;
+
+bool lm_blame_begin_piece(void)
 {
-	return &deferrals[table - lm_shared_tables];
+	return raw_spin_trylock(&sampler_lock);
 }
 
-static void book_deferred(struct lm_table *table, const struct deferred *deferred,
-			  const struct lm_stack *stack)
+void lm_blame_end_piece(void)
 {
+	raw_spin_unlock(&sampler_lock);
+}
+
+static struct lm_key waiter_key(struct lm_table *table, const struct account *account)
+{
+	struct lm_subject subject = { account->lock, account->traits };
 	struct lm_key key;
 
-	lm_row_key(table->base, deferred->row, &key);
-	key.holder_stack = stack;
-	lm_row_charge(lm_table_get_shared(table, deferred->row->rec.kind, &key), &deferred->charge);
+	if (account->waiter.generation == table->generation)
+		subject.refs = account->waiter.refs;
+	key = lm_subject_key(table, &subject, 0);
+	key.holder = NULL;
+	return key;
 }
 
-void lm_blame_start(struct lm_tick *tick, struct lm_table *table)
+static void charge_nobody(struct lm_tick *tick, struct lm_key key, enum lockmod_reason reason, u64 time,
+			  bool first)
 {
-	struct deferrals *ours = deferrals_of(table);
-	unsigned int kept = 0, i;
-
-	*tick = (struct lm_tick){ .table = table, .now = ktime_get_mono_fast_ns() };
-
-	for (i = 0; i < ours->nr; i++) {
-		struct deferred *deferred = &ours->list[i];
-
-		if (!lm_ipi_done(&deferred->cookie) &&
-		    tick->now - deferred->asked_at < PATIENCE_NS) {
-			ours->list[kept++] = *deferred;
-			continue;
-		}
-		lm_ipi_stack(&deferred->cookie, &ours->scratch);
-		book_deferred(table, deferred,
-			      lm_note_answer(deferred->wait, deferred->stretch, &ours->scratch,
-					     deferred->charge.time));
-	}
-	ours->nr = kept;
-}
-
-void lm_blame_finish(struct lm_tick *tick)
-{
-	lm_ipi_send();
-	tick->deferred = deferrals_of(tick->table)->nr;
-}
-
-/* For the drain, once every update has left @table. */
-void lm_blame_collect(struct lm_table *table)
-{
-	struct deferrals *old = deferrals_of(table);
-
-	while (old->nr) {
-		struct deferred *deferred = &old->list[--old->nr];
-
-		lm_ipi_stack(&deferred->cookie, &old->scratch);
-		book_deferred(table, deferred, &old->scratch);
-	}
-}
-
-/* The stack of @task, if it is switched out and stays so. The tick has room for one more. */
-static const struct lm_stack *sleeping_stack(struct lm_tick *tick, struct task_struct *task,
-					     unsigned long switches)
-{
-	unsigned int i;
-
-	if (lm_task_on_cpu(task))
-		return NULL;
-	for (i = 0; i < tick->unwound; i++)
-		if (unwound[i].task == task && unwound[i].switches == switches)
-			break;
-	if (i == tick->unwound) {
-		tick->unwound++;
-		unwound[i].task = task;
-		unwound[i].switches = switches;
-		lm_stack_save_task(&unwound[i].stack, task, switches, &raw_stack);
-	}
-	return lm_task_stayed_out(task, switches) ? &unwound[i].stack : NULL;
-}
-
-static void describe_holder(struct task_struct *task)
-{
-	lm_holder_describe(&visit.holder, task);
-	visit.sample.key.holder = &visit.holder;
-	visit.sample.key.holder_process = lm_processes_of(task);
-}
-
-/* Books the charge, or sets it aside if a stack can still be had. */
-static void charge_owner(struct lm_tick *tick, struct task_struct *owner)
-{
-	struct deferrals *ours = deferrals_of(tick->table);
-	struct deferred deferred = { .asked_at = tick->now, .wait = visit.wait };
-	unsigned long switches = lm_task_switches(owner);
-	struct lm_key *key = &visit.sample.key;
-	struct task_struct *again;
-	u64 since;
-
-	describe_holder(owner);
-	lm_holder_sched(&visit.sample.sched, owner);
-	key->traits.evidence = LOCKMOD_EVIDENCE_OWNER;
-	key->traits.run_state = visit.sample.sched.run_state;
-	since = lm_note_held_since(visit.wait, &visit.seen, &visit.holder);
-	visit.sample.acquired = lm_holder_site(owner, key->lock, since, &visit.site);
-	key->holder_site = &visit.site;
-	/* The stack is right if it held the lock at a moment when it was switched out. */
-	lm_owner_find(key->traits.type, key->lock, &again);
-	if (again == owner)
-		key->holder_stack = sleeping_stack(tick, owner, switches);
-
-	deferred.row = lm_table_get_shared(tick->table, LOCKMOD_ROW_BLAME, key);
-	deferred.charge = lm_note_visit(visit.wait, &visit.seen, &visit.sample, &deferred.stretch);
-	if (!key->holder_stack && ours->nr < MAX_DEFERRED &&
-	    lm_ipi_queue(owner, key->traits.type, key->lock, &deferred.cookie))
-		ours->list[ours->nr++] = deferred;
-	else
-		lm_row_charge(deferred.row, &deferred.charge);
-}
-
-/* The note names the task that is next in a handover. The row has only its state. */
-static void charge_nobody(struct lm_tick *tick)
-{
-	struct lm_key *key = &visit.sample.key;
-	struct task_struct *next = NULL;
-	struct lm_charge charge;
-	unsigned int stretch;
-
-	if (key->traits.reason == LOCKMOD_REASON_HANDOVER)
-		next = lm_holder_next(visit.seen.task, key->traits.type, key->lock);
-	if (next) {
-		describe_holder(next);
-		lm_sched_describe(&visit.sample.sched, next, false);
-		key->traits.run_state = visit.sample.sched.run_state;
-	}
-	charge = lm_note_visit(visit.wait, &visit.seen, &visit.sample, &stretch);
-	key->holder = NULL;
-	key->holder_process = NULL;
-	lm_table_charge(tick->table, key, &charge);
-}
-
-/* Any context. @key has the waiter, and @release may be NULL. */
-static void pay(struct lm_table *table, struct lm_key key, union lm_debt debt,
-		struct lm_release *release)
-{
-	u64 time = (u64)debt.us * NSEC_PER_USEC ?: 1;
-
-	if (release) {
-		lm_release_charge(release, table, &key, time, debt.samples);
-		return;
-	}
-	key.traits.reason = lockmod_type_is(key.traits.type, LOCKMOD_HAS_OWNER) ?
-			    LOCKMOD_REASON_READERS : LOCKMOD_REASON_NO_OWNER;
-	lm_table_charge(table, &key, &(struct lm_charge){
-		.time = time, .stretch = time, .samples = debt.samples, .first = true
+	key.traits.reason = reason;
+	tick->spent += LM_COST_RECORD;
+	lm_table_charge(tick->table, &key, &(struct lm_charge){
+		.time = time, .stretch = time, .samples = 1, .first = first
 	});
 }
 
-static void pay_in_visit(struct lm_tick *tick, union lm_debt *debt)
-{
-	struct lm_release *release;
+/* One charge of an account. */
+struct bill {
+	struct account *account;
+	struct lm_watch *watch;
+	struct lm_key key;
+	u64 from, to;		/* within the wait */
+	u64 end;		/* of the wait, or U64_MAX */
+	bool stuck;		/* the waiter cannot have got the lock, so if it is the owner, it blocks itself */
+};
 
-	if (!debt->word)
-		return;
-	release = lm_release_get(debt->release, visit.seen.lock);
-	if (release)
-		lm_note_release(visit.wait, debt->release, release);
-	pay(tick->table, visit.waiter, *debt, release);
-	lm_release_put(release);
-	debt->word = 0;
+/* Of the bill's time, so much has the weight of @time. Only an account's first is scaled. */
+static u64 weigh(const struct bill *bill, u64 time)
+{
+	return mul_u64_u64_div_u64(time, bill->to - bill->account->charged, bill->to - bill->from);
 }
 
-/* Whether a reader has got in since the last look. The name in the lock may be of a dead task. */
-static bool has_new_reader(struct lm_release *release)
+static u64 overlap_of(const struct bill *bill, const struct lm_hold *hold)
 {
-	unsigned long before = release->last_reader;
-
-	if (!lm_reread_word(&release->last_reader, release->lock + LM_RWSEM_OWNER))
-		return false;
-	release->last_reader &= ~LM_RWSEM_OWNER_FLAGS;
-	return release->last_reader && release->last_reader != before;
+	return lm_hold_overlap(hold, bill->from, bill->to, bill->to == bill->end);
 }
 
-/* Once a tick, samples an rwsem's last reader, in case it proves to be the holder. */
-static void sample_candidate(struct lm_tick *tick, struct lm_release *release)
+static void charge_hold(struct lm_tick *tick, const struct bill *bill, struct lm_hold *hold, u64 time)
 {
-	u64 time = release->last_seen ? lm_elapsed(release->last_seen, tick->now) : tick->round;
-	unsigned int type = visit.seen.traits.type;
-	bool certain, first = !release->last_seen;
-	struct task_struct *task;
-	struct lm_sched sched;
+	u64 overlap = overlap_of(bill, hold), start = bill->account->start;
+	struct lm_charge charge = {
+		.time = weigh(bill, time),
+		.samples = max(DIV_ROUND_CLOSEST_ULL(overlap, lm_params.sample_ns), 1ULL),
+		.first = hold->from >= bill->from || bill->from == start,
+	};
 
-	if (!time)
-		return;
-	release->last_seen = tick->now;
-	release->sampled += time;
-	if (type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RWSEM_WRITE)
-		return;
-	/* That one may be the last to leave, and has not held the lock all along. */
-	if (has_new_reader(release) && !first)
-		lm_release_cancel(visit.sample.release);
-	task = lm_owner_hint(type, release->lock, &certain);
-	if (!task)
-		return;
-	lm_holder_describe(&visit.holder, task);
-	if (release->candidate != visit.holder.rec.digest)
-		lm_profile_reset(&release->profile);
-	release->candidate = visit.holder.rec.digest;
-	lm_holder_sched(&sched, task);
-	lm_profile_add_state(&release->profile, &sched, time);
-	lm_profile_add(&release->profile, sleeping_stack(tick, task, lm_task_switches(task)), time);
+	if (!bill->stuck && bill->key.thread && lm_hold_is_by(hold, bill->key.thread->task.tid))
+		return charge_nobody(tick, bill->key, LOCKMOD_REASON_HANDOVER, charge.time, charge.first);
+	charge.stretch = max(charge.time, lm_hold_overlap(hold, start, bill->to, false));
+	if (hold->settled < bill->to)
+		lm_sample_settle(hold);
+	tick->spent += LM_COST_RECORD;
+	lm_hold_charge(hold, tick->table, bill->key, charge, bill->end,
+		       hold->to < bill->watch->looked && charge.samples > 4);
 }
 
-/* Puts the visit behind the next release of @lock. Returns false if there is no room. */
-static bool await_release(struct lm_tick *tick, unsigned long lock)
+static bool is_long(const struct bill *bill, u64 overlap)
 {
-	u64 since = lm_note_last_visit(visit.wait, &visit.seen);
-	struct lm_release *release;
-
-	/* A hold that was not there at the last visit began about half way since. */
-	if (since != visit.seen.start || tick->now - since > tick->usual_round)
-		since += lm_elapsed(since, tick->now) / 2;
-	release = lm_release_await(lock, since, &visit.sample.release);
-	if (!release)
-		return false;
-	sample_candidate(tick, release);
-	lm_release_sampled(release);
-	return true;
+	return overlap > (bill->to - bill->from) / 3;
 }
 
-/* Puts it behind the release of @debt instead, if that has come and cannot be read yet. */
-static bool keep_release(struct lm_tick *tick, union lm_debt debt)
+/* Lists the recent holds that the bill overlaps, newest first, and any long ones before them. */
+static unsigned int find_holds(struct lm_tick *tick, const struct bill *bill, struct lm_hold **found)
 {
-	if (!debt.word || !lm_release_keep_filling(debt.release, tick->now))
-		return false;
-	visit.sample.release = debt.release;
-	return true;
-}
+	struct lm_hold *hold = bill->watch ? lm_hold_get(bill->watch->latest) : NULL;
+	unsigned int nr = 0, i;
+	u64 reached = U64_MAX;
 
-/* Adds this visit to @debt. Returns false if no release of @lock can be had. */
-static bool charge_later(struct lm_tick *tick, unsigned long lock, union lm_debt *debt)
-{
-	unsigned int stretch;
-	u64 us;
-
-	if (!lm_params.wake_probe || !lm_owner_count(visit.seen.traits.type, lock))
-		return false;
-	if (!keep_release(tick, *debt) && !await_release(tick, lock))
-		return false;
-	/* It may have come between the two. */
-	if (debt->release != visit.sample.release && !keep_release(tick, *debt))
-		pay_in_visit(tick, debt);
-	us = DIV_ROUND_CLOSEST(lm_note_visit(visit.wait, &visit.seen, &visit.sample, &stretch).time,
-			       NSEC_PER_USEC);
-	if (debt->us + us > MAX_DEBT_US)
-		pay_in_visit(tick, debt);
-	debt->us += min_t(u64, us, MAX_DEBT_US);
-	debt->samples += debt->samples < MAX_DEBT_SAMPLES;
-	debt->release = visit.sample.release;
-	return true;
-}
-
-/* Any context. A wait has got @lock: unless that release was seen, the next must not pass for it. */
-static void cancel_if_missed(unsigned int type, unsigned long lock, union lm_debt debt)
-{
-	/* A reader may have been let in beside the holders, by a writer that gave up. */
-	if (debt.word && type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RT_READ &&
-	    debt.release == lm_release_wanted(lock))
-		lm_release_cancel(debt.release);
-}
-
-static void charge(struct lm_tick *tick, enum lockmod_reason reason, struct task_struct *owner)
-{
-	union lm_debt debt = lm_note_take_debt(visit.wait, visit.seen.seq);
-	unsigned long lock = visit.seen.lock, readers = 0;
-	struct task_struct *writer = NULL;
-	bool untraced;
-
-	if (owner)
-		readers = lm_holder_readers_lock(visit.seen.traits.type, lock, owner);
-	else if (reason == LOCKMOD_REASON_NO_OWNER)
-		writer = lm_percpu_waiting_writer(visit.seen.traits.type, lock);
-	/* Readers wake only that writer, so their release is seen only if it has a traced wait. */
-	untraced = writer && !lm_task_waits_for(writer, lock);
-	if (readers || writer)
-		reason = LOCKMOD_REASON_READERS;
-	if (untraced || (owner && !readers))
-		lm_release_cancel(lm_release_wanted(lock));
-	if (debt.word && !lm_release_is_awaited(debt.release))
-		pay_in_visit(tick, &debt);
-
-	visit.sample.key.traits.reason = reason;
-	if (reason == LOCKMOD_REASON_TASK)
-		charge_owner(tick, owner);
-	else if ((reason != LOCKMOD_REASON_READERS && reason != LOCKMOD_REASON_NO_OWNER) ||
-		 untraced || !charge_later(tick, readers ?: lock, &debt))
-		charge_nobody(tick);
-
-	if (!debt.word)
-		return;
-	lm_note_keep_debt(visit.wait, visit.seen.seq, debt);
-	if (!lm_wait_still_open(visit.wait, visit.seen.seq)) {
-		debt = lm_note_take_debt(visit.wait, visit.seen.seq);
-		if (!lm_wait_gave_up(visit.wait, visit.seen.seq))
-			cancel_if_missed(visit.seen.traits.type, lock, debt);
-		pay_in_visit(tick, &debt);
+	for (i = 0; hold && hold->to > bill->from && i < RECENT_HOLDS; i++) {
+		if (overlap_of(bill, hold))
+			found[nr++] = hold;
+		reached = hold->from;
+		hold = lm_hold_get(hold->previous);
+		tick->spent += LM_COST_SLOT;
 	}
-}
-
-/* A name is good for the waits that were open, and so kept the lock in being, when it was found. */
-static const struct name *name_lock(struct lm_tick *tick, struct lm_wait *wait,
-				    const struct lm_wait_snapshot *seen)
-{
-	struct name *name = &names[hash_long(seen->lock, NAME_BITS)];
-	union lm_traits traits = seen->traits;
-
-	if (name->lock != seen->lock || name->type != traits.type || name->time < seen->start ||
-	    tick->now - name->time > PATIENCE_NS) {
-		lm_object_find(&name->object, &traits, seen->lock, seen->task);
-		name->lock = lm_wait_still_open(wait, seen->seq) ? seen->lock : 0;
-		name->time = tick->now;
-		name->type = traits.type;
-		name->class = traits.class;
+	for (i = 0; bill->watch && reached > bill->from && i < LM_LONGEST_HOLDS; i++) {
+		hold = lm_hold_get(bill->watch->longest[i]);
+		if (hold && hold->to <= reached && is_long(bill, overlap_of(bill, hold)))
+			found[nr++] = hold;
 	}
-	return name;
+	return nr;
 }
 
 /*
- * Unwinds at most one holder, and the tick must have room for it. Returns false if the wait
- * need not be watched.
+ * Each long hold gets its own part of the time. One short hold, drawn in proportion to its length,
+ * gets the rest. So a charge makes few rows, and a crowd between them draws all of the holds.
  */
-bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait)
+static void charge(struct lm_tick *tick, struct bill *bill)
 {
-	struct lm_wait_snapshot *seen = &visit.seen;
-	enum lockmod_reason reason;
-	struct task_struct *owner;
-	const struct name *name;
-	u64 age;
+	static struct lm_hold *found[RECENT_HOLDS + LM_LONGEST_HOLDS];
+	unsigned int nr = find_holds(tick, bill, found), i;
+	u64 rest = bill->to - bill->from, shorts = 0, overlap, draw;
+	struct lm_hold *heir = nr ? found[0] : NULL;
 
-	/* A slot that is claimed and not open may be about to be, so it stays watched. */
-	if (!lm_wait_read(wait, seen))
-		return true;
-	age = lm_elapsed(seen->start, tick->now);
-	/* Some drivers' threads idle on a semaphore for good, which must not keep the timer. */
-	if (seen->traits.type == LOCKMOD_TYPE_SEMAPHORE && age > MAX_DEBT_NS) {
-		/* Its end charges the rest. */
-		WRITE_ONCE(wait->indebted, true);
-		return false;
+	for (i = 0; i < nr; i++) {
+		overlap = overlap_of(bill, found[i]);
+		if (is_long(bill, overlap))
+			rest -= overlap;
+		else
+			shorts += overlap;
 	}
+	draw = shorts ? lm_random_below(shorts) : 0;
+	for (i = 0; shorts; i++) {
+		heir = found[i];
+		overlap = overlap_of(bill, heir);
+		if (is_long(bill, overlap))
+			continue;
+		if (draw < overlap)
+			break;
+		draw -= overlap;
+	}
+	if (!heir || rest > MAX_STRETCH * shorts + 4 * lm_params.sample_ns) {
+		heir = NULL;
+		charge_nobody(tick, bill->key, lockmod_type_is(bill->key.traits.type, LOCKMOD_HAS_OWNER) ?
+			      LOCKMOD_REASON_NOT_SAMPLED : LOCKMOD_REASON_NO_OWNER, weigh(bill, rest), true);
+	}
+	for (i = 0; i < nr; i++) {
+		overlap = overlap_of(bill, found[i]);
+		if (!is_long(bill, overlap))
+			overlap = 0;
+		if (found[i] == heir)
+			overlap += rest;
+		if (overlap)
+			charge_hold(tick, bill, found[i], overlap);
+	}
+}
 
-	reason = lm_owner_blocking(seen->task, seen->traits.type, seen->lock, &owner);
-	lm_stack_copy(&visit.stack, &wait->stack);
-	name = name_lock(tick, wait, seen);
+static bool is_behind(const struct account *account, u64 time)
+{
+	return time > max(account->charged, account->start);
+}
+
+static void charge_up_to(struct lm_tick *tick, struct account *account, u64 to, u64 end, bool stuck)
+{
+	struct bill bill = {
+		.account = account,
+		.watch = lm_watch_find(account->lock),
+		.key = waiter_key(tick->table, account),
+		.from = max(account->charged, account->start),
+		.to = to,
+		.end = end,
+		.stuck = stuck,
+	};
+
+	charge(tick, &bill);
+	account->charged = to;
+}
+
+/* For a wait whose end may have missed its first visit. The release may have come just before. */
+static void cancel_if_new(struct account *account)
+{
+	struct lm_hold *hold = lm_hold_get(account->release);
+
+	if (hold && hold->first_look >= account->looked)
+		lm_release_cancel(account->release);
+}
+
+static bool has_ended(struct account *account)
+{
+	/* Pairs with the release in lm_blame_end(). */
+	return smp_load_acquire(&account->end_seq) == account->seq;
+}
+
+/* Whether the wait is closed, and its end has had the time to leave word. */
+static bool is_over(struct account *account, struct lm_wait *wait)
+{
+	/* Both pair with the releases of the slot and of its next wait. */
+	unsigned int seq = smp_load_acquire(&wait->seq);
+	bool claimed = smp_load_acquire(&lm_waits.slots[wait->slot].task);	/* likewise */
+
+	return seq != account->seq && (has_ended(account) || seq != account->seq + 1 || !claimed);
+}
+
+static u64 last_generation(struct account *account)
+{
+	return has_ended(account) ? account->end_waiter.generation : account->waiter.generation;
+}
+
+static void close_account(struct lm_tick *tick, struct account *account)
+{
+	bool ended = has_ended(account);
+	u64 to = ended && account->to_the_end ? account->end : account->looked;
+
+	if (ended)
+		account->waiter = account->end_waiter;
+	else
+		cancel_if_new(account);
+	if (is_behind(account, to))
+		charge_up_to(tick, account, to, ended ? account->end : to + 1, ended && !account->acquired);
+	WRITE_ONCE(account->seq, 0);
+	WRITE_ONCE(nr_open, nr_open - 1);
+}
+
+static void open_account(struct account *account, struct lm_wait *wait,
+			 const struct lm_wait_snapshot *seen, struct waiter waiter, u64 from)
+{
+	account->lock = seen->lock;
+	account->traits = (union lm_traits){
+		.type = seen->traits.type, .class = seen->traits.class, .cpu = seen->traits.cpu
+	};
+	account->waiter = waiter;
+	account->start = seen->start;
+	account->charged = from;
+	account->looked = from;
+	account->has_looked = false;
+	account->to_the_end = false;
+	WRITE_ONCE(account->release, 0);
+	WRITE_ONCE(account->granted, 0);
+	WRITE_ONCE(account->seq, seen->seq);
+	WRITE_ONCE(nr_open, nr_open + 1);
+	/* Pairs with the barrier in account_of(). */
+	smp_store_release(&wait->visited, seen->seq);
+}
+
+/* For a wait that has outlasted the window of its parts. Returns false if it has ended. */
+static bool describe_again(struct lm_tick *tick, struct account *account, struct lm_wait *wait,
+			   const struct lm_wait_snapshot *seen)
+{
+	static struct lm_thread thread;
+	static struct lm_stack stack;
+	struct lm_key key = { .stack = &stack, .thread = &thread, .task = seen->task };
+	struct lm_subject subject = { seen->lock, seen->traits };
+	bool has_name = data_race(wait->refs.object);	/* checked with the stack */
+
+	lm_stack_copy(&stack, &wait->stack);
 	if (!lm_wait_still_open(wait, seen->seq))
-		return true;
-	if (lm_note_owner(wait, seen, reason, owner)) {
-		reason = LOCKMOD_REASON_UNKNOWN;
-		owner = NULL;
+		return false;
+	tick->spent += LM_COST_RECORD;
+	lm_waiter_describe(&thread, seen->task);
+	subject.refs.context = lm_table_get_context(tick->table, &key);
+	/* What the begin searched for in vain is not searched for again. */
+	if (!lm_name_recall(tick->table, &subject, seen->task) && (has_name || lm_stack_is_brief(&stack))) {
+		tick->spent += LM_COST_NAME;
+		lm_name_search(tick->table, &subject, seen->task, false);
 	}
-
-	lm_waiter_describe(&visit.thread, seen->task);
-	visit.wait = wait;
-	visit.waiter = (struct lm_key){
-		.lock = seen->lock,
-		.traits = seen->traits,
-		.stack = &visit.stack,
-		.thread = &visit.thread,
-		.task = seen->task,
-		.object = name->object.rec.size ? &name->object : NULL,
-	};
-	visit.waiter.traits.class = name->class;
-	visit.sample = (struct lm_sample){
-		.key = visit.waiter,
-		.now = tick->now,
-		/* After a late tick, a young wait must not answer for all of the gap. */
-		.first_charge = min(tick->round, age + tick->usual_round),
-	};
-	charge(tick, reason, owner);
+	if (!lm_wait_still_open(wait, seen->seq))
+		return false;
+	account->waiter = (struct waiter){ tick->table->generation, subject.refs };
+	account->traits.class = subject.traits.class ?: seen->traits.class;
 	return true;
 }
 
-/* Probe context. Whoever releases the semaphore, the time after the last visit has no name. */
-static void charge_unwatched(struct lm_table *table, struct lm_wait *wait, struct lm_key_parts *parts)
+/* Charges an open wait as far as its lock's history is settled. Returns false if the piece is full. */
+static bool catch_up(struct lm_tick *tick, struct account *account, struct lm_wait *wait,
+		     const struct lm_wait_snapshot *seen)
 {
-	u64 time = lm_elapsed(wait->start + MAX_DEBT_NS, ktime_get_mono_fast_ns());
-	struct lm_key key;
+	struct lm_watch *watch = lm_watch_find(seen->lock);
+	u64 to = watch && watch->looked >= account->looked ? lm_watch_settled(watch, account->looked) :
+							     account->looked;
 
-	if (!time)
-		return;
-	key = lm_wait_key(wait, parts);
-	key.traits.reason = LOCKMOD_REASON_NO_OWNER;
-	lm_table_charge(table, &key, &(struct lm_charge){
-		.time = time, .stretch = time, .samples = 1, .first = true
-	});
+	if (!is_behind(account, to))
+		return true;
+	if (account->waiter.generation != tick->table->generation &&
+	    (!describe_again(tick, account, wait, seen) || lm_piece_is_full(tick)))
+		return !lm_piece_is_full(tick);
+	charge_up_to(tick, account, to, U64_MAX,
+		     lm_task_sleep_state(seen->task) && lm_wait_still_open(wait, seen->seq));
+	return !lm_piece_is_full(tick);
 }
 
-/* Probe context: current has closed @wait, which may have been behind an unnamed holder. */
-void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired)
+/* The waiter has been given the lock, and only has to run. */
+static void charge_granted(struct lm_tick *tick, struct account *account, struct lm_wait *wait,
+			   const struct lm_wait_snapshot *seen)
 {
-	unsigned int type = wait->traits.type;
-	struct lm_release *release;
-	struct lm_key_parts parts;
-	union lm_debt debt;
+	u64 time = lm_elapsed(account->charged, tick->now);
+	struct lm_sched sched;
+	struct lm_key key;
 
-	/* On PREEMPT_RT, a writer that gives up lets new readers in. */
-	if ((acquired && type == LOCKMOD_TYPE_RWSEM_WRITE) || type == LOCKMOD_TYPE_RT_WRITE)
-		lm_release_cancel(lm_release_wanted(wait->lock));
-	if (type == LOCKMOD_TYPE_SEMAPHORE)
-		charge_unwatched(table, wait, &parts);
-	debt = lm_note_take_debt(wait, wait->seq - 1);
-	if (!debt.word)
+	if (!time || (account->waiter.generation != tick->table->generation &&
+		      !describe_again(tick, account, wait, seen)))
 		return;
-	if (acquired)
-		cancel_if_missed(type, wait->lock, debt);
-	release = lm_release_get(debt.release, wait->lock);
-	pay(table, lm_wait_key(wait, &parts), debt, release);
-	lm_release_put(release);
+	lm_sched_describe(&sched, seen->task, false);
+	key = waiter_key(tick->table, account);
+	key.traits.run_state = sched.run_state;
+	charge_nobody(tick, key, LOCKMOD_REASON_HANDOVER, time, !account->granted);
+	data_race(account->granted_sched = sched);	/* either state will do for a stall */
+	WRITE_ONCE(account->granted, account->granted + time);
+	account->charged = tick->now;
+	account->looked = tick->now;
+}
+
+static enum lm_visit next_visit(struct lm_tick *tick, struct lm_watch *watch, u64 age)
+{
+	/* While rounds are too slow for short waits, the old ones all make way. */
+	unsigned int often = age < OLD_NS ? OFTEN_PER_LOCK : !tick->behind;
+
+	if (watch->round != tick->round) {
+		watch->round = tick->round;
+		watch->visits = 0;
+	}
+	/* A short wait is not put aside, since the next begin in its slot would have to undo that. */
+	if (watch->visits++ < often || age < tick->usual_round)
+		return LM_VISIT_OFTEN;
+	watch->crowded = true;
+	return LM_VISIT_SELDOM;
+}
+
+static enum lm_visit visit_open(struct lm_tick *tick, struct account *account, struct lm_wait *wait,
+				const struct lm_wait_snapshot *seen)
+{
+	u64 age = lm_elapsed(seen->start, tick->now);
+	struct lm_watch *watch;
+
+	if (seen->traits.type == LOCKMOD_TYPE_SEMAPHORE && age > IDLE_NS) {
+		lm_release_cancel(account->release);
+		return LM_VISIT_AT_END;
+	}
+	if (account->has_looked && !catch_up(tick, account, wait, seen))
+		return LM_VISIT_UNFINISHED;
+	/* A waiter that is woken for no reason looks the same, but its release is still awaited. */
+	if (account->charged >= account->looked &&
+	    lm_owner_has_granted(seen->task, seen->traits.type, seen->lock)) {
+		charge_granted(tick, account, wait, seen);
+		return LM_VISIT_OFTEN;
+	}
+
+	watch = lm_watch_look(tick, wait, seen, account->looked);
+	if (!watch)
+		return LM_VISIT_OFTEN;
+	/* The look may be from earlier in the tick, and a first visit's weight must not depend on that. */
+	if (!account->has_looked && !account->granted)
+		account->charged += watch->looked - tick->now;
+	account->has_looked = true;
+	account->looked = watch->looked;
+	WRITE_ONCE(account->release, watch->awaited);
+	if (lm_release_is_awaited(account->release)) {
+		/* The end sees the release, or this sees the end. If both miss, close_account() acts. */
+		smp_mb();
+		if (!lm_wait_still_open(wait, seen->seq))
+			cancel_if_new(account);
+	}
+	return next_visit(tick, watch, age);
+}
+
+/* A wait that is new in the slot stands for @unseen, the time since the slot was last passed. */
+enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait, u64 unseen)
+{
+	struct lm_table *other = &lm_shared_tables[tick->table == lm_shared_tables];
+	struct account *account = &accounts[wait->slot];
+	struct lm_wait_snapshot seen;
+	enum lm_visit next;
+	struct waiter waiter;
+
+	if (account->seq && READ_ONCE(wait->seq) != account->seq) {
+		/* In a flip, the waiter's parts may be in the table that the drain is about to collect. */
+		if (!is_over(account, wait) || last_generation(account) == data_race(other->generation))
+			return LM_VISIT_OFTEN;
+		close_account(tick, account);
+		if (lm_piece_is_full(tick))
+			return LM_VISIT_UNFINISHED;
+	}
+	if (!READ_ONCE(lm_waits.slots[wait->slot].task))
+		return account->seq ? LM_VISIT_OFTEN : LM_VISIT_EMPTY;
+
+	tick->spent += LM_COST_VISIT;
+	/* A slot that is claimed and not open may be about to be. */
+	if (!lm_wait_read(wait, &seen) || (account->seq && account->seq != seen.seq))
+		return LM_VISIT_OFTEN;
+	if (!account->seq) {
+		/* The wait may be ending, which is checked next. */
+		data_race(waiter = ((struct waiter){ wait->generation, wait->refs }));
+		if (!lm_wait_still_open(wait, seen.seq))
+			return LM_VISIT_OFTEN;
+		/* After a late tick, a young wait must not answer for all of the gap. */
+		unseen = min(unseen, lm_elapsed(seen.start, tick->now) + tick->usual_round);
+		open_account(account, wait, &seen, waiter, lm_elapsed(unseen, tick->now));
+	}
+	next = visit_open(tick, account, wait, &seen);
+	if (next != LM_VISIT_UNFINISHED)
+		account->to_the_end = next != LM_VISIT_OFTEN;
+	return next;
+}
+
+/* Probe context, for a wait that lm_blame_has_visited(). */
+static struct account *account_of(struct lm_wait *wait)
+{
+	/* Pairs with the release in open_account(). */
+	smp_rmb();
+	return &accounts[wait->slot];
+}
+
+/* Probe context. The wait has been booked, so its parts are in the table that is in use. */
+void lm_blame_end(struct lm_wait *wait, u64 now, bool acquired)
+{
+	struct account *account = account_of(wait);
+	unsigned int type = wait->traits.type;
+
+	/*
+	 * A reader may have been let in beside the holders, by a writer that gave up. On PREEMPT_RT,
+	 * a writer lets new readers in even if it gives up.
+	 */
+	if (type == LOCKMOD_TYPE_RT_WRITE ||
+	    (acquired && type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RT_READ))
+		lm_release_cancel(READ_ONCE(account->release));
+	account->end = now;
+	account->acquired = acquired;
+	account->end_waiter = (struct waiter){ wait->generation, wait->refs };
+	/* Pairs with has_ended(). */
+	smp_store_release(&account->end_seq, wait->seq - 1);
+}
+
+/* Probe context. Fills in the holder of a stall, and returns false if none was sampled. */
+bool lm_blame_main_holder(struct lm_wait *wait, struct lm_detail *detail)
+{
+	struct account *account = lm_blame_has_visited(wait) ? account_of(wait) : NULL;
+	u64 granted = account ? READ_ONCE(account->granted) : 0;
+	struct lm_holder *holder = &detail->holder;
+
+	if (lm_watch_main_holder(detail, granted))
+		return true;
+	if (!granted)
+		return false;
+	lm_holder_init(holder, LOCKMOD_REASON_HANDOVER);
+	lm_holder_set_thread(holder, &detail->thread);
+	holder->sched = data_race(account->granted_sched);	/* see charge_granted() */
+	holder->time = min(granted, detail->end - detail->start);
+	memcpy(&detail->holder_process, &detail->process, detail->process.rec.size);
+	return true;
+}
+
+/*
+ * For the drain, once every update has left @table: charges the waits that ended in it. Returns
+ * false if the timer's CPU has stayed in one piece for @patience. It can then be called again.
+ */
+bool lm_blame_collect(struct lm_table *table, u64 patience)
+{
+	struct lm_tick tick = { .table = table };
+	unsigned int slot;
+	u64 start;
+
+	for (slot = 0; slot < lm_waits.nr && READ_ONCE(nr_open); slot++) {
+		struct account *account = &accounts[slot];
+		unsigned int seq = READ_ONCE(account->seq);
+
+		if (!seq || READ_ONCE(lm_wait_at(slot)->seq) == seq)
+			continue;
+		for (start = ktime_get_ns(); !raw_spin_trylock_irq(&sampler_lock); cpu_relax())
+			if (ktime_get_ns() - start > patience)
+				return false;
+		if (account->seq && is_over(account, lm_wait_at(slot)) &&
+		    last_generation(account) == table->generation)
+			close_account(&tick, account);
+		raw_spin_unlock_irq(&sampler_lock);
+		cond_resched();
+	}
+	return true;
+}
+
+int lm_blame_init(void)
+{
+	accounts = lm_alloc(lm_waits.nr * sizeof(*accounts), NUMA_NO_NODE);
+	return accounts ? 0 : -ENOMEM;
+}
+
+void lm_blame_uninit(void)
+{
+	vfree(accounts);
 }

@@ -2,28 +2,37 @@
 #ifndef LM_BLAME_H
 #define LM_BLAME_H
 
-#include <linux/types.h>
+#include "sample/tick.h"
+#include "store/waits.h"
 
-struct lm_table;
-struct lm_wait;
+struct lm_detail;
 
-#define LM_UNWINDS_PER_TICK	12
-
-/* One run of the sampler's timer, inside an update. */
-struct lm_tick {
-	struct lm_table *table;	/* the shared one in use */
-	u64 now;
-	u64 round;		/* how long it takes to visit every wait once */
-	u64 usual_round;	/* the most that it takes unless the timer is late */
-	unsigned int unwound;	/* sleeping holders */
-	bool deferred;		/* some charges still await a stack */
+/* What a slot needs after a visit. */
+enum lm_visit {
+	LM_VISIT_UNFINISHED,	/* the piece is full, and the next must come back */
+	LM_VISIT_EMPTY,
+	LM_VISIT_OFTEN,		/* in every round */
+	LM_VISIT_SELDOM,	/* other waits see to it that its lock is looked at */
+	LM_VISIT_AT_END,
 };
 
-void lm_blame_start(struct lm_tick *tick, struct lm_table *table);
-bool lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait);
-void lm_blame_finish(struct lm_tick *tick);
+/* For the sampler's timer. A piece may visit only if it has begun. */
+bool lm_blame_begin_piece(void);
+enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait, u64 unseen);
+void lm_blame_end_piece(void);
 
-void lm_blame_end(struct lm_table *table, struct lm_wait *wait, bool acquired);
-void lm_blame_collect(struct lm_table *table);
+/* Probe context: current has closed @wait. Few have been visited, and the rest need nothing. */
+static __always_inline bool lm_blame_has_visited(struct lm_wait *wait)
+{
+	return READ_ONCE(wait->visited) == wait->seq - 1;
+}
+
+void lm_blame_end(struct lm_wait *wait, u64 now, bool acquired);
+bool lm_blame_main_holder(struct lm_wait *wait, struct lm_detail *detail);
+
+bool lm_blame_collect(struct lm_table *table, u64 patience);
+
+int lm_blame_init(void);
+void lm_blame_uninit(void);
 
 #endif

@@ -40,6 +40,18 @@ unsigned long lm_holder_readers_lock(unsigned int type, unsigned long lock,
 	       lock : 0;
 }
 
+/* If @lock is a percpu rwsem, the writer that sleeps until its readers have left, or NULL. */
+struct task_struct *lm_percpu_waiting_writer(unsigned int type, unsigned long lock)
+{
+	struct task_struct *writer;
+	bool certain;
+
+	if (type != LOCKMOD_TYPE_PERCPU_READ && type != LOCKMOD_TYPE_PERCPU_WRITE)
+		return NULL;
+	writer = lm_owner_hint(type, lock, &certain);
+	return writer && !task_is_running(writer) ? writer : NULL;
+}
+
 /* In a handover, the task that is to have the lock, or NULL. A waiter that is awake may. */
 struct task_struct *lm_holder_next(struct task_struct *waiter, unsigned int type,
 				   unsigned long lock)

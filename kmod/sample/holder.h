@@ -9,6 +9,7 @@ struct task_struct;
 
 unsigned long lm_holder_readers_lock(unsigned int type, unsigned long lock,
 				     struct task_struct *owner);
+struct task_struct *lm_percpu_waiting_writer(unsigned int type, unsigned long lock);
 struct task_struct *lm_holder_next(struct task_struct *waiter, unsigned int type,
 				   unsigned long lock);
 void lm_holder_sched(struct lm_sched *sched, struct task_struct *holder);

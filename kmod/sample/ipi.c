@@ -9,7 +9,7 @@
 #include "lib/owner.h"
 #include "sample/ipi.h"
 
-/* The most CPUs that one tick interrupts. */
+/* The most CPUs that one piece of a tick interrupts. */
 #define MAX_REQUESTS 8
 
 static struct lm_mailbox *mailboxes;
@@ -52,6 +52,12 @@ static void answer(void *info)
 		lm_stack_save_interrupted(&mailbox->stack, mailbox->trace);
 	}
 	finish(mailbox);
+}
+
+/* An unwind is too long to add to the sampler's piece. This comes before the holder goes on. */
+static void answer_here(struct irq_work *work)
+{
+	answer(container_of(work, struct lm_mailbox, work));
 }
 
 /* Returns false if the request cannot be put. It goes out with lm_ipi_send(). */
@@ -100,7 +106,7 @@ void lm_ipi_send(void)
 
 		mailbox->sent = true;
 		if (id == smp_processor_id()) {
-			answer(mailbox);
+			irq_work_queue(&mailbox->work);
 		} else if (smp_call_function_single_async(id, &mailbox->csd)) {
 			mailbox->held = 0;
 			finish(mailbox);
@@ -166,8 +172,10 @@ int lm_ipi_init(void)
 	mailboxes = lm_alloc(nr_cpu_ids * sizeof(*mailboxes), NUMA_NO_NODE);
 	if (!mailboxes)
 		return -ENOMEM;
-	for_each_possible_cpu(cpu)
+	for_each_possible_cpu(cpu) {
 		INIT_CSD(&mailboxes[cpu].csd, answer, &mailboxes[cpu]);
+		mailboxes[cpu].work = IRQ_WORK_INIT_HARD(answer_here);
+	}
 	return 0;
 }
 

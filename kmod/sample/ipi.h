@@ -8,6 +8,7 @@
 #ifndef LM_IPI_H
 #define LM_IPI_H
 
+#include <linux/irq_work.h>
 #include <linux/smp.h>
 
 #include "lib/stack.h"
@@ -25,6 +26,7 @@ struct lm_ipi_request {
 
 struct lm_mailbox {
 	call_single_data_t csd ____cacheline_aligned;
+	struct irq_work work;	/* in place of an IPI to the sampler's own CPU */
 	/* The sampler may change the request while these are equal. */
 	unsigned int asked, answered;
 	bool sent;

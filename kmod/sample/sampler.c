@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The timer that visits open waits for blame.c. It runs only while a wait for a sleeping
- * lock is open, and is jittered so that it cannot fall into step with a holder.
+ * The timer that visits the slots of the open waits for blame.c. It runs only while sleeping locks
+ * are being waited for, and is jittered so that it cannot fall into step with a holder.
+ *
+ * Each tick goes round the busy slots: those in recent use, and a few waits of each lock. Then it
+ * takes a few steps round the rest, which are the crowds. A tick has a budget, and spends it in short
+ * pieces with interrupts on between them.
  */
 #include <linux/bitmap.h>
 #include <linux/irq_work.h>
@@ -10,36 +14,60 @@
 
 #include "compat.h"
 #include "sample/blame.h"
-#include "sample/ipi.h"
-#include "sample/releases.h"
 #include "sample/sampler.h"
-#include "store/waits.h"
+#include "sample/stacks.h"
 
-/* The most that one tick does. A round of all the waits then takes several. */
-#define WAITS_PER_TICK	96
-#define GROUPS_PER_TICK	64
-/* A release is given up on this long after the round in which a wait last wanted it. */
-#define STALE_NS	(100 * NSEC_PER_MSEC)
+/* The most that a tick spends, and the part of that which the busy slots may take. */
+#define TICK_COST	72000
+#define BUSY_COST	60000
+#define PIECE_GAP_NS	(20 * NSEC_PER_USEC)
+/* The slots that one search of a bitmap covers. */
+#define SEARCH_SLOTS	4096
+/* A round of the crowds takes at least so many ticks, unless they are very small. */
+#define CROWD_TICKS	32
+#define CROWD_STEPS	2
+/* A slot stays busy until so many rounds have found it unused. */
+#define IDLE_ROUNDS	16
 /* After this many jittered periods, the timer's phase is as good as random. */
 #define REPLAYED_TICKS	8ULL
 
-/* Drawn for each tick, so that one wait's coming and going does not always delay the same other. */
-struct budget {
-	unsigned int waits, unwinds;
+/* The bits of timer_state. */
+#define RUNNING		BIT(0)
+#define KICKED		BIT(1)	/* a slot has become busy during this round */
+
+struct sweep {
+	unsigned long *slots;
+	unsigned int cursor;
+	u64 start, last_start;	/* of this round, and of the one before */
 };
 
-unsigned long *lm_watched __read_mostly;
+/* What the last round found in a busy slot. */
+struct passage {
+	u64 time;		/* 0 if the slot was not busy */
+	unsigned int seq, idle_rounds;
+};
 
-static unsigned int nr_groups;
-static unsigned long running;
+/* Probes set these bits. */
+static unsigned long *busy_slots __read_mostly;
+static atomic_t timer_state;
 static bool stopping;
 static struct hrtimer timer;
 
 /* The timer's own, and while it is stopped, start_timer()'s. */
-static unsigned int cursor, ticks = 1, ticks_in_round;
-static u64 round_start, round_length;
-static u64 busy, busy_in_round;		/* the time that the ticks themselves take */
+static struct sweep busy, crowds;
+static struct passage *passages;
+static unsigned int nr_in_crowds;
+static bool found_busy;			/* in this round */
+static unsigned int ticks = 1;		/* likewise */
+static u64 working;			/* likewise: the time that the ticks themselves take */
 static bool migrating;			/* it is moving to another CPU, within a round */
+
+static struct lm_tick tick;
+static struct {
+	bool begun, unfinished;		/* the second is about a visit */
+	struct sweep *sweep;		/* NULL once both are done */
+	unsigned int spent, limit, steps;
+} progress;
 
 /*
  * Resumes the ticks as if they had never stopped. The timer stops only just after a tick, so
@@ -48,11 +76,11 @@ static bool migrating;			/* it is moving to another CPU, within a round */
 static void start_timer(void)
 {
 	u64 now = ktime_get_mono_fast_ns();
-	u64 next = max(round_start, lm_elapsed(REPLAYED_TICKS * lm_params.sample_ns, now));
+	u64 next = max(busy.start, lm_elapsed(REPLAYED_TICKS * lm_params.sample_ns, now));
 
 	do {
 		if (!migrating)
-			round_start = next;
+			busy.start = next;
 		next += lm_jitter(lm_params.sample_ns);
 	} while (next <= now);
 	migrating = false;
@@ -90,109 +118,201 @@ static void start_from_irq(struct irq_work *work)
 
 static struct irq_work start_work = IRQ_WORK_INIT_HARD(start_from_irq);
 
-/* Probe context. */
-void __lm_sampler_watch(unsigned int group)
+/* Any context. */
+void __lm_sampler_watch(struct lm_wait *wait)
 {
-	/* Both are full barriers, and pair with the one in should_stop(). */
-	if (!test_and_set_bit(group, lm_watched) && !test_and_set_bit(0, &running))
+	WRITE_ONCE(wait->watched, true);
+	/* Both are full barriers, and pair with those in unwatch() and start_busy_round(). */
+	if (!test_and_set_bit(wait->slot, busy_slots) &&
+	    !(atomic_fetch_or(RUNNING | KICKED, &timer_state) & RUNNING))
 		irq_work_queue(&start_work);
 }
 
-/* Returns nr_groups if there is none. */
-static unsigned int next_watched(unsigned int group)
+/* Takes a slot out of the busy ones, unless it has changed since it had @seq. */
+static void unwatch(struct lm_wait *wait, unsigned int seq)
 {
+	clear_bit(wait->slot, busy_slots);
+	/* Pairs with __lm_sampler_watch(): a probe that finds the flag clear sets the bit for good. */
+	smp_mb__after_atomic();
+	WRITE_ONCE(wait->watched, false);
+	/* Pairs with lm_waits_claim(): the begin sees the flag clear, or we see its slot. */
+	smp_mb();
+	/* Pairs with lm_waits_free(): a wait that has come and gone has changed the seq. */
+	if ((smp_load_acquire(&lm_waits.slots[wait->slot].task) && !(seq & 1)) ||
+	    READ_ONCE(wait->seq) != seq)
+		__lm_sampler_watch(wait);
+	else
+		passages[wait->slot].time = 0;
+}
+
+static void set_in_crowd(unsigned int slot, bool in_crowd)
+{
+	if (test_bit(slot, crowds.slots) == in_crowd)
+		return;
+	__change_bit(slot, crowds.slots);
+	nr_in_crowds += in_crowd ? 1 : -1;
+}
+
+/* Returns false if the visit has to be finished in the next piece. */
+static bool visit(struct sweep *sweep, unsigned int slot)
+{
+	struct passage *passage = &passages[slot];
+	struct lm_wait *wait = lm_wait_at(slot);
+	unsigned int seq = READ_ONCE(wait->seq);
+	enum lm_visit next;
+
+	tick.spent += LM_COST_SLOT;
+	/* The other sweep will find a wait that is new, and only that can weigh it. */
+	if (sweep == &crowds && test_bit(slot, busy_slots))
+		return true;
+	next = lm_blame_visit(&tick, wait, passage->time ? tick.now - passage->time :
+					   busy.start - busy.last_start);
+	if (next == LM_VISIT_UNFINISHED)
+		return false;
+	set_in_crowd(slot, next == LM_VISIT_SELDOM);
+	if (sweep == &crowds) {
+		if (next == LM_VISIT_OFTEN)
+			__lm_sampler_watch(wait);
+		return true;
+	}
+
+	passage->idle_rounds = next == LM_VISIT_EMPTY && seq == passage->seq ? passage->idle_rounds + 1 : 0;
+	passage->seq = seq;
+	passage->time = tick.now;
+	found_busy = true;
+	if (next == LM_VISIT_EMPTY ? passage->idle_rounds >= IDLE_ROUNDS : next != LM_VISIT_OFTEN)
+		unwatch(wait, seq);
+	return true;
+}
+
+/* Visits the sweep's next slot, if there is one nearby. Returns false at the end of a round. */
+static bool step(struct sweep *sweep)
+{
+	unsigned int end = min(sweep->cursor + SEARCH_SLOTS, lm_waits.nr);
 	/* Probes set bits meanwhile, and one that is missed is found in the next round. */
-	return data_race(find_next_bit(lm_watched, nr_groups, group));
+	unsigned int slot = data_race(find_next_bit(sweep->slots, end, sweep->cursor));
+
+	tick.spent += (slot - sweep->cursor) * LM_COST_SEARCH / SEARCH_SLOTS;
+	progress.unfinished = slot < end && !visit(sweep, slot);
+	sweep->cursor = slot;
+	if (slot < end && !progress.unfinished) {
+		sweep->cursor++;
+		progress.steps++;
+	}
+	if (sweep->cursor < lm_waits.nr)
+		return true;
+	sweep->cursor = 0;
+	return false;
+}
+
+static void start_busy_round(void)
+{
+	/* Fully ordered: a slot that this round misses sets the flag again. */
+	if (atomic_read(&timer_state) & KICKED)
+		atomic_fetch_andnot(KICKED, &timer_state);
+	lm_releases_rest(lm_elapsed(NSEC_PER_SEC, min(busy.last_start, crowds.last_start)));
+	busy.last_start = busy.start;
+	busy.start = max(tick.now, busy.last_start + 1);
+	tick.usual_round = ticks * lm_params.sample_ns * 3 / 2 + working;
+	tick.behind = ticks > 1;
+	tick.round++;
+	found_busy = false;
+	ticks = 0;
+	working = 0;
+}
+
+static void start_tick(void)
+{
+	tick.start = tick.now;
+	if (!busy.cursor)
+		start_busy_round();
+	ticks++;
+	progress.begun = true;
+	progress.sweep = &busy;
+	progress.spent = 0;
+	/* Drawn for each tick, so that one wait's coming and going does not always delay the same other. */
+	progress.limit = BUSY_COST - lm_random_below(BUSY_COST / 3);
+}
+
+/*
+ * A tick stops before it looks at the next slot. A wait that is found by one tick and left for
+ * the next would count only if it lasted through both.
+ */
+static void advance(void)
+{
+	bool may_go_on = progress.unfinished || progress.spent + tick.spent < progress.limit;
+
+	if (progress.sweep == &busy) {
+		if (may_go_on && step(&busy))
+			return;
+		progress.sweep = &crowds;
+		progress.limit = max(progress.spent + tick.spent, BUSY_COST) + TICK_COST - BUSY_COST;
+		progress.steps = 0;
+	} else if (!may_go_on || progress.steps >= CROWD_STEPS + nr_in_crowds / CROWD_TICKS) {
+		progress.sweep = NULL;
+	} else if (!nr_in_crowds || !step(&crowds)) {
+		crowds.last_start = crowds.start;
+		crowds.start = tick.now;
+		progress.sweep = NULL;
+	}
+}
+
+/* Returns whether the tick has more to do. */
+static bool run_piece(struct lm_table *table)
+{
+	tick.table = table;
+	tick.now = ktime_get_mono_fast_ns();
+	tick.spent = 0;
+	tick.spent_elsewhere = 0;
+	if (!progress.begun)
+		start_tick();
+	/* A stack goes stale, so it comes first. */
+	if (lm_samples_need_unwind())
+		lm_samples_unwind(&tick);
+	else if (lm_samples_collect(&tick))
+		while (progress.sweep && !lm_piece_is_full(&tick) && !lm_samples_need_unwind())
+			advance();
+	lm_ipi_send();
+	progress.spent += tick.spent + tick.spent_elsewhere;
+	return progress.sweep || lm_samples_need_unwind();
 }
 
 static bool should_stop(void)
 {
-	if (next_watched(0) < nr_groups)
+	if (busy.cursor || found_busy || nr_in_crowds || atomic_read(&timer_state) != RUNNING)
 		return false;
-	lm_releases_cancel_stale(U64_MAX);
-	clear_bit_unlock(0, &running);
-	/* Pairs with __lm_sampler_watch(): it starts the timer, or we see its group. */
-	smp_mb__after_atomic();
-	return next_watched(0) == nr_groups || test_and_set_bit(0, &running);
+	lm_releases_rest(U64_MAX);
+	/* Pairs with __lm_sampler_watch(): it starts the timer, or we see its flag. */
+	return atomic_cmpxchg(&timer_state, RUNNING, 0) == RUNNING;
 }
 
-/* Visits the rest of the cursor's group. Returns false if the tick has done enough. */
-static bool visit_group(struct lm_tick *tick, struct budget *budget)
+static enum hrtimer_restart restart_in(u64 delay)
 {
-	unsigned int group = cursor / LM_SLOTS_PER_GROUP, end = (group + 1) * LM_SLOTS_PER_GROUP;
-	bool whole = cursor % LM_SLOTS_PER_GROUP == 0, wanted = false, more = true;
-
-	if (whole) {
-		clear_bit(group, lm_watched);
-		/* Pairs with lm_waits_claim(): it sets the bit again, or we see its slot. */
-		smp_mb__after_atomic();
-	}
-	/*
-	 * Stop before looking at the next slot. A wait that is found by one tick and left for
-	 * the next would count only if it lasted through both.
-	 */
-	for (; more && cursor < end; cursor++) {
-		if (!READ_ONCE(lm_waits.slots[cursor].task))
-			continue;
-		wanted |= lm_blame_visit(tick, lm_wait_at(cursor));
-		more = --budget->waits && tick->unwound < budget->unwinds;
-	}
-	if (wanted || cursor < end)
-		set_bit(group, lm_watched);
-	return more;
-}
-
-static void visit_waits(struct lm_tick *tick)
-{
-	struct budget budget = {
-		.waits = WAITS_PER_TICK - lm_random_below(WAITS_PER_TICK / 3),
-		.unwinds = LM_UNWINDS_PER_TICK - lm_random_below(LM_UNWINDS_PER_TICK / 3),
-	};
-	unsigned int groups, group;
-
-	if (!cursor) {
-		if (atomic_read(&lm_releases_awaited))
-			lm_releases_cancel_stale(lm_elapsed(STALE_NS, round_start));
-		round_length = lm_elapsed(round_start, tick->now) ?: 1;
-		ticks_in_round = ticks;
-		busy_in_round = busy;
-		round_start = tick->now;
-		ticks = 0;
-		busy = 0;
-	}
-	ticks++;
-	tick->round = round_length;
-	tick->usual_round = ticks_in_round * lm_params.sample_ns * 3 / 2 + busy_in_round;
-
-	for (groups = 0; groups < GROUPS_PER_TICK; groups++) {
-		group = next_watched(cursor / LM_SLOTS_PER_GROUP);
-		if (group == nr_groups) {
-			cursor = 0;
-			return;
-		}
-		cursor = max(cursor, group * LM_SLOTS_PER_GROUP);
-		if (!visit_group(tick, &budget))
-			break;
-	}
-	if (cursor == lm_waits.nr)
-		cursor = 0;
+	hrtimer_set_expires(&timer, ktime_get() + delay);
+	return HRTIMER_RESTART;
 }
 
 static enum hrtimer_restart on_tick(struct hrtimer *unused)
 {
 	struct lm_update up;
-	struct lm_tick tick;
+	bool more = true;
+	u64 took = 0;
 
 	if (READ_ONCE(stopping))
 		return HRTIMER_NORESTART;
 	up = lm_update_begin();
 	if (up.cpu) {
-		lm_blame_start(&tick, up.buffer->shared);
-		visit_waits(&tick);
-		lm_blame_finish(&tick);
+		if (lm_blame_begin_piece()) {
+			more = run_piece(up.buffer->shared);
+			lm_blame_end_piece();
+		}
 		lm_update_end(up);
-		busy += max_t(s64, ktime_get_mono_fast_ns() - tick.now, 0);
-		if (!tick.deferred && !cursor && should_stop())
+		if (more)
+			return restart_in(PIECE_GAP_NS);
+		progress.begun = false;
+		took = lm_elapsed(tick.start, ktime_get_mono_fast_ns());
+		working += took;
+		if (should_stop())
 			return HRTIMER_NORESTART;
 	}
 	/* The CPU has been isolated since the timer came to it. */
@@ -201,26 +321,32 @@ static enum hrtimer_restart on_tick(struct hrtimer *unused)
 		irq_work_queue(&start_work);
 		return HRTIMER_NORESTART;
 	}
-	hrtimer_set_expires(&timer, ktime_get() + lm_jitter(lm_params.sample_ns));
-	return HRTIMER_RESTART;
+	/* On a slow machine the rate gives way, so that the ticks take at most half of the time. */
+	return restart_in(max(lm_elapsed(took, lm_jitter(lm_params.sample_ns)),
+			      min(took, lm_params.sample_ns * 4)));
 }
 
 int lm_sampler_init(void)
 {
-	nr_groups = lm_waits.nr / LM_SLOTS_PER_GROUP;
-	lm_watched = lm_alloc(BITS_TO_LONGS(nr_groups) * sizeof(long), NUMA_NO_NODE);
-	if (!lm_watched)
+	size_t bitmap = L1_CACHE_ALIGN(BITS_TO_LONGS(lm_waits.nr) * sizeof(long));
+	unsigned int slot;
+
+	busy_slots = lm_alloc(2 * bitmap + lm_waits.nr * sizeof(*passages), NUMA_NO_NODE);
+	if (!busy_slots)
 		return -ENOMEM;
-	/* With every group marked already, no probe ever starts the timer. */
-	if (!lm_params.sample_hz)
-		bitmap_fill(lm_watched, nr_groups);
+	busy.slots = busy_slots;
+	crowds.slots = (void *)busy_slots + bitmap;
+	passages = (void *)busy_slots + 2 * bitmap;
+	/* With every slot marked already, no probe ever starts the timer. */
+	for (slot = 0; !lm_params.sample_hz && slot < lm_waits.nr; slot++)
+		lm_wait_at(slot)->watched = true;
 	hrtimer_setup(&timer, on_tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
 	return 0;
 }
 
 /*
  * Before the probes go, since a wait that they leave open no longer keeps its lock in being.
- * A tick runs with interrupts off, so after this none does anything.
+ * A piece runs with interrupts off, so after this none does anything.
  */
 void lm_sampler_stop(void)
 {
@@ -234,5 +360,5 @@ void lm_sampler_uninit(void)
 	irq_work_sync(&start_work);
 	cancel_work_sync(&housekeeping_work);
 	hrtimer_cancel(&timer);
-	vfree(lm_watched);
+	vfree(busy_slots);
 }

@@ -2,23 +2,18 @@
 #ifndef LM_SAMPLER_H
 #define LM_SAMPLER_H
 
-#include <linux/bitops.h>
-#include <linux/ktime.h>
+#include "store/waits.h"
 
-#include "store/budget.h"
+void __lm_sampler_watch(struct lm_wait *wait);
 
-/* The slots of the open waits are watched in groups of this many. */
-#define LM_SLOTS_PER_GROUP 64
-
-extern unsigned long *lm_watched;
-
-void __lm_sampler_watch(unsigned int group);
-
-/* Probe context: @slot was just claimed, with a full barrier. */
-static inline void lm_sampler_watch(unsigned int slot)
+/*
+ * Probe context: the wait's slot has just been claimed, with a full barrier, or a wait that the
+ * sampler has visited has ended. A slot that is in steady use stays watched.
+ */
+static __always_inline void lm_sampler_watch(struct lm_wait *wait)
 {
-	if (!test_bit(slot / LM_SLOTS_PER_GROUP, lm_watched))
-		__lm_sampler_watch(slot / LM_SLOTS_PER_GROUP);
+	if (unlikely(!READ_ONCE(wait->watched)))
+		__lm_sampler_watch(wait);
 }
 
 static inline u64 lm_jitter(u64 mean)

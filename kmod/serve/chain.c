@@ -18,6 +18,7 @@ static const char *const reasons[LOCKMOD_NR_REASONS] = {
 	[LOCKMOD_REASON_HANDOVER]	= "which is being handed over",
 	[LOCKMOD_REASON_UNKNOWN]	= "whose holder is unknown: it may have exited, or returned to user space",
 	[LOCKMOD_REASON_INTERRUPT]	= "held in an interrupt",
+	[LOCKMOD_REASON_NOT_SAMPLED]	= "whose holder was not sampled",
 };
 
 static const char *const run_states[LOCKMOD_NR_RUN_STATES] = {

@@ -9,7 +9,7 @@
 #include "probe/queue.h"
 #include "sample/holder.h"
 #include "sample/ipi.h"
-#include "sample/notes.h"
+#include "sample/watch.h"
 #include "serve/inspect.h"
 #include "serve/preload.h"
 #include "store/waits.h"
@@ -17,14 +17,21 @@
 /* The oldest sample that may stand for the stack of a running holder. */
 #define RECENT_NS (100 * NSEC_PER_MSEC)
 
-/* Interrupts are off, here and below. */
-static void describe_owner(struct lm_detail *detail, struct task_struct *owner,
-			   struct lm_raw_stack *raw)
+/* An owner that has yet to be unwound, which takes too long to do with interrupts off. */
+struct owner {
+	struct task_struct *task;	/* valid to the end of the RCU section */
+	unsigned long switches;
+	bool held;			/* it still had the lock after those were counted */
+};
+
+/* Interrupts are off, here and down to describe(). */
+static void describe_owner(struct lm_detail *detail, struct task_struct *owner, struct owner *found)
 {
 	struct lm_holder *holder = &detail->holder;
-	unsigned long switches = lm_task_switches(owner);
-	struct task_struct *again;
 
+	found->task = owner;
+	found->switches = lm_task_switches(owner);
+	found->held = lm_owner_address(detail->traits.type, detail->lock) == (unsigned long)owner;
 	holder->evidence = LOCKMOD_EVIDENCE_OWNER;
 	lm_detail_set_holder(detail, owner);
 	lm_holder_sched(&holder->sched, owner);
@@ -32,17 +39,9 @@ static void describe_owner(struct lm_detail *detail, struct task_struct *owner,
 	if (detail->traits.type == LOCKMOD_TYPE_MUTEX &&
 	    lm_holder_site(owner, detail->lock, detail->start, &holder->stack))
 		lm_holder_set_site(holder, &holder->stack);
-
-	/* If it held the lock at a moment when it was switched out, this stack is right. */
-	lm_owner_find(detail->traits.type, detail->lock, &again);
-	if (again != owner || !lm_stack_save_task(&holder->stack, owner, switches, raw))
-		lm_ipi_recent_stack(owner, detail->lock,
-				    max(detail->start, lm_elapsed(RECENT_NS, detail->end)),
-				    &holder->stack);
 }
 
-static void describe_holder(struct lm_detail *detail, struct task_struct *waiter,
-			    struct lm_raw_stack *raw)
+static void describe_holder(struct lm_detail *detail, struct task_struct *waiter, struct owner *found)
 {
 	unsigned int type = detail->traits.type;
 	struct task_struct *owner = NULL;
@@ -55,7 +54,7 @@ static void describe_holder(struct lm_detail *detail, struct task_struct *waiter
 	} else if (detail->lock) {
 		detail->holder.reason = lm_owner_blocking(waiter, type, detail->lock, &owner);
 		if (owner)
-			describe_owner(detail, owner, raw);
+			describe_owner(detail, owner, found);
 		else if (detail->holder.reason == LOCKMOD_REASON_NO_OWNER &&
 			 lm_percpu_waiting_writer(type, detail->lock))
 			detail->holder.reason = LOCKMOD_REASON_READERS;
@@ -78,38 +77,63 @@ void lm_inspect_task(struct lm_detail *detail, struct task_struct *task)
 	lm_detail_set_waiter(detail, task);
 }
 
-static void describe(struct lm_detail *detail, struct task_struct *waiter, struct lm_raw_stack *raw)
+static void describe(struct lm_detail *detail, struct task_struct *waiter, struct owner *owner)
 {
 	lm_inspect_task(detail, waiter);
 	lm_object_find(&detail->object, &detail->traits, detail->lock, waiter);
-	describe_holder(detail, waiter, raw);
+	describe_holder(detail, waiter, owner);
 }
 
+static void unwind_owner(struct lm_detail *detail, const struct owner *owner, struct lm_raw_stack *raw)
+{
+	struct lm_stack *stack = &detail->holder.stack;
+
+	/* If it held the lock at a moment when it was switched out, this stack is right. */
+	if (owner->task && (!owner->held || !lm_stack_save_task(stack, owner->task, owner->switches, raw)))
+		lm_ipi_recent_stack(owner->task, detail->lock,
+				    max(detail->start, lm_elapsed(RECENT_NS, detail->end)), stack);
+}
+
+/* The caller is in an RCU section. A wait that began in a storm has only its caller, so is unwound. */
 static bool inspect_wait(struct lm_wait *wait, struct lm_detail *detail, struct lm_raw_stack *raw)
 {
 	struct lm_wait_snapshot seen;
+	struct owner owner = {};
+	unsigned long flags;
+	bool open;
 
-	if (!lm_wait_read(wait, &seen))
+	local_irq_save(flags);
+	open = lm_wait_read(wait, &seen);
+	if (open) {
+		detail->lock = seen.lock;
+		detail->traits = seen.traits;
+		detail->start = seen.start;
+		detail->before_load = false;
+		lm_stack_copy(&detail->stack, &wait->stack);
+		describe(detail, seen.task, &owner);
+		open = lm_wait_still_open(wait, seen.seq);
+	}
+	local_irq_restore(flags);
+	if (!open)
 		return false;
-	detail->lock = seen.lock;
-	detail->traits = seen.traits;
-	detail->start = seen.start;
-	detail->before_load = false;
-	lm_stack_copy(&detail->stack, &wait->stack);
-	describe(detail, seen.task, raw);
-	if (lm_note_lock_orphaned(wait, &seen))
+	if (lm_watch_orphaned(&seen))
 		lm_holder_init(&detail->holder, LOCKMOD_REASON_UNKNOWN);
+	else
+		unwind_owner(detail, &owner, raw);
+	if (!lm_stack_is_brief(&detail->stack))
+		return true;
+	if (!lm_stack_save_task(&detail->stack, seen.task, detail->switches, raw))
+		lm_stack_copy(&detail->stack, &wait->stack);
 	return lm_wait_still_open(wait, seen.seq);
 }
 
 bool lm_inspect_wait(struct lm_wait *wait, struct lm_detail *detail, struct lm_raw_stack *raw)
 {
-	unsigned long flags;
 	bool found;
 
-	local_irq_save(flags);
+	rcu_read_lock();
 	found = inspect_wait(wait, detail, raw);
-	local_irq_restore(flags);
+	rcu_read_unlock();
 	return found;
 }
 
@@ -119,14 +143,13 @@ bool lm_inspect_tid(pid_t tid, struct lm_detail *detail, struct lm_raw_stack *ra
 	struct task_struct *task;
 	unsigned int cursor = 0;
 	struct lm_wait *wait;
-	unsigned long flags;
 	bool found;
 
-	local_irq_save(flags);
+	rcu_read_lock();
 	task = lm_task_find(tid);
 	wait = task ? lm_waits_next_of(task, &cursor) : NULL;
 	found = wait && inspect_wait(wait, detail, raw) && detail->thread.task.tid == tid;
-	local_irq_restore(flags);
+	rcu_read_unlock();
 	return found;
 }
 
@@ -134,18 +157,22 @@ bool lm_inspect_preload(pid_t tid, struct lm_detail *detail, struct lm_raw_stack
 {
 	struct task_struct *waiter = lm_preload_get(tid, detail, raw);
 	unsigned long switches = detail->switches;
+	struct owner owner = {};
 	bool found;
 
 	if (!waiter)
 		return false;
 	detail->before_load = true;
+	rcu_read_lock();
 	local_irq_disable();
 	/* The reference does not keep what the task points at. */
 	found = lm_task_alive(waiter);
 	if (found)
-		describe(detail, waiter, raw);
+		describe(detail, waiter, &owner);
 	found = found && lm_task_stayed_out(waiter, switches);
 	local_irq_enable();
+	unwind_owner(detail, &owner, raw);
+	rcu_read_unlock();
 	put_task_struct(waiter);
 	return found;
 }

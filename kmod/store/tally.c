@@ -152,8 +152,9 @@ void lm_tallies_book(struct lm_tallies *tallies, struct lm_cpu_tally *tally,
 	tally->stats.aborted += wait->aborted;
 }
 
-static struct lm_key key_of(struct lm_table *table, const struct lm_subject *subject,
-			    unsigned int missing)
+/* Any context. @missing has the dimensions of @subject that do not count. */
+struct lm_key lm_subject_key(struct lm_table *table, const struct lm_subject *subject,
+			     unsigned int missing)
 {
 	const struct lm_context *context = lm_deref(table->base, subject->refs.context);
 	struct lm_key key = {
@@ -188,7 +189,7 @@ u64 lm_tallies_time(struct lm_tallies *tallies)
 
 static void collect_tally(struct lm_table *table, struct lm_cpu_tally *from, u64 total)
 {
-	struct lm_key key = key_of(table, &from->subject, from->missing);
+	struct lm_key key = lm_subject_key(table, &from->subject, from->missing);
 	struct lm_tally tally = { .stats = from->stats };
 	u64 wrapped = from->stats.count;
 	unsigned int i, fullest = 0;
@@ -236,7 +237,7 @@ u64 lm_pool_time(struct lm_spill_pool *pool)
 /* @left is at least the number of spills that are still to come, each perhaps of a new lock. */
 static void collect_spill(struct lm_table *table, const struct lm_spill *spill, u32 left, u64 total)
 {
-	struct lm_key key = key_of(table, &spill->subject, 0);
+	struct lm_key key = lm_subject_key(table, &spill->subject, 0);
 	u64 time = spill->time;
 	struct lm_tally tally = { { 1, time, time, time, spill->spin, { spill->aborted } } };
 

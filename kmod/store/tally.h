@@ -108,6 +108,8 @@ struct lm_cpu_tally *lm_tally_get(struct lm_tallies *tallies, u64 digest,
 struct lm_cpu_tally *lm_tally_find_folded(struct lm_tallies *tallies, u64 context, unsigned int type);
 void lm_tallies_book(struct lm_tallies *tallies, struct lm_cpu_tally *tally,
 		     const struct lm_spill *wait);
+struct lm_key lm_subject_key(struct lm_table *table, const struct lm_subject *subject,
+			     unsigned int missing);
 
 static inline unsigned int lm_pool_used(struct lm_spill_pool *pool)
 {

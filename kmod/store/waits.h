@@ -34,8 +34,10 @@ struct lm_wait {
 	u64 spin;		/* in earlier phases */
 	u64 spin_start;		/* of this phase, counted from start */
 	bool spinning;
-	bool indebted;		/* the sampler may have kept waiter-time back for its end */
-	u16 gave_up;		/* the low bits of the last seq that ended without the lock */
+
+	/* The sampler's. */
+	bool watched;		/* it passes this slot in every round */
+	unsigned int visited;	/* the last seq that it has found open */
 
 	/* For a wait that spins: where its end is to be noted, and in what context. */
 	unsigned int preempt_count;
@@ -149,22 +151,6 @@ static __always_inline void lm_wait_close(struct lm_wait *wait)
 	WRITE_ONCE(wait->seq, wait->seq + 1);
 	/* Before the wait or the lock is reused. Pairs with lm_wait_still_open(). */
 	smp_wmb();
-}
-
-/* Before the close of a wait that did not get its lock. */
-static __always_inline void lm_wait_give_up(struct lm_wait *wait)
-{
-	WRITE_ONCE(wait->gave_up, wait->seq);
-	/* Pairs with lm_wait_gave_up(). */
-	smp_wmb();
-}
-
-/* Of a wait that has been seen to be closed. It may be forgotten once the slot is reused. */
-static inline bool lm_wait_gave_up(struct lm_wait *wait, unsigned int seq)
-{
-	/* Pairs with lm_wait_give_up(). */
-	smp_rmb();
-	return READ_ONCE(wait->gave_up) == (u16)seq;
 }
 
 static inline bool lm_wait_still_open(struct lm_wait *wait, unsigned int seq)

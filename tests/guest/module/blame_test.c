@@ -304,4 +304,26 @@ GUEST_TEST(a_crowd_on_one_lock_does_not_hide_another)
 	EXPECT_WITHIN(number(json, "/total/wait_total_ns"), truth.b + truth.none, 25);
 }
 
+/* They use up the CPU's budget, so the later ones begin with only their caller. */
+GUEST_TEST(open_waits_from_a_storm_show_their_whole_stacks)
+{
+	json_object *json, *group;
+
+	use_cpu(0);
+	load("detail_hz=1");
+	lmt_hold("holder", "mutex");
+	for (int i = 0; i < 10; i++)
+		lmt_block("victim", "mutex");
+	AWAIT(length(report("-o --by waiter.thread -S lmt_site_b"), "/rows") == 10);
+	/* Blame has the stacks as they were taken. */
+	EXPECT_LT(length(report("-o --by waiter.thread -S vfs_write -L lmt_locks"), "/rows"), 10);
+
+	json = report("waiters -S lmt_site_b");
+	EXPECT_EQ(10, number(json, "/chains/0/tasks"));
+	for_each_item(group, json, "/chains/0/locks/0/groups") {
+		EXPECT_STREQ("lmt_site_b", text(group, "/stack/0/function"));
+		EXPECT_TRUE(stack_has(group, "/stack", "vfs_write"));
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -68,7 +68,7 @@ GUEST_TEST(a_waiter_that_gives_up_during_a_visit_spoils_no_blame)
 	for (unsigned int i = 0; i < ARRAY_LEN(quitters); i++)
 		quitters[i] = lmt_block("quitter", "semaphore");
 	sleep_ms(500);
-	delay("lockmod:lm_note_keep_debt", 0, 1);
+	delay("lockmod:lm_watch_look", 0, 1);
 	AWAIT(!atoi(read_file(DELAYS_LEFT)));
 	for (unsigned int i = 0; i < ARRAY_LEN(quitters); i++)
 		kill(quitters[i], SIGKILL);

@@ -5,6 +5,8 @@
  * It needs a guest booted with --icount. On the host's clock, a virtual CPU that is waiting
  * for a core takes its ticks late, and just when a holder lets go.
  */
+#include <err.h>
+#include <pthread.h>
 #include <time.h>
 
 #include "fixture.h"
@@ -25,6 +27,18 @@ static uint64_t time_below(json_object *json, const char *function)
 	return time;
 }
 
+/* The time behind holders that are named, and of which no place in the code is known. */
+static uint64_t time_with_no_stack(const char *types)
+{
+	json_object *json = report("-o --by comm,caller -S lmt_site_ -Y %s", types), *row;
+	uint64_t time = 0;
+
+	for_each_item(row, json, "/rows")
+		if (*text_if_any(row, "/comm") && !*text_if_any(row, "/caller/function"))
+			time += number(row, "/wait_total_ns");
+	return time;
+}
+
 /* The task is named after its site. */
 static pid_t start_taker(const char *kind, const char *site, int hold_us, bool busy, bool unseen)
 {
@@ -37,7 +51,7 @@ static void check_shares(struct __test_metadata *_metadata, const char *kind, bo
 	/* Behind a busy holder, writers spin, which has no tracepoint. So a reader waits. */
 	bool reader = busy && !strcmp(kind, "rwsem-write") && !kernel_is_rt();
 	const char *types = reader ? "rwsem:R" : "mutex,rwsem,rt-mutex";
-	uint64_t a, b, site_a, site_b, total, true_total;
+	uint64_t a, b, site_a, site_b, nowhere, total, true_total;
 	json_object *json;
 	struct truth truth;
 	struct timespec resolution;
@@ -66,13 +80,15 @@ static void check_shares(struct __test_metadata *_metadata, const char *kind, bo
 	json = report("-o --by stack -S lmt_site_ -Y %s", types);
 	site_a = time_below(json, "lmt_site_a");
 	site_b = time_below(json, "lmt_site_b");
+	nowhere = time_with_no_stack(types);
 
-	TH_LOG("a %d%% (truly %d%%), b %d%% (%d%%), named with a stack %d%%", percent(a, total),
-	       percent(truth.a, true_total), percent(b, total), percent(truth.b, true_total),
-	       percent(site_a + site_b, total));
+	TH_LOG("a %d%% (truly %d%%), b %d%% (%d%%), named with a stack %d%%, with none %d%%",
+	       percent(a, total), percent(truth.a, true_total), percent(b, total),
+	       percent(truth.b, true_total), percent(site_a + site_b, total), percent(nowhere, total));
 	EXPECT_LE(abs(percent(a, total) - percent(truth.a, true_total)), 5);
 	EXPECT_LE(abs(percent(b, total) - percent(truth.b, true_total)), 5);
 	EXPECT_GE(percent(site_a + site_b, total), 85);
+	EXPECT_LE(percent(nowhere, total), 3);
 	/* A busy holder that lets go before the IPI arrives has no stack, but never another's. */
 	EXPECT_LE(site_a, a);
 	EXPECT_LE(site_b, b);
@@ -106,6 +122,109 @@ GUEST_TEST(rt_mutex_sleeping)
 GUEST_TEST(rt_mutex_busy)
 {
 	check_shares(_metadata, "rt-mutex", true);
+}
+
+/* No IPI is in time for holds this short. Each holder has waited beside others, which says where. */
+GUEST_TEST(short_holds_are_placed_where_they_took_the_lock)
+{
+	const char *types = "mutex,rt-mutex";
+	uint64_t total, nowhere;
+	json_object *json;
+	pid_t tasks[4];
+
+	load("");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++) {
+		char site[] = { "ab"[i % 2], 0 };
+
+		use_cpu(i);
+		tasks[i] = lmt_start(site, "take mutex site=%s hold_us=300 busy=1 gap_us=20 rounds=-1", site);
+	}
+	use_cpus(4);
+	sleep_ms(1000);
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		stop(tasks[i]);
+
+	json = report("-ot -S lmt_site_ -Y %s", types);
+	total = sum_rows(json, "/wait_total_ns", "/thread/comm", "a") +
+		sum_rows(json, "/wait_total_ns", "/thread/comm", "b");
+	ASSERT_GT(total, 0);
+	nowhere = time_with_no_stack(types);
+	TH_LOG("with no stack %d%%", percent(nowhere, total));
+	EXPECT_LE(percent(nowhere, total), 3);
+}
+
+static void *join_crowd(void *command)
+{
+	lmt("%s", (char *)command);
+	return NULL;
+}
+
+static void start_crowd(pthread_t *crowd, size_t nr, char *command)
+{
+	pthread_attr_t small;
+
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, 64 * 1024);
+	while (nr--)
+		if (pthread_create(crowd++, &small, join_crowd, command))
+			errx(1, "cannot start a thread");
+}
+
+/* A round of the crowd takes far longer than most of the holds. */
+static void check_crowd(struct __test_metadata *_metadata, const char *kind)
+{
+	static const int hold_us[] = { 300000, 6000, 3000, 6000, 3000, 40000, 6000, 3000, 6000, 100000 };
+	pid_t holder, takers[ARRAY_LEN(hold_us)];
+	uint64_t total, true_total;
+	pthread_t crowd[400];
+	struct truth truth;
+	json_object *json;
+	char command[64];
+
+	use_cpus(2);
+	load("");
+	holder = lmt_hold("a", "%s", kind);
+	lmt("blame");
+	for (size_t i = 0; i < ARRAY_LEN(takers); i++) {
+		char site[] = { "ba"[i % 2], 0 };
+
+		takers[i] = lmt_start(site, "take %s site=%s hold_us=%d", kind, site, hold_us[i]);
+		await_stack(takers[i], "lmt_site_");
+	}
+	snprintf(command, sizeof(command), "take %s site=c", kind);
+	start_crowd(crowd, ARRAY_LEN(crowd), command);
+	AWAIT(number(report("waiters -S lmt_site_c"), "/chains/0/tasks") == ARRAY_LEN(crowd));
+	lmt("release");
+	finish(holder);
+	for (size_t i = 0; i < ARRAY_LEN(takers); i++)
+		finish(takers[i]);
+	for (size_t i = 0; i < ARRAY_LEN(crowd); i++)
+		pthread_join(crowd[i], NULL);
+	truth = lmt("blame");
+	true_total = truth.a + truth.b + truth.c + truth.none;
+
+	json = report("-o --by comm -S lmt_site_ -L lmt_locks");
+	total = number(json, "/total/wait_total_ns");
+	TH_LOG("%d%% of the time: a %d%% (truly %d%%), b %d%% (%d%%)", percent(total, true_total),
+	       percent(sum_rows(json, "/wait_total_ns", "/comm", "a"), total), percent(truth.a, true_total),
+	       percent(sum_rows(json, "/wait_total_ns", "/comm", "b"), total), percent(truth.b, true_total));
+	EXPECT_WITHIN(total, true_total, 2);
+	EXPECT_WITHIN(sum_rows(json, "/wait_total_ns", "/comm", "a"), truth.a, 3);
+	EXPECT_WITHIN(sum_rows(json, "/wait_total_ns", "/comm", "b"), truth.b, 3);
+
+	/* No waiter stands in for another. */
+	json = report("-o --by waiter.thread -S lmt_site_c -L lmt_locks -E 1000");
+	EXPECT_EQ(ARRAY_LEN(crowd), length(json, "/rows"));
+}
+
+GUEST_TEST(a_crowd_behind_a_mutex)
+{
+	check_crowd(_metadata, "mutex");
+}
+
+GUEST_TEST(a_crowd_behind_a_semaphore)
+{
+	check_crowd(_metadata, "semaphore");
 }
 
 /* Each task's share is within @points of the truth, and together they have 85% of the time. */
