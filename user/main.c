@@ -36,6 +36,7 @@ int main(int argc, char **argv)
 		argv++;
 	}
 	options_parse(&options, subcommands, subcommand, argc, argv);
+	inputs_expand(&options);
 	subcommand->run(&options);
 	options_free(&options);
 	return EXIT_SUCCESS;

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * usage: history INTERVALS ROWS
+ * usage: history INTERVALS ROWS [HOST]
  *
  * Writes what a spooler would save on a busy 64-CPU host: every two seconds a window of about
  * ROWS rows, and a snapshot. Processes, files and stacks come and go, so a longer history has
  * more of each. There are six incidents, whatever the length, and the last ends a minute before
  * the end. They take turns: "backup" holds a mutex during its I/O; the holder of that mutex waits
  * in turn behind "compactor"; a disk hangs.
+ *
+ * With a number for HOST, it is one of a fleet, and has at most one incident, at a time of its
+ * own: of each 200 hosts, 37 have the first kind, 5 the second and 1 the third.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -323,6 +326,14 @@ static void write_snapshot(struct capture_writer *writer, const struct origin *o
 	capture_write(writer, &(struct batch){ origin, .snapshot = &snapshot });
 }
 
+/* Returns NR_INCIDENT_KINDS for a calm host. */
+static enum incident incident_of_host(long host)
+{
+	long rank = host * 7 % 200;
+
+	return rank < 37 ? SLOW_HOLDER : rank < 42 ? CHAIN : rank < 43 ? DEAD_DISK : NR_INCIDENT_KINDS;
+}
+
 int main(int argc, char **argv)
 {
 	struct origin origin = {
@@ -330,19 +341,31 @@ int main(int argc, char **argv)
 		.sample_hz = SAMPLE_HZ, .stall_min = STALL_MIN, .sleep_min = 10 * STALL_MIN,
 		.blamed_types = owner_types(), .counts_left_out = true,
 	};
-	long nr_intervals = argc == 3 ? atol(argv[1]) : 0, period = nr_intervals / NR_INCIDENTS;
+	long host = argc == 4 ? atol(argv[3]) : -1, nr_incidents = host < 0 ? NR_INCIDENTS : 1;
+	long nr_intervals = argc >= 3 ? atol(argv[1]) : 0, period = nr_intervals / nr_incidents;
+	long onset = period - 30 - INCIDENT_LENGTH;
 	struct capture_writer *writer = capture_writer_open(stdout, false);
+	char name[32];
 
-	if (period < 30 + INCIDENT_LENGTH)
-		misuse("usage: history INTERVALS ROWS, with at least %d intervals",
-		       NR_INCIDENTS * (30 + INCIDENT_LENGTH));
+	if (onset < 0)
+		misuse("usage: history INTERVALS ROWS [HOST], with at least %ld intervals",
+		       nr_incidents * (30 + INCIDENT_LENGTH));
+	if (host >= 0) {
+		snprintf(name, sizeof(name), "node-%ld", host);
+		origin.host = name;
+		/* All hosts run the same kernel. */
+		for (size_t i = 0; i < 500 * NR_PLACES; i++)
+			stack_of(i % NR_PLACES, i / NR_PLACES);
+		srand48(host);
+		onset = lrand48() % (period - INCIDENT_LENGTH);
+	}
 	for (interval = 0; interval < nr_intervals; interval++) {
-		long age = interval % period - (period - 30 - INCIDENT_LENGTH);
+		long age = interval % period - onset;
 
 		now = 1000 * NSEC_PER_SEC + (interval + 1) * INTERVAL;
 		add_noise(atol(argv[2]));
-		if (age >= 0 && age < INCIDENT_LENGTH)
-			add_incident(interval / period, age);
+		if (age >= 0 && age < INCIDENT_LENGTH && (host < 0 || incident_of_host(host) < NR_INCIDENT_KINDS))
+			add_incident(host < 0 ? interval / period : incident_of_host(host), age);
 		write_window(writer, &origin);
 		write_snapshot(writer, &origin);
 		nr_rows = 0;

@@ -19,6 +19,9 @@ start_systemd() {
 		printf '[Unit]\nDefaultDependencies=no\n' >$units/$target.target
 	done
 	printf '[Service]\nStandardOutput=append:%s\n' $journal >$units/service.d/journal.conf
+	# The guest's own files are slow enough for an incident now and then.
+	printf '[Service]\nStandardOutput=null\nStandardError=append:%s\n' $journal |
+		install -D /dev/stdin $units/lockmod-events.service.d/journal.conf
 	container=guest unshare --pid --fork --mount-proc /lib/systemd/systemd \
 		--unit=multi-user.target --log-target=null --show-status=no &>/dev/null &
 	eventually test -S /run/systemd/private

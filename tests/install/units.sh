@@ -55,6 +55,7 @@ test_spool_loads_the_module_and_outlives_a_kill() {
 	eventually spool_has 5
 	assert_match "$(<"/proc/$(property lockmod-spool MainPID)/status")" '^Seccomp:.2'
 	assert_eq "$(stat -c %a /var/lib/lockmod)" 700
+	assert_eq "$(property lockmod-events SubState)" running
 	assert_eq "$(<"$journal")" ''
 	systemctl kill --signal KILL lockmod-spool
 	eventually spool_is auto-restart
@@ -124,6 +125,7 @@ test_upgrade_saves_the_history_and_restarts_the_spool() {
 	mv kept $reader.before-upgrade
 	assert_match "$(upgrade finish_upgrade)" 'saved the history of the module of 0.0.0 in /var/lib/lockmod/'
 	assert_upgraded $reader
+	assert_eq "$(property lockmod-events SubState)" running
 }
 
 tap_main "$@"

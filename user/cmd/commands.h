@@ -30,6 +30,23 @@ struct source *input_open(struct options *options, uint32_t parts);
 /* Likewise, but the whole of one capture, spool or perf recording. */
 struct source *input_open_path(const struct options *options, const char *path);
 
+/* The host of the first batch in @path. It also brings options->inputs_end up to date. */
+const char *input_survey(struct options *options, const char *path);
+
+/* Whether it is no pipe. */
+bool input_can_be_reread(const char *path);
+
+/* Replaces each directory of captures among the inputs with what it holds. */
+void inputs_expand(struct options *options);
+
+struct host_inputs {
+	const char **inputs;
+	size_t nr;
+};
+
+/* Groups the inputs by host, and returns how many there are; or 0 for one input, or with a pipe. */
+size_t inputs_by_host(struct options *options, struct host_inputs **hosts);
+
 /*
  * Resolves one of options->periods, for the option @name, before the first batch is read.
  * The caller frees @range after the last.

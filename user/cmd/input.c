@@ -105,13 +105,15 @@ static int next(struct source *source, struct batch *batch)
 			return SOURCE_AGAIN;
 		}
 	}
-	if (!status && input->skipped) {
+	if (status || input->options->inputs_follow)
+		return status;
+	if (input->skipped) {
 		note_unseen("--lock-filter", &input->options->filter.locks);
 		note_unseen("--cgroup-filter", &input->options->filter.cgroups);
-	} else if (!status) {
+	} else {
 		input_check_names(input->options);
 	}
-	return status;
+	return 0;
 }
 
 static void close_input(struct source *source)
@@ -141,6 +143,19 @@ static struct source *open_path(const struct options *options, const char *path,
 	struct perf_options perf = { &options->symbols, ends, options->printer.quiet };
 
 	return perf_try_open(path, &perf) ?: spool_or_capture_open(path, ends, filter);
+}
+
+const char *input_survey(struct options *options, const char *path)
+{
+	struct clocks ends __cleanup(clocks_free) = {};
+	struct source *source = open_path(options, path, moment_kinds(options) & ~BIT(MOMENT_WALL) ? &ends : NULL,
+					  NULL);
+	struct batch batch;
+	const char *host = input_next(source, &batch) ? string_intern(batch.origin->host) : "";
+
+	source->close(source);
+	options->inputs_end = max_u64(options->inputs_end, clocks_end(&ends));
+	return host;
 }
 
 static struct source *open_captures(struct input *input)
@@ -194,7 +209,8 @@ static struct source *open_module(struct options *options, uint32_t parts)
 		.command_is_scope = !filter_has_target(&options->filter),
 		.command_to_stderr = options->output && !strcmp(options->output, "-"),
 		.progress = !options->printer.quiet && !options->interval,
-		.background = options->spool,
+		.background = options->background,
+		.with_history = options->background && !options->follow,
 	});
 }
 
@@ -204,7 +220,7 @@ static uint64_t find_now(struct input *input)
 	struct reading *latest = &input->range.latest;
 
 	if (input->options->nr_inputs)
-		return clocks_end(&input->ends);
+		return input->options->inputs_end ?: clocks_end(&input->ends);
 	if ((moment_kinds(input->options) & MOMENTS_RELATIVE) &&
 	    client_read_clocks(&latest->monotonic, &latest->wall))
 		return latest->wall;

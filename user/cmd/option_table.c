@@ -337,7 +337,7 @@ const struct option_info option_table[] = {
 	  set_flag, AT(bool, from_now) },
 	{ OPTIONS_TIME, 'I', "interval", "TIME", "a result for each interval",
 	  set_interval, AT(uint64_t, interval) },
-	{ OPTIONS_TIME, 'i', "input", "FILE", "a capture, spool, perf.data or -; may repeat",
+	{ OPTIONS_TIME, 'i', "input", "FILE", "a capture, spool, perf.data or -, or a directory\nof captures and spools; may repeat",
 	  add_input },
 
 	{ OPTIONS_TOP, 'I', "interval", "TIME", "the length of an interval (1s)",
@@ -415,6 +415,11 @@ const struct option_info option_table[] = {
 	{ OPTIONS_FOLLOW, 'f', "follow", NULL,
 	  "print each wait as it passes the threshold\n(100ms), also one that never ends",
 	  set_flag, AT(bool, follow) },
+
+	{ OPTIONS_WHY, 'f', "follow", NULL, "a verdict as each incident begins, and as it ends",
+	  set_flag, AT(bool, follow) },
+	{ OPTIONS_WHY, 0, "spool", "DIR", "with --follow, suggest commands that read it",
+	  set_string, AT(const char *, spool) },
 
 	{ OPTIONS_RECORD, 'o', "output", "FILE", "where to save, or - (lockmod.data)",
 	  set_string, AT(const char *, output) },

@@ -133,6 +133,7 @@ const struct subcommand *subcommand_find(const struct subcommand *const *subcomm
 void options_free(struct options *options)
 {
 	free(options->inputs);
+	arena_free(&options->arena);
 	free(options->debug_dirs);
 	filter_free(&options->filter);
 	arena_free(&options->printer.scratch);

@@ -25,6 +25,7 @@ enum option_group {
 	OPTIONS_TOP	= BIT(10),
 	OPTIONS_DIFF	= BIT(11),
 	OPTIONS_OVERHEAD = BIT(14),	/* with COMMAND */
+	OPTIONS_WHY	= BIT(12),
 	OPTIONS_SPINNING = BIT(15),
 };
 
@@ -40,7 +41,9 @@ struct options {
 	struct moment since, until;
 	struct moment_range periods[2];	/* the old and the new, for diff */
 	uint64_t duration, interval;
-	bool from_now, follow;
+	bool from_now, follow, background;
+	uint64_t inputs_end;		/* wall: of all that input_survey() has seen, if a time needs it */
+	bool inputs_follow;		/* so a name that these lack is no mistake yet */
 	bool verbatim;			/* batches come with nothing deduced */
 	bool only_waiters;		/* the holders in rows are not shown */
 	char **operands;		/* COMMAND or files, ending with NULL; or NULL */
@@ -63,6 +66,8 @@ struct options {
 	uint64_t spool_size;
 	bool gzip, redact;
 	uint64_t memory_mib;
+
+	struct arena arena;
 };
 
 struct subcommand {

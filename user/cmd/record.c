@@ -57,6 +57,7 @@ static void record_spool(struct options *options)
 
 	check_spool(options);
 	options->from_now = !options->nr_inputs;
+	options->background = true;
 	options->interval = options->interval ?: DEFAULT_SPOOL_INTERVAL;
 	writer = spool_writer_open(options->spool, options->spool_size ?: DEFAULT_SPOOL_SIZE);
 	source = open_input(options);

@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cmd/commands.h"
 #include "model/label.h"
 #include "util/escape.h"
-#include "why/verdict.h"
+#include "why/fleet.h"
+#include "why/incidents.h"
+
+#define PARTS		(LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | \
+			 LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS)
+#define FOLLOW_INTERVAL	(2 * NSEC_PER_SEC)
+/* Each may keep the graph of one host in memory. */
+#define FLEET_CAUSES	8
 
 #define PLAIN DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_+-.,/:@"
 
@@ -49,11 +55,11 @@ static const char *same_input(struct arena *arena, const struct options *options
 {
 	const struct filter *filter = &options->filter;
 	const char *text = filter->all && options->nr_inputs ? " -a" : "";
-	struct stat info;
 
+	if (options->spool)
+		text = with_option(arena, text, "-i", options->spool);
 	for (size_t i = 0; i < options->nr_inputs; i++) {
-		if (!strcmp(options->inputs[i], "-") || stat(options->inputs[i], &info) ||
-		    !(S_ISREG(info.st_mode) || S_ISDIR(info.st_mode)))
+		if (!input_can_be_reread(options->inputs[i]))
 			return NULL;
 		text = with_option(arena, text, "-i", options->inputs[i]);
 	}
@@ -97,7 +103,8 @@ static const char *more_command(struct arena *arena, const struct options *optio
 		[CAUSE_SLEEPS] = "stalls -Y blocked -E 10", [CAUSE_SPINNING] = "spinning -E 10",
 	};
 	const char *text = arena_printf(arena, "lockmod-read %s%s", reports[cause->kind], input);
-	uint64_t until = *options->view.until;
+	/* An event is read later, when the hang may be over. */
+	uint64_t until = options->follow ? cause->end : *options->view.until;
 
 	if (cause_is_open(cause))
 		return until == UINT64_MAX ? text :
@@ -109,16 +116,21 @@ static const char *more_command(struct arena *arena, const struct options *optio
 			    cause->since / NSEC_PER_SEC, cause->until / NSEC_PER_SEC + 1);
 }
 
+static void suggest_commands(const struct options *options, struct why *why)
+{
+	const char *input = same_input(&why->arena, options);
+
+	for (size_t i = 0; input && i < why->nr; i++)
+		why->causes[i].more = more_command(&why->arena, options, &why->causes[i], input);
+}
+
 static void print_and_restart(struct options *options, struct graph *graph)
 {
-	const char *input;
 	struct why why;
 
 	graph_finish(graph);
 	why_build(&why, graph);
-	input = same_input(&why.arena, options);
-	for (size_t i = 0; input && i < why.nr; i++)
-		why.causes[i].more = more_command(&why.arena, options, &why.causes[i], input);
+	suggest_commands(options, &why);
 	options->format->why(&options->printer, &why);
 	print_flush(&options->printer);
 	why_free(&why);
@@ -126,7 +138,7 @@ static void print_and_restart(struct options *options, struct graph *graph)
 	graph_init(graph, &options->view);
 }
 
-static void run(struct options *options)
+static void judge(struct options *options)
 {
 	struct intervals intervals __cleanup(intervals_free) = { .length = options->interval };
 	struct graph graph;
@@ -134,9 +146,7 @@ static void run(struct options *options)
 	struct source *source;
 	struct batch batch;
 
-	print_begin(options, options->format->why);
-	source = input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
-				     LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
+	source = input_open(options, PARTS);
 	graph_init(&graph, &options->view);
 	while (input_next(source, &batch)) {
 		if (intervals_advance(&intervals, &batch) && report->coverage.has_span)
@@ -148,10 +158,81 @@ static void run(struct options *options)
 	}
 	if (!options->printer.nr_printed || report->coverage.has_span || open_waits_count(&report->open))
 		print_and_restart(options, &graph);
-	output_close(options->printer.out);
-
 	graph_free(&graph);
 	source->close(source);
+}
+
+static void judge_fleet(struct options *options, const struct host_inputs *hosts, size_t nr_hosts)
+{
+	struct fleet *fleet = fleet_new(&options->view, options->printer.entries ?: FLEET_CAUSES);
+	struct host_inputs all = { options->inputs, options->nr_inputs };
+	struct moment until = options->until;
+
+	for (size_t i = 0; i < nr_hosts; i++) {
+		struct source *source;
+		struct batch batch;
+
+		options->inputs = hosts[i].inputs;
+		options->nr_inputs = hosts[i].nr;
+		options->inputs_follow = i + 1 < nr_hosts;
+		options->until = until;
+		source = input_open(options, PARTS);
+		while (input_next(source, &batch)) {
+			fleet_add(fleet, &batch);
+			intern_collect();
+		}
+		suggest_commands(options, fleet_judge_host(fleet));
+		source->close(source);
+	}
+	options->inputs = all.inputs;
+	options->nr_inputs = all.nr;
+	options->format->why(&options->printer, fleet_verdict(fleet));
+	print_flush(&options->printer);
+	fleet_free(fleet);
+}
+
+static void print_event(const struct incident_event *event, void *data)
+{
+	struct options *options = data;
+
+	suggest_commands(options, event->why);
+	options->format->incident(&options->printer, event);
+	print_flush(&options->printer);
+}
+
+static void follow(struct options *options)
+{
+	struct incidents *incidents = incidents_new(&options->view, print_event, options);
+	struct source *source;
+	struct batch batch;
+
+	options->interval = FOLLOW_INTERVAL;
+	options->background = true;
+	source = input_open(options, PARTS);
+	while (input_next(source, &batch)) {
+		incidents_add(incidents, &batch);
+		intern_collect();
+	}
+	incidents_finish(incidents);
+	source->close(source);
+}
+
+static void run(struct options *options)
+{
+	struct host_inputs *hosts;
+	size_t nr_hosts;
+
+	if (options->spool && (!options->follow || options->nr_inputs))
+		misuse("--spool goes with --follow on the running machine; to read a spool, use -i");
+	print_begin(options, options->format->why);
+	nr_hosts = options->interval || options->follow ? 0 : inputs_by_host(options, &hosts);
+	if (options->follow)
+		follow(options);
+	else if (nr_hosts > 1)
+		judge_fleet(options, hosts, nr_hosts);
+	else
+		judge(options);
+	output_close(options->printer.out);
 }
 
 const struct subcommand why_command = {
@@ -161,8 +242,11 @@ const struct subcommand why_command = {
 	.examples =
 		"  lockmod-read why                       what is wrong, now or in the history\n"
 		"  lockmod-read why --since 10m -p 812    what held up process 812 lately\n"
-		"  lockmod-read why -i /var/lib/lockmod   what happened before a reset\n",
+		"  lockmod-read why -i /var/lib/lockmod   what happened before a reset\n"
+		"  lockmod-read why -i captures/          one verdict on many hosts\n"
+		"  lockmod-read why --follow              each incident, as it begins and ends\n",
 	.formats = "text json",
-	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_PRINT | OPTIONS_SYMBOLS,
+	.groups = OPTIONS_TIME | OPTIONS_TARGET | OPTIONS_FILTER | OPTIONS_WHY | OPTIONS_PRINT |
+		  OPTIONS_SYMBOLS,
 	.run = run,
 };

@@ -10,6 +10,7 @@ const struct format text_format = {
 	.stalls = text_stalls,
 	.event = text_event,
 	.why = text_why,
+	.incident = text_incident,
 };
 
 const struct format csv_format = {
@@ -28,6 +29,7 @@ const struct format json_format = {
 	.stalls = json_stalls,
 	.event = json_event,
 	.why = json_why,
+	.incident = json_incident,
 };
 
 const struct format *const formats[] = {

@@ -32,6 +32,8 @@ enum format_trait {
 	FORMAT_FOR_TOOLS = BIT(4),	/* its reader is a program, which will not show its notes */
 };
 
+struct cause;
+struct incident_event;
 struct why;
 
 /* A format that cannot print some kind of result has NULL there. */
@@ -50,6 +52,8 @@ struct format {
 	/* One wait of stalls --follow. */
 	void (*event)(struct printer *printer, const struct kept_wait *wait);
 	void (*why)(struct printer *printer, const struct why *why);
+	/* One event of why --follow. */
+	void (*incident)(struct printer *printer, const struct incident_event *event);
 };
 
 extern const struct format text_format, csv_format, json_format;

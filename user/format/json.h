@@ -34,5 +34,7 @@ void json_stalls(struct printer *printer, const struct coverage *coverage,
 		 const struct wait_list *stalls);
 void json_event(struct printer *printer, const struct kept_wait *wait);
 void json_why(struct printer *printer, const struct why *why);
+void json_cause(struct json_writer *json, const struct why *why, const struct cause *cause);
+void json_incident(struct printer *printer, const struct incident_event *event);
 
 #endif

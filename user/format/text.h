@@ -25,5 +25,7 @@ void text_stalls(struct printer *printer, const struct coverage *coverage,
 		 const struct wait_list *stalls);
 void text_event(struct printer *printer, const struct kept_wait *wait);
 void text_why(struct printer *printer, const struct why *why);
+void text_cause(struct printer *printer, const struct why *why, const struct cause *cause);
+void text_incident(struct printer *printer, const struct incident_event *event);
 
 #endif

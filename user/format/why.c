@@ -62,6 +62,11 @@ static void put_cause(struct screen *screen, const struct why *why, const struct
 		put_line(screen, INDENT, arena_printf(screen->arena, "More: %s", cause->more));
 }
 
+void text_cause(struct printer *printer, const struct why *why, const struct cause *cause)
+{
+	put_cause(&(struct screen){ printer, &printer->scratch }, why, cause);
+}
+
 static const char *unshown_sentence(struct arena *arena, const struct why *why, size_t shown)
 {
 	return arena_printf(arena, "-v shows %s.", unshown_phrase(arena, why, shown));
@@ -164,7 +169,7 @@ static void json_step(struct json_writer *json, const struct step *step)
 	jw_string(json, "evidence", blocker_evidence(step->main));
 }
 
-static void json_cause(struct json_writer *json, const struct why *why, const struct cause *cause)
+void json_cause(struct json_writer *json, const struct why *why, const struct cause *cause)
 {
 	static const char *const kinds[] = {
 		[CAUSE_HANG] = "hang", [CAUSE_BLOCKED] = "blocked", [CAUSE_BURST] = "burst",
@@ -214,7 +219,7 @@ void json_why(struct printer *printer, const struct why *why)
 	jw_string(&json, "summary", why_summary(json.arena, why));
 	jw_for_each(&json, "causes", i, nr)
 		json_cause(&json, why, &why->causes[i]);
-	jw_number(&json, "omitted", why->nr - nr);
+	jw_number(&json, "omitted", why->nr - nr + why->nr_not_kept);
 	notes = why_notes(json.arena, why);
 	jw_strings(&json, "notes", notes->lines, notes->nr);
 	json_end(&json);

@@ -175,7 +175,7 @@ static bool stage_start(struct live *live, struct batch *batch)
 	if (!reached)
 		return fail(live);
 
-	adopt(live, !options->from_now || options->background);
+	adopt(live, !options->from_now || options->with_history);
 	live->stage = stage_wait;
 	if (!options->from_now)
 		return true;

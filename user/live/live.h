@@ -23,11 +23,12 @@ struct live_options {
 	bool progress;
 
 	/*
-	 * With from_now, for a reader that runs for good: it begins with the history, and asks
-	 * the module once an interval, or less often while snapshots are costly. It asks for
-	 * callers only now and then, and for suspects only while a long wait lasts.
+	 * With from_now, for a reader that runs for good: it asks the module once an interval, or
+	 * less often while snapshots are costly. It asks for callers only now and then, and for
+	 * suspects only while a long wait lasts.
 	 */
 	bool background;
+	bool with_history;		/* it begins with the history, though it is from_now */
 };
 
 /* Never NULL, and does nothing until next(), which does not block. It ends with a snapshot. */

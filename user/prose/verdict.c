@@ -11,6 +11,7 @@
 
 /* Of a longer path, this many steps are told at each end. */
 #define STEPS_AT_AN_END	2
+#define MAX_NAMED_HOSTS	4
 
 const char *severity_name(enum severity severity)
 {
@@ -100,10 +101,6 @@ static const char *when_phrase(struct arena *arena, const struct why *why, const
 	const char *host = !coverage_has_many_hosts(coverage) ? "" :
 			   arena_printf(arena, " on %s", cause->origin->host);
 
-	if (cause->nr_other_hosts)
-		host = arena_printf(arena, "%s and %s", host, cause->nr_other_hosts == 1 ?
-				    cause->other_hosts[0] :
-				    count_text(arena, cause->nr_other_hosts, "other host"));
 	if (!strcmp(start, end))
 		return arena_printf(arena, "%s at %s%s", cause_is_open(cause) ? "" : ",", start, host);
 	return arena_printf(arena, ", %s to %s%s", start, end, host);
@@ -152,9 +149,35 @@ static const char *loss_clause(struct arena *arena, const struct why *why, const
 			    when_phrase(arena, why, cause, cause->start));
 }
 
+/* "On 37 of 200 hosts: ", if it is on more than one. */
+static const char *spread_clause(struct arena *arena, const struct why *why, const struct cause *cause)
+{
+	const struct coverage *coverage = &why->graph->report.coverage;
+	scoped_map hosts = {};
+
+	if (!cause->nr_other_hosts)
+		return "";
+	pointers_for_each(origin, coverage->origins, coverage->nr_origins)
+		map_entry(&hosts, origin->host, strlen(origin->host));
+	return arena_printf(arena, "On %zu of %zu hosts: ", cause->nr_other_hosts + 1, hosts.nr);
+}
+
+static const char *other_hosts_clause(struct arena *arena, const struct cause *cause)
+{
+	size_t named = min_u64(cause->nr_other_hosts, MAX_NAMED_HOSTS);
+	const char *text = arena_printf(arena, "Those figures are of %s. The same cause was on", cause->origin->host);
+
+	for (size_t i = 0; i < named; i++)
+		text = arena_printf(arena, "%s%s %s", text, !i ? "" : i + 1 < cause->nr_other_hosts ? "," : " and",
+				    cause->other_hosts[i]);
+	if (named == cause->nr_other_hosts)
+		return text;
+	return arena_printf(arena, "%s and %zu more, which --format json lists", text, cause->nr_other_hosts - named);
+}
+
 const char *cause_headline(struct arena *arena, const struct why *why, const struct cause *cause)
 {
-	return arena_printf(arena, "%s.", loss_clause(arena, why, cause));
+	return arena_printf(arena, "%s%s.", spread_clause(arena, why, cause), loss_clause(arena, why, cause));
 }
 
 /* "mostly in I/O", "waiting for the journal", or NULL */
@@ -357,6 +380,8 @@ struct findings cause_findings(struct arena *arena, const struct cause *cause)
 	if (cause->nr_repeats)
 		say(arena, &findings, 0, "The record has %s like this one",
 		    count_text(arena, cause->nr_repeats, "more incident"));
+	if (cause->nr_other_hosts)
+		say(arena, &findings, 0, "%s", other_hosts_clause(arena, cause));
 	return findings;
 }
 
@@ -411,7 +436,7 @@ static const char *root_clause(struct arena *arena, const struct path *path)
 
 const char *cause_summary(struct arena *arena, const struct why *why, const struct cause *cause)
 {
-	return arena_printf(arena, "%s%s.", loss_clause(arena, why, cause),
+	return arena_printf(arena, "%s%s%s.", spread_clause(arena, why, cause), loss_clause(arena, why, cause),
 			    root_clause(arena, &cause->path));
 }
 
@@ -457,6 +482,9 @@ const struct notes *why_notes(struct arena *arena, const struct why *why)
 	if (report->coverage.serials[WAIT_SLEEP].dropped)
 		notes_add(notes, dropped_sentence(arena, &report->coverage, WAIT_SLEEP));
 	notes_add(notes, undecided_sentence(arena, report));
+	if (why->nr_not_kept)
+		notes_add(notes, arena_printf(arena, "Of so many hosts, only the worst causes are kept; -E %zu keeps all.",
+					      why->nr + why->nr_not_kept));
 	if (why->graph->folded)
 		notes_printf(notes,
 			     "In so long a record, times and numbers of tasks are approximate, and %s of the lightest waits is in no cause.",

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "spool/spool.h"
 #include "spool/store.h"
 #include "util/units.h"
 
@@ -73,4 +74,16 @@ void spool_files_free(struct spool_files *list)
 {
 	free(list->files);
 	*list = (struct spool_files){};
+}
+
+bool spool_recognise(const char *path)
+{
+	struct spool_files list __cleanup(spool_files_free) = {};
+	int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (dir < 0)
+		return false;
+	spool_files_list(&list, dir);
+	close(dir);
+	return list.nr;
 }

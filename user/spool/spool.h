@@ -14,6 +14,9 @@
 struct source *spool_or_capture_open(const char *path, struct clocks *clocks,
 				     struct time_filter *filter);
 
+/* Whether @path is a directory with files of a spool in it. */
+bool spool_recognise(const char *path);
+
 struct spool_writer;
 
 /* Makes the directory if need be, and locks it, or else ends the program. */

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "model/label.h"
 #include "model/subject.h"
 #include "spool/spool.h"
 #include "spool/store.h"
@@ -18,6 +19,7 @@
 
 #define MAX_BACKLOG	(UINT64_C(32) << 20)
 #define SYNC_DELAY	NSEC_PER_SEC
+#define NEWSWORTHY_SLEEP (250 * NSEC_PER_MSEC)
 /* A hang of this many tasks has an onset of its own, even if a few were stuck before. */
 #define CROWD		64
 
@@ -152,12 +154,24 @@ static void limit_backlog(struct spool_writer *writer)
 	}
 }
 
+/* Each sync makes short sleeps and I/O of its own, which must not call for the next. */
+static bool is_news(const struct row *row)
+{
+	enum lockmod_measure measure = lockmod_rows[row->kind].measure;
+
+	if (measure == LOCKMOD_MEASURE_SLEEPS)
+		return row->stats.time >= NEWSWORTHY_SLEEP && !task_is_own(row->subject.thread);
+	return lockmod_measure_is_of_locks(measure);
+}
+
 /* A machine in a hang may be reset at any moment. Time that merely passes is no news. */
 static uint64_t sync_deadline(const struct batch *batch)
 {
 	const struct snapshot *snapshot = batch->snapshot;
-	bool has_news = !snapshot && batch->window->nr_rows;
+	bool has_news = false;
 
+	for (size_t i = 0; !snapshot && i < batch->window->nr_rows; i++)
+		has_news |= is_news(&batch->window->rows[i]);
 	if (snapshot && snapshot_has_long_wait(snapshot))
 		return 0;
 	for (size_t i = 0; snapshot && i < snapshot->nr_waits; i++)

@@ -84,7 +84,7 @@ struct cause {
 	size_t nr_repeats;		/* other causes above minor that have the same root */
 	const char *more;		/* a command that shows more, if the caller sets it */
 
-	/* Private: its place in the order. */
+	/* Its place in the order. */
 	int tier;
 	uint64_t weight, age;
 };
@@ -94,6 +94,7 @@ struct why {
 	struct cause *causes;
 	size_t nr;
 	size_t nr_notable;		/* the first ones, which are above minor */
+	size_t nr_not_kept;		/* in a fleet, further causes that were only counted */
 	bool unseen_end;		/* some boot has no snapshot near the end of its record */
 	bool calm;			/* there is none above minor, and no gap could hide one */
 	bool own;			/* waits were left out as lockmod's own doing */

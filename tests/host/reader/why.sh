@@ -369,7 +369,7 @@ test_causes_on_two_hosts() {
 	on b "${load[@]}"
 	on c "${first[@]}"
 	assert_eq "$(json '[.causes[] | [.culprit.thread.comm, ([.host] + .other_hosts | sort)]]' why -i b -i c)" \
-		'[["worker",["b"]],["backup",["c","data"]]]'
+		'[["backup",["c","data"]],["worker",["b"]]]'
 }
 
 test_deadlock_has_no_culprit() {
