@@ -2,21 +2,22 @@
 
 obj-m := lockmod.o
 lockmod-y := kmod/main.o
-lockmod-y += $(addprefix kmod/lib/, clock.o code.o object.o owner.o params.o peek.o stack.o \
-	stats.o task.o)
+lockmod-y += $(addprefix kmod/lib/, blocking.o clock.o code.o object.o owner.o params.o peek.o \
+	stack.o stats.o target.o task.o)
 lockmod-y += $(addprefix kmod/store/, budget.o cpu.o names.o sleepers.o stalls.o table.o \
 	tally.o waits.o)
 lockmod-y += $(addprefix kmod/sample/, blame.o holder.o holds.o ipi.o profile.o sampler.o \
 	stacks.o watch.o)
 lockmod-y += $(addprefix kmod/probe/, booking.o oops.o probes.o queue.o sched.o sleeps.o \
 	spinning.o tracepoints.o waking.o)
+lockmod-$(CONFIG_BLOCK) += kmod/probe/block.o kmod/store/disks.o
 lockmod-$(CONFIG_UNWINDER_ORC) += kmod/probe/rules.o
 lockmod-$(or $(CONFIG_UNWINDER_ORC),$(CONFIG_UNWINDER_FRAME_POINTER),$(CONFIG_ARM64)) += \
 	kmod/probe/unwind.o
 lockmod-y += $(addprefix kmod/history/, ageing.o callers.o drain.o history.o pack.o \
 	workloads.o)
-lockmod-y += $(addprefix kmod/serve/, blocked.o chain.o cpus.o inspect.o log.o netlink.o \
-	preload.o reply.o retire.o suspects.o symbols.o)
+lockmod-y += $(addprefix kmod/serve/, blocked.o blockers.o chain.o cpus.o inspect.o log.o \
+	netlink.o preload.o reply.o retire.o suspects.o symbols.o)
 
 lockmod-version := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 ccflags-y := -I$(src)/kmod -I$(src)/include -DLOCKMOD_VERSION='"$(lockmod-version)"'

@@ -350,6 +350,7 @@ enum lockmod_sched_attr {
  *	j_wait_updates, j_wait_done_commit, j_wait_transaction_locked
  *			that queue of a filesystem's journal
  *	mq_freeze_wq	the queue of the disk DEVICE, to be drained or thawed
+ *	wb_waitq	the flusher of the disk DEVICE
  *	file_lock	a flock() or POSIX lock on the file PATH
  *	rpc		an answer from SERVER
  *	memory.high	that limit of CGROUP
@@ -407,7 +408,7 @@ enum lockmod_object_attr {
  * exact. The holder is the waker: REASON is TASK or INTERRUPT, HOLDER_STACK_REF is where the
  * wake-up came from, and a task has HOLDER_REF, HOLDER_PROCESS_REF and the EVIDENCE WAKER.
  * In a storm some rows are brief: the stack ends after a few frames with LOCKMOD_BRIEF_MARK,
- * and REASON is NOT_SAMPLED. Only sleeps of a millisecond or more have objects.
+ * and REASON is NOT_SAMPLED. Only sleeps of STALL_MIN or more have objects.
  *
  * LOAD and LOAD_OTHER add up to the bios that were submitted, and DIRTIED and DIRTIED_OTHER to
  * the folios that were made dirty. COUNT is their number, and TIME, MIN and MAX are in bytes.

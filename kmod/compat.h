@@ -23,6 +23,7 @@
 #include <linux/rtmutex.h>
 #include <linux/rwbase_rt.h>
 #include <linux/rwsem.h>
+#include <linux/sched/clock.h>
 #include <linux/sched/isolation.h>
 #include <linux/sched/task_stack.h>
 #include <linux/semaphore.h>
@@ -30,6 +31,9 @@
 #include <linux/uaccess.h>
 #include <asm/irq_regs.h>
 
+#ifdef LM_HAVE_LINUX_FILELOCK
+#include <linux/filelock.h>
+#endif
 #ifdef LM_HAVE_LINUX_UNALIGNED
 #include <linux/unaligned.h>
 #else
@@ -193,20 +197,57 @@ static inline unsigned int lm_task_sleep_state(struct task_struct *task)
 #define LM_PF_FROZEN		0
 #endif
 
-/* Whether @task, in @state, is in uninterruptible sleep and is neither idle nor frozen. */
-static __always_inline bool lm_task_is_blocked(struct task_struct *task, unsigned int state)
+/* Whether either version of the freezer has @task, which sleeps in @state. */
+static __always_inline bool lm_task_frozen(struct task_struct *task, unsigned int state)
 {
-	return (state & (TASK_UNINTERRUPTIBLE | TASK_NOLOAD | TASK_FROZEN)) == TASK_UNINTERRUPTIBLE &&
-	       !(LM_PF_FROZEN && READ_ONCE(task->flags) & LM_PF_FROZEN);
+#ifdef CONFIG_CGROUPS
+	/* A parent in vfork() has this flag too. */
+	if (state & TASK_INTERRUPTIBLE)
+		return data_race(!!task->frozen);	/* other flags share its word */
+#endif
+	return state & TASK_FROZEN || (LM_PF_FROZEN && READ_ONCE(task->flags) & LM_PF_FROZEN);
 }
 
-/* Where pt_regs has the number of a system call. */
+/* For how long @task, which is on a CPU, has had it. 0 if that is not known. */
+static inline u64 lm_task_time_on_cpu(struct task_struct *task)
+{
+#ifdef CONFIG_SCHED_INFO
+	/* The task may be switched in again meanwhile. */
+	s64 time = cpu_clock(task_cpu(task)) - data_race(task->sched_info.last_arrival);
+
+	return max_t(s64, time, 0);
+#else
+	return 0;
+#endif
+}
+
+/* A member of the part of a struct file_lock that all kinds of lock have. */
+#ifdef LM_HAVE_FILE_LOCK_CORE
+#define LM_FILE_LOCK(member)	offsetof(struct file_lock, c.flc_##member)
+#else
+#define LM_FILE_LOCK(member)	offsetof(struct file_lock, fl_##member)
+#endif
+
+/* The bits of a queued work item's data that point at its queue. */
+#ifdef WORK_STRUCT_PWQ_MASK
+#define LM_WORK_QUEUE_MASK	WORK_STRUCT_PWQ_MASK
+#else
+#define LM_WORK_QUEUE_MASK	((unsigned long)WORK_STRUCT_WQ_DATA_MASK)
+#endif
+
+/* The start of a worker's private structure, which has its item, its lists and its queues. */
+#define LM_WORKER_WORDS		16
+
+/* Where pt_regs has the number of a system call, and its first argument. */
 #if defined(CONFIG_X86_64)
 #define LM_SYSCALL_NR		offsetof(struct pt_regs, orig_ax)
+#define LM_SYSCALL_ARG		offsetof(struct pt_regs, di)
 #elif defined(CONFIG_ARM64)
 #define LM_SYSCALL_NR		offsetof(struct pt_regs, syscallno)
+#define LM_SYSCALL_ARG		offsetof(struct pt_regs, orig_x0)
 #else
 #define LM_SYSCALL_NR		0
+#define LM_SYSCALL_ARG		0
 #endif
 
 /* Whether that number is one of the native ABI. */
@@ -438,8 +479,9 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
  *
  * lm_arch_interrupted_user() runs in an interrupt, and tells whether that came in user space.
  *
- * The rest is for probe/unwind.c, and about current. lm_arch_last_frame() is the highest
- * place for a frame record on its stack, and lm_arch_frame_is_last() tells whether the one at
+ * The rest is for probe/unwind.c. lm_arch_task_frame() is the first frame record of a task that
+ * is switched out. lm_arch_last_frame() is the highest place for a record on a task's stack,
+ * and lm_arch_frame_is_last() tells whether the one at
  * @frame, which points at @next, ends the chain. lm_arch_frame_regs() gives the registers
  * that @next stands for, or NULL. Setting lm_arch_signature_bits() in a return address strips
  * its authentication code. lm_arch_find_irq_stack() runs in an interrupt that is no NMI, and
@@ -448,9 +490,9 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
 #if defined(CONFIG_UNWINDER_ORC) || defined(CONFIG_UNWINDER_FRAME_POINTER) || defined(CONFIG_ARM64)
 #define LM_WALKS_STACKS		true
 
-static __always_inline unsigned long lm_arch_last_frame(void)
+static __always_inline unsigned long lm_arch_last_frame(struct task_struct *task)
 {
-	return (unsigned long)task_pt_regs(current) - 2 * sizeof(long);
+	return (unsigned long)task_pt_regs(task) - 2 * sizeof(long);
 }
 #else
 #define LM_WALKS_STACKS		false
@@ -577,9 +619,15 @@ static inline bool lm_arch_interrupted_user(void)
 	return !unwind_done(&state) && user_mode(unwind_get_entry_regs(&state, NULL));
 }
 
-static __always_inline bool lm_arch_frame_is_last(unsigned long frame, unsigned long next)
+static __always_inline bool lm_arch_frame_is_last(struct task_struct *task, unsigned long frame,
+						  unsigned long next)
 {
-	return frame == lm_arch_last_frame();
+	return frame == lm_arch_last_frame(task);
+}
+
+static __always_inline unsigned long lm_arch_task_frame(struct task_struct *task)
+{
+	return lm_arch_task_sp(task) + offsetof(struct inactive_task_frame, bp);
 }
 
 static __always_inline struct pt_regs *lm_arch_frame_regs(unsigned long next)
@@ -610,9 +658,15 @@ static inline void lm_arch_find_irq_stack(unsigned long *begin, unsigned long *e
 #if defined(CONFIG_ARM64)
 #include <asm/stack_pointer.h>
 
-static __always_inline bool lm_arch_frame_is_last(unsigned long frame, unsigned long next)
+static __always_inline bool lm_arch_frame_is_last(struct task_struct *task, unsigned long frame,
+						  unsigned long next)
 {
-	return next == (unsigned long)&task_pt_regs(current)->stackframe;
+	return next == (unsigned long)&task_pt_regs(task)->stackframe;
+}
+
+static __always_inline unsigned long lm_arch_task_frame(struct task_struct *task)
+{
+	return READ_ONCE(task->thread.cpu_context.fp);
 }
 
 /* An exception leaves an ordinary record or, in newer kernels, one that breaks the chain. */

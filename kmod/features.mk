@@ -12,6 +12,8 @@ lockmod-features += $(call lockmod-has,RWSEM_OWNER,is_rwsem_reader_owned,linux/r
 lockmod-features += $(call lockmod-has,D_U,d_u,linux/dcache.h)
 lockmod-features += $(call lockmod-has,HRTIMER_NOW_POINTER,'ktime_t .now',trace/events/timer.h)
 lockmod-features += $(call lockmod-has,SCHED_DELAYED,sched_delayed,linux/sched.h)
+lockmod-features += $(call lockmod-has,LINUX_FILELOCK,file_lock,linux/filelock.h)
+lockmod-features += $(call lockmod-has,FILE_LOCK_CORE,file_lock_core,linux/filelock.h)
 
 lockmod-exports = $(shell grep -qsw $(2) $(objtree)/Module.symvers && echo -DLM_HAVE_$(1))
 lockmod-features += $(call lockmod-exports,CPUSET_ISOLATED,cpuset_cpu_is_isolated)

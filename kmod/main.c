@@ -16,6 +16,7 @@
 #include "history/drain.h"
 #include "lib/clock.h"
 #include "lib/code.h"
+#include "probe/block.h"
 #include "probe/oops.h"
 #include "probe/probes.h"
 #include "probe/rules.h"
@@ -24,6 +25,7 @@
 #include "sample/blame.h"
 #include "sample/sampler.h"
 #include "sample/watch.h"
+#include "serve/blocked.h"
 #include "serve/cpus.h"
 #include "serve/log.h"
 #include "serve/netlink.h"
@@ -57,7 +59,9 @@ static const struct {
 	{ lm_sampler_init, lm_sampler_uninit },
 	{ lm_drain_init, lm_drain_uninit },
 	{ lm_retire_init, lm_retire_uninit },
+	{ lm_blocked_init, NULL },
 	{ lm_sched_init, lm_sched_uninit },
+	{ lm_block_init, lm_block_uninit },
 	{ lm_oops_init, lm_oops_uninit },
 	{ lm_probes_init, lm_probes_uninit },
 	{ NULL, lm_sampler_stop },
@@ -71,7 +75,8 @@ static const struct {
 static void uninit_parts(unsigned int nr)
 {
 	while (nr--)
-		parts[nr].uninit();
+		if (parts[nr].uninit)
+			parts[nr].uninit();
 }
 
 static int __init lockmod_init(void)

@@ -17,6 +17,7 @@
 #include "history/workloads.h"
 #include "sample/blame.h"
 #include "store/cpu.h"
+#include "store/disks.h"
 #include "store/stalls.h"
 
 /* An update lasts microseconds, unless its CPU is virtual and was descheduled. */
@@ -100,6 +101,7 @@ static bool collect(void)
 		closing.counters[LOCKMOD_COUNTER_LATE_DRAINS]++;
 		return false;
 	}
+	lm_disks_collect(table);
 	lm_cpus_collect(closing.counters);
 	lm_stalls_rank(&lm_stalls);
 	lm_stalls_rank(&lm_sleeps);

@@ -60,7 +60,7 @@ static void pack_rows(struct lm_writer *writer, struct lm_table *table)
 		row.holder = pack_part(writer, table, row.holder);
 		row.holder_stack = pack_part(writer, table, row.holder_stack);
 		row.histogram = pack_histogram(writer, table, &row);
-		has_blame = lm_kind_is(rec->kind, LOCKMOD_MEASURE_BLAME);
+		has_blame = lm_kind_has_blame(rec->kind);
 		if (has_blame) {
 			blame = *lm_rec_row(rec)->blame;
 			blame.holder_process = pack_part(writer, table, blame.holder_process);
@@ -105,17 +105,37 @@ static unsigned int median(unsigned int kind, u32 *quota)
 	return cutoff;
 }
 
+static bool is_of_locks(unsigned int kind)
+{
+	return lockmod_measure_is_of_locks(lockmod_rows[kind].measure);
+}
+
+/* Sleeps are far longer than waits for locks, so by time alone they would crowd those out. */
+static bool locks_have_most_rows(void)
+{
+	unsigned int kind, i;
+	s64 lead = 0;
+
+	for (kind = 0; kind < LOCKMOD_NR_ROW_KINDS; kind++)
+		for (i = 0; lockmod_rows[kind].folds_into && i < BITS_PER_LONG; i++)
+			lead += is_of_locks(kind) ? census[kind][i] : -(s64)census[kind][i];
+	return lead > 0;
+}
+
 /* The kind that gives up the least time for each row folded, or LOCKMOD_NR_ROW_KINDS. */
 static unsigned int kind_to_fold(void)
 {
 	unsigned int best = LOCKMOD_NR_ROW_KINDS, least = UINT_MAX, kind, loss;
+	bool of_locks = locks_have_most_rows();
 	u32 quota;
 
 	for (kind = 0; kind < LOCKMOD_NR_ROW_KINDS; kind++) {
+		if (!lockmod_rows[kind].folds_into || is_of_locks(kind) != of_locks)
+			continue;
 		loss = median(kind, &quota);
-		if (lockmod_rows[kind].dimensions != LOCKMOD_DIM_ALL)
+		if (!lockmod_rows[__ffs(lockmod_rows[kind].folds_into)].dimensions)
 			loss += OTHER_PENALTY;
-		if (quota && lockmod_rows[kind].folds_into && loss < least) {
+		if (quota && loss < least) {
 			least = loss;
 			best = kind;
 		}

@@ -110,6 +110,10 @@ static const struct {
 	{ "tick_sched_timer", LM_ROLE_TICK },
 	{ "tick_nohz_highres_handler", LM_ROLE_TICK },
 	{ "tick_nohz_handler", LM_ROLE_TICK },
+	{ "wake_page_function", LM_ROLE_WAKES_PAGE },
+	{ "wq_barrier_func", LM_ROLE_WORK_BARRIER },
+	{ "mem_cgroup_handle_over_high", LM_ROLE_OVER_HIGH },
+	{ "__mem_cgroup_handle_over_high", LM_ROLE_OVER_HIGH },
 	{ "up+", LM_ROLE_UP },
 	{ "__up+", LM_ROLE_UP },
 	{ "__up.", LM_ROLE_UP },
@@ -152,7 +156,7 @@ static const struct {
 unsigned long lm_roles[BIT(LM_ROLE_BITS)];
 
 /* @name may have an offset. The compiler's suffixes, such as .isra.0, begin with a dot. */
-static bool is_among(const char *const *list, const char *name)
+bool lm_name_is_among(const char *const *list, const char *name)
 {
 	const char *pattern, *rest;
 
@@ -195,7 +199,7 @@ static bool add_lock_copies(struct module *mod, unsigned long unused)
 		return false;
 	for (symbol = table->symtab; symbol < table->symtab + table->num_symtab; symbol++) {
 		if (ELF_ST_TYPE(symbol->st_info) != STT_FUNC ||
-		    !is_among(lockmod_inline_lock_functions, table->strtab + symbol->st_name))
+		    !lm_name_is_among(lockmod_inline_lock_functions, table->strtab + symbol->st_name))
 			continue;
 		while (copy < lock_copies + MAX_LOCK_COPIES && copy->size)
 			copy++;
@@ -250,7 +254,8 @@ static noinline unsigned int look_up_in_image(unsigned long address)
 	lm_sprint_symbol(name, address);
 	if (strchr(name, '['))
 		return LM_ROLE_NONE;
-	if (is_among(lockmod_lock_functions, name) || is_among(lockmod_rq_lock_functions, name))
+	if (lm_name_is_among(lockmod_lock_functions, name) ||
+		    lm_name_is_among(lockmod_rq_lock_functions, name))
 		return role_of(name) | LM_FUNCTION_LOCKS;
 	return role_of(name);
 }

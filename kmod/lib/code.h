@@ -23,6 +23,9 @@ enum lm_role {
 	LM_ROLE_SPINS,		/* for a spinlock */
 	LM_ROLE_SPINS_READING,	/* for an rwlock */
 	LM_ROLE_SPINS_ON_OWNER,	/* for an rwsem or a mutex */
+	LM_ROLE_WAKES_PAGE,	/* the function of a struct wait_page_queue */
+	LM_ROLE_WORK_BARRIER,	/* that of the item that flush_work() queues */
+	LM_ROLE_OVER_HIGH,	/* it throttles a task whose cgroup is over memory.high */
 	/* These wake a lock's waiters: */
 	LM_ROLE_UP,		/* as a semaphore or a percpu rwsem is let go */
 	LM_ROLE_UP_READ,	/* as a reader leaves */
@@ -62,6 +65,7 @@ static __always_inline bool lm_function_locks(unsigned long address)
 
 struct module *lm_module_at(unsigned long address);
 void lm_sprint_symbol(char *text, unsigned long address);
+bool lm_name_is_among(const char *const *list, const char *name);
 u64 lm_address_id(unsigned long address);
 
 void lm_code_change(struct module *mod, bool coming);

@@ -31,6 +31,8 @@ struct lm_detail {
 	bool aborted, before_load;
 	bool asleep;				/* not as for PREEMPT_RT's spinlock or rwlock */
 	bool killable;
+	u8 sleep_kind;
+	u32 disk;				/* of a sleep */
 	char state, holder_state;
 	struct lm_sched sched;
 	struct lm_object object;		/* its size is 0 if there is none */

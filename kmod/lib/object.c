@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+/* Every pointer here is a guess until the end, and a rename can free what it leads to. */
 #include <linux/fdtable.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <linux/memcontrol.h>
 #include <linux/pipe_fs_i.h>
 #include <linux/rmap.h>
@@ -18,29 +20,12 @@
 #define MAX_COMPONENTS	32
 #define DELETED		" (deleted)"
 
-/* Every pointer here is a guess until the end, and a rename can free what it leads to. */
-#define PEEK(to, from) lm_peek(&(to), (unsigned long)&(from), sizeof(to))
-
-static bool points_at(const void *pointer_address, const void *target)
-{
-	void *pointer;
-
-	return lm_peek(&pointer, (unsigned long)pointer_address, sizeof(pointer)) && pointer == target;
-}
-
-static bool is_list(const struct list_head *head)
-{
-	struct list_head *next;
-
-	return PEEK(next, head->next) && points_at(&next->prev, head);
-}
-
 static bool set_guards(struct lm_object *object, const void *first, const void *second)
 {
 	object->guards[0] = first;
 	object->guards[1] = second;
-	if (!PEEK(object->values[0], *object->guards[0]) ||
-	    !PEEK(object->values[1], *object->guards[1]))
+	if (!LM_PEEK(object->values[0], *object->guards[0]) ||
+	    !LM_PEEK(object->values[1], *object->guards[1]))
 		return false;
 	/* Only an inode with a path has a third. */
 	object->guards[2] = second;
@@ -48,32 +33,29 @@ static bool set_guards(struct lm_object *object, const void *first, const void *
 	return true;
 }
 
-/* It stops at the string's end, which may be that of a page. */
-static void copy_string(char *to, const char *from, size_t size)
+static bool is_super_block(struct super_block *sb)
 {
-	size_t head = min(size - 1, PAGE_SIZE - offset_in_page(from));
+	unsigned long size, magic;
+	u8 bits;
 
-	if (!lm_peek(to, (unsigned long)from, head))
-		to[0] = '\0';
-	else if (strnlen(to, head) == head)
-		lm_peek(to + head, (unsigned long)from + head, size - 1 - head);
-	head = strnlen(to, size - 1);
-	memset(to + head, 0, size - head);
+	if (!lm_is_list(&sb->s_list) || !LM_PEEK(size, sb->s_blocksize) || !LM_PEEK(bits, sb->s_blocksize_bits))
+		return false;
+	/* An overlay has no blocks. */
+	if (!size)
+		return LM_PEEK(magic, sb->s_magic) && magic == OVERLAYFS_SUPER_MAGIC;
+	return bits >= SECTOR_SHIFT && bits < BITS_PER_LONG && size == BIT(bits);
 }
 
 static bool name_filesystem(struct lm_object *object, struct super_block *sb)
 {
 	struct file_system_type *type;
-	unsigned long size;
 	const char *name;
-	u8 bits;
 
-	if (!is_list(&sb->s_list) || !PEEK(size, sb->s_blocksize) ||
-	    !PEEK(bits, sb->s_blocksize_bits) || bits < SECTOR_SHIFT || bits >= BITS_PER_LONG ||
-	    size != BIT(bits) || !PEEK(type, sb->s_type) || !PEEK(name, type->name))
+	if (!is_super_block(sb) || !LM_PEEK(type, sb->s_type) || !LM_PEEK(name, type->name) ||
+	    !LM_PEEK(object->fs_dev, sb->s_dev))
 		return false;
-	copy_string(object->fs_type, name, sizeof(object->fs_type));
-	copy_string(object->device, sb->s_id, sizeof(object->device));
+	lm_peek_string(object->fs_type, name, sizeof(object->fs_type));
+	lm_peek_string(object->device, sb->s_id, sizeof(object->device));
 	return object->fs_type[0];
 }
 
@@ -86,10 +68,10 @@ static char *walk_path(char *text, char *start, struct dentry *dentry)
 	struct qstr name;
 
 	for (i = 0;; i++, dentry = parent) {
-		if (!PEEK(parent, dentry->d_parent) || !PEEK(name, dentry->d_name))
+		if (!LM_PEEK(parent, dentry->d_parent) || !LM_PEEK(name, dentry->d_name))
 			return NULL;
 		/* A file that was opened by its handle may not be joined to the root yet. */
-		if (parent == dentry && (!PEEK(flags, dentry->d_flags) || flags & DCACHE_DISCONNECTED))
+		if (parent == dentry && (!LM_PEEK(flags, dentry->d_flags) || flags & DCACHE_DISCONNECTED))
 			return NULL;
 		if (parent == dentry && i)
 			return start;
@@ -114,8 +96,8 @@ static char *walk_path(char *text, char *start, struct dentry *dentry)
 /* As d_unlinked(). A dentry that is being looked up is not hashed either, and has no inode. */
 static bool is_deleted(struct dentry *dentry)
 {
-	return points_at(&dentry->d_hash.pprev, NULL) && !points_at(&dentry->d_parent, dentry) &&
-	       !points_at(&dentry->d_inode, NULL);
+	return lm_points_at(&dentry->d_hash.pprev, NULL) && !lm_points_at(&dentry->d_parent, dentry) &&
+	       !lm_points_at(&dentry->d_inode, NULL);
 }
 
 /* The path within the filesystem, unless something is being renamed. */
@@ -140,12 +122,12 @@ static bool name_process(struct lm_object *object, struct task_struct *task, voi
 {
 	struct task_struct *leader;
 
-	if (!points_at(member, address) || !lm_task_alive(task) || !set_guards(object, member, &task->pid))
+	if (!lm_points_at(member, address) || !lm_task_alive(task) || !set_guards(object, member, &task->pid))
 		return false;
 	leader = lm_task_leader(task);
 	object->tgid = task->tgid;
 	object->id = task->tgid;
-	copy_string(object->text, leader->comm, LM_COMM_SIZE);
+	lm_peek_string(object->text, leader->comm, LM_COMM_SIZE);
 	return true;
 }
 
@@ -158,20 +140,20 @@ static bool name_inode(struct lm_object *object, void *address, struct task_stru
 	void *alias;
 	u32 seq;
 
-	if (!points_at(&inode->i_data.host, inode) || !PEEK(sb, inode->i_sb) ||
-	    !name_filesystem(object, sb) || !PEEK(object->inode, inode->i_ino) ||
+	if (!lm_points_at(&inode->i_data.host, inode) || !LM_PEEK(sb, inode->i_sb) ||
+	    !name_filesystem(object, sb) || !LM_PEEK(object->inode, inode->i_ino) ||
 	    !set_guards(object, &inode->i_ino, &inode->i_generation))
 		return false;
 	object->id = lm_mix(object->inode, object->values[1]);
-	if (!PEEK(alias, inode->i_dentry.first) || !alias)
+	if (!LM_PEEK(alias, inode->i_dentry.first) || !alias)
 		return true;
 	dentry = alias - LM_DENTRY_ALIAS;
 	/* A rename and an unlink both add to it. */
-	if (!PEEK(seq, dentry->d_seq.seqcount.sequence))
+	if (!LM_PEEK(seq, dentry->d_seq.seqcount.sequence))
 		return true;
 	/* Pairs with the seqcount's writers: an unlink that is missed below changes the guard. */
 	smp_rmb();
-	if (points_at(&dentry->d_inode, inode)) {
+	if (lm_points_at(&dentry->d_inode, inode)) {
 		object->guards[2] = &dentry->d_seq.seqcount.sequence;
 		object->values[2] = seq;
 		name_path(object, dentry);
@@ -184,8 +166,8 @@ static bool name_dentry(struct lm_object *object, void *address, struct task_str
 	struct dentry *dentry = address, *parent;
 	struct super_block *sb;
 
-	if (!PEEK(sb, dentry->d_sb) || !PEEK(parent, dentry->d_parent) ||
-	    !points_at(&parent->d_sb, sb) || !name_filesystem(object, sb) ||
+	if (!LM_PEEK(sb, dentry->d_sb) || !LM_PEEK(parent, dentry->d_parent) ||
+	    !lm_points_at(&parent->d_sb, sb) || !name_filesystem(object, sb) ||
 	    !set_guards(object, &dentry->d_name.hash, &dentry->d_parent))
 		return false;
 	object->id = object->values[0];
@@ -199,7 +181,7 @@ static bool name_super_block(struct lm_object *object, void *address, struct tas
 	typeof(sb->s_writers.frozen) frozen;
 
 	if (!name_filesystem(object, sb) || !set_guards(object, &sb->s_dev, &sb->s_writers.frozen) ||
-	    !PEEK(frozen, sb->s_writers.frozen))
+	    !LM_PEEK(frozen, sb->s_writers.frozen))
 		return false;
 	object->id = object->values[0];
 	object->frozen = frozen != SB_UNFROZEN;
@@ -214,8 +196,8 @@ static bool name_journal_s(struct lm_object *object, void *address, struct task_
 	struct block_device *bdev;
 	struct super_block *sb;
 
-	if (!PEEK(bdev, journal->j_fs_dev) || !bdev || !PEEK(sb, journal->j_private) ||
-	    !points_at(&sb->s_bdev, bdev) || !name_filesystem(object, sb) ||
+	if (!LM_PEEK(bdev, journal->j_fs_dev) || !bdev || !LM_PEEK(sb, journal->j_private) ||
+	    !lm_points_at(&sb->s_bdev, bdev) || !name_filesystem(object, sb) ||
 	    !set_guards(object, &sb->s_dev, &journal->j_private))
 		return false;
 	object->id = object->values[0];
@@ -231,9 +213,9 @@ static bool name_pipe_inode_info(struct lm_object *object, void *address, struct
 	struct pipe_buffer *bufs;
 	void *page;
 
-	return PEEK(size, pipe->ring_size) && is_power_of_2(size) && PEEK(usage, pipe->max_usage) &&
-	       usage && usage <= size && is_list(&pipe->rd_wait.head) && is_list(&pipe->wr_wait.head) &&
-	       PEEK(bufs, pipe->bufs) && PEEK(page, bufs[size - 1].page) &&
+	return LM_PEEK(size, pipe->ring_size) && is_power_of_2(size) && LM_PEEK(usage, pipe->max_usage) &&
+	       usage && usage <= size && lm_is_list(&pipe->rd_wait.head) && lm_is_list(&pipe->wr_wait.head) &&
+	       LM_PEEK(bufs, pipe->bufs) && LM_PEEK(page, bufs[size - 1].page) &&
 	       set_guards(object, &pipe->bufs, &pipe->user);
 }
 
@@ -260,7 +242,7 @@ static bool name_signal_struct(struct lm_object *object, void *address, struct t
 	struct task_struct *task;
 	struct list_head *node;
 
-	if (!PEEK(node, signal->thread_head.next))
+	if (!LM_PEEK(node, signal->thread_head.next))
 		return false;
 	task = list_entry(node, struct task_struct, thread_node);
 	return name_process(object, task, &task->signal, address);
@@ -271,7 +253,7 @@ static bool name_anon_vma(struct lm_object *object, void *address, struct task_s
 {
 	struct anon_vma *anon_vma = address;
 
-	return points_at(&anon_vma->root, anon_vma) && points_at(&anon_vma->parent, anon_vma) &&
+	return lm_points_at(&anon_vma->root, anon_vma) && lm_points_at(&anon_vma->parent, anon_vma) &&
 	       set_guards(object, &anon_vma->root, &anon_vma->parent);
 }
 
@@ -284,14 +266,14 @@ static bool name_lruvec(struct lm_object *object, void *address, struct task_str
 	struct cgroup *cgroup;
 	int node;
 
-	if (!PEEK(pgdat, per_node->lruvec.pgdat) || !PEEK(memcg, per_node->memcg))
+	if (!LM_PEEK(pgdat, per_node->lruvec.pgdat) || !LM_PEEK(memcg, per_node->memcg))
 		return false;
 	for_each_online_node(node) {
-		if (NODE_DATA(node) != pgdat || !points_at(&memcg->nodeinfo[node], per_node))
+		if (NODE_DATA(node) != pgdat || !lm_points_at(&memcg->nodeinfo[node], per_node))
 			continue;
 		/* Both may have been freed. A cgroup points back only until the group is offline. */
-		if (PEEK(cgroup, memcg->css.cgroup) &&
-		    points_at(&cgroup->subsys[memory_cgrp_id], &memcg->css)) {
+		if (LM_PEEK(cgroup, memcg->css.cgroup) &&
+		    lm_points_at(&cgroup->subsys[memory_cgrp_id], &memcg->css)) {
 			object->id = cgroup_id(cgroup);
 			/* In cgroup v1 a name can change, and is then freed at once. */
 			if (cgroup->root == lm_task_cgroup(waiter)->root)
@@ -327,11 +309,48 @@ static const struct class_entry {
 #include "lockmod_classes.h"
 };
 
-static void seal(struct lm_object *object, unsigned long address)
+static const char *const other_classes[] = {
+	[LM_CLASS_FILE - LM_CLASS_FILE]		= "file",
+	[LM_CLASS_FOLIO - LM_CLASS_FILE]	= "folio",
+	[LM_CLASS_BUFFER - LM_CLASS_FILE]	= "buffer",
+	[LM_CLASS_J_UPDATES - LM_CLASS_FILE]	= "j_wait_updates",
+	[LM_CLASS_J_COMMIT - LM_CLASS_FILE]	= "j_wait_done_commit",
+	[LM_CLASS_J_LOCKED - LM_CLASS_FILE]	= "j_wait_transaction_locked",
+	[LM_CLASS_FREEZE - LM_CLASS_FILE]	= "mq_freeze_wq",
+	[LM_CLASS_WRITEBACK - LM_CLASS_FILE]	= "wb_waitq",
+	[LM_CLASS_FILE_LOCK - LM_CLASS_FILE]	= "file_lock",
+	[LM_CLASS_RPC - LM_CLASS_FILE]		= "rpc",
+	[LM_CLASS_MEMORY_HIGH - LM_CLASS_FILE]	= "memory.high",
+	[LM_CLASS_DISK - LM_CLASS_FILE]		= "disk",
+};
+
+bool lm_object_name_inode(struct lm_object *object, struct inode *inode)
+{
+	return name_inode(object, inode, NULL);
+}
+
+#ifdef CONFIG_BLOCK
+bool lm_object_name_journal(struct lm_object *object, void *journal)
+{
+	return name_journal_s(object, journal, NULL);
+}
+
+/* This one also seals the object. */
+void lm_object_name_disk(struct lm_object *object, struct gendisk *disk, unsigned int class)
+{
+	lm_peek_string(object->device, disk->disk_name, sizeof(object->device));
+	lm_object_seal(object, class, (unsigned long)disk);
+}
+#endif
+
+/* Completes an object that was all zeroes before it was named. */
+void lm_object_seal(struct lm_object *object, unsigned int class, unsigned long address)
 {
 	size_t size = offsetof(struct lm_object, text) + ALIGN(strlen(object->text) + 1, 8);
 	const u64 *word;
 
+	BUILD_BUG_ON(ARRAY_SIZE(classes) > LM_CLASS_FILE);
+	object->class = class;
 	object->id = lm_mix(address, object->id);
 	object->rec = (struct lm_rec){ .size = size, .kind = LM_REC_OBJECT };
 	for (word = (u64 *)object->guards; (void *)word < (void *)object + size; word++)
@@ -362,14 +381,13 @@ const struct lm_object *lm_object_find(struct lm_object *object, union lm_traits
 		else if (!(class->types & BIT(traits->type)))
 			continue;
 		if (class->name_object(object, (void *)address, waiter)) {
-			object->class = class - classes;
-			seal(object, address);
+			lm_object_seal(object, class - classes, address);
 			if (class->name_object == name_mm_struct && class->types == RWSEM_TYPES)
 				traits->class = LOCKMOD_CLASS_MMAP_LOCK;
 			return object;
 		}
 		/* It may have given up half way. */
-		if (object->fs_type[0] || object->guards[0])
+		if (object->fs_dev || object->guards[0])
 			memset(object, 0, sizeof(*object));
 	}
 	return NULL;
@@ -383,10 +401,13 @@ unsigned long lm_object_address(const struct lm_object *object, unsigned long lo
 
 const char *lm_object_class(const struct lm_object *object)
 {
-	return classes[object->class].name;
+	return object->class < LM_CLASS_FILE ? classes[object->class].name :
+					       other_classes[object->class - LM_CLASS_FILE];
 }
 
 enum lm_object_text lm_object_text(const struct lm_object *object)
 {
+	if (object->class == LM_CLASS_RPC)
+		return LM_TEXT_SERVER;
 	return object->tgid ? LM_TEXT_COMM : object->fs_type[0] ? LM_TEXT_PATH : LM_TEXT_CGROUP;
 }

@@ -10,10 +10,28 @@
 
 #include "lib/record.h"
 
+struct gendisk;
+struct inode;
 struct task_struct;
 
 /* What an object's text is. */
-enum lm_object_text { LM_TEXT_PATH, LM_TEXT_COMM, LM_TEXT_CGROUP };
+enum lm_object_text { LM_TEXT_PATH, LM_TEXT_COMM, LM_TEXT_CGROUP, LM_TEXT_SERVER };
+
+/* The classes of the objects that have no lock. lockmod.h says what each is. */
+enum lm_object_class {
+	LM_CLASS_FILE = 128,
+	LM_CLASS_FOLIO,
+	LM_CLASS_BUFFER,
+	LM_CLASS_J_UPDATES,
+	LM_CLASS_J_COMMIT,
+	LM_CLASS_J_LOCKED,
+	LM_CLASS_FREEZE,
+	LM_CLASS_WRITEBACK,
+	LM_CLASS_FILE_LOCK,
+	LM_CLASS_RPC,
+	LM_CLASS_MEMORY_HIGH,
+	LM_CLASS_DISK,
+};
 
 const struct lm_object *lm_object_find(struct lm_object *object, union lm_traits *traits,
 				       unsigned long lock, struct task_struct *waiter);
@@ -36,5 +54,11 @@ fault:
 	pagefault_enable();
 	return false;
 }
+
+/* For other ways of finding an object. The pointers may be guesses. */
+bool lm_object_name_inode(struct lm_object *object, struct inode *inode);
+bool lm_object_name_journal(struct lm_object *object, void *journal);
+void lm_object_name_disk(struct lm_object *object, struct gendisk *disk, unsigned int class);
+void lm_object_seal(struct lm_object *object, unsigned int class, unsigned long address);
 
 #endif

@@ -27,6 +27,8 @@ struct lm_params lm_params __read_mostly = {
 	.wake_probe = true,
 	.sleep_probe = true,
 	.tick_probe = true,
+	.bio_probe = true,
+	.dirty_probe = true,
 };
 
 #define LM_PARAM(name, type, text)				\
@@ -44,8 +46,10 @@ LM_PARAM(detail_hz, uint, "Waits a second that each CPU describes in full (0-100
 LM_PARAM(stall_ms, uint, "Shortest wait that is kept as a stall (1-3600000, default 10)");
 LM_PARAM(log_ms, uint, "Log the chain behind a wait this long (0-3600000, default 0: only hung tasks)");
 LM_PARAM(wake_probe, bool, "Watch wake-ups, to name holders by their release (default on)");
-LM_PARAM(sleep_probe, bool, "Time uninterruptible sleeps; needs wake_probe (default on)");
+LM_PARAM(sleep_probe, bool, "Count blocked sleeps; needs wake_probe (default on)");
 LM_PARAM(tick_probe, bool, "Sample untraced spinning on the scheduler's tick (default on)");
+LM_PARAM(bio_probe, bool, "Count who submits I/O to each disk (default on)");
+LM_PARAM(dirty_probe, bool, "Count who dirties each disk's pages (default on)");
 LM_PARAM(unwind_cache, bool, "Use the cached unwinder (default on)");
 LM_PARAM(unwind_check, uint, "Check one in so many cached unwinds (1-1048576, default 4096)");
 
@@ -184,6 +188,8 @@ int lm_params_init(void)
 	p->detail_ns = p->detail_hz ? NSEC_PER_SEC / p->detail_hz : 0;
 	p->stall_ns = (u64)p->stall_ms * NSEC_PER_MSEC;
 	p->sleep_probe &= p->wake_probe;
+	p->bio_probe &= IS_ENABLED(CONFIG_BLOCK);
+	p->dirty_probe &= IS_ENABLED(CONFIG_BLOCK);
 	/* Every read from a disk is a sleep, so these must be longer than stalls. */
 	p->sleep_ns = max_t(u64, p->stall_ns, 100 * NSEC_PER_MSEC);
 	return fit_in_memory(p, &given);

@@ -15,7 +15,7 @@ struct lm_params {
 	unsigned int cpu_table_kb, fold_table_kb, history_kb, max_waits;
 	unsigned int stack_depth, window_ms, sample_hz, stall_ms, log_ms, unwind_check;
 	unsigned int detail_hz;
-	bool unwind_cache, wake_probe, sleep_probe, tick_probe;
+	bool unwind_cache, wake_probe, sleep_probe, tick_probe, bio_probe, dirty_probe;
 
 	unsigned int frames;
 	u64 window_ns, stall_ns, sample_ns, sleep_ns;

@@ -69,3 +69,16 @@ bool lm_peek_stack(void *to, unsigned long address, size_t size)
 {
 	return peek(to, (void *)address, size, STACK);
 }
+
+/* It stops at the string's end, which may be that of a page. */
+void lm_peek_string(char *to, const char *from, size_t size)
+{
+	size_t head = min(size - 1, PAGE_SIZE - offset_in_page(from));
+
+	if (!lm_peek(to, (unsigned long)from, head))
+		to[0] = '\0';
+	else if (strnlen(to, head) == head)
+		lm_peek(to + head, (unsigned long)from + head, size - 1 - head);
+	head = strnlen(to, size - 1);
+	memset(to + head, 0, size - head);
+}

@@ -90,10 +90,11 @@ struct lm_object {
 	const u32 *guards[3];
 	u32 values[3];
 	u32 tgid;
-	u64 id, inode;
-	u8 class;		/* its line in lockmod_classes.h */
+	u64 id, inode, cgroup_id;
+	u32 fs_dev;
+	u8 class;		/* its line in lockmod_classes.h, or an enum lm_object_class */
 	bool frozen;
-	char fs_type[18], device[32];
+	char fs_type[22], device[32];
 	char text[LM_OBJECT_TEXT];	/* a path, or the name of a process or of a cgroup */
 };
 
@@ -121,7 +122,7 @@ union lm_traits {
 	u64 word;
 };
 
-/* What only rows of blame have. */
+/* What only rows of blame and of sleeps have. */
 struct lm_row_blame {
 	u32 holder_process, holder_site;
 	u64 hold_time, hold_max;
@@ -129,7 +130,7 @@ struct lm_row_blame {
 
 struct lm_row {
 	struct lm_rec rec;
-	unsigned long lock;
+	unsigned long lock;	/* or the dev_t of a disk */
 	union lm_traits traits;
 	u32 stack, process, thread, holder, holder_stack, object;
 	u32 histogram;	/* if none, lm_stats_spread() stands in */
@@ -147,10 +148,15 @@ static inline bool lm_kind_is(unsigned int kind, enum lockmod_measure measure)
 	return lockmod_rows[kind].measure == measure;
 }
 
+static inline bool lm_kind_has_blame(unsigned int kind)
+{
+	return lm_kind_is(kind, LOCKMOD_MEASURE_BLAME) || kind == LOCKMOD_ROW_SLEEP ||
+	       kind == LOCKMOD_ROW_SLEEP_WAKER;
+}
+
 static inline size_t lm_row_size(unsigned int kind)
 {
-	return sizeof(struct lm_row) +
-	       (lm_kind_is(kind, LOCKMOD_MEASURE_BLAME) ? sizeof(struct lm_row_blame) : 0);
+	return sizeof(struct lm_row) + (lm_kind_has_blame(kind) ? sizeof(struct lm_row_blame) : 0);
 }
 
 static inline void *lm_deref(void *base, u32 ref)

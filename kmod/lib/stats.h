@@ -31,6 +31,16 @@ static __always_inline unsigned long lm_bucket(u64 ns)
 	return __fls(min(ns, BIT_ULL(shift + LOCKMOD_NR_BUCKETS - 1)) | BIT(shift)) - shift;
 }
 
+static __always_inline void lm_stats_add(struct lm_stats *stats, u64 time)
+{
+	stats->count++;
+	stats->time += time;
+	if (unlikely(time < stats->min))
+		stats->min = time;
+	if (unlikely(time > stats->max))
+		stats->max = time;
+}
+
 static inline bool lm_stats_empty(const struct lm_stats *stats)
 {
 	return !stats->count && !stats->time;

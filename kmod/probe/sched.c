@@ -7,9 +7,11 @@
 
 #include <trace/events/sched.h>
 
+#include "lib/blocking.h"
 #include "probe/sched.h"
 #include "probe/sleeps.h"
 #include "probe/tracepoints.h"
+#include "probe/unwind.h"
 #include "probe/waking.h"
 #include "sample/holds.h"
 #include "store/sleepers.h"
@@ -20,25 +22,30 @@ static noinline void waking_slowly(struct task_struct *woken)
 
 	/* A task that wakes itself has only disabled preemption. */
 	local_irq_save(flags);
-	if (atomic_read(&lm_releases_awaited))
-		lm_waking_find_release(woken);
-	if (lm_params.sleep_probe && lm_task_is_blocked(woken, READ_ONCE(woken->__state)))
-		lm_sleeps_end(woken);
+	lm_waking_find_release(woken);
 	local_irq_restore(flags);
 }
 
 static void probe_waking(void *data, struct task_struct *woken)
 {
-	if (unlikely(atomic_read(&lm_releases_awaited) ||
-		     lm_task_is_blocked(woken, READ_ONCE(woken->__state))))
+	struct lm_sleeper *slot;
+
+	if (unlikely(atomic_read(&lm_releases_awaited)))
 		waking_slowly(woken);
+	slot = lm_sleeper_slot(woken);
+	if (likely(!lm_sleeper_is_open(slot)))
+		return;
+	lm_sleeps_end(woken, slot, lm_probe_frame());
+	/* A tail call would give that frame up. */
+	barrier();
 }
 
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
-	if (unlikely(lm_task_is_blocked(prev, prev_state) && !preempt))
-		lm_sleepers_add(prev);
+	if (!preempt && (lm_state_blocks(prev, prev_state) ||
+			 (prev_state & TASK_INTERRUPTIBLE && lm_unwind_site_blocks(lm_probe_frame()))))
+		lm_sleeps_begin(prev);
 }
 
 int lm_sched_init(void)

@@ -2,8 +2,11 @@
 #ifndef LM_SLEEPS_H
 #define LM_SLEEPS_H
 
-struct task_struct;
+#include "store/sleepers.h"
 
-void lm_sleeps_end(struct task_struct *woken);
+/* In sched_switch, for a task that is blocked. */
+void lm_sleeps_begin(struct task_struct *task);
+/* In sched_waking, for a task with an open @slot. @frame is the probe's. */
+void lm_sleeps_end(struct task_struct *woken, struct lm_sleeper *slot, unsigned long frame);
 
 #endif

@@ -3,6 +3,7 @@
  * Takes a waiter's stack without the kernel's unwinder where it can, and checks some of the
  * results against that. All of it runs in probe context.
  */
+#include "lib/blocking.h"
 #include "lib/code.h"
 #include "probe/rules.h"
 #include "probe/unwind.h"
@@ -66,4 +67,38 @@ void lm_unwind_from(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stac
 bool __lm_unwind_to_caller(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
 {
 	return likely(!READ_ONCE(distrusted)) && lm_walk_to_caller(cpu, stack, frame);
+}
+
+bool __lm_unwind_site_blocks(unsigned long frame)
+{
+	return likely(!READ_ONCE(distrusted)) && lm_walk_to_site(frame) == LM_SITE_BLOCKS;
+}
+
+bool lm_unwind_sleeper_cached(struct lm_stack *stack, struct task_struct *task, unsigned int max)
+{
+	return likely(!READ_ONCE(distrusted)) && lm_walk_sleeper(stack, task, max);
+}
+
+static noinline void check_sleeper(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stack *stack,
+				   struct task_struct *task)
+{
+	struct lm_stack truth;
+
+	if (!lm_stack_save_task(&truth, task, lm_task_switches(task), &cpu->raw) || agrees(stack, &truth))
+		return;
+	lm_count(buffer, LOCKMOD_COUNTER_WRONG_UNWINDS);
+	WRITE_ONCE(distrusted, true);
+	lm_stack_copy(stack, &truth);
+}
+
+void __lm_unwind_sleeper(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stack *stack,
+			 struct task_struct *task)
+{
+	if (unlikely(!lm_unwind_sleeper_cached(stack, task, lm_params.frames))) {
+		lm_stack_save_task(stack, task, lm_task_switches(task), &cpu->raw);
+		if (lm_params.unwind_cache && !READ_ONCE(distrusted))
+			lm_rules_learn(stack->ips, lm_stack_depth(stack));
+	} else if (unlikely(!(--cpu->sleeper_unwinds & (lm_params.unwind_check - 1)))) {
+		check_sleeper(cpu, buffer, stack, task);
+	}
 }

@@ -29,6 +29,11 @@ void lm_unwind_from(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stac
 		    unsigned long frame);
 bool __lm_unwind_to_caller(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame);
 
+bool __lm_unwind_site_blocks(unsigned long frame);
+bool lm_unwind_sleeper_cached(struct lm_stack *stack, struct task_struct *task, unsigned int max);
+void __lm_unwind_sleeper(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_stack *stack,
+			 struct task_struct *task);
+
 /* Where a stack is to start: with the caller of the function that this is inlined in. */
 static __always_inline unsigned long lm_probe_frame(void)
 {
@@ -55,6 +60,32 @@ static __always_inline void lm_unwind(struct lm_cpu *cpu, struct lm_buffer *buff
 				      struct lm_stack *stack)
 {
 	lm_unwind_at(cpu, buffer, stack, lm_probe_frame());
+}
+
+/* In sched_switch: whether the function that called the scheduler is one that blocks. */
+static __always_inline bool lm_unwind_site_blocks(unsigned long frame)
+{
+	return LM_WALKS_STACKS && __lm_unwind_site_blocks(frame);
+}
+
+/* These two are for a @task that is switched out, and whose pi_lock is held. */
+static __always_inline void lm_unwind_sleeper(struct lm_cpu *cpu, struct lm_buffer *buffer,
+					      struct lm_stack *stack, struct task_struct *task)
+{
+	if (LM_WALKS_STACKS)
+		__lm_unwind_sleeper(cpu, buffer, stack, task);
+	else
+		lm_stack_seal(stack, 0);
+}
+
+/* Leaves a brief stack of up to @max frames, or an empty one if that needs the kernel's unwinder. */
+static __always_inline void lm_unwind_sleeper_briefly(struct lm_stack *stack, struct task_struct *task,
+						      unsigned int max)
+{
+	if (LM_WALKS_STACKS && lm_unwind_sleeper_cached(stack, task, max))
+		lm_stack_end_brief(stack, (void *)stack + stack->rec.size, stack->rec.digest);
+	else
+		lm_stack_seal(stack, 0);
 }
 
 #endif

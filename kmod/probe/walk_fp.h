@@ -9,6 +9,7 @@
 #ifndef LM_WALK_FP_H
 #define LM_WALK_FP_H
 
+#include "lib/blocking.h"
 #include "lib/code.h"
 #include "probe/unwind.h"
 
@@ -62,11 +63,30 @@ static __always_inline bool cross_exception(struct walk *w, unsigned long last)
 	return is_record(w->next, (unsigned long)(regs + 1), last);
 }
 
+/* From w->next, which is a record on the stack of @task. */
+static __always_inline bool follow_to_end(struct walk *w, struct lm_stack *stack,
+					  struct task_struct *task)
+{
+	unsigned long last = lm_arch_last_frame(task);
+
+	while (!follow(w, last) && !lm_arch_frame_is_last(task, w->frame, w->next)) {
+		if (!cross_exception(w, last))
+			return false;
+		if (w->out == w->end)
+			break;
+	}
+
+	stack->rec.digest = w->digest;
+	stack->rec.size = (void *)w->out - (void *)stack;
+	stack->rec.kind = LM_REC_STACK;
+	return true;
+}
+
 /* The stack ends at the interrupt's entry, which may be back on the task's stack. */
 static noinline bool walk_interrupt(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
 {
 	struct walk w = { .next = frame, .out = stack->ips, .end = stack->ips + lm_params.frames };
-	unsigned long first = (unsigned long)current->stack, last = lm_arch_last_frame();
+	unsigned long first = (unsigned long)current->stack, last = lm_arch_last_frame(current);
 	unsigned int nr;
 	bool full = false;
 
@@ -85,7 +105,7 @@ static noinline bool walk_interrupt(struct lm_cpu *cpu, struct lm_stack *stack, 
 static __always_inline bool lm_walk(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
 {
 	struct walk w = { .next = frame, .out = stack->ips, .end = stack->ips + lm_params.frames };
-	unsigned long last = lm_arch_last_frame();
+	unsigned long last = lm_arch_last_frame(current);
 
 	if (unlikely(!lm_params.unwind_cache || lm_task_has_trampolines(current)))
 		return false;
@@ -95,24 +115,43 @@ static __always_inline bool lm_walk(struct lm_cpu *cpu, struct lm_stack *stack, 
 	if (unlikely(frame < (unsigned long)current->stack || frame > last ||
 		     current == &init_task))
 		return false;
-	while (!follow(&w, last) && !lm_arch_frame_is_last(w.frame, w.next)) {
-		if (!cross_exception(&w, last))
-			return false;
-		if (w.out == w.end)
-			break;
-	}
+	return follow_to_end(&w, stack, current);
+}
 
-	stack->rec.digest = w.digest;
-	stack->rec.size = (void *)w.out - (void *)stack;
-	stack->rec.kind = LM_REC_STACK;
-	return true;
+/* As lm_walk(), for @max frames of a @task that is switched out and cannot run. */
+static __always_inline bool lm_walk_sleeper(struct lm_stack *stack, struct task_struct *task,
+					    unsigned int max)
+{
+	struct walk w = { .next = lm_arch_task_frame(task), .out = stack->ips, .end = stack->ips + max };
+	unsigned long last = lm_arch_last_frame(task);
+
+	if (unlikely(!lm_params.unwind_cache || lm_task_has_trampolines(task) ||
+		     !is_record(w.next, (unsigned long)task->stack, last)))
+		return false;
+	return follow_to_end(&w, stack, task);
+}
+
+/* What the first frame past the scheduler says, from the @frame of a probe on current's own stack. */
+static __always_inline enum lm_site lm_walk_to_site(unsigned long frame)
+{
+	unsigned long last = lm_arch_last_frame(current), next;
+	enum lm_site site;
+
+	for (;; frame = next) {
+		site = lm_site_of(lm_stack_word(frame + sizeof(long)) | lm_arch_signature_bits());
+		if (site != LM_SITE_SCHEDULER)
+			return site;
+		next = lm_stack_word(frame);
+		if (unlikely(!is_record(next, frame + 1, last)))
+			return LM_SITE_IDLES;
+	}
 }
 
 /* As lm_walk(), up to the first frame that is no locking function. */
 static __always_inline bool lm_walk_to_caller(struct lm_cpu *cpu, struct lm_stack *stack,
 					      unsigned long frame)
 {
-	unsigned long last = lm_arch_last_frame(), signature = lm_arch_signature_bits();
+	unsigned long last = lm_arch_last_frame(current), signature = lm_arch_signature_bits();
 	struct walk w = { .frame = frame, .out = stack->ips };
 
 	if (unlikely(!lm_params.unwind_cache || lm_task_has_trampolines(current)))

@@ -10,6 +10,7 @@
 
 #include <linux/overflow.h>
 
+#include "lib/blocking.h"
 #include "probe/rules.h"
 #include "probe/unwind.h"
 
@@ -90,8 +91,8 @@ static __always_inline enum step step_through_regs(struct walk *w, u64 rule)
 	return STEP_ON;
 }
 
-/* Steps over the last frame recorded, whatever its rule. */
-static __always_inline enum step step(struct walk *w)
+/* Steps over the last frame recorded, whatever its rule. @sleeper is NULL on current's own stack. */
+static __always_inline enum step step(struct walk *w, struct task_struct *sleeper)
 {
 	u64 rule = lm_rule_find(w->ip);
 	unsigned int kind = FIELD_GET(LM_RULE_KIND, rule);
@@ -99,13 +100,13 @@ static __always_inline enum step step(struct walk *w)
 
 	/* The size of that frame is random, but its return address lies right below the registers. */
 	if (likely(rule & LM_RULE_SYSCALL) && w->out != w->end) {
-		*w->out = lm_stack_word((unsigned long)task_pt_regs(current) - sizeof(long));
+		*w->out = lm_stack_word((unsigned long)task_pt_regs(sleeper ?: current) - sizeof(long));
 		w->digest = lm_mix_frame(w->digest, *w->out++);
 		return STEP_DONE;
 	}
 	if (unlikely(kind <= LM_RULE_UNUSABLE))
 		return STEP_FAILED;
-	if (kind == LM_RULE_END || w->out == w->end || (rule & LM_RULE_ENTRY && !in_task()))
+	if (kind == LM_RULE_END || w->out == w->end || (rule & LM_RULE_ENTRY && !sleeper && !in_task()))
 		return STEP_DONE;
 	if (kind == LM_RULE_REGS)
 		return step_through_regs(w, rule);
@@ -116,7 +117,7 @@ static __always_inline enum step step(struct walk *w)
 	if (kind == LM_RULE_BP) {
 		base = w->bp;
 	} else if (kind == LM_RULE_SWITCH) {
-		if (w->sp >= w->top)
+		if (sleeper || w->sp >= w->top)
 			return STEP_FAILED;
 		base = lm_stack_word(w->sp);
 		w->sp = (unsigned long)current->stack;
@@ -135,6 +136,20 @@ static __always_inline enum step step(struct walk *w)
 	return STEP_ON;
 }
 
+static __always_inline bool walk_frames(struct walk *w, struct lm_stack *stack,
+					struct task_struct *sleeper)
+{
+	enum step result = STEP_ON;
+
+	while (result == STEP_ON && !walk_plain_frames(w))
+		result = step(w, sleeper);
+
+	stack->rec.digest = w->digest;
+	stack->rec.size = (void *)w->out - (void *)stack;
+	stack->rec.kind = LM_REC_STACK;
+	return result != STEP_FAILED;
+}
+
 /* Reads nothing outside the stack that it is on. Returns false if the cache is not enough. */
 static __always_inline bool lm_walk(struct lm_cpu *cpu, struct lm_stack *stack, unsigned long frame)
 {
@@ -147,20 +162,65 @@ static __always_inline bool lm_walk(struct lm_cpu *cpu, struct lm_stack *stack, 
 		.bp = lm_stack_word(frame),
 		.bp_frame = stack->ips,
 	};
-	enum step result = STEP_ON;
 
 	if (unlikely(w.top - frame > THREAD_SIZE)) {
 		if (!lm_on_irq_stack(cpu, frame))
 			return false;
 		w.top = cpu->irq_stack_end;
 	}
-	while (result == STEP_ON && !walk_plain_frames(&w))
-		result = step(&w);
+	return walk_frames(&w, stack, NULL);
+}
 
-	stack->rec.digest = w.digest;
-	stack->rec.size = (void *)w.out - (void *)stack;
-	stack->rec.kind = LM_REC_STACK;
-	return result != STEP_FAILED;
+/* As lm_walk(), for @max frames of a @task that is switched out and cannot run. */
+static __always_inline bool lm_walk_sleeper(struct lm_stack *stack, struct task_struct *task,
+					    unsigned int max)
+{
+	unsigned long sp = lm_arch_task_sp(task);
+	struct walk w = {
+		.ip = lm_stack_word(sp + offsetof(struct inactive_task_frame, ret_addr)),
+		.sp = sp + sizeof(struct inactive_task_frame),
+		.top = (unsigned long)task->stack + THREAD_SIZE,
+		.out = stack->ips,
+		.end = stack->ips + max,
+		.bp = lm_stack_word(sp + offsetof(struct inactive_task_frame, bp)),
+		.bp_frame = stack->ips,
+	};
+
+	return walk_frames(&w, stack, task);
+}
+
+/* An idle sleeper is never unwound, so the rules of the scheduler's frames are learnt here. */
+static noinline u64 learn_scheduler(unsigned long ip)
+{
+	if (lm_params.unwind_cache)
+		lm_rules_learn(&ip, 1);
+	return lm_rule_find(ip);
+}
+
+/* What the first frame past the scheduler says, from the @frame of a probe on current's own stack. */
+static __always_inline enum lm_site lm_walk_to_site(unsigned long frame)
+{
+	unsigned long top = (unsigned long)current->stack + THREAD_SIZE;
+	unsigned long sp = frame + 16, bp = lm_stack_word(frame), ip;
+	enum lm_site site;
+	u64 rule;
+
+	for (;;) {
+		ip = lm_stack_word(sp - 8);
+		site = lm_site_of(ip);
+		if (site != LM_SITE_SCHEDULER)
+			return site;
+		rule = lm_rule_find(ip) ?: learn_scheduler(ip);
+		if (FIELD_GET(LM_RULE_KIND, rule) == LM_RULE_BP && bp >= sp && bp <= top)
+			sp = bp;
+		else if (unlikely(FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP))
+			return LM_SITE_IDLES;
+		sp += rule & LM_RULE_SIZE;
+		if (unlikely(sp > top || !(rule & LM_RULE_SIZE)))
+			return LM_SITE_IDLES;
+		if (rule & LM_RULE_BP_SLOT)
+			bp = lm_stack_word(sp - FIELD_GET(LM_RULE_BP_SLOT, rule));
+	}
 }
 
 /* As lm_walk(), up to the first frame that is no locking function. */

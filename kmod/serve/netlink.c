@@ -19,7 +19,8 @@
 
 #define READ_FLAGS (LOCKMOD_READ_DRAIN | LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS | \
 		    LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | LOCKMOD_READ_ADDRESSES | \
-		    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS)
+		    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS | \
+		    LOCKMOD_READ_SLEEP_ROWS | LOCKMOD_READ_BLOCKERS)
 
 struct dump {
 	u32 flags;
@@ -37,6 +38,7 @@ struct dump {
 	struct lm_reply reply;
 	struct lm_raw_stack raw;
 	struct lm_suspects suspects;
+	struct lm_blockers blockers;
 };
 
 static struct genl_family family;
@@ -174,11 +176,19 @@ static bool code_changed(struct dump *dump)
 	return dump->code_generation != before;
 }
 
-static bool send_tasks(struct dump *dump, enum lockmod_record kind,
-		       bool (*next)(unsigned int *index, struct lm_detail *detail,
-				    struct lm_raw_stack *raw))
+static bool describe_next(struct dump *dump, enum lockmod_record kind)
 {
-	while (next(&dump->index, &dump->detail, &dump->raw)) {
+	if (kind == LOCKMOD_REC_WAIT)
+		return lm_inspect_next(&dump->index, &dump->detail, &dump->raw);
+	if (kind == LOCKMOD_REC_RUNNING)
+		return lm_running_next(&dump->index, &dump->detail);
+	return lm_blocked_next(&dump->index, &dump->detail, &dump->raw,
+			       dump->flags & LOCKMOD_READ_BLOCKERS ? &dump->blockers : NULL);
+}
+
+static bool send_tasks(struct dump *dump, enum lockmod_record kind)
+{
+	while (describe_next(dump, kind)) {
 		if (!lm_reply_define(&dump->reply, &dump->detail))
 			return false;
 		if (code_changed(dump))
@@ -193,12 +203,17 @@ static bool send_tasks(struct dump *dump, enum lockmod_record kind,
 
 static bool send_waits(struct dump *dump)
 {
-	return send_tasks(dump, LOCKMOD_REC_WAIT, lm_inspect_next);
+	return send_tasks(dump, LOCKMOD_REC_WAIT);
 }
 
 static bool send_blocked(struct dump *dump)
 {
-	return send_tasks(dump, LOCKMOD_REC_BLOCKED, lm_blocked_next);
+	return send_tasks(dump, LOCKMOD_REC_BLOCKED);
+}
+
+static bool send_running(struct dump *dump)
+{
+	return send_tasks(dump, LOCKMOD_REC_RUNNING);
 }
 
 static bool send_suspects(struct dump *dump)
@@ -231,6 +246,7 @@ static const struct {
 	{ LOCKMOD_READ_WAITS, send_waits },
 	{ LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS, send_suspects },
 	{ LOCKMOD_READ_BLOCKED, send_blocked },
+	{ LOCKMOD_READ_BLOCKED | LOCKMOD_READ_BLOCKERS, send_running },
 };
 
 /* Returns 0 or -EINTR. */
@@ -313,6 +329,7 @@ static int read_start(struct netlink_callback *cb)
 		dump->sleep_cursor = nla_get_u64(attrs[LOCKMOD_REQ_SLEEP_CURSOR]);
 	dump->reply.addresses = dump->flags & LOCKMOD_READ_ADDRESSES &&
 				netlink_capable(cb->skb, CAP_SYSLOG);
+	dump->reply.sleep_rows = dump->flags & LOCKMOD_READ_SLEEP_ROWS;
 	dump->reply.cb = cb;
 	dump->reply.family = &family;
 	cb->args[0] = (long)dump;

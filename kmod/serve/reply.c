@@ -7,6 +7,7 @@
 #include "lib/code.h"
 #include "lib/object.h"
 #include "serve/reply.h"
+#include "store/sleepers.h"
 #include "store/table.h"
 
 #define SENT_WAYS 4
@@ -231,6 +232,7 @@ static bool put_object(struct sk_buff *skb, const struct lm_object *object)
 		[LM_TEXT_PATH]		= LOCKMOD_OBJECT_PATH,
 		[LM_TEXT_COMM]		= LOCKMOD_OBJECT_COMM,
 		[LM_TEXT_CGROUP]	= LOCKMOD_OBJECT_CGROUP,
+		[LM_TEXT_SERVER]	= LOCKMOD_OBJECT_SERVER,
 	};
 	struct nlattr *nest = nla_nest_start(skb, LOCKMOD_A_OBJECT);
 
@@ -240,6 +242,8 @@ static bool put_object(struct sk_buff *skb, const struct lm_object *object)
 	    !put_text(skb, LOCKMOD_OBJECT_FS_TYPE, object->fs_type) ||
 	    !put_text(skb, LOCKMOD_OBJECT_DEVICE, object->device) ||
 	    !put_u64(skb, LOCKMOD_OBJECT_INODE, object->inode) ||
+	    !put_u32(skb, LOCKMOD_OBJECT_FS_DEV, new_encode_dev(object->fs_dev)) ||
+	    !put_u64(skb, LOCKMOD_OBJECT_CGROUP_ID, object->cgroup_id) ||
 	    !put_flag(skb, LOCKMOD_OBJECT_FROZEN, object->frozen) ||
 	    !put_u32(skb, LOCKMOD_OBJECT_TGID, object->tgid))
 		return false;
@@ -282,6 +286,23 @@ static bool put_tally(struct sk_buff *skb, const struct lm_tally *tally, bool sa
 			 lm_bucket(stats->max) - first + 1);
 }
 
+/* See add_row() in disks.c. */
+static bool put_disk_stats(struct sk_buff *skb, const struct lm_stats *stats)
+{
+	return put_u64(skb, LOCKMOD_A_COUNT, stats->count) &&
+	       put_u64(skb, LOCKMOD_A_TIME, stats->time - stats->samples) &&
+	       put_u64(skb, LOCKMOD_A_MIN, stats->count ? stats->min : 0) &&
+	       put_u64(skb, LOCKMOD_A_MAX, stats->max) && put_u64(skb, LOCKMOD_A_BUSY, stats->spin) &&
+	       put_u64(skb, LOCKMOD_A_UNANSWERED, stats->samples);
+}
+
+static u32 probes(void)
+{
+	return (lm_params.sleep_probe ? LOCKMOD_PROBE_SLEEPS : 0) |
+	       (lm_params.bio_probe ? LOCKMOD_PROBE_BIOS : 0) |
+	       (lm_params.dirty_probe ? LOCKMOD_PROBE_DIRTY : 0);
+}
+
 static bool put_span(struct sk_buff *skb, const struct lm_span *span)
 {
 	return put_u64(skb, LOCKMOD_A_FIRST, span->first) &&
@@ -313,6 +334,8 @@ bool lm_reply_status(struct lm_reply *reply, const struct lm_status *status)
 		      put_u64(skb, LOCKMOD_A_SLEEP_SERIAL, status->sleep_serial) &&
 		      put_u64(skb, LOCKMOD_A_SLEEP_MIN, lm_params.sleep_probe * lm_params.sleep_ns) &&
 		      put_u64(skb, LOCKMOD_A_TICK, ticks ? TICK_NSEC : 0) &&
+		      put_u32(skb, LOCKMOD_A_PROBES, probes()) &&
+		      put_u64(skb, LOCKMOD_A_UNTIMED, lm_sleepers_untimed()) &&
 		      put_u32(skb, LOCKMOD_A_READER, status->reader) &&
 		      put_flag(skb, LOCKMOD_A_LOW_RES, !lm_high_res_timers()) &&
 		      put_flag(skb, LOCKMOD_A_HIDDEN, !reply->addresses) &&
@@ -351,23 +374,29 @@ static bool put_blame(struct sk_buff *skb, const struct lm_row *row)
 
 static bool send_row(struct lm_reply *reply, const struct lm_row *row)
 {
-	bool blame = lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME);
+	enum lockmod_measure measure = lockmod_rows[row->rec.kind].measure;
+	bool of_locks = lockmod_measure_is_of_locks(measure);
+	unsigned long lock = of_locks ? row->lock : 0;
 	struct sk_buff *skb = reply->skb;
 	struct lm_tally tally;
 
+	if (!of_locks && !reply->sleep_rows)
+		return true;
 	lm_row_tally(lm_history.base, row, &tally);
-	return define_lock(reply, row->lock) &&
+	return define_lock(reply, lock) &&
 	       RECORD(reply, LOCKMOD_REC_ROW,
 		      put_u8(skb, LOCKMOD_A_ROW_KIND, row->rec.kind) &&
-		      put_subject(reply, row->lock, row->traits) &&
+		      put_subject(reply, lock, row->traits) &&
+		      (of_locks || put_u32(skb, LOCKMOD_A_DISK, new_encode_dev(row->lock))) &&
 		      put_u32(skb, LOCKMOD_A_STACK_REF, row->stack) &&
 		      put_u32(skb, LOCKMOD_A_PROCESS_REF, row->process) &&
 		      put_u32(skb, LOCKMOD_A_THREAD_REF, row->thread) &&
 		      put_u32(skb, LOCKMOD_A_OBJECT_REF, row->object) &&
 		      put_u32(skb, LOCKMOD_A_HOLDER_REF, row->holder) &&
 		      put_u32(skb, LOCKMOD_A_HOLDER_STACK_REF, row->holder_stack) &&
-		      (!blame || put_blame(skb, row)) &&
-		      put_tally(skb, &tally, !lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_WAITS)));
+		      (!lm_kind_has_blame(row->rec.kind) || put_blame(skb, row)) &&
+		      (measure == LOCKMOD_MEASURE_DISK ? put_disk_stats(skb, &row->stats) :
+		       put_tally(skb, &tally, measure != LOCKMOD_MEASURE_WAITS)));
 }
 
 /* @rec is in a window. */
@@ -468,10 +497,11 @@ static bool put_holder(struct lm_reply *reply, const struct lm_detail *detail)
 			  lm_stack_depth(&holder->stack));
 }
 
-/* A STALL, SLEEP, WAIT or BLOCKED. */
+/* A STALL, SLEEP, WAIT, BLOCKED or RUNNING. */
 bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		     const struct lm_detail *detail)
 {
+	bool blocked = kind == LOCKMOD_REC_BLOCKED, sleep = blocked || kind == LOCKMOD_REC_SLEEP;
 	const struct lm_stack *stack = &detail->stack;
 	struct sk_buff *skb = reply->skb;
 
@@ -489,8 +519,9 @@ bool lm_reply_detail(struct lm_reply *reply, enum lockmod_record kind,
 		      put_u64(skb, LOCKMOD_A_SWITCHES, detail->switches) &&
 		      put_u64(skb, LOCKMOD_A_ABORTED, detail->aborted) &&
 		      put_flag(skb, LOCKMOD_A_BEFORE_LOAD, detail->before_load) &&
-		      put_flag(skb, LOCKMOD_A_KILLABLE,
-			       kind == LOCKMOD_REC_BLOCKED && detail->killable) &&
+		      put_flag(skb, LOCKMOD_A_KILLABLE, blocked && detail->killable) &&
+		      (!blocked || put_u8(skb, LOCKMOD_A_SLEEP_KIND, detail->sleep_kind)) &&
+		      (!sleep || put_u32(skb, LOCKMOD_A_DISK, new_encode_dev(detail->disk))) &&
 		      put_holder(reply, detail));
 }
 

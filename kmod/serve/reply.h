@@ -20,7 +20,7 @@ struct lm_reply {
 	struct sk_buff *skb;
 	struct netlink_callback *cb;
 	const struct genl_family *family;
-	bool addresses;
+	bool addresses, sleep_rows;
 
 	/* Symbols sent so far. Forgetting one only means sending it again. */
 	unsigned long code_generation;

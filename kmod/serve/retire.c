@@ -9,6 +9,7 @@
 
 #include "history/callers.h"
 #include "history/drain.h"
+#include "lib/blocking.h"
 #include "lib/code.h"
 #include "probe/rules.h"
 #include "serve/retire.h"
@@ -99,6 +100,7 @@ static int on_module_change(struct notifier_block *block, unsigned long state, v
 	WRITE_ONCE(lm_code_generation, lm_code_generation + 1);
 	lm_code_change(mod, state != MODULE_STATE_GOING);
 	lm_rules_flush();
+	lm_sites_flush();
 	rt_mutex_unlock(&lm_mutex);
 	return NOTIFY_OK;
 }

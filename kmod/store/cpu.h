@@ -49,6 +49,13 @@ struct lm_acquisition {
 	bool has_queue;		/* the lock itself showed that a traced waiter was next */
 } __aligned(64);
 
+/* The last bio that a task submitted on a CPU. */
+struct lm_last_bio {
+	pid_t pid;
+	u32 disk;
+	unsigned long sleeps;	/* the task's nvcsw at the time */
+};
+
 struct lm_cpu {
 	unsigned int id;			/* other CPUs read it, so it has a line to itself */
 	atomic_t updates ____cacheline_aligned;
@@ -56,7 +63,7 @@ struct lm_cpu {
 	void *spin_waits;
 	s64 spin_credit;			/* left until queue.c samples a wait */
 	unsigned long irq_stack, irq_stack_end;	/* for unwind.c */
-	unsigned int unwinds;			/* likewise */
+	unsigned int unwinds, sleeper_unwinds;	/* likewise */
 	struct lm_buffer *halves[2];		/* spares the probes a multiplication */
 	struct lm_buffer buffers[2];
 	struct lm_budget budget;
@@ -67,9 +74,9 @@ struct lm_cpu {
 	struct lm_acquisition acquisitions[BIT(LM_ACQUISITION_BITS)];
 
 	/* For the probes on the scheduler, which run with interrupts off and never in an NMI. */
-	u64 sleeps_since;			/* when it began to count those below */
-	unsigned int sleeps;			/* that it has kept */
-	struct lm_stack stack;
+	struct lm_last_bio last_bio;
+	struct lm_rate short_sleeps, long_sleeps[2];	/* that it describes */
+	struct lm_stack stack, sleeper;
 	union {
 		struct lm_raw_stack raw;
 		unsigned long trace[LM_IRQ_TRACE_FRAMES];

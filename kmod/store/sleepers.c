@@ -1,76 +1,107 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <linux/bitfield.h>
-#include <linux/hash.h>
 #include <linux/ktime.h>
 #include <linux/vmalloc.h>
 
+#include "lib/clock.h"
 #include "lib/stack.h"
 #include "lib/task.h"
 #include "store/sleepers.h"
 
-/* An entry is one word, so nothing is ever torn. A set is a cache line. */
-#define ENTRY_PID	GENMASK_ULL(21, 0)
-#define ENTRY_SWITCHES	GENMASK_ULL(27, 22)
-#define ENTRY_TIME	GENMASK_ULL(63, 28)	/* it wraps after two years */
-#define TIME_SHIFT	20
-#define WAYS		8
+struct lm_sleepers lm_sleepers __read_mostly;
 
-static u64 *entries;
-static unsigned int sets_order;
-static u64 complete_since;
+/* These are written only when a sleep finds no slot. */
+static u64 complete_since ____cacheline_aligned;
+static atomic64_t untimed;
 
-static u64 *set_of(struct task_struct *task)
+static __always_inline u32 open_tag(struct task_struct *task)
 {
-	return entries + hash_32(task->pid, sets_order) * WAYS;
+	return task->pid | LM_SLEEPER_OPEN | (u32)READ_ONCE(task->nvcsw) << __bf_shf(LM_SLEEPER_SWITCHES);
 }
 
-static u64 tag_of(struct task_struct *task)
+static bool is_stale(u32 tag)
 {
-	return FIELD_PREP(ENTRY_PID, task->pid) | FIELD_PREP(ENTRY_SWITCHES, lm_task_switches(task));
+	struct task_struct *task = lm_task_find(FIELD_GET(LM_SLEEPER_PID, tag));
+
+	return !task || open_tag(task) != tag;
 }
 
-/* A task that is woken as it goes to sleep leaves its entry behind. */
-static bool is_stale(u64 entry)
+static noinline struct lm_sleeper *claim(struct task_struct *task)
 {
-	struct task_struct *task = lm_task_find(FIELD_GET(ENTRY_PID, entry));
+	unsigned int home = task->pid * (LM_SLEEPER_WAYS / 2) & lm_sleepers.mask, i;
+	struct lm_sleeper *slot;
+	u32 tag;
 
-	return !task || tag_of(task) != (entry & ~ENTRY_TIME);
+	/* The second time round, open slots are checked. */
+	for (i = 0; i < 2 * LM_SLEEPER_WAYS; i++) {
+		slot = &lm_sleepers.slots[home ^ i % LM_SLEEPER_WAYS];
+		tag = READ_ONCE(slot->tag);
+		/* Pairs with the cmpxchg in lm_sleeper_close(): the last sleep has been read. */
+		if ((!(tag & LM_SLEEPER_OPEN) || (i >= LM_SLEEPER_WAYS && is_stale(tag))) &&
+		    cmpxchg(&slot->tag, tag, open_tag(task)) == tag)
+			return slot;
+	}
+	WRITE_ONCE(complete_since, lm_now());
+	atomic64_inc(&untimed);
+	return NULL;
 }
 
-/* @task is being switched out, and that has been counted. */
-void lm_sleepers_add(struct task_struct *task)
+/* @task is being switched out, and that has been counted. Nobody reads the slot until it is off. */
+void lm_sleeper_open(struct task_struct *task, u32 disk, bool same_bio)
 {
-	u64 now = ktime_get_mono_fast_ns(), *set = set_of(task), old;
-	u64 entry = tag_of(task) | FIELD_PREP(ENTRY_TIME, now >> TIME_SHIFT);
-	unsigned int i;
+	struct lm_sleeper *slot = lm_sleeper_slot(task);
+	u32 tag = slot ? READ_ONCE(slot->tag) : 0;
 
-	/* The second time round, entries are checked. */
-	for (i = 0; i < 2 * WAYS; i++) {
-		old = READ_ONCE(set[i % WAYS]);
-		if ((!old || FIELD_GET(ENTRY_PID, old) == task->pid || (i >= WAYS && is_stale(old))) &&
-		    cmpxchg_relaxed(&set[i % WAYS], old, entry) == old)
+	if (unlikely(FIELD_GET(LM_SLEEPER_PID, tag) != task->pid || !slot ||
+		     cmpxchg_relaxed(&slot->tag, tag, open_tag(task)) != tag)) {
+		slot = claim(task);
+		if (!slot)
 			return;
+		same_bio = false;
 	}
-	WRITE_ONCE(complete_since, now);
+	if (!same_bio)
+		WRITE_ONCE(slot->disk, disk);
+	WRITE_ONCE(slot->start, lm_now() & ~1ULL);
 }
 
-/* When @task went to sleep, to a millisecond, or 0 if that is not known. */
-u64 lm_sleepers_start(struct task_struct *task, u64 now, bool forget)
+/* Before the probes are attached. If @task has woken since it was seen asleep, the slot is stale. */
+void lm_sleeper_open_before_load(struct task_struct *task)
 {
-	u64 *set = set_of(task), tag = tag_of(task), entry, age;
-	unsigned int i;
+	struct lm_sleeper *slot = claim(task);
 
-	for (i = 0; i < WAYS; i++) {
-		entry = READ_ONCE(set[i]);
-		if ((entry & ~ENTRY_TIME) != tag)
-			continue;
-		if (forget)
-			cmpxchg_relaxed(&set[i], entry, 0);
-		/* It may be a little newer than @now. */
-		age = ((now >> TIME_SHIFT) + 1 - FIELD_GET(ENTRY_TIME, entry)) & FIELD_MAX(ENTRY_TIME);
-		return age > 1 && age < FIELD_MAX(ENTRY_TIME) / 2 ? now - ((age - 1) << TIME_SHIFT) : now;
-	}
-	return 0;
+	if (slot)
+		slot->start = ktime_get_ns() | 1;
+}
+
+static __always_inline bool read_slot(struct lm_sleeper *slot, struct task_struct *task,
+				      struct lm_sleeper *sleep)
+{
+	if (!lm_task_sleep_state(task))
+		return false;
+	/* As in try_to_wake_up(): a task is on its CPU before it leaves its run queue. */
+	smp_rmb();
+	if (lm_task_on_cpu(task))
+		return false;
+	sleep->tag = READ_ONCE(slot->tag);
+	sleep->disk = READ_ONCE(slot->disk);
+	sleep->start = READ_ONCE(slot->start);
+	return sleep->tag == open_tag(task) && sleep->start > task->start_time;
+}
+
+bool lm_sleeper_read(struct lm_sleeper *slot, struct task_struct *task, struct lm_sleeper *sleep)
+{
+	return read_slot(slot, task, sleep);
+}
+
+/* For the waker. If this returns true, it has the pi_lock of @task, which so cannot run or exit. */
+bool lm_sleeper_close(struct lm_sleeper *slot, struct task_struct *task, struct lm_sleeper *sleep)
+{
+	bool slept = read_slot(slot, task, sleep);
+	u32 tag = slept ? sleep->tag : READ_ONCE(slot->tag);
+
+	/* A closed tag is never 0, since an idle task does not sleep. */
+	if (slept || FIELD_GET(LM_SLEEPER_PID, tag) == task->pid)
+		cmpxchg_release(&slot->tag, tag, task->pid);
+	return slept;
 }
 
 /* From now on, every sleep is added. */
@@ -79,21 +110,28 @@ void lm_sleepers_are_complete(void)
 	WRITE_ONCE(complete_since, ktime_get_ns());
 }
 
-/* A sleep that has no entry began no later than this. */
+/* An uninterruptible sleep that has no slot began no later than this. */
 u64 lm_sleepers_complete_since(void)
 {
-	return lm_params.sleep_probe ? READ_ONCE(complete_since) : ktime_get_mono_fast_ns();
+	return lm_params.sleep_probe ? READ_ONCE(complete_since) : lm_now();
+}
+
+u64 lm_sleepers_untimed(void)
+{
+	return atomic64_read(&untimed);
 }
 
 int lm_sleepers_init(void)
 {
-	BUILD_BUG_ON(PID_MAX_LIMIT - 1 > FIELD_MAX(ENTRY_PID));
-	sets_order = ilog2(lm_params.max_waits * 4 / WAYS);
-	entries = lm_alloc(WAYS * sizeof(*entries) << sets_order, NUMA_NO_NODE);
-	return entries ? 0 : -ENOMEM;
+	unsigned int nr = lm_params.max_waits * 4;
+
+	BUILD_BUG_ON(PID_MAX_LIMIT - 1 > FIELD_MAX(LM_SLEEPER_PID));
+	lm_sleepers.mask = nr - 1;
+	lm_sleepers.slots = lm_alloc(nr * sizeof(struct lm_sleeper), NUMA_NO_NODE);
+	return lm_sleepers.slots ? 0 : -ENOMEM;
 }
 
 void lm_sleepers_uninit(void)
 {
-	vfree(entries);
+	vfree(lm_sleepers.slots);
 }

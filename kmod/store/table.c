@@ -25,6 +25,12 @@ static const u8 limits[LOCKMOD_NR_ROW_KINDS][2] = {
 	[LOCKMOD_ROW_SPINNING]		= { 12, 16 },
 	[LOCKMOD_ROW_SAMPLE]		= { 4, 8 },
 	[LOCKMOD_ROW_SAMPLE_STACK]	= { 8, 14 },
+	[LOCKMOD_ROW_SLEEP]		= { 3, 8 },
+	[LOCKMOD_ROW_SLEEP_WAKER]	= { 4, 10 },
+	[LOCKMOD_ROW_SLEEP_STACK]	= { 11, 14 },
+	[LOCKMOD_ROW_LOAD]		= { 11, 14 },
+	[LOCKMOD_ROW_DIRTIED]		= { 11, 14 },
+	[LOCKMOD_ROW_DISK]		= { 16, 16 },
 };
 
 /* The caller fills in the header. */
@@ -134,6 +140,8 @@ static struct lm_key project(const struct lm_key *key, unsigned int dimensions)
 		part.object = key->object;
 		part.traits.class = key->traits.class;
 	}
+	if (dimensions & LOCKMOD_DIM_DISK)
+		part.lock = key->lock;
 	if (dimensions & LOCKMOD_DIM_HOLDER) {
 		part.traits.reason = key->traits.reason;
 		part.traits.evidence = key->traits.evidence;
@@ -214,7 +222,7 @@ static struct lm_row *new_row(struct lm_table *table, unsigned int kind, const s
 	if (!copy)
 		return NULL;
 	*copy = row;
-	if (lm_kind_is(kind, LOCKMOD_MEASURE_BLAME))
+	if (lm_kind_has_blame(kind))
 		*copy->blame = blame;
 	return copy;
 }
@@ -356,7 +364,7 @@ void lm_row_key(void *base, const struct lm_row *row, struct lm_key *key)
 		.holder = lm_deref(base, row->holder),
 		.holder_stack = lm_deref(base, row->holder_stack),
 	};
-	if (lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME)) {
+	if (lm_kind_has_blame(row->rec.kind)) {
 		key->holder_process = lm_deref(base, row->blame->holder_process);
 		key->holder_site = lm_deref(base, row->blame->holder_site);
 	}

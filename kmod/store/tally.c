@@ -152,6 +152,23 @@ void lm_tallies_book(struct lm_tallies *tallies, struct lm_cpu_tally *tally,
 	tally->stats.aborted += wait->aborted;
 }
 
+/* Counts in @row, through a new tally if there is room. Most of that stays for the locks. */
+void lm_tallies_count_in(struct lm_tallies *tallies, u64 digest, struct lm_row *row, u64 amount)
+{
+	struct lm_cpu_tally *tally = NULL;
+
+	if (tallies->nr_rows < tallies->size / 4)
+		tally = add_tally(tallies, lm_tally_entry(tallies, digest), digest,
+				  &(struct lm_subject){}, 0, 15);
+	if (tally) {
+		tallies->nr_rows++;
+		tally->row = row;
+		lm_stats_add(&tally->stats, amount);
+	} else {
+		lm_row_charge(row, &(struct lm_charge){ amount, amount, .first = true });
+	}
+}
+
 /* Any context. @missing has the dimensions of @subject that do not count. */
 struct lm_key lm_subject_key(struct lm_table *table, const struct lm_subject *subject,
 			     unsigned int missing)
@@ -183,7 +200,8 @@ u64 lm_tallies_time(struct lm_tallies *tallies)
 	u64 time = 0;
 
 	for (n = 1; n < FIRST_TALLY + tallies->used; n++)
-		time = lm_add_saturating(time, tally_at(tallies, n)->stats.time);
+		if (!tally_at(tallies, n)->row)
+			time = lm_add_saturating(time, tally_at(tallies, n)->stats.time);
 	return time;
 }
 
@@ -210,12 +228,18 @@ void lm_tallies_collect(struct lm_tallies *tallies, u64 total)
 {
 	unsigned int n;
 
-	for (n = 1; n < FIRST_TALLY + tallies->used; n++)
-		if (tally_at(tallies, n)->stats.count)
-			collect_tally(tallies->table, tally_at(tallies, n), total);
+	for (n = 1; n < FIRST_TALLY + tallies->used; n++) {
+		struct lm_cpu_tally *tally = tally_at(tallies, n);
+
+		if (tally->row)
+			lm_stats_merge(&tally->row->stats, &tally->stats);
+		else if (tally->stats.count)
+			collect_tally(tallies->table, tally, total);
+	}
 	if (tallies->used)
 		memset(tallies->index, 0, (tallies->index_mask + 1) * sizeof(tallies->index[0]));
 	tallies->used = 0;
+	tallies->nr_rows = 0;
 	tallies->block = NULL;
 	tallies->nr_spilled = 0;
 	tallies->spilled_time = 0;

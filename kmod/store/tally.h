@@ -36,6 +36,7 @@ struct lm_cpu_tally {
 	struct lm_stats stats;
 	u32 buckets[LOCKMOD_NR_BUCKETS];
 	unsigned int missing;	/* the dimensions of the subject that its waits do not share */
+	struct lm_row *row;	/* in place of a subject, for a measure that is not of locks */
 };
 
 struct lm_spill {
@@ -63,6 +64,7 @@ struct lm_tallies {
 	u32 *index;		/* offsets from base, which are never 0 */
 	u32 index_mask;
 	u32 size, used;		/* in tallies */
+	u32 nr_rows;		/* of those that have a row */
 	struct lm_table *table;
 	struct lm_spill_pool *pool;
 	struct lm_spill_block *block;
@@ -90,19 +92,23 @@ static __always_inline struct lm_cpu_tally *lm_tally_find(struct lm_tallies *tal
 
 static __always_inline void lm_tally_add(struct lm_cpu_tally *tally, u64 time, u64 spin)
 {
-	struct lm_stats *stats = &tally->stats;
-
-	stats->count++;
-	stats->time += time;
-	stats->spin += spin;
-	if (unlikely(time < stats->min))
-		stats->min = time;
-	if (unlikely(time > stats->max))
-		stats->max = time;
+	lm_stats_add(&tally->stats, time);
+	tally->stats.spin += spin;
 	tally->buckets[lm_bucket(time)]++;
 }
 
+/* Counts one sleep, bio or folio. Returns false unless lm_tallies_count_in() has made it a tally. */
+static __always_inline bool lm_tally_count(struct lm_tallies *tallies, u64 digest, u64 amount)
+{
+	struct lm_cpu_tally *tally = lm_tally_find(tallies, digest);
+
+	if (likely(tally))
+		lm_stats_add(&tally->stats, amount);
+	return tally;
+}
+
 /* Any context. */
+void lm_tallies_count_in(struct lm_tallies *tallies, u64 digest, struct lm_row *row, u64 amount);
 struct lm_cpu_tally *lm_tally_get(struct lm_tallies *tallies, u64 digest,
 				  const struct lm_subject *subject);
 struct lm_cpu_tally *lm_tally_find_folded(struct lm_tallies *tallies, u64 context, unsigned int type);

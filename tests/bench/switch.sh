@@ -1,26 +1,78 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# What the probes on the scheduler add to a context switch. It runs under -icount, on one CPU.
+# What the probes on the scheduler and on I/O add to each event. It runs under -icount, on one CPU.
 
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
 set -euo pipefail
 
-# The instructions for a byte to go to another process and back: two wake-ups and two switches.
-round_trip() {
+# each COUNT COMMAND...: the instructions that COMMAND takes, divided by COUNT.
+each() {
+	local start=${EPOCHREALTIME/./}
+
+	"${@:2}" >/dev/null
+	echo $(((${EPOCHREALTIME/./} - start) * 1000 / $1))
+}
+
+# A byte goes to another process and back: two wake-ups and two switches.
+pipe() {
 	"$PERF" bench sched pipe -l 20000 | awk '/usecs\/op/ { printf "%.0f\n", $1 * 1000 }'
+}
+
+# The same in uninterruptible sleep, with nothing else to do: it never leaves the kernel.
+rally() {
+	lmt rally rounds=10000 &
+	lmt rally rounds=10000 first=1
+	wait
+}
+
+# The reader sleeps for each block, just long enough for a switch to a loop and back. An idle
+# guest's clock would jump.
+read_directly() {
+	while :; do :; done &
+	each 10000 chrt -f 1 dd if="$1" of=/dev/null bs=4k count=10000 iflag=direct status=none
+	kill $!
+}
+
+# The writer's own time, since the clock also runs while the kernel makes it pause.
+write_buffered() {
+	local TIMEFORMAT='%3U %3S'
+
+	{ time dd if=/dev/zero of=/mnt/file bs=4k count=25000 status=none; } 2>&1 |
+		awk '{ printf "%.0f\n", ($1 + $2) * 1e9 / 25000 }'
+}
+
+measure() {
+	pipe
+	each 10000 rally
+	read_directly /dev/nullb0
+	read_directly /mnt/data
+	write_buffered
+	rm /mnt/file
+	sync -f /mnt
 }
 
 # with LABEL PARAMETER...
 with() {
 	load "${@:2}"
-	awk -v label="$1" -v alone="$alone" \
-		'{ printf "%-17s %7d %+6.1f%%\n", label, $1, 100 * $1 / alone - 100 }' < <(round_trip)
+	printf '%-17s' "$1"
+	paste <(measure) - <<<"$alone" | awk '{ printf " %7d %+5.1f%%", $1, 100 * $1 / $2 - 100 }'
+	echo
 	unload
 }
 
-echo 'Instructions for a round trip through two pipes'
-alone=$(round_trip)
-printf '%-17s %7d\n' nothing "$alone"
-with wake_probe sleep_probe=0 tick_probe=0
+insmod "$LOCKMOD_KO/lockmod_test.ko"
+modprobe null_blk irqmode=2 completion_nsec=4000 memory_backed=1 gb=1
+mkfs.ext4 -qF -b 4096 -N 64 -J size=4 -E nodiscard,lazy_itable_init=0 /dev/nullb0
+mount -o noatime /dev/nullb0 /mnt
+dd if=/dev/zero of=/mnt/data bs=1M count=40 conv=fsync status=none
+
+printf '%-17s' instructions
+printf ' %14s' 'pipe trip' 'blocked trip' 'read of disk' 'read of file' 'buffered write'
+alone=$(measure)
+printf '\n%-17s' nothing
+# shellcheck disable=SC2086
+printf ' %7d       ' $alone
+echo
+with wake_probe sleep_probe=0 tick_probe=0 bio_probe=0 dirty_probe=0
 with everything

@@ -31,6 +31,7 @@ static const struct {
 	{ "irqs", lmt_irqs }, { "reset", lmt_reset }, { "holders", lmt_holders },
 	{ "release", lmt_release }, { "forget", lmt_forget }, { "socket", lmt_socket },
 	{ "wake", lmt_wake }, { "crowd", lmt_crowd }, { "latency", lmt_latency },
+	{ "rally", lmt_rally }, { "flush", lmt_flush },
 #ifdef LMT_CAN_FIRE
 	{ "fire", lmt_fire },
 #endif

@@ -42,6 +42,14 @@
  * socket [hold_us=0]
  *	Holds the lock of one TCP socket, in lmt_socket().
  *
+ * rally [first=1] [rounds=1] [hold_us=0]
+ *	Two writers, one with first=1, wake each other in turn from lmt_return(), each after
+ *	being busy for hold_us. Gives count and time: the writer's sleeps, in lmt_rally().
+ *
+ * flush [first=0] [hold_us=0] [gap_us=0]
+ *	Until a signal, queues lmt_work() on the CPU "first" and flushes it. With hold_us=-1,
+ *	the item lasts until the writer is killed.
+ *
  * holders
  *	Gives count: the tasks that are in a hold of hold_us=-1.
  *
@@ -268,6 +276,8 @@ void lmt_report(const struct lmt_command *command, u64 count, u64 time);
 
 int lmt_pair(const struct lmt_command *command);
 int lmt_take(const struct lmt_command *command);
+int lmt_rally(const struct lmt_command *command);
+int lmt_flush(const struct lmt_command *command);
 int lmt_socket(const struct lmt_command *command);
 int lmt_holders(const struct lmt_command *command);
 int lmt_release(const struct lmt_command *command);

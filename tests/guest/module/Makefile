@@ -7,7 +7,7 @@ CFLAGS ?= -O1 -g
 
 harness := $(shell ../../vm/source)/tools/testing/selftests
 programs := $(addprefix $(O)/,$(basename $(wildcard *_test.c)))
-library := $(addprefix $(O)/,guest.o report.o request.o)
+library := $(addprefix $(O)/,guest.o records.o report.o request.o)
 cflags := -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Wno-unused-parameter -pthread \
 	-I../../../include -isystem $(harness) $(shell $(PKG_CONFIG) --cflags json-c) $(CFLAGS)
 

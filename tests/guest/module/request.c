@@ -37,7 +37,7 @@ int send_request(const struct request *request)
 	return fd;
 }
 
-struct outcome receive(int fd)
+struct outcome receive_each(int fd, void (*take)(const struct nlmsghdr *message))
 {
 	static uint64_t buffer[4096];
 	struct outcome outcome = { .error = fd < 0 ? -fd : 0 };
@@ -51,8 +51,11 @@ struct outcome receive(int fd)
 			break;
 		}
 		for (; NLMSG_OK(message, size) && message->nlmsg_type >= NLMSG_MIN_TYPE;
-		     message = NLMSG_NEXT(message, size))
+		     message = NLMSG_NEXT(message, size)) {
 			outcome.records[((struct genlmsghdr *)NLMSG_DATA(message))->cmd % 32]++;
+			if (take)
+				take(message);
+		}
 		if (NLMSG_OK(message, size)) {
 			bool done = message->nlmsg_type == NLMSG_DONE;
 			size_t fixed = done ? sizeof(int) : sizeof(struct nlmsgerr);
@@ -66,4 +69,9 @@ struct outcome receive(int fd)
 	}
 	close(fd);
 	return outcome;
+}
+
+struct outcome receive(int fd)
+{
+	return receive_each(fd, NULL);
 }

@@ -30,5 +30,7 @@ struct request read_request(uint32_t flags);
 int send_request(const struct request *request);
 /* Reads the reply to its end, and closes the socket. */
 struct outcome receive(int fd);
+/* Likewise, and gives each record to @take. */
+struct outcome receive_each(int fd, void (*take)(const struct nlmsghdr *message));
 
 #endif
