@@ -450,12 +450,12 @@ static struct subject *subject_of(enum list id, union entry *entry)
 	return id == LIST_SUSPECTS ? &entry->suspect.subject : &entry->wait.subject;
 }
 
-/* Only a task has evidence, and the waker of a long sleep needs none. */
+/* Only a task has evidence, and in a sleep that has ended not even that. */
 static void imply_evidence(struct holder *holder, enum list id)
 {
-	if (holder->reason != LOCKMOD_REASON_TASK)
+	if (holder->reason != LOCKMOD_REASON_TASK || id == LIST_SLEEPS)
 		holder->evidence = LOCKMOD_EVIDENCE_NONE;
-	else if (!holder->evidence && id != LIST_SLEEPS)
+	else if (!holder->evidence)
 		holder->evidence = id == LIST_SUSPECTS ? LOCKMOD_EVIDENCE_LIKELY : LOCKMOD_EVIDENCE_OWNER;
 }
 

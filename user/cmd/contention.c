@@ -18,6 +18,7 @@ static void print_and_restart(struct options *options, struct report *report)
 		struct omissions omissions = open_waits_omissions(&report->open);
 
 		printer_note(unsampled_sentence(report));
+		printer_note(untimed_sentence(&printer->scratch, report));
 		printer_note(undecided_sentence(&printer->scratch, report));
 		if (omissions.left_out || omissions.maybe_left_out)
 			printer_note(omissions_sentence(&printer->scratch, &report->open));

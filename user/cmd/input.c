@@ -192,6 +192,9 @@ static struct source *open_module(struct options *options, uint32_t parts)
 {
 	if (options->operands)
 		check_command(*options->operands);
+	if (options->view.waits != VIEW_LOCKS)
+		parts |= LOCKMOD_READ_SLEEP_ROWS | LOCKMOD_READ_SLEEPS | LOCKMOD_READ_BLOCKED |
+			 LOCKMOD_READ_BLOCKERS;
 	/*
 	 * A mistake should show before anything is loaded or run, and early in a long
 	 * collection. But reading kallsyms is slow, and must not delay the start.

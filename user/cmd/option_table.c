@@ -149,13 +149,9 @@ static void add_cgroup(struct parser *parser, char *text)
 
 static void add_type(struct parser *parser, char *text)
 {
-	bool blocked = !strcmp(text, "blocked");
-
-	if (blocked && !(parser->subcommand->groups & OPTIONS_WAITS))
-		bad_value(parser, text, "a type of lock; only waiters and stalls take it");
-	if (!blocked && !type_mask_parse(text))
+	if (!type_mask_parse(text))
 		bad_value(parser, text, "a type of lock; --help lists them");
-	parser->options->filter.types |= blocked ? BIT(FILTER_BLOCKED) : type_mask_parse(text);
+	parser->options->filter.types |= type_mask_parse(text);
 }
 
 static void add_lock(struct parser *parser, char *text)
@@ -172,8 +168,8 @@ static void add_function(struct parser *parser, char *text)
 
 static const char *type_choice(size_t i)
 {
-	if (i >= FILTER_BLOCKED)
-		return i == FILTER_BLOCKED ? "blocked" : NULL;
+	if (i >= NR_TYPES)
+		return NULL;
 	return i && type_family(i) != type_family(i - 1) ? type_family(i) : "";
 }
 

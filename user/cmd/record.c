@@ -25,7 +25,8 @@ static struct source *open_input(struct options *options)
 	options->verbatim = !options->since.kind && !options->until.kind;
 	return input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS |
 				   LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
-				   LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
+				   LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS |
+				   LOCKMOD_READ_SLEEP_ROWS);
 }
 
 static void check_spool(const struct options *options)

@@ -47,6 +47,36 @@ static void resolve_measure(struct view *view, unsigned int groups)
 	}
 }
 
+/* A sleep is in a table only if it is asked for, by its type or by a key that only sleeps have. */
+static void resolve_sleeps(struct options *options, unsigned int groups)
+{
+	struct filter *filter = &options->filter;
+	struct view *view = &options->view;
+
+	if (view_has_key(view, KEY_CAUSE) || view_has_key(view, KEY_DEVICE)) {
+		filter->types = filter->types ?: BIT(TYPE_BLOCKED);
+		if (!filter_names_blocked(filter))
+			misuse("--by cause and --by device are about blocked sleeps; add blocked to -Y");
+	}
+	if (!filter_names_blocked(filter))
+		return;
+	if (groups & OPTIONS_SPINNING)
+		misuse("-Y blocked: a blocked task does not spin; see lockmod-read -Y blocked");
+	if (!(groups & (OPTIONS_TABLE | OPTIONS_TOP | OPTIONS_DIFF)) ||
+	    (options->format && (options->format->traits & FORMAT_COUNTERS)))
+		return;
+	if (filter->cpus.nr || view_has_key(view, KEY_CPU))
+		misuse("sleeps are not counted by CPU, so -Y blocked cannot go with -C or --by cpu");
+	view->waits = filter->types == BIT(TYPE_BLOCKED) ? VIEW_SLEEPS : VIEW_BOTH;
+}
+
+__noreturn static void refuse_field(const struct view *view, const char *name)
+{
+	if (view->waits != VIEW_LOCKS)
+		misuse("-Y blocked has only the number, sum and extremes of sleeps, and no %s", name);
+	misuse("%s and not whole waits, so it has no %s", view_measure(view)->sampler, name);
+}
+
 static void resolve_table(struct options *options, unsigned int groups, bool has_by)
 {
 	static const enum field_id usual[] = {
@@ -56,6 +86,7 @@ static void resolve_table(struct options *options, unsigned int groups, bool has
 	struct view *view = &options->view;
 
 	resolve_measure(view, groups);
+	resolve_sleeps(options, groups);
 	if (!view->nr_columns ||
 	    (view_is_of_holders(view) && !has_by && !view_has_key(view, KEY_THREAD)))
 		view_add_key(view, KEY_CALLER);
@@ -70,9 +101,8 @@ static void resolve_table(struct options *options, unsigned int groups, bool has
 			printer_add_field(printer, usual[i]);
 	printer_add_field(printer, view->sort);
 
-	if (measures[view->measure].sampled && printer->histogram)
-		misuse("%s and not whole waits, so it has no histogram",
-		       measures[view->measure].sampler);
+	if (printer->histogram && !view_has_histogram(view))
+		refuse_field(view, "histogram");
 	view->distribution = printer->histogram;
 	for (size_t i = 0; i < printer->nr_fields; i++) {
 		const struct field_info *field = &fields[printer->fields[i]];
@@ -80,8 +110,7 @@ static void resolve_table(struct options *options, unsigned int groups, bool has
 		if (field->of_holds && !view_is_of_holders(view))
 			misuse("only holders have a %s; see -o", field->name);
 		if (!view_has_field(view, printer->fields[i]))
-			misuse("%s and not whole waits, so it has no %s",
-			       measures[view->measure].sampler, field->name);
+			refuse_field(view, field->name);
 		view->distribution |= field->percentile;
 	}
 }

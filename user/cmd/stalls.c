@@ -114,7 +114,7 @@ static void follow(struct options *options)
 static void print_and_restart(struct options *options, struct coverage *coverage,
 			      struct wait_list *stalls)
 {
-	if (options->filter.types == BIT(FILTER_BLOCKED))
+	if (options->filter.types == BIT(TYPE_BLOCKED))
 		coverage->serials[WAIT_LOCK].dropped = 0;
 	wait_list_sort(stalls);
 	options->format->stalls(&options->printer, coverage, stalls);

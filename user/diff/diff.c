@@ -126,6 +126,8 @@ static void run(struct options *options)
 		const char *undecided = undecided_sentence(&printer->scratch, &reports[side]);
 		const char *storm = storm_sentence(&printer->scratch, &reports[side]);
 
+		if (printer->quiet && unsampled_sentence(&reports[side]))
+			note("%s: %s", side_names[side], unsampled_sentence(&reports[side]));
 		if (printer->quiet && undecided)
 			note("%s: %s", side_names[side], undecided);
 		if ((printer->quiet || (options->format->traits & FORMAT_FOR_TOOLS)) && storm)

@@ -11,7 +11,7 @@ const char *diff_sentence(struct arena *arena, const struct comparison *comparis
 	double new = match_figure(comparison, &comparison->total, NEW, FIELD_WAIT_TOTAL);
 	double change = match_figure(comparison, &comparison->total, CHANGE, FIELD_WAIT_TOTAL);
 	const char *from = figure_text(arena, FIELD_WAIT_TOTAL, old);
-	const char *what = measures[comparison->view->measure].total;
+	const char *what = view_measure(comparison->view)->total;
 
 	if (!comparison->nr)
 		return "Neither capture has a wait to compare.";
@@ -50,11 +50,14 @@ const struct notes *side_notes(struct arena *arena, const struct comparison *com
 	if (!comparison->time[side])
 		notes_add(notes, "With no time to divide by, its rates count as 0.");
 	/* A hang would otherwise pass for an improvement. */
-	if (open && !measures[report->view.measure].sampled)
+	if (open && !view_measure(&report->view)->sampled)
 		notes_printf(notes,
 			     "Not counted: %s%s still open at its end (see lockmod-read waiters -i).",
 			     is_partial(open_waits_omissions(&report->open)) ? "at least " : "",
 			     count_text(arena, open, "wait"));
+	if (report_nr_blocked(report))
+		notes_printf(notes, "Not counted: %s still blocked at its end (see lockmod-read waiters -i).",
+			     count_text(arena, report->chains.nr_blocked_tasks, "task"));
 	for_each_note(line, report_notes(arena, report))
 		notes_add(notes, line);
 	return notes;

@@ -182,10 +182,12 @@ static void print_footer(struct printer *printer, const struct report *report)
 
 	for (size_t i = 0; i < report->chains.nr_queues; i++)
 		csv_comment(printer, "still waiting: ", queue_sentence(arena, report->chains.queues[i]));
+	array_for_each(crowd, report->chains.blocked, report_nr_blocked(report))
+		csv_comment(printer, "still blocked: ", blocked_sentence(arena, crowd));
 	csv_comment(printer, "", span_sentence(arena, report));
 	for_each_note(line, report_notes(arena, report))
 		csv_comment(printer, "", line);
-	if (printer->verbose)
+	if (printer->verbose && report->view.waits != VIEW_SLEEPS)
 		print_failures(printer, report->counters);
 }
 

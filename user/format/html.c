@@ -43,6 +43,20 @@ static void put_flame(struct page *page, int part)
 	flame_free(&flame);
 }
 
+static void put_holders_title(struct page *page)
+{
+	if (page->report->view.waits == VIEW_SLEEPS)
+		html_put(page, "Wakers <small>Where each sleep was ended. Width is the sleepers' time.</small>");
+	else
+		html_put(page, "Holders <small>What the holder was doing meanwhile. Width is the others' time, sampled.</small>");
+}
+
+static void put_sleeps_total(struct page *page)
+{
+	if (page->report->view.waits == VIEW_LOCKS)
+		html_put(page, " Not in the total wait.");
+}
+
 static const struct slot {
 	const char *name, *text;
 	void (*fill)(struct page *page);
@@ -58,9 +72,11 @@ static const struct slot {
 	{ "{{summary}}", .fill = html_summary },
 	{ "{{timeline}}", .fill = html_timeline },
 	{ "{{waiters}}", .fill_with = put_flame, OVERVIEW_WAITER_STACKS },
+	{ "{{holders title}}", .fill = put_holders_title },
 	{ "{{holders}}", .fill_with = put_flame, OVERVIEW_HOLDER_STACKS },
 	{ "{{tables}}", .fill = html_tables },
 	{ "{{stalls}}", .fill_with = html_ended, WAIT_LOCK },
+	{ "{{sleeps total}}", .fill = put_sleeps_total },
 	{ "{{sleeps}}", .fill_with = html_ended, WAIT_SLEEP },
 	{ "{{chains}}", .fill = html_chains },
 	{ "{{notes}}", .fill = html_notes },
@@ -101,7 +117,8 @@ static void html_shape(struct view *view)
 
 const struct format html_format = {
 	.name = "html",
-	.parts = LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS,
+	.parts = LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS |
+		 LOCKMOD_READ_SLEEP_ROWS,
 	.traits = FORMAT_SINGLE,
 	.shape = html_shape,
 	.contention = html_contention,

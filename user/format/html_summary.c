@@ -11,7 +11,8 @@ void html_title(struct page *page)
 {
 	const char *host = coverage_host(&page->report->coverage);
 
-	html_put(page, "Lock contention$$", *host ? " on " : "", host);
+	html_put(page, "$$$", page->report->view.waits == VIEW_SLEEPS ? "Blocked sleeps" : "Lock contention",
+		 *host ? " on " : "", host);
 }
 
 /* Whoever gets the page has not seen the command line. */
@@ -54,6 +55,10 @@ static uint64_t longest_in(const struct wait_list *list, uint64_t longest)
 
 static void put_figures(struct page *page)
 {
+	static const char *const waited_for[] = {
+		[VIEW_LOCKS] = "for locks", [VIEW_SLEEPS] = "for no traced lock",
+		[VIEW_BOTH] = "for locks or in sleeps",
+	};
 	const struct report *report = &page->overview->graph.report;
 	const struct stats *total = &page_part(page, OVERVIEW_TYPES)->total;
 	double rate = report_figure(report, FIELD_WAIT_TOTAL, total, coverage_time(&report->coverage));
@@ -71,9 +76,11 @@ static void put_figures(struct page *page)
 		 on_locks, blocked);
 	html_put(page, "<div><dt>Longest wait<dd>$<dd class=hint>$</div>\n",
 		 duration_text(page->arena, max_u64(ended, oldest)),
-		 oldest > ended ? "so far" : ended > total->max ? "for no traced lock" : "for a lock");
-	html_put(page, "<div><dt>Total wait<dd>$<dd class=hint>in $ for locks</div>\n",
-		 duration_text(page->arena, total->time), count_text(page->arena, total->count, "ended wait"));
+		 oldest > ended ? "so far" : ended > total->max ? "for no traced lock" :
+		 page->report->view.waits == VIEW_LOCKS ? "for a lock" : "of those that ended");
+	html_put(page, "<div><dt>Total wait<dd>$<dd class=hint>in $ $</div>\n",
+		 duration_text(page->arena, total->time), count_text(page->arena, total->count, "ended wait"),
+		 waited_for[page->report->view.waits]);
 	html_put(page, "<div><dt>Waiting per second<dd>$<dd class=hint>in those waits</div>\n</dl>\n",
 		 duration_text(page->arena, rate < 0x1p64 ? (uint64_t)rate : UINT64_MAX));
 }

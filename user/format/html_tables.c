@@ -84,13 +84,14 @@ static void put_table(struct page *page, const char *id, const char *title,
 
 static bool same_view(const struct view *a, const struct view *b)
 {
-	return a->measure == b->measure && a->sort == b->sort && a->nr_columns == b->nr_columns &&
+	return a->measure == b->measure && a->waits == b->waits && a->sort == b->sort &&
+	       a->nr_columns == b->nr_columns &&
 	       !memcmp(a->columns, b->columns, a->nr_columns * sizeof(*a->columns));
 }
 
 static const char *title_of(struct arena *arena, const struct view *view)
 {
-	const char *title = measures[view->measure].title;
+	const char *title = view_measure(view)->title;
 
 	for (size_t i = 0; i < view->nr_columns; i++)
 		title = arena_printf(arena, "%s%s %s", title,
@@ -103,19 +104,24 @@ void html_tables(struct page *page)
 {
 	static const struct {
 		enum overview_part part;
-		const char *id, *title;
+		const char *id, *title, *title_for_sleeps;
 	} usual[] = {
-		{ OVERVIEW_LOCKS, "locks", "Top locks" },
-		{ OVERVIEW_HOLDERS, "holder-threads", "Top holders" },
-		{ OVERVIEW_HOLDER_CGROUPS, "holder-cgroups", "Top holders by name and workload" },
-		{ OVERVIEW_PROCESSES, "processes", "Top waiting processes" },
+		{ OVERVIEW_LOCKS, "locks", "Top locks", "Top objects" },
+		{ OVERVIEW_HOLDERS, "holder-threads", "Top holders", "Top wakers" },
+		{ OVERVIEW_HOLDER_CGROUPS, "holder-cgroups", "Top holders by name and workload",
+		  "Top wakers by name and workload" },
+		{ OVERVIEW_PROCESSES, "processes", "Top waiting processes", "Top blocked processes" },
+		{ OVERVIEW_SLEEPS, "blocked-time", NULL, "Blocked sleeps by cause and device" },
 	};
 	bool answered = false;
 
 	for (size_t i = 0; i < ARRAY_SIZE(usual); i++) {
 		const struct report *report = page_part(page, usual[i].part);
 
-		put_table(page, usual[i].id, usual[i].title, report);
+		if (!usual[i].title && !report->groups.nr)
+			continue;
+		put_table(page, usual[i].id, report->view.waits == VIEW_SLEEPS ?
+			  usual[i].title_for_sleeps : usual[i].title, report);
 		answered |= same_view(&report->view, &page->report->view);
 	}
 	if (!answered)

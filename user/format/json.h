@@ -25,6 +25,8 @@ void json_caveats(struct json_writer *json, const struct report *report, const s
 
 /* "incomplete", "left_out", "inferred", "chains" and "sampled_chains" */
 void json_open_waits(struct json_writer *json, const struct chains *chains);
+/* The first @nr crowds of blocked tasks. */
+void json_blocked(struct json_writer *json, const struct chains *chains, size_t nr);
 void json_wait(struct json_writer *json, const char *name, const struct kept_wait *kept);
 
 void json_contention(struct printer *printer, const struct report *report);

@@ -37,7 +37,7 @@ static void put_figures(struct json_writer *json, const struct report *report,
 		else
 			jw_number(json, info->name, field_value(field, stats));
 	}
-	if (measures[report->view.measure].sampled)
+	if (view_measure(&report->view)->sampled)
 		jw_number(json, "samples", stats->samples);
 	if (histogram)
 		put_histogram(json, stats);
@@ -99,7 +99,7 @@ void json_extent(struct json_writer *json, const struct report *report)
 
 void json_view(struct json_writer *json, const struct view *view)
 {
-	jw_string(json, "side", measures[view->measure].name);
+	jw_string(json, "side", view_measure(view)->name);
 	jw_open(json, "by", '[');
 	for (size_t i = 0; i < view->nr_columns; i++)
 		jw_string(json, NULL, column_name(view->columns[i]));
@@ -124,7 +124,7 @@ void json_caveats(struct json_writer *json, const struct report *report, const s
 
 void json_contention(struct printer *printer, const struct report *report)
 {
-	struct json_writer json = json_begin(printer, measures[report->view.measure].report,
+	struct json_writer json = json_begin(printer, view_measure(&report->view)->report,
 					     &report->coverage);
 
 	json_extent(&json, report);
@@ -141,5 +141,9 @@ void json_contention(struct printer *printer, const struct report *report)
 
 	json_open_waits(&json, &report->chains);
 	json_wait(&json, "longest_stall", report->longest[WAIT_LOCK].waits);
+	if (report->view.waits != VIEW_LOCKS) {
+		json_blocked(&json, &report->chains, report->chains.nr_blocked);
+		json_wait(&json, "longest_sleep", report->longest[WAIT_SLEEP].waits);
+	}
 	json_end(&json);
 }

@@ -184,6 +184,15 @@ void json_open_waits(struct json_writer *json, const struct chains *chains)
 	put_chains(json, chains, chains->nr, true);
 }
 
+void json_blocked(struct json_writer *json, const struct chains *chains, size_t nr)
+{
+	jw_for_each(json, "blocked", i, nr)
+		put_crowd(json, &chains->blocked[i]);
+	jw_number(json, "blocked_omitted", chains->nr_blocked - nr);
+	jw_bool(json, "blocked_unknown", !chains->open->nr_machines ||
+		open_waits_omissions(chains->open).blocked_unknown);
+}
+
 void json_waiters(struct printer *printer, const struct coverage *coverage,
 		  const struct chains *chains)
 {
@@ -200,13 +209,7 @@ void json_waiters(struct printer *printer, const struct coverage *coverage,
 	put_chains(&json, chains, nr, false);
 	jw_number(&json, "omitted", chains->nr - nr);
 	jw_number(&json, "threshold_ns", printer->threshold);
-
-	nr = printer_limit(printer, chains->nr_blocked);
-	jw_for_each(&json, "blocked", i, nr)
-		put_crowd(&json, &chains->blocked[i]);
-	jw_number(&json, "blocked_omitted", chains->nr_blocked - nr);
-	jw_bool(&json, "blocked_unknown", !chains->open->nr_machines ||
-		open_waits_omissions(chains->open).blocked_unknown);
+	json_blocked(&json, chains, printer_limit(printer, chains->nr_blocked));
 	json_end(&json);
 }
 

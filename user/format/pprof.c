@@ -199,6 +199,16 @@ static void put_value_type(struct profile *profile, unsigned int field, const ch
 	wire_nest(&profile->message, field, &value);
 }
 
+static const char *subject_phrase(const struct view *view)
+{
+	if (view->waits == VIEW_SLEEPS)
+		return view_is_of_holders(view) ? " of blocked tasks" : " that were blocked";
+	if (view->waits == VIEW_BOTH)
+		return view_is_of_holders(view) ? " of kernel locks, and of the wakers of blocked tasks" :
+						  " for kernel locks, and of blocked tasks";
+	return view_is_of_holders(view) ? " of kernel locks" : " for kernel locks";
+}
+
 static void put_header(struct profile *profile, const struct report *report)
 {
 	struct buffer *message = &profile->message;
@@ -215,9 +225,8 @@ static void put_header(struct profile *profile, const struct report *report)
 	wire_number(message, PROFILE_DURATION, signed_limit(span_length(&report->coverage)));
 
 	put_string(profile, message, PROFILE_COMMENT,
-		   arena_printf(profile->arena, "The stacks of the %s %s kernel locks.",
-				measures[report->view.measure].name,
-				view_is_of_holders(&report->view) ? "of" : "for"));
+		   arena_printf(profile->arena, "The stacks of the %s%s.",
+				view_measure(&report->view)->name, subject_phrase(&report->view)));
 	put_string(profile, message, PROFILE_COMMENT, span_sentence(profile->arena, report));
 	for_each_note(line, report_notes(profile->arena, report))
 		put_string(profile, message, PROFILE_COMMENT, line);

@@ -262,6 +262,8 @@ static bool may_last_for_ever(const struct wait *sleep)
 		"cifs_*", "smb*", "ceph_*", "p9_*", "afs_*", "netfs_*", "autofs_wait", NULL
 	};
 
+	if (sleep->sleep_kind != LOCKMOD_SLEEP_UNINTERRUPTIBLE)
+		return true;
 	return sleep->killable && sleep->sched.state != LOCKMOD_RUN_IO &&
 	       !stack_has_frame(sleep->subject.stack, io);
 }
@@ -270,17 +272,20 @@ static bool may_last_for_ever(const struct wait *sleep)
 static void put_blocked(struct exposition *ex)
 {
 	const struct open_waits *open = &ex->report->open;
-	bool known = open->nr_machines && has_series(ex, FILTER_BLOCKED) &&
+	bool known = open->nr_machines && has_series(ex, TYPE_BLOCKED) &&
 		     !open_waits_omissions(open).blocked_unknown;
-	uint64_t oldest = 0;
+	uint64_t oldest = 0, tasks = 0;
 
+	array_for_each(crowd, ex->report->chains.blocked, ex->report->chains.nr_blocked)
+		pointers_for_each(kept, crowd->waits, crowd->nr)
+			tasks += kept->wait.sleep_kind == LOCKMOD_SLEEP_UNINTERRUPTIBLE;
 	for (size_t i = 0; i < open->nr_machines; i++)
 		for_each_kept(kept, &open->machines[i].blocked)
 			if (kept->selected && !may_last_for_ever(&kept->wait))
 				oldest = max_u64(oldest, span_length(&kept->wait));
 	begin(ex, "blocked_tasks", "gauge", "Tasks in uninterruptible sleep that have no open wait.");
 	if (known)
-		put(ex, "", "", ex->report->chains.nr_blocked_tasks, false);
+		put(ex, "", "", tasks, false);
 	begin(ex, "oldest_blocked_task_seconds", "gauge",
 	      "The age of the oldest such sleep, or 0. Killable ones count only in I/O or a remote filesystem.");
 	if (known)

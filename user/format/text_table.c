@@ -131,6 +131,21 @@ static void print_open_waits(struct printer *printer, const struct chains *chain
 			  count_text(arena, chains->nr_queues - MAX_OPEN_LOCKS, "more lock"));
 }
 
+static void print_blocked(struct printer *printer, const struct report *report)
+{
+	size_t nr = report_nr_blocked(report);
+	struct arena *arena = &printer->scratch;
+
+	if (nr)
+		fputs("\nStill blocked, and not in the table (see lockmod-read waiters):\n",
+		      printer->out);
+	array_for_each(crowd, report->chains.blocked, min_u64(nr, MAX_OPEN_LOCKS))
+		text_line(printer, 2, "%s", blocked_sentence(arena, crowd));
+	if (nr > MAX_OPEN_LOCKS)
+		text_line(printer, 2, "and those in %s",
+			  count_text(arena, nr - MAX_OPEN_LOCKS, "more place"));
+}
+
 static void print_failures(struct printer *printer, const uint64_t *counters)
 {
 	uint64_t task = counters[LOCKMOD_COUNTER_UNMATCHED], stack = counters[LOCKMOD_COUNTER_NO_STACK];
@@ -152,14 +167,18 @@ static void print_footer(struct printer *printer, const struct report *report)
 	struct arena *arena = &printer->scratch;
 
 	print_open_waits(printer, &report->chains);
+	print_blocked(printer, report);
 	putc('\n', printer->out);
 	text_line(printer, 0, "%s", span_sentence(arena, report));
 	if (report->longest[WAIT_LOCK].nr)
 		text_line(printer, 0, "%s",
 			  longest_sentence(arena, report->longest[WAIT_LOCK].waits));
+	if (report->view.waits != VIEW_LOCKS && report->longest[WAIT_SLEEP].nr)
+		text_line(printer, 0, "%s",
+			  longest_sentence(arena, report->longest[WAIT_SLEEP].waits));
 	for_each_note(line, report_notes(arena, report))
 		text_line(printer, 0, "%s", line);
-	if (printer->verbose)
+	if (printer->verbose && report->view.waits != VIEW_SLEEPS)
 		print_failures(printer, report->counters);
 }
 
@@ -170,7 +189,8 @@ void text_contention(struct printer *printer, const struct report *report)
 	text_separate(printer);
 	print_table(printer, first, printer_limit(printer, first->groups.nr), true);
 	if (report->waiters) {
-		fputs("\n=== owner stack trace ===\n\n", printer->out);
+		fprintf(printer->out, "\n=== %s stack trace ===\n\n",
+			report->view.waits == VIEW_SLEEPS ? "waker" : "owner");
 		print_table(printer, report, printer_limit(printer, report->groups.nr), false);
 	}
 	if (!printer->quiet)

@@ -124,6 +124,10 @@ struct stats {
 	uint64_t buckets[LOCKMOD_NR_BUCKETS];
 };
 
+/* In a filter or a table, the type of sleeps. In a batch theirs is LOCKMOD_TYPE_UNKNOWN. */
+#define TYPE_BLOCKED	LOCKMOD_NR_TYPES
+#define NR_TYPES	(TYPE_BLOCKED + 1)
+
 /* Who waited, where and for what. What is not known is NULL. */
 struct subject {
 	enum lockmod_type type;

@@ -102,6 +102,8 @@ static const char *name_of(const char *const *names, size_t nr, size_t value)
 
 const char *type_name(unsigned int type)
 {
+	if (type == TYPE_BLOCKED)
+		return "blocked";
 	return lockmod_types[type < LOCKMOD_NR_TYPES ? type : LOCKMOD_TYPE_UNKNOWN].name;
 }
 
@@ -110,7 +112,9 @@ const char *type_family(enum lockmod_type type)
 {
 	const struct lockmod_type_info *first = lockmod_types;
 
-	if (type >= LOCKMOD_NR_TYPES)
+	if (type == TYPE_BLOCKED)
+		return type_name(type);
+	if (type > TYPE_BLOCKED)
 		type = LOCKMOD_TYPE_UNKNOWN;
 	while (strcmp(first->family, lockmod_types[type].family))
 		first++;
@@ -124,7 +128,7 @@ unsigned int type_mask_parse(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
 		if (!strcmp(spellings[i].name, name))
 			return spellings[i].types;
-	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+	for (int type = 0; type < NR_TYPES; type++)
 		if (!strcmp(type_name(type), name) || !strcmp(type_family(type), name))
 			mask |= BIT(type);
 	return mask;

@@ -11,14 +11,18 @@
 /* Fewer samples of spinning than this can be chance. */
 #define NOTABLE_SAMPLES 10
 
+const char *wait_noun(const struct view *view)
+{
+	if (view->measure == LOCKMOD_MEASURE_SPINNING)
+		return "sample";
+	return view->waits == VIEW_SLEEPS ? "sleep" : "wait";
+}
+
 static const char *amount(struct arena *arena, const struct report *report,
 			  const struct stats *stats)
 {
-	bool ticks = report->view.measure == LOCKMOD_MEASURE_SPINNING;
-
 	return arena_printf(arena, "%s in %s", duration_text(arena, stats->time),
-			    count_text(arena, field_value(FIELD_CONTENDED, stats),
-				       ticks ? "sample" : "wait"));
+			    count_text(arena, field_value(FIELD_CONTENDED, stats), wait_noun(&report->view)));
 }
 
 const char *undecided_sentence(struct arena *arena, const struct report *report)
@@ -31,11 +35,12 @@ const char *undecided_sentence(struct arena *arena, const struct report *report)
 
 const char *unsampled_sentence(const struct report *report)
 {
-	if (report->view.measure != LOCKMOD_MEASURE_SPINNING)
-		return NULL;
-	for (size_t i = 0; i < report->coverage.nr_origins; i++)
-		if (!report->coverage.origins[i]->tick)
+	pointers_for_each(origin, report->coverage.origins, report->coverage.nr_origins) {
+		if (report->view.measure == LOCKMOD_MEASURE_SPINNING && !origin->tick)
 			return "Spinning was not sampled, so it is missing here: the module is older, or has that probe turned off.";
+		if (report->view.waits != VIEW_LOCKS && !(origin->probes & LOCKMOD_PROBE_SLEEPS))
+			return "Sleeps were not counted, so they are missing here: the record is of an older module or of perf, or sleep_probe is 0. lockmod-read stalls -Y blocked may have the long ones.";
+	}
 	return NULL;
 }
 
@@ -57,8 +62,9 @@ const char *storm_sentence(struct arena *arena, const struct report *report)
 				    share_text(arena, report, report->not_sampled.time));
 	if (!*sampled && !*rest)
 		return NULL;
-	return arena_printf(arena, "Sampled: in a storm, not every wait has its whole stack and first holder.%s%s With detail_hz=0, all do.",
-			    sampled, rest);
+	return arena_printf(arena, "Sampled: in a storm, not every %s has its whole stack and %s.%s%s With detail_hz=0, all do.",
+			    wait_noun(&report->view),
+			    report->view.waits == VIEW_SLEEPS ? "waker" : "first holder", sampled, rest);
 }
 
 struct notes *notes_new(struct arena *arena)
@@ -233,6 +239,25 @@ static void note_blind_spots(const struct report *report, struct notes *notes)
 			notes_add(notes, blind_spot_text(spot));
 }
 
+const char *untimed_sentence(struct arena *arena, const struct report *report)
+{
+	if (report->view.waits == VIEW_LOCKS || !report->coverage.untimed)
+		return NULL;
+	return arena_printf(arena, "Lost: up to %s for lack of room.",
+			    count_text(arena, report->coverage.untimed, "sleep"));
+}
+
+static void note_sleeps(struct arena *arena, const struct report *report, struct notes *notes)
+{
+	notes_add(notes, unsampled_sentence(report));
+	if (view_is_of_holders(&report->view))
+		notes_add(notes, "A waker ended the sleep, and need not have caused it; see lockmod-read why.");
+	if (view_has_key(&report->view, KEY_LOCK) && report->coverage.nr_origins)
+		notes_printf(notes, "Only sleeps of %s or more have their object.",
+			     duration_text(arena, report->coverage.origins[0]->stall_min));
+	notes_add(notes, untimed_sentence(arena, report));
+}
+
 const struct notes *report_notes(struct arena *arena, const struct report *report)
 {
 	const char *omissions = omissions_sentence(arena, &report->open);
@@ -240,7 +265,7 @@ const struct notes *report_notes(struct arena *arena, const struct report *repor
 	bool calm = open_waits_omissions(&report->open).inferred && !open_waits_count(&report->open);
 	struct notes *notes = notes_new(arena);
 
-	notes_add(notes, calm ? NULL : omissions);
+	notes_add(notes, calm || report->view.waits == VIEW_SLEEPS ? NULL : omissions);
 	if (report->view.measure == LOCKMOD_MEASURE_SPINNING) {
 		notes_add(notes, unsampled_sentence(report));
 		notes_printf(notes,
@@ -250,11 +275,17 @@ const struct notes *report_notes(struct arena *arena, const struct report *repor
 		note_folding(arena, report, notes);
 		return notes;
 	}
-	if (view_is_of_holders(&report->view))
+	if (report->view.waits != VIEW_LOCKS)
+		note_sleeps(arena, report, notes);
+	if (view_is_of_holders(&report->view) && report->view.waits != VIEW_SLEEPS)
 		note_sampling(arena, report, notes);
 	notes_add(notes, storm_sentence(arena, report));
 	if (report->waiters)
 		notes_add(notes, storm_sentence(arena, report->waiters));
+	if (report->view.waits == VIEW_SLEEPS) {
+		note_folding(arena, report, notes);
+		return notes;
+	}
 	note_untraced(arena, report, notes);
 	note_folding(arena, report, notes);
 	note_lost_waits(arena, report, notes);

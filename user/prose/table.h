@@ -24,12 +24,16 @@ void notes_add(struct notes *notes, const char *line);
 /* What the report covers, in time and in scope, and which time it does not. */
 const char *span_sentence(struct arena *arena, const struct report *report);
 
+/* What its rows count: "wait", "sleep" or "sample". */
+const char *wait_noun(const struct view *view);
+
 /* What was folded, lost, estimated or invisible. */
 const struct notes *report_notes(struct arena *arena, const struct report *report);
 
 /* Those among them without which the rows mislead, or NULL. */
 const char *undecided_sentence(struct arena *arena, const struct report *report);
 const char *unsampled_sentence(const struct report *report);
+const char *untimed_sentence(struct arena *arena, const struct report *report);
 const char *storm_sentence(struct arena *arena, const struct report *report);
 
 /* The figures of a report, as text. */

@@ -16,7 +16,7 @@ const char *column_name(struct view_column column)
 
 enum role column_role(const struct view *view, struct view_column column)
 {
-	return column.role ?: keys[column.key].role ?: measures[view->measure].role;
+	return column.role ?: keys[column.key].role ?: view_measure(view)->role;
 }
 
 unsigned int view_dimensions(const struct view *view)
@@ -59,7 +59,8 @@ static void text_cell(const struct key_output *out, struct cells *cells)
 	int width = out->key->width;
 
 	/* Beside a holder, it would pass for the holder's. CSV's headers are promised. */
-	if (out->role == ROLE_WAITER && view_is_of_holders(out->view) && !out->plain && !*out->side)
+	if (out->role == ROLE_WAITER && view_is_of_holders(out->view) && !out->plain && !*out->side &&
+	    !(out->key->dimensions & LOCKMOD_DIM_DISK))
 		header = arena_printf(out->arena, "waiter's %s", header);
 	cells_add(cells, header, width ? max_u64(width, strlen(header)) : 0, key_text(out));
 }

@@ -83,7 +83,7 @@ static struct group *insert_group(struct groups *groups, const struct view *view
 
 	entry->value = group;
 	group->key.bytes = entry->key;
-	group->party = group_party(group, measures[view->measure].role);
+	group->party = group_party(group, view_measure(view)->role);
 	group->serial = groups->nr;
 	*array_push(groups->all, groups->nr) = group;
 	for (size_t i = 0; i < entry->size / sizeof(void *); i++)

@@ -42,6 +42,8 @@ struct group {
 	struct lock *lock;
 	const struct symbol *top_caller; /* the one that waited longest for the lock */
 	uint32_t cpu;
+	const char *cause, *device;	/* of a sleep; interned */
+	const struct symbol *cause_function; /* that slept, if the cause is not known */
 	enum lockmod_reason reason;
 	enum lockmod_run_state state;
 	enum lockmod_evidence evidence;

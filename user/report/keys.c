@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <inttypes.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 
 #include "model/label.h"
 #include "model/names.h"
@@ -83,6 +84,8 @@ static const struct trimmed_stack *trimmed(const struct key_input *in, unsigned 
 
 	if (in->role == ROLE_HOLDER)
 		return holder_trim(&in->subject->holder, depth);
+	if (in->subject->type == TYPE_BLOCKED)
+		return stack_trim(in->subject->stack, STACK_HOLDER, depth);
 	return stack_trim(in->subject->stack, spins ? STACK_SPINNER : STACK_WAITER, depth);
 }
 
@@ -347,7 +350,8 @@ static const char *task_text(const struct key_output *out)
 
 static void task_cells(const struct key_output *out, struct cells *cells)
 {
-	const char *header = out->role == ROLE_HOLDER ? "owner" : "comm";
+	const char *holder = out->view->waits == VIEW_SLEEPS ? "waker" : "owner";
+	const char *header = out->role == ROLE_HOLDER ? holder : "comm";
 	bool process = out->key == &keys[KEY_PROCESS];
 	const struct task *task = task_of(out);
 	struct cell *cell;
@@ -527,6 +531,77 @@ static void cells_with_reason(const struct key_output *out, struct cells *cells)
 	cells_add(cells, out->name, 0, label_with_reason(out));
 }
 
+static const char *cause_of(const struct subject *subject)
+{
+	return string_intern(subject->type == TYPE_BLOCKED ? resource_of_sleep(subject->stack)->words :
+							     "a lock");
+}
+
+/* Sleeps that are not recognised go by the function that slept. */
+static const struct symbol *cause_function(const struct key_input *in)
+{
+	return cause_of(in->subject) ? NULL : trimmed(in, 1)->function_identity;
+}
+
+static void cause_identify(struct key_input *in)
+{
+	put_pointer(in, cause_of(in->subject));
+	put_pointer(in, cause_function(in));
+}
+
+static void cause_keep(const struct key_input *in, struct group *group, struct party *party)
+{
+	group->cause = cause_of(in->subject);
+	group->cause_function = cause_function(in);
+}
+
+static const char *cause_text(const struct key_output *out)
+{
+	const struct symbol *function = out->group->cause_function;
+
+	return function && function->name ?
+	       arena_printf(out->arena, "(in %s)", base_name(out->arena, function)) : out->group->cause;
+}
+
+static void cause_json(const struct key_output *out, struct json_writer *json)
+{
+	const struct symbol *function = out->group->cause_function;
+
+	jw_string(json, "cause", out->group->cause);
+	jw_string(json, "cause_function", function ? function->name : NULL);
+}
+
+static const char *server_of(const struct subject *subject)
+{
+	const struct lock_object *object = subject->lock ? subject->lock->object : NULL;
+
+	return object && !subject->disk ? string_intern_unpinned(object->server) : NULL;
+}
+
+static void device_identify(struct key_input *in)
+{
+	put_pointer(in, in->subject->disk ? in->groups->boot : server_of(in->subject));
+	put(in, in->subject->disk);
+}
+
+/* A disk goes by its number until some row has its name. */
+static void device_keep(const struct key_input *in, struct group *group, struct party *party)
+{
+	const struct subject *subject = in->subject;
+	char number[32];
+
+	group->device = subject->disk_name ?: group->device ?: server_of(subject);
+	if (group->device || !subject->disk)
+		return;
+	snprintf(number, sizeof(number), "%u:%u", major(subject->disk), minor(subject->disk));
+	group->device = string_intern(number);
+}
+
+static const char *device_text(const struct key_output *out)
+{
+	return out->group->device;
+}
+
 static void host_identify(struct key_input *in)
 {
 	put_pointer(in, in->groups->host);
@@ -611,6 +686,14 @@ const struct key_info keys[NR_KEYS] = {
 		"blocker", ROLE_HOLDER,
 		.identify = thread_identify, .keep = thread_keep, .text = task_text,
 		.cells = task_cells, .json = task_json, .label = thread_label,
+	},
+	[KEY_CAUSE] = {
+		"cause", ROLE_WAITER, .dimensions = LOCKMOD_DIM_STACK | LOCKMOD_DIM_DISK,
+		.identify = cause_identify, .keep = cause_keep, .text = cause_text, .json = cause_json,
+	},
+	[KEY_DEVICE] = {
+		"device", ROLE_WAITER, .dimensions = LOCKMOD_DIM_DISK,
+		.identify = device_identify, .keep = device_keep, .text = device_text,
 	},
 	[KEY_HOST] = { "host", .in_other = true, .identify = host_identify, .text = host_text },
 };

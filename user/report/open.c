@@ -141,7 +141,7 @@ static void replace(struct machine_waits *machine, const struct view *view,
 		.maybe_left_out = snapshot->maybe_left_out,
 		.filtered = nr_open - machine->list.nr,
 		.blocked_unknown = !snapshot->has_blocked &&
-				   filter_takes_type(view->filter, FILTER_BLOCKED),
+				   filter_takes_type(view->filter, TYPE_BLOCKED),
 	};
 	keep_blocked(machine, view, snapshot);
 }

@@ -23,6 +23,7 @@ struct view view_part(const struct view *part, const struct view *whole)
 	struct view view = *part;
 
 	view.sort = FIELD_WAIT_TOTAL;
+	view.waits = part->waits ?: whole->waits;
 	view.max_stack = whole->max_stack;
 	view.until = whole->until;
 	view.filter = whole->filter;
@@ -57,7 +58,9 @@ static bool row_counts(const struct view *view, const struct origin *origin,
 {
 	const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 
-	if (!(kind->projections & projection))
+	if (kind->measure == LOCKMOD_MEASURE_SLEEPS)
+		return view->waits != VIEW_LOCKS;
+	if (view->waits == VIEW_SLEEPS || !(kind->projections & projection))
 		return false;
 	if (view_is_of_holders(view) && !(origin->blamed_types & BIT(row->subject.type)))
 		return kind->measure == LOCKMOD_MEASURE_WAITS;
@@ -98,11 +101,16 @@ static void add_row(struct report *report, const struct origin *origin, const st
 		    unsigned int keys)
 {
 	unsigned int kept = lockmod_rows[row->kind].dimensions;
-	enum filter_result result = filter_judge(report->view.filter, origin, &row->subject, kept);
 	const struct focus *focus = report->view.focus;
 	struct subject subject = row->subject;
+	enum filter_result result;
 	bool other;
 
+	if (lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_SLEEPS)
+		subject.type = TYPE_BLOCKED;
+	else
+		kept |= LOCKMOD_DIM_DISK;
+	result = filter_judge(report->view.filter, origin, &subject, kept);
 	if (result == FILTER_UNDECIDED)
 		stats_add(&report->undecided, &row->stats);
 	if (result != FILTER_YES)
@@ -139,7 +147,7 @@ static void add_window(struct report *report, const struct origin *origin,
 	/* The rows of a focus are those that its own view summed. */
 	unsigned int wanted = report->view.focus ? view_dimensions(report->view.focus->view) : keys;
 	unsigned int projection =
-		choose_projection(wanted & ~LOCKMOD_DIM_HOLDER,
+		choose_projection(wanted & ~(LOCKMOD_DIM_HOLDER | LOCKMOD_DIM_DISK),
 				  filter_dimensions(report->view.filter, origin));
 
 	for (int i = 0; i < LOCKMOD_NR_COUNTERS; i++)
@@ -180,8 +188,9 @@ static const struct window *apply_samples(struct report *report, struct arena *a
 	};
 	const struct window *window;
 
-	if (view->measure != LOCKMOD_MEASURE_WAITS)
+	if (view->measure != LOCKMOD_MEASURE_WAITS || view->waits == VIEW_SLEEPS)
 		return batch->window;
+	query.dimensions &= LOCKMOD_DIM_ALL;
 	window = samples_apply(arena, batch, &query);
 	report->nr_samples = add_sat(report->nr_samples, query.nr_samples);
 	return window;

@@ -48,6 +48,12 @@ void report_free(struct report *report);
 /* Whether any of it is limited to a COMMAND. */
 bool report_is_scoped(const struct report *report);
 
+/* The crowds in chains.blocked whose sleeps it would count if they had ended. */
+static inline size_t report_nr_blocked(const struct report *report)
+{
+	return report->view.waits == VIEW_LOCKS ? 0 : report->chains.nr_blocked;
+}
+
 /* A group's part of the total time, from 0 to 1. */
 static inline double report_share(const struct report *report, const struct stats *stats)
 {

@@ -6,7 +6,7 @@ uint64_t slice_time(const struct slice *slice)
 {
 	uint64_t time = 0;
 
-	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+	for (int type = 0; type < NR_TYPES; type++)
 		time = add_sat(time, slice->time[type]);
 	return time;
 }
@@ -23,7 +23,7 @@ static void append(struct timeline *timeline, struct slice slice)
 	}
 	last->start = start;
 	last->end = end;
-	for (int type = 0; type < LOCKMOD_NR_TYPES; type++)
+	for (int type = 0; type < NR_TYPES; type++)
 		last->time[type] = add_sat(last->time[type], slice.time[type]);
 }
 
@@ -32,7 +32,7 @@ void timeline_add(struct timeline *timeline, const struct window *window, const 
 	/* A window of no length would overlap nothing. */
 	struct slice slice = { sub_sat(window->wall, span_length(window) ?: 1), window->wall };
 
-	for (int type = 0; type < LOCKMOD_NR_TYPES; type++) {
+	for (int type = 0; type < NR_TYPES; type++) {
 		slice.time[type] = total[type] - timeline->total[type];
 		timeline->total[type] = total[type];
 	}
@@ -53,7 +53,7 @@ struct slice timeline_cut(const struct timeline *timeline, uint64_t start, uint6
 	array_for_each(slice, timeline->slices, timeline->nr) {
 		uint64_t overlap = sub_sat(min_u64(slice->end, end), max_u64(slice->start, start));
 
-		for (int type = 0; overlap && type < LOCKMOD_NR_TYPES; type++) {
+		for (int type = 0; overlap && type < NR_TYPES; type++) {
 			long double part = (long double)overlap / span_length(slice);
 
 			cut.time[type] = add_sat(cut.time[type], part * slice->time[type]);

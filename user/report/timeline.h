@@ -8,7 +8,7 @@
 /* The time of the waits that ended from start to end, which are wall times. */
 struct slice {
 	uint64_t start, end;
-	uint64_t time[LOCKMOD_NR_TYPES];
+	uint64_t time[NR_TYPES];
 };
 
 #define MAX_SLICES 4096
@@ -18,7 +18,7 @@ struct timeline {
 	struct slice slices[MAX_SLICES];
 	size_t nr;
 	uint64_t grain;			/* neighbouring slices are merged up to this length */
-	uint64_t total[LOCKMOD_NR_TYPES];
+	uint64_t total[NR_TYPES];
 };
 
 /* @total is the time of each type so far, with @window included. */

@@ -4,7 +4,7 @@
 
 const char *const role_prefixes[NR_ROLES] = { "", "waiter.", "holder." };
 
-const struct measure_info measures[] = {
+static const struct measure_info measures[] = {
 	[LOCKMOD_MEASURE_WAITS] = {
 		"waiters", ROLE_WAITER, .title = "Waits by", .total = "Waiting", .per = "Per",
 		.none = "No wait ended in this time.", .report = "contention",
@@ -22,6 +22,24 @@ const struct measure_info measures[] = {
 		.sampler = "spinning samples CPUs",
 	},
 };
+
+static const struct measure_info sleep_measures[] = {
+	[LOCKMOD_MEASURE_WAITS] = {
+		"sleepers", ROLE_WAITER, .title = "Blocked sleeps by", .total = "Blocked time",
+		.per = "Blocked, per", .none = "No blocked sleep ended in this time.",
+		.report = "contention",
+	},
+	[LOCKMOD_MEASURE_BLAME] = {
+		"wakers", ROLE_HOLDER, .title = "Wakers by", .total = "Blocked time",
+		.per = "Blocked, per", .none = "No blocked sleep ended in this time.",
+		.report = "contention",
+	},
+};
+
+const struct measure_info *view_measure(const struct view *view)
+{
+	return &(view->waits == VIEW_SLEEPS ? sleep_measures : measures)[view->measure];
+}
 
 const struct field_info fields[NR_FIELDS] = {
 	[FIELD_CONTENDED] = { "contended", "contended", "count/s", UNIT_COUNT, true },

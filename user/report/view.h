@@ -34,9 +34,6 @@ struct name_list {
 	size_t nr;
 };
 
-/* Among a filter's types, stands for blocked tasks and their sleeps. */
-#define FILTER_BLOCKED LOCKMOD_NR_TYPES
-
 /* All zeroes lets everything pass, within a capture's COMMAND. */
 struct filter {
 	unsigned int types;		/* a bit for each, or 0 for all */
@@ -60,7 +57,7 @@ static inline bool filter_takes_type(const struct filter *filter, enum lockmod_t
 
 static inline bool filter_names_blocked(const struct filter *filter)
 {
-	return filter->types & BIT(FILTER_BLOCKED);
+	return filter->types & BIT(TYPE_BLOCKED);
 }
 
 /* Whether COMMAND is only a timer. */
@@ -105,6 +102,8 @@ enum key {
 	KEY_STATE,
 	KEY_EVIDENCE,
 	KEY_BLOCKER,
+	KEY_CAUSE,
+	KEY_DEVICE,
 	KEY_HOST,
 	NR_KEYS
 };
@@ -131,7 +130,7 @@ struct field_info {
 	const char *short_header;	/* of what report_figure() makes of it */
 	enum { UNIT_COUNT, UNIT_TIME, UNIT_SHARE } unit;
 	bool rate;			/* it grows with the time covered, so compares per second */
-	bool waits_only;		/* a sampled measure does not have it */
+	bool waits_only;		/* a sampled measure does not have it, nor do sleeps */
 	bool of_holds;			/* only holders have it, and 0 is unknown */
 	unsigned int percentile;
 };
@@ -157,7 +156,6 @@ struct view_column {
 
 extern const struct field_info fields[NR_FIELDS];
 extern const char *const role_prefixes[NR_ROLES];
-extern const struct measure_info measures[];
 
 /* What tells a group from the others of its view. It is the same in every report. */
 struct group_key {
@@ -175,6 +173,8 @@ struct view {
 	struct view_column columns[MAX_COLUMNS];
 	size_t nr_columns;
 	enum lockmod_measure measure;
+	/* Whose rows it has. The holder of a sleep is its waker. */
+	enum { VIEW_LOCKS, VIEW_SLEEPS, VIEW_BOTH } waits;
 	enum field_id sort;
 	bool with_waiters;		/* blame, and the same view of the waits beside it */
 	bool overview;			/* and a struct overview beside it */
@@ -188,6 +188,8 @@ struct view {
 	struct filter *filter;
 	const struct focus *focus;	/* only the rows of that group; or NULL */
 };
+
+const struct measure_info *view_measure(const struct view *view);
 
 /* It adds what the column implies too. */
 void view_add_column(struct view *view, struct view_column column);
@@ -210,14 +212,19 @@ bool view_shows_frames(const struct view *view, const struct origin *origin, enu
 
 static inline bool view_is_of_holders(const struct view *view)
 {
-	return measures[view->measure].role == ROLE_HOLDER;
+	return view_measure(view)->role == ROLE_HOLDER;
+}
+
+static inline bool view_has_histogram(const struct view *view)
+{
+	return view->measure == LOCKMOD_MEASURE_WAITS && view->waits == VIEW_LOCKS;
 }
 
 static inline bool view_has_field(const struct view *view, enum field_id field)
 {
 	if (fields[field].of_holds)
-		return view_is_of_holders(view);
-	return !measures[view->measure].sampled || !fields[field].waits_only;
+		return view_is_of_holders(view) && view->waits != VIEW_SLEEPS;
+	return !fields[field].waits_only || view_has_histogram(view);
 }
 
 static inline unsigned int view_depth(const struct view *view, const struct origin *origin)

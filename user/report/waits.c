@@ -77,7 +77,7 @@ void wait_list_add(struct wait_list *list, const struct view *view, const struct
 
 const char *kept_type_name(const struct kept_wait *kept)
 {
-	return is_sleep(&kept->wait) ? "blocked" : type_name(kept->wait.subject.type);
+	return type_name(is_sleep(&kept->wait) ? TYPE_BLOCKED : kept->wait.subject.type);
 }
 
 const char *kept_status(const struct kept_wait *kept)
@@ -131,7 +131,7 @@ bool view_covers(const struct view *view, const struct origin *origin, const str
 	struct subject subject = wait->subject;
 
 	if (is_sleep(wait)) {
-		subject.type = FILTER_BLOCKED;
+		subject.type = TYPE_BLOCKED;
 		subject.cpu = wait->sched.cpu;
 		known &= wait->sched.has_details ? ~0 : ~LOCKMOD_DIM_CPU;
 	}

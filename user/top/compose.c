@@ -16,6 +16,11 @@ static struct view tab_view(const struct top *top)
 	struct view view = table_view(top, tab_keys[top->choices.tab], top->choices.tab == TAB_HOLDER ?
 				      LOCKMOD_MEASURE_BLAME : LOCKMOD_MEASURE_WAITS);
 
+	/* Few sleeps have an object, but each has a cause. */
+	if (top->choices.tab == TAB_LOCK && view.waits == VIEW_SLEEPS) {
+		view = table_view(top, KEY_DEVICE, view.measure);
+		view_add_key(&view, KEY_CAUSE);
+	}
 	if (view_has_field(&view, top->choices.sort))
 		view.sort = top->choices.sort;
 	view.distribution = fields[view.sort].percentile;
@@ -67,12 +72,13 @@ static void summarize(struct top *top, const struct report *report, uint64_t tim
 
 	top->period = period_text(arena, &report->coverage, time);
 	top->alarm = chains->nr && chains->chains[0].alarm;
-	top->summary = arena_printf(arena, "%s%s second: %s in %s wait%s%s%s",
+	top->summary = arena_printf(arena, "%s%s second: %s in %s %s%s%s%s",
 				    !top->alarm ? "" :
 				    chains->chains[0].deadlock ? "DEADLOCK  " : "LOST WAKE-UP  ",
-				    measures[report->view.measure].per,
+				    view_measure(&report->view)->per,
 				    figure_text(arena, FIELD_WAIT_TOTAL, wait),
-				    figure_text(arena, FIELD_CONTENDED, count), count == 1 ? "" : "s",
+				    figure_text(arena, FIELD_CONTENDED, count), wait_noun(&report->view),
+				    count == 1 ? "" : "s",
 				    open_text(arena, chains), blocked_text(arena, chains));
 	top->footnote = undecided_sentence(arena, report) ?:
 			report_notes(arena, report)->lines[0] ?: "";

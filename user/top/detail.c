@@ -112,6 +112,22 @@ static void add_breakdown(struct top *top, const struct focus *focus, const char
 	report_free(&report);
 }
 
+static void add_sleep_breakdowns(struct top *top, const struct focus *focus)
+{
+	const struct view *table = focus->view;
+
+	if (!view_has_key(table, KEY_CAUSE)) {
+		add_breakdown(top, focus, "Causes", KEY_CAUSE, table->measure);
+		add_breakdown(top, focus, "Devices", KEY_DEVICE, table->measure);
+	}
+	if (!view_has_key(table, KEY_THREAD))
+		add_breakdown(top, focus, "Sleepers", KEY_THREAD, LOCKMOD_MEASURE_WAITS);
+	add_breakdown(top, focus, "Wakers", KEY_THREAD, LOCKMOD_MEASURE_BLAME);
+	add_breakdown(top, focus, "Objects, of the long sleeps", KEY_LOCK, table->measure);
+	add_breakdown(top, focus, "Stacks of the sleepers", KEY_STACK, LOCKMOD_MEASURE_WAITS);
+	add_breakdown(top, focus, "Stacks of the wakers", KEY_STACK, LOCKMOD_MEASURE_BLAME);
+}
+
 void detail_page(struct top *top, const struct view *table)
 {
 	struct focus focus = { table, top->selected.key };
@@ -128,7 +144,12 @@ void detail_page(struct top *top, const struct view *table)
 		return;
 	}
 	add_figures(&top->page, &report, time);
-	if (!view_is_of_holders(table))
+	if (table->waits == VIEW_SLEEPS) {
+		add_sleep_breakdowns(top, &focus);
+		report_free(&report);
+		return;
+	}
+	if (view_has_histogram(table))
 		add_histogram(&top->page, &report.total);
 	add_breakdown(top, &focus, "Holders (sampled)", KEY_THREAD, LOCKMOD_MEASURE_BLAME);
 	if (!view_has_key(table, KEY_LOCK))
@@ -136,7 +157,8 @@ void detail_page(struct top *top, const struct view *table)
 	if (!view_is_of_holders(table))
 		add_breakdown(top, &focus, "Stacks of the waiters", KEY_STACK, LOCKMOD_MEASURE_WAITS);
 	if (view_is_of_holders(table) || !view_has_key(table, KEY_TYPE) ||
-	    (report.groups.all[0]->origin->blamed_types & BIT(report.groups.all[0]->type)))
+	    ((report.groups.all[0]->origin->blamed_types | BIT(TYPE_BLOCKED)) &
+	     BIT(report.groups.all[0]->type)))
 		add_breakdown(top, &focus, "Stacks of the holders (sampled)", KEY_STACK,
 			      LOCKMOD_MEASURE_BLAME);
 	report_free(&report);

@@ -98,7 +98,8 @@ static void next_sort(struct top *top)
 	static const enum field_id order[] = {
 		FIELD_WAIT_TOTAL, FIELD_CONTENDED, FIELD_WAIT_MAX, FIELD_AVG_WAIT, FIELD_P99,
 	};
-	size_t nr = ARRAY_SIZE(order) - (top->choices.tab == TAB_HOLDER), i = 0;
+	bool no_histogram = top->choices.tab == TAB_HOLDER || top->base->waits != VIEW_LOCKS;
+	size_t nr = ARRAY_SIZE(order) - no_histogram, i = 0;
 
 	if (top->choices.tab == TAB_WAITERS) {
 		top_flash(top, xstrdup("Open waits keep their order: deadlocks first, then the longest."));
@@ -106,10 +107,20 @@ static void next_sort(struct top *top)
 	}
 	while (i < nr && order[i] != top->choices.sort)
 		i++;
-	/* Holders are sorted by the first in place of a field that they lack. */
-	if (i == nr && top->choices.tab == TAB_HOLDER && fields[top->choices.sort].waits_only)
+	/* Holders and sleeps are sorted by the first in place of a field that they lack. */
+	if (i == nr && no_histogram && fields[top->choices.sort].waits_only)
 		i = 0;
 	top->choices.sort = order[i + 1 < nr ? i + 1 : 0];
+	rewind_rows(top);
+}
+
+static void toggle_sleeps(struct top *top)
+{
+	if (top->base->filter->types) {
+		top_flash(top, xstrdup("-Y has chosen the types; without it, b switches between locks and sleeps."));
+		return;
+	}
+	top->base->waits = top->base->waits == VIEW_LOCKS ? VIEW_SLEEPS : VIEW_LOCKS;
 	rewind_rows(top);
 }
 
@@ -147,6 +158,9 @@ static void command(struct top *top, int key)
 	switch (key) {
 	case 's':
 		next_sort(top);
+		break;
+	case 'b':
+		toggle_sleeps(top);
 		break;
 	case '/':
 		top->typing = true;

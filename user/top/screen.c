@@ -63,13 +63,15 @@ static const char *state_text(const struct top *top)
 
 static void draw_tabs(const struct top *top, int y)
 {
-	static const char *const names[NR_TABS] = {
-		"caller", "lock", "thread", "cgroup", "holder", "waiters",
+	static const char *const names[][NR_TABS] = {
+		{ "caller", "lock", "thread", "cgroup", "holder", "waiters" },
+		{ "caller", "cause", "thread", "cgroup", "waker", "waiters" },
 	};
+	bool sleeps = top->base->waits == VIEW_SLEEPS;
 	int x = 0;
 
 	for (enum tab tab = 0; tab < NR_TABS; tab++) {
-		const char *text = arena_printf(&scratch, " %d %s ", tab + 1, names[tab]);
+		const char *text = arena_printf(&scratch, " %d %s ", tab + 1, names[sleeps][tab]);
 
 		put(y, x, tab == top->choices.tab ? A_REVERSE : A_NORMAL, text);
 		x += text_width(text);

@@ -57,7 +57,7 @@ static const char *name_of(struct arena *arena, const struct view *view, const s
 	*lead = cells.nr > 1 ? cells.cell[0].text : "";
 	if (!view_has_key(view, KEY_LOCK)) {
 		if (!group && view_is_of_holders(view))
-			return "holder";
+			return view->waits == VIEW_SLEEPS ? "waker" : "holder";
 		return arena_printf(arena, "%s%s", last->text, last->remark);
 	}
 
@@ -149,5 +149,5 @@ void table_page(struct top *top, const struct report *report, uint64_t time)
 	}
 	if (!page->nr)
 		page_say(page, STYLE_PLAIN, "%s", report->groups.nr ? "No row passes the filter." :
-			 measures[view->measure].none);
+			 view_measure(view)->none);
 }

@@ -172,7 +172,8 @@ static void run(struct options *options)
 	terminal_prepare();
 	source = input_open(options,
 			    LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
-			    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS);
+			    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS |
+			    LOCKMOD_READ_SLEEP_ROWS);
 	if (!top.live)
 		replay(options->interval);
 	while (top.live && !top.ended && serve(read_some()))

@@ -114,6 +114,7 @@ void page_free(struct page *page);
 #define TOP_KEYS \
 	"  1 to 6, Tab   callers, locks, threads, cgroups, holders, open waits;\n" \
 	"                or their letters: c l t g o w\n" \
+	"  b             blocked sleeps in place of locks, or locks again\n" \
 	"  Up, Down      select a row; also j k, PgUp, PgDn, Home, End\n" \
 	"  Enter         the row's histogram, stacks and holders; Esc goes back\n" \
 	"  s             sort by the next column: wait, count, max, avg, p99\n" \
@@ -138,7 +139,7 @@ struct choices {
 };
 
 struct top {
-	const struct view *base;	/* from the command line, for its filter and depth */
+	struct view *base;		/* from the command line, for its filter, waits and depth */
 	struct history history;
 	bool live, ended;
 

@@ -13,6 +13,7 @@ static const struct view views[NR_OVERVIEW_PARTS] = {
 	[OVERVIEW_HOLDER_CGROUPS] = { { { KEY_COMM }, { KEY_WORKLOAD, ROLE_HOLDER } }, 2,
 				      LOCKMOD_MEASURE_BLAME },
 	[OVERVIEW_HOLDER_STACKS] = { { { KEY_TYPE }, { KEY_STACK } }, 2, LOCKMOD_MEASURE_BLAME },
+	[OVERVIEW_SLEEPS]	 = { { { KEY_CAUSE }, { KEY_DEVICE } }, 2, .waits = VIEW_SLEEPS },
 };
 
 struct overview *overview_new(const struct view *view)
@@ -33,7 +34,7 @@ struct overview *overview_new(const struct view *view)
 void overview_add(struct overview *overview, const struct batch *batch)
 {
 	const struct report *types = &overview->parts[OVERVIEW_TYPES];
-	uint64_t total[LOCKMOD_NR_TYPES] = {};
+	uint64_t total[NR_TYPES] = {};
 
 	graph_add(&overview->graph, batch);
 	if (batch->snapshot) {

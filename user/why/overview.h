@@ -14,6 +14,7 @@ enum overview_part {
 	OVERVIEW_HOLDERS,		/* by thread and function */
 	OVERVIEW_HOLDER_CGROUPS,	/* by name and workload */
 	OVERVIEW_HOLDER_STACKS,
+	OVERVIEW_SLEEPS,		/* by cause and device */
 	NR_OVERVIEW_PARTS
 };
 

@@ -321,7 +321,7 @@ static bool is_whole(struct why *why)
 	const struct coverage *coverage = &report->coverage;
 	struct omissions omissions = open_waits_omissions(&report->open);
 
-	if (filter_takes_type(report->view.filter, FILTER_BLOCKED) &&
+	if (filter_takes_type(report->view.filter, TYPE_BLOCKED) &&
 	    (omissions.blocked_unknown || coverage->sleeps_unknown || coverage->serials[WAIT_SLEEP].dropped))
 		return false;
 	return coverage->has_span && !coverage_gaps(&why->arena, coverage).nr && !why->unseen_end &&

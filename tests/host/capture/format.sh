@@ -134,6 +134,10 @@ test_a_full_disk_is_an_error() {
 	done
 }
 
+test_brief_rows_and_samples() {
+	"$DUMP" -w "$data/storm.jsonl" | diff "$data/storm.jsonl" -
+}
+
 test_sleeps_disks_and_facts() {
 	"$DUMP" "$data/sleeps.jsonl" | diff "$data/sleeps.txt" -
 	"$DUMP" -w "$data/sleeps.jsonl" | diff "$data/sleeps.jsonl" -

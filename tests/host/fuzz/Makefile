@@ -38,7 +38,7 @@ $(FUZZ_TARGETS:%=$(out)/%): $(out)/%: %.c fuzz.h $(shared) $(archive)
 # The seeds that are binary, or are copies of other tests' files.
 $(out)/seeds: netlink_seed.c $(wildcard seeds/*/* ../capture/data/*.jsonl) ../perf/generate.c ../perf/sample.txt | $(archive)
 	@rm -rf $@ && cp -r seeds $@ && mkdir $@/capture $@/netlink $@/perf
-	@cp ../capture/data/every-field.jsonl $@/capture
+	@cp $(addprefix ../capture/data/,every-field.jsonl sleeps.jsonl storm.jsonl) $@/capture
 	@gzip -n <../capture/data/every-field.jsonl >$@/capture/gzip
 	@$(compile) -o $(out)/netlink_seed $< $(flags)
 	@$(out)/netlink_seed >$@/netlink/reply

@@ -26,6 +26,8 @@ static const char *const views[] = {
 	"contention --format folded",
 	"contention -o --format pprof",
 	"contention --format prometheus",
+	"contention -Y blocked,mutex --by cause,device,lock,stack",
+	"contention -Y blocked -o --format html",
 	"diff",
 	"diff -l --format json",
 	"waiters -v",

@@ -138,17 +138,19 @@ begin_storm() {
 threads=('101 100 worker 11' '102 100 worker 12' '201 200 web 21 4026532000 8 7' '300 300 backup 31')
 processes=('100 100 db 10 5 /system.slice/db 1' '200 200 nginx 20 6 /system.slice/db2 - 4026532000 7 7'
 	'300 300 backup 31 1 /')
+objects=()
 locks=('0xa1 0xffff888100000040' '0xa2 0xffff888100000080 - mmap_lock' '0xa3 0xffffffff82000000 15'
 	'0xa4 0xffffffff82000140 16')
 
 parties() {
 	strings threads "${threads[@]}"
 	strings processes "${processes[@]}"
+	strings objects "${objects[@]}"
 	strings locks "${locks[@]}"
 }
 
 commit() {
-	echo "{\"record\":\"commit\",\"threads\":${#threads[@]},\"processes\":${#processes[@]},\"locks\":${#locks[@]}${1:+,$1}}"
+	echo "{\"record\":\"commit\",\"threads\":${#threads[@]},\"processes\":${#processes[@]},\"objects\":${#objects[@]},\"locks\":${#locks[@]}${1:+,$1}}"
 }
 
 # window START-MS END-MS ['KIND FIELD...'...], with the members $counters.
@@ -223,6 +225,39 @@ basic() {
 		'blame stack=2 thread=2 cpu=1 reason=handover time=50000 count=0 samples=1' \
 		"blame $in_mmap cpu=2 reason=readers time=2900000000 min=1000 samples=100" \
 		'blame type=rwsem:R stack=7 process=2 thread=3 lock=4 cpu=2 holder=1 time=1500 samples=1'
+	end
+}
+
+# sleepy [ROW...]: one second with a lock and with sleeps, of which one is still open. Its stacks are
+#   1  a mutex in pipe_read      3  as 2, but brief    5  a timer in backup_flush
+#   2  a page, in a read         4  an NFS server      6  a waker in end_io, and 7 in backup_flush
+# The disk 65040 is vdb, and 2048 has no name.
+# shellcheck disable=SC2120
+sleepy() {
+	local columns=("${columns[@]}" evidence=none holder_run_state=unknown holder_process=0 holder_site=0
+		next=0 hold_time=0 hold_max=0 disk=0)
+	local locks=('0xa1 0xffff888100000040' '0xb1 - - folio 1' '0xb2 - - disk 2' '0xb3 - - rpc 3')
+	local objects=('0xb1 ext4 vdb1 12 /base/orders' '0xb2 - vdb' '0xb3 nfs - - - - - - - - - filer')
+	local sleep='sleep type=unknown process=1 thread=1' by_irq='reason=interrupt holder_stack=6'
+	local by_backup='reason=task holder_stack=7 holder_process=3 evidence=waker' name symbols=
+	local blocked=("$(asleep 1500 2000 stack=2)") sleeps=("$(asleep 1000 1300 stack=4 serial=1)")
+
+	header "\"host\":\"db1\",\"instance\":\"0x1\",\"stack_depth\":16,\"stall_min\":10000000,\"sample_hz\":400,\"sleep_min\":100000000,\"probes\":[${probes-\"sleeps\",\"bios\"}]"
+	for name in mutex_lock pipe_read vfs_read __schedule io_schedule folio_wait_bit_common filemap_read \
+		rpc_wait_bit_killable msleep backup_flush try_to_wake_up end_io; do
+		symbols+=$(frame $name 8)
+	done
+	list symbols "$symbols"'{"not_sampled":true}'
+	entries stacks '{"frames":['{1\,2\,3,4\,5\,6\,7\,3,4\,5\,6\,7\,13,4\,8\,3,4\,9\,10,11\,12,11\,10}']}'
+	window 1000 2000 'full time=7000000 count=7' 'blame holder_stack=5 time=6000000 samples=2' \
+		"$sleep stack=2 lock=2 disk=65040 $by_irq time=400000000 count=4 min=20000000 max=200000000" \
+		"$sleep stack=3 disk=65040 reason=not_sampled time=100000000 count=1000" \
+		"$sleep stack=2 process=2 thread=3 disk=2048 $by_backup time=150000000 count=30" \
+		"$sleep stack=4 thread=2 lock=4 $by_backup time=300000000" \
+		"$sleep stack=5 process=3 thread=4 $by_irq time=50000000 count=5" \
+		'load type=unknown process=3 lock=3 disk=65040 time=900000000000 count=9' \
+		'disk type=unknown lock=3 disk=65040 time=800000000000 count=8' "$@"
+	has="\"has_blocked\":true,\"has_sleeps\":true${has:+,$has}" snapshot 2000 ''
 	end
 }
 

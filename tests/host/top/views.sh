@@ -58,6 +58,26 @@ test_stacks_of_a_storm_are_from_samples() {
 	quit
 }
 
+test_sleeps_in_place_of_locks() {
+	sleepy >data
+	top
+	see '^Per second: 7.00 ms in 7 waits; 1 blocked'
+	press b
+	see '^Blocked, per second: 1.00 s in 1040 sleeps' '2 cause .* 5 waker' '65.0% .* blocked +folio_wait_bit_common'
+	press 2
+	see '^> .* 50.0% .* vdb +a page' '30.0% .* filer +an NFS server'
+	press Enter
+	see 'vdb a page' '^Wakers' '80.0% .* \(interrupt\)' 'folio of /base/orders'
+	press 5
+	see '45.0% .* backup_flush'
+	press b
+	see '^Behind holders, per second: 6.00 ms'
+	quit
+	top -Y blocked -t
+	see '50.0% .* 101 worker'
+	quit
+}
+
 test_sort_and_filter() {
 	top
 	see '\*wait/s'
