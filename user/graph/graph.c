@@ -384,6 +384,7 @@ void graph_init(struct graph *graph, const struct view *view)
 	struct view totals = view_part(&(struct view){ { { KEY_TYPE } }, 1 }, view);
 
 	*graph = (struct graph){};
+	totals.waits = VIEW_LOCKS;
 	totals.with_chains = true;
 	report_init(&graph->report, &totals);
 }

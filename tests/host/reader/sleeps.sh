@@ -120,6 +120,16 @@ test_page() {
 	assert_match "$(grep -A3 'Blocked sleeps by cause and device' <<<"$stdout")" '50.00%.*>a page<.*>vdb<'
 }
 
+test_the_pages_verdict_takes_no_sleep_for_a_lock() {
+	{
+		begin '"sleep_min":100000000,"probes":["sleeps"]'
+		window 1000 2000 'full time=7000 count=7' 'sleep type=unknown stack=5 process=1 thread=1 time=500 count=5'
+		has='"has_blocked":true,"has_sleeps":true' snapshot 2000 ''
+		end
+	} >data
+	assert_match "$(read_ -i data -Y blocked,mutex --format html)" '[^0-9]7 waits for locks'
+}
+
 test_diff() {
 	sleepy >old
 	sleepy 'sleep type=unknown stack=2 process=1 thread=1 disk=65040 time=250000000' >new
