@@ -8,12 +8,12 @@ lockmod-y += $(addprefix kmod/store/, budget.o cpu.o names.o sleepers.o stalls.o
 	tally.o waits.o)
 lockmod-y += $(addprefix kmod/sample/, blame.o holder.o holds.o ipi.o profile.o sampler.o \
 	stacks.o watch.o)
-lockmod-y += $(addprefix kmod/probe/, booking.o oops.o probes.o queue.o sched.o sleeps.o \
-	spinning.o tracepoints.o waking.o)
+lockmod-y += $(addprefix kmod/probe/, backlog.o booking.o oops.o probes.o queue.o sched.o \
+	sightings.o sleeps.o spinning.o tracepoints.o waking.o)
 lockmod-$(CONFIG_BLOCK) += kmod/probe/block.o kmod/store/disks.o
 lockmod-$(CONFIG_UNWINDER_ORC) += kmod/probe/rules.o
 lockmod-$(or $(CONFIG_UNWINDER_ORC),$(CONFIG_UNWINDER_FRAME_POINTER),$(CONFIG_ARM64)) += \
-	kmod/probe/unwind.o
+	kmod/probe/doubts.o kmod/probe/unwind.o
 lockmod-y += $(addprefix kmod/history/, ageing.o callers.o drain.o history.o pack.o \
 	workloads.o)
 lockmod-y += $(addprefix kmod/serve/, blocked.o blockers.o chain.o cpus.o inspect.o log.o \

@@ -75,6 +75,19 @@ static inline bool lm_in_module_area(const void *address)
 #endif
 }
 
+/* Whether code at @address is a module's or is generated, rather than the image's. */
+static inline bool lm_is_loaded_code(const void *address)
+{
+#ifdef CONFIG_ARM64
+	/* With KASLR all three lie in vmalloc space, where only the image is at a fixed offset. */
+	struct page *page = is_vmalloc_addr(address) ? vmalloc_to_page(address) : NULL;
+
+	return !page || page_to_pfn(page) != PHYS_PFN(__kimg_to_phys((unsigned long)address));
+#else
+	return lm_in_module_area(address);
+#endif
+}
+
 /* Whether the reserved @page, which is mapped at @address, belongs to the kernel's image. */
 static inline bool lm_in_kernel_image(const void *address, struct page *page)
 {
@@ -310,6 +323,27 @@ struct lm_waiter_head {
 #define LM_SEMAPHORE_QUEUE	offsetof(struct semaphore, wait_list.next)
 #endif
 
+#if defined(CONFIG_RWSEM_SPIN_ON_OWNER) && !defined(CONFIG_PREEMPT_RT)
+#define LM_RWSEM_SPINNERS	offsetof(struct rw_semaphore, osq)
+#else
+#define LM_RWSEM_SPINNERS	0
+#endif
+
+/* The owner field of a copy of what may be an rwsem, if a writer has it and others spin. */
+static inline struct task_struct *lm_rwsem_spun_on_writer(struct rw_semaphore *sem)
+{
+#if defined(CONFIG_RWSEM_SPIN_ON_OWNER) && !defined(CONFIG_PREEMPT_RT)
+	unsigned long owner = atomic_long_read(&sem->owner);
+	unsigned int last_spinner = atomic_read(&sem->osq.tail);
+
+	/* A CPU is in the queue by its number plus one. */
+	if (atomic_long_read(&sem->count) & LM_RWSEM_WRITER && !(owner & LM_RWSEM_OWNER_FLAGS) &&
+	    last_spinner && last_spinner <= nr_cpu_ids)
+		return (struct task_struct *)owner;
+#endif
+	return NULL;
+}
+
 /* A guest with dedicated CPUs, or with "nopvspin", has native spinlocks. */
 static __always_inline bool lm_spinlocks_are_paravirtual(void)
 {
@@ -335,27 +369,31 @@ static inline bool lm_spinlock_has_pending(const void *lock)
 #endif
 }
 
-/* Whether the next to get a spinlock, which the caller holds, has been traced and has queued. */
-static __always_inline bool lm_spinlock_has_queue(const void *lock)
+/* The word that shows the queue of a spinlock, or of an @rwlock, which the caller holds. */
+static __always_inline u32 lm_queue_word(const void *lock, bool rwlock)
 {
+#ifdef CONFIG_QUEUED_RWLOCKS
+	if (unlikely(rwlock))
+		return READ_ONCE(*(const u32 *)(lock + offsetof(arch_rwlock_t, wait_lock)));
+#endif
 #ifdef _Q_TAIL_MASK
-	u32 word = READ_ONCE(*(const u32 *)lock);
-
-	/* In a paravirtual spinlock, it is the head of the queue that sets the pending bit. */
-	return word & _Q_TAIL_MASK && (!(word & _Q_PENDING_MASK) || lm_spinlocks_are_paravirtual());
+	return READ_ONCE(*(const u32 *)lock);
 #else
-	return false;
+	return 0;
 #endif
 }
 
-/* Likewise for an rwlock, whose waiters are all traced before they queue. */
-static __always_inline bool lm_rwlock_has_queue(const void *lock)
+/* Whether that word says that the next to get the lock has been traced and has queued. */
+static inline bool lm_queue_has_waiter(u32 word, bool rwlock)
 {
-#ifdef CONFIG_QUEUED_RWLOCKS
-	return READ_ONCE(*(const u32 *)(lock + offsetof(arch_rwlock_t, wait_lock)));
-#else
-	return false;
+#ifdef _Q_TAIL_MASK
+	/* In a paravirtual spinlock, it is the head of the queue that sets the pending bit. */
+	if (!rwlock)
+		return word & _Q_TAIL_MASK &&
+		       (!(word & _Q_PENDING_MASK) || lm_spinlocks_are_paravirtual());
 #endif
+	/* An rwlock's waiters are all traced before they queue. */
+	return word;
 }
 
 /* The member that is the spinlock inside a lock, or else one that no such wait is for. */
@@ -390,6 +428,20 @@ static __always_inline bool lm_rwlock_has_queue(const void *lock)
 #else
 #define LM_HRTIMER_NOW		ktime_t
 #endif
+
+/*
+ * In a probe on a hard interrupt's tracepoint: whether the interrupted code had preemption or
+ * softirqs off. Before 7.0 the tracepoint adds to the count itself. Without a count, it is false.
+ */
+static inline bool lm_interrupted_atomic(void)
+{
+	unsigned int count = preempt_count();
+
+#ifndef LM_HAVE_SRCU_TRACEPOINTS
+	count -= PREEMPT_DISABLE_OFFSET;
+#endif
+	return IS_ENABLED(CONFIG_PREEMPT_COUNT) && count & (PREEMPT_MASK | SOFTIRQ_MASK);
+}
 
 static inline unsigned long lm_hrtimer_function(struct hrtimer *timer)
 {
@@ -469,9 +521,9 @@ static inline const char *lm_cgroup_name(struct cgroup *cgroup, int level) { ret
  * copy. stack_trace_save_tsk() would not do: 6.1 does not export it, and it drops the
  * locking functions.
  *
- * lm_arch_unwind_interrupt() runs in an interrupt or an NMI, and if it can, stays out of
- * what was interrupted. The frame-pointer unwinder dumps the stack to the log when it
- * finds a task switch there.
+ * lm_arch_unwind_current() walks the stack that it runs on. In an interrupt or an NMI, if it
+ * can, it stays out of what was interrupted. The frame-pointer unwinder dumps the stack to the
+ * log when it finds a task switch there.
  *
  * lm_arch_interrupted_ip() runs in an interrupt. It returns the instruction that was
  * interrupted or, if that is in a @softirq, the one that the softirq interrupted.
@@ -512,8 +564,6 @@ static inline bool lm_syscall_is_outermost(void)
 #endif
 }
 
-/* The frame that follows an exception's entry is the interrupted instruction. */
-#define LM_EXACT_IP_AFTER_ENTRY true
 /* The most words below a return address that are its caller's saved registers. */
 #define LM_SAVED_REGISTERS	6
 /* Code holds the low half of a static object's address as it is. */
@@ -568,18 +618,19 @@ static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigne
 	return nr;
 }
 
-static inline unsigned int lm_arch_unwind_interrupt(unsigned long *ips, unsigned int max)
+static inline unsigned int lm_arch_unwind_current(unsigned long *ips, unsigned int max)
 {
 	struct unwind_state state;
 	unsigned int nr = 0;
 
-	for (unwind_start(&state, current, NULL, NULL);
-	     nr < max && !unwind_done(&state) && !unwind_get_entry_regs(&state, NULL);
+	for (unwind_start(&state, current, NULL, NULL); nr < max && !unwind_done(&state);
 	     unwind_next_frame(&state)) {
-		ips[nr] = unwind_get_return_address(&state);
-		if (!ips[nr])
+		bool interrupted = unwind_get_entry_regs(&state, NULL);
+		unsigned long ip = unwind_get_return_address(&state);
+
+		if (!ip || (interrupted && !in_task()))
 			break;
-		nr++;
+		ips[nr++] = ip + interrupted;
 	}
 	return nr;
 }
@@ -651,7 +702,6 @@ static inline void lm_arch_find_irq_stack(unsigned long *begin, unsigned long *e
 	}
 }
 #else
-#define LM_EXACT_IP_AFTER_ENTRY false
 #define LM_SAVED_REGISTERS	0
 #define LM_ADDRESSES_IN_CODE	false
 
@@ -725,7 +775,7 @@ static inline unsigned int lm_arch_unwind_copy(struct task_struct *task, unsigne
 }
 #endif
 
-static inline unsigned int lm_arch_unwind_interrupt(unsigned long *ips, unsigned int max)
+static inline unsigned int lm_arch_unwind_current(unsigned long *ips, unsigned int max)
 {
 	return stack_trace_save(ips, max, 0);
 }

@@ -14,6 +14,7 @@ lockmod-features += $(call lockmod-has,HRTIMER_NOW_POINTER,'ktime_t .now',trace/
 lockmod-features += $(call lockmod-has,SCHED_DELAYED,sched_delayed,linux/sched.h)
 lockmod-features += $(call lockmod-has,LINUX_FILELOCK,file_lock,linux/filelock.h)
 lockmod-features += $(call lockmod-has,FILE_LOCK_CORE,file_lock_core,linux/filelock.h)
+lockmod-features += $(call lockmod-has,SRCU_TRACEPOINTS,srcu_fast_notrace,linux/tracepoint.h)
 
 lockmod-exports = $(shell grep -qsw $(2) $(objtree)/Module.symvers && echo -DLM_HAVE_$(1))
 lockmod-features += $(call lockmod-exports,CPUSET_ISOLATED,cpuset_cpu_is_isolated)

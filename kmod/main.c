@@ -16,11 +16,13 @@
 #include "history/drain.h"
 #include "lib/clock.h"
 #include "lib/code.h"
+#include "probe/backlog.h"
 #include "probe/block.h"
 #include "probe/oops.h"
 #include "probe/probes.h"
 #include "probe/rules.h"
 #include "probe/sched.h"
+#include "probe/sightings.h"
 #include "probe/spinning.h"
 #include "sample/blame.h"
 #include "sample/sampler.h"
@@ -57,6 +59,8 @@ static const struct {
 	{ lm_watches_init, lm_watches_uninit },
 	{ lm_blame_init, lm_blame_uninit },
 	{ lm_sampler_init, lm_sampler_uninit },
+	{ lm_sightings_init, lm_sightings_uninit },
+	{ lm_backlog_init, lm_backlog_uninit },
 	{ lm_drain_init, lm_drain_uninit },
 	{ lm_retire_init, lm_retire_uninit },
 	{ lm_blocked_init, NULL },

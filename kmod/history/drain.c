@@ -15,6 +15,8 @@
 #include "history/drain.h"
 #include "history/pack.h"
 #include "history/workloads.h"
+#include "probe/backlog.h"
+#include "probe/queue.h"
 #include "sample/blame.h"
 #include "store/cpu.h"
 #include "store/disks.h"
@@ -37,6 +39,8 @@ static DEFINE_SPINLOCK(published_lock);
 /* The window that has been flipped and not yet collected, if pending. */
 static struct lm_span closing;
 static bool pending;
+/* The drains that were put off before their flip, for the next window to count. */
+static u64 late_flushes;
 
 static struct task_struct *thread;
 
@@ -132,6 +136,10 @@ bool lm_drain(void)
 
 	if (pending && !collect())
 		return false;
+	if (!lm_backlog_flush()) {
+		late_flushes++;
+		return false;
+	}
 
 	/* The shared table that is not in use is empty, and free to merge in. */
 	lm_ageing_make_room(lm_retired_table(), lm_cpus_used());
@@ -140,8 +148,11 @@ bool lm_drain(void)
 		.start = lifetime.span.end,
 		.end = ktime_get_ns(),
 		.wall = ktime_get_real_ns(),
+		.counters[LOCKMOD_COUNTER_LATE_DRAINS] = late_flushes,
 	};
+	late_flushes = 0;
 	pending = true;
+	lm_queue_carry_over(&lm_shared_tables[lm_half]);
 	lm_cpus_flip();
 	return collect();
 }

@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Kernel addresses: the module and the function that hold one, and its opaque id. */
 #include <linux/hash.h>
+#include <linux/jiffies.h>
 #include <linux/kallsyms.h>
 #include <linux/module.h>
 #include <linux/random.h>
+#include <linux/sched/task.h>
 #include <linux/siphash.h>
 
 #include "compat.h"
 #include "lib/code.h"
 #include "lib/peek.h"
+#include "lib/record.h"
 #include "lockmod.h"
 #include "lockmod_functions.h"
 
 #define MAX_MODULES	4096
 #define MAX_LOCK_COPIES	64
+#define FUNCTION_BLOCK	512
+#define FUNCTION_SETS	1024
+#define FUNCTION_WAYS	4
 
 unsigned long lm_code_generation __read_mostly;
 
@@ -187,6 +193,7 @@ static unsigned int role_of(const char *name)
 static struct lock_copy {
 	unsigned long start, size;
 } lock_copies[MAX_LOCK_COPIES];
+static unsigned int lock_copies_used;	/* those from here on have always been free */
 
 static bool add_lock_copies(struct module *mod, unsigned long unused)
 {
@@ -205,6 +212,8 @@ static bool add_lock_copies(struct module *mod, unsigned long unused)
 			copy++;
 		if (copy == lock_copies + MAX_LOCK_COPIES)
 			break;
+		if (copy == lock_copies + lock_copies_used)
+			WRITE_ONCE(lock_copies_used, lock_copies_used + 1);
 		WRITE_ONCE(copy->start, kallsyms_symbol_value(symbol));
 		/* Pairs with the acquire in is_lock_copy(). */
 		smp_store_release(&copy->size, symbol->st_size);
@@ -217,7 +226,7 @@ static bool is_lock_copy(unsigned long address)
 	const struct lock_copy *copy;
 	unsigned long size;
 
-	for (copy = lock_copies; copy < lock_copies + MAX_LOCK_COPIES; copy++) {
+	for (copy = lock_copies; copy < lock_copies + READ_ONCE(lock_copies_used); copy++) {
 		/* Pairs with the release in add_lock_copies(). */
 		size = smp_load_acquire(&copy->size);
 		if (size && address - READ_ONCE(copy->start) < size)
@@ -232,6 +241,9 @@ void lm_code_change(struct module *mod, bool coming)
 	struct lock_copy *copy;
 	unsigned int i;
 
+	/* It has been taken in as it came, and its code is running. */
+	if (mod && mod->state == MODULE_STATE_LIVE)
+		return;
 	for (copy = lock_copies; mod && copy < lock_copies + MAX_LOCK_COPIES; copy++)
 		if (within_module(copy->start, mod))
 			WRITE_ONCE(copy->size, 0);
@@ -241,35 +253,84 @@ void lm_code_change(struct module *mod, bool coming)
 	else if (coming)
 		add_lock_copies(mod, 0);
 	rcu_read_unlock();
-	/* The shift gives the address its upper bits back. */
 	for (i = 0; i < ARRAY_SIZE(lm_roles); i++)
-		if (lm_in_module_area((void *)((long)READ_ONCE(lm_roles[i]) >> BITS_PER_BYTE)))
-			WRITE_ONCE(lm_roles[i], 0);
+		WRITE_ONCE(lm_roles[i], 0);
 }
 
-static noinline unsigned int look_up_in_image(unsigned long address)
+/* The extent and the facts of a function, in one word. */
+union function {
+	struct {
+		s32 start;	/* from init_task, which is in the image */
+		u32 size : 24, facts : 8;
+	};
+	u64 word;
+};
+
+/* A function is kept in the set of each block of text in which it has been asked about. */
+static u64 known[FUNCTION_SETS][FUNCTION_WAYS] __aligned(FUNCTION_WAYS * sizeof(u64));
+
+/* Any context: kallsyms takes no lock. */
+static noinline union function find_function(unsigned long address, s32 place)
 {
+	union function function = { .start = place, .size = 1 };
+	unsigned int offset, size;
 	char name[KSYM_SYMBOL_LEN];
+	const char *plus;
 
 	lm_sprint_symbol(name, address);
-	if (strchr(name, '['))
-		return LM_ROLE_NONE;
+	plus = strchr(name, '+');
+	if (!plus || strchr(plus, '[') || sscanf(plus, "+%x/%x", &offset, &size) != 2)
+		return function;
+	if (offset < size && size < BIT(24)) {
+		function.start -= offset;
+		function.size = size;
+	}
+	function.facts = role_of(name);
 	if (lm_name_is_among(lockmod_lock_functions, name) ||
-		    lm_name_is_among(lockmod_rq_lock_functions, name))
-		return role_of(name) | LM_FUNCTION_LOCKS;
-	return role_of(name);
+	    lm_name_is_among(lockmod_rq_lock_functions, name))
+		function.facts |= LM_FUNCTION_LOCKS;
+	return function;
 }
 
-/* Any context: kallsyms takes no lock. Only the image's functions have roles. */
+/* Only the image's functions have roles. */
+static unsigned int facts_at(unsigned long address)
+{
+	u64 *set = known[address / FUNCTION_BLOCK % FUNCTION_SETS];
+	long place = address - (unsigned long)&init_task;
+	union function function;
+	unsigned int way;
+
+	for (way = 0; way < FUNCTION_WAYS && (function.word = READ_ONCE(set[way])); way++)
+		if ((unsigned long)(place - function.start) < function.size)
+			return function.facts;
+	if (lm_is_loaded_code((void *)address) || place != (s32)place)
+		return is_lock_copy(address) ? LM_FUNCTION_LOCKS : LM_ROLE_NONE;
+	function = find_function(address, place);
+	if (way == FUNCTION_WAYS)
+		way = lm_mix(address, jiffies) % FUNCTION_WAYS;
+	WRITE_ONCE(set[way], function.word);
+	return function.facts;
+}
+
+/* Any context. As lm_function_role(), for an address that is unlikely to come again. */
+unsigned int lm_interrupted_role(unsigned long ip)
+{
+	return facts_at(ip) & ~LM_FUNCTION_LOCKS;
+}
+
+/* Any context. Two busy addresses with one slot must not keep taking its line from every CPU. */
 unsigned int lm_function_look_up(unsigned long address)
 {
-	unsigned int facts;
+	unsigned long *slot = &lm_roles[hash_long(address, LM_ROLE_BITS)], now = jiffies;
+	static unsigned long last_eviction ____cacheline_aligned;
+	unsigned int facts = facts_at(address);
 
-	if (lm_in_module_area((void *)address))
-		facts = is_lock_copy(address) ? LM_FUNCTION_LOCKS : LM_ROLE_NONE;
-	else
-		facts = look_up_in_image(address);
-	WRITE_ONCE(lm_roles[hash_long(address, LM_ROLE_BITS)], address << BITS_PER_BYTE | facts);
+	if (READ_ONCE(*slot)) {
+		if (READ_ONCE(last_eviction) == now)
+			return facts;
+		WRITE_ONCE(last_eviction, now);
+	}
+	WRITE_ONCE(*slot, address << BITS_PER_BYTE | facts);
 	return facts;
 }
 

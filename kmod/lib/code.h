@@ -63,6 +63,7 @@ static __always_inline bool lm_function_locks(unsigned long address)
 	return lm_function_facts(address) & LM_FUNCTION_LOCKS;
 }
 
+unsigned int lm_interrupted_role(unsigned long ip);
 struct module *lm_module_at(unsigned long address);
 void lm_sprint_symbol(char *text, unsigned long address);
 bool lm_name_is_among(const char *const *list, const char *name);

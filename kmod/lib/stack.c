@@ -43,6 +43,40 @@ bool lm_ip_is_entry(unsigned long ip)
 	return filter_irq_stacks(ips, ARRAY_SIZE(ips)) == 1;
 }
 
+/* Whether a word is @address, or at most @below less. The words may be those of a live stack. */
+bool lm_words_point_at(const unsigned long *words, unsigned int nr, unsigned long address,
+		       unsigned long below)
+{
+	while (nr--)
+		if (address - READ_ONCE_NOCHECK(words[nr]) <= below)
+			return true;
+	return false;
+}
+
+/*
+ * Likewise, for the registers that are saved below the return addresses of @stack, from @frame on.
+ * The rest of a frame may hold what an earlier call left there.
+ */
+bool lm_registers_point_at(const struct lm_stack *stack, unsigned int frame,
+			   const unsigned long *words, unsigned int nr, unsigned long address,
+			   unsigned long below)
+{
+	unsigned int saved, i;
+
+	if (!LM_SAVED_REGISTERS)
+		return lm_words_point_at(words, nr, address, below);
+	for (i = 0; i < nr && frame < lm_stack_depth(stack); i++) {
+		/* An interrupted instruction is stored plus one. */
+		if (stack->ips[frame] - READ_ONCE_NOCHECK(words[i]) > 1)
+			continue;
+		saved = min_t(unsigned int, i, LM_SAVED_REGISTERS);
+		if (lm_words_point_at(words + i - saved, saved, address, below))
+			return true;
+		frame++;
+	}
+	return false;
+}
+
 /*
  * How many frames come before the first return address that a tracer has replaced by its
  * trampoline. Only @task itself can safely ask for the true one, and even it gets no answer where
@@ -68,10 +102,10 @@ static unsigned int frames_above_trampoline(struct task_struct *task, const unsi
  */
 void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
 {
-	unsigned int max = lm_params.frames + LM_OWN_FRAMES, own = 0, nr, i;
+	unsigned int max = lm_params.frames + LM_OWN_FRAMES, own = 0, nr;
 	unsigned long *ips = stack->ips;
 
-	nr = in_task() ? stack_trace_save(ips, max, 0) : lm_arch_unwind_interrupt(ips, max);
+	nr = lm_arch_unwind_current(ips, max);
 	while (own < nr && ips[own] != first_ip)
 		own++;
 	nr = frames_above_trampoline(current, ips + own, min(nr - own, lm_params.frames));
@@ -79,9 +113,6 @@ void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
 
 	if (!in_task())
 		nr = filter_irq_stacks(ips, nr);
-	else if (LM_EXACT_IP_AFTER_ENTRY)
-		for (i = 0; (i += filter_irq_stacks(ips + i, nr - i)) < nr;)
-			ips[i]++;
 	lm_stack_seal(stack, nr);
 }
 

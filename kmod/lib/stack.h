@@ -43,6 +43,11 @@ struct lm_raw_stack {
 unsigned int lm_stack_role(const struct lm_stack *stack, unsigned int first, unsigned int last);
 bool lm_sleeper_role(struct task_struct *task, unsigned int *role);
 bool lm_ip_is_entry(unsigned long ip);
+bool lm_words_point_at(const unsigned long *words, unsigned int nr, unsigned long address,
+		       unsigned long below);
+bool lm_registers_point_at(const struct lm_stack *stack, unsigned int frame,
+			   const unsigned long *words, unsigned int nr, unsigned long address,
+			   unsigned long below);
 void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip);
 void lm_stack_save_from(struct lm_stack *stack, unsigned long ip, unsigned long *trace);
 void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace);

@@ -263,26 +263,42 @@ static void copy_part(void *to, struct lm_table *table, u32 ref)
 	memcpy(to, table->base + ref, rec->size);
 }
 
-/*
- * Reserves a stall for a @wait that has been booked, and copies all but its holder. Returns NULL
- * if it is dropped. Beyond its rate, a CPU keeps only a stall that is much longer than its last.
- */
-struct lm_detail *lm_booking_start_stall(struct lm_cpu *cpu, struct lm_buffer *buffer,
-					 struct lm_wait *wait, u64 time, bool aborted)
+static void drop_stall(struct lm_buffer *buffer)
 {
-	const struct lm_context *context = lm_deref(buffer->shared->base, wait->refs.context);
-	struct lm_detail *detail = NULL;
+	lm_stalls_drop(&lm_stalls);
+	lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
+}
 
+/* Beyond its rate, a CPU drops a stall unless that is much longer than its last. */
+bool lm_booking_admits_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
+			     u64 time)
+{
 	if (lm_update_nested(cpu) ||
 	    lm_rate_take(&cpu->stalls, wait->start + time, STALL_INTERVAL_NS,
-			 STALL_BURST * STALL_INTERVAL_NS) || time > 2 * cpu->last_stall)
-		detail = lm_stalls_reserve(&lm_stalls, time);
-	if (!detail) {
-		lm_stalls_drop(&lm_stalls);
-		lm_count(buffer, LOCKMOD_COUNTER_LOST_STALLS);
-		return NULL;
+			 STALL_BURST * STALL_INTERVAL_NS) || time > 2 * cpu->last_stall) {
+		cpu->last_stall = time;
+		return true;
 	}
-	cpu->last_stall = time;
+	drop_stall(buffer);
+	return false;
+}
+
+/* Returns a stall to fill in and commit, or NULL if it has been dropped. */
+struct lm_detail *lm_booking_reserve_stall(struct lm_buffer *buffer, u64 time)
+{
+	struct lm_detail *detail = lm_stalls_reserve(&lm_stalls, time);
+
+	if (!detail)
+		drop_stall(buffer);
+	return detail;
+}
+
+/* Copies all but the holder of a @wait that has been booked. */
+void lm_booking_describe(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, bool aborted,
+			 struct lm_detail *detail)
+{
+	const struct lm_context *context = lm_deref(buffer->shared->base, wait->refs.context);
+
 	detail->aborted = aborted;
 	detail->start = wait->start;
 	detail->end = wait->start + time;
@@ -299,5 +315,4 @@ struct lm_detail *lm_booking_start_stall(struct lm_cpu *cpu, struct lm_buffer *b
 	} else {
 		lm_detail_set_waiter(detail, current);
 	}
-	return detail;
 }

@@ -78,7 +78,10 @@ static __always_inline bool lm_booking_is_plain(struct lm_update up, struct lm_w
 
 void lm_booking_end(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time,
 		    u64 spin, bool aborted);
-struct lm_detail *lm_booking_start_stall(struct lm_cpu *cpu, struct lm_buffer *buffer,
-					 struct lm_wait *wait, u64 time, bool aborted);
+bool lm_booking_admits_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
+			     u64 time);
+struct lm_detail *lm_booking_reserve_stall(struct lm_buffer *buffer, u64 time);
+void lm_booking_describe(struct lm_buffer *buffer, struct lm_wait *wait, u64 time, bool aborted,
+			 struct lm_detail *detail);
 
 #endif

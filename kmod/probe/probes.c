@@ -14,6 +14,7 @@
 
 #include "lib/clock.h"
 #include "lib/owner.h"
+#include "probe/backlog.h"
 #include "probe/booking.h"
 #include "probe/probes.h"
 #include "probe/queue.h"
@@ -58,14 +59,14 @@ static __always_inline void begin_spinning(struct lm_update up, unsigned long lo
 	unsigned int depth = up.cpu->spin_depth;
 	struct lm_wait *wait = lm_spin_wait(up.cpu, depth);
 
+	if (unlikely(lm_backlog_pending()))
+		lm_backlog_work(up.buffer);
 	WRITE_ONCE(up.cpu->spin_depth, depth + 1);
 	barrier();
 	if (unlikely(depth >= LM_SPIN_WAITS)) {
 		lm_count(up.buffer, LOCKMOD_COUNTER_NO_SLOT);
 		return;
 	}
-	wait->preempt_count = preempt_count();
-	wait->note = lm_acquisition(up.cpu, lock);
 	lm_booking_begin(up, wait, type_of(flags), lock);
 	open_wait(wait);
 }
@@ -151,16 +152,16 @@ static void describe_main_holder(struct lm_wait *wait, struct lm_detail *detail)
 }
 
 static void keep_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time,
-		       bool spun, bool aborted)
+		       bool aborted)
 {
-	struct lm_detail *detail = lm_booking_start_stall(cpu, buffer, wait, time, aborted);
+	struct lm_detail *detail = NULL;
 
+	if (lm_booking_admits_stall(cpu, buffer, wait, time))
+		detail = lm_booking_reserve_stall(buffer, time);
 	if (!detail)
 		return;
-	if (spun)
-		lm_queue_main_holder(cpu, buffer, wait, detail);
-	else
-		describe_main_holder(wait, detail);
+	lm_booking_describe(buffer, wait, time, aborted, detail);
+	describe_main_holder(wait, detail);
 	lm_stalls_commit(detail);
 }
 
@@ -198,16 +199,14 @@ static void end_spin(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wai
 	u64 time = lm_elapsed(wait->start, now);
 
 	close_and_book(cpu, buffer, wait, now, time, ret);
-	cpu->spin_credit -= time;
-	if (time >= lm_params.stall_ns)
-		keep_stall(cpu, buffer, wait, time, true, ret);
 	/* The credit and the notes belong to the update that an NMI has interrupted. */
-	if (lm_update_nested(cpu))
-		return;
-	if (cpu->spin_credit < 0)
-		lm_queue_sample(cpu, buffer, wait, time);
-	if (!ret)
-		lm_queue_note(wait, now, time);
+	if (!lm_update_nested(cpu)) {
+		cpu->spin_credit -= time;
+		if (!ret)
+			lm_queue_note(cpu, wait, now);
+	}
+	if (time >= lm_params.stall_ns || cpu->spin_credit < 0)
+		lm_backlog_add(cpu, buffer, wait, time, ret);
 }
 
 static void end_sleep(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 now,
@@ -221,7 +220,7 @@ static void end_sleep(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wa
 	if (lm_blame_has_visited(wait))
 		tell_sampler(wait, now, !ret);
 	if (time >= lm_params.stall_ns)
-		keep_stall(cpu, buffer, wait, time, false, ret);
+		keep_stall(cpu, buffer, wait, time, ret);
 }
 
 /* Returns false if the wait is not one that spins. */
@@ -295,7 +294,7 @@ static __always_inline bool end_plain_spin(struct lm_update up, struct lm_wait *
 	OPTIMIZER_HIDE_VAR(time);
 	if (unlikely(!lm_booking_is_plain(up, wait, time) || (s64)time > up.cpu->spin_credit))
 		return false;
-	lm_queue_note(wait, now, time);
+	lm_queue_note(up.cpu, wait, now);
 	close_plain(wait, now);
 	up.cpu->spin_credit -= time;
 	lm_tally_add(wait->tally, time, time);

@@ -1,121 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/task.h"
 #include "probe/queue.h"
-#include "sample/sampler.h"
 
-/* The most moments of one wait that are looked at. */
-#define MAX_SAMPLES	4
+/* What a search costs, roughly in instructions. */
+#define CPU_COST	20
+#define NOTE_COST	30
+#define MOMENT_COST	15
+/* An open wait is searched at one go, with interrupts off. */
+#define OPEN_WAIT_BUDGET 10000
 
-/* A waiter, as far as it shows that the queue was not empty. */
-struct span {
-	unsigned long lock;
-	unsigned int cpu;
-	u64 start, end;
-	u8 type;		/* if it got this lock at the end; else unknown */
-};
-
-struct hold {
-	struct lm_acquisition note;
-	struct lm_cpu *cpu;
-	u64 until;		/* the next acquisition */
-	u8 next_type;		/* and its type */
-	/* Once it is identified. */
-	struct task_struct *task;	/* NULL in an interrupt */
-	struct lm_stack site;
-};
-
-static bool read_note(struct lm_cpu *cpu, unsigned long lock, struct lm_acquisition *copy)
+/* @note is of @cpu, which began to wait for the same lock again at @released_by. */
+static void consider(struct lm_queue_search *search, unsigned int i,
+		     const struct lm_acquisition *note, unsigned int cpu, u64 released_by)
 {
-	struct lm_acquisition *note = lm_acquisition(cpu, lock);
-	/* Pairs with the release in lm_queue_note(). */
-	u64 end = smp_load_acquire(&note->end);
+	struct lm_queue_hold *hold = &search->holds[i];
 
-	/* A torn copy is thrown away. */
-	data_race(*copy = *note);
-	/* Pairs with the barrier in lm_queue_note(). */
-	smp_rmb();
-	return end != U64_MAX && READ_ONCE(note->end) == end;
-}
-
-/* Finds the last acquisition before @moment. Returns false unless it is sure to be the last. */
-static bool find_hold(const struct span *waiter, u64 moment, struct hold *hold)
-{
-	u64 queued_since = waiter->start, last_arrival = 0, overwritten = 0;
-	struct lm_acquisition note;
-	struct lm_cpu *cpu;
-
-	hold->note.end = 0;
-	hold->until = waiter->end;
-	hold->next_type = waiter->type;
-	lm_for_each_cpu(cpu) {
-		if (!read_note(cpu, waiter->lock, &note))
-			return false;
-		if (note.lock != waiter->lock) {
-			overwritten = max(overwritten, note.end);
-		} else if (note.end > moment) {
-			overwritten = max(overwritten, note.replaced);
-			queued_since = min(queued_since, note.end - note.time);
-			last_arrival = max(last_arrival, note.end - note.time);
-			if (note.end < hold->until) {
-				hold->until = note.end;
-				hold->next_type = note.type;
-			}
-		} else if (note.end > hold->note.end) {
-			hold->note = note;
-			hold->cpu = cpu;
+	if (note->end > search->moments[i]) {
+		hold->queued_since = min(hold->queued_since, note->start);
+		if (note->end < hold->until) {
+			hold->until = note->end;
+			hold->next_type = note->type;
 		}
+	} else if (note->end > hold->note.end) {
+		hold->note = *note;
+		hold->cpu = cpu;
+		hold->released_by = released_by;
+	} else if (note->end == hold->note.end) {
+		/* The clock is too coarse to tell which came last. */
+		search->lost = max(search->lost, note->end);
 	}
-	/* A CPU that came later has passed the waiter, and may have had the lock before too. */
-	if (last_arrival > max(waiter->start, hold->note.end))
-		return false;
-	return hold->note.end > max(queued_since, overwritten) && hold->cpu->id != waiter->cpu;
 }
 
-/* Gets the stack of a hold's wait, from its context or else from its slot. */
-static void recall_site(struct hold *hold, struct lm_buffer *ours)
+/* Goes back as far as the best hold so far of the first moment. Returns the cost. */
+static int search_cpu(struct lm_queue_search *search, struct lm_acquisitions *all, unsigned int cpu)
 {
-	const struct lm_acquisition *note = &hold->note;
-	const struct lm_context *context = NULL;
-	union lm_traits traits;
-	unsigned int depth;
+	/* Pairs with the release in lm_queue_note(). */
+	u64 link = smp_load_acquire(lm_acquisition_chain(all, search->waiter.lock));
+	unsigned int left = LM_ACQUISITIONS, i;
+	u64 released_by = U64_MAX;
+	struct lm_acquisition note;
+	int cost = 0;
 
-	if (ours && note->generation == ours->generation)
-		context = lm_deref(ours->shared->base, note->context);
-	if (context && context->stack) {
-		const struct lm_stack *stack = ours->shared->base + context->stack;
-
-		memcpy(&hold->site, stack, stack->rec.size);
-		return;
+	for (; link && lm_link_time(link) >= search->holds[0].note.end; link = note.previous) {
+		if (!left-- || !lm_link_read(all, link, &note)) {
+			search->lost = max(search->lost, lm_link_time(link));
+			break;
+		}
+		cost += NOTE_COST;
+		if (note.lock != search->waiter.lock)
+			continue;
+		/* Once the waiter has let go, a CPU can get the lock after it has been searched. */
+		for (i = 0; note.end <= search->waiter.end && i < search->nr; i++)
+			consider(search, i, &note, cpu, released_by);
+		cost += i * MOMENT_COST;
+		released_by = note.start;
 	}
-	for (depth = 0; depth < LM_SPIN_WAITS; depth++)
-		if (lm_wait_read_acquired(lm_spin_wait(hold->cpu, depth), note->task, note->lock,
-					  &traits, &hold->site) == note->end)
-			return;
-	lm_stack_seal(&hold->site, 0);
+	return cost;
 }
 
-/* Returns false if the hold's task is gone. */
-static bool identify(struct hold *hold, struct lm_buffer *ours)
+static enum lockmod_reason reason_at(const struct lm_queue_search *search, unsigned int i)
 {
+	const struct lm_queue_hold *hold = &search->holds[i];
 	unsigned int interrupts = NMI_MASK | HARDIRQ_MASK;
-	struct task_struct *task = hold->note.task;
 
-	if (task != READ_ONCE(hold->cpu->idle) &&
-	    (!lm_task_alive(task) || READ_ONCE(task->start_time) > hold->note.end))
-		return false;
-	/* On PREEMPT_RT a softirq is a holder like any other. */
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		interrupts |= SOFTIRQ_OFFSET;
-	hold->task = hold->note.preempt_count & interrupts ? NULL : task;
-	recall_site(hold, ours);
-	return true;
-}
-
-/* Who held the lock at @moment. @ours is the buffer of the caller's update, if it is in one. */
-static enum lockmod_reason holder_at(const struct span *waiter, u64 moment, struct lm_buffer *ours,
-				     struct hold *hold)
-{
-	if (!find_hold(waiter, moment, hold))
+	if (hold->note.end <= max(hold->queued_since, search->lost) ||
+	    hold->released_by <= search->moments[i] || hold->cpu == search->waiter.cpu)
 		return LOCKMOD_REASON_NO_OWNER;
 	/* Others can join a reader without queueing, and stay longer. */
 	if (hold->note.type == LOCKMOD_TYPE_RWLOCK_READ)
@@ -123,116 +72,289 @@ static enum lockmod_reason holder_at(const struct span *waiter, u64 moment, stru
 	/* Readers can get in between two writers with no trace. They would not hold up a reader. */
 	if (hold->note.type == LOCKMOD_TYPE_RWLOCK_WRITE && hold->next_type != LOCKMOD_TYPE_RWLOCK_READ)
 		return LOCKMOD_REASON_NO_OWNER;
-	if (!hold->note.has_queue || !identify(hold, ours))
+	if (!lm_queue_has_waiter(hold->note.queue, hold->note.type == LOCKMOD_TYPE_RWLOCK_WRITE))
 		return LOCKMOD_REASON_NO_OWNER;
-	return hold->task ? LOCKMOD_REASON_TASK : LOCKMOD_REASON_INTERRUPT;
+	/* On PREEMPT_RT a softirq is a holder like any other. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+		interrupts |= SOFTIRQ_OFFSET;
+	return hold->note.preempt_count & interrupts ? LOCKMOD_REASON_INTERRUPT : LOCKMOD_REASON_TASK;
 }
 
-/* The spinlock inside an rwlock only keeps its waiters in line: they wait for the rwlock. */
-static struct span span_of(struct lm_cpu *cpu, struct lm_wait *wait, u64 time)
+static void add_sighting(struct lm_queue_search *search, unsigned int cpu)
 {
-	struct span span = { wait->lock, cpu->id, wait->start, wait->start + time, wait->traits.type };
-	struct lm_wait *outer = (void *)wait - lm_wait_size;
+	struct lm_sighted seen;
 
-	if ((void *)outer >= cpu->spin_waits && outer->traits.type != LOCKMOD_TYPE_SPINLOCK &&
-	    wait->lock - outer->lock < sizeof(arch_rwlock_t))
-		span.lock = outer->lock;
-	return span;
-}
-
-static u64 time_behind(const struct span *waiter, const struct hold *hold)
-{
-	return lm_elapsed(max(waiter->start, hold->note.end), hold->until);
-}
-
-static void charge_moment(struct lm_buffer *buffer, const struct span *waiter, u64 moment,
-			  struct lm_key key, u64 time)
-{
-	struct lm_charge charge = { time, waiter->end - waiter->start, .samples = 1, .first = true };
-	struct lm_thread thread;
-	struct hold hold;
-
-	key.traits.reason = holder_at(waiter, moment, buffer, &hold);
-	if (key.traits.reason == LOCKMOD_REASON_TASK) {
-		lm_holder_describe(&thread, hold.task);
-		key.holder = &thread;
-		key.holder_task = hold.task;
-	}
-	if (key.holder || key.traits.reason == LOCKMOD_REASON_INTERRUPT) {
-		key.traits.evidence = LOCKMOD_EVIDENCE_QUEUE;
-		key.traits.run_state = LOCKMOD_RUN_RUNNING;
-		key.holder_site = &hold.site;
-		charge.stretch = time_behind(waiter, &hold);
-		charge.hold = hold.until - hold.note.end;
-		charge.hold_max = charge.hold;
-	}
-	lm_table_charge(buffer->shared, &key, &charge);
-}
-
-/* The CPU's credit has run out. What it is given anew is the time that the samples stand for. */
-void lm_queue_sample(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time)
-{
-	u64 quantum = lm_spin_quantum();
-	struct span waiter = span_of(cpu, wait, time);
-	u64 whole = -cpu->spin_credit / quantum, credit, moment;
-	unsigned int nr = min_t(u64, whole + 1, MAX_SAMPLES), i;
-	struct lm_key_parts parts;
-	struct lm_key key;
-
-	if (!lm_params.sample_hz) {
-		cpu->spin_credit = S64_MAX;
+	if (cpu == search->waiter.cpu || !lm_sighting_read(cpu, search->waiter.lock, &seen) ||
+	    seen.last < search->waiter.start || seen.first > search->waiter.end)
 		return;
-	}
-	credit = whole * quantum + max_t(u64, lm_jitter(quantum), -cpu->spin_credit % quantum);
-	cpu->spin_credit += credit;
-	key = lm_wait_key(wait, &parts);
-	moment = waiter.start + lm_random_below(time / nr);
-	for (i = 0; i < nr; i++, moment += time / nr)
-		charge_moment(buffer, &waiter, moment, key, credit / nr);
+	if (search->nr_sighted < LM_QUEUE_SIGHTINGS)
+		search->sighted[search->nr_sighted] = seen;
+	search->nr_sighted++;
 }
 
-static void describe(struct lm_detail *detail, enum lockmod_reason reason, struct hold *hold)
+/* Whether one of the ticks of @seen came between @from and @to, and within a tick of @moment. */
+static bool is_seen_near(const struct lm_sighted *seen, u64 from, u64 moment, u64 to)
+{
+	from = max(from, lm_elapsed(TICK_NSEC, moment));
+	to = min(to, moment + TICK_NSEC);
+	if (seen->first < from && seen->last > to)
+		return to - from >= TICK_NSEC;
+	return seen->first <= to && seen->last >= from;
+}
+
+/* Gives a long time with no traced acquisition to the one CPU that was sighted in it. */
+static void use_sighting(struct lm_queue_search *search, unsigned int i)
+{
+	struct lm_queue_hold *hold = &search->holds[i];
+	u64 from = max(hold->note.end, search->waiter.start);
+	const struct lm_sighted *seen, *only = NULL;
+
+	if (search->nr_sighted > LM_QUEUE_SIGHTINGS || search->lost > from ||
+	    hold->until - from < LM_LONG_HOLD_NS)
+		return;
+	for (seen = search->sighted; seen < search->sighted + search->nr_sighted; seen++) {
+		if (!is_seen_near(seen, from, search->moments[i], hold->until))
+			continue;
+		if (only)
+			return;
+		only = seen;
+	}
+	if (!only)
+		return;
+	hold->seen = *only;
+	hold->cpu = only->cpu;
+	hold->reason = only->in_softirq && !IS_ENABLED(CONFIG_PREEMPT_RT) ?
+		       LOCKMOD_REASON_INTERRUPT : LOCKMOD_REASON_TASK;
+	hold->note.lock = only->lock;
+	hold->note.end = max(from, lm_elapsed(TICK_NSEC, only->first));
+	hold->until = min(hold->until, only->last + TICK_NSEC);
+	hold->released_by = U64_MAX;
+}
+
+/* Until the search has ended, no hold has an owner. */
+void lm_queue_search_start(struct lm_queue_search *search)
+{
+	struct lm_queue_hold *hold;
+
+	search->next_cpu = 0;
+	search->lost = 0;
+	search->nr_sighted = 0;
+	for (hold = search->holds; hold < search->holds + search->nr; hold++) {
+		hold->note.end = 0;
+		hold->seen.lock = 0;
+		hold->reason = LOCKMOD_REASON_NO_OWNER;
+		hold->next_type = search->waiter.type;
+		hold->until = search->waiter.end;
+		hold->queued_since = search->waiter.start;
+	}
+}
+
+/* Takes its cost from *@budget, and stops at the CPU that uses that up. Returns true at the end. */
+bool lm_queue_search_on(struct lm_queue_search *search, int *budget)
+{
+	unsigned int id, i;
+	struct lm_cpu *cpu;
+
+	for (id = search->next_cpu; id < nr_cpu_ids && *budget > 0; id++) {
+		cpu = cpu_possible(id) ? lm_cpu_get(id) : NULL;
+		if (!cpu)
+			continue;
+		*budget -= CPU_COST + search_cpu(search, &cpu->acquisitions, id);
+		if (search->use_sightings) {
+			add_sighting(search, id);
+			*budget -= CPU_COST;
+		}
+	}
+	search->next_cpu = id;
+	if (id < nr_cpu_ids)
+		return false;
+	for (i = 0; i < search->nr; i++) {
+		search->holds[i].reason = reason_at(search, i);
+		if (search->holds[i].reason == LOCKMOD_REASON_NO_OWNER)
+			use_sighting(search, i);
+	}
+	return true;
+}
+
+/* Returns false unless @table has the context of @note. */
+static bool copy_context(struct lm_acquirer *to, const struct lm_acquisition *note,
+			 struct lm_table *table)
+{
+	const struct lm_context *context = NULL;
+	const struct lm_process *process;
+	const struct lm_stack *stack;
+
+	if (table && table->generation == note->generation)
+		context = lm_deref(table->base, note->context);
+	if (!context || !context->thread || !context->process || !context->stack)
+		return false;
+	process = table->base + context->process;
+	stack = table->base + context->stack;
+	to->thread = *(struct lm_thread *)(table->base + context->thread);
+	memcpy(&to->process, process, process->rec.size);
+	memcpy(&to->stack, stack, stack->rec.size);
+	return true;
+}
+
+/* For the drain, just before it flips away from @table. */
+void lm_queue_carry_over(struct lm_table *table)
+{
+	struct lm_acquisitions *all;
+	struct lm_acquisition note;
+	struct lm_cpu *cpu;
+	unsigned int place;
+	u64 end;
+
+	lm_for_each_cpu(cpu) {
+		all = &cpu->acquisitions;
+		/* A CPU that is busy writing notes is in no long hold. */
+		place = (data_race(cpu->nr_acquisitions) - 1) % LM_ACQUISITIONS;
+		/* Pairs with the first release in lm_queue_note(). */
+		end = smp_load_acquire(&all->ring[place].end);
+		if (!end || !lm_link_read(all, lm_link_make(end, place), &note) ||
+		    note.generation != table->generation)
+			continue;
+		WRITE_ONCE(all->carried_end, 0);
+		/* Both pair with copy_carried(). */
+		smp_wmb();
+		if (copy_context(&all->carried, &note, table))
+			smp_store_release(&all->carried_end, end);	/* the other */
+	}
+}
+
+static bool copy_carried(struct lm_acquirer *to, const struct lm_queue_hold *hold)
+{
+	struct lm_acquisitions *all = &lm_cpu_get(hold->cpu)->acquisitions;
+
+	/* Both pair with lm_queue_carry_over(). */
+	if (smp_load_acquire(&all->carried_end) != hold->note.end)
+		return false;
+	/* A torn copy is thrown away. */
+	data_race(*to = all->carried);
+	smp_rmb();	/* the other */
+	return READ_ONCE(all->carried_end) == hold->note.end;
+}
+
+/* The stack of a hold's wait, if that is still in its slot. The hold's task is alive. */
+static void copy_slot(struct lm_stack *site, const struct lm_queue_hold *hold)
+{
+	const struct lm_acquisition *note = &hold->note;
+	union lm_traits traits;
+	unsigned int depth;
+
+	for (depth = 0; depth < LM_SPIN_WAITS; depth++)
+		if (lm_wait_read_acquired(lm_spin_wait(lm_cpu_get(hold->cpu), depth), note->task,
+					  note->lock, &traits, site) == note->end)
+			return;
+	lm_stack_seal(site, 0);
+}
+
+static struct task_struct *live_task(const struct lm_queue_hold *hold)
+{
+	struct task_struct *task = hold->note.task;
+
+	if (task == READ_ONCE(lm_cpu_get(hold->cpu)->idle))
+		return task;
+	return lm_task_alive(task) && READ_ONCE(task->start_time) <= hold->note.end ? task : NULL;
+}
+
+/* The holder as it was when it began to wait. It may have exited since, or called exec. */
+static void recall_task(struct lm_detail *detail, const struct lm_acquirer *acquirer)
+{
+	const struct lm_task *id = &acquirer->thread.task;
+
+	lm_holder_set_thread(&detail->holder, &acquirer->thread);
+	/* As lm_holder_describe() gives it. */
+	detail->holder.thread.rec.digest = lm_identity_digest(id->start, id->tid, id->comm_words[0],
+							      id->comm_words[1], 0);
+	memcpy(&detail->holder_process, &acquirer->process, acquirer->process.rec.size);
+}
+
+static void set_running(struct lm_holder *holder, const struct lm_queue_hold *hold,
+			enum lockmod_evidence evidence)
+{
+	holder->evidence = evidence;
+	holder->sched.run_state = LOCKMOD_RUN_RUNNING;
+	holder->sched.cpu = hold->cpu;
+}
+
+static void describe_sighted(const struct lm_queue_hold *hold, struct lm_detail *detail)
 {
 	struct lm_holder *holder = &detail->holder;
 
-	lm_holder_init(holder, reason);
-	detail->holder_process.rec.size = 0;
-	if (reason != LOCKMOD_REASON_TASK && reason != LOCKMOD_REASON_INTERRUPT)
-		return;
-	holder->evidence = LOCKMOD_EVIDENCE_QUEUE;
-	lm_holder_set_site(holder, &hold->site);
-	if (hold->task)
-		lm_detail_set_holder(detail, hold->task);
-	holder->sched.run_state = LOCKMOD_RUN_RUNNING;
-	holder->sched.cpu = hold->cpu->id;
+	if (lm_sighting_describe(&hold->seen, &holder->thread, &detail->holder_process,
+				 &holder->stack)) {
+		holder->has_thread = hold->reason == LOCKMOD_REASON_TASK;
+		set_running(holder, hold, LOCKMOD_EVIDENCE_LIKELY);
+	} else {
+		lm_holder_init(holder, LOCKMOD_REASON_NO_OWNER);
+	}
+	if (!holder->has_thread)
+		detail->holder_process.rec.size = 0;
 }
 
-/* Of the holders at a few moments, the one that the stall was behind for longest. */
-void lm_queue_main_holder(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
-			  struct lm_detail *detail)
+/*
+ * Sets the holder in @detail, and leaves its whole site, which may be empty, in the stack of
+ * @acquirer. @table is that of the caller's update, or NULL. Returns the holder's task if it is
+ * alive.
+ */
+struct task_struct *lm_queue_describe(const struct lm_queue_hold *hold, struct lm_table *table,
+				      struct lm_detail *detail, struct lm_acquirer *acquirer)
 {
-	struct span waiter = span_of(cpu, wait, detail->end - detail->start);
-	u64 step = (waiter.end - waiter.start) / MAX_SAMPLES, moment;
-	enum lockmod_reason reason;
-	struct hold hold;
+	struct lm_holder *holder = &detail->holder;
+	struct task_struct *task;
+	bool recalled;
 
-	describe(detail, LOCKMOD_REASON_NO_OWNER, NULL);
-	for (moment = waiter.start + step / 2; moment < waiter.end; moment += step) {
-		reason = holder_at(&waiter, moment, buffer, &hold);
-		if (reason != LOCKMOD_REASON_NO_OWNER &&
-		    time_behind(&waiter, &hold) > detail->holder.time) {
-			describe(detail, reason, &hold);
-			detail->holder.time = time_behind(&waiter, &hold);
+	lm_holder_init(holder, hold->reason);
+	detail->holder_process.rec.size = 0;
+	lm_stack_seal(&acquirer->stack, 0);
+	if (hold->reason != LOCKMOD_REASON_TASK && hold->reason != LOCKMOD_REASON_INTERRUPT)
+		return NULL;
+	if (hold->seen.lock) {
+		describe_sighted(hold, detail);
+		return NULL;
+	}
+	recalled = copy_context(acquirer, &hold->note, table) || copy_carried(acquirer, hold);
+	task = live_task(hold);
+	if (!recalled && task)
+		copy_slot(&acquirer->stack, hold);
+	else if (!recalled)
+		lm_stack_seal(&acquirer->stack, 0);
+
+	if (hold->reason == LOCKMOD_REASON_TASK) {
+		if (task)
+			lm_detail_set_holder(detail, task);
+		if (recalled)
+			recall_task(detail, acquirer);
+		if (!holder->has_thread) {
+			holder->reason = LOCKMOD_REASON_NO_OWNER;
+			return NULL;
 		}
 	}
+	set_running(holder, hold, LOCKMOD_EVIDENCE_QUEUE);
+	lm_holder_set_site(holder, &acquirer->stack);
+	return hold->reason == LOCKMOD_REASON_TASK ? task : NULL;
+}
+
+/* Not inlined, so that no one frame is too large. */
+static noinline struct task_struct *describe_open(const struct lm_queue_hold *hold,
+						  struct lm_detail *detail)
+{
+	struct lm_acquirer acquirer;
+
+	return lm_queue_describe(hold, NULL, detail, &acquirer);
 }
 
 struct task_struct *lm_queue_holder(struct lm_detail *detail)
 {
-	struct span waiter = { detail->lock, detail->traits.cpu, detail->start, detail->end };
-	struct hold hold;
-	enum lockmod_reason reason = holder_at(&waiter, detail->end, NULL, &hold);
+	struct lm_queue_search search = {
+		.waiter = { detail->lock, detail->start, detail->end, detail->traits.cpu },
+		.moments = { detail->end },
+		.nr = 1,
+	};
+	int budget = OPEN_WAIT_BUDGET;
 
-	describe(detail, reason, &hold);
-	return reason == LOCKMOD_REASON_TASK ? hold.task : NULL;
+	lm_queue_search_start(&search);
+	lm_queue_search_on(&search, &budget);
+	return describe_open(search.holds, detail);
 }

@@ -75,6 +75,22 @@ static u64 measure(unsigned long ip)
 	return rule | FIELD_PREP(LM_RULE_BP_SLOT, bp_slot);
 }
 
+/*
+ * Probe context. Has the kernel's unwinder step to the caller of a live @frame, on a stack that
+ * ends at @top. Where there is no ORC data, it follows the frame pointer, as it always does.
+ */
+bool lm_frame_step(struct lm_frame *frame, unsigned long top)
+{
+	struct unwind_state state = { .ip = frame->ip, .sp = frame->sp, .bp = frame->bp };
+
+	lm_unwind_confine(&state, (unsigned long *)frame->sp, (unsigned long *)top);
+	if (!unwind_next_frame(&state) || state.regs || state.signal || state.sp <= frame->sp ||
+	    state.sp > top)
+		return false;
+	*frame = (struct lm_frame){ state.ip, state.sp, state.bp };
+	return true;
+}
+
 /* A rule is never moved to its other slot, which could bring it back after a flush. */
 static void learn(unsigned long ip, bool coin)
 {

@@ -54,6 +54,11 @@ static __always_inline u64 lm_rule_find(unsigned long ip)
 	return rule & tag ? 0 : rule;
 }
 
+struct lm_frame {
+	unsigned long ip, sp, bp;
+};
+
+bool lm_frame_step(struct lm_frame *frame, unsigned long top);
 void lm_rules_learn(const unsigned long *ips, unsigned int nr);
 void lm_rules_flush(void);
 void lm_rules_init(void);

@@ -56,7 +56,7 @@ static __always_inline bool cross_exception(struct walk *w, unsigned long last)
 	struct pt_regs *regs = lm_arch_frame_regs(w->next);
 
 	if (!regs || !is_record((unsigned long)regs, w->frame + RECORD_SIZE, last - sizeof(*regs)) ||
-	    w->out == w->end || user_mode(regs) || !lm_ip_is_entry(w->out[-1]))
+	    w->out == w->end || user_mode(regs))
 		return false;
 	record(w, instruction_pointer(regs) + 1);
 	w->next = frame_pointer(regs);
@@ -98,7 +98,8 @@ static noinline bool walk_interrupt(struct lm_cpu *cpu, struct lm_stack *stack, 
 		return false;
 	nr = filter_irq_stacks(stack->ips, w.out - stack->ips);
 	lm_stack_seal(stack, nr);
-	return full || lm_ip_is_entry(stack->ips[nr - 1]);
+	/* FRED's entry is not in the kernel's entry text, and is known by the registers it saves. */
+	return full || lm_arch_frame_regs(w.next) || lm_ip_is_entry(stack->ips[nr - 1]);
 }
 
 /* Reads nothing outside the stack that it is on. Returns false if that is not enough. */

@@ -3,7 +3,8 @@
  * The walk of unwind.c on kernels that use ORC.
  *
  * Every frame of every stack is looked up in the cache of rules, so a result is exact.
- * A stack with a frame that the cache does not know goes to the kernel's unwinder.
+ * A stack with a frame that the cache does not know goes to the kernel's unwinder. If the
+ * cache knows that a frame's rule cannot be kept, that unwinder steps over the one frame.
  */
 #ifndef LM_WALK_ORC_H
 #define LM_WALK_ORC_H
@@ -82,11 +83,28 @@ static __always_inline enum step step_through_regs(struct walk *w, u64 rule)
 	if (lm_stack_word((unsigned long)&regs->cs) & 3 || !lm_stack_word((unsigned long)&regs->ip))
 		return STEP_DONE;
 	sp = lm_stack_word((unsigned long)&regs->sp);
-	if (!(rule & LM_RULE_ENTRY) || sp <= w->sp || sp > w->top)
+	if (sp <= w->sp || sp > w->top)
 		return STEP_FAILED;
 	w->ip = lm_stack_word((unsigned long)&regs->ip) + 1;
 	w->sp = sp;
 	w->bp = lm_stack_word((unsigned long)&regs->bp);
+	w->bp_frame = w->out;
+	return STEP_ON;
+}
+
+/* For a frame that has no rule to cache, such as a BPF program's. */
+static __always_inline enum step step_uncached(struct walk *w)
+{
+	struct lm_frame frame;
+
+	if (!recover_bp(w))
+		return STEP_FAILED;
+	frame = (struct lm_frame){ w->ip, w->sp, w->bp };
+	if (!lm_frame_step(&frame, w->top))
+		return STEP_FAILED;
+	w->ip = frame.ip;
+	w->sp = frame.sp;
+	w->bp = frame.bp;
 	w->bp_frame = w->out;
 	return STEP_ON;
 }
@@ -104,12 +122,16 @@ static __always_inline enum step step(struct walk *w, struct task_struct *sleepe
 		w->digest = lm_mix_frame(w->digest, *w->out++);
 		return STEP_DONE;
 	}
-	if (unlikely(kind <= LM_RULE_UNUSABLE))
+	/* Another task's stack ends where there is no ORC data, which a single step does not tell. */
+	if (unlikely(kind <= LM_RULE_UNUSABLE) && (sleeper || kind == LM_RULE_MISSING))
 		return STEP_FAILED;
 	if (kind == LM_RULE_END || w->out == w->end || (rule & LM_RULE_ENTRY && !sleeper && !in_task()))
 		return STEP_DONE;
+	/* FRED's entry is not in the kernel's entry text, and is known by the registers it saves. */
 	if (kind == LM_RULE_REGS)
-		return step_through_regs(w, rule);
+		return sleeper || in_task() ? step_through_regs(w, rule) : STEP_DONE;
+	if (unlikely(kind == LM_RULE_UNUSABLE))
+		return step_uncached(w);
 
 	base = w->sp;
 	if (kind != LM_RULE_SP && !recover_bp(w))

@@ -9,6 +9,7 @@
 #include <linux/slab.h>
 
 #include "lib/code.h"
+#include "probe/backlog.h"
 #include "serve/blocked.h"
 #include "serve/inspect.h"
 #include "serve/netlink.h"
@@ -271,6 +272,7 @@ static int take_status(struct dump *dump)
 	status->left_out = atomic_read(&lm_waits_left_out);
 	status->instance = instance;
 	status->start_wall = start_wall;
+	lm_backlog_flush();
 	status->stall_serial = lm_stalls_serial(&lm_stalls);
 	status->sleep_serial = lm_stalls_serial(&lm_sleeps);
 	status->reader = current->tgid;

@@ -60,31 +60,15 @@ static bool spins(const struct lm_suspect_lock *lock)
 	return lockmod_type_is(lock->type, LOCKMOD_SPINS);
 }
 
-static bool has_word(const unsigned long *words, unsigned int nr, unsigned long word)
+static bool has_word(const struct lm_raw_stack *raw, unsigned long word)
 {
-	while (word && nr--)
-		if (words[nr] == word)
-			return true;
-	return false;
+	return word && lm_words_point_at(raw->words, raw->nr, word, 0);
 }
 
-/* The rest of a frame may hold what an earlier call left there. */
 static bool has_register(const struct lm_stack *stack, const struct lm_raw_stack *raw,
 			 unsigned long word)
 {
-	unsigned int frame = 0, i;
-
-	if (!LM_SAVED_REGISTERS)
-		return has_word(raw->words, raw->nr, word);
-	for (i = LM_SAVED_REGISTERS; i < raw->nr && frame < lm_stack_depth(stack); i++) {
-		/* An interrupted instruction is stored plus one. */
-		if (stack->ips[frame] - raw->words[i] > 1)
-			continue;
-		if (has_word(raw->words + i - LM_SAVED_REGISTERS, LM_SAVED_REGISTERS, word))
-			return true;
-		frame++;
-	}
-	return false;
+	return word && lm_registers_point_at(stack, 0, raw->words, raw->nr, word, 0);
 }
 
 /* How often the code from @start up to @end mentions @address. */
@@ -131,8 +115,7 @@ static bool may_hold(const struct lm_suspect_lock *lock, struct task_struct *tas
 	/* Whoever holds an rwlock may be preempted or wait for another such lock, but not sleep. */
 	if (!lock->may_sleep && (state & ~TASK_RTLOCK_WAIT))
 		return false;
-	return task == lock->hint || has_word(raw->words, raw->nr, lock->lock) ||
-	       has_word(raw->words, raw->nr, lock->object) ||
+	return task == lock->hint || has_word(raw, lock->lock) || has_word(raw, lock->object) ||
 	       (LM_ADDRESSES_IN_CODE && lock->is_static && state != TASK_INTERRUPTIBLE);
 }
 

@@ -20,6 +20,7 @@
 #include <asm/local.h>
 
 #include "lib/stack.h"
+#include "store/acquisitions.h"
 #include "store/budget.h"
 #include "store/tally.h"
 
@@ -33,22 +34,6 @@ struct lm_buffer {
 	struct lm_tallies tallies[2];	/* the second is for a nested update */
 };
 
-#define LM_ACQUISITION_BITS	6
-
-/* The last time that a CPU got, by spinning, any of the locks with one hash. See queue.c. */
-struct lm_acquisition {
-	u64 end;		/* U64_MAX while it is being written */
-	u64 time;		/* of the wait */
-	u64 replaced;		/* the end of the one before */
-	unsigned long lock;
-	struct task_struct *task;
-	u32 context;
-	u64 generation;		/* of the context's table */
-	unsigned int preempt_count;
-	u8 type;
-	bool has_queue;		/* the lock itself showed that a traced waiter was next */
-} __aligned(64);
-
 /* The last bio that a task submitted on a CPU. */
 struct lm_last_bio {
 	pid_t pid;
@@ -61,7 +46,8 @@ struct lm_cpu {
 	atomic_t updates ____cacheline_aligned;
 	unsigned int spin_depth;
 	void *spin_waits;
-	s64 spin_credit;			/* left until queue.c samples a wait */
+	s64 spin_credit;			/* left until backlog.c samples a wait */
+	unsigned int nr_acquisitions;
 	unsigned long irq_stack, irq_stack_end;	/* for unwind.c */
 	unsigned int unwinds, sleeper_unwinds;	/* likewise */
 	struct lm_buffer *halves[2];		/* spares the probes a multiplication */
@@ -71,7 +57,7 @@ struct lm_cpu {
 	u64 last_stall;				/* the length of the last of those */
 	struct task_struct *idle;		/* once it has waited */
 	bool awaited;				/* the drain's own */
-	struct lm_acquisition acquisitions[BIT(LM_ACQUISITION_BITS)];
+	struct lm_acquisitions acquisitions;
 
 	/* For the probes on the scheduler, which run with interrupts off and never in an NMI. */
 	struct lm_last_bio last_bio;
@@ -80,6 +66,7 @@ struct lm_cpu {
 	union {
 		struct lm_raw_stack raw;
 		unsigned long trace[LM_IRQ_TRACE_FRAMES];
+		struct lm_stack holder_stack;
 	};
 };
 

@@ -39,10 +39,6 @@ struct lm_wait {
 	bool watched;		/* it passes this slot in every round */
 	unsigned int visited;	/* the last seq that it has found open */
 
-	/* For a wait that spins: where its end is to be noted, and in what context. */
-	unsigned int preempt_count;
-	struct lm_acquisition *note;
-
 	/* Where to book it, while this is the generation of the buffers in use. */
 	u64 generation;
 	union lm_refs refs;

@@ -114,6 +114,9 @@ static void note_lost_waits(struct arena *arena, const struct report *report, st
 			     no_slot && !exact ? "; raise max_waits" : "");
 }
 
+/* Fewer are what it takes to fill the cache of unwinding rules. */
+#define MANY_SLOW_UNWINDS 1000
+
 static void note_losses(struct arena *arena, const struct report *report, struct notes *notes)
 {
 	static const struct {
@@ -124,9 +127,10 @@ static void note_losses(struct arena *arena, const struct report *report, struct
 		{ LOCKMOD_COUNTER_LOST_STALLS, "Lost", "stall",
 		  "that could not be stored, though the table counts them; raise stall_ms" },
 		{ LOCKMOD_COUNTER_WRONG_UNWINDS, "Doubtful", "cached stack",
-		  "differed from the kernel's; set unwind_cache=0 and report it" },
+		  "differed from the kernel's, which is used for such stacks from then on; please report it" },
 		{ LOCKMOD_COUNTER_ESTIMATED, "Estimated", "wait", "in the histograms" },
 	};
+	uint64_t slow = report->counters[LOCKMOD_COUNTER_SLOW_UNWINDS];
 
 	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
 		uint64_t count = report->counters[losses[i].counter];
@@ -136,6 +140,9 @@ static void note_losses(struct arena *arena, const struct report *report, struct
 			notes_printf(notes, "%s: %s %s.", losses[i].label,
 				     count_text(arena, count, losses[i].noun), losses[i].text);
 	}
+	if (slow >= MANY_SLOW_UNWINDS && slow > report->counters[LOCKMOD_COUNTER_UNWINDS] / 2)
+		notes_printf(notes, "Slow: %s needed the kernel's unwinder, at many times the usual cost.",
+			     count_text(arena, slow, "stack"));
 }
 
 /* Whether the module would name the holders that some open wait does not. */
@@ -159,6 +166,7 @@ static void note_evidence(struct arena *arena, const struct report *report, stru
 {
 	uint64_t release = report->by_evidence[LOCKMOD_EVIDENCE_RELEASE];
 	uint64_t queue = report->by_evidence[LOCKMOD_EVIDENCE_QUEUE];
+	uint64_t likely = report->by_evidence[LOCKMOD_EVIDENCE_LIKELY];
 
 	if (release)
 		notes_printf(notes,
@@ -170,6 +178,10 @@ static void note_evidence(struct arena *arena, const struct report *report, stru
 		notes_printf(notes,
 			     "Known by queue order: %s of the time is behind the task that got the spinlock last.",
 			     share_text(arena, report, queue));
+	if (likely)
+		notes_printf(notes,
+			     "Probable: %s of the time is behind holders that the scheduler's tick saw with the lock. For an rwsem, that time is spinning which is not traced.",
+			     share_text(arena, report, likely));
 	if (report->paravirtual)
 		notes_printf(notes,
 			     "Less certain: %s of the time is on paravirtual spinlocks, which can be taken out of turn by a task that is not seen.",

@@ -19,7 +19,7 @@ static const struct {
 	OPTION(paths), OPTION(first), OPTION(busy), OPTION(mmap), OPTION(irqs_off), OPTION(heap),
 	OPTION(unseen), OPTION(leak), OPTION(siglock), OPTION(zone), OPTION(elsewhere),
 	OPTION(tail_us), OPTION(yield), OPTION(fd), OPTION(blocked), OPTION(armed), OPTION(pid),
-	OPTION(then_read), OPTION(before), OPTION(bh), OPTION(slow), OPTION(late),
+	OPTION(then_read), OPTION(before), OPTION(bh), OPTION(slow), OPTION(late), OPTION(pretend),
 	OPTION(holders), OPTION(waiters), OPTION(ms), OPTION(burst), OPTION(skew), OPTION(warm_up),
 };
 

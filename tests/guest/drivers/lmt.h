@@ -31,6 +31,7 @@
  *	bh=1		takes and holds a spinning lock with softirqs off, as a softirq does
  *	slow=1		enters a raw spinlock's queue at once, and so is traced with no rival
  *	late=1		once traced, stays out of the queue until a task is in a hold of hold_us=-1
+ *	pretend=1	does not take the lock, but has its address at hand throughout the hold
  *	leak=1		returns with the lock held; "reset" makes it usable again
  *
  * forget [lock=0]
@@ -137,7 +138,7 @@ struct lmt_command {
 	char site;
 	long rounds, hold_us, tail_us, gap_us, lock, then, locks, paths, first;
 	long busy, mmap, irqs_off, heap, unseen, leak, siglock, zone, elsewhere, yield, fd, blocked;
-	long armed, pid, then_read, before, bh, slow, late;
+	long armed, pid, then_read, before, bh, slow, late, pretend;
 	long holders, waiters, ms, burst, skew, warm_up;
 	unsigned long address;
 	char *result;

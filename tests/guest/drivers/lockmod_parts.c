@@ -11,6 +11,7 @@
 
 #include "lib/peek.c"
 #include "lib/task.c"
+#include "probe/doubts.c"
 
 #define MAGIC 0x5eed5eedUL
 
@@ -114,6 +115,35 @@ static void an_idle_task_has_no_parent(void)
 	CHECK(process.rec.size && !process.parent_tgid && !process.parent_comm[0]);
 }
 
+static struct lm_stack *stack_of(struct lm_stack *stack, unsigned long first, unsigned long second,
+				 unsigned long third)
+{
+	stack->ips[0] = first;
+	stack->ips[1] = second;
+	stack->ips[2] = third;
+	lm_stack_seal(stack, third ? 3 : 2);
+	return stack;
+}
+
+static void a_wrong_walk_costs_only_the_stacks_with_its_frame(void)
+{
+	static struct lm_stack walked, truth;
+	unsigned long frame;
+
+	CHECK(!lm_is_doubted(stack_of(&walked, 1, 2, 3)));
+	lm_doubts_add(&walked, stack_of(&truth, 1, 2, 4));
+	CHECK(lm_is_doubted(&walked) && lm_is_doubted(stack_of(&walked, 5, 6, 2)));
+	CHECK(!lm_is_doubted(stack_of(&walked, 1, 3, 4)));
+
+	/* Walks that end too soon, each at another frame. */
+	for (frame = 100; frame < 100 + MAX_DOUBTS; frame++) {
+		CHECK(!lm_is_doubted(stack_of(&walked, 1, frame, 0)));
+		lm_doubts_add(&walked, stack_of(&truth, 1, frame, 4));
+		CHECK(lm_is_doubted(&walked));
+	}
+	CHECK(lm_is_doubted(stack_of(&walked, 7, 8, 9)));
+}
+
 #ifdef CONFIG_UNWINDER_ORC
 #include "probe/rules.c"
 
@@ -160,6 +190,7 @@ static int __init parts_init(void)
 	memory_in_use_is_read();
 	other_pages_are_refused();
 	an_idle_task_has_no_parent();
+	a_wrong_walk_costs_only_the_stacks_with_its_frame();
 	generated_code_is_looked_up_once();
 	return failures ? -EDOM : 0;
 }

@@ -182,6 +182,11 @@ static __always_inline u64 take_once(const struct lmt_command *command, void *lo
 	u64 start, time;
 	int err;
 
+	if (command->pretend) {
+		hold(command);
+		barrier_data(lock);
+		return 0;
+	}
 	if (command->before && command->then >= 0)
 		lmt_site_inner(command);
 	if (command->irqs_off)

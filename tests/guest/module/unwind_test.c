@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The cached unwinder gives what the kernel's gives, and stacks outlive their modules. */
 #include <fcntl.h>
+#include <linux/bpf.h>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include "fixture.h"
 
@@ -33,6 +35,7 @@ GUEST_TEST(every_cached_stack_is_the_kernels)
 {
 	unsigned int pokes = atoi(getenv("LOCKMOD_UNWIND_EVENTS") ?: "20000") / 4;
 	json_object *json;
+	char *strays;
 
 	load("unwind_check=1 detail_hz=0");
 	make_mixed_events(pokes);
@@ -58,43 +61,99 @@ GUEST_TEST(every_cached_stack_is_the_kernels)
 	EXPECT_GT(counter(json, "/checked_unwinds"), pokes * 39 / 10);
 	EXPECT_EQ(0, counter(json, "/no_stack"));
 	EXPECT_NE(NULL, strstr(shell("lockmod-read -v -S lmt_poke"), "lmt_path_one"));
-	EXPECT_EQ(NULL, strstr(shell("lockmod-read -v"), "return_to_handler"));
+	/* A task that is preempted as it returns through the trampoline truly has it as a frame. */
+	strays = shell("lockmod-read -v | awk '/return_to_handler/ && !/ftrace_return/ && %s",
+		       "last !~ /ftrace_return_to_handler|asm_/ { print last; print } { last = $0 }'");
+	EXPECT_STREQ("", strays);
+}
+
+static int zero, program;
+
+static void read_into(void *page)
+{
+	if (read(zero, page, 1) != 1)
+		abort();
+}
+
+static void run_program_on(void *page)
+{
+	union bpf_attr attr;
+
+	memset(&attr, 0, sizeof(attr));
+	attr.test.prog_fd = program;
+	attr.test.ctx_in = (uintptr_t)&page;
+	attr.test.ctx_size_in = sizeof(page);
+	if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &attr, sizeof(attr)) || attr.test.retval)
+		abort();
 }
 
 /* The kernel faults on a fresh page, and so takes the mmap_lock below an exception's frame. */
-static void *fault_in_read(void *unused)
+static void *fault(void *touch)
 {
-	int zero = open("/dev/zero", O_RDONLY);
-
 	for (;;) {
 		void *page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-		if (read(zero, page, 1) != 1)
-			abort();
+		((void (*)(void *))touch)(page);
 		munmap(page, 1);
 	}
 	return NULL;
 }
 
-GUEST_TEST(a_stack_through_an_exception_is_the_kernels)
+/* The waits below @function have the kernel's stacks, and do not need its unwinder. */
+static void check_faults(struct __test_metadata *_metadata, void (*touch)(void *), const char *function)
 {
 	json_object *json;
 	pthread_t thread;
+	uint64_t waits;
 	pid_t faults;
 
-	load("unwind_check=1");
+	load("unwind_check=1 detail_hz=0");
 	faults = fork();
 	ASSERT_GE(faults, 0);
 	if (!faults) {
 		for (int i = 0; i < 3; i++)
-			pthread_create(&thread, NULL, fault_in_read, NULL);
-		fault_in_read(NULL);
+			pthread_create(&thread, NULL, fault, touch);
+		fault(touch);
 	}
-	AWAIT(number(report("--by type -S vfs_read"), "/total/contended") >= 100);
+	AWAIT((waits = number(report("--by type -S %s", function), "/total/contended")) >= 500);
 	stop(faults);
 	json = counters();
+	TH_LOG("%lu slow unwinds beside %lu such waits", counter(json, "/slow_unwinds"), waits);
 	EXPECT_EQ(0, counter(json, "/wrong_unwinds"));
 	EXPECT_GT(counter(json, "/checked_unwinds"), 0);
+	EXPECT_LT(counter(json, "/slow_unwinds"), waits / 2);
+}
+
+GUEST_TEST(a_stack_through_an_exception_is_the_kernels)
+{
+	zero = open("/dev/zero", O_RDONLY);
+	check_faults(_metadata, read_into, "vfs_read");
+}
+
+GUEST_TEST(a_stack_through_a_bpf_program_is_the_kernels)
+{
+	/* return bpf_copy_from_user(a byte of the stack, 1, *context); */
+	const struct bpf_insn code[] = {
+		{ BPF_LDX | BPF_MEM | BPF_DW, BPF_REG_3, BPF_REG_1, 0, 0 },
+		{ BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_1, BPF_REG_10, 0, 0 },
+		{ BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_1, 0, 0, -8 },
+		{ BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, 0, 0, 1 },
+		{ BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_copy_from_user },
+		{ BPF_JMP | BPF_EXIT, 0, 0, 0, 0 },
+	};
+	union bpf_attr attr;
+
+	if (!kernel_has("BPF_EVENTS") || !kernel_has("BPF_JIT"))
+		SKIP(return, "expected: this kernel compiles no such program");
+	memset(&attr, 0, sizeof(attr));
+	attr.prog_type = BPF_PROG_TYPE_SYSCALL;
+	attr.prog_flags = BPF_F_SLEEPABLE;
+	attr.insns = (uintptr_t)code;
+	attr.insn_cnt = ARRAY_LEN(code);
+	attr.license = (uintptr_t)"GPL";
+	program = syscall(SYS_bpf, BPF_PROG_LOAD, &attr, sizeof(attr));
+	ASSERT_GE(program, 0);
+	check_faults(_metadata, run_program_on, "bpf_prog_test_run_syscall");
 }
 
 /* As a return address, the trampoline would be named after whatever lies before it. */

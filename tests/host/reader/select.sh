@@ -127,6 +127,19 @@ test_missing_stack_is_not_pooled_under_a_caller() {
 	assert_match "$(read_ -i data -F p50)" '^Estimated: 4 waits'
 }
 
+# unwound ALL SLOW
+unwound() {
+	begin
+	counters="\"unwinds\":$1,\"slow_unwinds\":$2" window 0 1 'full time=200'
+	end
+}
+
+test_the_kernels_unwinder_is_noted_when_most_stacks_need_it() {
+	assert_match "$(unwound 1500 1200 | read_ -i -)" '^Slow: 1200 stacks'
+	assert_no_match "$(unwound 9000 1200 | read_ -i -)" Slow
+	assert_no_match "$(unwound 50 50 | read_ -i -)" Slow
+}
+
 test_blind_spots_are_noted_where_they_mislead() {
 	basic '"blind_spots":["first_spinner","rwsem_spin"]' >data
 	assert_eq "$(json .notes)" '[]'
