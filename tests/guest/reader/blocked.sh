@@ -18,22 +18,22 @@ cells() {
 	"${LOCKMOD_READ:?}" -q -x, -F contended "$@" | cut -d, -f1,3-
 }
 
-# On one CPU, no wake-up can come before the switch.
+# On one CPU, and unable to preempt this shell, the partner runs only when the shell sleeps.
 test_sleeps_have_their_caller_and_waker() {
-	local me=$BASHPID partner count
+	local me=$BASHPID partner
 
 	taskset -p 1 $me
 	load detail_hz=0
 	lmt rally rounds=200 >/dev/null &
 	partner=$!
+	chrt -f -p 1 $me
 	lmt rally first=1 rounds=200 >truth
+	chrt -o -p 0 $me
 	wait $partner
-	[[ $(<truth) =~ count=([0-9]+) ]]
-	count=${BASH_REMATCH[1]}
-	assert_true "count > 50"
-	assert_match "$(cells -Y blocked -p $me -S lmt_rally)" "^$count, blocked, lmt_rally\+"
+	assert_match "$(<truth)" '^count=200 '
+	assert_match "$(cells -Y blocked -p $me -S lmt_rally)" '^200, blocked, lmt_rally\+'
 	assert_match "$(cells -Y blocked -p $me -S lmt_rally --by holder.process,holder.caller)" \
-		"^$count, $partner, .*, lmt_return\+"
+		"^200, $partner, .*, lmt_return\+"
 	assert_eq "$(cells -p $me -S lmt_rally -Y unknown)" ''
 }
 
