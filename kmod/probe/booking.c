@@ -228,9 +228,8 @@ static noinline void place_again(struct lm_cpu *cpu, struct lm_buffer *buffer, s
 	find_tally(lm_own_tallies(cpu, buffer), wait);
 }
 
-/* Books any @wait that has been closed. Afterwards its refs are those of this window. */
-void lm_booking_end(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time,
-		    u64 spin, bool aborted)
+void lm_booking_end_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
+			   u64 time, u64 spin, bool aborted)
 {
 	struct lm_tallies *tallies = lm_own_tallies(cpu, buffer);
 	bool stall = time >= lm_params.stall_ns;

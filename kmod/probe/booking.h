@@ -76,8 +76,25 @@ static __always_inline bool lm_booking_is_plain(struct lm_update up, struct lm_w
 	return wait->generation == up.buffer->generation && time < wait->plain_ns;
 }
 
-void lm_booking_end(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait, u64 time,
-		    u64 spin, bool aborted);
+void lm_booking_end_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
+			   u64 time, u64 spin, bool aborted);
+
+/* Books any @wait that has been closed. Afterwards its refs are those of this window. */
+static __always_inline void lm_booking_end(struct lm_cpu *cpu, struct lm_buffer *buffer,
+					   struct lm_wait *wait, u64 time, u64 spin, bool aborted)
+{
+	struct lm_spill *spill = NULL;
+
+	/* The usual case in a flood of locks. */
+	if (!wait->tally && !wait->sample && wait->generation == buffer->generation &&
+	    time < lm_params.stall_ns)
+		spill = lm_tallies_next_spill(lm_own_tallies(cpu, buffer), time);
+	if (spill)
+		*spill = (struct lm_spill){ { wait->lock, wait->traits, wait->refs }, time, spin, aborted };
+	else
+		lm_booking_end_slowly(cpu, buffer, wait, time, spin, aborted);
+}
+
 bool lm_booking_admits_stall(struct lm_cpu *cpu, struct lm_buffer *buffer, struct lm_wait *wait,
 			     u64 time);
 struct lm_detail *lm_booking_reserve_stall(struct lm_buffer *buffer, u64 time);

@@ -121,7 +121,7 @@ static noinline void take_spill_block(struct lm_tallies *tallies)
 		n = atomic_fetch_add_relaxed(1, &pool->taken);
 	tallies->block = n < pool->size ? &pool->blocks[n] : NULL;
 	if (n >= pool->size - pool->size / 8 && !tallies->spill_ns)
-		tallies->spill_ns = min(2 * tallies->spilled_time / tallies->nr_spilled + 1,
+		tallies->spill_ns = min(2 * tallies->spilled_time / (tallies->nr_spilled ?: 1) + 1,
 					lm_params.stall_ns);
 	if (n >= pool->size / 4)
 		lm_tables_hurry();
@@ -130,15 +130,15 @@ static noinline void take_spill_block(struct lm_tallies *tallies)
 /* Returns false if there is no room for a wait of its length. */
 static bool spill(struct lm_tallies *tallies, const struct lm_spill *wait)
 {
-	if (wait->time < tallies->spill_ns)
-		return false;
-	tallies->nr_spilled++;
-	tallies->spilled_time += wait->time;
-	if (!tallies->block || tallies->block->nr == LM_SPILLS_PER_BLOCK)
+	struct lm_spill *next = lm_tallies_next_spill(tallies, wait->time);
+
+	if (!next && wait->time >= tallies->spill_ns) {
 		take_spill_block(tallies);
-	if (tallies->block)
-		tallies->block->spills[tallies->block->nr++] = *wait;
-	return tallies->block;
+		next = lm_tallies_next_spill(tallies, wait->time);
+	}
+	if (next)
+		*next = *wait;
+	return next;
 }
 
 /* Counts one @wait, in its @tally if that is neither NULL nor a folded one. */

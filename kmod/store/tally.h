@@ -107,6 +107,18 @@ static __always_inline bool lm_tally_count(struct lm_tallies *tallies, u64 diges
 	return tally;
 }
 
+/* Returns NULL unless the present block has room, and may take a wait of @time. */
+static __always_inline struct lm_spill *lm_tallies_next_spill(struct lm_tallies *tallies, u64 time)
+{
+	struct lm_spill_block *block = tallies->block;
+
+	if (!block || block->nr == LM_SPILLS_PER_BLOCK || time < tallies->spill_ns)
+		return NULL;
+	tallies->nr_spilled++;
+	tallies->spilled_time += time;
+	return &block->spills[block->nr++];
+}
+
 /* Any context. */
 void lm_tallies_count_in(struct lm_tallies *tallies, u64 digest, struct lm_row *row, u64 amount);
 struct lm_cpu_tally *lm_tally_get(struct lm_tallies *tallies, u64 digest,
