@@ -20,8 +20,7 @@ static int update(struct notifier_block *block, unsigned long was_set, void *tim
 		return NOTIFY_DONE;
 	WRITE_ONCE(lm_clock.mult, mono->mult);
 	WRITE_ONCE(lm_clock.shift, mono->shift);
-	WRITE_ONCE(lm_clock.cycle_last, mono->cycle_last);
-	WRITE_ONCE(lm_clock.shifted_ns, mono->xtime_nsec);
+	WRITE_ONCE(lm_clock.offset, mono->xtime_nsec - mono->cycle_last * mono->mult);
 	WRITE_ONCE(lm_clock.base, mono->base);
 	/* Pairs with the acquire in lm_now(). */
 	smp_store_release(&lm_clock.seq, seq + 1);

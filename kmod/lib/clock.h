@@ -14,8 +14,9 @@
 
 struct lm_clock {
 	unsigned int seq;	/* odd while the rest is being written, or does not apply */
-	u32 mult, shift;
-	u64 cycle_last, shifted_ns, base;
+	u32 shift;
+	u64 mult, base;
+	u64 offset;		/* what cycles * mult lacks to be the shifted time since base */
 } ____cacheline_aligned;
 
 extern struct lm_clock lm_clock;
@@ -25,18 +26,18 @@ static __always_inline u64 lm_now(void)
 {
 	/* Pairs with the release in update(). */
 	unsigned int seq = LM_READS_CYCLES ? smp_load_acquire(&lm_clock.seq) : 1;
-	u64 cycles, now;
+	s64 shifted;
+	u64 now;
 
 	if (unlikely(seq & 1))
 		return ktime_get_mono_fast_ns();
-	cycles = lm_arch_cycles() - READ_ONCE(lm_clock.cycle_last);
-	now = READ_ONCE(lm_clock.base) +
-	      ((cycles * READ_ONCE(lm_clock.mult) + READ_ONCE(lm_clock.shifted_ns)) >>
-	       READ_ONCE(lm_clock.shift));
+	/* Terms that are torn are thrown away. */
+	shifted = data_race(lm_arch_cycles() * lm_clock.mult + lm_clock.offset);
+	now = data_race(lm_clock.base + ((u64)shifted >> lm_clock.shift));
 	/* Pairs with the barrier in update(). */
 	smp_rmb();
-	/* The product could overflow after so many cycles, or if this CPU's counter is behind. */
-	if (unlikely(READ_ONCE(lm_clock.seq) != seq || cycles > U32_MAX))
+	/* It is negative if this CPU's counter is behind, or the timekeeper has stalled for minutes. */
+	if (unlikely(shifted < 0 || READ_ONCE(lm_clock.seq) != seq))
 		return ktime_get_mono_fast_ns();
 	return now;
 }

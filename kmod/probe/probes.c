@@ -310,24 +310,22 @@ static noinline void end_visited(struct lm_cpu *cpu, struct lm_buffer *buffer, u
 	lm_update_end((struct lm_update){ cpu, buffer, irq_flags });
 }
 
-/* As end_any(), for a wait that got its lock. It has the steady state of end_sleep(). */
-static noinline void end_acquired(struct lm_cpu *cpu, struct lm_buffer *buffer,
-				  unsigned long irq_flags, unsigned long lock, u64 now)
+/* As end_any(), for a wait that got its lock and is in no spinning one. It has the steady state. */
+static __always_inline void end_acquired(struct lm_update up, unsigned long lock, u64 now)
 {
-	struct lm_update up = { cpu, buffer, irq_flags };
 	unsigned int home = lm_waits_home(current);
 	struct lm_wait *wait = lm_wait_at(home);
 	u64 time;
 
-	if (unlikely(cpu->spin_depth || !lm_waits_is_home(home, lock) || wait->traits.cpu != cpu->id ||
+	if (unlikely(!lm_waits_is_home(home, lock) || wait->traits.cpu != up.cpu->id ||
 		     !lm_booking_is_plain(up, wait, now - wait->start)))
-		return end_any(cpu, buffer, irq_flags, lock, now, 0);
+		return end_any(up.cpu, up.buffer, up.irq_flags, lock, now, 0);
 	time = now - wait->start;
 	lm_tally_add(wait->tally, time, time_spun(wait, time));
 	close_plain(wait, now);
 	if (unlikely(lm_blame_has_visited(wait)))
-		return end_visited(cpu, buffer, irq_flags, wait);
-	lm_waits_free(home, wait);
+		return end_visited(up.cpu, up.buffer, up.irq_flags, wait);
+	lm_waits_free_slot(home);
 	lm_update_leave(up, 0);
 }
 
@@ -349,12 +347,14 @@ static __always_inline void end_wait(unsigned long lock, int ret)
 	lm_count(up.buffer, LOCKMOD_COUNTER_SEEN);
 	if (ret)
 		return end_any(up.cpu, up.buffer, irq_flags, lock, now, ret);
+	if (!up.cpu->spin_depth)
+		return end_acquired(up, lock, now);
 	depth = up.cpu->spin_depth - 1UL;
 	/* Or the compiler keeps the old depth as well. */
 	OPTIMIZER_HIDE_VAR(depth);
 	wait = lm_spin_wait(up.cpu, depth);
 	if (depth >= LM_SPIN_WAITS || wait->lock != lock || !end_plain_spin(up, wait, now))
-		return end_acquired(up.cpu, up.buffer, irq_flags, lock, now);
+		return end_any(up.cpu, up.buffer, irq_flags, lock, now, 0);
 	barrier();
 	WRITE_ONCE(up.cpu->spin_depth, depth);
 	lm_update_leave(up, 0);

@@ -97,7 +97,7 @@ void lm_waits_end_left_out(struct task_struct *task);
 void lm_waits_set_uncontended(bool value);
 bool lm_waits_end_uncontended(void);
 
-/* The next four run in the probes, on behalf of current. */
+/* The next five run in the probes, on behalf of current. */
 static __always_inline bool lm_waits_is_home(unsigned int home, unsigned long lock)
 {
 	return READ_ONCE(lm_waits.slots[home].task) == current && lm_wait_at(home)->lock == lock;
@@ -118,14 +118,17 @@ static __always_inline struct lm_wait *lm_waits_claim(unsigned int home, unsigne
 	return lm_waits_claim_displaced(home, lock);
 }
 
-static __always_inline void lm_waits_free(unsigned int home, struct lm_wait *wait)
+static __always_inline void lm_waits_free_slot(unsigned int slot)
 {
-	unsigned int slot = wait->slot;
-
-	if (unlikely(slot != home))
-		atomic_dec(&lm_waits.slots[home].displaced);
 	/* Pairs with the cmpxchg of the next task to claim it. */
 	smp_store_release(&lm_waits.slots[slot].task, NULL);
+}
+
+static __always_inline void lm_waits_free(unsigned int home, struct lm_wait *wait)
+{
+	if (unlikely(wait->slot != home))
+		atomic_dec(&lm_waits.slots[home].displaced);
+	lm_waits_free_slot(wait->slot);
 }
 
 /* Before a slot's contents change. */
