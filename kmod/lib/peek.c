@@ -70,6 +70,15 @@ bool lm_peek_stack(void *to, unsigned long address, size_t size)
 	return peek(to, (void *)address, size, STACK);
 }
 
+/* The memory map is itself in reserved pages. Only a virtual one can be searched by arithmetic. */
+bool lm_peek_folio(unsigned long *word, const struct folio *folio, size_t offset)
+{
+	struct page *page = (struct page *)folio;
+
+	return IS_ENABLED(CONFIG_SPARSEMEM_VMEMMAP) && page && pfn_to_online_page(page_to_pfn(page)) == page &&
+	       lm_reread_word(word, (unsigned long)page + offset);
+}
+
 /* It stops at the string's end, which may be that of a page. */
 void lm_peek_string(char *to, const char *from, size_t size)
 {

@@ -13,11 +13,15 @@
 #include <linux/list.h>
 #include <linux/uaccess.h>
 
+struct folio;
+
 bool lm_peek(void *to, unsigned long address, size_t size);
 /* Likewise, for what can only be an object in a slab. */
 bool lm_peek_slab(void *to, unsigned long address, size_t size);
 /* Likewise, for what can only be on a task's stack. */
 bool lm_peek_stack(void *to, unsigned long address, size_t size);
+/* Reads the word at @offset in what may be a struct folio. */
+bool lm_peek_folio(unsigned long *word, const struct folio *folio, size_t offset);
 /* It fills all of @to, with an empty string if need be. */
 void lm_peek_string(char *to, const char *from, size_t size);
 

@@ -131,6 +131,17 @@ static bool name_inode(struct search *s, struct inode *inode)
 	return true;
 }
 
+/* btrfs does, though its superblock names none. */
+static bool has_disks(struct inode *inode)
+{
+	struct file_system_type *type;
+	struct super_block *sb;
+	int flags;
+
+	return LM_PEEK(sb, inode->i_sb) && LM_PEEK(type, sb->s_type) && LM_PEEK(flags, type->fs_flags) &&
+	       flags & FS_REQUIRES_DEV;
+}
+
 static bool takes_descriptor(int syscall)
 {
 	switch (syscall) {
@@ -281,7 +292,7 @@ static u64 cgroup_id_of(struct search *s, struct folio *folio)
 	struct cgroup *cgroup;
 	unsigned long data;
 
-	if (!lm_reread_word(&data, (unsigned long)&folio->memcg_data))
+	if (!lm_peek_folio(&data, folio, offsetof(struct folio, memcg_data)))
 		return 0;
 	data = ALIGN_DOWN(data, sizeof(long));
 	cgroup = cgroup_of(s, (void *)data);
@@ -311,7 +322,7 @@ static u64 cgroup_id_of(struct search *s, struct folio *folio) { return 0; }
 static bool try_memory_high(struct search *s, const struct lm_stack *stack) { return false; }
 #endif
 
-/* The folio is no guess: it stays locked, or under writeback, while the entry is queued. */
+/* The folio stays locked, or under writeback, while the entry is queued. */
 static bool try_folio(struct search *s, struct wait_page_queue *wait)
 {
 	struct address_space *mapping;
@@ -319,12 +330,12 @@ static bool try_folio(struct search *s, struct wait_page_queue *wait)
 	struct folio *folio;
 
 	if (!LM_PEEK(folio, wait->folio) ||
-	    !lm_reread_word((unsigned long *)&mapping, (unsigned long)&folio->mapping))
+	    !lm_peek_folio((unsigned long *)&mapping, folio, offsetof(struct folio, mapping)))
 		return false;
 	/* An anonymous folio has flags in this pointer, and any I/O is to a swap device. */
 	if (IS_ALIGNED((unsigned long)mapping, sizeof(long)) && LM_PEEK(inode, mapping->host) &&
 	    mapping == &inode->i_data && name_inode(s, inode))
-		s->knows_disk = true;
+		s->knows_disk = s->knows_disk || !has_disks(inode);
 	else
 		inode = NULL;
 	s->object->cgroup_id = cgroup_id_of(s, folio);
@@ -377,15 +388,17 @@ static bool try_entry(struct search *s, struct wait_queue_entry *at)
 /* flush_work() waits on a completion that follows its barrier, all on the task's own stack. */
 static bool try_barrier(struct search *s, struct swait_queue *at)
 {
-	unsigned long function, stack = (unsigned long)READ_ONCE(s->task->stack);
-	struct work_struct *barrier;
+	unsigned long stack = (unsigned long)READ_ONCE(s->task->stack);
+	struct work_struct *barrier, work;
 	struct list_head *head;
 
 	if (!LM_PEEK(head, at->task_list.next) || (unsigned long)head - stack >= THREAD_SIZE ||
 	    !lm_is_linked(&at->task_list))
 		return false;
 	barrier = (struct work_struct *)container_of(head, struct completion, wait.task_list) - 1;
-	if (!LM_PEEK(function, barrier->func) || lm_function_role(function) != LM_ROLE_WORK_BARRIER)
+	/* Its neighbours on the list may be in per-CPU memory, which cannot be peeked at. */
+	if (!LM_PEEK(work, *barrier) || ~atomic_long_read(&work.data) & (WORK_STRUCT_PENDING | WORK_STRUCT_PWQ) ||
+	    lm_function_role((unsigned long)work.func) != LM_ROLE_WORK_BARRIER)
 		return false;
 	s->target->barrier = barrier;
 	return true;
@@ -420,6 +433,6 @@ void lm_target_find(struct lm_target *target, struct lm_object *object, struct t
 	forget(&s);
 	if (!try_queues(&s) && !try_memory_high(&s, stack) && !try_call(&s))
 		forget(&s);
-	if (!s.knows_disk && bio_disk)
+	if (!s.knows_disk && bio_disk && (!target->disk || READ_ONCE(task->bio_list)))
 		target->disk = bio_disk;
 }

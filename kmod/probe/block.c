@@ -104,7 +104,7 @@ static void probe_bio(void *data, struct bio *bio)
 		if (current->flags & PF_WQ_WORKER)
 			load.function = work_function();
 		up.cpu->last_bio = (struct lm_last_bio){
-			current->pid, load.disk->part0->bd_dev, current->nvcsw
+			current->pid, load.disk->part0->bd_dev, current->nvcsw, jiffies
 		};
 	}
 	count(up, LOCKMOD_ROW_LOAD, &load, bio_has_data(bio) ? bio->bi_iter.bi_size : 0);
@@ -125,6 +125,9 @@ static void probe_dirty(void *data, struct folio *folio, struct address_space *m
 	up = lm_update_begin();
 	if (unlikely(!up.cpu))
 		return;
+	/* It may be throttled next, and that has nothing to do with what it has read. */
+	if (load.task && up.cpu->last_bio.pid == current->pid && !current->bio_list)
+		up.cpu->last_bio.disk = 0;
 	count(up, LOCKMOD_ROW_DIRTIED, &load, folio_size(folio));
 	lm_update_end(up);
 }

@@ -29,6 +29,9 @@
 #define LONG_BURST	8
 #define LONG_COST_NS	(1250 * NSEC_PER_USEC)
 
+/* A task that waits for its own bio does so at once. Readahead can be followed by anything. */
+#define BIO_JIFFIES	2
+
 /* Each has what the one before has. */
 enum tier {
 	TIER_BRIEF,	/* the thread, the first frames and the disk */
@@ -52,11 +55,11 @@ void lm_sleeps_begin(struct task_struct *task)
 		return;
 	if (data_race(!!task->in_iowait) || task->bio_list) {	/* other flags share its word */
 		cpu = raw_cpu_read(lm_cpus);
-		if (cpu && cpu->last_bio.pid == task->pid && cpu->last_bio.sleeps + 1 == task->nvcsw)
+		if (cpu && cpu->last_bio.pid == task->pid && cpu->last_bio.sleeps + 1 == task->nvcsw &&
+		    (task->bio_list || time_is_after_eq_jiffies(cpu->last_bio.time + BIO_JIFFIES)))
 			disk = cpu->last_bio.disk;
 	}
-	/* A task can sleep several times while it submits one bio. */
-	lm_sleeper_open(task, disk, !disk && task->bio_list);
+	lm_sleeper_open(task, disk);
 }
 
 static noinline struct lm_row *brief_row(struct lm_buffer *buffer, struct task_struct *task, u32 disk,

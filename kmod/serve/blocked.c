@@ -87,12 +87,8 @@ bool lm_blocked_next(unsigned int *tid, struct lm_detail *detail, struct lm_raw_
 				(blockers || detail->sleep_kind == LOCKMOD_SLEEP_UNINTERRUPTIBLE);
 			local_irq_enable();
 		}
-		if (found && blockers) {
-			lm_blockers_find(blockers, &target, detail, raw);
-			/* If it has woken, what its stack led to may have been anything. */
-			if (!lm_task_stayed_out(task, detail->switches))
-				lm_holder_init(&detail->holder, LOCKMOD_REASON_NO_OWNER);
-		}
+		if (found && blockers)
+			lm_blockers_find(blockers, task, &target, detail, raw);
 		put_task_struct(task);
 	}
 	return found;

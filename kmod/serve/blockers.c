@@ -9,7 +9,6 @@
 #endif
 
 #include "compat.h"
-#include "lib/code.h"
 #include "lib/object.h"
 #include "lib/peek.h"
 #include "lib/task.h"
@@ -23,6 +22,9 @@
 typedef bool (*test_fn)(struct task_struct *task, unsigned long key);
 
 struct lead {
+	struct task_struct *sleeper;
+	unsigned long switches;	/* the sleeper's, when its target was found */
+
 	test_fn test;
 	unsigned long key;
 	pid_t tid;		/* 0 if all tasks must be searched */
@@ -149,11 +151,11 @@ static bool follow_barrier(struct lead *lead, struct work_struct *barrier)
 	unsigned long queue, data;
 	unsigned int i = 0;
 
-	if (!LM_PEEK(own, *barrier))
+	/* The copy is of a true barrier only if its task has not run since that was found. */
+	if (!LM_PEEK(own, *barrier) || !lm_task_stayed_out(lead->sleeper, lead->switches))
 		return false;
 	data = atomic_long_read(&own.data);
-	if (!(data & WORK_STRUCT_PWQ) || lm_function_role((unsigned long)own.func) != LM_ROLE_WORK_BARRIER ||
-	    !lm_is_linked(&barrier->entry) || !lm_points_at(&barrier->data, (void *)data))
+	if (!(data & WORK_STRUCT_PWQ) || own.entry.prev == &barrier->entry)
 		return false;
 	queue = data & LM_WORK_QUEUE_MASK;
 	lead->evidence = LOCKMOD_EVIDENCE_WORKER;
@@ -241,11 +243,11 @@ static void describe(struct lm_detail *detail, struct task_struct *task, const s
 	lm_stack_save_task(&holder->stack, task, lm_task_switches(task), raw);
 }
 
-void lm_blockers_find(struct lm_blockers *blockers, const struct lm_target *target,
-		      struct lm_detail *detail, struct lm_raw_stack *raw)
+void lm_blockers_find(struct lm_blockers *blockers, struct task_struct *sleeper,
+		      const struct lm_target *target, struct lm_detail *detail, struct lm_raw_stack *raw)
 {
+	struct lead lead = { sleeper, detail->switches };
 	struct task_struct *task;
-	struct lead lead = {};
 	bool found;
 
 	rcu_read_lock();
@@ -258,7 +260,8 @@ void lm_blockers_find(struct lm_blockers *blockers, const struct lm_target *targ
 		return;
 	local_irq_disable();
 	task = lm_task_find(lead.tid);
-	if (task && lead.test(task, lead.key))
+	/* If the sleeper has woken, what its stack led to may have been anything. */
+	if (task && lead.test(task, lead.key) && lm_task_stayed_out(sleeper, lead.switches))
 		describe(detail, task, &lead, raw);
 	local_irq_enable();
 }

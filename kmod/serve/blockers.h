@@ -17,8 +17,8 @@ struct lm_blockers {
 	} searches[LM_BLOCKER_SEARCHES];
 };
 
-/* Sets the holder in @detail, which describes the sleep that has @target, if there is one. */
-void lm_blockers_find(struct lm_blockers *blockers, const struct lm_target *target,
-		      struct lm_detail *detail, struct lm_raw_stack *raw);
+/* Sets the holder in @detail, which describes @sleeper waiting for @target, if there is one. */
+void lm_blockers_find(struct lm_blockers *blockers, struct task_struct *sleeper,
+		      const struct lm_target *target, struct lm_detail *detail, struct lm_raw_stack *raw);
 
 #endif

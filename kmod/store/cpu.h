@@ -39,6 +39,7 @@ struct lm_last_bio {
 	pid_t pid;
 	u32 disk;
 	unsigned long sleeps;	/* the task's nvcsw at the time */
+	unsigned long time;	/* in jiffies */
 };
 
 struct lm_cpu {

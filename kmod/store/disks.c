@@ -17,7 +17,7 @@
 #define WAYS		16
 /* A reader can drain far more often than a disk's statistics mean anything. */
 #define MIN_INTERVAL_NS	(100 * NSEC_PER_MSEC)
-/* A disk that is idle or gone gives its slot up after so many looks. */
+/* A disk that is idle gives its slot up after so many looks. */
 #define MAX_IDLE	60
 
 struct totals {
@@ -33,6 +33,8 @@ static struct watched {
 	unsigned int idle;
 } watched[BIT(SLOT_BITS)];
 static u64 last_look;
+/* block_class, which is not exported. */
+static const void *disk_class;
 
 /* The first slot that has @bdev, or else the first empty one, or else NULL. */
 static struct block_device **slot_of(struct block_device *bdev)
@@ -54,16 +56,23 @@ void lm_disks_watch(struct gendisk *disk)
 {
 	struct block_device **slot = slot_of(disk->part0);
 
-	if (slot && !READ_ONCE(*slot))
-		cmpxchg_relaxed(slot, NULL, disk->part0);
+	if (!slot || READ_ONCE(*slot))
+		return;
+	WRITE_ONCE(disk_class, disk_to_dev(disk)->class);
+	/* Orders the class, for live_disk(). */
+	cmpxchg_release(slot, NULL, disk->part0);
 }
 
 /* In an RCU section, to whose end the answer holds. */
 static struct gendisk *live_disk(struct block_device *bdev)
 {
+	struct list_head *node = &bdev->bd_device.kobj.entry;
 	struct gendisk *disk;
 
-	return lm_is_linked(&bdev->bd_device.kobj.entry) && LM_PEEK(disk, bdev->bd_disk) &&
+	/* The first try fails if the next device on the list is just coming or going. */
+	if (!lm_is_linked(node) && !lm_is_linked(node))
+		return NULL;
+	return lm_points_at(&bdev->bd_device.class, READ_ONCE(disk_class)) && LM_PEEK(disk, bdev->bd_disk) &&
 	       lm_points_at(&disk->part0, bdev) ? disk : NULL;
 }
 
@@ -125,7 +134,7 @@ static bool add_row(struct lm_table *table, struct gendisk *disk, const struct t
 
 static void look_at(struct lm_table *table, unsigned int slot, u64 interval)
 {
-	struct block_device *bdev = READ_ONCE(slots[slot]);
+	struct block_device *bdev = smp_load_acquire(&slots[slot]);	/* see lm_disks_watch() */
 	struct watched *state = &watched[slot];
 	struct totals now = {};
 	struct gendisk *disk;
@@ -135,11 +144,12 @@ static void look_at(struct lm_table *table, unsigned int slot, u64 interval)
 	disk = slot_of(bdev) == &slots[slot] ? live_disk(bdev) : NULL;
 	if (disk)
 		read_totals(&now, disk);
-	state->idle = disk && add_row(table, disk, &state->last, &now, interval) ? 0 : state->idle + 1;
+	if (disk && (add_row(table, disk, &state->last, &now, interval) || now.in_flight))
+		state->idle = 0;
 	rcu_read_unlock();
 
 	state->last = now;
-	if (state->idle > MAX_IDLE) {
+	if (!disk || state->idle++ > MAX_IDLE) {
 		*state = (struct watched){};
 		WRITE_ONCE(slots[slot], NULL);
 	}

@@ -18,6 +18,16 @@ static __always_inline u32 open_tag(struct task_struct *task)
 	return task->pid | LM_SLEEPER_OPEN | (u32)READ_ONCE(task->nvcsw) << __bf_shf(LM_SLEEPER_SWITCHES);
 }
 
+/*
+ * A task can sleep several times while it submits one bio, and all of those are on one disk. So a
+ * slot that was closed in a submission has a count of all switches, and the disk is kept if the
+ * next switch is in a submission too. Being preempted could have hidden a new bio.
+ */
+static __always_inline u32 closed_tag(struct task_struct *task, unsigned long switches)
+{
+	return task->pid | (u32)switches << __bf_shf(LM_SLEEPER_SWITCHES);
+}
+
 static bool is_stale(u32 tag)
 {
 	struct task_struct *task = lm_task_find(FIELD_GET(LM_SLEEPER_PID, tag));
@@ -46,10 +56,11 @@ static noinline struct lm_sleeper *claim(struct task_struct *task)
 }
 
 /* @task is being switched out, and that has been counted. Nobody reads the slot until it is off. */
-void lm_sleeper_open(struct task_struct *task, u32 disk, bool same_bio)
+void lm_sleeper_open(struct task_struct *task, u32 disk)
 {
 	struct lm_sleeper *slot = lm_sleeper_slot(task);
 	u32 tag = slot ? READ_ONCE(slot->tag) : 0;
+	bool same_bio = !disk && task->bio_list && tag == closed_tag(task, task->nvcsw + task->nivcsw - 1);
 
 	if (unlikely(FIELD_GET(LM_SLEEPER_PID, tag) != task->pid || !slot ||
 		     cmpxchg_relaxed(&slot->tag, tag, open_tag(task)) != tag)) {
@@ -96,11 +107,15 @@ bool lm_sleeper_read(struct lm_sleeper *slot, struct task_struct *task, struct l
 bool lm_sleeper_close(struct lm_sleeper *slot, struct task_struct *task, struct lm_sleeper *sleep)
 {
 	bool slept = read_slot(slot, task, sleep);
+	/* A count that is in the past is never that of the next switch. */
+	unsigned long switches = READ_ONCE(task->nvcsw) + READ_ONCE(task->nivcsw) - !slept;
 	u32 tag = slept ? sleep->tag : READ_ONCE(slot->tag);
 
+	if (slept && sleep->disk && !task->bio_list)
+		WRITE_ONCE(slot->disk, 0);
 	/* A closed tag is never 0, since an idle task does not sleep. */
 	if (slept || FIELD_GET(LM_SLEEPER_PID, tag) == task->pid)
-		cmpxchg_release(&slot->tag, tag, task->pid);
+		cmpxchg_release(&slot->tag, tag, closed_tag(task, switches));
 	return slept;
 }
 

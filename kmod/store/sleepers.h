@@ -53,8 +53,8 @@ static __always_inline bool lm_sleeper_is_open(struct lm_sleeper *slot)
 	return slot && READ_ONCE(slot->tag) & LM_SLEEPER_OPEN;
 }
 
-/* With @same_bio, the task keeps the disk of its last sleep, and @disk is 0. */
-void lm_sleeper_open(struct task_struct *task, u32 disk, bool same_bio);
+/* @disk is that of a bio that the task has submitted since it last slept, or 0. */
+void lm_sleeper_open(struct task_struct *task, u32 disk);
 void lm_sleeper_open_before_load(struct task_struct *task);
 /* These two return whether @task is in the sleep of @slot, and copy that to @sleep. */
 bool lm_sleeper_read(struct lm_sleeper *slot, struct task_struct *task, struct lm_sleeper *sleep);

@@ -10,6 +10,8 @@
 /* Bytes of arena for each slot of the index, and for each key of a projection. */
 #define BYTES_PER_SLOT	48
 #define BYTES_PER_KEY	192
+/* About the most that a row takes, with its parts. */
+#define MAX_ROW_BYTES	1536
 
 /* A row is heavy if it has this fraction of the time in all those that it comes with. */
 #define HEAVY_SHARE	2048
@@ -269,7 +271,8 @@ static bool admits(struct lm_table *table, unsigned int kind, bool heavy)
 }
 
 /* Returns NULL if there is no room, which an OTHER kind always has, or if the key lacks a part. */
-static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const struct lm_key *whole)
+static struct lm_row *__get_row(struct lm_table *table, unsigned int kind, const struct lm_key *whole,
+				bool may_add)
 {
 	struct lm_row *row;
 	struct lm_key key;
@@ -280,7 +283,7 @@ static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const s
 		return NULL;
 	key = project(whole, lockmod_rows[kind].dimensions);
 	row = lm_table_find(table, kind, key_digest(kind, &key));
-	if (row || !admits(table, kind, whole->heavy))
+	if (row || !may_add || !admits(table, kind, whole->heavy))
 		return row;
 	row = new_row(table, kind, &key, false);
 	if (!row)
@@ -289,13 +292,46 @@ static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const s
 	return publish(table, &row->rec);
 }
 
+static struct lm_row *get_row(struct lm_table *table, unsigned int kind, const struct lm_key *key)
+{
+	return __get_row(table, kind, key, true);
+}
+
+/*
+ * The thirty-seconds of a table that sleeps and disks may have taken, for a probe to add a row of
+ * @kind. The rest is for the locks, which matter most just when many tasks are blocked.
+ */
+static unsigned int share_beside_locks(unsigned int kind, bool heavy)
+{
+	return lm_kind_has_blame(kind) ? 3 + heavy : 6;
+}
+
+/* As get_row(), for a measure that is not of locks. */
+static struct lm_row *get_row_beside_locks(struct lm_table *table, unsigned int kind,
+					   const struct lm_key *key)
+{
+	struct lm_row *row = __get_row(table, kind, key, false);
+	u32 before, added;
+
+	if (row || atomic_read(&table->used_beside_locks) >= table->size / 32 * share_beside_locks(kind, key->heavy))
+		return row;
+	before = lm_table_used(table);
+	row = get_row(table, kind, key);
+	/* Other CPUs may have added to the table too. */
+	added = min_t(u32, lm_table_used(table) - before, MAX_ROW_BYTES);
+	if (row && atomic_fetch_add_relaxed(added, &table->used_beside_locks) > table->size / 32 * 3)
+		lm_tables_hurry();
+	return row;
+}
+
 /* The row of @kind, or of the first coarser kind that has room. Its measure has no histogram. */
 struct lm_row *lm_table_get_shared(struct lm_table *table, unsigned int kind,
 				   const struct lm_key *key)
 {
+	bool of_locks = lockmod_measure_is_of_locks(lockmod_rows[kind].measure);
 	struct lm_row *row;
 
-	while (!(row = get_row(table, kind, key)))
+	while (!(row = of_locks ? get_row(table, kind, key) : get_row_beside_locks(table, kind, key)))
 		kind = __ffs(lockmod_rows[kind].folds_into);
 	return row;
 }
@@ -523,6 +559,7 @@ void lm_table_reset(struct lm_table *table)
 	memset(table->index, 0, (table->index_mask + 1) * sizeof(table->index[0]));
 	memset(table->rows, 0, sizeof(table->rows));
 	atomic_set(&table->used, FIRST_REF);
+	atomic_set(&table->used_beside_locks, 0);
 
 	for (kind = 0; kind < LOCKMOD_NR_ROW_KINDS; kind++) {
 		for (type = 0; !lockmod_rows[kind].folds_into && type < LOCKMOD_NR_TYPES; type++) {

@@ -34,6 +34,7 @@ struct lm_table {
 	u32 used_when_fresh;
 	/* Every CPU reads the line above, so what is written lies apart. */
 	atomic_t used ____cacheline_aligned;
+	atomic_t used_beside_locks;	/* of that, by the probes on sleeps and disks */
 	atomic_t rows[LOCKMOD_NR_ROW_KINDS];
 	u32 others[LOCKMOD_NR_ROW_KINDS][LOCKMOD_NR_TYPES];
 };
@@ -158,9 +159,12 @@ static inline struct lm_row *lm_rec_row(struct lm_rec *rec)
 	return lm_rec_is_row(rec) && !lm_stats_empty(&row->stats) ? row : NULL;
 }
 
+/* Towards the total that makes a row heavy. Beside sleeps and bytes, no wait for a lock would be. */
 static inline u64 lm_rec_time(struct lm_rec *rec)
 {
-	return lm_rec_is_row(rec) ? container_of(rec, struct lm_row, rec)->stats.time : 0;
+	if (!lm_rec_is_row(rec) || !lockmod_measure_is_of_locks(lockmod_rows[rec->kind].measure))
+		return 0;
+	return container_of(rec, struct lm_row, rec)->stats.time;
 }
 
 #endif

@@ -29,7 +29,7 @@ static void clear(struct lm_cpu_tally *tally, u64 digest, const struct lm_subjec
 
 static bool is_full(struct lm_tallies *tallies, unsigned int sixteenths)
 {
-	return tallies->used >= tallies->size * sixteenths / 16;
+	return tallies->used - tallies->nr_rows >= (tallies->size - tallies->nr_rows) * sixteenths / 16;
 }
 
 /* Makes @entry lead to a new tally, unless @sixteenths of them are in use. */

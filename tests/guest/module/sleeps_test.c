@@ -13,6 +13,7 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "fixture.h"
 #include "lockmod_kinds.h"
@@ -83,17 +84,23 @@ static struct stat stat_of(const char *path)
 	return status;
 }
 
+/*
+ * On one CPU, no wake-up comes before its switch, or waits for another CPU to leave idle. With one
+ * real-time priority, neither side preempts the other.
+ */
 static struct truth play(int rounds, int delay_us, pid_t *partner)
 {
 	struct truth truth;
 
+	use_cpu(0);
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	*partner = lmt_start("partner", "rally rounds=%d hold_us=%d", rounds, delay_us);
 	truth = lmt("rally first=1 rounds=%d", rounds);
 	finish(*partner);
+	MUST(sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }));
 	return truth;
 }
 
-/* On one CPU, no wake-up can come before the switch. */
 GUEST_TEST(every_sleep_is_counted_once)
 {
 	const pid_t me = getpid();
@@ -101,11 +108,10 @@ GUEST_TEST(every_sleep_is_counted_once)
 	struct truth truth;
 	pid_t partner;
 
-	use_cpu(0);
 	load("");
 	truth = play(5000, 0, &partner);
 	all = read_records();
-	EXPECT_GT(truth.count, 1000);
+	EXPECT_GE(truth.count, 4999);
 	EXPECT_EQ(truth.count, SUM(all, COUNT, is_sleep(r, me, " lmt_rally ")));
 	EXPECT_NE(NULL, FIND(all, is_sleep(r, me, LOCKMOD_BRIEF_MARK) && r->task.tid == (uint32_t)me &&
 				  VALUE(r, REASON) == LOCKMOD_REASON_NOT_SAMPLED));
@@ -123,9 +129,6 @@ GUEST_TEST(the_time_is_what_the_sleeper_measures)
 	struct truth truth;
 	pid_t partner;
 
-	/* The kernel's account of a wait for a CPU leaves out the time that another takes to wake. */
-	use_cpu(0);
-	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	for (size_t i = 0; i < ARRAY_LEN(parameters); i++) {
 		load(parameters[i]);
 		truth = play(80, 6000, &partner);
@@ -322,9 +325,17 @@ GUEST_TEST(a_cgroups_limits)
 	shell("rmdir /sys/fs/cgroup/capped/inner /sys/fs/cgroup/capped");
 }
 
+static void hog(void)
+{
+	use_cpu(1);
+	MUST(sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
+	for (;;)
+		;
+}
+
 GUEST_TEST(a_work_item_has_its_worker)
 {
-	pid_t flusher;
+	pid_t flusher, poller;
 	struct record *blocked;
 
 	use_cpu(0);
@@ -333,6 +344,16 @@ GUEST_TEST(a_work_item_has_its_worker)
 	blocked = AWAIT_RECORD(is_blocked(r, flusher, "") && strstr(r->holder_frames, " lmt_work "));
 	EXPECT_EQ(LOCKMOD_EVIDENCE_WORKER, VALUE(blocked, EVIDENCE));
 	stop(flusher);
+
+	/* Once the kernel has come to a starved CPU's aid, it serves all who come soon after. */
+	poller = CHILD(hog());
+	flusher = lmt_start("flusher", "flush first=1 gap_us=1200000");
+	blocked = AWAIT_RECORD(is_blocked(r, flusher, "") && !strcmp(r->holder_site, " lmt_work ") &&
+			       VALUE(r, HOLDER_RUN_STATE) == LOCKMOD_RUN_RUNNABLE);
+	EXPECT_NE(NULL, strstr(shell("cat /proc/%d/comm", blocked->holder.tid), "kworker/1:"));
+	AWAIT_RECORD(r->type == LOCKMOD_REC_RUNNING && r->task.tid == (uint32_t)poller && VALUE(r, CPU) == 1 &&
+		     VALUE(r, END) - VALUE(r, START) > 50 * MS);
+	stop(poller);
 }
 
 static void read_directly(const char *path, int blocks)
@@ -378,6 +399,33 @@ GUEST_TEST(a_disks_load_and_latency)
 	EXPECT_STREQ("nullb0", row->object.device);
 	EXPECT_GE(VALUE(row, MIN), 2 * MS);
 	EXPECT_EQ(200, SUM(read_records(), COUNT, is_of_disk(r, disk)));
+}
+
+/* Each read is split, and sleeps for room in the queue more than once. */
+GUEST_TEST(a_wait_for_a_disks_queue_has_that_disk)
+{
+	static char data[65536] __attribute((aligned(4096)));
+	struct record *all;
+	dev_t disks[2];
+	int fds[2];
+
+	shell("modprobe null_blk nr_devices=2 irqmode=2 completion_nsec=1000000 hw_queue_depth=1 max_sectors=16");
+	for (int i = 0; i < 2; i++) {
+		disks[i] = stat_of(i ? "/dev/nullb1" : "/dev/nullb0").st_rdev;
+		fds[i] = MUST(open(i ? "/dev/nullb1" : "/dev/nullb0", O_RDONLY | O_DIRECT));
+	}
+	load("");
+	for (int i = 0; i < 20; i++) {
+		MUST(read(fds[0], data, sizeof(data)));
+		MUST(readv(fds[1], &(struct iovec){ data, sizeof(data) }, 1));
+	}
+	all = read_records();
+	EXPECT_GT(SUM(all, COUNT, is_sleep(r, getpid(), "blk_mq_get_tag") && VALUE(r, DISK)), 40);
+	EXPECT_EQ(NULL, FIND(all, is_sleep(r, getpid(), "readv ") && VALUE(r, DISK) == disks[0]));
+	EXPECT_EQ(NULL, FIND(all, is_sleep(r, getpid(), " vfs_read ") && VALUE(r, DISK) == disks[1]));
+	close(fds[0]);
+	close(fds[1]);
+	shell("rmmod null_blk");
 }
 
 /* The disk takes one request at a time, which keeps the flusher waiting too. */

@@ -386,6 +386,35 @@ PROPERTY(totals_survive_any_order_of_merging)
 }
 
 /* The CPUs have room, so that only the shared table, draining and ageing fold. */
+/* Every sleep is heavy, and has a thread and a stack of its own. */
+PROPERTY(sleeps_leave_room_to_describe_waits)
+{
+	const size_t size = 256 * SZ_1K;
+	void *memory = calloc(1, lm_table_memory(size));
+	struct lm_process process = { .rec = { 1, sizeof(process), LM_REC_PROCESS } };
+	struct lm_thread thread = { .rec = { 0, sizeof(thread), LM_REC_THREAD } };
+	struct lm_table table;
+	struct lm_stack stack;
+	struct lm_rec *rec;
+	u64 count = 0;
+
+	lm_table_init(&table, memory, size);
+	for (u64 i = 1; i <= 10000; i++) {
+		struct lm_key key = { .stack = &stack, .thread = &thread, .process = &process, .heavy = true };
+
+		thread.rec.digest = lm_mix(i, 0);
+		stack.ips[0] = TEXT + i;
+		lm_stack_seal(&stack, 1);
+		lm_row_charge(lm_table_get_shared(&table, LOCKMOD_ROW_SLEEP, &key),
+			      &(struct lm_charge){ 1, 1, .first = true });
+	}
+	lm_table_for_each(rec, &table)
+		count += lm_rec_row(rec) ? lm_rec_row(rec)->stats.count : 0;
+	EXPECT_EQ(10000, count);
+	EXPECT_TRUE(lm_table_takes_descriptions(&table));
+	free(memory);
+}
+
 PROPERTY(heavy_keys_keep_their_full_rows)
 {
 	try_seeds(_metadata, heavy_keys_stay_whole, 1024);
