@@ -18,8 +18,9 @@
 #include "sample/watch.h"
 #include "store/names.h"
 
-/* So many of a lock's waits are visited in every round, or just one if they are old. */
-#define OFTEN_PER_LOCK	8
+/* So many of a lock's waits are visited in every round, and fewer once they are old. */
+#define OFTEN_YOUNG	8
+#define OFTEN_OLD	4
 #define OLD_NS		(100 * NSEC_PER_MSEC)
 /* Some drivers' threads idle on a semaphore for good, which must not keep the timer. */
 #define IDLE_NS		(60 * NSEC_PER_SEC)
@@ -35,6 +36,8 @@ struct waiter {
 
 struct account {
 	unsigned int seq;	/* of its wait, or 0 if it is closed */
+	pid_t tid;
+	u32 surplus;		/* the part of its first visit's weight that lies before its start */
 	bool has_looked;
 	bool to_the_end;	/* it is visited seldom, so the time after its last visit counts */
 	unsigned long lock;
@@ -109,7 +112,9 @@ static u64 weigh(const struct bill *bill, u64 time)
 
 static u64 overlap_of(const struct bill *bill, const struct lm_hold *hold)
 {
-	return lm_hold_overlap(hold, bill->from, bill->to, bill->to == bill->end);
+	/* Up to its last visit, the wait was open at every look. */
+	return lm_hold_overlap(hold, bill->from, bill->to,
+			       bill->to > bill->account->looked ? bill->end : U64_MAX);
 }
 
 static void charge_hold(struct lm_tick *tick, const struct bill *bill, struct lm_hold *hold, u64 time)
@@ -121,9 +126,9 @@ static void charge_hold(struct lm_tick *tick, const struct bill *bill, struct lm
 		.first = hold->from >= bill->from || bill->from == start,
 	};
 
-	if (!bill->stuck && bill->key.thread && lm_hold_is_by(hold, bill->key.thread->task.tid))
+	if (!bill->stuck && lm_hold_is_by(hold, bill->account->tid))
 		return charge_nobody(tick, bill->key, LOCKMOD_REASON_HANDOVER, charge.time, charge.first);
-	charge.stretch = max(charge.time, lm_hold_overlap(hold, start, bill->to, false));
+	charge.stretch = max(charge.time, lm_hold_overlap(hold, start, bill->to, U64_MAX));
 	if (hold->settled < bill->to)
 		lm_sample_settle(hold);
 	tick->spent += LM_COST_RECORD;
@@ -166,7 +171,8 @@ static void charge(struct lm_tick *tick, struct bill *bill)
 {
 	static struct lm_hold *found[RECENT_HOLDS + LM_LONGEST_HOLDS];
 	unsigned int nr = find_holds(tick, bill, found), i;
-	u64 rest = bill->to - bill->from, shorts = 0, overlap, draw;
+	u64 rest = bill->to - bill->from, shorts = 0, overlap, draw, unknown;
+	u64 slack = 2 * lm_params.sample_ns;
 	struct lm_hold *heir = nr ? found[0] : NULL;
 
 	for (i = 0; i < nr; i++) {
@@ -186,11 +192,14 @@ static void charge(struct lm_tick *tick, struct bill *bill)
 			break;
 		draw -= overlap;
 	}
-	if (!heir || rest > MAX_STRETCH * shorts + 4 * lm_params.sample_ns) {
-		heir = NULL;
+	/* Nobody answers for the time long after the last look, or for more than it can stand for. */
+	unknown = nr ? min(lm_elapsed(bill->watch->looked + slack, bill->to), rest) : rest;
+	if (rest - unknown > MAX_STRETCH * shorts + slack)
+		unknown = rest;
+	rest -= unknown;
+	if (unknown)
 		charge_nobody(tick, bill->key, lockmod_type_is(bill->key.traits.type, LOCKMOD_HAS_OWNER) ?
-			      LOCKMOD_REASON_NOT_SAMPLED : LOCKMOD_REASON_NO_OWNER, weigh(bill, rest), true);
-	}
+			      LOCKMOD_REASON_NOT_SAMPLED : LOCKMOD_REASON_NO_OWNER, weigh(bill, unknown), true);
 	for (i = 0; i < nr; i++) {
 		overlap = overlap_of(bill, found[i]);
 		if (!is_long(bill, overlap))
@@ -256,7 +265,8 @@ static u64 last_generation(struct account *account)
 static void close_account(struct lm_tick *tick, struct account *account)
 {
 	bool ended = has_ended(account);
-	u64 to = ended && account->to_the_end ? account->end : account->looked;
+	/* The surplus was to make up for the time after the last visit. */
+	u64 to = ended && account->to_the_end ? account->end - account->surplus : account->looked;
 
 	if (ended)
 		account->waiter = account->end_waiter;
@@ -271,6 +281,8 @@ static void close_account(struct lm_tick *tick, struct account *account)
 static void open_account(struct account *account, struct lm_wait *wait,
 			 const struct lm_wait_snapshot *seen, struct waiter waiter, u64 from)
 {
+	account->tid = seen->task->pid;
+	account->surplus = min_t(u64, lm_elapsed(from, seen->start), U32_MAX);
 	account->lock = seen->lock;
 	account->traits = (union lm_traits){
 		.type = seen->traits.type, .class = seen->traits.class, .cpu = seen->traits.cpu
@@ -317,22 +329,21 @@ static bool describe_again(struct lm_tick *tick, struct account *account, struct
 	return true;
 }
 
-/* Charges an open wait as far as its lock's history is settled. Returns false if the piece is full. */
-static bool catch_up(struct lm_tick *tick, struct account *account, struct lm_wait *wait,
-		     const struct lm_wait_snapshot *seen)
+/* Charges an open wait as far as its lock's history is settled. Returns false if it has to stop. */
+static bool catch_up(struct lm_tick *tick, struct account *account, struct lm_watch *watch,
+		     struct lm_wait *wait, const struct lm_wait_snapshot *seen)
 {
-	struct lm_watch *watch = lm_watch_find(seen->lock);
 	u64 to = watch && watch->looked >= account->looked ? lm_watch_settled(watch, account->looked) :
 							     account->looked;
 
 	if (!is_behind(account, to))
 		return true;
 	if (account->waiter.generation != tick->table->generation &&
-	    (!describe_again(tick, account, wait, seen) || lm_piece_is_full(tick)))
-		return !lm_piece_is_full(tick);
+	    (!describe_again(tick, account, wait, seen) || lm_piece_is_overfull(tick)))
+		return !lm_piece_is_overfull(tick);
 	charge_up_to(tick, account, to, U64_MAX,
 		     lm_task_sleep_state(seen->task) && lm_wait_still_open(wait, seen->seq));
-	return !lm_piece_is_full(tick);
+	return !lm_piece_is_overfull(tick);
 }
 
 /* The waiter has been given the lock, and only has to run. */
@@ -359,7 +370,7 @@ static void charge_granted(struct lm_tick *tick, struct account *account, struct
 static enum lm_visit next_visit(struct lm_tick *tick, struct lm_watch *watch, u64 age)
 {
 	/* While rounds are too slow for short waits, the old ones all make way. */
-	unsigned int often = age < OLD_NS ? OFTEN_PER_LOCK : !tick->behind;
+	unsigned int often = age < OLD_NS ? OFTEN_YOUNG : tick->loaded ? 0 : OFTEN_OLD;
 
 	if (watch->round != tick->round) {
 		watch->round = tick->round;
@@ -368,7 +379,6 @@ static enum lm_visit next_visit(struct lm_tick *tick, struct lm_watch *watch, u6
 	/* A short wait is not put aside, since the next begin in its slot would have to undo that. */
 	if (watch->visits++ < often || age < tick->usual_round)
 		return LM_VISIT_OFTEN;
-	watch->crowded = true;
 	return LM_VISIT_SELDOM;
 }
 
@@ -376,13 +386,18 @@ static enum lm_visit visit_open(struct lm_tick *tick, struct account *account, s
 				const struct lm_wait_snapshot *seen)
 {
 	u64 age = lm_elapsed(seen->start, tick->now);
-	struct lm_watch *watch;
+	struct lm_watch *watch = lm_watch_find(seen->lock);
+	/*
+	 * With more locks than holds, a history does not last from one visit to the next. This look
+	 * then stands for all that is uncharged, and is charged as soon as it has its stack.
+	 */
+	bool forgotten = account->has_looked && !account->release && !(watch && lm_hold_get(watch->latest));
 
 	if (seen->traits.type == LOCKMOD_TYPE_SEMAPHORE && age > IDLE_NS) {
 		lm_release_cancel(account->release);
 		return LM_VISIT_AT_END;
 	}
-	if (account->has_looked && !catch_up(tick, account, wait, seen))
+	if (account->has_looked && !forgotten && !catch_up(tick, account, watch, wait, seen))
 		return LM_VISIT_UNFINISHED;
 	/* A waiter that is woken for no reason looks the same, but its release is still awaited. */
 	if (account->charged >= account->looked &&
@@ -391,7 +406,7 @@ static enum lm_visit visit_open(struct lm_tick *tick, struct account *account, s
 		return LM_VISIT_OFTEN;
 	}
 
-	watch = lm_watch_look(tick, wait, seen, account->looked);
+	watch = lm_watch_look(tick, wait, seen, forgotten ? account->charged : account->looked);
 	if (!watch)
 		return LM_VISIT_OFTEN;
 	/* The look may be from earlier in the tick, and a first visit's weight must not depend on that. */
@@ -399,14 +414,14 @@ static enum lm_visit visit_open(struct lm_tick *tick, struct account *account, s
 		account->charged += watch->looked - tick->now;
 	account->has_looked = true;
 	account->looked = watch->looked;
-	WRITE_ONCE(account->release, watch->awaited);
-	if (lm_release_is_awaited(account->release)) {
+	WRITE_ONCE(account->release, lm_release_is_awaited(watch->awaited) ? watch->awaited : 0);
+	if (account->release) {
 		/* The end sees the release, or this sees the end. If both miss, close_account() acts. */
 		smp_mb();
 		if (!lm_wait_still_open(wait, seen->seq))
 			cancel_if_new(account);
 	}
-	return next_visit(tick, watch, age);
+	return forgotten && lm_hold_get(watch->latest) ? LM_VISIT_UNFINISHED : next_visit(tick, watch, age);
 }
 
 /* A wait that is new in the slot stands for @unseen, the time since the slot was last passed. */
@@ -423,7 +438,7 @@ enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait, u64 uns
 		if (!is_over(account, wait) || last_generation(account) == data_race(other->generation))
 			return LM_VISIT_OFTEN;
 		close_account(tick, account);
-		if (lm_piece_is_full(tick))
+		if (lm_piece_is_overfull(tick))
 			return LM_VISIT_UNFINISHED;
 	}
 	if (!READ_ONCE(lm_waits.slots[wait->slot].task))
@@ -463,11 +478,15 @@ void lm_blame_end(struct lm_wait *wait, u64 now, bool acquired)
 	unsigned int type = wait->traits.type;
 
 	/*
-	 * A reader may have been let in beside the holders, by a writer that gave up. On PREEMPT_RT,
-	 * a writer lets new readers in even if it gives up.
+	 * A writer has had the lock to itself, and on PREEMPT_RT lets new readers in even if it gives
+	 * up. A reader may have been let in beside the holders. Any other lock is handed over before
+	 * its waiter runs, so a later hold may be the waiter's own.
 	 */
-	if (type == LOCKMOD_TYPE_RT_WRITE ||
-	    (acquired && type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RT_READ))
+	if (type == LOCKMOD_TYPE_RT_WRITE)
+		lm_release_cancel(lm_watch_release(wait->lock + LM_INNER_RT_MUTEX));
+	if (type == LOCKMOD_TYPE_RT_WRITE || (acquired && type == LOCKMOD_TYPE_RWSEM_WRITE))
+		lm_release_cancel(lm_watch_release(wait->lock));
+	else if (acquired && type != LOCKMOD_TYPE_RWSEM_READ && type != LOCKMOD_TYPE_RT_READ)
 		lm_release_cancel(READ_ONCE(account->release));
 	account->end = now;
 	account->acquired = acquired;

@@ -9,7 +9,7 @@ struct lm_detail;
 
 /* What a slot needs after a visit. */
 enum lm_visit {
-	LM_VISIT_UNFINISHED,	/* the piece is full, and the next must come back */
+	LM_VISIT_UNFINISHED,	/* the next piece must come back to it */
 	LM_VISIT_EMPTY,
 	LM_VISIT_OFTEN,		/* in every round */
 	LM_VISIT_SELDOM,	/* other waits see to it that its lock is looked at */

@@ -141,12 +141,12 @@ void lm_release_report(unsigned long handle, const struct lm_stack *site)
 }
 
 /*
- * How much of a wait's time between @from and @to the hold stands for. If the wait has @ended at
- * @to, a holder that was first seen after that may have had the lock only since.
+ * How much of a wait's time between @from and @to the hold stands for. A holder that was first seen
+ * after the wait's @end may have had the lock only since.
  */
-u64 lm_hold_overlap(const struct lm_hold *hold, u64 from, u64 to, bool ended)
+u64 lm_hold_overlap(const struct lm_hold *hold, u64 from, u64 to, u64 end)
 {
-	if (ended && READ_ONCE(hold->first_look) > to)
+	if (READ_ONCE(hold->first_look) > end)
 		return 0;
 	return lm_elapsed(max(from, READ_ONCE(hold->from)), min(to, READ_ONCE(hold->to)));
 }
@@ -304,7 +304,7 @@ bool lm_hold_describe(unsigned long handle, u64 time, struct lm_detail *detail)
 
 int lm_holds_init(void)
 {
-	unsigned int nr = max(lm_params.max_waits / 12, 128U);
+	unsigned int nr = max(lm_params.max_waits / 16, 128U);
 	size_t room = lm_stack_room();
 	struct lm_hold *hold;
 	void *stacks;

@@ -82,7 +82,7 @@ void lm_releases_rest(u64 before);
 
 /* Any context, with interrupts off. Except in the sampler, a hold can be reused at any time. */
 struct lm_hold *lm_hold_get(unsigned long handle);
-u64 lm_hold_overlap(const struct lm_hold *hold, u64 from, u64 to, bool ended);
+u64 lm_hold_overlap(const struct lm_hold *hold, u64 from, u64 to, u64 end);
 bool lm_hold_describe(unsigned long handle, u64 time, struct lm_detail *detail);
 
 bool lm_release_is_awaited(unsigned long handle);

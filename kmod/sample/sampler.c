@@ -17,15 +17,21 @@
 #include "sample/sampler.h"
 #include "sample/stacks.h"
 
-/* The most that a tick spends, and the part of that which the busy slots may take. */
-#define TICK_COST	72000
-#define BUSY_COST	60000
+/*
+ * A tick spends at most BUSY_COST on the busy slots. The crowds get what that leaves of TICK_COST,
+ * and at least CROWD_COST. A round that is cut short weighs short waits less well, so old waits
+ * leave the busy slots long before that, once a round costs more than EASY_COST.
+ */
+#define BUSY_COST	84000U
+#define TICK_COST	72000U
+#define CROWD_COST	12000U
+#define EASY_COST	32000U
 #define PIECE_GAP_NS	(20 * NSEC_PER_USEC)
 /* The slots that one search of a bitmap covers. */
 #define SEARCH_SLOTS	4096
 /* A round of the crowds takes at least so many ticks, unless they are very small. */
 #define CROWD_TICKS	32
-#define CROWD_STEPS	2
+#define CROWD_STEPS	4
 /* A slot stays busy until so many rounds have found it unused. */
 #define IDLE_ROUNDS	16
 /* After this many jittered periods, the timer's phase is as good as random. */
@@ -94,14 +100,19 @@ static void start_from_work(struct work_struct *work)
 
 static DECLARE_WORK(housekeeping_work, start_from_work);
 
-/* Where the timer should run: on this CPU, unless it is isolated and another is not. */
+static bool suits_timer(unsigned int cpu)
+{
+	return lm_cpu_get(cpu) && !lm_cpu_isolated(cpu);
+}
+
+/* Where the timer should run: on this CPU, unless another suits it and this does not. */
 static unsigned int timer_cpu(void)
 {
 	unsigned int cpu;
 
-	if (lm_cpu_isolated(smp_processor_id()))
+	if (!suits_timer(smp_processor_id()))
 		for_each_online_cpu(cpu)
-			if (!lm_cpu_isolated(cpu))
+			if (suits_timer(cpu))
 				return cpu;
 	return smp_processor_id();
 }
@@ -214,7 +225,6 @@ static void start_busy_round(void)
 	busy.last_start = busy.start;
 	busy.start = max(tick.now, busy.last_start + 1);
 	tick.usual_round = ticks * lm_params.sample_ns * 3 / 2 + working;
-	tick.behind = ticks > 1;
 	tick.round++;
 	found_busy = false;
 	ticks = 0;
@@ -234,19 +244,25 @@ static void start_tick(void)
 	progress.limit = BUSY_COST - lm_random_below(BUSY_COST / 3);
 }
 
+static unsigned int spent_by_tick(void)
+{
+	return progress.spent + tick.spent + tick.spent_elsewhere;
+}
+
 /*
  * A tick stops before it looks at the next slot. A wait that is found by one tick and left for
  * the next would count only if it lasted through both.
  */
 static void advance(void)
 {
-	bool may_go_on = progress.unfinished || progress.spent + tick.spent < progress.limit;
+	bool may_go_on = progress.unfinished || spent_by_tick() < progress.limit;
 
 	if (progress.sweep == &busy) {
 		if (may_go_on && step(&busy))
 			return;
 		progress.sweep = &crowds;
-		progress.limit = max(progress.spent + tick.spent, BUSY_COST) + TICK_COST - BUSY_COST;
+		tick.loaded = ticks > 1 || spent_by_tick() > EASY_COST;
+		progress.limit = max(spent_by_tick() + CROWD_COST, TICK_COST);
 		progress.steps = 0;
 	} else if (!may_go_on || progress.steps >= CROWD_STEPS + nr_in_crowds / CROWD_TICKS) {
 		progress.sweep = NULL;
@@ -255,6 +271,15 @@ static void advance(void)
 		crowds.start = tick.now;
 		progress.sweep = NULL;
 	}
+}
+
+/*
+ * Unwinds wait until the busy slots have been passed. Otherwise a wait would delay the visit to a
+ * later slot, where its holder may be waiting in turn by then.
+ */
+static bool should_unwind(void)
+{
+	return lm_samples_need_unwind() && (progress.sweep != &busy || progress.unfinished);
 }
 
 /* Returns whether the tick has more to do. */
@@ -266,14 +291,13 @@ static bool run_piece(struct lm_table *table)
 	tick.spent_elsewhere = 0;
 	if (!progress.begun)
 		start_tick();
-	/* A stack goes stale, so it comes first. */
-	if (lm_samples_need_unwind())
-		lm_samples_unwind(&tick);
+	if (should_unwind())
+		lm_samples_unwind();
 	else if (lm_samples_collect(&tick))
-		while (progress.sweep && !lm_piece_is_full(&tick) && !lm_samples_need_unwind())
+		while (progress.sweep && !lm_piece_is_full(&tick) && !should_unwind())
 			advance();
 	lm_ipi_send();
-	progress.spent += tick.spent + tick.spent_elsewhere;
+	progress.spent = spent_by_tick();
 	return progress.sweep || lm_samples_need_unwind();
 }
 
@@ -315,7 +339,7 @@ static enum hrtimer_restart on_tick(struct hrtimer *unused)
 		if (should_stop())
 			return HRTIMER_NORESTART;
 	}
-	/* The CPU has been isolated since the timer came to it. */
+	/* The CPU has been isolated since the timer came to it, or has no tables. */
 	if (timer_cpu() != smp_processor_id()) {
 		migrating = true;
 		irq_work_queue(&start_work);

@@ -102,11 +102,13 @@ void lm_sample_stack(struct lm_tick *tick, struct lm_hold *hold, struct task_str
 	hold->switches = switches;
 	hold->tid = task->pid;
 	if (running)
-		ask(tick, hold, task);
+		return ask(tick, hold, task);
 	/* The stack is right if the task had the lock at a moment when it was switched out. */
-	else if (hold->reason != LOCKMOD_REASON_TASK ||
-		 lm_owner_address(hold->type, hold->lock) == (unsigned long)task)
-		list_add_tail(&hold->asking, &to_unwind);
+	if (hold->reason == LOCKMOD_REASON_TASK &&
+	    lm_owner_address(hold->type, hold->lock) != (unsigned long)task)
+		return;
+	tick->spent_elsewhere += LM_COST_UNWIND;
+	list_add_tail(&hold->asking, &to_unwind);
 }
 
 bool lm_samples_need_unwind(void)
@@ -114,12 +116,11 @@ bool lm_samples_need_unwind(void)
 	return !list_empty(&to_unwind);
 }
 
-void lm_samples_unwind(struct lm_tick *tick)
+void lm_samples_unwind(void)
 {
 	struct lm_hold *hold = list_first_entry(&to_unwind, struct lm_hold, asking);
 	struct task_struct *task = lm_task_find(hold->tid);
 
-	tick->spent += LM_COST_UNWIND;
 	if (task)
 		lm_stack_save_task(hold->last.stack, task, hold->switches, &raw_stack);
 	take_stack(hold);

@@ -12,6 +12,6 @@ void lm_sample_stack(struct lm_tick *tick, struct lm_hold *hold, struct task_str
 
 bool lm_samples_collect(struct lm_tick *tick);
 bool lm_samples_need_unwind(void);
-void lm_samples_unwind(struct lm_tick *tick);
+void lm_samples_unwind(void);
 
 #endif

@@ -17,7 +17,7 @@ enum lm_cost {
 	LM_COST_RECORD	= 1500,		/* to describe a task, or charge a row */
 	LM_COST_NAME	= 5000,		/* to search for a lock's object */
 	LM_COST_UNWIND	= 12000,
-	LM_COST_PIECE	= 5000,		/* past this, a piece starts nothing more */
+	LM_COST_PIECE	= 4000,		/* past this, a piece starts no further visit */
 };
 
 struct lm_tick {
@@ -27,13 +27,22 @@ struct lm_tick {
 	u64 usual_round;	/* the most that a round of the busy slots takes, unless it is late */
 	unsigned int round;	/* the serial of that round */
 	unsigned int spent;	/* by the piece */
-	unsigned int spent_elsewhere;	/* by the interrupts that it sends */
-	bool behind;		/* the last round took more than one tick */
+	unsigned int spent_elsewhere;	/* on the stacks that it asks for */
+	bool loaded;		/* the busy slots are taking too long */
 };
 
 static inline bool lm_piece_is_full(const struct lm_tick *tick)
 {
 	return tick->spent >= LM_COST_PIECE;
+}
+
+/*
+ * A visit that has begun stops only for this. The wait is sampled when the visit goes on, and
+ * how late that is should not depend on what the slot held.
+ */
+static inline bool lm_piece_is_overfull(const struct lm_tick *tick)
+{
+	return tick->spent >= 2 * LM_COST_PIECE;
 }
 
 #endif

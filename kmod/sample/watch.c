@@ -11,7 +11,7 @@
 #include "sample/stacks.h"
 #include "sample/watch.h"
 
-#define WAYS		4
+#define WAYS		8
 /* A release is given up on this long after its holders were last seen. */
 #define STALE_NS	(100 * NSEC_PER_MSEC)
 
@@ -62,6 +62,7 @@ static struct lm_watch *start_watch(unsigned long lock)
 	lm_release_cancel(watch->awaited);
 	WRITE_ONCE(watch->looked, 0);
 	WRITE_ONCE(watch->latest, 0);
+	WRITE_ONCE(watch->previous, 0);
 	WRITE_ONCE(watch->awaited, 0);
 	for (i = 0; i < LM_LONGEST_HOLDS; i++)
 		WRITE_ONCE(watch->longest[i], 0);
@@ -174,11 +175,11 @@ static void find_site(struct lm_hold *hold)
 }
 
 /* The claim of an earlier hold to stay among the longest: its length, less so as it ages. */
-static u64 claim_of(struct lm_watch *watch, unsigned long handle)
+static u64 claim_of(unsigned long handle)
 {
 	struct lm_hold *hold = lm_hold_get(handle);
 
-	if (!hold || (!watch->crowded && hold->to < look.oldest))
+	if (!hold)
 		return 0;
 	lm_hold_keep(hold);
 	return mul_u64_u64_div_u64(hold->to - hold->from, hold->to - hold->from, look.now - hold->from);
@@ -190,13 +191,14 @@ static void keep_if_long(struct lm_watch *watch, unsigned long handle)
 	unsigned int weakest = 0, i;
 
 	for (i = 0; i < LM_LONGEST_HOLDS; i++) {
-		claim = claim_of(watch, watch->longest[i]);
+		claim = claim_of(watch->longest[i]);
 		if (claim < least) {
 			least = claim;
 			weakest = i;
 		}
 	}
-	WRITE_ONCE(watch->longest[weakest], handle);
+	if (claim_of(handle) > least)
+		WRITE_ONCE(watch->longest[weakest], handle);
 }
 
 static struct lm_hold *start_hold(struct lm_watch *watch)
@@ -227,6 +229,7 @@ static struct lm_hold *start_hold(struct lm_watch *watch)
 
 	if (watch->latest)
 		keep_if_long(watch, watch->latest);
+	WRITE_ONCE(watch->previous, watch->latest);
 	WRITE_ONCE(watch->latest, handle);
 	if (look.awaited) {
 		lm_release_cancel(watch->awaited);
@@ -350,8 +353,10 @@ struct lm_watch *lm_watch_look(struct lm_tick *tick, struct lm_wait *wait,
 	look.type = seen->traits.type == LOCKMOD_TYPE_RT_WRITE ? LOCKMOD_TYPE_RT_READ : seen->traits.type;
 	look.oldest = watch->oldest_start;
 	look.continuous = look.oldest < watch->looked;
-	watch->crowded &= look.continuous;
-	look.from = look.continuous ? watch->looked : max(watch->looked, since);
+	if (!lm_hold_get(watch->latest))
+		look.from = since;
+	else
+		look.from = look.continuous ? watch->looked : max(watch->looked, since);
 	look.now = max(ktime_get_mono_fast_ns(), max(look.from, seen->start) + 1);
 	look.reason = lm_owner_find(look.type, look.lock, &look.task);
 	if (!lm_wait_still_open(wait, seen->seq))
@@ -380,7 +385,7 @@ u64 lm_watch_settled(struct lm_watch *watch, u64 wanted)
 	/* In this order, since the probe goes from one to the other. */
 	if (lm_release_is_awaited(watch->awaited) || lm_release_is_filling(watch->awaited))
 		return lm_hold_get(watch->awaited)->from;
-	hold = latest ? lm_hold_get(latest->previous) : NULL;
+	hold = lm_hold_get(watch->previous);
 	if (hold && !list_empty(&hold->asking))
 		return hold->settled;
 	return latest ? latest->settled : watch->looked;
@@ -409,10 +414,10 @@ bool lm_watch_main_holder(struct lm_detail *detail, u64 least)
 	u64 time;
 
 	/* The latest is read first, since it moves to the others. */
-	for (i = 0; watch && i <= LM_LONGEST_HOLDS; i++) {
-		handle = i ? READ_ONCE(watch->longest[i - 1]) : READ_ONCE(watch->latest);
+	for (i = 0; watch && i < ARRAY_SIZE(watch->kept); i++) {
+		handle = READ_ONCE(watch->kept[i]);
 		hold = lm_hold_get(handle);
-		time = hold ? lm_hold_overlap(hold, detail->start, detail->end, true) : 0;
+		time = hold ? lm_hold_overlap(hold, detail->start, detail->end, detail->end) : 0;
 		/* lm_hold_describe() finds out if the hold has been reused. */
 		if (time > least && (detail->aborted || !data_race(lm_hold_is_by(hold, current->pid)))) {
 			least = time;
@@ -424,7 +429,7 @@ bool lm_watch_main_holder(struct lm_detail *detail, u64 least)
 
 int lm_watches_init(void)
 {
-	unsigned int nr = max(lm_params.max_waits / 4, 256U);
+	unsigned int nr = max(lm_params.max_waits / 8, 256U);
 
 	set_bits = ilog2(nr / WAYS);
 	watches = lm_alloc(nr * sizeof(*watches), NUMA_NO_NODE);

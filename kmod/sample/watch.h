@@ -16,9 +16,14 @@
 struct lm_watch {
 	unsigned long lock;
 	u64 looked;
-	/* Handles of holds. */
-	unsigned long latest, awaited;
-	unsigned long longest[LM_LONGEST_HOLDS];	/* of the earlier ones, for stalls */
+	/* Handles of holds. A stall chooses among those that are kept. */
+	unsigned long awaited;
+	union {
+		struct {
+			unsigned long latest, previous, longest[LM_LONGEST_HOLDS];
+		};
+		unsigned long kept[2 + LM_LONGEST_HOLDS];
+	};
 
 	/* The oldest wait that is known. While it is open, the looks are of one queue. */
 	struct lm_wait *oldest;
@@ -26,7 +31,6 @@ struct lm_watch {
 	unsigned int oldest_seq;
 
 	unsigned int round, visits;	/* the latest round that visited it, and how often */
-	bool crowded;			/* some of its waits are not visited in every round */
 	bool orphaned;			/* the owner is no longer the holder */
 	unsigned long owner;		/* as the lock has it; only compared */
 	u64 owner_start;		/* of the task that was seen there, or 0 */

@@ -217,6 +217,70 @@ static void check_crowd(struct __test_metadata *_metadata, const char *kind)
 	EXPECT_EQ(ARRAY_LEN(crowd), length(json, "/rows"));
 }
 
+/* Half of these waits are put aside as part of a crowd, just before they end. */
+GUEST_TEST(a_queue_of_short_waits_is_not_overcharged)
+{
+	uint64_t blamed, waited;
+	pid_t tasks[16];
+
+	use_cpus(2);
+	load("");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		tasks[i] = start_taker("mutex", "a", 500, false, false);
+	sleep_ms(1500);
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		stop(tasks[i]);
+	waited = number(report("-S lmt_site_a -Y mutex,rt-mutex"), "/total/wait_total_ns");
+	blamed = number(report("-o -S lmt_site_a -Y mutex,rt-mutex"), "/total/wait_total_ns");
+	TH_LOG("blame is %d%% of the time waited", percent(blamed, waited));
+	EXPECT_WITHIN(blamed, waited, 3);
+}
+
+/* Each waiter comes back at once, so the queue has young waits beside those that saw the hold. */
+GUEST_TEST(a_long_hold_stays_the_main_holder_of_its_whole_queue)
+{
+	json_object *json, *stall;
+	unsigned int victims = 0;
+	pid_t tasks[6];
+
+	use_cpus(2);
+	load("stall_ms=100");
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		tasks[i] = start_taker("mutex", "a", 3000, false, false);
+	for (int i = 0; i < 4; i++) {
+		sleep_ms(50);
+		finish(lmt_start("slow", "take mutex site=b hold_us=120000"));
+	}
+	sleep_ms(50);
+	for (size_t i = 0; i < ARRAY_LEN(tasks); i++)
+		stop(tasks[i]);
+
+	json = report("stalls -E 100 -S lmt_site_a");
+	for_each_item(stall, json, "/stalls") {
+		EXPECT_STREQ("slow", text(stall, "/holder/thread/comm"));
+		victims++;
+	}
+	EXPECT_EQ(4 * ARRAY_LEN(tasks), victims);
+}
+
+/* With max_waits=1024 the sampler has room for the histories of 128 locks. */
+GUEST_TEST(holders_are_named_with_more_locks_than_histories)
+{
+	uint64_t total, placed = 0;
+	json_object *json, *row;
+
+	load("max_waits=1024");
+	lmt_start("crowd", "crowd waiters=200 locks=200");
+	AWAIT(length(report("-o --by lock -S lmt_crowd_member -E 1000"), "/rows") == 200);
+	json = report("-o -S lmt_crowd_member -d 1s");
+	total = number(json, "/total/wait_total_ns");
+	EXPECT_WITHIN(total, 200 * 1000 * MS, 25);
+	for_each_item(row, json, "/rows")
+		if (!strcmp(text_if_any(row, "/caller/function"), "lmt_crowd_member"))
+			placed += number(row, "/wait_total_ns");
+	EXPECT_GE(percent(placed, total), 95);
+}
+
 GUEST_TEST(a_crowd_behind_a_mutex)
 {
 	check_crowd(_metadata, "mutex");
@@ -412,7 +476,7 @@ GUEST_TEST(short_waits_count_wherever_a_tick_ends)
 		after = number(report("-o -S lmt_site_c -Y mutex,rt-mutex"), "/total/wait_total_ns");
 		TH_LOG("beside %d stuck locks: %d%%", stuck,
 		       percent(after - before, truth.c + truth.none));
-		EXPECT_WITHIN(after - before, truth.c + truth.none, 30);
+		EXPECT_WITHIN(after - before, truth.c + truth.none, 12);
 		before = after;
 	}
 }
