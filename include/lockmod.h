@@ -142,7 +142,7 @@ enum lockmod_request_attr {
  *	Where known, also DISK and OBJECT. It is counted in a row as well.
  * @LOCKMOD_REC_OBJECT: REF, OBJECT
  * @LOCKMOD_REC_WORKLOAD: one ACCOUNT of the cgroup whose path is NAME, or without NAME, of
- *	all cgroups that have no record of their own: START, TIME, STALLED. The last two
+ *	all cgroups that have no record of their own: START, TIME, STALLED, FRAMES. The times
  *	count from START, which no other record has, and never decrease. A bounded set.
  * @LOCKMOD_REC_RUNNING: the task that has a CPU, unless that is idle: START (when it got
  *	the CPU; END if unknown), END, WALL, TASK, STATE, SCHED, PROCESS.
@@ -239,7 +239,7 @@ enum lockmod_attr {
 	LOCKMOD_A_HISTOGRAM,	/* u64[]: counts, from the bucket of MIN to that of MAX */
 
 	LOCKMOD_A_ACCOUNT,	/* u8: enum lockmod_account */
-	LOCKMOD_A_STALLED,	/* u64: the worst thread's TIME in each window, if a tenth of it */
+	LOCKMOD_A_STALLED,	/* u64: the worst thread's TIME in each window, if that was much of it */
 
 	LOCKMOD_A_HOLDER_STACK_TIME, /* u64: at least this much of HOLDER_TIME was in that stack */
 	LOCKMOD_A_LEFT_OUT,	/* u64: waits in progress that found no room, and have no WAIT */
@@ -538,6 +538,7 @@ enum lockmod_account {
 	/* Blame on its tasks, except while they waited for a CPU or for another lock. */
 	LOCKMOD_ACCOUNT_CAUSED_TO_OTHERS,
 	LOCKMOD_ACCOUNT_CAUSED_TO_ITSELF,
+	LOCKMOD_ACCOUNT_SLEPT,		/* its tasks' blocked sleeps whose stacks begin with FRAMES */
 
 	LOCKMOD_NR_ACCOUNTS
 };

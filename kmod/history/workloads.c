@@ -17,8 +17,13 @@
 #define SUM_BITS	10
 /* How many windows an idle entry is kept for, in a table that is over half full. */
 #define CROWDED_WINDOWS	300
-/* Among many threads, one always loses a little. It is stalled if that is a tenth of a window. */
-#define STALLED_PART	10
+/*
+ * Among many threads one always loses a little, and a healthy one may sleep often. A thread is
+ * stalled by what makes a cause major in a verdict: these parts of a window, and long sleeps.
+ */
+#define LOCK_PERCENT	10
+#define SLEEP_PERCENT	40
+#define LONG_SLEEP_NS	(10 * NSEC_PER_MSEC)
 
 struct lm_workload lm_workloads[LM_WORKLOADS];
 
@@ -35,6 +40,8 @@ static struct sum {
 struct entry_key {
 	enum lockmod_account account;
 	const char *cgroup;	/* NULL if the row has none */
+	const struct lm_stack *stack;
+	unsigned int nr_frames;
 	u64 digest;
 };
 
@@ -80,9 +87,15 @@ static u64 path_digest(const char *path, u64 digest)
 static bool key_of(struct lm_table *table, const struct lm_row *row, struct entry_key *key)
 {
 	const struct lm_process *process = lm_deref(table->base, row->process), *holder;
+	unsigned int i;
 
+	*key = (struct entry_key){ .stack = lm_deref(table->base, row->stack) };
 	if (lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_WAITS)) {
 		key->account = LOCKMOD_ACCOUNT_LOST;
+	} else if (lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_SLEEPS)) {
+		key->account = LOCKMOD_ACCOUNT_SLEPT;
+		if (key->stack)
+			key->nr_frames = min_t(unsigned int, lm_stack_depth(key->stack), LM_WORKLOAD_FRAMES);
 	} else if (lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME) && holder_is_to_blame(row->traits)) {
 		holder = lm_deref(table->base, row->blame->holder_process);
 		key->account = process && holder && process->cgroup_id == holder->cgroup_id ?
@@ -94,6 +107,8 @@ static bool key_of(struct lm_table *table, const struct lm_row *row, struct entr
 	}
 	key->cgroup = process ? process->cgroup : NULL;
 	key->digest = process ? path_digest(process->cgroup, key->account) : 0;
+	for (i = 0; i < key->nr_frames; i++)
+		key->digest = lm_mix_frame(key->digest, key->stack->ips[i]);
 	return true;
 }
 
@@ -127,15 +142,33 @@ static void create(const struct entry_key *key, u64 now)
 	if (!key->cgroup)
 		return;
 	strscpy(entry->cgroup, key->cgroup, sizeof(entry->cgroup));
+	for (; entry->nr < key->nr_frames; entry->nr++)
+		entry->ips[entry->nr] = key->stack->ips[entry->nr];
 	hash_add(by_digest, &entry->node, key->digest);
+}
+
+static bool may_stall(enum lockmod_account account, const struct lm_row *row)
+{
+	if (account == LOCKMOD_ACCOUNT_SLEPT)
+		return row->stats.time >= row->stats.count * LONG_SLEEP_NS;
+	return account == LOCKMOD_ACCOUNT_LOST;
 }
 
 static void admit(struct lm_table *table, const struct lm_row *row, u64 now)
 {
+	u64 threshold = entry_threshold();
 	struct entry_key key;
 
-	if (used < LM_WORKLOADS && counts_time(row) && key_of(table, row, &key) && key.cgroup &&
-	    !find(&key) && add_to_sum(key.digest, row->stats.time) >= entry_threshold())
+	if (used == LM_WORKLOADS || !counts_time(row) || !key_of(table, row, &key) || !key.cgroup ||
+	    find(&key))
+		return;
+	/* Every healthy task sleeps briefly in many places, each of which would take an entry. */
+	if (key.account == LOCKMOD_ACCOUNT_SLEPT) {
+		if (!may_stall(key.account, row))
+			return;
+		threshold = max(threshold, lm_params.window_ns / 4);
+	}
+	if (add_to_sum(key.digest, row->stats.time) >= threshold)
 		create(&key, now);
 }
 
@@ -150,7 +183,7 @@ static void book(struct lm_table *table, const struct lm_row *row)
 	entry = (key.cgroup ? find(&key) : NULL) ?: &lm_workloads[key.account];
 	if (counts_time(row))
 		entry->window_time = lm_add_saturating(entry->window_time, row->stats.time);
-	if (key.account != LOCKMOD_ACCOUNT_LOST || !row->thread)
+	if (!row->thread || !may_stall(key.account, row))
 		return;
 	stalled = add_to_sum(lm_mix(key.digest, row->thread), row->stats.time);
 	entry->window_stalled = max(entry->window_stalled, stalled);
@@ -158,9 +191,10 @@ static void book(struct lm_table *table, const struct lm_row *row)
 
 static void close_window(struct lm_workload *entry, u64 length, u64 now)
 {
+	unsigned int percent = entry->account == LOCKMOD_ACCOUNT_SLEPT ? SLEEP_PERCENT : LOCK_PERCENT;
 	u64 stalled = entry->window_stalled;
 
-	if (stalled < length / STALLED_PART)
+	if (stalled < length / 100 * percent)
 		stalled = 0;
 	/* Threads that waited side by side may end their waits in different windows. */
 	if (stalled > length) {

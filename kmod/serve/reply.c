@@ -455,7 +455,9 @@ bool lm_reply_workload(struct lm_reply *reply, const struct lm_workload *workloa
 {
 	struct sk_buff *skb = reply->skb;
 
-	return RECORD(reply, LOCKMOD_REC_WORKLOAD,
+	return define_frames(reply, workload->ips, workload->nr) &&
+	       RECORD(reply, LOCKMOD_REC_WORKLOAD,
+		      put_frames(skb, LOCKMOD_A_FRAMES, workload->ips, workload->nr) &&
 		      put_u8(skb, LOCKMOD_A_ACCOUNT, workload->account) &&
 		      put_text(skb, LOCKMOD_A_NAME, workload->cgroup) &&
 		      put_u64(skb, LOCKMOD_A_START, workload->epoch) &&

@@ -9,6 +9,7 @@
 
 #include "history/callers.h"
 #include "history/drain.h"
+#include "history/workloads.h"
 #include "lib/blocking.h"
 #include "lib/code.h"
 #include "probe/rules.h"
@@ -59,6 +60,7 @@ static void retire_stall(struct lm_detail *detail, void *change)
 
 static void retire_all(struct change *change)
 {
+	struct lm_workload *workload;
 	struct lm_window *window;
 	struct lm_caller *caller;
 	struct lm_rec *rec;
@@ -69,6 +71,9 @@ static void retire_all(struct change *change)
 	for (caller = lm_callers; caller < lm_callers + LM_CALLERS; caller++)
 		if (retire_frames(change, caller->ips, caller->nr))
 			caller->digest = lm_mix(caller->digest, lm_code_generation) | 1;
+	for (workload = lm_workloads; workload < lm_workloads + LM_WORKLOADS; workload++)
+		if (workload->epoch && retire_frames(change, workload->ips, workload->nr))
+			workload->digest = lm_mix(workload->digest, lm_code_generation);
 
 	/* The newest first, in case there is no room for every name. */
 	list_for_each_entry_reverse(window, &lm_history.windows, list) {

@@ -145,6 +145,8 @@ tests:
         values: _x6 90x4 180x4 270x4 360x4 450x4 540x4 630x4
       - series: lockmod_workload_caused_seconds_total{instance="node1", kind="pod", workload="shop/web", to="itself", epoch="3"}
         values: 0+600x40
+      - series: lockmod_workload_stalled_seconds_total{instance="node1", kind="unit", workload="cron.service", cause="a file lock", epoch="6"}
+        values: 0x20 60+60x20
       # One such stall is no alert, nor is the total of a series that has come back with its name.
       - series: lockmod_workload_stalled_seconds_total{instance="node1", kind="pod", workload="shop/once", cause="a lock", epoch="4"}
         values: _x6 12x34
@@ -162,8 +164,8 @@ tests:
             value: 0.04
     alert_rule_test:
       - {eval_time: 15m, alertname: WorkloadLosesTime}
-      - {eval_time: 17m, alertname: WorkloadStarved}
-      - eval_time: 17m
+      - {eval_time: 35m, alertname: WorkloadStarved}
+      - eval_time: 35m
         alertname: WorkloadLosesTime
         exp_alerts:
           - exp_labels: {instance: node1, kind: pod, workload: shop/db-0, cause: a lock, severity: warning}

@@ -110,9 +110,12 @@ groups:
             or lockmod_workload_stalled_seconds_total and on (job, instance) instance:lockmod_elapsed:seconds5m
           ) / on (job, instance) group_left instance:lockmod_elapsed:seconds5m
 
-      # 12 s in every 5 minutes is 4%.
+      # 12 s in every 5 minutes is 4%. The root cgroup has the kernel's threads, which wait on
+      # behalf of others, and the causes that are left out are what a healthy task may choose.
       - alert: WorkloadLosesTime
-        expr: clamp_max(avg_over_time(workload:lockmod_stalled:rate5m[10m]), 1) > 0.03
+        expr: >-
+          clamp_max(avg_over_time(workload:lockmod_stalled:rate5m{workload!="/",
+            cause!~"a timer|a vfork child|a file lock|an event|any sleep|its cgroup to be thawed"}[10m]), 1) > 0.03
         for: 10m
         labels:
           severity: warning

@@ -265,6 +265,7 @@ static const struct member caller_fields[] = {
 static const struct member workload_fields[] = {
 	WORD("account", accounts, struct workload_total, account),
 	REF("process", LIST_PROCESSES, struct workload_total, subject.process),
+	REF("stack", LIST_STACKS, struct workload_total, subject.stack),
 	FIELD("epoch", VALUE_U64, struct workload_total, epoch),
 	FIELD("time", VALUE_U64, struct workload_total, time),
 	FIELD("stalled", VALUE_U64, struct workload_total, stalled),

@@ -5,6 +5,7 @@
 
 #include "format/format.h"
 #include "model/names.h"
+#include "model/resource.h"
 #include "model/stats.h"
 #include "model/workload.h"
 #include "util/escape.h"
@@ -215,6 +216,9 @@ static const char *workload_labels(struct arena *arena, const struct workload_to
 		labels = label(arena, labels, "container_name", container);
 	if (total->account == LOCKMOD_ACCOUNT_LOST)
 		labels = label(arena, labels, "cause", "a lock");
+	else if (total->account == LOCKMOD_ACCOUNT_SLEPT)
+		labels = label(arena, labels, "cause", !name ? "any sleep" :
+			       resource_of_sleep(total->subject.stack)->words ?: "an event");
 	else
 		labels = label(arena, labels, "to",
 			       total->account == LOCKMOD_ACCOUNT_CAUSED_TO_ITSELF ? "itself" : "others");
@@ -230,10 +234,10 @@ static void put_workloads(struct exposition *ex)
 		bool stalled;
 	} metrics[] = {
 		{ "workload_lost_seconds_total", "Waiting, by the workload that waited.",
-		  BIT(LOCKMOD_ACCOUNT_LOST) },
+		  BIT(LOCKMOD_ACCOUNT_LOST) | BIT(LOCKMOD_ACCOUNT_SLEPT) },
 		{ "workload_stalled_seconds_total",
-		  "The waiting of its worst thread, in each second of which that lost a tenth or more.",
-		  BIT(LOCKMOD_ACCOUNT_LOST), true },
+		  "The waiting of its worst thread, in each second of which that lost much.",
+		  BIT(LOCKMOD_ACCOUNT_LOST) | BIT(LOCKMOD_ACCOUNT_SLEPT), true },
 		{ "workload_caused_seconds_total", "Waiting for locks, by the workload that held them; sampled.",
 		  BIT(LOCKMOD_ACCOUNT_CAUSED_TO_OTHERS) | BIT(LOCKMOD_ACCOUNT_CAUSED_TO_ITSELF) },
 	};

@@ -385,6 +385,7 @@ static void read_workload(struct reply *reply, const struct attrs *attrs)
 		kubelet_name(reply->kubelet, &reply->arena, &process);
 	*array_push(reply->workloads, reply->nr_workloads) = (struct workload_total){
 		.subject.process = process.cgroup ? arena_memdup(&reply->arena, &process, sizeof(process)) : NULL,
+		.subject.stack = read_frames(reply, attrs, LOCKMOD_A_FRAMES),
 		.account = attr_u8(attrs, LOCKMOD_A_ACCOUNT),
 		.epoch = attr_u64(attrs, LOCKMOD_A_START),
 		.time = attr_u64(attrs, LOCKMOD_A_TIME),

@@ -204,7 +204,7 @@ struct caller_total {
 
 /* See LOCKMOD_REC_WORKLOAD. */
 struct workload_total {
-	struct subject subject;		/* only the cgroup and names of its process; none for the rest */
+	struct subject subject;		/* only a stack, and the cgroup and names of a process */
 	enum lockmod_account account;
 	uint64_t epoch, time, stalled;
 };

@@ -174,6 +174,7 @@ const char *account_name(unsigned int account)
 		[LOCKMOD_ACCOUNT_LOST] = "lost",
 		[LOCKMOD_ACCOUNT_CAUSED_TO_OTHERS] = "caused_to_others",
 		[LOCKMOD_ACCOUNT_CAUSED_TO_ITSELF] = "caused_to_itself",
+		[LOCKMOD_ACCOUNT_SLEPT] = "slept",
 	};
 
 	return account < LOCKMOD_NR_ACCOUNTS ? names[account] : "unknown";

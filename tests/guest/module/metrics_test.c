@@ -99,6 +99,26 @@ GUEST_TEST(time_lost_and_caused_by_workload)
 		      (uint64_t)atoll(shell("lockmod-read -q -x, -F wait_total --by host")), 1);
 }
 
+GUEST_TEST(blocked_sleeps_have_a_cause_of_their_own)
+{
+	uint64_t start, slept;
+	char *metrics;
+
+	load("");
+	enter("parent.service");
+	start = now_ms();
+	if (!vfork()) {
+		usleep(1500000);
+		_exit(0);
+	}
+	slept = (now_ms() - start) * MS;
+	enter("");
+	shell("rmdir " CGROUPS "/parent.service");
+	metrics = scrape();
+	EXPECT_WITHIN(total(metrics, "_lost_", "parent.service\",cause=\"a vfork child\""), slept, 20);
+	EXPECT_WITHIN(total(metrics, "_stalled_", "parent.service\",cause=\"a vfork child\""), slept, 20);
+}
+
 /* Returns how many of the module's entries @now has, having checked that no series fell. */
 static int compare_scrapes(struct __test_metadata *_metadata, const char *before, char *now)
 {

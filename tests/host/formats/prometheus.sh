@@ -137,12 +137,13 @@ test_workloads() {
 	processes[0]="100 100 db 10 5 /kubepods/pod$(printf %032d 1) - - - - - - - shop/db%22%0a pg"
 	workloads=('account=lost process=1 epoch=5 time=3000000000 stalled=1000000000'
 		'account=caused_to_itself process=1 epoch=6 time=7' 'account=caused_to_others process=2 epoch=7 time=8'
-		'account=lost epoch=1 time=9' 'account=of_a_later_release time=1')
+		'account=slept process=2 stack=5 epoch=8' 'account=lost epoch=1 time=9' 'account=of_a_later_release time=1')
 	{ begin; snapshot 2000 ''; end; } >data
 	metrics -i data
 	has 'workload_lost_seconds_total{kind="pod",workload="shop/db\"\\x0a",container_name="pg",cause="a lock",epoch="5"} 3.000000000'
 	has 'workload_caused_seconds_total{kind="cgroup",workload="/system.slice/db2",to="others",epoch="7"} 0.000000008'
 	has 'workload_lost_seconds_total{kind="other",workload="(other)",cause="a lock",epoch="1"} 0.000000009'
+	has 'workload_lost_seconds_total{kind="cgroup",workload="/system.slice/db2",cause="a timer",epoch="8"} 0.000000000'
 	assert_eq "$(total workload_stalled_seconds_total) $(total workload_caused_seconds_total)" '1000000000 15'
 	read_ record -q -i data --redact -o redacted
 	metrics -i redacted
