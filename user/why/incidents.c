@@ -15,6 +15,8 @@
 #define HORIZON		(6 * NSEC_PER_SEC)
 #define MAX_ROWS	65536
 #define QUIET		(30 * NSEC_PER_SEC)
+/* A cause can be major for a second, and yet cost less than this. Nobody is told of that. */
+#define LEAST_LOSS	NSEC_PER_SEC
 #define MAX_OPEN	8
 #define MAX_MARKS	32
 
@@ -27,9 +29,9 @@ struct recent {
 
 struct incident {
 	struct incident *next;
-	uint64_t number, start, end;
+	uint64_t number;		/* 0 until its beginning has been told */
+	uint64_t start, end;
 	uint64_t seen;			/* monotonic: the last look that saw it */
-	bool has_hung;
 	uint64_t marks[MAX_MARKS];	/* the latest; see marks_of() */
 	size_t nr_marks;
 	struct graph graph;
@@ -41,6 +43,7 @@ struct incidents {
 	void *data;
 	const struct origin *origin;
 	uint64_t now;			/* monotonic */
+	bool has_snapshots;		/* in this boot */
 	struct recent *oldest, *newest;
 	size_t nr_rows;			/* in those */
 	struct incident *open;
@@ -101,35 +104,53 @@ static void tell(struct incidents *incidents, const struct incident *incident,
 	}, incidents->data);
 }
 
-static void take_cause(struct incidents *incidents, struct why *why, struct cause *cause)
+static void tell_beginning(struct incidents *incidents, struct incident *incident, struct why *why,
+			   struct cause *cause)
 {
-	struct incident **link = &incidents->open, *incident;
-	bool is_new;
+	if (incident->number)
+		return;
+	incident->number = ++incidents->nr_begun;
+	tell(incidents, incident, INCIDENT_BEGAN, why, cause);
+}
 
-	while (*link && !belongs_to(*link, cause))
-		link = &(*link)->next;
-	is_new = !*link;
-	if (is_new && incidents->nr_open == MAX_OPEN) {
+/* Returns NULL if there is no room. */
+static struct incident *new_incident(struct incidents *incidents, const struct cause *cause)
+{
+	struct incident *incident;
+
+	if (incidents->nr_open == MAX_OPEN) {
 		if (!incidents->overflowed)
 			note("over %d incidents are going on at once, and the rest get no event; see lockmod-read why -v",
 			     MAX_OPEN);
 		incidents->overflowed = true;
-		return;
+		return NULL;
 	}
-	if (is_new) {
-		*link = xcalloc(1, sizeof(**link));
-		**link = (struct incident){ .number = ++incidents->nr_begun, .start = cause->start };
-		start_graph(incidents, &(*link)->graph);
-		incidents->nr_open++;
-	}
-	incident = *link;
+	incident = xcalloc(1, sizeof(*incident));
+	incident->start = cause->start;
 	incident->seen = incidents->now;
-	incident->has_hung |= cause_is_open(cause);
+	start_graph(incidents, &incident->graph);
+	incidents->nr_open++;
+	return incident;
+}
+
+static void take_cause(struct incidents *incidents, struct why *why, struct cause *cause)
+{
+	struct incident **link = &incidents->open, *incident;
+
+	while (*link && !belongs_to(*link, cause))
+		link = &(*link)->next;
+	if (!*link && cause->time >= LEAST_LOSS)
+		*link = new_incident(incidents, cause);
+	incident = *link;
+	if (!incident)
+		return;
 	incident->end = max_u64(incident->end, cause->end);
 	add_mark(incident, marks_of(cause).root);
 	add_mark(incident, marks_of(cause).victim);
-	if (is_new)
-		tell(incidents, incident, INCIDENT_BEGAN, why, cause);
+	/* Suspects are searched for only in a hang's second snapshot, so that is worth the wait. */
+	if (cause->path.culprit || incident->seen < incidents->now)
+		tell_beginning(incidents, incident, why, cause);
+	incident->seen = incidents->now;
 }
 
 static void close_incident(struct incidents *incidents, struct incident **link, enum incident_phase phase)
@@ -140,9 +161,11 @@ static void close_incident(struct incidents *incidents, struct incident **link, 
 
 	graph_finish(&incident->graph);
 	why_build(&why, &incident->graph);
-	for (size_t i = 0; !cause && i < why.nr; i++)
-		if (belongs_to(incident, &why.causes[i]))
-			cause = &why.causes[i];
+	/* A peak within it would come first, but the one that cost most is the whole. */
+	array_for_each(each, why.causes, why.nr)
+		if (belongs_to(incident, each) && (!cause || (each->severity && each->time > cause->time)))
+			cause = each;
+	tell_beginning(incidents, incident, &why, cause);
 	tell(incidents, incident, phase, &why, cause);
 	why_free(&why);
 	graph_free(&incident->graph);
@@ -168,11 +191,10 @@ static void look(struct incidents *incidents)
 		recent->looked_at = true;
 }
 
-/* Only a snapshot can show that a hang is over, however late it comes. */
-static void close_quiet(struct incidents *incidents, bool at_snapshot)
+static void close_quiet(struct incidents *incidents)
 {
 	for (struct incident **link = &incidents->open; *link;) {
-		if (incidents->now - (*link)->seen >= QUIET && (at_snapshot || !(*link)->has_hung))
+		if (incidents->now - (*link)->seen >= QUIET)
 			close_incident(incidents, link, INCIDENT_ENDED);
 		else
 			link = &(*link)->next;
@@ -205,6 +227,7 @@ static void end_boot(struct incidents *incidents)
 		close_incident(incidents, &incidents->open, incidents->open->seen == incidents->now ?
 							    INCIDENT_UNFINISHED : INCIDENT_ENDED);
 	incidents->now = 0;
+	incidents->has_snapshots = false;
 }
 
 static void keep(struct incidents *incidents, const struct batch *batch)
@@ -236,7 +259,10 @@ void incidents_add(struct incidents *incidents, const struct batch *batch)
 		graph_add(&incident->graph, batch);
 	if (batch->snapshot)
 		look(incidents);
-	close_quiet(incidents, batch->snapshot);
+	/* However late the next snapshot is, it may show that an incident went on. */
+	incidents->has_snapshots |= !!batch->snapshot;
+	if (batch->snapshot || !incidents->has_snapshots)
+		close_quiet(incidents);
 }
 
 struct incidents *incidents_new(const struct view *view,

@@ -56,6 +56,36 @@ test_a_pause_ends_an_incident_only_if_it_is_long() {
 	assert_eq "$(events)" '1 began backup|1 ended backup|2 began backup|2 ended backup'
 }
 
+test_a_late_snapshot_does_not_split_an_incident() {
+	{
+		begin
+		stall 10
+		window 20000 25000 'full time=3000000000' 'blame time=3000000000 samples=9'
+		window 25000 70000
+		snapshot 70000 '' "$(one 21000 24000 serial=20 holder_time=3000000000)"
+		calm 70 120
+		end
+	} >data
+	assert_eq "$(events)" '1 began backup|1 ended backup'
+}
+
+test_a_blip_is_no_incident() {
+	{ begin; window 1000 2000 'full time=600000000'; snapshot 2000 ''; end; } >data
+	assert_eq "$(json '.causes[0].severity' why) $(events)" 'major '
+}
+
+test_a_beginning_waits_one_look_for_its_culprit() {
+	{
+		begin
+		snapshot 3000 "$(one 1000 3000 reason=readers)"
+		snapshot 5000 "$(one 1000 5000)"
+		end
+	} >data
+	assert_eq "$(events)" '1 began backup|1 unfinished backup'
+	{ begin; snapshot 3000 "$(one 1000 3000 reason=readers)"; end; } >data
+	assert_eq "$(events)" '1 began null|1 unfinished null'
+}
+
 test_incidents_at_one_time_stay_apart() {
 	{ begin; stall 10; stall 20 "$in_mmap" holder=2; calm 30 80; end; } >data
 	assert_eq "$(events)" '1 began backup|2 began worker|1 ended backup|2 ended worker'
