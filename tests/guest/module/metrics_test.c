@@ -55,6 +55,11 @@ static uint64_t total(const char *metrics, const char *name, const char *text)
 	return 1e9 * sum;
 }
 
+static uint64_t all_waiting(void)
+{
+	return atoll(shell("lockmod-read -q -x, -F wait_total --by host"));
+}
+
 static void enter(const char *cgroup)
 {
 	char path[128];
@@ -70,7 +75,7 @@ static void enter(const char *cgroup)
 GUEST_TEST(time_lost_and_caused_by_workload)
 {
 	pid_t holder, waiters[2];
-	uint64_t start, elapsed;
+	uint64_t start, elapsed, before;
 	char *metrics;
 
 	load("");
@@ -89,14 +94,16 @@ GUEST_TEST(time_lost_and_caused_by_workload)
 	finish(holder);
 	shell("rmdir " CGROUPS "/backup.service " CGROUPS "/db.service");
 
+	before = all_waiting();
 	metrics = scrape();
 	EXPECT_WITHIN(total(metrics, "_lost_", "kind=\"unit\",workload=\"db.service\",cause=\"a lock\""),
 		      (uint64_t)atoll(shell("lockmod-read -q -x, -F wait_total --by unit -G db")), 1);
 	EXPECT_WITHIN(total(metrics, "_stalled_", "db.service\",cause=\"a lock\""), elapsed, 25);
 	EXPECT_WITHIN(total(metrics, "_caused_", "backup.service\",to=\"others\""), 2 * elapsed, 25);
 	EXPECT_EQ(0, total(metrics, "_caused_", "db.service\",to=\"others\""));
-	EXPECT_WITHIN(total(metrics, "_lost_", "cause=\"a lock\""),
-		      (uint64_t)atoll(shell("lockmod-read -q -x, -F wait_total --by host")), 1);
+	/* Each reading makes waits of its own. A microsecond allows for rounding. */
+	EXPECT_GE(total(metrics, "_lost_", "cause=\"a lock\"") + 1000, before);
+	EXPECT_LE(total(metrics, "_lost_", "cause=\"a lock\""), all_waiting() + 1000);
 }
 
 GUEST_TEST(blocked_sleeps_have_a_cause_of_their_own)
