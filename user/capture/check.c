@@ -114,7 +114,8 @@ static const char *check_fact(const struct fact *fact)
 
 	if ((!fact->text && (kind == FACT_MOUNT || kind == FACT_ALIAS)) ||
 	    (!fact->name && (kind == FACT_LIMIT || kind == FACT_PRESSURE || kind == FACT_SERVER)) ||
-	    (!fact->cgroup && kind == FACT_LIMIT) || (!fact->process && kind == FACT_SERVER))
+	    (!fact->cgroup && kind == FACT_LIMIT) ||
+	    (!fact->process && (kind == FACT_SERVER || kind == FACT_BUSIEST)))
 		return "it lacks a field that its kind needs";
 	return NULL;
 }

@@ -23,10 +23,7 @@ static struct source *open_input(struct options *options)
 	filter->all = had_target;
 	/* A report deduces for itself, unless a range has left out what it needs for that. */
 	options->verbatim = !options->since.kind && !options->until.kind;
-	return input_open(options, LOCKMOD_READ_WINDOWS | LOCKMOD_READ_CALLERS |
-				   LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
-				   LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS |
-				   LOCKMOD_READ_SLEEP_ROWS);
+	return input_open(options, READ_VERDICT | LOCKMOD_READ_CALLERS);
 }
 
 static void check_spool(const struct options *options)

@@ -14,7 +14,8 @@ static void print(struct options *options, const struct coverage *coverage,
 
 static void run(struct options *options)
 {
-	uint32_t parts = LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED;
+	uint32_t parts = LOCKMOD_READ_WAITS | LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED |
+			 LOCKMOD_READ_BLOCKERS;
 	struct coverage coverage __cleanup(coverage_free) = {};
 	struct open_waits open __cleanup(open_waits_free) = {};
 	struct source *source;

@@ -8,8 +8,6 @@
 #include "why/fleet.h"
 #include "why/incidents.h"
 
-#define PARTS		(LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | \
-			 LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS)
 #define FOLLOW_INTERVAL	(2 * NSEC_PER_SEC)
 /* Each may keep the graph of one host in memory. */
 #define FLEET_CAUSES	8
@@ -102,7 +100,9 @@ static const char *more_command(struct arena *arena, const struct options *optio
 		[CAUSE_STEADY] = "-o --by comm,caller,state -E 10",
 		[CAUSE_SLEEPS] = "stalls -Y blocked -E 10", [CAUSE_SPINNING] = "spinning -E 10",
 	};
-	const char *text = arena_printf(arena, "lockmod-read %s%s", reports[cause->kind], input);
+	bool has_rows = cause->kind == CAUSE_SLEEPS && (cause->origin->probes & LOCKMOD_PROBE_SLEEPS);
+	const char *text = arena_printf(arena, "lockmod-read %s%s", has_rows ?
+					"-Y blocked --by comm,cause,device -E 10" : reports[cause->kind], input);
 	/* An event is read later, when the hang may be over. */
 	uint64_t until = options->follow ? cause->end : *options->view.until;
 
@@ -146,7 +146,7 @@ static void judge(struct options *options)
 	struct source *source;
 	struct batch batch;
 
-	source = input_open(options, PARTS);
+	source = input_open(options, READ_VERDICT);
 	graph_init(&graph, &options->view);
 	while (input_next(source, &batch)) {
 		if (intervals_advance(&intervals, &batch) && report->coverage.has_span)
@@ -176,7 +176,7 @@ static void judge_fleet(struct options *options, const struct host_inputs *hosts
 		options->nr_inputs = hosts[i].nr;
 		options->inputs_follow = i + 1 < nr_hosts;
 		options->until = until;
-		source = input_open(options, PARTS);
+		source = input_open(options, READ_VERDICT);
 		while (input_next(source, &batch)) {
 			fleet_add(fleet, &batch);
 			intern_collect();
@@ -208,7 +208,7 @@ static void follow(struct options *options)
 
 	options->interval = FOLLOW_INTERVAL;
 	options->background = true;
-	source = input_open(options, PARTS);
+	source = input_open(options, READ_VERDICT);
 	while (input_next(source, &batch)) {
 		incidents_add(incidents, &batch);
 		intern_collect();

@@ -117,8 +117,7 @@ static void html_shape(struct view *view)
 
 const struct format html_format = {
 	.name = "html",
-	.parts = LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS |
-		 LOCKMOD_READ_SLEEP_ROWS,
+	.parts = READ_VERDICT,
 	.traits = FORMAT_SINGLE,
 	.shape = html_shape,
 	.contention = html_contention,

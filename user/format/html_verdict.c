@@ -64,12 +64,23 @@ static void put_path(struct page *page, const struct cause *cause)
 		if (!blocker)
 			continue;
 		put_node(page, blocker == path->culprit ? "culprit" : "task",
+			 blocker->edge->kind == &resource_cpu ? "taken by" :
+			 edge_is_sleep(blocker->edge) && blocker->edge->open ? "behind" :
 			 edge_has_waker(blocker->edge) ? "ended by" :
 			 is_likely(&blocker->edge->subject.holder) ? "probably held by" : "held by",
 			 find_entry(page, blocker->edge, blocker->tasks.nr_tasks > 1 ?
 				    OVERVIEW_HOLDER_CGROUPS : OVERVIEW_HOLDERS),
 			 group_phrase(page->arena, &blocker->tasks, ""));
 	}
+	if (path->disk && (path->disk->reason || path->limit.name))
+		put_node(page, path->culprit || path->limit.name ? "task" : "culprit", "on", NULL,
+			 disk_label(page->arena, path->disk));
+	if (path->limit.name || (path->server && !path->culprit))
+		put_node(page, path->culprit ? "task" : "culprit", "held back by", NULL,
+			 path->limit.name ?: path->server);
+	if (path->culprit && !culprit_is_in_path(path))
+		put_node(page, "culprit", path->source ? "loaded by" : "probably because of", NULL,
+			 group_phrase(page->arena, &path->culprit->tasks, ""));
 	html_put(page, "</ol>\n");
 }
 

@@ -129,24 +129,35 @@ static const char *blocker_evidence(const struct blocker *blocker)
 {
 	if (!blocker)
 		return NULL;
-	return edge_is_sleep(blocker->edge) ? "waker" :
-					      evidence_name(blocker->edge->subject.holder.evidence);
+	if (edge_is_of_disk(blocker->edge))
+		return "load";
+	if (blocker->edge->kind == &resource_cpu)
+		return "running";
+	return blocker->edge->subject.holder.evidence ?
+	       evidence_name(blocker->edge->subject.holder.evidence) : "waker";
 }
 
-static void json_culprit(struct json_writer *json, const struct blocker *culprit)
+static void json_culprit(struct json_writer *json, const struct path *path)
 {
-	const struct process *process;
+	const struct blocker *culprit = path->culprit ?: &(struct blocker){};
+	const struct process *process = culprit->tasks.process, limited = { .cgroup = path->limit.cgroup };
+	const struct disk *disk = path->disk && (path->disk->reason || path->limit.name) ? path->disk : NULL;
 
-	if (!jw_object_or_null(json, "culprit", culprit))
+	if (!jw_object_or_null(json, "culprit", path->culprit || disk || path->server || path->limit.name))
 		return;
-	process = culprit->tasks.process;
 	json_task(json, "thread", culprit->tasks.task, true);
+	if (path->limit.cgroup && !(process && process->cgroup && !strcmp(process->cgroup, path->limit.cgroup)))
+		process = &limited;
 	jw_string(json, "cgroup", process ? cgroup_label(json->arena, process) : NULL);
 	json_workload(json, "workload", process);
 	jw_string(json, "parent", culprit->parent);
 	json_frame(json, "section", culprit->section);
 	jw_string(json, "run_state", run_state_name(culprit->state));
-	jw_string(json, "evidence", blocker_evidence(culprit));
+	jw_string(json, "evidence", blocker_evidence(path->culprit));
+	jw_string(json, "device", disk ? disk_label(json->arena, disk) : NULL);
+	jw_string(json, "server", path->server);
+	jw_string(json, "limit", path->limit.name);
+	jw_string(json, "setting", path->limit.setting);
 	jw_close(json, '}');
 }
 
@@ -157,12 +168,21 @@ static void json_step_lock(struct json_writer *json, const struct step *step)
 	json_lock(json, step->nr_locks == 1 ? subject->lock : NULL, subject->type);
 }
 
+static void json_place(struct json_writer *json, const struct place *place)
+{
+	jw_string(json, "call", place->call);
+	jw_string(json, "mount", place->mount);
+	jw_string(json, "file", place->file ? place->file->path : NULL);
+	jw_string(json, "device", place->disk);
+}
+
 static void json_step(struct json_writer *json, const struct step *step)
 {
 	json_task(json, "task", step->waiters.task, true);
 	jw_number(json, "tasks", step->waiters.nr_tasks);
 	jw_string(json, "resource", resource_phrase(json->arena, step));
 	json_step_lock(json, step);
+	json_place(json, &step->place);
 	jw_number(json, "wait_total_ns", step->edges.time);
 	json_task(json, "blocker", step->main ? step->main->tasks.task : NULL, true);
 	put_share(json, step->main ? step->main->share : 0);
@@ -179,6 +199,9 @@ void json_cause(struct json_writer *json, const struct why *why, const struct ca
 		[REASON_LOST_WAKEUP] = "lost_wakeup", [REASON_FROZEN] = "frozen",
 		[REASON_SLOW_HOLDER] = "slow_holder", [REASON_SLOW_WAKER] = "slow_waker",
 		[REASON_CPU_SHORTAGE] = "cpu_shortage", [REASON_VOLUME] = "volume",
+		[REASON_CPU_HOG] = "cpu_hog", [REASON_LIMIT] = "limit", [REASON_SERVER] = "server",
+		[REASON_SATURATED] = "saturated", [REASON_NOT_ANSWERING] = "not_answering",
+		[REASON_SUSPENDED] = "suspended", [REASON_SLOW_DEVICE] = "slow_device",
 	};
 	struct findings findings = cause_findings(json->arena, cause);
 
@@ -195,7 +218,7 @@ void json_cause(struct json_writer *json, const struct why *why, const struct ca
 	json_task(json, "victim", cause->victim.tasks.task, true);
 	json_workload(json, "victim_workload", cause->victim.tasks.process);
 	json_step_lock(json, cause->path.steps[0]);
-	json_culprit(json, cause->path.culprit);
+	json_culprit(json, &cause->path);
 	jw_for_each(json, "path", i, cause->path.nr)
 		json_step(json, cause->path.steps[i]);
 	jw_string(json, "summary", cause_summary(json->arena, why, cause));
@@ -207,6 +230,21 @@ void json_cause(struct json_writer *json, const struct why *why, const struct ca
 	arena_reset(json->arena);
 }
 
+static void json_pressure(struct json_writer *json, const struct why *why)
+{
+	const struct known_fact *pressure = why->pressure;
+
+	if (!jw_object_or_null(json, "pressure", pressure))
+		return;
+	jw_string(json, "resource", pressure->fact.name);
+	jw_fraction(json, "share", pressure->fact.value / 10000.0);
+	jw_string(json, "host", pressure->origin->host);
+	jw_string(json, "time", wall_rfc3339(json->arena, pressure->seen.wall));
+	jw_string(json, "cgroup", pressure->fact.cgroup);
+	jw_string(json, "limit", why->pressure_limit.name);
+	jw_close(json, '}');
+}
+
 void json_why(struct printer *printer, const struct why *why)
 {
 	const struct report *report = &why->graph->report;
@@ -216,6 +254,7 @@ void json_why(struct printer *printer, const struct why *why)
 
 	json_extent(&json, report);
 	jw_bool(&json, "calm", why->calm);
+	json_pressure(&json, why);
 	jw_string(&json, "summary", why_summary(json.arena, why));
 	jw_for_each(&json, "causes", i, nr)
 		json_cause(&json, why, &why->causes[i]);

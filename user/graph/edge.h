@@ -6,6 +6,7 @@
 #ifndef LOCKMOD_EDGE_H
 #define LOCKMOD_EDGE_H
 
+#include "model/fact.h"
 #include "report/chains.h"
 
 /* A wait for a lock can be in an edge of each measure, so only those of one measure add up. */
@@ -19,12 +20,33 @@ enum edge_measure {
 
 #define WAITER_BITS 1024
 
+/* What a task was doing, by the whole of its stack. */
+struct errand {
+	const char *call;		/* "fdatasync", "a page fault", a work item's function; or NULL */
+	const char *limit;		/* "memory.high" or "memory.max", if it was over that */
+	bool freezes, suspends;		/* a filesystem; a device */
+};
+
+/* @stack may be NULL. The strings are never freed. */
+const struct errand *errand_of(const struct stack *stack);
+
+/* A runnable task waits for this, behind the one that has it. */
+extern const struct resource_kind resource_cpu;
+
+/*
+ * Edges of these kinds are no waits. The first three have a process as their blocker, and the
+ * bytes that it submitted, that io.max let through, or that it made dirty, as their time. The last
+ * has a disk's completed requests as its count, and their latencies as its time.
+ */
+extern const struct resource_kind disk_submitted, disk_throttled, disk_dirtied, disk_statistics;
+
 struct edge {
 	struct subject subject;		/* its stacks are trimmed, and its holder is the blocker */
 	const struct origin *origin;
 	const char *boot;		/* see origin_boot() */
 	const struct resource_kind *kind;
 	const struct resource_kind *holder_waits_for; /* as sampled; NULL if it was not asleep */
+	struct errand errand, holder_errand;
 	enum edge_measure measure;
 	bool selected;			/* it passes the user's filter */
 	bool exact_span;		/* start and end are those of one wait, and not of a window */
@@ -32,6 +54,8 @@ struct edge {
 	uint64_t wall;			/* at end */
 	uint64_t time, count, max;
 	uint64_t hold_time, hold_samples, hold_max;
+	uint64_t unanswered;		/* of a disk's statistics */
+	double trouble;			/* of a disk's edge: how much the disk was waited for meanwhile */
 	/* The part of time that tasks lost in their first moments, and their age at the end. */
 	uint64_t young_time, young_age;
 
@@ -45,6 +69,7 @@ struct edge {
 	const struct kept_wait *open;
 	const struct queue *queue;
 	const struct chain *chain;
+	const struct fact *server;	/* by which its blocker is known, or NULL */
 
 	/* A folded edge is a sum. Its subject is that of the heaviest part. */
 	unsigned int fold_level;
@@ -59,12 +84,17 @@ enum edge_measure edge_measure_of(const struct row *row);
 void edge_from_row(struct edge *edge, const struct window *window, const struct row *row);
 void edge_from_wait(struct edge *edge, const struct wait *wait);
 
-/* @queue is NULL for a sleep. */
-void edge_from_open(struct edge *edge, const struct kept_wait *kept, const struct queue *queue);
+/* The blocker of @wait is runnable, and @running has its CPU. */
+void edge_from_running(struct edge *edge, const struct wait *wait, const struct wait *running);
+
+/* @queue is NULL for a sleep, which may then have a @server. */
+void edge_from_open(struct edge *edge, const struct kept_wait *kept, const struct queue *queue,
+		    const struct fact *server);
 
 #define hash_words(...) (hash_bytes(WORDS(__VA_ARGS__), sizeof(WORDS(__VA_ARGS__))) | 1)
 
 uint64_t hash_name(const char *name);
+uint64_t hash_task(const struct task *task, const struct process *process);
 
 static inline unsigned int waiter_bit(const struct task *thread)
 {
@@ -87,10 +117,35 @@ static inline bool edge_is_sleep(const struct edge *edge)
 	return !edge_is_lock(edge) && edge->kind != &resource_spinning;
 }
 
+static inline bool edge_is_of_disk(const struct edge *edge)
+{
+	return edge->kind == &disk_submitted || edge->kind == &disk_throttled ||
+	       edge->kind == &disk_dirtied || edge->kind == &disk_statistics;
+}
+
 /* Whether its blocker only ended the wait, and is not known to have held anything. */
 static inline bool edge_has_waker(const struct edge *edge)
 {
-	return edge_is_sleep(edge) || edge->subject.type == LOCKMOD_TYPE_SEMAPHORE;
+	return edge_is_sleep(edge) ? !edge->open : edge->subject.type == LOCKMOD_TYPE_SEMAPHORE;
+}
+
+/* Healthy programs sleep for much of their time, but in sleeps that are shorter on average. */
+#define SLOW_SLEEP (4 * NSEC_PER_MSEC)
+
+static inline bool is_slow(uint64_t time, uint64_t count)
+{
+	return count && time / count >= SLOW_SLEEP;
+}
+
+/* The limit that makes its task wait, or NULL. */
+static inline const char *edge_limit(const struct edge *edge)
+{
+	return edge->kind->limit ?: edge_is_sleep(edge) ? edge->errand.limit : NULL;
+}
+
+static inline const struct lock_object *edge_object(const struct edge *edge)
+{
+	return edge->subject.lock ? edge->subject.lock->object : NULL;
 }
 
 /* Sets of edges, their sums, and the tasks in them. All memory is the arena's. */
@@ -116,10 +171,13 @@ struct edge_sets {
 /* Edges with equal keys belong together. One with the key 0 is left out. */
 typedef uint64_t edge_key_fn(const struct edge *edge);
 
-edge_key_fn by_boot, by_resource, by_pool, by_waiter, by_blocker;
+edge_key_fn by_boot, by_resource, by_pool, by_waiter, by_blocker, by_disk;
 
 void edge_set_add(struct arena *arena, struct edge_set *set, const struct edge *edge);
 void edge_set_add_all(struct arena *arena, struct edge_set *set, const struct edge_set *more);
+
+/* Adds a copy of @edge that has another @time, unless that is nothing. */
+void edge_set_add_part(struct arena *arena, struct edge_set *set, const struct edge *edge, double time);
 
 /* A set for each key, heaviest first. */
 struct edge_sets edge_set_split(struct arena *arena, const struct edge_set *set, edge_key_fn *key);
@@ -131,6 +189,9 @@ struct span {
 	uint64_t start, end;		/* monotonic */
 	uint64_t wall;			/* at end */
 };
+
+/* The part of @edge that lies within @span, from 0 to 1. */
+double edge_part_within(const struct edge *edge, struct span span);
 
 /* From the first wait to the last, exactly if nearly all of them are known one by one. */
 struct span edge_set_span(const struct edge_set *set);

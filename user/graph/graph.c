@@ -14,9 +14,11 @@
 #include <stdlib.h>
 
 #include "graph/graph.h"
+#include "model/label.h"
 #include "report/samples.h"
 #include "util/units.h"
 
+#define MAX_RT_PRIO	100
 #define MAX_EDGES	16384
 #define LEVEL_POOLED	2
 #define MAX_LEVEL	6
@@ -24,23 +26,34 @@
 /* A fifth of the share of a task's time that makes a cause major. */
 #define LIGHT		0.02
 #define LONG_WINDOW	NSEC_PER_MINUTE
+/* The mean latency of fewer says little about a disk. */
+#define FEW_REQUESTS	8
+
+/* However light it is, it may say who began an incident. */
+static bool is_landmark(const struct edge *edge)
+{
+	return edge->errand.freezes || edge->errand.suspends || edge->kind == &resource_cpu;
+}
 
 static uint64_t fold_key(const struct edge *edge, unsigned int level)
 {
 	const struct subject *subject = &edge->subject;
 	const struct holder *holder = &subject->holder;
+	const struct lock_object *object = edge_object(edge);
 	uint64_t period = edge->end >> (SECOND_SHIFT + 2 * sub_sat(level, LEVEL_POOLED));
 	uint64_t key = hash_words((uintptr_t)edge->boot, level, period, edge->measure, edge->selected,
 				  (uintptr_t)edge->kind, level < LEVEL_POOLED ? edge->resource : edge->pool,
 				  edge->waiter, edge->blocker, holder->sched.state, holder->evidence,
 				  (uintptr_t)edge->holder_waits_for,
-				  holder->section ? (uintptr_t)holder->section->frames[0]->name : 0);
+				  holder->section ? (uintptr_t)holder->section->frames[0]->name : 0,
+				  subject->disk, (uintptr_t)edge->errand.call, is_landmark(edge),
+				  object ? object->cgroup_id : 0, is_slow(edge->time, edge->count));
 
 	if (level)
 		return key;
 	return hash_words(key, edge->end, subject->thread ? subject->thread->tid : 0,
 			  holder->task ? holder->task->tid : 0,
-			  subject->lock && subject->lock->object ? subject->lock->object->id : 0);
+			  object ? object->id : 0);
 }
 
 static void keep_subject(struct graph *graph, struct edge *edge, const struct edge *from)
@@ -91,6 +104,8 @@ static void merge(struct graph *graph, struct edge *sum, const struct edge *edge
 					   max_u64(sum->young_age, edge->young_age);
 	sum->hold_time = add_sat(sum->hold_time, edge->hold_time);
 	sum->hold_samples = add_sat(sum->hold_samples, edge->hold_samples);
+	sum->unanswered = add_sat(sum->unanswered, edge->unanswered);
+	sum->trouble = edge->trouble > sum->trouble ? edge->trouble : sum->trouble;
 	sum->hold_max = max_u64(sum->hold_max, edge->hold_max);
 }
 
@@ -119,10 +134,16 @@ static double weigh(const struct edge *edge)
 	double weight = (double)edge->time / span;
 	size_t nr_waiters = 0;
 
+	if (edge_is_of_disk(edge))
+		return edge->trouble;
 	for (size_t i = 0; edge->waiter_bits && i < WAITER_BITS / 64; i++)
 		nr_waiters += __builtin_popcountll(edge->waiter_bits[i]);
 	weight /= nr_waiters ?: 1;
-	return edge->max >= LONG_WAIT || weight > 1 ? 1 : weight;
+	if (edge->max >= LONG_WAIT || is_landmark(edge))
+		return 1;
+	if (edge_is_sleep(edge) && !is_slow(edge->time, edge->count))
+		return weight < LIGHT ? weight / 2 : LIGHT / 2;
+	return weight > 1 ? 1 : weight;
 }
 
 struct candidate {
@@ -161,10 +182,10 @@ static void raise_lighter_half(struct graph *graph)
 		candidates[i].edge->fold_level++;
 }
 
-static void leave_out(struct graph *graph, enum edge_measure measure, uint64_t time)
+static void leave_out(struct graph *graph, const struct edge *edge)
 {
-	if (measure == EDGE_TOTAL)
-		graph->left_out = add_sat(graph->left_out, time);
+	if (edge->measure == EDGE_TOTAL && edge->selected)
+		graph->left_out = add_sat(graph->left_out, edge->time);
 }
 
 static void fold(struct graph *graph)
@@ -180,7 +201,7 @@ static void fold(struct graph *graph)
 	graph->folded = true;
 	for (const struct edge *edge = old.edges; edge < old.edges + old.nr_edges; edge++) {
 		if (edge->fold_level > (weigh(edge) < LIGHT ? LEVEL_POOLED : MAX_LEVEL))
-			leave_out(graph, edge->measure, edge->time);
+			leave_out(graph, edge);
 		else
 			insert(graph, edge);
 	}
@@ -207,6 +228,10 @@ static bool makes_edge(const struct row *row)
 	case LOCKMOD_ROW_THREAD_OTHER:
 	case LOCKMOD_ROW_BLAME_HOLDER:
 	case LOCKMOD_ROW_BLAME_OTHER:
+	case LOCKMOD_ROW_SLEEP_OTHER:
+	case LOCKMOD_ROW_LOAD_OTHER:
+	case LOCKMOD_ROW_DIRTIED_OTHER:
+	case LOCKMOD_ROW_DISK_OTHER:
 		return false;
 	default:
 		return true;
@@ -216,7 +241,11 @@ static bool makes_edge(const struct row *row)
 /* Whether the module has summed so many threads, or so long a time, that a victim may be in it. */
 static bool may_hide_burst(const struct window *window, const struct row *row)
 {
-	if (row->kind == LOCKMOD_ROW_THREAD_OTHER)
+	bool sleeps = lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_SLEEPS;
+
+	if (sleeps && !is_slow(row->stats.time, row->stats.count))
+		return false;
+	if (row->kind == LOCKMOD_ROW_THREAD_OTHER || (sleeps && !row->subject.thread))
 		return row->stats.time >= max_u64(span_length(window), NSEC_PER_SEC);
 	return row->subject.thread && span_length(window) > LONG_WINDOW &&
 	       row->stats.time > span_length(window) / 20;
@@ -230,11 +259,57 @@ static uint64_t *loss_of(struct map *losses, const struct row *row)
 	return map_value(losses, key, sizeof(key), sizeof(uint64_t));
 }
 
+static void record_disk(struct graph *graph, const char *boot, const struct row *row)
+{
+	const struct lock_object *object = row->subject.lock ? row->subject.lock->object : NULL;
+	struct disk_record *disk = map_value_by(&graph->disks, sizeof(*disk), (uintptr_t)boot, row->subject.disk);
+
+	if (!disk->name && object && object->device)
+		disk->name = arena_strdup(&graph->disks.arena, object->device);
+	if (row->kind == LOCKMOD_ROW_DISK && row->stats.count >= FEW_REQUESTS)
+		disk->floor = min_u64(disk->floor ?: UINT64_MAX, row->stats.min ?: 1);
+}
+
+struct disk_record graph_disk(const struct graph *graph, const char *boot, uint32_t number)
+{
+	const struct disk_record *disk = map_get_by(&graph->disks, (uintptr_t)boot, number);
+
+	return disk ? *disk : (struct disk_record){};
+}
+
+/* The part of one task's time that went to slow sleeps for any disk, or in which one was silent. */
+static double disk_trouble(const struct window *window)
+{
+	uint64_t time = 0;
+
+	array_for_each(row, window->rows, window->nr_rows) {
+		if (lockmod_rows[row->kind].measure == LOCKMOD_MEASURE_SLEEPS && row->subject.disk &&
+		    is_slow(row->stats.time, row->stats.count))
+			time = add_sat(time, row->stats.time);
+		time = add_sat(time, row->unanswered);
+	}
+	return time < span_length(window) ? (double)time / span_length(window) : !!time;
+}
+
+/* Brisk sleeps start no walk, though one may lead through them. */
+static bool is_selected(const struct graph *graph, const struct edge *edge, const struct row *row)
+{
+	struct subject subject = row->subject;
+
+	if (edge_is_of_disk(edge) || (edge_is_sleep(edge) && !is_slow(edge->time, edge->count)))
+		return false;
+	if (edge_is_sleep(edge))
+		subject.type = TYPE_BLOCKED;
+	return filter_judge(graph->report.view.filter, edge->origin, &subject,
+			    lockmod_rows[row->kind].dimensions) == FILTER_YES;
+}
+
 static void add_window(struct graph *graph, const struct window *window, const struct edge *blank)
 {
 	uint64_t *recorded = map_value(&graph->recorded, &blank->boot, sizeof(blank->boot),
 				       sizeof(*recorded));
 	uint64_t least = graph->folded ? LIGHT * min_u64(span_length(window), NSEC_PER_SEC) : 0;
+	double trouble = disk_trouble(window);
 	scoped_map losses = {};
 
 	*recorded = add_sat(*recorded, span_length(window));
@@ -248,21 +323,61 @@ static void add_window(struct graph *graph, const struct window *window, const s
 	array_for_each(row, window->rows, window->nr_rows) {
 		const struct lockmod_row_info *kind = &lockmod_rows[row->kind];
 		struct edge edge;
+		bool light;
 
-		if (kind->measure == LOCKMOD_MEASURE_SAMPLED || !lockmod_measure_is_of_locks(kind->measure))
+		if (kind->measure == LOCKMOD_MEASURE_SAMPLED)
 			continue;
 		graph->blurred |= may_hide_burst(window, row);
-		if (!row->stats.time || !makes_edge(row))
+		if (row->kind == LOCKMOD_ROW_DISK || row->kind == LOCKMOD_ROW_LOAD)
+			record_disk(graph, blank->boot, row);
+		if ((!row->stats.time && row->kind != LOCKMOD_ROW_DISK) || !makes_edge(row))
 			continue;
-		if (least && row->subject.thread && *loss_of(&losses, row) < least) {
-			leave_out(graph, edge_measure_of(row), row->stats.time);
+		light = least && row->subject.thread && *loss_of(&losses, row) < least;
+		if (light && kind->measure != LOCKMOD_MEASURE_SLEEPS) {
+			graph->left_out += edge_measure_of(row) == EDGE_TOTAL ? row->stats.time : 0;
 			continue;
 		}
 		edge = *blank;
 		edge_from_row(&edge, window, row);
-		edge.selected = filter_judge(graph->report.view.filter, edge.origin, &row->subject,
-					     kind->dimensions) == FILTER_YES;
+		edge.trouble = trouble;
+		edge.selected = is_selected(graph, &edge, row);
+		if (light && !is_landmark(&edge)) {
+			leave_out(graph, &edge);
+			continue;
+		}
 		add_edge(graph, &edge);
+	}
+}
+
+/* Whether @running can have kept a runnable task from its CPU, and not just have had its turn. */
+static bool hogs_cpu(const struct wait *running, const struct sched_state *runnable)
+{
+	bool outranks = running->sched.prio < MAX_RT_PRIO && running->sched.prio < runnable->prio;
+
+	return runnable->state == LOCKMOD_RUN_RUNNABLE && runnable->has_details &&
+	       running->sched.cpu == runnable->cpu && !task_is_own(running->subject.thread) &&
+	       span_length(running) >= (outranks ? 10 : 100) * NSEC_PER_MSEC;
+}
+
+static void add_starved(struct graph *graph, const struct snapshot *snapshot, const struct edge *blank)
+{
+	scoped_map seen = {};
+
+	for_each_wait(wait, snapshot) {
+		const struct holder *holder = &wait->subject.holder;
+		size_t nr_seen = seen.nr;
+
+		if (wait->ended || !holder->task ||
+		    map_number(&seen, &holder->task->tid, sizeof(uint32_t)) <= nr_seen)
+			continue;
+		array_for_each(running, snapshot->running, snapshot->nr_running) {
+			struct edge edge = *blank;
+
+			if (!hogs_cpu(running, &holder->sched) || running->subject.thread->tid == holder->task->tid)
+				continue;
+			edge_from_running(&edge, wait, running);
+			add_edge(graph, &edge);
+		}
 	}
 }
 
@@ -272,6 +387,7 @@ void graph_add(struct graph *graph, const struct batch *batch)
 	const struct view *view = &graph->report.view;
 
 	report_add(&graph->report, batch);
+	graph->long_sleeps_only |= !(batch->origin->probes & LOCKMOD_PROBE_SLEEPS);
 	if (batch->window || !view->until || batch->snapshot->wall <= *view->until)
 		clocks_add(&graph->clocks, blank.boot, batch_reading(batch));
 	if (batch->window) {
@@ -281,6 +397,9 @@ void graph_add(struct graph *graph, const struct batch *batch)
 		add_window(graph, samples_apply(&arena, batch, &query), &blank);
 		return;
 	}
+	/* A mount point or a limit that was read later is better than none. */
+	facts_add(&graph->facts, batch);
+	add_starved(graph, batch->snapshot, &blank);
 	for_each_wait(wait, batch->snapshot) {
 		struct edge edge = blank;
 
@@ -307,7 +426,7 @@ static struct edge *add_open(struct graph *graph, const struct kept_wait *kept,
 	struct edge *edge = array_push(graph->edges, graph->nr_edges);
 
 	*edge = (struct edge){};
-	edge_from_open(edge, kept, queue);
+	edge_from_open(edge, kept, queue, facts_server(&graph->facts, kept));
 	return edge;
 }
 
@@ -320,8 +439,6 @@ static void add_chain(struct graph *graph, const struct chain *chain)
 		for (size_t j = 0; j < queue->nr_crowds; j++)
 			for (size_t k = 0; k < queue->crowds[j].nr; k++)
 				add_open(graph, queue->crowds[j].waits[k], queue)->chain = chain;
-		if (queue->blocked && !queue->blocked->selected)
-			add_open(graph, queue->blocked, NULL);
 	}
 }
 
@@ -330,14 +447,19 @@ static bool is_part_of_open_sleep(const struct edge *edge, const struct edge_set
 {
 	const struct edge *first = waits->nr ? waits->edges[0] : NULL;
 
-	return first && first->open && !edge->open && edge_is_sleep(edge) &&
-	       first->kind == edge->kind && first->start <= edge->start;
+	return first && first->open && !edge->open && edge_is_sleep(edge) && first->kind == edge->kind &&
+	       (first->start <= edge->start ||
+		(first->open->wait.earlier_sleeps && edge->max >= LONG_WAIT && first->start < edge->end));
 }
 
 static void link_edge(struct graph *graph, const struct edge *edge)
 {
 	struct arena *arena = &graph->by_waiter.arena;
 
+	if (edge_is_of_disk(edge)) {
+		edge_set_add(arena, &graph->of_disks, edge);
+		return;
+	}
 	/* Idle tasks share the id 0. */
 	if (edge->subject.thread && edge->subject.thread->tid) {
 		struct edge_set *waits = map_value_by(&graph->by_waiter, sizeof(*waits),
@@ -358,9 +480,9 @@ void graph_finish(struct graph *graph)
 	report_sort(&graph->report);
 	for (size_t i = 0; i < chains->nr; i++)
 		add_chain(graph, &chains->chains[i]);
-	for (size_t i = 0; i < chains->nr_blocked; i++)
-		for (size_t j = 0; j < chains->blocked[i].nr; j++)
-			add_open(graph, chains->blocked[i].waits[j], NULL);
+	array_for_each(machine, graph->report.open.machines, graph->report.open.nr_machines)
+		for_each_kept(kept, &machine->blocked)
+			add_open(graph, kept, NULL);
 	for (size_t i = 0; i < graph->nr_edges; i++)
 		link_edge(graph, &graph->edges[(nr_ended + i) % graph->nr_edges]);
 }
@@ -394,6 +516,8 @@ void graph_free(struct graph *graph)
 	free(graph->edges);
 	map_free(&graph->by_fold_key);
 	map_free(&graph->recorded);
+	map_free(&graph->disks);
+	facts_free(&graph->facts);
 	map_free(&graph->by_waiter);
 	unpin_all(&graph->pins);
 	clocks_free(&graph->clocks);

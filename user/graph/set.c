@@ -28,6 +28,18 @@ uint64_t by_blocker(const struct edge *edge)
 	return edge->blocker;
 }
 
+uint64_t by_disk(const struct edge *edge)
+{
+	return edge->subject.disk;
+}
+
+double edge_part_within(const struct edge *edge, struct span span)
+{
+	uint64_t overlap = sub_sat(min_u64(edge->end, span.end), max_u64(edge->start, span.start));
+
+	return overlap ? (double)overlap / span_length(edge) : 0;
+}
+
 static bool is_nearly_all(uint64_t part, uint64_t whole)
 {
 	return part >= whole - whole / 10;
@@ -47,6 +59,16 @@ void edge_set_add(struct arena *arena, struct edge_set *set, const struct edge *
 	set->time = max_u64(max_u64(times[EDGE_BLAME], times[EDGE_STALL]), times[EDGE_FOLDED]);
 	if (is_nearly_all(times[EDGE_TOTAL], set->time))
 		set->time = times[EDGE_TOTAL];
+}
+
+void edge_set_add_part(struct arena *arena, struct edge_set *set, const struct edge *edge, double time)
+{
+	struct edge *part = time >= 1 ? arena_memdup(arena, edge, sizeof(*edge)) : NULL;
+
+	if (!part)
+		return;
+	part->time = time < (double)UINT64_MAX ? time : UINT64_MAX;
+	edge_set_add(arena, set, part);
 }
 
 void edge_set_add_all(struct arena *arena, struct edge_set *set, const struct edge_set *more)

@@ -2,6 +2,8 @@
 /* One step of a walk: what was waited for, and behind whom. */
 #include "graph/graph.h"
 
+#define MANY_TICKS 10
+
 static const struct symbol *section_of(const struct edge *edge)
 {
 	const struct holder *holder = &edge->subject.holder;
@@ -27,6 +29,11 @@ static uint64_t by_parent(const struct edge *edge)
 	return process && *process->parent_comm ? hash_name(process->parent_comm) : 0;
 }
 
+static uint64_t by_holder_call(const struct edge *edge)
+{
+	return (uintptr_t)edge->holder_errand.call;
+}
+
 static uint64_t by_holder_wait(const struct edge *edge)
 {
 	return (uintptr_t)edge->holder_waits_for;
@@ -37,7 +44,7 @@ static uint64_t by_object(const struct edge *edge)
 {
 	const struct lock *lock = edge->subject.lock;
 
-	return lock && lock->object ? hash_words(edge->resource, lock->object->id) : 0;
+	return edge_is_lock(edge) && lock && lock->object ? hash_words(edge->resource, lock->object->id) : 0;
 }
 
 static double part_of(uint64_t part, uint64_t whole)
@@ -45,12 +52,15 @@ static double part_of(uint64_t part, uint64_t whole)
 	return part < whole ? (double)part / whole : !!whole;
 }
 
-static void describe_blocker(struct arena *arena, struct blocker *blocker, const struct step *step)
+struct blocker *blocker_describe(struct arena *arena, const struct edge_set *edges, double share)
 {
+	struct blocker *blocker = arena_memdup(arena, &(struct blocker){ *edges, .share = share },
+					       sizeof(*blocker));
 	struct edge_set section = edge_set_main(arena, &blocker->edges, by_section);
 	struct edge_set state = edge_set_main(arena, &blocker->edges, by_state);
 	struct edge_set asleep = edge_set_main(arena, &blocker->edges, by_holder_wait);
 	struct edge_set parent = edge_set_main(arena, &blocker->edges, by_parent);
+	struct edge_set work = edge_set_main(arena, &blocker->edges, by_holder_call);
 	uint64_t time = blocker->edges.time, hold_time = 0, samples = 0;
 
 	blocker->edge = section.heaviest;
@@ -62,6 +72,8 @@ static void describe_blocker(struct arena *arena, struct blocker *blocker, const
 		blocker->state = state.heaviest->subject.holder.sched.state;
 	if (parent.time > time / 2)
 		blocker->parent = parent.heaviest->subject.holder.process->parent_comm;
+	if (work.nr)
+		blocker->work = work.heaviest->holder_errand.call;
 	if (asleep.time > time / 2)
 		blocker->waits_for = asleep.heaviest->holder_waits_for;
 	for_each_edge(edge, &blocker->edges) {
@@ -70,6 +82,11 @@ static void describe_blocker(struct arena *arena, struct blocker *blocker, const
 		blocker->hold_max = max_u64(blocker->hold_max, edge->hold_max);
 	}
 	blocker->hold_avg = samples ? hold_time / samples : 0;
+	return blocker;
+}
+
+static void find_stall(struct blocker *blocker, const struct step *step)
+{
 	for_each_edge(edge, &step->edges)
 		if (edge->measure == EDGE_STALL && edge->blocker == blocker->edge->blocker &&
 		    (!blocker->stall || edge->max > blocker->stall->max))
@@ -95,20 +112,51 @@ static bool present_holder_counts(const struct edge_set *open, const struct edge
 	return named < open->time / 2;
 }
 
+/*
+ * A task that took a spinlock with no trace is seen only if its CPU's tick falls into the hold.
+ * So if the ticks found one task time and again, the holds that they missed are probably its too.
+ */
+static struct edge_set with_ticks_scaled(struct arena *arena, const struct edge_set *blame)
+{
+	struct edge_set ticks = {}, scaled = {}, main;
+	uint64_t missed = 0, samples = 0;
+
+	for_each_edge(edge, blame) {
+		if (is_likely(&edge->subject.holder))
+			edge_set_add(arena, &ticks, edge);
+		else if (edge->subject.holder.reason == LOCKMOD_REASON_NO_OWNER)
+			missed = add_sat(missed, edge->time);
+		else
+			edge_set_add(arena, &scaled, edge);
+	}
+	main = edge_set_main(arena, &ticks, by_blocker);
+	for_each_edge(edge, &main)
+		samples = add_sat(samples, edge->hold_samples);
+	if (samples < MANY_TICKS || main.time < ticks.time / 10 * 9 || ticks.time < missed / 4)
+		return *blame;
+	for_each_edge(edge, &ticks)
+		edge_set_add_part(arena, &scaled, edge, edge->time * (1 + (double)missed / ticks.time));
+	return scaled;
+}
+
 /* The edges that say best who the blockers were. */
 static struct edge_set choose_evidence(struct arena *arena, const struct edge_set *edges)
 {
 	struct edge_set open = {}, blame = {}, stalls = {};
 
-	if (!edge_is_lock(edges->heaviest))
-		return *edges;
+	if (!edge_is_lock(edges->heaviest)) {
+		for_each_edge(edge, edges)
+			if (edge->measure == (edge_is_sleep(edge) ? EDGE_TOTAL : EDGE_BLAME))
+				edge_set_add(arena, &blame, edge);
+		return blame.time > edges->time / 2 ? blame : *edges;
+	}
 	for_each_edge(edge, edges)
 		if (edge->queue || edge->measure == EDGE_BLAME || edge->measure == EDGE_STALL)
 			edge_set_add(arena, edge->queue ? &open :
 				     edge->measure == EDGE_BLAME ? &blame : &stalls, edge);
 	if (open.nr && open.time >= edges->time / 2 && present_holder_counts(&open, &blame))
 		return open;
-	return blame.time >= stalls.time / 2 ? blame : stalls;
+	return blame.time >= stalls.time / 2 ? with_ticks_scaled(arena, &blame) : stalls;
 }
 
 /*
@@ -141,8 +189,8 @@ static void find_blockers(struct arena *arena, struct step *step)
 
 		if (step->nr_blockers == MAX_BLOCKERS || part_of(set->time, total) < TRIFLING_SHARE)
 			break;
-		*blocker = (struct blocker){ *set, .share = part_of(set->time, total) };
-		describe_blocker(arena, blocker, step);
+		*blocker = *blocker_describe(arena, set, part_of(set->time, total));
+		find_stall(blocker, step);
 		step->nr_blockers++;
 		if (!step->main && blocker->tasks.task && handover <= total / 2 &&
 		    set->time > sub_sat(total, known) &&
@@ -192,4 +240,45 @@ struct step *step_describe(struct arena *arena, const struct edge_set *edges)
 	}
 	find_blockers(arena, step);
 	return step;
+}
+
+static uint64_t by_call(const struct edge *edge)
+{
+	return (uintptr_t)edge->errand.call;
+}
+
+static uint64_t by_filesystem(const struct edge *edge)
+{
+	const struct lock_object *object = edge_object(edge);
+
+	return object && object->fs_dev ? object->fs_dev : edge->server ? edge->server->device : 0;
+}
+
+static uint64_t by_file(const struct edge *edge)
+{
+	const struct lock_object *object = edge_object(edge);
+
+	return object && object->path ? hash_words(object->fs_dev, hash_name(object->path)) : 0;
+}
+
+struct place place_of(struct arena *arena, const struct graph *graph, const struct edge_set *edges)
+{
+	struct edge_set call = edge_set_main(arena, edges, by_call);
+	struct edge_set filesystem = edge_set_main(arena, edges, by_filesystem);
+	struct edge_set file = edge_set_main(arena, edges, by_file);
+	struct edge_set disk = edge_set_main(arena, edges, by_disk);
+	const char *boot = edges->heaviest->boot;
+	struct place place = {};
+
+	if (call.time > edges->time / 2)
+		place.call = call.heaviest->errand.call;
+	if (filesystem.time > edges->time / 2)
+		place.mount = facts_text(&graph->facts, boot, FACT_MOUNT, by_filesystem(filesystem.heaviest),
+					 edge_set_span(edges));
+	/* Only the longer sleeps have objects. */
+	if (file.time > edges->time / 2 && file.time >= filesystem.time / 10 * 9)
+		place.file = edge_object(file.heaviest);
+	if (disk.time > edges->time / 2)
+		place.disk = graph_disk(graph, boot, by_disk(disk.heaviest)).name;
+	return place;
 }

@@ -26,11 +26,12 @@ static bool can_be_during(const struct edge *edge, const struct edge *wait)
 {
 	const struct holder *holder = &edge->subject.holder;
 
-	if (wait->subject.thread->start != holder->task->start || wait->kind == &resource_spinning ||
+	if ((wait->subject.thread->start != holder->task->start && !edge->server) ||
+	    wait->kind == &resource_spinning || wait->kind == &resource_cpu ||
 	    (edge_is_lock(edge) && wait->resource == edge->resource) || edge_is_coarse(edge) ||
 	    edge_is_coarse(wait))
 		return false;
-	if (edge->open || (edge->exact_span && !holder->sched.state))
+	if (edge->open || edge_is_sleep(edge) || (edge->exact_span && !holder->sched.state))
 		return true;
 	if (holder->sched.state)
 		return edge->holder_waits_for == wait->kind ||
@@ -147,6 +148,26 @@ static struct edge_set follow(struct arena *arena, const struct graph *graph, co
 	return onward[false].time > evidence.time / 2 ? onward[false].edges : (struct edge_set){};
 }
 
+/* The times at which the main blocker was seen without a CPU, if that may be why it was slow. */
+static struct edge_set starved(struct arena *arena, const struct graph *graph, const struct step *step)
+{
+	struct edge_set found = {};
+	scoped_map seen = {};
+
+	if (edge_is_lock(step->edge) && step->main->state != LOCKMOD_RUN_RUNNABLE)
+		return found;
+	for_each_edge(edge, &step->main->edges) {
+		for_each_edge(wait, graph_waits_of(graph, edge->boot, edge->subject.holder.task)) {
+			size_t nr_seen = seen.nr;
+
+			if (wait->kind == &resource_cpu && wait->end >= edge->start && wait->start <= edge->end &&
+			    wait->blocker != edge->waiter && map_number(&seen, &wait, sizeof(wait)) > nr_seen)
+				edge_set_add(arena, &found, wait);
+		}
+	}
+	return found;
+}
+
 /* Where virtual CPUs are descheduled, all who queue for a spinlock seem to hold it for long. */
 static bool is_mutual(const struct graph *graph, const struct step *step)
 {
@@ -180,11 +201,15 @@ static enum reason reason_of(const struct step *step)
 		return REASON_LOST_WAKEUP;
 	if (edge->subject.holder.reason == LOCKMOD_REASON_FROZEN)
 		return REASON_FROZEN;
+	if (edge->kind == &resource_cpu)
+		return REASON_CPU_HOG;
 	if (step->runnable_share > 0.5)
 		return REASON_CPU_SHORTAGE;
+	if (edge->kind->service && step->main)
+		return REASON_SERVER;
 	if (edge_has_waker(edge))
 		return step->main ? REASON_SLOW_WAKER : REASON_UNKNOWN;
-	if (is_volume(step))
+	if (edge_is_lock(edge) && is_volume(step))
 		return REASON_VOLUME;
 	return step->main ? REASON_SLOW_HOLDER : REASON_UNKNOWN;
 }
@@ -195,7 +220,9 @@ static void judge_step(struct path *path, const struct step *step)
 	const struct blocker *main = step->main;
 	enum reason reason = reason_of(step);
 
-	if (reason == REASON_SLOW_WAKER && task_is_kernel(main->tasks.task, main->tasks.process))
+	if (main && (reason == REASON_SLOW_WAKER || reason == REASON_SLOW_HOLDER) &&
+	    (edge_is_sleep(step->edge) || edge_has_waker(step->edge)) &&
+	    task_is_kernel(main->tasks.task, main->tasks.process))
 		return;
 	if (reason == REASON_UNKNOWN)
 		return;
@@ -211,9 +238,16 @@ static void set_root(struct path *path)
 
 	path->root = edge_is_lock(edge) && last->nr_locks == 1 ? edge->resource : edge->pool;
 	path->root_name = edge->pool;
-	if (path->culprit) {
+	if (path->disk && (!path->culprit || !culprit_is_in_path(path))) {
+		path->root = hash_words(path->disk->number);
+		path->root_name = hash_words(path->culprit ? hash_name(path->culprit->tasks.task->comm) : 0,
+					     RESOURCE_STORAGE, path->reason);
+	} else if (path->culprit) {
 		path->root = path->culprit->edge->blocker;
 		path->root_name = hash_words(hash_name(path->culprit->tasks.task->comm), edge->pool);
+	} else if (path->limit.name || path->server) {
+		path->root = hash_words(hash_name(path->limit.name ?: path->server), hash_name(path->limit.cgroup));
+		path->root_name = hash_name(path->limit.name ?: path->server);
 	} else if ((beyond && (beyond->flags & RESOURCE_STORAGE)) ||
 		   (last->nr_blockers && last->blockers->edge->subject.holder.reason == LOCKMOD_REASON_IO)) {
 		path->root = RESOURCE_STORAGE;
@@ -225,12 +259,12 @@ struct path graph_walk(struct arena *arena, const struct graph *graph, const str
 	struct edge_set next = *edges;
 	scoped_map visited = {};
 	struct path path = {};
+	bool victim = false;
 
 	while (next.nr) {
 		struct step *step = step_describe(arena, &next);
 		const struct edge *edge = step->edges.heaviest;
 		uint64_t key = hash_words(edge->resource, step->waiters.task ? step->waiters.task->tid : 0);
-		bool victim;
 
 		if (map_number(&visited, &key, sizeof(key)) <= path.nr) {
 			path.cycle = true;
@@ -239,18 +273,24 @@ struct path graph_walk(struct arena *arena, const struct graph *graph, const str
 			break;
 		}
 		*arena_push(arena, path.steps, path.nr) = step;
+		step->place = place_of(arena, graph, &step->edges);
 		step->mutual = step->main && is_mutual(graph, step);
 		if (step->mutual)
 			step->main = NULL;
 		judge_step(&path, step);
-		if (!step->main)
+		victim = false;
+		if (!step->main || edge->kind == &resource_cpu)
 			break;
 		next = follow(arena, graph, step, &victim);
+		if (!next.nr && !victim)
+			next = starved(arena, graph, step);
 		if (victim) {
 			path.culprit = NULL;
 			path.reason = REASON_UNKNOWN;
 		}
 	}
+	if (!path.cycle && !victim)
+		path_find_root(arena, graph, &path);
 	set_root(&path);
 	return path;
 }

@@ -10,6 +10,7 @@
 #include "live/deadlock.h"
 #include "live/live.h"
 #include "live/spawn.h"
+#include "live/survey.h"
 #include "model/subject.h"
 #include "symbols/symbols.h"
 #include "util/file.h"
@@ -46,6 +47,7 @@ struct live {
 	struct schedule schedule;
 	struct ledger ledger;
 	struct kubelet kubelet;
+	struct survey survey;
 	const struct origin *origin;	/* of the instance being read */
 	int error;			/* of the last request, so that each is noted once */
 	uint32_t parts;			/* those of the last request */
@@ -196,7 +198,7 @@ static bool send_request(struct live *live)
 	uint32_t flags;
 
 	live->parts = schedule_parts(&live->schedule, live->options.parts, live->step);
-	flags = live->parts | LOCKMOD_READ_ADDRESSES;
+	flags = (live->parts & ~READ_FACTS) | LOCKMOD_READ_ADDRESSES;
 	if (live->step < STEP_SNAPSHOT)
 		flags &= ~SNAPSHOT_PARTS;
 	if (live->step == STEP_DRAIN && (flags & LOCKMOD_READ_WINDOWS))
@@ -319,6 +321,8 @@ static bool stage_snapshot(struct live *live, struct batch *batch)
 	};
 	live->untimed = look->status.untimed;
 	take_waits(live, look);
+	if (live->options.parts & READ_FACTS)
+		survey_run(&live->survey, live->origin, &live->snapshot, live->step == STEP_LAST);
 	live->schedule.in_hang = snapshot_has_long_wait(&live->snapshot);
 	batch->snapshot = &live->snapshot;
 	return true;
@@ -349,6 +353,8 @@ static bool stage_window(struct live *live, struct batch *batch)
 {
 	batch->window = &live->reply.window;
 	ledger_add(&live->ledger, batch->window);
+	if (live->options.parts & READ_FACTS)
+		survey_add_window(&live->survey, batch->window);
 	live->covered = max_u64(live->covered, batch->window->end);
 	live->stage = stage_read;
 	return true;
@@ -403,6 +409,7 @@ static void live_close(struct source *source)
 	schedule_restore_priority(&live->schedule);
 	command_stop();
 	client_close(&live->client);
+	survey_free(&live->survey);
 	free(live->waits);
 	reply_free(&live->reply);
 	reply_free(&live->second_look);

@@ -25,6 +25,8 @@ enum fact_kind {
 	 * is 0, all. Its state in ps is text. It serves the filesystem device, if that is known.
 	 */
 	FACT_SERVER,
+	/* While tasks lacked a CPU, those with the name of process used value ten-thousandths of all CPU time. */
+	FACT_BUSIEST,
 
 	NR_FACT_KINDS
 };

@@ -296,6 +296,12 @@ struct batch {
 	} retry;
 };
 
+/* Beside the LOCKMOD_READ_* parts that a live source asks the module for, what it finds out itself. */
+#define READ_FACTS	(1U << 31)
+#define READ_VERDICT	(LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS | \
+			 LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS | \
+			 LOCKMOD_READ_SLEEP_ROWS | LOCKMOD_READ_BLOCKERS | READ_FACTS)
+
 #define SOURCE_AGAIN (-2)
 
 /* Batches in order of time. */

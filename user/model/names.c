@@ -82,6 +82,7 @@ static const char *const fact_kinds[NR_FACT_KINDS] = {
 	[FACT_LIMIT]		= "limit",
 	[FACT_PRESSURE]		= "pressure",
 	[FACT_SERVER]		= "server",
+	[FACT_BUSIEST]		= "busiest",
 };
 
 /* These two go by the number of the bit. */

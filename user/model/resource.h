@@ -19,6 +19,13 @@ enum resource_flag {
 	RESOURCE_RESTFUL	= BIT(4),
 	/* Any task may wait long for it on a healthy machine. */
 	RESOURCE_ROUTINE	= BIT(5),
+	/* A task waits for it only when a disk has more requests than it can take. */
+	RESOURCE_QUEUE		= BIT(6),
+	/* Somebody may want the wait to last, so it is never a hang. */
+	RESOURCE_DELIBERATE	= BIT(7),
+	/* It is for the disk that the task writes to; or for the one that the flusher does. */
+	RESOURCE_WRITES		= BIT(8),
+	RESOURCE_FLUSHER	= BIT(9),
 };
 
 struct resource_kind {
@@ -30,6 +37,8 @@ struct resource_kind {
 		MATCH_CALLER,		/* only if it is what called for the sleep */
 		MATCH_FALLBACK,		/* likewise, and only if no other function says more */
 	} match;
+	const char *service;		/* of the server that ends the wait, or NULL */
+	const char *limit;		/* that imposes the wait, or NULL */
 };
 
 /* A traced lock, and one that is spun on without a tracepoint. */
@@ -37,6 +46,9 @@ extern const struct resource_kind resource_lock, resource_spinning;
 
 /* What a sleeping task waits for; never NULL. @stack is not trimmed, and may be NULL. */
 const struct resource_kind *resource_of_sleep(const struct stack *stack);
+
+/* Likewise for any wait. A task can be frozen in whatever sleep it was in. */
+const struct resource_kind *resource_of_wait(const struct wait *wait);
 
 /* Whether a waker with this stack only completed I/O, ran a timer or sent a signal. */
 bool stack_passes_on_event(const struct stack *stack);

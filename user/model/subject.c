@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/fact.h"
+#include "model/resource.h"
 #include "model/subject.h"
 
 unsigned int owner_types(void)
@@ -115,7 +116,8 @@ const struct subject *batch_subject(const struct batch *batch, size_t index)
 
 bool wait_is_long(const struct wait *wait)
 {
-	return !wait->ended && span_length(wait) >= LONG_WAIT;
+	return !wait->ended && span_length(wait) >= LONG_WAIT &&
+	       !(resource_of_wait(wait)->flags & RESOURCE_DELIBERATE);
 }
 
 bool snapshot_has_long_wait(const struct snapshot *snapshot)

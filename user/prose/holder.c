@@ -70,8 +70,7 @@ const char *policy_name(const struct sched_state *sched)
 	return sched->has_details && sched->policy < ARRAY_SIZE(names) ? names[sched->policy] : NULL;
 }
 
-/* " (SCHED_FIFO, priority 10)" */
-static const char *policy_phrase(struct arena *arena, const struct sched_state *sched)
+const char *policy_phrase(struct arena *arena, const struct sched_state *sched)
 {
 	const char *name = policy_name(sched);
 

@@ -4,7 +4,6 @@
 #include "model/label.h"
 #include "model/names.h"
 #include "model/stats.h"
-#include "model/workload.h"
 #include "prose/verdict.h"
 #include "prose/waits.h"
 #include "util/units.h"
@@ -16,77 +15,6 @@
 const char *severity_name(enum severity severity)
 {
 	return severity == SEVERITY_HANG ? "hang" : severity == SEVERITY_MAJOR ? "major" : "minor";
-}
-
-/* ", pod shop/db-0, container postgres", or nothing */
-static const char *workload_clause(struct arena *arena, const struct task_group *group)
-{
-	const char *workload = workload_phrase(arena, group->process);
-
-	return workload ? arena_printf(arena, ", %s", workload) : "";
-}
-
-/* ", cgroup /batch, started by cron" */
-static const char *provenance_phrase(struct arena *arena, const struct blocker *blocker)
-{
-	const struct task_group *group = &blocker->tasks;
-	const char *text = workload_clause(arena, group);
-
-	if (blocker->parent && (group->nr_processes > 1 || group->folded))
-		text = arena_printf(arena, "%s, started by %s", text, blocker->parent);
-	return text;
-}
-
-const char *group_phrase(struct arena *arena, const struct task_group *group, const char *extra)
-{
-	const struct task *task = group->task;
-	const char *name, *ids;
-
-	if (!task)
-		return "Tasks";
-	name = group->process ? group->process->leader.comm : task->comm;
-	if (group->nr_tasks == 1)
-		return arena_printf(arena, "%s (%s%s)", task->comm, task_ids(arena, task), extra);
-	if (group->folded)
-		return arena_printf(arena, "%s (about %zu tasks%s)", name, group->nr_tasks, extra);
-	ids = arena_printf(arena, "pid%s %u", group->nr_processes > 1 ? "s" : "", group->pids[0]);
-	for (size_t i = 1; i < min_u64(group->nr_processes, MAX_NAMED_PIDS); i++)
-		ids = arena_printf(arena, "%s and %u", ids, group->pids[i]);
-	if (group->nr_processes > MAX_NAMED_PIDS)
-		ids = arena_printf(arena, "%zu processes", group->nr_processes);
-	if (group->nr_tasks > group->nr_processes)
-		ids = arena_printf(arena, "%s, %zu threads", ids, group->nr_tasks);
-	if (group->same_comm && strcmp(name, task->comm))
-		ids = arena_printf(arena, "%s named %s", ids, task->comm);
-	return arena_printf(arena, "%s (%s%s)", name, ids, extra);
-}
-
-static const char *blocker_name(struct arena *arena, const struct blocker *blocker)
-{
-	return arena_printf(arena, "%s%s",
-			    group_phrase(arena, &blocker->tasks, provenance_phrase(arena, blocker)),
-			    task_is_own(blocker->tasks.task) ? " [lockmod's own]" : "");
-}
-
-const char *resource_phrase(struct arena *arena, const struct step *step)
-{
-	const struct subject *subject = &step->edge->subject;
-	const char *caller = subject->stack ? function_label(arena, subject->stack->frames[0]) : NULL;
-	const char *name = lock_name(arena, subject->lock), *label;
-
-	if (edge_is_sleep(step->edge) && step->edge->kind->words)
-		return step->edge->kind->words;
-	if (!edge_is_lock(step->edge))
-		return arena_printf(arena, "%s%s%s", step->edge->kind->words ?: "an event",
-				    caller ? " in " : "", caller ?: "");
-	if (step->mixed)
-		return arena_printf(arena, "%zu different locks", step->nr_locks);
-	label = lock_label(arena, subject->lock, subject->type);
-	if (step->nr_locks > 1)
-		label = arena_printf(arena, "%s different %s locks", step->edges.heaviest->several_locks ?
-				     "several" : arena_printf(arena, "%zu", step->nr_locks),
-				     name ?: type_family(subject->type));
-	return name || !caller ? label : arena_printf(arena, "%s, taken in %s", label, caller);
 }
 
 /* ", 09:31:36 to 09:31:41", with the day and the host where they are not plain. */
@@ -124,25 +52,29 @@ static const char *loss_clause(struct arena *arena, const struct why *why, const
 	const struct step *step = cause->path.steps[0];
 	const char *who = group_phrase(arena, &victim->tasks, workload_clause(arena, &victim->tasks));
 	const char *what = resource_phrase(arena, step);
-	const char *loss = duration_text(arena, cause->time);
+	const char *loss = duration_text(arena, cause->time), *call = call_phrase(arena, &cause->place);
 
 	if (cause_is_open(cause)) {
 		const struct edge *oldest = oldest_open(&victim->edges) ?: oldest_open(&step->edges);
 		bool partial = oldest->queue && oldest->queue->partial;
 
-		return arena_printf(arena, "%s%s: %s%s %s waited %s%s for %s",
+		return arena_printf(arena, "%s%s: %s%s %s waited %s%s%s",
 				    cause->earlier_boot ? "Stuck when an earlier boot was last seen" :
 				    cause->stale ? "Stuck when last seen" : "Still stuck",
 				    when_phrase(arena, why, cause, cause->end), who,
 				    partial ? ", and maybe more," : "", cause->earlier_boot || cause->stale ? "had" : "has",
 				    victim->tasks.nr_tasks > 1 && !is_older(&oldest->open->wait) ? "up to " : "",
-				    age_phrase(arena, &oldest->open->wait), what);
+				    age_phrase(arena, &oldest->open->wait),
+				    *call ? call : arena_printf(arena, " for %s", what));
 	}
 	if (victim->share)
 		loss = arena_printf(arena, "%s%.*f%% of its time",
 				    victim->short_lived ? "at least " :
 				    victim->tasks.folded || cause->kind == CAUSE_SPINNING ? "about " : "",
 				    victim->share < 0.01, 100 * victim->share);
+	if (*call)
+		return arena_printf(arena, "%s%s lost %s%s%s", cause->kind == CAUSE_STEADY ? "Steadily: " : "", who,
+				    loss, call, when_phrase(arena, why, cause, cause->start));
 	return arena_printf(arena, "%s%s lost %s %s for %s%s%s", cause->kind == CAUSE_STEADY ? "Steadily: " : "",
 			    who, loss, cause->kind == CAUSE_SPINNING ? "spinning" : "waiting", what,
 			    cause->first_step_has_all ? "" : ", among other things",
@@ -211,6 +143,23 @@ static const char *hold_phrase(struct arena *arena, const struct blocker *blocke
 	return state ? arena_printf(arena, "%s, and was %s", text, state) : text;
 }
 
+/* "behind batch (pid 5), which has a handle open, and is in I/O in ext4_write_begin+0x1" */
+static const char *present_blocker_phrase(struct arena *arena, const struct blocker *blocker)
+{
+	const struct edge *edge = blocker->edge;
+	const struct holder *holder = &edge->subject.holder;
+	const char *name = blocker_name(arena, blocker);
+	const char *role = holder->evidence == LOCKMOD_EVIDENCE_HANDLE ? ", which has a handle open" :
+			   holder->evidence == LOCKMOD_EVIDENCE_OWNER ? ", which holds it" : "";
+
+	if (edge->server)
+		return arena_printf(arena, "probably behind %s%s", name,
+				    edge->server->text && strchr("Tt", *edge->server->text) ? ", which is stopped" : "");
+	if (task_is_kernel(holder->task, holder->process) && !*role)
+		return arena_printf(arena, "behind %s", name);
+	return arena_printf(arena, "behind %s%s%s", name, role, activity_phrase(arena, holder));
+}
+
 /* "behind backup (pid 5), which held it in ...", "until av-scanner (pid 7) woke it" */
 static const char *blocker_phrase(struct arena *arena, const struct blocker *blocker)
 {
@@ -231,10 +180,13 @@ static const char *blocker_phrase(struct arena *arena, const struct blocker *blo
 				    task_label(arena, holder->releaser));
 	if (!holder->task)
 		return nobody[holder->reason] ?: "behind holders that were not seen";
+	if (edge->open)
+		return present_blocker_phrase(arena, blocker);
 	if (edge_has_waker(edge))
 		return arena_printf(arena, "until %s %s it", blocker_name(arena, blocker),
 				    edge_is_sleep(edge) ? "woke" : "released");
-	return arena_printf(arena, "behind %s, which %s", blocker_name(arena, blocker),
+	return arena_printf(arena, "%sbehind %s, which %s", is_likely(holder) ? "probably " : "",
+			    blocker_name(arena, blocker),
 			    hold_phrase(arena, blocker));
 }
 
@@ -256,14 +208,44 @@ static bool is_worth_saying(const struct blocker *blocker)
 	return edge_is_lock(blocker->edge) || blocker->tasks.task;
 }
 
-static void say_first_step(struct arena *arena, struct findings *findings, const struct step *step)
+/* Whether the second step is only the journal's own thread, which waits for the disk. */
+static bool is_plain_commit(const struct path *path)
 {
+	return path->nr == 2 && path->disk && (path->steps[0]->edge->kind->flags & RESOURCE_STORAGE) &&
+	       task_is_kernel(path->steps[1]->waiters.task, path->steps[1]->waiters.process) &&
+	       !path->limit.name && path->steps[0]->place.disk;
+}
+
+static void say_first_sleep(struct arena *arena, struct findings *findings, const struct cause *cause)
+{
+	const struct path *path = &cause->path;
+	const struct step *step = path->steps[0];
+	const char *text = arena_printf(arena, "It %s%s for %s", cause_is_open(cause) ? "waits" : "waited",
+					cause->first_step_has_all ? "" : " mostly", resource_phrase(arena, step));
+
+	if (is_plain_commit(path))
+		say(arena, findings, 0, "%s, which %s for that disk", text, cause_is_open(cause) ? "waits" : "waited");
+	else if (step->main)
+		say(arena, findings, 0, "%s, %s%s", text, step->main->share < 0.9 ? "mostly " : "",
+		    blocker_phrase(arena, step->main));
+	else if (path->reason && cause->place.call)
+		say(arena, findings, 0, "%s", text);
+	else if (!path->reason)
+		say(arena, findings, 0, "%s%s%s", text,
+		    step->edge->kind->words ? where_phrase(arena, step->edge->subject.stack) : "",
+		    path->disk ? "" : ", and nothing shows who held that up");
+}
+
+static void say_first_step(struct arena *arena, struct findings *findings, const struct path *path)
+{
+	const struct step *step = path->steps[0];
+
 	array_for_each(blocker, step->blockers, step->nr_blockers) {
 		const struct edge *edge = blocker->edge;
 
 		if (edge->queue && edge->subject.holder.reason == LOCKMOD_REASON_FROZEN)
-			say(arena, findings, 0,
-			    "The filesystem is frozen. The kernel does not record by whom");
+			say(arena, findings, 0, "The filesystem is frozen%s",
+			    path->culprit ? "" : ". It is not known by whom");
 		else if (edge->queue)
 			say(arena, findings, 0, "The lock is %s",
 			    queue_blame_phrase(arena, edge->queue));
@@ -272,10 +254,7 @@ static void say_first_step(struct arena *arena, struct findings *findings, const
 	}
 	if (findings->nr)
 		return;
-	if (edge_is_sleep(step->edge))
-		say(arena, findings, 0, "It slept%s, and the kernel records no holder for that",
-		    where_phrase(arena, step->edge->subject.stack));
-	else if (!edge_is_lock(step->edge))
+	if (!edge_is_lock(step->edge))
 		say(arena, findings, 0,
 		    "The kernel does not trace this, and a sample does not show the holder");
 	else
@@ -299,10 +278,14 @@ static const char *wait_clause(struct arena *arena, const struct step *step, con
 static void say_later_step(struct arena *arena, struct findings *findings, const struct step *step)
 {
 	const struct blocker *blocker = step->main ?: step->nr_blockers ? step->blockers : NULL;
-	const char *text = wait_clause(arena, step, group_phrase(arena, &step->waiters, ""),
-				       oldest_open(&step->edges));
+	const char *who = group_phrase(arena, &step->waiters, work_phrase(arena, &step->waiters, step->place.call));
+	const char *text = wait_clause(arena, step, who, oldest_open(&step->edges));
 
-	if (blocker && is_worth_saying(blocker) && (step->main || blocker->share > 0.5))
+	if (step->edge->kind == &resource_cpu && blocker)
+		text = arena_printf(arena, "%s could not run, because %s had CPU %u%s", who, blocker_name(arena, blocker),
+				    blocker->edge->subject.holder.sched.cpu,
+				    policy_phrase(arena, &blocker->edge->subject.holder.sched));
+	else if (blocker && is_worth_saying(blocker) && (step->main || blocker->share > 0.5))
 		text = arena_printf(arena, "%s, %s%s", text, blocker->share < 0.9 ? "mostly " : "",
 				    blocker_phrase(arena, blocker));
 	else if (edge_is_lock(step->edge))
@@ -321,6 +304,25 @@ static void say_culprit(struct arena *arena, struct findings *findings, const st
 		say(arena, findings, 0, "In the longest wait, of %s, %s was mostly%s",
 		    duration_text(arena, stall->max), stall->subject.holder.task->comm,
 		    where_phrase(arena, stall->subject.holder.stack));
+}
+
+/* That a holder was throttled has been said, so only the limit's setting is news. */
+static void say_beyond(struct arena *arena, struct findings *findings, const struct cause *cause)
+{
+	const struct path *path = &cause->path;
+	const char *beyond = beyond_clause(arena, cause, true);
+
+	if (beyond && (!path->limit.name || path->limit.setting || strcmp(path->limit.name, "cpu.max")))
+		say(arena, findings, 0, "%s", beyond);
+	if (path->reason == REASON_FROZEN && path->culprit)
+		say(arena, findings, 0, "It was probably frozen by %s", blocker_name(arena, path->culprit));
+	if (!path->disk || !path->disk->latency || path->limit.name)
+		return;
+	if (path->disk->reason == REASON_SATURATED)
+		say(arena, findings, 0, "A %s", latency_clause(arena, path->disk));
+	else if (!path->disk->reason)
+		say(arena, findings, 0, "%s showed no sign of a queue: a %s", disk_label(arena, path->disk),
+		    latency_clause(arena, path->disk));
 }
 
 static void say_root(struct arena *arena, struct findings *findings, const struct path *path)
@@ -343,8 +345,12 @@ static void say_root(struct arena *arena, struct findings *findings, const struc
 						      "which is not confirmed as a deadlock");
 	if (path->reason == REASON_CPU_SHORTAGE)
 		say(arena, findings, 0,
-		    "A shortage of CPU: for %.0f%% of the time, the task that had the lock or was next could run and did not",
-		    100 * last->runnable_share);
+		    "A shortage of CPU: for %.0f%% of the time, %s could run and did not",
+		    100 * last->runnable_share,
+		    edge_is_lock(last->edge) ? "the task that had the lock or was next" : "that task");
+	if (path->reason == REASON_CPU_SHORTAGE && path->culprit)
+		say(arena, findings, 0, "%s was using %.0f%% of the CPU time", blocker_name(arena, path->culprit),
+		    100 * path->culprit->share);
 	if (path->reason == REASON_VOLUME && last->count)
 		say(arena, findings, 0, "Sheer volume, and no slow holder: %s, of %s on average",
 		    count_text(arena, last->count, "wait"),
@@ -357,8 +363,11 @@ struct findings cause_findings(struct arena *arena, const struct cause *cause)
 	struct findings findings = {};
 	const char *text;
 
-	say_first_step(arena, &findings, path->steps[0]);
-	for (size_t i = 1; i < path->nr; i++) {
+	if (edge_is_sleep(path->steps[0]->edge))
+		say_first_sleep(arena, &findings, cause);
+	else
+		say_first_step(arena, &findings, path);
+	for (size_t i = 1; i < path->nr && !is_plain_commit(path); i++) {
 		if (i == STEPS_AT_AN_END && path->nr > 2 * STEPS_AT_AN_END + 1) {
 			i = path->nr - STEPS_AT_AN_END;
 			say(arena, &findings, 0, "And so on, through %zu more waits",
@@ -366,8 +375,10 @@ struct findings cause_findings(struct arena *arena, const struct cause *cause)
 		}
 		say_later_step(arena, &findings, path->steps[i]);
 	}
+	say_beyond(arena, &findings, cause);
 	say_root(arena, &findings, path);
-	pointers_for_each(step, cause->other_steps, cause->nr_other_steps) {
+	/* All who wait for a disk do so in several ways, which says nothing new. */
+	pointers_for_each(step, cause->other_steps, path->disk ? 0 : cause->nr_other_steps) {
 		text = group_phrase(arena, &step->waiters, "");
 		if (!step->waiters.same_comm)
 			text = arena_printf(arena, "%s and others", step->waiters.task->comm);
@@ -386,21 +397,33 @@ struct findings cause_findings(struct arena *arena, const struct cause *cause)
 }
 
 /* ", because batch (pid 5) held it and was in I/O" */
-static const char *root_clause(struct arena *arena, const struct path *path)
+static const char *root_clause(struct arena *arena, const struct cause *cause)
 {
+	const struct path *path = &cause->path;
 	const struct step *last = path->steps[path->nr - 1];
 	const struct blocker *culprit = path->culprit;
 	const char *name = culprit ? blocker_name(arena, culprit) : NULL, *state;
+	const char *beyond = beyond_clause(arena, cause, false);
 
+	if (beyond && !culprit_is_in_path(path))
+		return arena_printf(arena, ", because %s", beyond);
 	switch (path->reason) {
+	case REASON_CPU_HOG:
+		return arena_printf(arena, ", because %s kept %s from its CPU", name, last->waiters.task->comm);
+	case REASON_SERVER:
+		return arena_printf(arena, ", because %s %s", name,
+				    culprit->edge->server ? "probably does not answer" : "was slow to answer");
 	case REASON_DEADLOCK:
 		return ", because of a deadlock";
 	case REASON_LOST_WAKEUP:
 		return ", because a wake-up was lost";
 	case REASON_FROZEN:
-		return ", because the filesystem was frozen";
+		return arena_printf(arena, ", because the filesystem was frozen%s%s", name ? ", probably by " : "",
+				    name ?: "");
 	case REASON_CPU_SHORTAGE:
-		return ", because the task that had the lock, or was next, was short of CPU";
+		return arena_printf(arena, ", because the task that %s was short of CPU%s%s",
+				    edge_is_lock(last->edge) ? "had the lock, or was next," : "it waited for",
+				    name ? ", most of which went to " : "", name ?: "");
 	case REASON_VOLUME:
 		return arena_printf(arena, ", because of the sheer number of short holds%s%s",
 				    name ? ", mostly by " : "", name ?: "");
@@ -413,6 +436,7 @@ static const char *root_clause(struct arena *arena, const struct path *path)
 			state_phrase(arena, culprit);
 		return arena_printf(arena, ", because %s %sheld %s%s%s", name,
 				    is_likely(&culprit->edge->subject.holder) ? "probably " : "",
+				    edge_is_sleep(culprit->edge) ? arena_printf(arena, "up %s", culprit->edge->kind->words ?: "the wait") :
 				    culprit == path->steps[0]->main ? "it" :
 				    lock_label(arena, culprit->edge->subject.lock, culprit->edge->subject.type),
 				    state ? " while " : "", state ?: "");
@@ -431,13 +455,18 @@ static const char *root_clause(struct arena *arena, const struct path *path)
 	if (path->nr > 1)
 		return arena_printf(arena, "; the trail ends at %s, which was waiting for %s",
 				    group_phrase(arena, &last->waiters, ""), resource_phrase(arena, last));
+	if (cause->place.call)
+		return arena_printf(arena, ", waiting for %s; no culprit is known", resource_phrase(arena, last));
 	return "; no culprit is known";
 }
 
 const char *cause_summary(struct arena *arena, const struct why *why, const struct cause *cause)
 {
-	return arena_printf(arena, "%s%s%s.", spread_clause(arena, why, cause), loss_clause(arena, why, cause),
-			    root_clause(arena, &cause->path));
+	const struct path *path = &cause->path;
+	const char *beyond = culprit_is_in_path(path) ? beyond_clause(arena, cause, false) : NULL;
+
+	return arena_printf(arena, "%s%s%s%s%s.", spread_clause(arena, why, cause), loss_clause(arena, why, cause),
+			    root_clause(arena, cause), beyond ? "; " : "", beyond ?: "");
 }
 
 const char *why_summary(struct arena *arena, const struct why *why)
@@ -451,6 +480,8 @@ const char *why_summary(struct arena *arena, const struct why *why)
 		return cause_summary(arena, why, why->causes);
 	if (!report->coverage.has_span)
 		return "Nothing was recorded for this time.";
+	if (why->pressure)
+		return pressure_sentence(arena, why);
 	/* The totals include lockmod's own waits. */
 	if (why->own)
 		return opening;
@@ -499,7 +530,10 @@ const struct notes *why_notes(struct arena *arena, const struct why *why)
 		notes_add(notes, "Waits of lockmod's own reader and locks are no cause.");
 	if (chains->nr || chains->nr_blocked || !report->open.nr_machines)
 		notes_printf(notes, "At the end: %s", chains_sentence(arena, chains));
-	notes_add(notes, "Not seen: sleeps under 100 ms, flock and other file locks, user space's own locks, loops on a trylock, bit spinlocks, and whatever is slow without waiting.");
+	if (report->coverage.untimed)
+		notes_add(notes, "Incomplete: the module had no room for some sleeps; raise max_waits.");
+	notes_printf(notes, "Not seen: %suser space's own locks, loops on a trylock, bit spinlocks, and whatever is slow without waiting.",
+		     why->graph->long_sleeps_only ? "sleeps under 100 ms, flock and other file locks, " : "");
 	if (open_waits_omissions(&report->open).blocked_unknown || report->coverage.sleeps_unknown)
 		notes_add(notes, "Tasks that are blocked on I/O, pages or the journal may be missing: the module did not look.");
 	if (report->coverage.blind_spots & BLIND_SPINLOCKS)

@@ -70,6 +70,9 @@ const char *sleeps_sentence(struct arena *arena, const struct coverage *coverage
  */
 
 /* "in I/O"; NULL for a state that is not known */
+/* " (SCHED_FIFO, priority 10)", or "" */
+const char *policy_phrase(struct arena *arena, const struct sched_state *sched);
+
 extern const char *const state_words[LOCKMOD_NR_RUN_STATES];
 
 /* " in pipe_read+0x57" */

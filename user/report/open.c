@@ -76,30 +76,54 @@ static void keep_suspects(struct machine_waits *machine, const struct view *view
 	}
 }
 
-static void mark_holder(struct map *holders, const struct subject *subject)
+/* The tasks that those in a view are stuck behind. */
+struct blockers {
+	struct map marked;
+	struct map waits;		/* the open one of any task */
+};
+
+static bool is_marked(struct blockers *blockers, const struct task *task)
 {
-	if (subject->holder.task)
-		task_entry(holders, subject->holder.task)->value = holders;
+	return task && task_entry(&blockers->marked, task)->value;
+}
+
+/* Marks the holder in @subject, the one that it waits behind, and so on. */
+static void mark_holders(struct blockers *blockers, const struct subject *subject)
+{
+	while (subject && subject->holder.task && !is_marked(blockers, subject->holder.task)) {
+		const struct wait *wait = task_entry(&blockers->waits, subject->holder.task)->value;
+
+		task_entry(&blockers->marked, subject->holder.task)->value = blockers;
+		subject = wait ? &wait->subject : NULL;
+	}
+}
+
+static void find_blockers(struct blockers *blockers, const struct view *view,
+			  const struct origin *origin, const struct snapshot *snapshot)
+{
+	for_each_wait(wait, snapshot)
+		if (!wait->ended && wait->subject.thread)
+			task_entry(&blockers->waits, wait->subject.thread)->value = (void *)wait;
+	for_each_wait(wait, snapshot)
+		if (!wait->ended && is_sleep(wait) && view_covers(view, origin, wait))
+			mark_holders(blockers, &wait->subject);
 }
 
 static void keep_blocked(struct machine_waits *machine, const struct view *view,
-			 const struct snapshot *snapshot)
+			 const struct snapshot *snapshot, struct blockers *blockers)
 {
-	scoped_map holders = {};
-
 	for_each_kept(kept, &machine->list)
-		mark_holder(&holders, &kept->wait.subject);
-	for (size_t i = 0; i < machine->nr_suspects; i++)
-		mark_holder(&holders, &machine->suspects[i].subject);
+		mark_holders(blockers, &kept->wait.subject);
+	array_for_each(suspect, machine->suspects, machine->nr_suspects)
+		mark_holders(blockers, &suspect->subject);
 	for_each_wait(wait, snapshot) {
-		const struct task *thread = wait->subject.thread;
 		bool covered;
 
 		if (wait->ended || !is_sleep(wait))
 			continue;
 		covered = view_covers(view, machine->origin, wait);
 		machine->omissions.filtered_blocked += !covered;
-		if (covered || (thread && task_entry(&holders, thread)->value))
+		if (covered || is_marked(blockers, wait->subject.thread))
 			wait_list_add(&machine->blocked, view, machine->origin, wait);
 	}
 	wait_list_sort(&machine->blocked);
@@ -117,16 +141,20 @@ static void replace(struct machine_waits *machine, const struct view *view,
 	size_t *next __scoped = wait_successors(snapshot->waits, snapshot->nr_waits,
 						snapshot->suspects, snapshot->nr_suspects);
 	bool *kept __scoped = xcalloc(snapshot->nr_waits, sizeof(*kept));
+	struct blockers blockers = {};
 	size_t nr_open = 0;
 
 	machine->origin = origin;
 	machine->wall = snapshot->wall;
 	forget(machine);
+	if (chains)
+		find_blockers(&blockers, view, origin, snapshot);
 	for (size_t i = 0; i < snapshot->nr_waits; i++) {
 		const struct wait *wait = &snapshot->waits[i];
 
 		nr_open += is_open_lock_wait(wait);
-		if (!is_open_lock_wait(wait) || !view_covers(view, origin, wait))
+		if (!is_open_lock_wait(wait) ||
+		    !(view_covers(view, origin, wait) || is_marked(&blockers, wait->subject.thread)))
 			continue;
 		for (size_t at = i; at != NO_NODE && !kept[at]; at = chains ? next[at] : NO_NODE) {
 			kept[at] = true;
@@ -143,7 +171,9 @@ static void replace(struct machine_waits *machine, const struct view *view,
 		.blocked_unknown = !snapshot->has_blocked &&
 				   filter_takes_type(view->filter, TYPE_BLOCKED),
 	};
-	keep_blocked(machine, view, snapshot);
+	keep_blocked(machine, view, snapshot, &blockers);
+	map_free(&blockers.marked);
+	map_free(&blockers.waits);
 }
 
 /*

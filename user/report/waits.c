@@ -57,7 +57,7 @@ void wait_list_add(struct wait_list *list, const struct view *view, const struct
 	struct kept_wait kept = {
 		.wait = *wait,
 		.origin = origin,
-		.kind = is_sleep(wait) ? resource_of_sleep(wait->subject.stack) : &resource_lock,
+		.kind = resource_of_wait(wait),
 		.selected = view_covers(view, origin, wait),
 		.identity = trimmed->identity,
 		.caller_identity = trimmed->caller_identity,

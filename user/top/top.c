@@ -171,9 +171,7 @@ static void run(struct options *options)
 
 	terminal_prepare();
 	source = input_open(options,
-			    LOCKMOD_READ_WINDOWS | LOCKMOD_READ_STALLS | LOCKMOD_READ_WAITS |
-			    LOCKMOD_READ_SUSPECTS | LOCKMOD_READ_BLOCKED | LOCKMOD_READ_SLEEPS |
-			    LOCKMOD_READ_SLEEP_ROWS);
+			    READ_VERDICT & ~READ_FACTS);
 	if (!top.live)
 		replay(options->interval);
 	while (top.live && !top.ended && serve(read_some()))

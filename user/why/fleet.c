@@ -29,6 +29,7 @@ struct fleet {
 	const struct view *view;
 	size_t max_causes;
 	struct host *present, *judged;
+	struct host *pressed;		/* the one under the heaviest pressure, or NULL */
 	struct map by_root;
 	struct shared_cause **causes;	/* worst first */
 	size_t nr_causes;
@@ -121,10 +122,18 @@ struct why *fleet_judge_host(struct fleet *fleet)
 	for (size_t i = fleet->max_causes; i < fleet->nr_causes; i++)
 		set_example(fleet->causes[i], NULL, NULL);
 
+	if (host->why.pressure && (!fleet->pressed || host->why.pressure->fact.value > fleet->why.pressure->fact.value)) {
+		host_put(fleet->pressed);
+		fleet->pressed = host;
+		host->nr_users++;
+		fleet->why.pressure = host->why.pressure;
+		fleet->why.pressure_limit = host->why.pressure_limit;
+	}
 	fleet->why.calm &= host->why.calm;
 	fleet->why.own |= host->why.own;
 	fleet->why.unseen_end |= host->why.unseen_end;
 	fleet->totals.blurred |= host->graph.blurred;
+	fleet->totals.long_sleeps_only |= host->graph.long_sleeps_only;
 	fleet->totals.folded |= host->graph.folded;
 	fleet->totals.left_out = add_sat(fleet->totals.left_out, host->graph.left_out);
 	fleet->judged = host;
@@ -170,6 +179,7 @@ void fleet_free(struct fleet *fleet)
 	pointers_for_each(shared, fleet->causes, fleet->nr_causes)
 		host_put(shared->host);
 	host_put(fleet->judged);
+	host_put(fleet->pressed);
 	free(fleet->causes);
 	map_free(&fleet->by_root);
 	why_free(&fleet->why);

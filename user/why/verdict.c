@@ -12,6 +12,8 @@
 #define RECENT		(15 * NSEC_PER_MINUTE)
 /* A snapshot that is this much older than the end of the record does not show the present. */
 #define STALE_SNAPSHOT	NSEC_PER_MINUTE
+/* About as many as anybody reads. */
+#define FIRST_CAUSES	10
 
 enum tier { TIER_MINOR, TIER_OLD, TIER_OLD_HANG, TIER_RECENT, TIER_HANG, TIER_ALARM };
 
@@ -22,6 +24,7 @@ struct member {
 	uint64_t oldest, newest;	/* the ages of its start and its end */
 	uint64_t root, root_name;	/* as in struct path */
 	bool has_culprit;
+	uint64_t source;		/* the hash of the tasks at the root, even if they are the victim */
 	uint64_t own_wait, culprit_wait; /* see lone_wait() */
 	struct member *next;		/* in its incident, which the first member stands for */
 	bool taken;
@@ -82,10 +85,11 @@ static struct member member_of(const struct graph *graph, const struct episode *
 	struct edge_set start = walk_start(&scratch, episode, &victim);
 	struct path path = graph_walk(&scratch, graph, &start);
 	struct span span = edge_set_span(&episode->edges);
+	const struct blocker *source = path.culprit ?: path.source;
 	const char *boot = episode->edges.heaviest->boot;
 	struct member member = {
 		episode, boot, graph_age(graph, boot, span.start), graph_age(graph, boot, span.end),
-		path.root, path.root_name, path.culprit,
+		path.root, path.root_name, path.culprit, source ? source->edge->blocker : 0,
 	};
 
 	for (size_t i = 1; i < path.nr; i++)
@@ -237,15 +241,30 @@ static void set_times(struct cause *cause)
 	}
 }
 
+static void judge_sleeps(struct why *why, struct cause *cause)
+{
+	const struct path *path = &cause->path;
+
+	cause->place = place_of(&why->arena, why->graph, &cause->victim.edges);
+	/* The tasks that are stuck may be only those that load the disk. */
+	if (!cause_is_open(cause) && !cause->nr_other_hosts)
+		cause->severity = min_u64(cause->severity, SEVERITY_MAJOR);
+	/* The disk did as well as it ever does. */
+	if (path->disk && path->disk->latency && !path->reason && cause->victim.edges.max < LONG_WAIT &&
+	    path->steps[path->nr - 1]->edges.max < LONG_WAIT)
+		cause->severity = SEVERITY_MINOR;
+}
+
 static void build_cause(struct why *why, struct cause *cause, const struct member *first)
 {
-	uint64_t culprit = first->has_culprit ? first->root : 0;
+	uint64_t culprit = 0;
 	struct edge_set edges = {}, start;
 	struct arena *arena = &why->arena;
 	const struct episode *lead;
 
 	*cause = (struct cause){ .origin = first->episode->edges.heaviest->origin, .age = first->newest };
 	for (const struct member *member = first; member; member = member->next) {
+		culprit = culprit ?: member->source;
 		cause->severity = max_u64(cause->severity, member->episode->severity);
 		if (member->boot != first->boot)
 			add_host(arena, cause, member->episode->edges.heaviest->origin->host);
@@ -267,6 +286,8 @@ static void build_cause(struct why *why, struct cause *cause, const struct membe
 	cause->first_step_has_all =
 		part_of_victim(arena, &cause->path.steps[0]->edges, &cause->victim).time >=
 		cause->victim.edges.time / 10 * 9;
+	if (edge_is_sleep(start.heaviest))
+		judge_sleeps(why, cause);
 	cause->earlier_boot = cause->severity == SEVERITY_HANG &&
 			      open_waits_rebooted(&why->graph->report.open, cause->origin);
 	cause->stale = cause->severity == SEVERITY_HANG && cause->age > STALE_SNAPSHOT;
@@ -279,13 +300,50 @@ static void build_cause(struct why *why, struct cause *cause, const struct membe
 		cause->weight /= max_u64(sub_sat(cause->end, cause->start) / NSEC_PER_SEC, 1);
 }
 
+static bool is_deliberate(const struct cause *cause)
+{
+	return cause->path.steps[0]->edge->kind->flags & RESOURCE_DELIBERATE;
+}
+
 static int compare_causes(const void *left, const void *right)
 {
 	const struct cause *a = left, *b = right;
 
-	return b->tier - a->tier ?: a->victim.kernel - b->victim.kernel ?:
+	return b->tier - a->tier ?: is_deliberate(a) - is_deliberate(b) ?: a->victim.kernel - b->victim.kernel ?:
 	       compare_u64(b->weight, a->weight) ?: compare_u64(a->age, b->age) ?:
 	       compare_u64((uintptr_t)a->victim.edges.heaviest, (uintptr_t)b->victim.edges.heaviest);
+}
+
+/*
+ * One thread of a victim can be stuck behind another in a way that leaves no trace. And only
+ * a sleep that has ended shows its waker.
+ */
+static bool explains(const struct cause *other, const struct cause *cause)
+{
+	if (!other->path.reason || other->origin != cause->origin ||
+	    other->victim.edges.heaviest->waiter != cause->victim.edges.heaviest->waiter)
+		return false;
+	if (cause_is_open(other))
+		return other->tier == cause->tier;
+	return other->path.steps[0]->edge->kind == cause->path.steps[0]->edge->kind &&
+	       edge_is_sleep(other->path.steps[0]->edge) && other->time >= cause->time &&
+	       other->age <= cause->age + LONGEST_PAUSE;
+}
+
+static void put_explained_first(struct why *why)
+{
+	size_t nr = min_u64(why->nr_notable, FIRST_CAUSES);
+
+	array_for_each(cause, why->causes, nr) {
+		for (struct cause *later = cause + 1; !cause->path.reason && later < why->causes + nr; later++) {
+			struct cause explained = *later;
+
+			if (!cause_is_open(cause) || !explains(later, cause))
+				continue;
+			memmove(cause + 1, cause, (later - cause) * sizeof(*cause));
+			*cause = explained;
+		}
+	}
 }
 
 static void count_repeats(struct why *why)
@@ -322,11 +380,42 @@ static bool is_whole(struct why *why)
 	struct omissions omissions = open_waits_omissions(&report->open);
 
 	if (filter_takes_type(report->view.filter, TYPE_BLOCKED) &&
-	    (omissions.blocked_unknown || coverage->sleeps_unknown || coverage->serials[WAIT_SLEEP].dropped))
+	    (omissions.blocked_unknown || coverage->sleeps_unknown || coverage->untimed ||
+	     coverage->serials[WAIT_SLEEP].dropped))
 		return false;
 	return coverage->has_span && !coverage_gaps(&why->arena, coverage).nr && !why->unseen_end &&
 	       !is_partial(omissions) && !why->graph->blurred &&
 	       !report->counters[LOCKMOD_COUNTER_NO_SLOT] && stats_empty(&report->undecided);
+}
+
+/* Of the latest, a cgroup's says more than the machine's, and a lack of memory causes the others. */
+static bool says_more(const struct known_fact *a, const struct known_fact *b)
+{
+	return (compare_u64(a->seen.wall, b->seen.wall) ?: !!a->fact.cgroup - !!b->fact.cgroup ?:
+		!strcmp(a->fact.name, "memory") - !strcmp(b->fact.name, "memory") ?:
+		compare_u64(a->fact.value, b->fact.value)) > 0;
+}
+
+static void find_pressure(struct why *why)
+{
+	const struct view *view = &why->graph->report.view;
+	const struct facts *facts = &why->graph->facts;
+	const struct known_fact *best = NULL;
+
+	for_each_known(known, facts)
+		if (known->fact.kind == FACT_PRESSURE && (!best || says_more(known, best)) &&
+		    (!view->until || span_start_wall(&known->seen) <= *view->until))
+			best = known;
+	why->pressure = best;
+	for_each_known(known, facts) {
+		const struct fact *limit = &known->fact;
+
+		if (best && limit->kind == FACT_LIMIT && known->boot == best->boot && (limit->value || limit->device) &&
+		    !strncmp(limit->name, best->fact.name, strlen(best->fact.name)) &&
+		    fact_holds(known, best->seen) && cgroup_is_within(best->fact.cgroup, limit->cgroup) &&
+		    strlen(limit->cgroup) > strlen(why->pressure_limit.cgroup ?: ""))
+			why->pressure_limit = (struct limit){ limit->name, limit->cgroup, limit->text };
+	}
 }
 
 void why_build(struct why *why, const struct graph *graph)
@@ -352,7 +441,9 @@ void why_build(struct why *why, const struct graph *graph)
 		why->nr_notable += why->causes[why->nr - 1].severity != SEVERITY_MINOR;
 	}
 	array_sort(why->causes, why->nr, sizeof(*why->causes), compare_causes);
+	put_explained_first(why);
 	count_repeats(why);
+	find_pressure(why);
 	why->unseen_end = has_unseen_end(graph);
 	why->calm = is_whole(why) && !why->nr_notable;
 }

@@ -77,6 +77,7 @@ struct cause {
 	uint64_t time;			/* what all its waiters lost */
 	size_t nr_tasks;		/* of those */
 	struct victim victim;
+	struct place place;		/* of the victim's sleeps */
 	bool first_step_has_all;	/* of the victim's loss, or nearly */
 	struct path path;		/* from the victim to the root */
 	const struct step *other_steps[MAX_OTHER_STEPS]; /* what else was waited for */
@@ -97,6 +98,8 @@ struct why {
 	size_t nr_not_kept;		/* in a fleet, further causes that were only counted */
 	bool unseen_end;		/* some boot has no snapshot near the end of its record */
 	bool calm;			/* there is none above minor, and no gap could hide one */
+	const struct known_fact *pressure; /* the latest that the kernel reported, if it was heavy */
+	struct limit pressure_limit;	/* that goes with it */
 	bool own;			/* waits were left out as lockmod's own doing */
 	struct arena arena;
 };

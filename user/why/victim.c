@@ -6,6 +6,7 @@
 #define MAJOR_SHARE		0.1
 #define MAJOR_SLEEP_SHARE	0.4
 #define MAJOR_SPAN		NSEC_PER_SEC
+#define SLOW_ANSWER		(10 * NSEC_PER_MSEC)
 
 bool edge_is_stuck(const struct edge *edge)
 {
@@ -68,9 +69,21 @@ static void find_share(struct arena *arena, const struct graph *graph, struct vi
 	victim->share = lost < had ? lost / had : 1;
 }
 
+/* Sleeps that are nobody's fault are the price of what a task does, and a kernel thread sleeps for others. */
+static bool short_sleeps_count(const struct victim *victim)
+{
+	const struct edge *edge = victim->edges.heaviest;
+
+	if (victim->kernel || (edge->kind->flags & RESOURCE_STORAGE) || edge_limit(edge))
+		return !victim->kernel;
+	/* Unlike a disk, a server has no best latency by which to judge it. */
+	return (edge->subject.holder.task || edge->kind->service) && edge->time / (edge->count ?: 1) >= SLOW_ANSWER;
+}
+
 static enum severity severity_of(const struct victim *victim, struct span span)
 {
 	const struct edge *heaviest = victim->edges.heaviest;
+	double major = edge_is_sleep(heaviest) ? MAJOR_SLEEP_SHARE : MAJOR_SHARE;
 	unsigned int flags = heaviest->kind->flags;
 
 	/* A workqueue's workers rest in a state of their own. */
@@ -79,21 +92,25 @@ static enum severity severity_of(const struct victim *victim, struct span span)
 		return SEVERITY_MINOR;
 	for_each_edge(edge, &victim->edges)
 		if (edge_is_stuck(edge))
-			return SEVERITY_HANG;
+			return flags & RESOURCE_DELIBERATE ? SEVERITY_MAJOR : SEVERITY_HANG;
 	if (victim->edges.max >= LONG_WAIT)
 		return SEVERITY_MAJOR;
-	if (victim->edges.time < NOTABLE_TIME || span_length(&span) < MAJOR_SPAN)
+	if (victim->edges.time < NOTABLE_TIME || span_length(&span) < MAJOR_SPAN ||
+	    (edge_is_sleep(heaviest) && !short_sleeps_count(victim)))
 		return SEVERITY_MINOR;
 	/* Their share is only a lower bound, so it also counts that one was waiting at all times. */
-	if (victim->short_lived && victim->share >= MAJOR_SHARE / 5 && victim->edges.time >= span_length(&span))
+	if (victim->short_lived && victim->share >= major / 5 && victim->edges.time >= span_length(&span))
 		return SEVERITY_MAJOR;
-	return victim->share >= (edge_is_sleep(heaviest) ? MAJOR_SLEEP_SHARE : MAJOR_SHARE) ?
-	       SEVERITY_MAJOR : SEVERITY_MINOR;
+	return victim->share >= major ? SEVERITY_MAJOR : SEVERITY_MINOR;
 }
 
+/* Whoever fills a disk's queue, and the threads that write for it, wait longer than their victims. */
 static int preference(const struct victim *victim, uint64_t culprit)
 {
-	return victim->severity << 2 | !victim->kernel << 1 | (victim->edges.heaviest->waiter != culprit);
+	const struct edge *edge = victim->edges.heaviest;
+	int severity = edge_is_sleep(edge) ? !!victim->severity : victim->severity;
+
+	return severity << 4 | !victim->kernel << 3 | (edge->waiter != culprit) << 2 | victim->severity;
 }
 
 /* Where the module folded the waiters away, one lock that costs a whole task's time is major. */
@@ -103,7 +120,7 @@ static enum severity severity_of_unknown(struct arena *arena, const struct edge_
 	struct edge_set unknown = {};
 
 	for_each_edge(edge, edges)
-		if (!edge->subject.thread && (edge->subject.lock || edge->max >= LONG_WAIT))
+		if (!edge->subject.thread && ((edge_is_lock(edge) && edge->subject.lock) || edge->max >= LONG_WAIT))
 			edge_set_add(arena, &unknown, edge);
 	if (unknown.max >= LONG_WAIT)
 		return SEVERITY_MAJOR;

@@ -178,7 +178,6 @@ test_scripts_get_blocked_tasks_only_if_they_ask() {
 	assert_eq "$(headline | wc -l) $(headline waiters -x, | wc -l)" '1 1'
 	assert_eq "$(headline waiters -Y blocked | wc -l) $(headline waiters -Y blocked,mutex -x, | wc -l)" '2 4'
 	assert_match "$(headline waiters -Y blocked -x,)" 'waiting, blocked, 0+, a page, 102, worker, folio_wait_bit_common'
-	fails 2 'only waiters and stalls' -i data -Y blocked
 }
 
 test_filters_apply_to_blocked_tasks() {

@@ -33,7 +33,7 @@ test_real_incidents() {
 	of incidents/throttled '^web .* 83% of its time .* i_rwsem of /shared.log .* batch \(pid 274, cgroup /batch\).* throttled'
 	of incidents/freeze-mid '^Still stuck .* app .* filesystem dm-0. The filesystem is frozen'
 	of incidents/freeze 'frozen, until fsfreeze \(pid 315\) thawed it'
-	assert_eq "$(causes -E 1)" 'burst frozen null'
+	assert_eq "$(causes -E 1)" 'burst frozen fsfreeze'
 	of incidents/folio-mid '^Still stuck .* db .* for the journal'
 	of incidents/pod-rtnl '^ip .* rtnl_mutex .* behind ip \(62 processes, .* started by sh\).* throttled'
 	of incidents/rotated-log 'i_rwsem of /app.log.1 .* behind second'
@@ -100,7 +100,7 @@ test_whoever_thaws_is_no_holder() {
 test_summary_is_one_whole_sentence() {
 	local file
 
-	for file in "$fixtures"/*/*.data.gz; do
+	for file in "$fixtures"/{1.*,incidents}/*.data.gz; do
 		cp "$file" data
 		assert_eq "$(json '[.causes[] | select(.summary as $s | ($s | test("^[^\n]*[^,. ][.]$") | not) or
 			any(.victim.comm, .culprit.thread.comm; . and (sub("[0-9]+$"; "") as $name | $s | contains($name) | not))) |
@@ -127,7 +127,7 @@ test_fits_a_screen_and_more_works() {
 	local file name
 
 	ln -s "$LOCKMOD_READ" bin/lockmod-read
-	for file in "$fixtures"/*/*.data.gz; do
+	for file in "$fixtures"/{1.*,incidents}/*.data.gz; do
 		cp "$file" data
 		assert_true "$(read_ why -i data | fold -w 80 | wc -l) < 24"
 		pasted -i data

@@ -1,0 +1,151 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+# The verdict on waits that end at a disk, in small captures with known answers.
+
+# shellcheck source-path=SCRIPTDIR source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+s=1000000000 mib=1048576
+vdb=65040 dm0=64768 dm1=64769
+columns+=(evidence=none holder_run_state=unknown holder_process=0 holder_site=0 next=0 hold_time=0 hold_max=0
+	disk=0 busy=0 unanswered=0)
+threads+=('9 9 kworker/u8:1 5' '400 400 cron 41')
+processes=('100 100 db 10 5 /db' '200 200 web 20 6 /web' '300 300 backup 31 7 /backup'
+	'9 9 kworker/u8:1 5 1 / - - - - 2 kthreadd' '400 400 cron 41 1 /')
+objects=('0xb1 - vdb' '0xb2 - vdb - - - - - /db 5' '0xb3 - dm-0' '0xb4 ext4 vdb1 12 /orders')
+locks=('0xb1 - - disk 1' '0xb2 - - disk 2' '0xb3 - - disk 3' '0xa2 - - mmap_lock' '0xa3 - - i_rwsem 4')
+db='process=1 thread=1' backup='process=3 thread=4'
+by_flusher='process=4 stack=3' by_throttle='process=4 stack=4 lock=2'
+
+# The stacks: 1 waits for a page in read(), and 2 for room in the queue. 3 and 4 are the flusher's
+# and the throttle's work. 5 takes an rwsem.
+opening() {
+	local name symbols=''
+
+	header '"host":"db1","instance":"0x1","stack_depth":16,"sample_hz":400,"sleep_min":100000000,"probes":["sleeps","bios","dirty"]'
+	for name in __schedule io_schedule folio_wait_bit_common ksys_read blk_mq_get_tag wb_workfn \
+		blk_throtl_dispatch_work_fn down_write do_mmap; do
+		symbols+=$(frame $name 8)
+	done
+	list symbols "${symbols%,}"
+	entries stacks '{"frames":['{1\,2\,3\,4,1\,2\,5,6,7,8\,9}']}'
+}
+
+# These print a row. waits MEAN-MS [FIELD...]: for 80% of a second.
+waits() { echo "sleep type=unknown stack=1 $db disk=$vdb time=$((800 * ms)) count=$((800 / $1)) ${*:2}"; }
+# loads MIB FIELD...
+loads() { echo "load type=unknown lock=1 disk=$vdb time=$(($1 * mib)) count=$(($1 * 8)) ${*:2}"; }
+dirties() { echo "dirtied type=unknown lock=1 disk=$vdb time=$(($1 * mib)) count=$(($1 * 256)) ${*:2}"; }
+# takes MEAN-MS [FIELD...]: for each of 200 requests.
+takes() { echo "disk type=unknown lock=1 disk=$vdb time=$(($1 * 200 * ms)) count=200 ${*:2}"; }
+
+# seconds FROM TO ROW...
+seconds() {
+	local i
+
+	for ((i = $1; i < $2; i++)); do window $((i * 1000)) $((i * 1000 + 1000)) "${@:3}"; done
+}
+
+# record ROW...: as "data", two quiet seconds with the rows in "before", and three with these.
+# The snapshot at the end has the fields in "facts".
+record() {
+	{
+		opening
+		seconds 0 2 "$(takes 1)" "${before[@]}"
+		seconds 2 5 "$@"
+		has='"has_blocked":true,"has_sleeps":true' snapshot 5000 '' | sed '$d'
+		records facts "${facts[@]}"
+		commit "\"facts\":${#facts[@]}"
+		end
+	} >data
+}
+
+# root: of the first cause above minor.
+root() {
+	json 'if .calm then "calm" else .causes[0] | [.victim.comm, .reason] +
+		(.culprit | [.device, .thread.comm, .limit]) | map(. // "-") | join(" ") end' why
+}
+
+before=() facts=()
+
+test_most_of_the_load_is_the_culprit() {
+	record "$(waits 40)" "$(takes 40)" "$(loads 90 process=3)" "$(loads 10 process=1)"
+	assert_eq "$(root)" 'worker saturated vdb backup -'
+	assert_eq "$(read_ why -q -i data | head -3)" "\
+worker (pid 100, tid 101, cgroup /db) lost 80% of its time in read on vdb,
+22:13:22 to 22:13:25.
+  It waited for a page on vdb."
+	assert_match "$(json .summary why)" ', because vdb was saturated: 90% of its load was from backup \(pid 300, cgroup /backup\).$'
+}
+
+test_nobody_is_the_culprit_of_its_own_load_or_of_a_crowd() {
+	record "$(waits 40)" "$(takes 40)" "$(loads 30 process=3)" "$(loads 70 process=1)"
+	assert_eq "$(root)" 'worker saturated vdb - -'
+	assert_match "$(json .summary why)" '70% of its load was from db .* itself'
+	record "$(waits 40)" "$(takes 40)" "$(loads 40 process=3)" "$(loads 30 process=2)" "$(loads 30 process=5)"
+	assert_eq "$(root)" 'worker saturated vdb - -'
+}
+
+test_many_small_requests_outweigh_a_few_large_ones() {
+	record "$(waits 40)" "$(takes 40)" "$(loads 20 process=3)" "$(loads 16 process=2 count=4096)"
+	assert_eq "$(root)" 'worker saturated vdb web -'
+}
+
+test_flusher_writes_for_whoever_made_the_pages_dirty() {
+	before=("$(dirties 150 process=3)")
+	record "$(waits 40)" "$(takes 40)" "$(loads 90 "$by_flusher")" "$(loads 10 process=2)" "$(dirties 10 process=2)"
+	assert_eq "$(root)" 'worker saturated vdb backup -'
+	before=("$(dirties 1 process=3)")
+	record "$(waits 40)" "$(takes 40)" "$(loads 90 "$by_flusher")"
+	assert_eq "$(root)" 'worker saturated vdb - -'
+}
+
+test_disk_that_got_slower_accuses_nobody() {
+	before=("$(loads 90 process=3)")
+	record "$(waits 40)" "$(takes 40)" "$(loads 60 process=3)"
+	assert_eq "$(root)" 'worker slow_device vdb - -'
+}
+
+test_busy_disk_and_brisk_sleeps_are_calm() {
+	record "$(waits 8)" "$(takes 1)" "$(loads 900 process=3)"
+	assert_eq "$(root)" calm
+	record "$(waits 1)" "$(takes 1)" "$(waits 1 stack=2 "$backup")" "$(loads 900 process=3)"
+	assert_eq "$(root)" calm
+}
+
+test_full_queue_proves_saturation() {
+	record "$(waits 8)" "$(takes 1)" "$(waits 8 stack=2 "$backup")" "$(loads 900 process=3)"
+	assert_eq "$(root)" 'worker saturated vdb backup -'
+}
+
+test_volume_is_slow_because_of_its_neighbour() {
+	facts=("kind=stacked device=$dm0 value=$vdb" "kind=stacked device=$dm1 value=$vdb")
+	record "$(waits 40 disk=$dm0)" "$(takes 40 disk=$dm0 lock=3)" "$(loads 5 process=1 disk=$dm0 lock=3)" \
+		"$(takes 40)" "$(loads 95 process=4)" "$(loads 90 process=3 disk=$dm1 lock=0)"
+	assert_eq "$(root)" 'worker saturated vdb backup -'
+}
+
+test_io_max_is_known_from_the_history_alone() {
+	record "$(waits 200)" "$(takes 1)" "$(loads 1 "$by_throttle")" "$(loads 90 process=3)"
+	assert_eq "$(root) $(json '.causes[0].culprit | [.cgroup, .setting]' why)" 'worker limit vdb - io.max ["/db",null]'
+	record "$(waits 200 process=2 thread=3)" "$(takes 200)" "$(loads 1 "$by_throttle")" "$(loads 90 process=3)"
+	assert_eq "$(root)" 'web saturated vdb backup -'
+}
+
+# behind_backup LOCK: db waits for that lock, while backup holds it and waits for a silent disk.
+behind_backup() {
+	local lock="type=rwsem:W stack=5 $db lock=$1 time=$s"
+
+	record "full $lock" "blame $lock samples=400 holder_stack=1 holder_process=3 holder_run_state=io" \
+		"$(waits 800 "$backup")" "$(takes 0 count=0 unanswered=$s)"
+}
+
+test_holder_on_a_dead_disk_is_the_culprit_only_if_it_drew_others_in() {
+	behind_backup 4
+	assert_eq "$(root)" 'worker slow_holder vdb backup -'
+	assert_match "$(json .summary why)" 'because backup .* held it while waiting for a page on vdb; vdb was not answering'
+	behind_backup 5
+	assert_eq "$(root)" 'worker not_answering vdb - -'
+}
+
+tap_main "$@"

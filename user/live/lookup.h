@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The helper's side of a survey. Each function may block for good, and writes its facts to @out. */
+#ifndef LOCKMOD_LOOKUP_H
+#define LOCKMOD_LOOKUP_H
+
+#include <stdio.h>
+
+#include "model/fact.h"
+#include "util/map.h"
+
+#define SECOND_LOOK_US 200000
+
+/* A fact as the helper writes it, with its strings in place. Empty stands for NULL. */
+struct found_fact {
+	struct fact fact;
+	struct process process;		/* if its tid is set; the cgroup is its own */
+	char name[16], text[512], cgroup[512];
+};
+
+void lookup_report(FILE *out, struct fact fact);
+
+/* Adds the process @pid, and its cgroup. */
+void lookup_report_process(FILE *out, struct fact fact, uint32_t pid);
+
+/* The first line of the file that @format names, or "". It lasts until the next call. */
+__printf(1, 2) const char *lookup_line(const char *format, ...);
+
+/* What follows @key in the first line that begins with it, or "". Likewise. */
+__printf(2, 3) const char *lookup_key(const char *key, const char *format, ...);
+
+/* These leave out the cgroups and disks that are in @done, and add the others to it. */
+void lookup_pressure(FILE *out, struct map *done);
+void lookup_limits(FILE *out, const char *cgroup, struct map *done);
+void lookup_disk(FILE *out, uint32_t disk, struct map *done);
+
+/* These two look twice. The keys of @cpus are those on which tasks were runnable for long. */
+void lookup_busiest(FILE *out, const struct snapshot *snapshot, const struct map *cpus);
+void lookup_unanswered(FILE *out, uint32_t disk);
+
+/* The keys of @filesystems are devices. */
+void lookup_mounts(FILE *out, const struct map *filesystems);
+
+/* The processes that the open sleeps wait for. It adds what they serve to @filesystems. */
+void lookup_servers(FILE *out, const struct snapshot *snapshot, struct map *filesystems);
+
+#endif

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The process that a stuck task waits for, where the kernel records none. It is found by
+ * elimination, so nobody is named unless every process could be looked at.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/fanotify.h>
+#include <unistd.h>
+
+#include "live/lookup.h"
+#include "model/subject.h"
+#include "model/resource.h"
+
+#define FUSE_CONNECTIONS	"/sys/fs/fuse/connections"
+#define KTHREADD_PID		2
+/* For each service. */
+#define MAX_SEARCHES		4
+
+struct candidates {
+	uint32_t *pids;
+	size_t nr;
+};
+
+/* One search of all processes, for the sleeps of one service. */
+struct search {
+	const struct service *service;
+	const struct task *waiter;
+	uint32_t filesystem;		/* that it serves, or 0 */
+	struct candidates all, stopped;
+	bool incomplete;
+};
+
+struct service {
+	const char *name;		/* as in struct resource_kind */
+	const char *file;		/* what a server has open; if NULL, each waiter has its own */
+	/* Whether that descriptor may be the one; or else whom the process points to, or 0. */
+	uint32_t (*check)(const struct search *search, uint32_t pid, const char *fd);
+};
+
+/* Only newer kernels say which connection a descriptor has. */
+static uint32_t check_fuse(const struct search *search, uint32_t pid, const char *fd)
+{
+	uint32_t connection = atol(lookup_key("fuse_connection:", "/proc/%u/fdinfo/%s", pid, fd));
+
+	return !connection || !search->filesystem || connection == search->filesystem;
+}
+
+static uint32_t check_fanotify(const struct search *search, uint32_t pid, const char *fd)
+{
+	return strtoul(lookup_key("fanotify flags:", "/proc/%u/fdinfo/%s", pid, fd), NULL, 16) &
+	       (FAN_CLASS_CONTENT | FAN_CLASS_PRE_CONTENT);
+}
+
+static uint32_t check_userfaultfd(const struct search *search, uint32_t pid, const char *fd)
+{
+	return atol(lookup_key("total:", "/proc/%u/fdinfo/%s", pid, fd));
+}
+
+static char state_of(uint32_t pid)
+{
+	return *lookup_key("State:\t", "/proc/%u/status", pid);
+}
+
+static bool is_in_namespace(uint32_t pid, uint32_t namespace)
+{
+	char path[64], link[64] = "";
+	uint32_t found;
+
+	snprintf(path, sizeof(path), "/proc/%u/ns/pid", pid);
+	return readlink(path, link, sizeof(link) - 1) > 0 && sscanf(link, "pid:[%u]", &found) == 1 &&
+	       found == namespace;
+}
+
+/* The first process of a pid namespace cannot exit until all the others are reaped. */
+static uint32_t check_zombie(const struct search *search, uint32_t pid, const char *fd)
+{
+	if (pid == search->waiter->tgid || !is_in_namespace(pid, search->waiter->pid_ns) ||
+	    state_of(pid) != 'Z' || atol(lookup_key("Threads:", "/proc/%u/status", pid)) > 1)
+		return 0;
+	return atol(lookup_key("PPid:", "/proc/%u/status", pid));
+}
+
+/* The program that takes a core dump is a child of kthreadd, and gets the pipe as its input. */
+static uint32_t check_collector(const struct search *search, uint32_t pid, const char *fd)
+{
+	char path[64], link[64] = "";
+
+	snprintf(path, sizeof(path), "/proc/%u/fd/0", pid);
+	if (readlink(path, link, sizeof(link) - 1) < 0 || strncmp(link, "pipe:", strlen("pipe:")))
+		return 0;
+	return atol(lookup_key("PPid:", "/proc/%u/status", pid)) == KTHREADD_PID ? pid : 0;
+}
+
+static const struct service services[] = {
+	{ "fuse", "/dev/fuse", check_fuse },
+	{ "fanotify", "anon_inode:[fanotify]", check_fanotify },
+	{ "userfaultfd", "anon_inode:[userfaultfd]", check_userfaultfd },
+	{ "pid_namespace", NULL, check_zombie },
+	{ "core_dump", NULL, check_collector },
+};
+
+static bool has_file(struct search *search, uint32_t pid)
+{
+	const char *file = search->service->file;
+	struct dirent *entry;
+	bool found = false;
+	char text[64];
+	DIR *dir;
+
+	snprintf(text, sizeof(text), "/proc/%u/fd", pid);
+	dir = opendir(text);
+	search->incomplete |= !dir && errno != ENOENT;
+	while (dir && !found && (entry = readdir(dir))) {
+		ssize_t length = readlinkat(dirfd(dir), entry->d_name, text, sizeof(text));
+
+		search->incomplete |= length < 0 && errno == EACCES;
+		found = length == (ssize_t)strlen(file) && !memcmp(text, file, length) &&
+			search->service->check(search, pid, entry->d_name);
+	}
+	if (dir)
+		closedir(dir);
+	return found;
+}
+
+static void add_candidate(struct candidates *candidates, uint32_t pid)
+{
+	if (!candidates->nr || candidates->pids[0] != pid)
+		*array_push(candidates->pids, candidates->nr) = pid;
+}
+
+static void visit_processes(struct search *search)
+{
+	DIR *proc = opendir("/proc");
+	struct dirent *entry;
+
+	/* Under hidepid, other users' processes are not even listed. */
+	search->incomplete = !state_of(1);
+	while (proc && !search->incomplete && (entry = readdir(proc))) {
+		uint32_t pid = atol(entry->d_name);
+
+		if (pid && !search->service->file)
+			pid = search->service->check(search, pid, NULL);
+		else if (pid && !has_file(search, pid))
+			pid = 0;
+		if (!pid)
+			continue;
+		add_candidate(&search->all, pid);
+		if (strchr("Tt", state_of(pid) ?: '?'))
+			add_candidate(&search->stopped, pid);
+	}
+	if (proc)
+		closedir(proc);
+}
+
+/* The only FUSE filesystem with requests outstanding, or 0. */
+static uint32_t busy_connection(void)
+{
+	DIR *dir = opendir(FUSE_CONNECTIONS);
+	uint32_t found = 0, nr = 0;
+	struct dirent *entry;
+
+	while (dir && (entry = readdir(dir))) {
+		if (atoi(lookup_line(FUSE_CONNECTIONS "/%s/waiting", entry->d_name))) {
+			found = atol(entry->d_name);
+			nr++;
+		}
+	}
+	if (dir)
+		closedir(dir);
+	/* The number of a connection is its minor, which stat() encodes otherwise from 256 on. */
+	return nr == 1 && found < 256 ? found : 0;
+}
+
+static void report_server(FILE *out, const struct search *search, uint32_t pid)
+{
+	char state[] = { state_of(pid), '\0' };
+
+	lookup_report_process(out, (struct fact){
+		FACT_SERVER, search->filesystem, search->service->file ? 0 : search->waiter->tid,
+		search->service->name, state,
+	}, pid);
+}
+
+static void find_server(FILE *out, const struct service *service, const struct task *waiter,
+			struct map *filesystems)
+{
+	struct search search = { service, waiter, service->check == check_fuse ? busy_connection() : 0 };
+
+	visit_processes(&search);
+	if (!search.incomplete && search.all.nr == 1)
+		report_server(out, &search, search.all.pids[0]);
+	else if (!search.incomplete && search.stopped.nr == 1)
+		report_server(out, &search, search.stopped.pids[0]);
+	if (search.filesystem)
+		map_value(filesystems, &search.filesystem, sizeof(search.filesystem), sizeof(uint64_t));
+	free(search.all.pids);
+	free(search.stopped.pids);
+}
+
+void lookup_servers(FILE *out, const struct snapshot *snapshot, struct map *filesystems)
+{
+	array_for_each(service, services, ARRAY_SIZE(services)) {
+		int left = service->file ? 1 : MAX_SEARCHES;
+
+		for_each_wait(wait, snapshot) {
+			const char *name = is_sleep(wait) ? resource_of_sleep(wait->subject.stack)->service : NULL;
+
+			if (!name || strcmp(name, service->name) || !(wait_is_long(wait) || wait->before_load))
+				continue;
+			find_server(out, service, wait->subject.thread, filesystems);
+			if (!--left)
+				break;
+		}
+	}
+}
