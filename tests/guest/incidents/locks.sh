@@ -2,38 +2,16 @@
 # SPDX-License-Identifier: GPL-2.0
 # Incidents on the kernel's own locks, whose culprit the verdict must name, and no bystander.
 
-# shellcheck source-path=SCRIPTDIR source=../../lib/tap.sh
-. "$(dirname "$0")/../../lib/tap.sh"
-# shellcheck source=../../lib/guest.sh
-. "$(dirname "$0")/../../lib/guest.sh"
+# shellcheck source-path=SCRIPTDIR source=lib.sh
+. "$(dirname "$0")/lib.sh"
 
-export DM_DISABLE_UDEV=1
-cgroups=/sys/fs/cgroup
 # The output of a test that passes is not shown.
 exec {figures}>&1
 
-# Reading the host's files makes contention of its own.
-cp .build/actor "$(command -v ip)" "$(command -v jq)" /run/bin
+cp "$(command -v ip)" "$(command -v jq)" /run/bin
 modprobe -a dm-delay ext4 xfs overlay dummy
-# XFS needs 300 MB, of which it touches little.
-modprobe brd rd_nr=1 rd_size=327680
-echo +cpu >$cgroups/cgroup.subtree_control
 mkdir $cgroups/{batch,left,right}
 echo 5000 200000 >$cgroups/batch/cpu.max
-
-# start NAME THREADS PAUSE-MS ACT [ARGUMENT...]: an actor, as $!. $prefix may wrap it.
-start() {
-	"${prefix[@]}" actor "$@" &
-	eventually test -e "$1.ready"
-}
-
-stop() {
-	local pids
-
-	mapfile -t pids < <(jobs -p)
-	((${#pids[@]} == 0)) || kill -KILL "${pids[@]}" 2>/dev/null || :
-	wait 2>/dev/null
-}
 
 teardown() {
 	[[ ! -d /sys/module/lockmod || -e $capture ]] || lockmod-read record -q -o "$capture"
@@ -46,13 +24,6 @@ teardown() {
 	umount -q top fs || :
 	[[ ! -e /dev/mapper/disk ]] || dmsetup remove --retry disk
 	rm -f /dev/mapper/disk
-}
-
-# scene NAME
-scene() {
-	scene=$1 capture=$LOCKMOD_OUT/$1.data prefix=()
-	rm -f "$capture"
-	mkdir fs top
 }
 
 # disk DELAY-MS
@@ -78,7 +49,7 @@ cause() {
 	lockmod-read why --format json "$@" | jq -r '.causes[0] | {
 		kind, reason, more, victim: .victim.comm, lock: .lock.name,
 		of: (.lock.object | .path // .comm), culprit: .culprit.thread.comm,
-		section: .culprit.section.function
+		section: .culprit.section.function, holder: .path[0].blocker.comm
 	} + (.culprit | { cgroup, parent, evidence, run_state }) | to_entries[] | "\(.key)=\(.value)"'
 }
 
@@ -195,9 +166,9 @@ test_filesystem_is_frozen() {
 	load
 	start app 4 10 write fs/log 100
 	fsfreeze -f fs
-	hang kind=hang victim=app reason=frozen culprit=null
+	hang kind=hang victim=app reason=frozen culprit=fsfreeze
 	fsfreeze -u fs
-	verdict 'kind=(burst|steady)' victim=app reason=frozen culprit=null
+	verdict 'kind=(burst|steady)' victim=app reason=frozen culprit=fsfreeze
 	assert_eq "$(main_blame percpu-rwsem)" frozen
 }
 
@@ -228,11 +199,11 @@ test_unmount_behind_a_freeze() {
 	fsfreeze -f fs &
 	eventually grep -q 'io_schedule\|wait_on\|folio_wait\|jbd2' /proc/$!/stack
 	umount top &
-	hang kind=hang victim=umount lock=s_umount culprit=fsfreeze
+	hang kind=hang victim=umount lock=s_umount holder=fsfreeze reason=suspended
 	dmsetup resume disk
 	wait
 	capture=${capture%.data}-over.data
-	verdict 'kind=(burst|steady)' victim=umount lock=s_umount culprit=fsfreeze run_state=io
+	verdict 'kind=(burst|steady)' victim=umount lock=s_umount holder=fsfreeze
 }
 
 test_crowd_is_past_max_waits() {
