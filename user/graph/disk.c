@@ -176,29 +176,48 @@ static const struct blocker *main_load(const struct scope *scope)
 	return majority(scope->arena, &load);
 }
 
-/* Whether for a second or more, the disk was quick with about as much of a load from @program. */
+/* What a disk got in one window: in all, and from one program by any way. */
+struct intake {
+	double all, program;
+};
+
+static void add_intake(struct intake *intake, const struct scope *scope, const struct edge *edge,
+		       uint64_t program, double part)
+{
+	if (edge->subject.disk == scope->number && edge->kind != &disk_dirtied && edge->kind != &disk_statistics)
+		intake->all += part * cost_of(edge);
+	if (edge->blocker == program)
+		intake->program += part * cost_of(edge);
+}
+
+/*
+ * Whether for a second or more, the disk was quick with about as much of a load, and as much from
+ * @program. Pages that were only made dirty meanwhile prove nothing.
+ */
 static bool was_faster(const struct scope *scope, uint64_t program, uint64_t latency)
 {
 	struct stack_of_disks above = stack_of(scope, true);
 	scoped_map by_window = {};
+	struct intake now = {};
 	uint64_t time = 0;
-	double rate = 0;
 
 	for_each_edge(edge, &scope->graph->of_disks) {
-		if (edge->boot != scope->boot || edge->blocker != program || !stack_has(&above, edge->subject.disk))
+		if (edge->boot != scope->boot || !stack_has(&above, edge->subject.disk))
 			continue;
-		*(double *)map_value_by(&by_window, sizeof(double), edge->end) += cost_of(edge);
-		rate += cost_of(edge) * edge_part_within(edge, scope->span) / (span_length(&scope->span) ?: 1);
+		add_intake(map_value_by(&by_window, sizeof(now), edge->end), scope, edge, program, 1);
+		add_intake(&now, scope, edge, program, edge_part_within(edge, scope->span));
 	}
 	for_each_edge(edge, &scope->graph->of_disks) {
-		const double *cost = map_get_by(&by_window, edge->end);
+		const struct intake *then = map_get_by(&by_window, edge->end);
+		double enough = 2.0 / 3 * span_length(edge) / (span_length(&scope->span) ?: 1);
 
-		if (edge->boot == scope->boot && edge->kind == &disk_statistics && cost && edge->count &&
+		if (edge->boot == scope->boot && edge->kind == &disk_statistics && then && edge->count &&
 		    edge->subject.disk == scope->number && edge->time / edge->count <= latency / SLOWER &&
-		    !edge_part_within(edge, scope->span) && *cost >= rate * span_length(edge) * 2 / 3)
+		    !edge_part_within(edge, scope->span) && then->all >= enough * now.all &&
+		    then->program >= enough * now.program)
 			time = add_sat(time, span_length(edge));
 	}
-	return rate && time >= NSEC_PER_SEC;
+	return now.program && time >= NSEC_PER_SEC;
 }
 
 /* Whether tasks waited for room in its queue for a tenth of the time. */

@@ -6,7 +6,8 @@
 # shellcheck source-path=SCRIPTDIR source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-captures=$(realpath "${CAPTURES:-$(dirname "$0")/../../fixtures/roots}")
+fixtures=$(realpath "$(dirname "$0")/../../fixtures/roots")
+captures=$(realpath "${CAPTURES:-$fixtures}")
 
 # first NAME=REGEX...: the first cause in "data", with the options $options, has those members.
 first() {
@@ -140,6 +141,28 @@ test_cpu_max() {
 	cp "$captures/cpu_max.data"* data
 	assert_eq "$(json '.pressure | [.resource, .cgroup, .limit]' why)" '["cpu","/tenant","cpu.max"]'
 	assert_match "$(read_ why -i data | head -1)" '^No wait explains it, but .* pressure on the CPU'
+}
+
+# kept NAME: a capture of Debian's own programs, as "data".
+kept() {
+	cp "$fixtures/$1.data.gz" data
+}
+
+test_real_software() {
+	local name options=()
+
+	for name in postgres redis nginx nfsd; do
+		kept $name-twin
+		assert_eq "$name $(json .calm why)" "$name true"
+	done
+	for name in postgres postgres-over; do
+		kept $name
+		first victim=postgres call=fdatasync reason=saturated thread=dd cgroup=/backup.service
+	done
+	kept redis
+	first victim=redis-server limit=memory.high cgroup=/tenant
+	kept nfsd
+	first victim=df server=127.0.0.1
 }
 
 # The reader's own look at the machine is gone, as for an incident that was over by then.
