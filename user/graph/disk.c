@@ -192,12 +192,14 @@ static void add_intake(struct intake *intake, const struct scope *scope, const s
 
 /*
  * Whether for a second or more, the disk was quick with about as much of a load, and as much from
- * @program. Pages that were only made dirty meanwhile prove nothing.
+ * @program. Pages that were only made dirty meanwhile prove nothing, and nor does the last second
+ * before the waits, in which the queue was filling.
  */
 static bool was_faster(const struct scope *scope, uint64_t program, uint64_t latency)
 {
 	struct stack_of_disks above = stack_of(scope, true);
 	scoped_map by_window = {};
+	struct span trouble = { sub_sat(scope->span.start, NSEC_PER_SEC), scope->span.end };
 	struct intake now = {};
 	uint64_t time = 0;
 
@@ -213,7 +215,7 @@ static bool was_faster(const struct scope *scope, uint64_t program, uint64_t lat
 
 		if (edge->boot == scope->boot && edge->kind == &disk_statistics && then && edge->count &&
 		    edge->subject.disk == scope->number && edge->time / edge->count <= latency / SLOWER &&
-		    !edge_part_within(edge, scope->span) && then->all >= enough * now.all &&
+		    !edge_part_within(edge, trouble) && then->all >= enough * now.all &&
 		    then->program >= enough * now.program)
 			time = add_sat(time, span_length(edge));
 	}
