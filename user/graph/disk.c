@@ -191,9 +191,9 @@ static void add_intake(struct intake *intake, const struct scope *scope, const s
 }
 
 /*
- * Whether for a second or more, the disk was quick with about as much of a load, and as much from
- * @program. Pages that were only made dirty meanwhile prove nothing, and nor does the last second
- * before the waits, in which the queue was filling.
+ * Whether the disk was usually quick at other times with about as much of a load, and as much from
+ * @program. Pages that were only made dirty prove nothing, and nor does the last second before the
+ * waits, in which the queue was filling.
  */
 static bool was_faster(const struct scope *scope, uint64_t program, uint64_t latency)
 {
@@ -201,7 +201,7 @@ static bool was_faster(const struct scope *scope, uint64_t program, uint64_t lat
 	scoped_map by_window = {};
 	struct span trouble = { sub_sat(scope->span.start, NSEC_PER_SEC), scope->span.end };
 	struct intake now = {};
-	uint64_t time = 0;
+	uint64_t quick = 0, slow = 0;
 
 	for_each_edge(edge, &scope->graph->of_disks) {
 		if (edge->boot != scope->boot || !stack_has(&above, edge->subject.disk))
@@ -213,13 +213,16 @@ static bool was_faster(const struct scope *scope, uint64_t program, uint64_t lat
 		const struct intake *then = map_get_by(&by_window, edge->end);
 		double enough = 2.0 / 3 * span_length(edge) / (span_length(&scope->span) ?: 1);
 
-		if (edge->boot == scope->boot && edge->kind == &disk_statistics && then && edge->count &&
-		    edge->subject.disk == scope->number && edge->time / edge->count <= latency / SLOWER &&
-		    !edge_part_within(edge, trouble) && then->all >= enough * now.all &&
-		    then->program >= enough * now.program)
-			time = add_sat(time, span_length(edge));
+		if (edge->boot != scope->boot || edge->kind != &disk_statistics || !then || !edge->count ||
+		    edge->subject.disk != scope->number || edge_part_within(edge, trouble) ||
+		    then->all < enough * now.all || then->program < enough * now.program)
+			continue;
+		if (edge->time / edge->count <= latency / SLOWER)
+			quick = add_sat(quick, span_length(edge));
+		else
+			slow = add_sat(slow, span_length(edge));
 	}
-	return now.program && time >= NSEC_PER_SEC;
+	return now.program && quick >= max_u64(slow, NSEC_PER_SEC);
 }
 
 /* Whether tasks waited for room in its queue for a tenth of the time. */

@@ -106,6 +106,22 @@ test_disk_that_got_slower_accuses_nobody() {
 	assert_eq "$(root)" 'worker slow_device vdb - -'
 }
 
+# Each time, the disk is still quick in the second in which the backup begins.
+test_load_that_always_saturates_is_not_excused_by_its_onsets() {
+	local at
+
+	{
+		opening
+		for at in 0 20 40; do
+			seconds $at $((at + 1)) "$(takes 1)" "$(loads 90 process=3)"
+			seconds $((at + 1)) $((at + 4)) "$(waits 40)" "$(takes 40)" "$(loads 90 process=3)"
+			window $((at * 1000 + 4000)) $((at * 1000 + 20000))
+		done
+		end
+	} >data
+	assert_eq "$(json '[.causes[].culprit.thread.comm]' why)" '["backup","backup","backup"]'
+}
+
 test_busy_disk_and_brisk_sleeps_are_calm() {
 	record "$(waits 8)" "$(takes 1)" "$(loads 900 process=3)"
 	assert_eq "$(root)" calm
