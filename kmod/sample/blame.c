@@ -153,7 +153,7 @@ static unsigned int find_holds(struct lm_tick *tick, const struct bill *bill, st
 			found[nr++] = hold;
 		reached = hold->from;
 		hold = lm_hold_get(hold->previous);
-		tick->spent += LM_COST_SLOT;
+		tick->spent += LM_COST_HOLD;
 	}
 	for (i = 0; bill->watch && reached > bill->from && i < LM_LONGEST_HOLDS; i++) {
 		hold = lm_hold_get(bill->watch->longest[i]);
@@ -437,6 +437,9 @@ enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait, u64 uns
 		/* In a flip, the waiter's parts may be in the table that the drain is about to collect. */
 		if (!is_over(account, wait) || last_generation(account) == data_race(other->generation))
 			return LM_VISIT_OFTEN;
+		/* The last charge of a wait in a crowd can take several rows, and most of a piece. */
+		if (account->to_the_end && tick->spent > LM_COST_PIECE / 2)
+			return LM_VISIT_UNFINISHED;
 		close_account(tick, account);
 		if (lm_piece_is_overfull(tick))
 			return LM_VISIT_UNFINISHED;

@@ -294,8 +294,11 @@ static bool run_piece(struct lm_table *table)
 	if (should_unwind())
 		lm_samples_unwind();
 	else if (lm_samples_collect(&tick))
-		while (progress.sweep && !lm_piece_is_full(&tick) && !should_unwind())
+		while (progress.sweep && !lm_piece_is_full(&tick) && !should_unwind()) {
 			advance();
+			if (progress.unfinished)
+				break;
+		}
 	lm_ipi_send();
 	progress.spent = spent_by_tick();
 	return progress.sweep || lm_samples_need_unwind();

@@ -10,12 +10,13 @@ struct lm_table;
 /* Roughly, in instructions. */
 enum lm_cost {
 	LM_COST_SLOT	= 60,		/* to pass a slot */
+	LM_COST_HOLD	= 120,		/* to weigh an earlier hold */
 	LM_COST_SEARCH	= 400,		/* to find the next one */
 	LM_COST_VISIT	= 500,		/* to read an open wait */
 	LM_COST_LOOK	= 2200,		/* at a lock's owner */
 	LM_COST_IPI	= 800,		/* to send one, or take its answer */
 	LM_COST_RECORD	= 1500,		/* to describe a task, or charge a row */
-	LM_COST_NAME	= 5000,		/* to search for a lock's object */
+	LM_COST_NAME	= 10000,	/* to search for a lock's object */
 	LM_COST_UNWIND	= 12000,
 	LM_COST_PIECE	= 4000,		/* past this, a piece starts no further visit */
 };
