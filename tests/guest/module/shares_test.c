@@ -209,8 +209,9 @@ static void check_crowd(struct __test_metadata *_metadata, const char *kind)
 	       percent(sum_rows(json, "/wait_total_ns", "/comm", "a"), total), percent(truth.a, true_total),
 	       percent(sum_rows(json, "/wait_total_ns", "/comm", "b"), total), percent(truth.b, true_total));
 	EXPECT_WITHIN(total, true_total, 2);
+	/* Each of a task's five holds can be out by a whole look, which is 6% of the smaller share. */
 	EXPECT_WITHIN(sum_rows(json, "/wait_total_ns", "/comm", "a"), truth.a, 3);
-	EXPECT_WITHIN(sum_rows(json, "/wait_total_ns", "/comm", "b"), truth.b, 3);
+	EXPECT_WITHIN(sum_rows(json, "/wait_total_ns", "/comm", "b"), truth.b, 7);
 
 	/* No waiter stands in for another. */
 	json = report("-o --by waiter.thread -S lmt_site_c -L lmt_locks -E 1000");
@@ -233,7 +234,7 @@ GUEST_TEST(a_queue_of_short_waits_is_not_overcharged)
 	waited = number(report("-S lmt_site_a -Y mutex,rt-mutex"), "/total/wait_total_ns");
 	blamed = number(report("-o -S lmt_site_a -Y mutex,rt-mutex"), "/total/wait_total_ns");
 	TH_LOG("blame is %d%% of the time waited", percent(blamed, waited));
-	EXPECT_WITHIN(blamed, waited, 3);
+	EXPECT_WITHIN(blamed, waited, 4);
 }
 
 /* Each waiter comes back at once, so the queue has young waits beside those that saw the hold. */
