@@ -307,12 +307,13 @@ bool lm_backlog_flush(void)
 	/* Pairs with the release in work(). */
 	while ((int)(last - (finished = smp_load_acquire(&worker.finished))) > 0) {
 		progress = finished + READ_ONCE(worker.searched);
-		if (!deadline || progress != before)
+		if (!deadline || progress != before) {
 			deadline = ktime_get_ns() + PATIENCE_NS;
-		else if (ktime_get_ns() > deadline)
-			return false;
-		else
+		} else {
+			if (ktime_get_ns() > deadline)
+				return false;
 			usleep_range(50, 100);
+		}
 		before = progress;
 		cond_resched();
 		up = lm_update_begin();
