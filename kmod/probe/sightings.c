@@ -16,8 +16,8 @@
 /* How far into its object a spinlock may lie, and how much of a stack is searched for that. */
 #define MAX_OFFSET	256
 #define MAX_WORDS	128
-/* A virtual CPU that is not running takes no ticks. One that is silent for longer has none. */
-#define LATE_TICK_NS	(100 * NSEC_PER_MSEC)
+/* The oldest sighting that may stand for the stack of a running writer. */
+#define RECENT_NS	(100 * NSEC_PER_MSEC)
 
 static struct {
 	unsigned long until;	/* in jiffies, of any lock */
@@ -117,7 +117,7 @@ static bool owns_rwsem(unsigned long lock)
 }
 
 /* The watched lock that the interrupted code holds, with its stack in the CPU's; or 0. */
-static unsigned long find_lock(struct lm_cpu *cpu, struct pt_regs *regs)
+static unsigned long find_lock(struct lm_cpu *cpu, struct pt_regs *regs, u64 due)
 {
 	unsigned long found = 0, lock;
 	const struct watch *watch;
@@ -127,7 +127,7 @@ static unsigned long find_lock(struct lm_cpu *cpu, struct pt_regs *regs)
 	for (watch = watches.locks; watch < watches.locks + ARRAY_SIZE(watches.locks); watch++) {
 		lock = is_in_force(&watch->until) ? READ_ONCE(watch->lock) : 0;
 		if (lock & RWSEM) {
-			if (!found && owns_rwsem(lock & ~RWSEM))
+			if (!found && lm_tick_is_for_rwsems(due) && owns_rwsem(lock & ~RWSEM))
 				found = lock & ~RWSEM;
 		} else if (lock && may_hold_spinlock(cpu, regs, lock, &unwound)) {
 			found = lock;
@@ -141,13 +141,14 @@ static unsigned long find_lock(struct lm_cpu *cpu, struct pt_regs *regs)
 
 void lm_sightings_tick(struct lm_cpu *cpu, struct pt_regs *regs, u64 due)
 {
-	unsigned long lock = regs && is_in_force(&watches.until) ? find_lock(cpu, regs) : 0, switches;
+	unsigned long lock = regs && is_in_force(&watches.until) ? find_lock(cpu, regs, due) : 0;
+	unsigned long switches;
 	struct sighting *sighting = &sightings[cpu->id];
 	struct lm_sighted *seen = &sighting->seen;
 	bool goes_on = sighting->open, in_softirq = in_serving_softirq();
 
 	if (goes_on != !!lock)
-		WRITE_ONCE(sighting->open, lock);
+		sighting->open = lock;
 	if (!lock)
 		return;
 	switches = lm_task_switches(current);
@@ -214,7 +215,7 @@ bool lm_sighting_describe(const struct lm_sighted *seen, struct lm_thread *threa
 	return same && is_unchanged(sighting, seq);
 }
 
-/* The stack in which the last tick or so saw a running @task with @lock, or an empty one. */
+/* The stack in which a tick has lately seen a running @task with @lock, or an empty one. */
 void lm_sighting_stack(struct task_struct *task, unsigned long lock, struct lm_stack *stack)
 {
 	struct sighting *sighting = &sightings[task_cpu(task)];
@@ -225,9 +226,7 @@ void lm_sighting_stack(struct task_struct *task, unsigned long lock, struct lm_s
 	/* What is torn is thrown away. */
 	recent = data_race(sighting->seen.lock == lock && sighting->task == task &&
 			   sighting->code_generation == READ_ONCE(lm_code_generation) &&
-			   (lm_elapsed(sighting->seen.last, now) <= 2 * TICK_NSEC ||
-			    (sighting->open && sighting->switches == lm_task_switches(task) &&
-			     lm_elapsed(sighting->seen.last, now) <= LATE_TICK_NS)));
+			   lm_elapsed(sighting->seen.last, now) <= RECENT_NS);
 	lm_stack_copy(stack, &sighting->stack);
 	if (!recent || !is_unchanged(sighting, seq))
 		lm_stack_seal(stack, 0);

@@ -17,6 +17,15 @@
 /* A spin or a hold that is shorter may well be seen by chance. */
 #define LM_LONG_HOLD_NS (200 * NSEC_PER_USEC)
 
+/* Finding an rwsem's writer, or its stack, costs about as much again as a tick's sample. */
+#define LM_RWSEM_TICKS 8
+
+/* Picks one in that many ticks, out of step with a workload. */
+static inline bool lm_tick_is_for_rwsems(u64 due)
+{
+	return !(lm_mix(due, 0) % LM_RWSEM_TICKS);
+}
+
 /* Consecutive ticks of one CPU, which saw one task with one lock. */
 struct lm_sighted {
 	unsigned long lock;

@@ -21,8 +21,6 @@
 #include "store/names.h"
 #include "store/waits.h"
 
-static const struct lm_charge tick = { TICK_NSEC, TICK_NSEC, .samples = 1, .first = true };
-
 static unsigned int type_at(unsigned long ip)
 {
 	switch (lm_interrupted_role(ip)) {
@@ -85,6 +83,9 @@ static struct task_struct *find_writer(struct pt_regs *regs, unsigned long *lock
 static noinline void blame_writer(struct lm_table *table, struct lm_key key, struct pt_regs *regs,
 				  struct lm_stack *scratch)
 {
+	const struct lm_charge ticks = {
+		.time = LM_RWSEM_TICKS * TICK_NSEC, .stretch = TICK_NSEC, .samples = 1, .first = true
+	};
 	struct lm_subject subject = { .traits = key.traits };
 	struct lm_thread thread, holder;
 
@@ -107,16 +108,17 @@ static noinline void blame_writer(struct lm_table *table, struct lm_key key, str
 	key.traits.reason = LOCKMOD_REASON_TASK;
 	key.traits.evidence = LOCKMOD_EVIDENCE_LIKELY;
 	key.traits.run_state = LOCKMOD_RUN_RUNNING;
-	lm_table_charge(table, &key, &tick);
+	lm_table_charge(table, &key, &ticks);
 }
 
-static void sample(struct lm_update up, struct pt_regs *regs, unsigned int type)
+static void sample(struct lm_update up, struct pt_regs *regs, unsigned int type, u64 due)
 {
+	const struct lm_charge tick = { TICK_NSEC, TICK_NSEC, .samples = 1, .first = true };
 	struct lm_key key = { .traits.type = type, .stack = &up.cpu->stack, .task = current };
 
 	lm_stack_save_from(&up.cpu->stack, instruction_pointer(regs), up.cpu->trace);
 	lm_row_charge(lm_table_get_shared(up.buffer->shared, LOCKMOD_ROW_SPINNING, &key), &tick);
-	if (type == LOCKMOD_TYPE_RWSEM_WRITE && lm_params.sample_hz)
+	if (type == LOCKMOD_TYPE_RWSEM_WRITE && lm_params.sample_hz && lm_tick_is_for_rwsems(due))
 		blame_writer(up.buffer->shared, key, regs, &up.cpu->holder_stack);
 }
 
@@ -150,7 +152,7 @@ static noinline void on_tick(struct pt_regs *regs, u64 due)
 	if (atomic && !traced)
 		type = type_at(instruction_pointer(regs));
 	if (type)
-		sample(up, regs, type);
+		sample(up, regs, type, due);
 	if (up.cpu->spin_depth)
 		watch_spin(up.cpu);
 	/* Whoever waits has a lock at hand too, and for a mutex, the spinlock inside it. */

@@ -155,7 +155,7 @@ GUEST_TEST(an_rwsems_writer_is_blamed_for_untraced_spinning)
 	/* One spins on the owner, and the other in the queue behind it. */
 	for (int cpu = 1; cpu <= 2; cpu++)
 		lmt_start_on(cpu, "victim", "take rwsem-write site=b gap_us=1000 rounds=-1");
-	AWAIT(likely_samples("culprit", "lmt_site_a") >= 50);
+	AWAIT(likely_samples("culprit", "lmt_site_a") >= 10);
 	stop(holder);
 	EXPECT_EQ(0, likely_samples("culprit", "lmt_site_b"));
 	EXPECT_EQ(0, likely_samples("victim", "lmt_site_a"));
