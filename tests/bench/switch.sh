@@ -20,17 +20,19 @@ pipe() {
 }
 
 # The same in uninterruptible sleep, with nothing else to do: it never leaves the kernel.
-rally() {
+rally() (
+	chrt -f -p 1 "$BASHPID"
 	lmt rally rounds=10000 &
 	lmt rally rounds=10000 first=1
 	wait
-}
+)
 
 # The reader sleeps for each block, just long enough for a switch to a loop and back. An idle
 # guest's clock would jump.
 read_directly() {
 	while :; do :; done &
-	each 10000 chrt -f 1 dd if="$1" of=/dev/null bs=4k count=10000 iflag=direct status=none
+	chrt -f 1 dd if="$1" of=/dev/null bs=4k count=10000 iflag=direct 2>&1 |
+		awk '/copied/ { printf "%.0f\n", $(NF - 3) * 1e9 / 10000 }'
 	kill $!
 }
 

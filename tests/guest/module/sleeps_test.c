@@ -21,6 +21,11 @@
 
 #define MUST(call) ({ long result_ = (long)(call); if (result_ == -1) err(1, "%s", #call); result_; })
 
+#define NEEDS(option) do {						\
+	if (!kernel_has(option))					\
+		SKIP(return, "expected: this kernel has no %s", option);	\
+} while (0)
+
 /* A process that runs @statement and then idles, until the test is over. */
 #define CHILD(statement) ({				\
 	pid_t child_ = MUST(fork());			\
@@ -29,7 +34,7 @@
 		prctl(PR_SET_PDEATHSIG, SIGKILL);	\
 		statement;				\
 		for (;;)				\
-			pause();			\
+			sigsuspend(&(sigset_t){});	\
 	}						\
 	child_;						\
 })
@@ -129,6 +134,7 @@ GUEST_TEST(the_time_is_what_the_sleeper_measures)
 	struct truth truth;
 	pid_t partner;
 
+	NEEDS("SCHED_INFO");
 	for (size_t i = 0; i < ARRAY_LEN(parameters); i++) {
 		load(parameters[i]);
 		truth = play(80, 6000, &partner);
@@ -163,7 +169,7 @@ GUEST_TEST(a_file_lock_has_its_holder)
 		pid_t holder = CHILD(lock_file("/run/locked", posix)), waiters[2];
 		struct record *blocked;
 
-		await_stack(holder, "pause");
+		await_stack(holder, "sigsuspend");
 		for (int i = 0; i < 2; i++) {
 			waiters[i] = CHILD(lock_file("/run/locked", posix));
 			await_stack(waiters[i], posix ? "fcntl" : "flock");
@@ -192,7 +198,7 @@ GUEST_TEST(a_locker_that_has_given_its_file_away_is_not_named)
 	int fd = MUST(open("/locked", O_RDWR | O_CREAT, 0600));
 	pid_t locker = CHILD(MUST(flock(fd, LOCK_EX)); close(fd)), waiter;
 
-	await_stack(locker, "pause");
+	await_stack(locker, "sigsuspend");
 	load("");
 	waiter = CHILD(close(fd); lock_file("/locked", false));
 	EXPECT_EQ(0, AWAIT_RECORD(is_blocked(r, waiter, "file_lock"))->holder.tid);
@@ -254,6 +260,7 @@ GUEST_TEST(waits_for_servers_are_blocked)
 {
 	pid_t fuse, fault, nfs;
 
+	NEEDS("USERFAULTFD");
 	shell("modprobe -a fuse nfsv3");
 	load("");
 	fuse = CHILD(ask_fuse());
@@ -308,6 +315,7 @@ GUEST_TEST(a_cgroups_limits)
 {
 	pid_t task;
 
+	NEEDS("MEMCG");
 	shell("cd /sys/fs/cgroup; echo +memory >cgroup.subtree_control; mkdir -p capped/inner;"
 	      "echo +memory >capped/cgroup.subtree_control; echo 2M >capped/memory.high");
 	load("");
@@ -335,6 +343,7 @@ static void hog(void)
 
 GUEST_TEST(a_work_item_has_its_worker)
 {
+	bool timed = kernel_has("SCHED_INFO");
 	pid_t flusher, poller;
 	struct record *blocked;
 
@@ -352,7 +361,7 @@ GUEST_TEST(a_work_item_has_its_worker)
 			       VALUE(r, HOLDER_RUN_STATE) == LOCKMOD_RUN_RUNNABLE);
 	EXPECT_NE(NULL, strstr(shell("cat /proc/%d/comm", blocked->holder.tid), "kworker/1:"));
 	AWAIT_RECORD(r->type == LOCKMOD_REC_RUNNING && r->task.tid == (uint32_t)poller && VALUE(r, CPU) == 1 &&
-		     VALUE(r, END) - VALUE(r, START) > 50 * MS);
+		     (!timed || VALUE(r, END) - VALUE(r, START) > 50 * MS));
 	stop(poller);
 }
 
@@ -378,6 +387,7 @@ GUEST_TEST(a_disks_load_and_latency)
 	struct record *all, *row;
 	dev_t disk;
 
+	NEEDS("BLOCK");
 	for (uint64_t round = 1; round <= 2; round++) {
 		shell("modprobe null_blk irqmode=2 completion_nsec=2000000");
 		disk = stat_of("/dev/nullb0").st_rdev;
@@ -398,7 +408,8 @@ GUEST_TEST(a_disks_load_and_latency)
 	row = FIND(all, is_of_disk(r, disk));
 	EXPECT_STREQ("nullb0", row->object.device);
 	EXPECT_GE(VALUE(row, MIN), 2 * MS);
-	EXPECT_EQ(200, SUM(read_records(), COUNT, is_of_disk(r, disk)));
+	/* A look may have come while a first read was in flight. */
+	EXPECT_WITHIN(SUM(read_records(), COUNT, is_of_disk(r, disk)), 201, 1);
 }
 
 /* Each read is split, and sleeps for room in the queue more than once. */
@@ -409,6 +420,7 @@ GUEST_TEST(a_wait_for_a_disks_queue_has_that_disk)
 	dev_t disks[2];
 	int fds[2];
 
+	NEEDS("BLOCK");
 	shell("modprobe null_blk nr_devices=2 irqmode=2 completion_nsec=1000000 hw_queue_depth=1 max_sectors=16");
 	for (int i = 0; i < 2; i++) {
 		disks[i] = stat_of(i ? "/dev/nullb1" : "/dev/nullb0").st_rdev;
@@ -433,6 +445,7 @@ GUEST_TEST(a_sync_waits_for_the_disks_flusher)
 {
 	dev_t disk;
 
+	NEEDS("BLOCK");
 	own_mounts();
 	shell("modprobe null_blk memory_backed=1 gb=1 irqmode=2 completion_nsec=3000000 hw_queue_depth=1 max_sectors=16;"
 	      "mkfs.ext4 -qF -b 4096 -N 16 -O ^has_journal,^resize_inode -E nodiscard /dev/nullb0 256;"
@@ -446,6 +459,7 @@ GUEST_TEST(a_sync_waits_for_the_disks_flusher)
 
 GUEST_TEST(a_throttled_bio_has_its_cgroup)
 {
+	NEEDS("BLOCK");
 	shell("modprobe null_blk; cd /sys/fs/cgroup; echo +io >cgroup.subtree_control; mkdir slow;"
 	      "echo $(cat /sys/block/nullb0/dev) riops=20 >slow/io.max");
 	load("");
@@ -486,12 +500,13 @@ GUEST_TEST(a_filesystem_on_a_disk_that_does_not_answer)
 	int big, log, cold;
 	dev_t disk;
 
+	NEEDS("BLOCK");
 	own_mounts();
 	shell("modprobe -a dm-delay loop; modprobe brd rd_nr=1 rd_size=16384; mkdir -p /run/files;"
 	      "echo text >/run/files/cold; touch /run/files/big /run/files/log;"
 	      "mkfs.ext4 -qF -b 4096 -d /run/files /dev/ram0;"
 	      DMSETUP "create lag --table '0 32768 linear /dev/ram0 0';"
-	      "mount -t ext4 -o no_prefetch_block_bitmaps,noatime /dev/dm-0 /mnt;"
+	      "mount -t ext4 -o no_prefetch_block_bitmaps,noatime,commit=600 /dev/dm-0 /mnt;"
 	      "losetup -r --direct-io=on /dev/loop0 /dev/dm-0");
 	disk = stat_of("/dev/dm-0").st_rdev;
 	journal = atoi(shell("grep -l ^jbd2/dm-0 /proc/[0-9]*/comm 2>/dev/null | cut -d/ -f3"));
@@ -554,6 +569,7 @@ GUEST_TEST(each_probe_can_be_turned_off)
 {
 	pid_t partner;
 
+	NEEDS("BLOCK");
 	shell("modprobe null_blk");
 	load("sleep_probe=0 bio_probe=0 dirty_probe=0");
 	play(10, 0, &partner);
