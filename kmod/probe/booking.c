@@ -248,7 +248,7 @@ void lm_booking_end_slowly(struct lm_cpu *cpu, struct lm_buffer *buffer, struct 
 	if (unlikely(wait->tally && wait->tally->missing))
 		lm_name_recall(buffer->shared, &booked.subject, current);
 	if (is_sample(wait)) {
-		lm_row_add_sample(wait->sample, time, spin, wait->weight);
+		lm_tallies_add_sample(tallies, wait->sample, time, spin, wait->weight);
 		booked.subject.traits.reason = brief_reason(wait->traits.type);
 	}
 	lm_tallies_book(tallies, wait->traits.cpu == cpu->id ? wait->tally :

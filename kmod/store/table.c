@@ -359,23 +359,22 @@ static void raise_shared(u64 *most, u64 time)
 		old = cmpxchg_relaxed(most, old, time) == old ? time : READ_ONCE(*most);
 }
 
-void lm_row_add_sample(struct lm_row *row, u64 time, u64 spin, u32 weight)
+void lm_row_add_shared(struct lm_row *row, const struct lm_stats *stats)
 {
-	add_shared(&row->stats.count, weight);
-	add_shared(&row->stats.time, time * weight);
-	add_shared(&row->stats.spin, spin * weight);
-	add_shared(&row->stats.samples, 1);
-	lower_shared(&row->stats.min, time);
-	raise_shared(&row->stats.max, time);
+	add_shared(&row->stats.count, stats->count);
+	add_shared(&row->stats.time, stats->time);
+	add_shared(&row->stats.spin, stats->spin);
+	add_shared(&row->stats.samples, stats->samples);
+	lower_shared(&row->stats.min, stats->min);
+	raise_shared(&row->stats.max, stats->max);
 }
 
 void lm_row_charge(struct lm_row *row, const struct lm_charge *charge)
 {
-	add_shared(&row->stats.count, charge->first);
-	add_shared(&row->stats.time, charge->time);
-	add_shared(&row->stats.samples, charge->samples);
-	lower_shared(&row->stats.min, charge->time);
-	raise_shared(&row->stats.max, charge->stretch);
+	lm_row_add_shared(row, &(struct lm_stats){
+		.count = charge->first, .time = charge->time, .samples = charge->samples,
+		.min = charge->time, .max = charge->stretch,
+	});
 	if (!lm_kind_is(row->rec.kind, LOCKMOD_MEASURE_BLAME))
 		return;
 	add_shared(&row->blame->hold_time, charge->hold * charge->samples);

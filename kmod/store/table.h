@@ -132,7 +132,7 @@ struct lm_row *lm_table_get_shared(struct lm_table *table, unsigned int kind,
 void lm_table_charge(struct lm_table *table, const struct lm_key *key,
 		     const struct lm_charge *charge);
 void lm_row_charge(struct lm_row *row, const struct lm_charge *charge);
-void lm_row_add_sample(struct lm_row *row, u64 time, u64 spin, u32 weight);
+void lm_row_add_shared(struct lm_row *row, const struct lm_stats *stats);
 void lm_row_key(void *base, const struct lm_row *row, struct lm_key *key);
 
 /* These need the table to themselves. */

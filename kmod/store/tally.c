@@ -152,8 +152,8 @@ void lm_tallies_book(struct lm_tallies *tallies, struct lm_cpu_tally *tally,
 	tally->stats.aborted += wait->aborted;
 }
 
-/* Counts in @row, through a new tally if there is room. Most of that stays for the locks. */
-void lm_tallies_count_in(struct lm_tallies *tallies, u64 digest, struct lm_row *row, u64 amount)
+/* A new tally for @row, or NULL. Most of the room stays for the locks. */
+static struct lm_cpu_tally *add_row_tally(struct lm_tallies *tallies, u64 digest, struct lm_row *row)
 {
 	struct lm_cpu_tally *tally = NULL;
 
@@ -163,10 +163,35 @@ void lm_tallies_count_in(struct lm_tallies *tallies, u64 digest, struct lm_row *
 	if (tally) {
 		tallies->nr_rows++;
 		tally->row = row;
-		lm_stats_add(&tally->stats, amount);
-	} else {
-		lm_row_charge(row, &(struct lm_charge){ amount, amount, .first = true });
 	}
+	return tally;
+}
+
+/* Counts in @row, through a new tally if there is room. */
+void lm_tallies_count_in(struct lm_tallies *tallies, u64 digest, struct lm_row *row, u64 amount)
+{
+	struct lm_cpu_tally *tally = add_row_tally(tallies, digest, row);
+
+	if (tally)
+		lm_stats_add(&tally->stats, amount);
+	else
+		lm_row_charge(row, &(struct lm_charge){ amount, amount, .first = true });
+}
+
+/* A SAMPLE row is of one CPU. Those that it folds into are shared, so they get a tally if they can. */
+void lm_tallies_add_sample(struct lm_tallies *tallies, struct lm_row *row, u64 time, u64 spin,
+			   u32 weight)
+{
+	struct lm_stats sample = { weight, time * weight, time, time, spin * weight, { 1 } };
+	struct lm_cpu_tally *tally = NULL;
+
+	if (row->rec.kind != LOCKMOD_ROW_SAMPLE)
+		tally = lm_tally_find(tallies, row->rec.digest) ?:
+			add_row_tally(tallies, row->rec.digest, row);
+	if (tally)
+		lm_stats_merge(&tally->stats, &sample);
+	else
+		lm_row_add_shared(row, &sample);
 }
 
 /* Any context. @missing has the dimensions of @subject that do not count. */

@@ -120,6 +120,8 @@ static __always_inline struct lm_spill *lm_tallies_next_spill(struct lm_tallies 
 }
 
 /* Any context. */
+void lm_tallies_add_sample(struct lm_tallies *tallies, struct lm_row *row, u64 time, u64 spin,
+			   u32 weight);
 void lm_tallies_count_in(struct lm_tallies *tallies, u64 digest, struct lm_row *row, u64 amount);
 struct lm_cpu_tally *lm_tally_get(struct lm_tallies *tallies, u64 digest,
 				  const struct lm_subject *subject);
