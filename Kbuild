@@ -4,7 +4,7 @@ obj-m := lockmod.o
 lockmod-y := kmod/main.o
 lockmod-y += $(addprefix kmod/lib/, blocking.o clock.o code.o object.o owner.o params.o peek.o \
 	stack.o stats.o target.o task.o)
-lockmod-y += $(addprefix kmod/store/, budget.o cpu.o names.o sleepers.o stalls.o table.o \
+lockmod-y += $(addprefix kmod/store/, budget.o cpu.o hurry.o names.o sleepers.o stalls.o table.o \
 	tally.o waits.o)
 lockmod-y += $(addprefix kmod/sample/, blame.o holder.o holds.o ipi.o profile.o sampler.o \
 	stacks.o watch.o)

@@ -463,7 +463,7 @@ static inline unsigned long lm_hrtimer_function(struct hrtimer *timer)
 #else
 #define LM_READS_CYCLES			false
 #define lm_arch_cycles()		0
-#define lm_arch_clock_is_cycles(clock)	false
+#define lm_arch_clock_is_cycles(clock)	((void)(clock), false)
 #endif
 
 /* The symbols of @mod that outlast its initialisation, or NULL. */

@@ -33,7 +33,7 @@ static __always_inline u64 lm_now(void)
 		return ktime_get_mono_fast_ns();
 	/* Terms that are torn are thrown away. */
 	shifted = data_race(lm_arch_cycles() * lm_clock.mult + lm_clock.offset);
-	now = data_race(lm_clock.base + ((u64)shifted >> lm_clock.shift));
+	now = data_race(lm_clock.base + ((u64)shifted >> lm_clock.shift));	/* likewise */
 	/* Pairs with the barrier in update(). */
 	smp_rmb();
 	/* It is negative if this CPU's counter is behind, or the timekeeper has stalled for minutes. */

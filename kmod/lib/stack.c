@@ -22,6 +22,12 @@ struct task_struct lm_bystander = {
 #define SLEEP_FRAMES 3
 #define SLEEP_WORDS 96
 
+/* Its body keeps it from being merged with another function, whose name it would get. */
+noinline void lm_frames_not_sampled(void)
+{
+	WARN_ON_ONCE(1);
+}
+
 /* The innermost role from @first to @last among the top frames, or LM_ROLE_NONE. */
 unsigned int lm_stack_role(const struct lm_stack *stack, unsigned int first, unsigned int last)
 {

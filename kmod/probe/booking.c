@@ -10,12 +10,6 @@
 #define STALL_BURST		LM_RECENT_STALLS
 #define STALL_INTERVAL_NS	NSEC_PER_MSEC
 
-/* Its body keeps it from being merged with another function, whose name it would get. */
-noinline void lm_frames_not_sampled(void)
-{
-	WARN_ON_ONCE(1);
-}
-
 /* Makes a whole stack brief. One that has no caller stays as it is. */
 static void cut_at_caller(struct lm_stack *stack)
 {

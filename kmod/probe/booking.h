@@ -58,7 +58,7 @@ static __always_inline void lm_booking_begin(struct lm_update up, struct lm_wait
 
 	lm_wait_reuse(wait);
 	wait->lock = lock;
-	wait->traits.word = (union lm_traits){ .type = type, .cpu = up.cpu->id }.word;
+	wait->traits.word = ((union lm_traits){ .type = type, .cpu = up.cpu->id }).word;
 	wait->generation = up.buffer->generation;
 	if (likely(up.cpu->budget.storm && !lm_update_nested(up.cpu) &&
 		   lm_unwind_to_caller(up.cpu, &wait->stack, frame))) {

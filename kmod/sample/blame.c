@@ -58,19 +58,8 @@ struct account {
 
 static struct account *accounts __read_mostly;
 
-/* Covers all of the sampler's state. The timer and the drain only ever try to take it. */
-static DEFINE_RAW_SPINLOCK(sampler_lock);
+DEFINE_RAW_SPINLOCK(lm_sampler_lock);
 static unsigned int nr_open;
-
-bool lm_blame_begin_piece(void)
-{
-	return raw_spin_trylock(&sampler_lock);
-}
-
-void lm_blame_end_piece(void)
-{
-	raw_spin_unlock(&sampler_lock);
-}
 
 static struct lm_key waiter_key(struct lm_table *table, const struct account *account)
 {
@@ -533,13 +522,13 @@ bool lm_blame_collect(struct lm_table *table, u64 patience)
 
 		if (!seq || READ_ONCE(lm_wait_at(slot)->seq) == seq)
 			continue;
-		for (start = ktime_get_ns(); !raw_spin_trylock_irq(&sampler_lock); cpu_relax())
+		for (start = ktime_get_ns(); !raw_spin_trylock_irq(&lm_sampler_lock); cpu_relax())
 			if (ktime_get_ns() - start > patience)
 				return false;
 		if (account->seq && is_over(account, lm_wait_at(slot)) &&
 		    last_generation(account) == table->generation)
 			close_account(&tick, account);
-		raw_spin_unlock_irq(&sampler_lock);
+		raw_spin_unlock_irq(&lm_sampler_lock);
 		cond_resched();
 	}
 	return true;

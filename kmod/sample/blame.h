@@ -16,10 +16,11 @@ enum lm_visit {
 	LM_VISIT_AT_END,
 };
 
-/* For the sampler's timer. A piece may visit only if it has begun. */
-bool lm_blame_begin_piece(void);
+/* Covers all of the sampler's state. The timer and the drain only ever try to take it. */
+extern raw_spinlock_t lm_sampler_lock;
+
+/* For the sampler's timer, under that lock. */
 enum lm_visit lm_blame_visit(struct lm_tick *tick, struct lm_wait *wait, u64 unseen);
-void lm_blame_end_piece(void);
 
 /* Probe context: current has closed @wait. Few have been visited, and the rest need nothing. */
 static __always_inline bool lm_blame_has_visited(struct lm_wait *wait)

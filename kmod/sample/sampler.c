@@ -329,9 +329,9 @@ static enum hrtimer_restart on_tick(struct hrtimer *unused)
 		return HRTIMER_NORESTART;
 	up = lm_update_begin();
 	if (up.cpu) {
-		if (lm_blame_begin_piece()) {
+		if (raw_spin_trylock(&lm_sampler_lock)) {
 			more = run_piece(up.buffer->shared);
-			lm_blame_end_piece();
+			raw_spin_unlock(&lm_sampler_lock);
 		}
 		lm_update_end(up);
 		if (more)

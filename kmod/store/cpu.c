@@ -13,8 +13,6 @@ DEFINE_PER_CPU(struct lm_cpu *, lm_cpus);
 unsigned int lm_half __read_mostly;
 size_t lm_wait_size __read_mostly;
 struct lm_table lm_shared_tables[2];
-bool lm_tables_filling __read_mostly;
-struct irq_work lm_filling_work;
 
 /* An NMI's waits are few, and the rest of them are spilled. */
 #define NESTED_TALLIES 8
@@ -33,14 +31,6 @@ struct lm_cpu *lm_cpu_next(struct lm_cpu *cpu)
 	return NULL;
 }
 
-void lm_tables_hurry(void)
-{
-	if (READ_ONCE(lm_tables_filling))
-		return;
-	WRITE_ONCE(lm_tables_filling, true);
-	irq_work_queue(&lm_filling_work);
-}
-
 /* Any context: a wait ended where lm_update_begin() fails. */
 void lm_cpus_count_unprepared(void)
 {
@@ -53,9 +43,9 @@ size_t lm_cpus_used(void)
 	size_t rows = lm_pool_used(&pools[lm_half]) * LM_SPILLS_PER_BLOCK;
 	struct lm_cpu *cpu;
 
-	/* A tally's row has a histogram. The counts are only a guide. */
+	/* A tally's row has a histogram. */
 	lm_for_each_cpu(cpu)
-		rows += 2 * data_race(cpu->buffers[lm_half].tallies[0].used);
+		rows += 2 * data_race(cpu->buffers[lm_half].tallies[0].used);	/* only a guide */
 	return lm_table_used(&lm_shared_tables[lm_half]) + rows * sizeof(struct lm_row);
 }
 
@@ -174,7 +164,7 @@ static void free_all(void)
 int lm_cpus_init(void)
 {
 	size_t arena = lm_params.fold_table_kb * SZ_1K, table = lm_table_memory(arena);
-	size_t pool = arena / 2, half = table + pool;
+	size_t pool = arena / 16 * 7, half = table + pool;
 	void *memory = lm_alloc(2 * half, NUMA_NO_NODE);
 	bool prepared = true;
 	unsigned int id, i;

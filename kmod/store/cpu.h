@@ -82,10 +82,6 @@ extern unsigned int lm_half;
 extern size_t lm_wait_size;	/* of a struct lm_wait with its stack; set by lm_waits_init() */
 extern struct lm_table lm_shared_tables[2];
 
-/* Set, and queued, once between flips. The drain gives the work its function. */
-extern bool lm_tables_filling;
-extern struct irq_work lm_filling_work;
-
 /* The rest of lm_update_begin(), once interrupts have been saved in @irq_flags. */
 static __always_inline struct lm_update lm_update_enter(unsigned long irq_flags)
 {

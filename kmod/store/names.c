@@ -73,7 +73,8 @@ void lm_name_search(struct lm_table *table, struct lm_subject *subject, struct t
 	name.finding.class = subject->traits.class;
 	name.rec.digest = digest_of(subject, found ? -1 : waiter->tgid);
 	kept = lm_deref(table->base, lm_table_intern(table, &name));
+	if (!kept)
+		return;
 	/* The address may have had another name. Pairs with the acquire in lm_name_recall(). */
-	if (kept)
-		smp_store_release(&kept->finding.word, name.finding.word);
+	smp_store_release(&kept->finding.word, name.finding.word);
 }

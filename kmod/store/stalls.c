@@ -168,11 +168,12 @@ static bool is_ranked(const struct stall *stall)
 	return READ_ONCE(stall->ranked) == READ_ONCE(stall->detail.serial);
 }
 
-/* Whether slot @n may be given to a stall of @time. The slots may be changing, so it is a guide. */
+/* Whether slot @n may be given to a stall of @time. */
 static bool may_replace(struct lm_stall_store *store, unsigned int n, u64 time)
 {
 	const struct stall *stall = ring_slot(store, n), *next = ring_slot(store, n + 1);
 
+	/* The slots may be changing, so this is only a guide. */
 	return is_ranked(stall) || data_race(stall->detail.end - stall->detail.start < time &&
 					     stall->detail.lock == next->detail.lock &&
 					     stall->detail.stack.rec.digest == next->detail.stack.rec.digest);

@@ -20,6 +20,7 @@
 #include <linux/container_of.h>
 
 #include "lib/record.h"
+#include "store/hurry.h"
 
 #define LM_TABLE_PROBES		32
 
@@ -120,9 +121,6 @@ static inline bool lm_table_takes_parts(struct lm_table *table, bool heavy)
 {
 	return lm_table_has_room(table, heavy ? 14 : 7);
 }
-
-/* Any context: asks for an early flip. The tables' owner defines it. */
-void lm_tables_hurry(void);
 
 /* Any context. */
 u32 lm_table_intern(struct lm_table *table, const void *part);

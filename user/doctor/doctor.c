@@ -39,7 +39,7 @@ static void check_blind_spots(struct host *host, struct findings *out)
 		finding_add(out, GRADE_NOTE, "blind spot",
 			    "lockmod-read spinning estimates untraced spinning from the scheduler's tick, except where interrupts are off.");
 	finding_add(out, GRADE_NOTE, "blind spot",
-		    "Waits for folio locks, buffers, the journal, socket locks and completions are in no table; waiters and stalls -Y blocked list them. Interruptible sleeps, such as for flock and user-space futexes, do not show at all, nor do bit spinlocks and trylock loops.");
+		    "Sleeps for pages, buffers, the journal, file locks and the like are in a table only with -Y blocked. Most interruptible sleeps, such as on user-space futexes and sockets, do not show at all, nor do bit spinlocks and trylock loops.");
 }
 
 bool doctor_report(bool quiet)
