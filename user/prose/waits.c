@@ -142,11 +142,15 @@ const char *blocked_sentence(struct arena *arena, const struct crowd *crowd)
 const char *all_blocked_sentence(struct arena *arena, const struct chains *chains)
 {
 	const struct kept_wait *oldest = chains->blocked->waits[0];
+	const char *state = "in uninterruptible sleep";
 	bool one = chains->nr_blocked_tasks == 1;
 
-	return arena_printf(arena, "%s %s in uninterruptible sleep, %sfor %s%s.",
+	for (size_t i = 0; i < chains->nr_blocked; i++)
+		if (chains->blocked[i].waits[0]->wait.sleep_kind != LOCKMOD_SLEEP_UNINTERRUPTIBLE)
+			state = "blocked";
+	return arena_printf(arena, "%s %s %s, %sfor %s%s.",
 			    count_text(arena, chains->nr_blocked_tasks, chains->nr ? "other task" : "task"),
-			    one ? "is" : "are", one ? "" : "the longest ",
+			    one ? "is" : "are", state, one ? "" : "the longest ",
 			    age_phrase(arena, &oldest->wait), cause_phrase(arena, oldest));
 }
 
