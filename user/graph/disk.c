@@ -291,6 +291,23 @@ static int gravity(enum reason reason)
 	       reason == REASON_SATURATED ? 2 : reason == REASON_SLOW_DEVICE;
 }
 
+uint64_t disk_silence(struct arena *arena, const struct graph *graph, const struct edge_set *edges,
+		      uint32_t number)
+{
+	struct scope scope = scope_of(arena, graph, edges, number);
+	uint64_t last = 0;
+
+	for_each_known(known, &graph->facts)
+		if (known->fact.kind == FACT_LIMIT && known->boot == scope.boot &&
+		    known->fact.device)
+			return 0;
+	for_each_edge(edge, &graph->of_disks)
+		if (edge->kind == &disk_statistics && edge->boot == scope.boot &&
+		    edge->subject.disk == number && edge->count && edge->start < scope.span.end)
+			last = max_u64(last, edge->end);
+	return last ? sub_sat(scope.span.end, max_u64(last, scope.span.start)) : 0;
+}
+
 /* A disk shows the trouble of any that it lies on, so the lowest is the root. */
 struct disk *disk_diagnose(struct arena *arena, const struct graph *graph, const struct edge_set *edges,
 			   uint32_t number)

@@ -25,6 +25,7 @@ struct errand {
 	const char *call;		/* "fdatasync", "a page fault", a work item's function; or NULL */
 	const char *limit;		/* "memory.high" or "memory.max", if it was over that */
 	bool freezes, suspends;		/* a filesystem; a device */
+	bool serves_loop;		/* it does the I/O of a loop device */
 };
 
 /* @stack may be NULL. The strings are never freed. */

@@ -52,6 +52,7 @@ const struct errand *errand_of(const struct stack *stack)
 			stack_has_frame(stack, over_high) ? "memory.high" :
 			stack_has_frame(stack, over_max) ? "memory.max" : NULL,
 			stack_has_frame(stack, freezes), stack_has_frame(stack, suspends),
+			stack_serves_loop(stack),
 		}, sizeof(struct errand));
 	return entry->value;
 }

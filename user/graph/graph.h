@@ -173,6 +173,10 @@ struct place place_of(struct arena *arena, const struct graph *graph, const stru
 
 /* The number of the disk that the sleeps @edges were for, or 0. */
 uint32_t disk_of(struct arena *arena, const struct graph *graph, const struct edge_set *edges);
+
+/* For how long before the end of @edges the disk completed nothing; 0 if an io.max could be why. */
+uint64_t disk_silence(struct arena *arena, const struct graph *graph, const struct edge_set *edges,
+		      uint32_t number);
 struct disk *disk_diagnose(struct arena *arena, const struct graph *graph, const struct edge_set *edges,
 			   uint32_t number);
 
@@ -186,6 +190,9 @@ const struct blocker *disk_dirtier(struct arena *arena, const struct graph *grap
 
 /* Goes on from the last step of @path, to a limit, a server or a disk. */
 void path_find_root(struct arena *arena, const struct graph *graph, struct path *path);
+
+/* If @path ends at a stuck loop device, makes its worker the blocker and returns its waits. */
+struct edge_set path_enter_loop(struct arena *arena, const struct graph *graph, struct path *path);
 struct path graph_walk(struct arena *arena, const struct graph *graph, const struct edge_set *edges);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What lies beyond the last task of a path: a limit, a server or a disk, and whoever is behind that. */
 #include <string.h>
+#include <sys/sysmacros.h>
+#include <linux/major.h>
 
 #include "graph/graph.h"
 #include "model/label.h"
@@ -165,6 +167,21 @@ static bool is_stopped(const struct disk *disk)
 	return disk->reason == REASON_SUSPENDED || disk->reason == REASON_NOT_ANSWERING;
 }
 
+/* What a suspended device or a full thin pool holds back is in no statistics. */
+static void find_held_requests(struct arena *arena, const struct graph *graph, struct disk *disk,
+			       const struct step *last)
+{
+	uint64_t silence = last->edges.heaviest->open ?
+			   disk_silence(arena, graph, &last->edges, disk->number) : 0;
+
+	if (!disk->reason && who_stopped(arena, graph, last, false)) {
+		disk->reason = REASON_SUSPENDED;
+	} else if (!is_stopped(disk) && silence >= max_u64(LONG_WAIT, last->edges.max / 2)) {
+		disk->reason = REASON_NOT_ANSWERING;
+		disk->unanswered = silence;
+	}
+}
+
 static void find_disk(struct arena *arena, const struct graph *graph, struct path *path,
 		      const struct step *last)
 {
@@ -198,10 +215,9 @@ static void find_disk(struct arena *arena, const struct graph *graph, struct pat
 	if (!disk)
 		return;
 
-	/* Requests that wait for a suspended device are in no statistics. */
-	if (!disk->reason && last->edges.max >= LONG_WAIT && disk->name && !strncmp(disk->name, "dm-", 3) &&
-	    disk->latency < last->edges.max / 4 && who_stopped(arena, graph, last, false))
-		disk->reason = REASON_SUSPENDED;
+	if (last->edges.max >= LONG_WAIT && disk->latency < last->edges.max / 4 && disk->name &&
+	    !strncmp(disk->name, "dm-", 3))
+		find_held_requests(arena, graph, disk, last);
 	if (disk->reason == REASON_SATURATED && disk->load)
 		blame_source(path, disk->load);
 	if (holder && is_stopped(disk) && !drew_others_in(holder))
@@ -210,6 +226,32 @@ static void find_disk(struct arena *arena, const struct graph *graph, struct pat
 		path->reason = disk->reason;
 	if (path->reason == REASON_SUSPENDED)
 		path->culprit = who_stopped(arena, graph, last, false);
+}
+
+struct edge_set path_enter_loop(struct arena *arena, const struct graph *graph, struct path *path)
+{
+	struct step *last = path->steps[path->nr - 1];
+	struct span span = edge_set_span(&last->edges);
+	struct edge_set stuck = {};
+
+	if (path->reason != REASON_NOT_ANSWERING || major(path->disk->number) != LOOP_MAJOR ||
+	    last->main)
+		return stuck;
+	/* Nothing says which device a worker serves, so only one may be stuck. */
+	for_each_edge(edge, &graph->of_disks)
+		if (edge->boot == last->edge->boot && edge->unanswered &&
+		    edge_part_within(edge, span) && edge->subject.disk != path->disk->number &&
+		    major(edge->subject.disk) == LOOP_MAJOR)
+			return stuck;
+	for_each_edge(edge, &graph->all)
+		if (edge->boot == last->edge->boot && edge->open && edge->errand.serves_loop &&
+		    !edge->open->wait.before_load && edge_part_within(edge, span) &&
+		    edge->time >= path->disk->unanswered / 2)
+			edge_set_add(arena, &stuck, edge);
+	if (stuck.nr)
+		last->main = probably(arena, last->edge, stuck.heaviest->subject.thread,
+				      stuck.heaviest->subject.process, 1);
+	return stuck;
 }
 
 void path_find_root(struct arena *arena, const struct graph *graph, struct path *path)

@@ -261,6 +261,7 @@ struct path graph_walk(struct arena *arena, const struct graph *graph, const str
 	struct path path = {};
 	bool victim = false;
 
+walk:
 	while (next.nr) {
 		struct step *step = step_describe(arena, &next);
 		const struct edge *edge = step->edges.heaviest;
@@ -289,8 +290,14 @@ struct path graph_walk(struct arena *arena, const struct graph *graph, const str
 			path.reason = REASON_UNKNOWN;
 		}
 	}
-	if (!path.cycle && !victim)
+	if (!path.cycle && !victim) {
 		path_find_root(arena, graph, &path);
+		next = path_enter_loop(arena, graph, &path);
+		if (next.nr) {
+			path = (struct path){ path.steps, path.nr };
+			goto walk;
+		}
+	}
 	set_root(&path);
 	return path;
 }

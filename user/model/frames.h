@@ -50,4 +50,10 @@ bool stack_takes_rq_lock(const struct stack *stack);
 /* Whether it waits for a paravirtual spinlock, which can be taken out of turn. */
 bool stack_is_paravirtual(const struct stack *stack);
 
+/* Whether it is of a worker that does the I/O of a loop device. @stack may be NULL. */
+static inline bool stack_serves_loop(const struct stack *stack)
+{
+	return stack_has_frame(stack, (const char *const[]){ "loop_process_work", NULL });
+}
+
 #endif

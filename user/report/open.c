@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sysmacros.h>
+#include <linux/major.h>
 
+#include "model/frames.h"
 #include "report/open.h"
 
 /* A window that adds less than this may have no sample even in a hang. */
@@ -101,12 +104,21 @@ static void mark_holders(struct blockers *blockers, const struct subject *subjec
 static void find_blockers(struct blockers *blockers, const struct view *view,
 			  const struct origin *origin, const struct snapshot *snapshot)
 {
+	bool on_loop = false;
+
 	for_each_wait(wait, snapshot)
 		if (!wait->ended && wait->subject.thread)
 			task_entry(&blockers->waits, wait->subject.thread)->value = (void *)wait;
-	for_each_wait(wait, snapshot)
-		if (!wait->ended && is_sleep(wait) && view_covers(view, origin, wait))
+	for_each_wait(wait, snapshot) {
+		if (!wait->ended && is_sleep(wait) && view_covers(view, origin, wait)) {
 			mark_holders(blockers, &wait->subject);
+			on_loop |= major(wait->subject.disk) == LOOP_MAJOR;
+		}
+	}
+	/* The workers of a loop device wait on behalf of its users. */
+	for_each_wait(wait, snapshot)
+		if (on_loop && !wait->ended && stack_serves_loop(wait->subject.stack))
+			mark_holders(blockers, &(struct subject){ .holder.task = wait->subject.thread });
 }
 
 static void keep_blocked(struct machine_waits *machine, const struct view *view,

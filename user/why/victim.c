@@ -108,7 +108,7 @@ static enum severity severity_of(const struct victim *victim, struct span span)
 static int preference(const struct victim *victim, uint64_t culprit)
 {
 	const struct edge *edge = victim->edges.heaviest;
-	int severity = edge_is_sleep(edge) ? !!victim->severity : victim->severity;
+	int severity = edge_is_sleep(edge) || edge->errand.serves_loop ? !!victim->severity : victim->severity;
 
 	return severity << 4 | !victim->kernel << 3 | (edge->waiter != culprit) << 2 | victim->severity;
 }

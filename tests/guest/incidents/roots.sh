@@ -15,7 +15,7 @@ taskset -pc 0,1 $$ >/dev/null
 # into the overlay's memory.
 cp "$LOCKMOD_KO/lockmod.ko" /run
 export LANG=C
-for tool in actor bash cat chrt dd dmsetup insmod lockmod-read mkfifo mount pgrep sleep taskset touch umount; do
+for tool in actor bash cat chrt dd dmsetup insmod lockmod-read mkfifo mount pgrep sleep sync taskset touch umount; do
 	tool=$(command -v $tool)
 	echo "$tool" "$(LD_TRACE_LOADED_OBJECTS=1 "$tool")"
 done | grep -o '/[^ ]*' | sort -u | xargs touch -c /etc/ld.so.cache /etc/localtime
@@ -401,6 +401,76 @@ test_cpu_max() {
 	twin
 	limit cpu.max '10000 100000' max
 	record 8
+}
+
+# layer NAME TABLE: a device of the device mapper.
+layer() {
+	dmsetup create "$1" --table "$2"
+	dmsetup mknodes
+	later "dmsetup remove --retry $1; rm -f /dev/mapper/$1"
+}
+
+# vmtoolsd freezes the filesystem with a loop device's file first: https://github.com/vmware/open-vm-tools/issues/6
+test_loop_frozen() {
+	modprobe loop
+	ext4 /dev/ram0
+	truncate -s 32M fs/image
+	mkfs.ext4 -qF -b 4096 -N 512 -E lazy_itable_init=0 fs/image
+	mount -o loop fs/image top
+	later umount top
+	sync -f fs
+	cp "$(command -v fsfreeze)" vmtoolsd
+	start app 2 50 append top/log 512 sync
+	twin
+	./vmtoolsd -f fs
+	./vmtoolsd -f top &
+	mend+=("fsfreeze -u fs; wait $!; fsfreeze -u top")
+	record 2
+}
+
+pool_is_full() {
+	[[ $(dmsetup status --noflush pool) == *out_of_data_space* ]]
+}
+
+# dd fills a thin pool, which then queues writes until it grows: https://github.com/moby/moby/issues/9659
+test_thin_pool() {
+	local pool='thin-pool /dev/mapper/meta /dev/mapper/blocks 128 0 1 skip_block_zeroing'
+
+	modprobe dm-thin-pool
+	dd if=/dev/zero of=/dev/ram0 bs=4096 count=1 conv=fsync status=none
+	layer meta '0 8192 linear /dev/ram0 0'
+	layer blocks '0 131072 linear /dev/ram0 8192'
+	layer pool "0 8192 $pool"
+	dmsetup message pool 0 'create_thin 0'
+	layer thin '0 131072 thin /dev/mapper/pool 0'
+	ext4 /dev/mapper/thin
+	start app 2 50 append fs/log 512 sync
+	twin
+	mend+=("dmsetup reload pool --table '0 131072 $pool'" 'dmsetup resume --noflush --nolockfs pool')
+	dd if=/dev/zero of=fs/layer bs=1M count=6 conv=fsync status=none &
+	eventually pool_is_full
+	record 2
+}
+
+# sync waits for cp's copy to a slow disk that it has no interest in: https://github.com/IgnorantGuru/spacefm/issues/393
+test_sync() {
+	slow_filesystem
+	twin
+	start cp 1 10 append fs/copy 131072
+	sleep 1.5
+	sync &
+	hung $! 'sync_inodes_sb|wb_wait|folio_wait'
+}
+
+# etcd's writes queue for dm-crypt's workers behind bulk-writer's: https://github.com/zen-kernel/zen-kernel/issues/282
+test_crypt() {
+	modprobe -a dm-crypt xts ecb
+	layer crypt "0 131072 crypt aes-xts-plain64 $(printf %02x {1..64}) 0 /dev/ram0 0"
+	ext4 /dev/mapper/crypt
+	start etcd 2 50 append fs/wal 512 sync
+	twin
+	start bulk-writer 2 10 append fs/big 131072 flush
+	record 3
 }
 
 tap_main "$@"

@@ -137,6 +137,22 @@ test_flock() {
 	scene flock victim=cron-job call=flock severity=major thread=backup
 }
 
+test_loop_frozen() {
+	scene loop_frozen victim=app reason=frozen thread=vmtoolsd
+}
+
+test_thin_pool() {
+	scene thin_pool victim=app reason=not_answering 'device=dm-[0-9]+' thread=null
+}
+
+test_sync() {
+	scene sync victim=sync reason=saturated device=nullb0 thread=cp
+}
+
+test_crypt() {
+	scene crypt victim=etcd reason=saturated 'device=dm-[0-9]+' thread=bulk-writer
+}
+
 test_cpu_max() {
 	cp "$captures/cpu_max.data"* data
 	assert_eq "$(json '.pressure | [.resource, .cgroup, .limit]' why)" '["cpu","/tenant","cpu.max"]'
