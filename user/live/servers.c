@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/fanotify.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+#include <linux/kcmp.h>
 
 #include "live/lookup.h"
 #include "model/subject.h"
@@ -94,12 +96,25 @@ static uint32_t check_collector(const struct search *search, uint32_t pid, const
 	return atol(lookup_key("PPid:", "/proc/%u/status", pid)) == KTHREADD_PID ? pid : 0;
 }
 
+/* A stopped child that still shares its parent's memory after vfork(), or its tracer. */
+static uint32_t check_vfork(const struct search *search, uint32_t pid, const char *fd)
+{
+	char state = state_of(pid);
+
+	if ((state != 'T' && state != 't') ||
+	    atol(lookup_key("PPid:", "/proc/%u/status", pid)) != search->waiter->tgid ||
+	    syscall(SYS_kcmp, search->waiter->tid, pid, KCMP_VM, 0, 0))
+		return 0;
+	return state == 't' ? atol(lookup_key("TracerPid:", "/proc/%u/status", pid)) : pid;
+}
+
 static const struct service services[] = {
 	{ "fuse", "/dev/fuse", check_fuse },
 	{ "fanotify", "anon_inode:[fanotify]", check_fanotify },
 	{ "userfaultfd", "anon_inode:[userfaultfd]", check_userfaultfd },
 	{ "pid_namespace", NULL, check_zombie },
 	{ "core_dump", NULL, check_collector },
+	{ "vfork", NULL, check_vfork },
 };
 
 static bool has_file(struct search *search, uint32_t pid)

@@ -79,7 +79,7 @@ static const struct resource_kind sleeps[] = {
 	  FUNCTIONS("__wait_rcu_gp", "synchronize_rcu*", "__synchronize_srcu", "synchronize_srcu*",
 		    "rcu_barrier*", "exp_funnel_lock", "rcu_sync_enter") },
 	{ "a vfork child", RESOURCE_ROUTINE, FUNCTIONS("wait_for_vfork_done", "kernel_clone"),
-	  MATCH_CALLER },
+	  MATCH_CALLER, "vfork" },
 	{ "a work item", RESOURCE_WORK,
 	  FUNCTIONS("__flush_work", "flush_work", "__flush_workqueue") },
 	{ "a core dump", 0, FUNCTIONS("coredump_wait", "coredump_task_exit"), MATCH_CALLER },

@@ -87,7 +87,7 @@ static enum severity severity_of(const struct victim *victim, struct span span)
 	unsigned int flags = heaviest->kind->flags;
 
 	/* A workqueue's workers rest in a state of their own. */
-	if ((flags & RESOURCE_ROUTINE) ||
+	if (((flags & RESOURCE_ROUTINE) && !heaviest->server) ||
 	    ((flags & RESOURCE_RESTFUL) && victim->kernel && !task_is_worker(victim->tasks.task)))
 		return SEVERITY_MINOR;
 	for_each_edge(edge, &victim->edges)

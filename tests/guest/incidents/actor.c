@@ -422,6 +422,7 @@ static const struct act {
 	{ "stat", stat_file, NULL },
 	{ "statfs", stat_filesystem, NULL },
 	{ "thrash", touch_page, start_thrashing },
+	{ "trace", tracer_serve, tracer_start },
 	{ "uncache", uncache, start_uncaching },
 	{ "unshare", copy_mounts, NULL },
 	{ "walk", walk, NULL },

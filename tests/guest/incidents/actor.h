@@ -21,6 +21,8 @@ void nbd_start(void);
 void nbd_serve(void);
 void nfs_start(void);
 void nfs_serve(void);
+void tracer_start(void);
+void tracer_serve(void);
 
 /* Has a child handle the faults in that memory. */
 void userfault_start(void *memory, long size);

@@ -462,6 +462,15 @@ test_sync() {
 	hung $! 'sync_inodes_sb|wb_wait|folio_wait'
 }
 
+# tracer keeps the child of a vfork() stopped, so make cannot go on: https://github.com/VIDA-NYU/reprozip/issues/121
+test_vfork() {
+	start tracer 1 0 trace make
+	parent=$(pgrep -P $! make)
+	twin
+	touch hold
+	hung "$parent" 'kernel_clone|vfork'
+}
+
 # etcd's writes queue for dm-crypt's workers behind bulk-writer's: https://github.com/zen-kernel/zen-kernel/issues/282
 test_crypt() {
 	modprobe -a dm-crypt xts ecb

@@ -149,6 +149,10 @@ test_sync() {
 	scene sync victim=sync reason=saturated device=nullb0 thread=cp
 }
 
+test_vfork() {
+	scene vfork victim=make call=vfork thread=tracer
+}
+
 test_crypt() {
 	scene crypt victim=etcd reason=saturated 'device=dm-[0-9]+' thread=bulk-writer
 }
