@@ -208,7 +208,7 @@ with_objects() {
 	read -r first
 	echo "$first"
 	strings objects "$@"
-	sed "s/\"record\":\"commit\"/&,\"objects\":$#/"
+	sed "s/\"objects\":0/\"objects\":$#/"
 }
 
 # named PATH [ADDRESS]: locks in objects, of which the first two are at one address.
