@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: cost.sh [storms|few|stalls|detail|real|SHAPE]...
+# usage: cost.sh [storms|few|stalls|spills|detail|real|SHAPE]...
 #
 # The instructions that a wait costs. It runs under -icount 0, where a nanosecond is one.
 # A SHAPE is the arguments of "fire" in ../guest/drivers/lmt.h, as one word: 'mutex locks=512'.
@@ -25,6 +25,8 @@ storms=(
 few=(spinlock 'spinlock paths=16 locks=512' mutex "mutex $worst" "rwsem-write $worst")
 # The burst uses up the budget for detail, so that the stall begins as a brief wait.
 stalls=({spinlock,mutex,rwsem-write}' hold_us=12000 ms=250'{,' burst=8000'})
+# These end before the pool is used up, so nearly every wait is spilled.
+spills=({spinlock,mutex,rwsem-write}' locks=16384 ms=15')
 
 drain_time() {
 	local pid
@@ -91,9 +93,9 @@ events() {
 		print ""'
 }
 
-ends_of_stalls() {
-	compare "${stalls[@]}"
-	echo "Instructions for the end of a stall, on $(nproc) CPUs"
+ends() {
+	compare "$@"
+	echo "Instructions for the end of a wait, on $(nproc) CPUs"
 	printf '%-47s %6s %6s %6s\n' shape mean most perf
 	report '
 		printf "%-47s %6.0f %6.0f", shape, per($1, "end"), get($1, "end_max")
@@ -137,7 +139,8 @@ for word in "${@:-storms}"; do
 	storms) shapes+=("${storms[@]}") ;;
 	few) shapes+=("${few[@]}") ;;
 	real) real ;;
-	stalls) ends_of_stalls ;;
+	stalls) ends "${stalls[@]}" ;;
+	spills) ends "${spills[@]}" ;;
 	detail) detail spinlock mutex "rwsem-write $worst" ;;
 	*) shapes+=("$word") ;;
 	esac
