@@ -5,6 +5,7 @@
 # What the module does outside its probes: when idle, and with a crowd of tasks waiting for so many
 # mutexes. It runs under -icount 0, on one CPU, where a nanosecond is an instruction.
 
+# shellcheck disable=SC2016
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
 set -euo pipefail
@@ -13,10 +14,12 @@ figure() {
 	printf '%-60s %10s %s\n' "$@"
 }
 
-# The time that the module's threads have run, and how often.
+# The time that the module's threads have run, and how often they have gone to sleep.
 thread_totals() {
-	pgrep '^lockmod(-log)?$' | sed 's|.*|/proc/&/schedstat|' | xargs cat |
-		awk '{ time += $1; runs += $3 } END { printf "%.0f %d\n", time, runs }'
+	pgrep '^lockmod(-log)?$' | sed 's|.*|/proc/&/schedstat /proc/&/status|' | xargs awk '
+		FILENAME ~ /schedstat/ { time += $1 }
+		/^voluntary_ctxt_switches/ { sleeps += $2 }
+		END { printf "%.0f %d\n", time, sleeps }'
 }
 
 idle() {
@@ -25,9 +28,9 @@ idle() {
 	load
 	sleep 1.5
 	read -ra before < <(thread_totals)
-	sleep 20
+	sleep 60
 	read -ra after < <(thread_totals)
-	figure 'idle: wake-ups in 20 s' $((after[1] - before[1]))
+	figure 'idle: wake-ups in 60 s' $((after[1] - before[1]))
 	figure 'idle: instructions for each' $(((after[0] - before[0]) / (after[1] - before[1])))
 	unload
 }
@@ -36,7 +39,7 @@ idle() {
 fixed_work() {
 	local start=${EPOCHREALTIME/./} i
 
-	for ((i = 0; i < 20000; i++)); do :; done
+	for ((i = 0; i < 100000; i++)); do :; done
 	echo $((${EPOCHREALTIME/./} - start))
 }
 
@@ -50,7 +53,7 @@ latency() {
 	kill -USR1 $!
 	wait $!
 	read -ra result </run/latency
-	figure "$1" "${result[1]#*=}" "${result[2]}"
+	figure "$1" "${result[1]#*=}" "${result[*]:2}"
 }
 
 # crowd WAITERS LOCKS: max_waits is the default of a machine with 32 GiB.

@@ -24,14 +24,15 @@ storms=(
 )
 few=(spinlock 'spinlock paths=16 locks=512' mutex "mutex $worst" "rwsem-write $worst")
 # The burst uses up the budget for detail, so that the stall begins as a brief wait.
-stalls=({spinlock,mutex,rwsem-write}' hold_us=12000 ms=250'{,' burst=8000'})
+stalls=({spinlock,mutex,rwsem-write}' hold_us=12000 ms=120'{,' burst=8000'})
 # These end before the pool is used up, so nearly every wait is spilled.
 spills=({spinlock,mutex,rwsem-write}' locks=16384 ms=15')
 
+# It is 0 on a kernel that keeps no such statistics, as "fp" does not.
 drain_time() {
 	local pid
 
-	if pid=$(pgrep -x lockmod); then
+	if pid=$(pgrep -x lockmod) && [[ -e /proc/$pid/schedstat ]]; then
 		cut -d' ' -f1 "/proc/$pid/schedstat"
 	else
 		echo 0

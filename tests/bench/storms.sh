@@ -42,7 +42,9 @@ for word; do
 		under_perf
 	else
 		echo "The $word storm, whose score is operations a second"
-		lockmod-read overhead --rounds "${ROUNDS:-45}" --score -- storm 0.6 "$word"
+		# The first run lets QEMU translate the code of a module that has just been loaded.
+		lockmod-read overhead --rounds "${ROUNDS:-45}" --score -- \
+			sh -c "storm 0.2 $word; storm 0.6 $word"
 		echo
 	fi
 done

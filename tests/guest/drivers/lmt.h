@@ -83,7 +83,7 @@
  *
  * latency [ms=0]
  *	Runs a timer on this CPU every 5 us, for so long or until a signal. Gives count, the
- *	longest time by which it was late, and as "at" the function that it then interrupted.
+ *	longest time by which it was late, and as "at" the stack that it then interrupted.
  *
  * irqs [rounds=1] [hold_us=0] [gap_us=0] [elsewhere=1]
  *	All CPUs at once fight over spinlocks in lmt_in_hardirq(), lmt_in_softirq()
