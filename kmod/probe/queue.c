@@ -58,10 +58,16 @@ static int search_cpu(struct lm_queue_search *search, struct lm_acquisitions *al
 	return cost;
 }
 
+static bool is_in_interrupt(const struct lm_acquisition *note)
+{
+	/* On PREEMPT_RT a softirq is a holder like any other. */
+	return note->preempt_count &
+	       (NMI_MASK | HARDIRQ_MASK | (IS_ENABLED(CONFIG_PREEMPT_RT) ? 0 : SOFTIRQ_OFFSET));
+}
+
 static enum lockmod_reason reason_at(const struct lm_queue_search *search, unsigned int i)
 {
 	const struct lm_queue_hold *hold = &search->holds[i];
-	unsigned int interrupts = NMI_MASK | HARDIRQ_MASK;
 
 	if (hold->note.end <= max(hold->queued_since, search->lost) ||
 	    hold->released_by <= search->moments[i] || hold->cpu == search->waiter.cpu)
@@ -74,10 +80,7 @@ static enum lockmod_reason reason_at(const struct lm_queue_search *search, unsig
 		return LOCKMOD_REASON_NO_OWNER;
 	if (!lm_queue_has_waiter(hold->note.queue, hold->note.type == LOCKMOD_TYPE_RWLOCK_WRITE))
 		return LOCKMOD_REASON_NO_OWNER;
-	/* On PREEMPT_RT a softirq is a holder like any other. */
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
-		interrupts |= SOFTIRQ_OFFSET;
-	return hold->note.preempt_count & interrupts ? LOCKMOD_REASON_INTERRUPT : LOCKMOD_REASON_TASK;
+	return is_in_interrupt(&hold->note) ? LOCKMOD_REASON_INTERRUPT : LOCKMOD_REASON_TASK;
 }
 
 static void add_sighting(struct lm_queue_search *search, unsigned int cpu)
@@ -196,29 +199,41 @@ static bool copy_context(struct lm_acquirer *to, const struct lm_acquisition *no
 	return true;
 }
 
+/* The last acquisition of @cpu's tasks. Interrupts take other locks in the middle of a long hold. */
+static bool read_last_of_task(struct lm_cpu *cpu, struct lm_acquisition *note)
+{
+	/* A CPU that is busy writing notes is in no long hold. */
+	unsigned int nr = data_race(cpu->nr_acquisitions), place, i;
+	u64 end;
+
+	for (i = 1; i <= LM_ACQUISITIONS; i++) {
+		place = (nr - i) % LM_ACQUISITIONS;
+		/* Pairs with the first release in lm_queue_note(). */
+		end = smp_load_acquire(&cpu->acquisitions.ring[place].end);
+		if (!end || !lm_link_read(&cpu->acquisitions, lm_link_make(end, place), note))
+			return false;
+		if (!is_in_interrupt(note))
+			return true;
+	}
+	return false;
+}
+
 /* For the drain, just before it flips away from @table. */
 void lm_queue_carry_over(struct lm_table *table)
 {
 	struct lm_acquisitions *all;
 	struct lm_acquisition note;
 	struct lm_cpu *cpu;
-	unsigned int place;
-	u64 end;
 
 	lm_for_each_cpu(cpu) {
 		all = &cpu->acquisitions;
-		/* A CPU that is busy writing notes is in no long hold. */
-		place = (data_race(cpu->nr_acquisitions) - 1) % LM_ACQUISITIONS;
-		/* Pairs with the first release in lm_queue_note(). */
-		end = smp_load_acquire(&all->ring[place].end);
-		if (!end || !lm_link_read(all, lm_link_make(end, place), &note) ||
-		    note.generation != table->generation)
+		if (!read_last_of_task(cpu, &note) || note.generation != table->generation)
 			continue;
 		WRITE_ONCE(all->carried_end, 0);
 		/* Both pair with copy_carried(). */
 		smp_wmb();
 		if (copy_context(&all->carried, &note, table))
-			smp_store_release(&all->carried_end, end);	/* the other */
+			smp_store_release(&all->carried_end, note.end);	/* the other */
 	}
 }
 
