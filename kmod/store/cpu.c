@@ -164,7 +164,7 @@ static void free_all(void)
 int lm_cpus_init(void)
 {
 	size_t arena = lm_params.fold_table_kb * SZ_1K, table = lm_table_memory(arena);
-	size_t pool = arena / 16 * 7, half = table + pool;
+	size_t pool = arena / 16 * 5, half = table + pool;
 	void *memory = lm_alloc(2 * half, NUMA_NO_NODE);
 	bool prepared = true;
 	unsigned int id, i;
