@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The one checked reader of guessed addresses. */
+#include <linux/magic.h>
 #include <linux/memory_hotplug.h>
 #include <linux/vmalloc.h>
 
@@ -19,6 +20,22 @@ static struct page *online_page_at(const void *address)
 	return virt_addr_valid(address) ? pfn_to_online_page(PHYS_PFN(__pa(address))) : NULL;
 }
 
+/*
+ * A stack that is not virtual is several pages, of which only the first is counted. Wait queues
+ * lead into stacks, so any pointer may, and then the stack is known by the mark at its end.
+ */
+static bool is_in_stack(struct page *page, enum memory memory)
+{
+	struct page *first = pfn_to_page(ALIGN_DOWN(page_to_pfn(page), THREAD_SIZE / PAGE_SIZE));
+	unsigned long mark;
+
+	if (IS_ENABLED(CONFIG_VMAP_STACK) || !page_ref_count(first))
+		return false;
+	return memory == STACK ||
+	       (!PageHWPoison(first) && !PageOffline(first) &&
+		lm_reread_word(&mark, (unsigned long)page_address(first)) && mark == STACK_END_MAGIC);
+}
+
 /* Memory that has not been accepted is always free. */
 static bool may_read(const void *address, struct page *page, enum memory memory)
 {
@@ -32,10 +49,8 @@ static bool may_read(const void *address, struct page *page, enum memory memory)
 		return false;
 	if (PageReserved(page))
 		return lm_in_kernel_image(address, page);
-	/* A stack that is not virtual is several pages, of which only the first is counted. */
-	if (memory == STACK && !IS_ENABLED(CONFIG_VMAP_STACK))
-		head = pfn_to_page(ALIGN_DOWN(page_to_pfn(page), THREAD_SIZE / PAGE_SIZE));
-	return !PageOffline(page) && (page_ref_count(head) || lm_page_is_large_kmalloc(head));
+	return !PageOffline(page) && (page_ref_count(head) || lm_page_is_large_kmalloc(head) ||
+				      is_in_stack(page, memory));
 }
 
 static bool peek(void *to, const void *from, size_t size, enum memory memory)
