@@ -121,9 +121,9 @@ GUEST_TEST(a_file_that_is_renamed_or_deleted_takes_its_new_name)
 	wait_for_file(fds, fd);
 
 	capture = shell("lockmod-read record -q -o /run/names.data; zcat -f /run/names.data");
-	EXPECT_NE(NULL, strstr(capture, "/log\""));
-	EXPECT_NE(NULL, strstr(capture, "/log.1\""));
-	EXPECT_NE(NULL, strstr(capture, "/log.1%20(deleted)\""));
+	EXPECT_NE(NULL, strstr(capture, "/log "));
+	EXPECT_NE(NULL, strstr(capture, "/log.1 "));
+	EXPECT_NE(NULL, strstr(capture, "/log.1%20(deleted) "));
 	EXPECT_EQ(3, number(report("-l -S lmt_site_b -Y rwsem:R,rwlock-rt:R"), "/rows/0/contended"));
 }
 
