@@ -272,7 +272,7 @@ test_blind_spots() {
 	else
 		assert_match "$stdout" '^note +blind spot .*first waiter on a spinlock'
 	fi
-	assert_match "$stdout" '^note +blind spot .*folio locks.*flock.*futexes.*trylock'
+	assert_match "$stdout" '^note +blind spot .*pages.*-Y blocked.*futexes.*trylock'
 	[[ $(uname -v) == *PREEMPT_RT* ]] || assert_match "$stdout" '^note +blind spot .*rwsem'
 }
 

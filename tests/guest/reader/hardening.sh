@@ -128,8 +128,8 @@ high_numbers() {
 # An id is random and may look like an address, but hardly like one in a region in use.
 addresses() {
 	high_numbers "$@" | grep -f "$state/regions" || :
-	# The end of such a number as a protocol buffer's varint. All ones is pprof's "no limit".
-	! LC_ALL=C grep -aqP '(?<!\xff{7})\xff\xff\x01' .all || echo varint
+	# Such a number as a protocol buffer's varint, which has ten bytes. All ones is pprof's "no limit".
+	! LC_ALL=C grep -aqP '[\x80-\xff]{7}(?<!\xff{7})\xff\xff\x01' .all || echo varint
 }
 
 assert_hidden() {
