@@ -319,20 +319,29 @@ static enum hrtimer_restart restart_in(u64 delay)
 	return HRTIMER_RESTART;
 }
 
+/* Returns whether the tick has more to do, as it has if the drain is in the way. */
+static bool try_piece(struct lm_table *table)
+{
+	bool more;
+
+	if (!raw_spin_trylock(&lm_sampler_lock))
+		return true;
+	more = run_piece(table);
+	raw_spin_unlock(&lm_sampler_lock);
+	return more;
+}
+
 static enum hrtimer_restart on_tick(struct hrtimer *unused)
 {
 	struct lm_update up;
-	bool more = true;
 	u64 took = 0;
+	bool more;
 
 	if (READ_ONCE(stopping))
 		return HRTIMER_NORESTART;
 	up = lm_update_begin();
 	if (up.cpu) {
-		if (raw_spin_trylock(&lm_sampler_lock)) {
-			more = run_piece(up.buffer->shared);
-			raw_spin_unlock(&lm_sampler_lock);
-		}
+		more = try_piece(up.buffer->shared);
 		lm_update_end(up);
 		if (more)
 			return restart_in(PIECE_GAP_NS);

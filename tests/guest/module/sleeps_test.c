@@ -21,11 +21,6 @@
 
 #define MUST(call) ({ long result_ = (long)(call); if (result_ == -1) err(1, "%s", #call); result_; })
 
-#define NEEDS(option) do {						\
-	if (!kernel_has(option))					\
-		SKIP(return, "expected: this kernel has no %s", option);	\
-} while (0)
-
 /* A process that runs @statement and then idles, until the test is over. */
 #define CHILD(statement) ({				\
 	pid_t child_ = MUST(fork());			\
@@ -134,7 +129,8 @@ GUEST_TEST(the_time_is_what_the_sleeper_measures)
 	struct truth truth;
 	pid_t partner;
 
-	NEEDS("SCHED_INFO");
+	if (!kernel_has("SCHED_INFO"))
+		SKIP(return, "expected: this kernel has no SCHED_INFO");
 	for (size_t i = 0; i < ARRAY_LEN(parameters); i++) {
 		load(parameters[i]);
 		truth = play(80, 6000, &partner);
@@ -260,7 +256,8 @@ GUEST_TEST(waits_for_servers_are_blocked)
 {
 	pid_t fuse, fault, nfs;
 
-	NEEDS("USERFAULTFD");
+	if (!kernel_has("USERFAULTFD"))
+		SKIP(return, "expected: this kernel has no USERFAULTFD");
 	shell("modprobe -a fuse nfsv3");
 	load("");
 	fuse = CHILD(ask_fuse());
@@ -315,7 +312,8 @@ GUEST_TEST(a_cgroups_limits)
 {
 	pid_t task;
 
-	NEEDS("MEMCG");
+	if (!kernel_has("MEMCG"))
+		SKIP(return, "expected: this kernel has no MEMCG");
 	shell("cd /sys/fs/cgroup; echo +memory >cgroup.subtree_control; mkdir -p capped/inner;"
 	      "echo +memory >capped/cgroup.subtree_control; echo 2M >capped/memory.high");
 	load("");
@@ -387,7 +385,8 @@ GUEST_TEST(a_disks_load_and_latency)
 	struct record *all, *row;
 	dev_t disk;
 
-	NEEDS("BLOCK");
+	if (!kernel_has("BLOCK"))
+		SKIP(return, "expected: this kernel has no BLOCK");
 	for (uint64_t round = 1; round <= 2; round++) {
 		shell("modprobe null_blk irqmode=2 completion_nsec=2000000");
 		disk = stat_of("/dev/nullb0").st_rdev;
@@ -420,7 +419,8 @@ GUEST_TEST(a_wait_for_a_disks_queue_has_that_disk)
 	dev_t disks[2];
 	int fds[2];
 
-	NEEDS("BLOCK");
+	if (!kernel_has("BLOCK"))
+		SKIP(return, "expected: this kernel has no BLOCK");
 	shell("modprobe null_blk nr_devices=2 irqmode=2 completion_nsec=1000000 hw_queue_depth=1 max_sectors=16");
 	for (int i = 0; i < 2; i++) {
 		disks[i] = stat_of(i ? "/dev/nullb1" : "/dev/nullb0").st_rdev;
@@ -445,7 +445,8 @@ GUEST_TEST(a_sync_waits_for_the_disks_flusher)
 {
 	dev_t disk;
 
-	NEEDS("BLOCK");
+	if (!kernel_has("BLOCK"))
+		SKIP(return, "expected: this kernel has no BLOCK");
 	own_mounts();
 	shell("modprobe null_blk memory_backed=1 gb=1 irqmode=2 completion_nsec=3000000 hw_queue_depth=1 max_sectors=16;"
 	      "mkfs.ext4 -qF -b 4096 -N 16 -O ^has_journal,^resize_inode -E nodiscard /dev/nullb0 256;"
@@ -459,7 +460,8 @@ GUEST_TEST(a_sync_waits_for_the_disks_flusher)
 
 GUEST_TEST(a_throttled_bio_has_its_cgroup)
 {
-	NEEDS("BLOCK");
+	if (!kernel_has("BLOCK"))
+		SKIP(return, "expected: this kernel has no BLOCK");
 	shell("modprobe null_blk; cd /sys/fs/cgroup; echo +io >cgroup.subtree_control; mkdir slow;"
 	      "echo $(cat /sys/block/nullb0/dev) riops=20 >slow/io.max");
 	load("");
@@ -500,7 +502,8 @@ GUEST_TEST(a_filesystem_on_a_disk_that_does_not_answer)
 	int big, log, cold;
 	dev_t disk;
 
-	NEEDS("BLOCK");
+	if (!kernel_has("BLOCK"))
+		SKIP(return, "expected: this kernel has no BLOCK");
 	own_mounts();
 	shell("modprobe -a dm-delay loop; modprobe brd rd_nr=1 rd_size=16384; mkdir -p /run/files;"
 	      "echo text >/run/files/cold; touch /run/files/big /run/files/log;"
@@ -569,7 +572,8 @@ GUEST_TEST(each_probe_can_be_turned_off)
 {
 	pid_t partner;
 
-	NEEDS("BLOCK");
+	if (!kernel_has("BLOCK"))
+		SKIP(return, "expected: this kernel has no BLOCK");
 	shell("modprobe null_blk");
 	load("sleep_probe=0 bio_probe=0 dirty_probe=0");
 	play(10, 0, &partner);
