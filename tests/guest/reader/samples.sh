@@ -72,7 +72,8 @@ shares_are_within() {
 is_sampled() {
 	shares_are_within "$1" 300 300
 	jq -c '{ sampled, not_sampled, detail_samples }' "$1.json"
-	jq -e '.sampled.contended > 0.8 * .total.contended and .detail_samples > 0' "$1.json"
+	# The burst that begins the storm, a fifth of it with many locks, is described outright.
+	jq -e '.sampled.contended > 0.7 * .total.contended and .detail_samples > 0' "$1.json"
 	assert_match "$(report --by "$1")" '^Sampled: in a storm'
 }
 
