@@ -203,7 +203,11 @@ test_unmount_behind_a_freeze() {
 	dmsetup resume disk
 	wait
 	capture=${capture%.data}-over.data
-	verdict 'kind=(burst|steady)' victim=umount lock=s_umount holder=fsfreeze
+	# Both tasks waited for the disk, and fsfreeze for longer.
+	verdict reason=suspended
+	facts=$(cause -i "$capture" -L s_umount)
+	has 'kind=(burst|steady)' victim=umount lock=s_umount holder=fsfreeze reason=suspended ||
+		fail "$facts"
 }
 
 test_crowd_is_past_max_waits() {
