@@ -143,8 +143,9 @@ test_one_pod_starves_another() {
 	assert_eq "$(<"$journal")" ''
 }
 
+# The text leaves out a cause that is still minor, as it is in its first second.
 is_starved() {
-	[[ $(lockmod-read why -G "$db_id" --format json 2>&1 || :) == *'"comm":"pg_dump"'* ]]
+	[[ $(lockmod-read why -G "$db_id" 2>&1 || :) == *pg_dump* ]]
 }
 
 # A FUSE filesystem whose server never answers.
