@@ -143,9 +143,10 @@ test_one_pod_starves_another() {
 	assert_eq "$(<"$journal")" ''
 }
 
-# The text leaves out a cause that is still minor, as it is in its first second.
+# In its first second the cause is only minor, and the verdict is calm.
 is_starved() {
-	[[ $(lockmod-read why -G "$db_id" 2>&1 || :) == *pg_dump* ]]
+	lockmod-read why -G "$db_id" --format json 2>/dev/null |
+		jq -e '.causes[0] | .severity == "major" and .culprit.thread.comm == "pg_dump"' >/dev/null
 }
 
 # A FUSE filesystem whose server never answers.
