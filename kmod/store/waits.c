@@ -5,7 +5,6 @@
 #include <linux/vmalloc.h>
 
 #include "compat.h"
-#include "lib/object.h"
 #include "lib/task.h"
 #include "store/waits.h"
 
@@ -92,22 +91,6 @@ void lm_waits_set_uncontended(bool value)
 bool lm_waits_end_uncontended(void)
 {
 	return test_and_clear_bit(current->pid, uncontended);
-}
-
-/* Probe context: the key of current's @wait, with no holder. */
-struct lm_key lm_wait_key(struct lm_wait *wait, struct lm_key_parts *parts)
-{
-	struct lm_key key = {
-		.lock = wait->lock,
-		.traits = wait->traits,
-		.stack = &wait->stack,
-		.thread = &parts->thread,
-		.task = current,
-	};
-
-	lm_waiter_describe(&parts->thread, current);
-	key.object = lm_object_find(&parts->object, &key.traits, key.lock, current);
-	return key;
 }
 
 /* An exiting task waits for its last few locks after its parent and its cgroup may have gone. */

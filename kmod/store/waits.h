@@ -168,13 +168,6 @@ struct lm_wait_snapshot {
 	u64 start;
 };
 
-/* Room for what a key points at. */
-struct lm_key_parts {
-	struct lm_thread thread;
-	struct lm_object object;
-};
-
-struct lm_key lm_wait_key(struct lm_wait *wait, struct lm_key_parts *parts);
 bool lm_wait_read(struct lm_wait *wait, struct lm_wait_snapshot *snap);
 u64 lm_wait_read_acquired(struct lm_wait *wait, struct task_struct *task, unsigned long lock,
 			  union lm_traits *traits, struct lm_stack *stack);
