@@ -2,7 +2,7 @@
 
 obj-m := lockmod.o
 lockmod-y := kmod/main.o
-lockmod-y += $(addprefix kmod/lib/, blocking.o clock.o code.o object.o owner.o params.o peek.o \
+lockmod-y += $(addprefix kmod/lib/, clock.o code.o object.o owner.o params.o peek.o roles.o \
 	stack.o stats.o target.o task.o)
 lockmod-y += $(addprefix kmod/store/, budget.o cpu.o hurry.o names.o sleepers.o stalls.o table.o \
 	tally.o waits.o)

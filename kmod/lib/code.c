@@ -12,14 +12,12 @@
 #include "lib/code.h"
 #include "lib/peek.h"
 #include "lib/record.h"
-#include "lockmod.h"
-#include "lockmod_functions.h"
 
-#define MAX_MODULES	4096
-#define MAX_LOCK_COPIES	64
-#define FUNCTION_BLOCK	512
-#define FUNCTION_SETS	1024
-#define FUNCTION_WAYS	4
+#define MAX_MODULES		4096
+#define MAX_MODULE_FUNCTIONS	128
+#define FUNCTION_BLOCK		512
+#define FUNCTION_SETS		1024
+#define FUNCTION_WAYS		4
 
 unsigned long lm_code_generation __read_mostly;
 
@@ -65,193 +63,78 @@ void lm_sprint_symbol(char *text, unsigned long address)
 	rcu_read_unlock();
 }
 
-#define WAITS(type) (LM_ROLE_WAITS + LOCKMOD_TYPE_##type)
-
-/* The first prefix that matches "name+offset" wins. */
-static const struct {
-	const char *prefix;
-	u8 role;
-} functions[] = {
-	{ "return_to_handler", LM_ROLE_TRAMPOLINE },
-	{ "arch_rethook_trampoline", LM_ROLE_TRAMPOLINE },
-	{ "__kretprobe_trampoline", LM_ROLE_TRAMPOLINE },
-	{ "futex_wait", LM_ROLE_IDLES },
-	{ "__futex_wait", LM_ROLE_IDLES },
-	{ "do_futex", LM_ROLE_IDLES },
-	{ "do_poll", LM_ROLE_IDLES },
-	{ "do_sys_poll", LM_ROLE_IDLES },
-	{ "do_select", LM_ROLE_IDLES },
-	{ "ep_poll", LM_ROLE_IDLES },
-	{ "do_epoll_wait", LM_ROLE_IDLES },
-	{ "do_nanosleep", LM_ROLE_IDLES },
-	{ "do_wait+", LM_ROLE_IDLES },
-	{ "do_wait.", LM_ROLE_IDLES },
-	{ "do_sigtimedwait", LM_ROLE_IDLES },
-	{ "sigsuspend", LM_ROLE_IDLES },
-	{ "__do_sys_pause", LM_ROLE_IDLES },
-	{ "__x64_sys_pause", LM_ROLE_IDLES },
-	{ "__arm64_sys_pause", LM_ROLE_IDLES },
-	{ "get_signal", LM_ROLE_IDLES },
-	{ "ptrace_stop", LM_ROLE_IDLES },
-	{ "pipe_read", LM_ROLE_IDLES },
-	{ "anon_pipe_read", LM_ROLE_IDLES },
-	{ "n_tty_read", LM_ROLE_IDLES },
-	{ "unix_stream_read_generic", LM_ROLE_IDLES },
-	{ "sk_wait_data", LM_ROLE_IDLES },
-	{ "__skb_wait_for_more_packets", LM_ROLE_IDLES },
-	{ "inet_csk_accept", LM_ROLE_IDLES },
-	{ "read_events", LM_ROLE_IDLES },
-	{ "io_cqring_wait", LM_ROLE_IDLES },
-	{ "schedule_hrtimeout_range", LM_ROLE_SLEEPS_TIMED },
-	{ "worker_thread", LM_ROLE_WORKER },
-	{ "queued_spin_lock_slowpath", LM_ROLE_SPINS },
-	{ "native_queued_spin_lock_slowpath", LM_ROLE_SPINS },
-	{ "__pv_queued_spin_lock_slowpath", LM_ROLE_SPINS },
-	{ "queued_read_lock_slowpath", LM_ROLE_SPINS_READING },
-	{ "osq_lock", LM_ROLE_SPINS_ON_OWNER },
-	{ "osq_wait_next", LM_ROLE_SPINS_ON_OWNER },
-	{ "rwsem_optimistic_spin", LM_ROLE_SPINS_ON_OWNER },
-	{ "rwsem_spin_on_owner", LM_ROLE_SPINS_ON_OWNER },
-	{ "do_syscall_64+", LM_ROLE_SYSCALL },
-	{ "tick_sched_timer", LM_ROLE_TICK },
-	{ "tick_nohz_highres_handler", LM_ROLE_TICK },
-	{ "tick_nohz_handler", LM_ROLE_TICK },
-	{ "wake_page_function", LM_ROLE_WAKES_PAGE },
-	{ "wq_barrier_func", LM_ROLE_WORK_BARRIER },
-	{ "mem_cgroup_handle_over_high", LM_ROLE_OVER_HIGH },
-	{ "__mem_cgroup_handle_over_high", LM_ROLE_OVER_HIGH },
-	{ "up+", LM_ROLE_UP },
-	{ "__up+", LM_ROLE_UP },
-	{ "__up.", LM_ROLE_UP },
-	{ "percpu_up_write", LM_ROLE_UP },
-	{ "rcuwait_wake_up", LM_ROLE_UP },
-	{ "up_read", LM_ROLE_UP_READ },
-	{ "__up_read", LM_ROLE_UP_READ },
-	{ "rt_read_unlock", LM_ROLE_UP_READ },
-	{ "__rwbase_read_unlock", LM_ROLE_UP_READ },
-	{ "up_write", LM_ROLE_UP_WRITE },
-	{ "downgrade_write", LM_ROLE_UP_WRITE },
-	{ "rwsem_wake", LM_ROLE_RWSEM_WAKE },
-	{ "percpu_rwsem_wait", LM_ROLE_TRIES_PERCPU },
-	{ "percpu_rwsem_wake_function", LM_ROLE_TRIES_PERCPU },
-	{ "__percpu_rwsem_trylock", LM_ROLE_TRIES_PERCPU },
-#ifdef CONFIG_PREEMPT_RT
-	{ "__mutex_lock", WAITS(RT_MUTEX) },
-	{ "mutex_lock", WAITS(RT_MUTEX) },
-	{ "schedule_rtlock", WAITS(RT_MUTEX) },
-	{ "rwbase_write_lock", WAITS(RT_WRITE) },
-#else
-	{ "__mutex_lock", WAITS(MUTEX) },
-	{ "__ww_mutex_lock", WAITS(MUTEX) },
-	{ "rwsem_down_read_slowpath", WAITS(RWSEM_READ) },
-	{ "rwsem_down_write_slowpath", WAITS(RWSEM_WRITE) },
-#endif
-	{ "__rt_mutex_slowlock", WAITS(RT_MUTEX) },
-	{ "rt_mutex_slowlock+", WAITS(RT_MUTEX) },
-	{ "rt_mutex_slowlock.", WAITS(RT_MUTEX) },
-	{ "__down_common", WAITS(SEMAPHORE) },
-	{ "___down_common", WAITS(SEMAPHORE) },
-	{ "__down+", WAITS(SEMAPHORE) },
-	{ "__down_interruptible", WAITS(SEMAPHORE) },
-	{ "__down_killable", WAITS(SEMAPHORE) },
-	{ "__down_timeout", WAITS(SEMAPHORE) },
-	{ "__percpu_down_read", WAITS(PERCPU_READ) },
-	{ "percpu_down_write", WAITS(PERCPU_WRITE) },
-};
-
 unsigned long lm_roles[BIT(LM_ROLE_BITS)];
 
-/* @name may have an offset. The compiler's suffixes, such as .isra.0, begin with a dot. */
-bool lm_name_is_among(const char *const *list, const char *name)
-{
-	const char *pattern, *rest;
-
-	for (; *list; list++) {
-		for (pattern = *list, rest = name; *pattern && *pattern == *rest; pattern++)
-			rest++;
-		if (*pattern == '*' || (!*pattern && (!*rest || *rest == '+' || *rest == '.')))
-			return true;
-	}
-	return false;
-}
-
-static unsigned int role_of(const char *name)
-{
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(functions); i++)
-		if (str_has_prefix(name, functions[i].prefix))
-			return functions[i].role;
-	return LM_ROLE_NONE;
-}
-
 /*
- * The copies that modules have of inline locking functions. A module's symbols are too slow for a
- * probe to search, so these are found as it is loaded. An entry changes only while its code is
- * on no stack, and one that is free has size 0.
+ * The modules' functions that have facts. A module's symbols are too slow for a probe to search,
+ * so these are found as it is loaded. An entry changes only while its code is on no stack, and
+ * one that is free has size 0.
  */
-static struct lock_copy {
-	unsigned long start, size;
-} lock_copies[MAX_LOCK_COPIES];
-static unsigned int lock_copies_used;	/* those from here on have always been free */
+static struct module_function {
+	unsigned long start;
+	unsigned int size, facts;
+} module_functions[MAX_MODULE_FUNCTIONS];
+static unsigned int module_functions_used;	/* those from here on have always been free */
 
-static bool add_lock_copies(struct module *mod, unsigned long unused)
+static bool add_module_functions(struct module *mod, unsigned long unused)
 {
 	const struct mod_kallsyms *table = lm_module_symbols(mod);
-	struct lock_copy *copy = lock_copies;
+	struct module_function *function = module_functions;
 	const Elf_Sym *symbol;
+	unsigned int facts;
 
 	/* Nothing would take out the entries of one that is going. */
 	if (!table || READ_ONCE(mod->state) == MODULE_STATE_GOING)
 		return false;
 	for (symbol = table->symtab; symbol < table->symtab + table->num_symtab; symbol++) {
-		if (ELF_ST_TYPE(symbol->st_info) != STT_FUNC ||
-		    !lm_name_is_among(lockmod_inline_lock_functions, table->strtab + symbol->st_name))
+		if (ELF_ST_TYPE(symbol->st_info) != STT_FUNC)
 			continue;
-		while (copy < lock_copies + MAX_LOCK_COPIES && copy->size)
-			copy++;
-		if (copy == lock_copies + MAX_LOCK_COPIES)
+		facts = lm_facts_in_module(table->strtab + symbol->st_name);
+		if (!facts)
+			continue;
+		while (function < module_functions + MAX_MODULE_FUNCTIONS && function->size)
+			function++;
+		if (function == module_functions + MAX_MODULE_FUNCTIONS)
 			break;
-		if (copy == lock_copies + lock_copies_used)
-			WRITE_ONCE(lock_copies_used, lock_copies_used + 1);
-		WRITE_ONCE(copy->start, kallsyms_symbol_value(symbol));
-		/* Pairs with the acquire in is_lock_copy(). */
-		smp_store_release(&copy->size, symbol->st_size);
+		if (function == module_functions + module_functions_used)
+			WRITE_ONCE(module_functions_used, module_functions_used + 1);
+		WRITE_ONCE(function->start, kallsyms_symbol_value(symbol));
+		WRITE_ONCE(function->facts, facts);
+		/* Pairs with the acquire in module_facts_at(). */
+		smp_store_release(&function->size, symbol->st_size);
 	}
 	return false;
 }
 
-static bool is_lock_copy(unsigned long address)
+static unsigned int module_facts_at(unsigned long address)
 {
-	const struct lock_copy *copy;
-	unsigned long size;
+	unsigned int used = READ_ONCE(module_functions_used), size, i;
 
-	for (copy = lock_copies; copy < lock_copies + READ_ONCE(lock_copies_used); copy++) {
-		/* Pairs with the release in add_lock_copies(). */
-		size = smp_load_acquire(&copy->size);
-		if (size && address - READ_ONCE(copy->start) < size)
-			return true;
+	for (i = 0; i < used; i++) {
+		/* Pairs with the release in add_module_functions(). */
+		size = smp_load_acquire(&module_functions[i].size);
+		if (size && address - READ_ONCE(module_functions[i].start) < size)
+			return READ_ONCE(module_functions[i].facts);
 	}
-	return false;
+	return LM_ROLE_NONE;
 }
 
 /* Under lm_mutex, as @mod comes or goes. If it is NULL, this takes in all that are loaded. */
 void lm_code_change(struct module *mod, bool coming)
 {
-	struct lock_copy *copy;
 	unsigned int i;
 
 	/* It has been taken in as it came, and its code is running. */
 	if (mod && mod->state == MODULE_STATE_LIVE)
 		return;
-	for (copy = lock_copies; mod && copy < lock_copies + MAX_LOCK_COPIES; copy++)
-		if (within_module(copy->start, mod))
-			WRITE_ONCE(copy->size, 0);
+	for (i = 0; mod && i < module_functions_used; i++)
+		if (within_module(module_functions[i].start, mod))
+			WRITE_ONCE(module_functions[i].size, 0);
 	rcu_read_lock();
 	if (!mod)
-		find_module_if(add_lock_copies, 0);
+		find_module_if(add_module_functions, 0);
 	else if (coming)
-		add_lock_copies(mod, 0);
+		add_module_functions(mod, 0);
 	rcu_read_unlock();
 	for (i = 0; i < ARRAY_SIZE(lm_roles); i++)
 		WRITE_ONCE(lm_roles[i], 0);
@@ -285,14 +168,10 @@ static noinline union function find_function(unsigned long address, s32 place)
 		function.start -= offset;
 		function.size = size;
 	}
-	function.facts = role_of(name);
-	if (lm_name_is_among(lockmod_lock_functions, name) ||
-	    lm_name_is_among(lockmod_rq_lock_functions, name))
-		function.facts |= LM_FUNCTION_LOCKS;
+	function.facts = lm_facts_in_image(name);
 	return function;
 }
 
-/* Only the image's functions have roles. */
 static unsigned int facts_at(unsigned long address)
 {
 	u64 *set = known[address / FUNCTION_BLOCK % FUNCTION_SETS];
@@ -304,7 +183,7 @@ static unsigned int facts_at(unsigned long address)
 		if ((unsigned long)(place - function.start) < function.size)
 			return function.facts;
 	if (lm_is_loaded_code((void *)address) || place != (s32)place)
-		return is_lock_copy(address) ? LM_FUNCTION_LOCKS : LM_ROLE_NONE;
+		return module_facts_at(address);
 	function = find_function(address, place);
 	if (way == FUNCTION_WAYS)
 		way = lm_mix(address, jiffies) % FUNCTION_WAYS;

@@ -91,23 +91,58 @@ bool lm_frame_step(struct lm_frame *frame, unsigned long top)
 	return true;
 }
 
-/* A rule is never moved to its other slot, which could bring it back after a flush. */
-static void learn(unsigned long ip, bool coin)
+static u64 find_rule(unsigned long ip)
+{
+	return is_lasting_code(ip) ? measure(ip) : make_rule(LM_RULE_UNUSABLE, 0);
+}
+
+/*
+ * A search of kallsyms takes several times as long as finding a rule, so it is left until a walk
+ * needs the name. A rule is never moved to its other slot, which could bring it back after a flush.
+ */
+static u64 keep(unsigned long ip, u64 rule)
 {
 	u64 *first = &lm_rules[ip % LM_RULES], *second = &lm_rules[ip % LM_RULES ^ 1];
-	u64 *slot = READ_ONCE(*first) && (!READ_ONCE(*second) || coin) ? second : first;
-	u64 rule = is_lasting_code(ip) ? measure(ip) : make_rule(LM_RULE_UNUSABLE, 0);
+	bool plain = FIELD_GET(LM_RULE_KIND, rule) == LM_RULE_SP;
+	u64 *slot = first;
 
-	if (lm_function_locks(ip - 1))
-		rule |= LM_RULE_LOCKS;
+	if (READ_ONCE(*first) && (!READ_ONCE(*second) || lm_mix(ktime_get_mono_fast_ns(), ip) >> 63))
+		slot = second;
+	rule |= LM_RULE_UNNAMED;
 	if (lm_ip_is_entry(ip))
 		rule |= LM_RULE_ENTRY;
-	else if (lm_function_role(ip - 1) == LM_ROLE_SYSCALL && lm_syscall_is_outermost())
+	else if (!plain && lm_syscall_is_outermost() && lm_function_role(ip - 1) == LM_ROLE_SYSCALL)
 		rule |= LM_RULE_SYSCALL;
-	if (slot == second || rule & (LM_RULE_ENTRY | LM_RULE_SYSCALL) ||
-	    FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP)
+	if (slot == second || !plain || rule & LM_RULE_ENTRY)
 		rule |= LM_RULE_SLOW;
 	WRITE_ONCE(*slot, rule ^ (u32)ip);
+	return rule;
+}
+
+/*
+ * Probe context. Learns the rule for an @ip that a walk has found on the stack of @task. Returns 0
+ * if only the kernel's unwinder can tell whether that is a true return address.
+ */
+u64 lm_rule_learn(unsigned long ip, struct task_struct *task)
+{
+	u64 rule;
+
+	if (!lm_params.unwind_cache || ip < __START_KERNEL_map || lm_task_has_trampolines(task))
+		return 0;
+	rule = find_rule(ip);
+	return FIELD_GET(LM_RULE_KIND, rule) == LM_RULE_UNUSABLE ? 0 : keep(ip, rule);
+}
+
+/* Probe context. Returns the @rule of @ip with LM_RULE_LOCKS settled. */
+u64 lm_rule_name(unsigned long ip, u64 rule)
+{
+	u64 named = (rule & ~LM_RULE_UNNAMED) | (lm_function_locks(ip - 1) ? LM_RULE_LOCKS : 0);
+	u64 *slot = &lm_rules[ip % LM_RULES];
+
+	if (READ_ONCE(*slot) != (rule ^ (u32)ip))
+		slot = &lm_rules[ip % LM_RULES ^ 1];
+	cmpxchg_relaxed(slot, rule ^ (u32)ip, named ^ (u32)ip);
+	return named;
 }
 
 /*
@@ -116,11 +151,9 @@ static void learn(unsigned long ip, bool coin)
  */
 void lm_rules_learn(const unsigned long *ips, unsigned int nr)
 {
-	u64 coins = lm_mix(ktime_get_mono_fast_ns(), 0);
-
-	for (; nr--; ips++, coins = ror64(coins, 1))
+	for (; nr--; ips++)
 		if (!lm_rule_find(*ips))
-			learn(*ips, coins & 1);
+			keep(*ips, find_rule(*ips));
 }
 
 /*

@@ -18,6 +18,8 @@
 #include <linux/bitfield.h>
 #include <linux/bits.h>
 
+struct task_struct;
+
 #ifdef CONFIG_UNWINDER_ORC
 #define LM_RULES	8192
 
@@ -25,6 +27,7 @@
 #define LM_RULE_SLOW	BIT_ULL(31)
 #define LM_RULE_BP_SLOT	GENMASK_ULL(47, 32)	/* in bytes below the caller's sp; 0: kept */
 #define LM_RULE_KIND	GENMASK_ULL(50, 48)
+#define LM_RULE_UNNAMED	BIT_ULL(60)		/* LM_RULE_LOCKS is not known yet */
 #define LM_RULE_ENTRY	BIT_ULL(61)		/* lm_ip_is_entry() */
 #define LM_RULE_SYSCALL	BIT_ULL(62)		/* its caller is the last frame */
 #define LM_RULE_LOCKS	BIT_ULL(63)		/* lm_function_locks() */
@@ -59,6 +62,8 @@ struct lm_frame {
 };
 
 bool lm_frame_step(struct lm_frame *frame, unsigned long top);
+u64 lm_rule_learn(unsigned long ip, struct task_struct *task);
+u64 lm_rule_name(unsigned long ip, u64 rule);
 void lm_rules_learn(const unsigned long *ips, unsigned int nr);
 void lm_rules_flush(void);
 void lm_rules_init(void);

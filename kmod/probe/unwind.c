@@ -3,7 +3,6 @@
  * Takes a waiter's stack without the kernel's unwinder where it can, and checks some of the
  * results against that. All of it runs in probe context.
  */
-#include "lib/blocking.h"
 #include "lib/code.h"
 #include "probe/doubts.h"
 #include "probe/rules.h"
@@ -69,7 +68,7 @@ bool __lm_unwind_to_caller(struct lm_cpu *cpu, struct lm_stack *stack, unsigned 
 
 bool __lm_unwind_site_blocks(unsigned long frame)
 {
-	return lm_walk_to_site(frame) == LM_SITE_BLOCKS;
+	return lm_walk_to_site(frame) == LM_ROLE_BLOCKS;
 }
 
 bool lm_unwind_sleeper_cached(struct lm_stack *stack, struct task_struct *task, unsigned int max)

@@ -9,7 +9,6 @@
 #ifndef LM_WALK_FP_H
 #define LM_WALK_FP_H
 
-#include "lib/blocking.h"
 #include "lib/code.h"
 #include "probe/unwind.h"
 
@@ -132,19 +131,19 @@ static __always_inline bool lm_walk_sleeper(struct lm_stack *stack, struct task_
 	return follow_to_end(&w, stack, task);
 }
 
-/* What the first frame past the scheduler says, from the @frame of a probe on current's own stack. */
-static __always_inline enum lm_site lm_walk_to_site(unsigned long frame)
+/* The role of the first frame past the scheduler, from the @frame of a probe on current's own stack. */
+static __always_inline unsigned int lm_walk_to_site(unsigned long frame)
 {
 	unsigned long last = lm_arch_last_frame(current), next;
-	enum lm_site site;
+	unsigned int role;
 
 	for (;; frame = next) {
-		site = lm_site_of(lm_stack_word(frame + sizeof(long)) | lm_arch_signature_bits());
-		if (site != LM_SITE_SCHEDULER)
-			return site;
+		role = lm_function_role((lm_stack_word(frame + sizeof(long)) | lm_arch_signature_bits()) - 1);
+		if (role != LM_ROLE_SCHEDULES)
+			return role;
 		next = lm_stack_word(frame);
 		if (unlikely(!is_record(next, frame + 1, last)))
-			return LM_SITE_IDLES;
+			return LM_ROLE_NONE;
 	}
 }
 

@@ -3,15 +3,15 @@
  * The walk of unwind.c on kernels that use ORC.
  *
  * Every frame of every stack is looked up in the cache of rules, so a result is exact.
- * A stack with a frame that the cache does not know goes to the kernel's unwinder. If the
- * cache knows that a frame's rule cannot be kept, that unwinder steps over the one frame.
+ * A missing rule is learnt on the way. If that fails, the stack goes to the kernel's unwinder. Once
+ * the cache knows that a frame's rule cannot be kept, that unwinder steps over the one frame.
  */
 #ifndef LM_WALK_ORC_H
 #define LM_WALK_ORC_H
 
 #include <linux/overflow.h>
 
-#include "lib/blocking.h"
+#include "lib/code.h"
 #include "probe/rules.h"
 #include "probe/unwind.h"
 
@@ -112,7 +112,7 @@ static __always_inline enum step step_uncached(struct walk *w)
 /* Steps over the last frame recorded, whatever its rule. @sleeper is NULL on current's own stack. */
 static __always_inline enum step step(struct walk *w, struct task_struct *sleeper)
 {
-	u64 rule = lm_rule_find(w->ip);
+	u64 rule = lm_rule_find(w->ip) ?: lm_rule_learn(w->ip, sleeper ?: current);
 	unsigned int kind = FIELD_GET(LM_RULE_KIND, rule);
 	unsigned long size = rule & LM_RULE_SIZE, bp_slot = FIELD_GET(LM_RULE_BP_SLOT, rule), base;
 
@@ -219,27 +219,27 @@ static noinline u64 learn_scheduler(unsigned long ip)
 	return lm_rule_find(ip);
 }
 
-/* What the first frame past the scheduler says, from the @frame of a probe on current's own stack. */
-static __always_inline enum lm_site lm_walk_to_site(unsigned long frame)
+/* The role of the first frame past the scheduler, from the @frame of a probe on current's own stack. */
+static __always_inline unsigned int lm_walk_to_site(unsigned long frame)
 {
 	unsigned long top = (unsigned long)current->stack + THREAD_SIZE;
 	unsigned long sp = frame + 16, bp = lm_stack_word(frame), ip;
-	enum lm_site site;
+	unsigned int role;
 	u64 rule;
 
 	for (;;) {
 		ip = lm_stack_word(sp - 8);
-		site = lm_site_of(ip);
-		if (site != LM_SITE_SCHEDULER)
-			return site;
+		role = lm_function_role(ip - 1);
+		if (role != LM_ROLE_SCHEDULES)
+			return role;
 		rule = lm_rule_find(ip) ?: learn_scheduler(ip);
 		if (FIELD_GET(LM_RULE_KIND, rule) == LM_RULE_BP && bp >= sp && bp <= top)
 			sp = bp;
 		else if (unlikely(FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_SP))
-			return LM_SITE_IDLES;
+			return LM_ROLE_NONE;
 		sp += rule & LM_RULE_SIZE;
 		if (unlikely(sp > top || !(rule & LM_RULE_SIZE)))
-			return LM_SITE_IDLES;
+			return LM_ROLE_NONE;
 		if (rule & LM_RULE_BP_SLOT)
 			bp = lm_stack_word(sp - FIELD_GET(LM_RULE_BP_SLOT, rule));
 	}
@@ -263,6 +263,8 @@ static noinline bool walk_any_to_caller(struct lm_cpu *cpu, struct lm_stack *sta
 		*out++ = ip;
 		digest = lm_mix_frame(digest, ip);
 		rule = lm_rule_find(ip);
+		if (unlikely(rule & LM_RULE_UNNAMED))
+			rule = lm_rule_name(ip, rule);
 		if (!(rule & LM_RULE_LOCKS))
 			break;
 		next = sp + (rule & LM_RULE_SIZE);
@@ -294,7 +296,7 @@ static __always_inline bool lm_walk_to_caller(struct lm_cpu *cpu, struct lm_stac
 		stack->ips[nr] = ip;
 		digest = lm_mix_frame(digest, ip);
 		rule = READ_ONCE(lm_rules[ip % LM_RULES]) ^ (u32)ip;
-		if (unlikely(rule & (u32)~LM_RULE_SIZE))
+		if (unlikely(rule & (LM_RULE_UNNAMED | (u32)~LM_RULE_SIZE)))
 			break;
 		if (!(rule & LM_RULE_LOCKS)) {
 			lm_stack_end_brief(stack, stack->ips + nr + 1, digest);

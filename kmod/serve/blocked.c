@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 
 #include "lib/blocking.h"
+#include "lib/code.h"
 #include "lib/task.h"
 #include "serve/blocked.h"
 #include "serve/inspect.h"
@@ -118,15 +119,14 @@ bool lm_running_next(unsigned int *tid, struct lm_detail *detail)
 /* Interrupts are off. */
 static bool sleeps_at_blocking_site(struct task_struct *task, struct lm_raw_stack *raw)
 {
-	enum lm_site site = LM_SITE_SCHEDULER;
 	unsigned long ips[LM_SITE_REACH], switches = lm_task_switches(task);
-	unsigned int nr = 0, i;
+	unsigned int role = LM_ROLE_SCHEDULES, nr = 0, i;
 
 	if (lm_stack_copy_raw(raw, task) && lm_task_stayed_out(task, switches))
 		nr = lm_arch_unwind_copy(task, raw->words, raw->words + raw->nr, ips, ARRAY_SIZE(ips));
-	for (i = 0; i < nr && site == LM_SITE_SCHEDULER; i++)
-		site = lm_site_of(ips[i]);
-	return site == LM_SITE_BLOCKS && lm_task_stayed_out(task, switches);
+	for (i = 0; i < nr && role == LM_ROLE_SCHEDULES; i++)
+		role = lm_function_role(ips[i] - 1);
+	return role == LM_ROLE_BLOCKS && lm_task_stayed_out(task, switches);
 }
 
 /* The state does not show which interruptible sleeps block, so those older than the probes get slots. */

@@ -10,7 +10,6 @@
 #include "history/callers.h"
 #include "history/drain.h"
 #include "history/workloads.h"
-#include "lib/blocking.h"
 #include "lib/code.h"
 #include "probe/rules.h"
 #include "serve/retire.h"
@@ -105,7 +104,6 @@ static int on_module_change(struct notifier_block *block, unsigned long state, v
 	WRITE_ONCE(lm_code_generation, lm_code_generation + 1);
 	lm_code_change(mod, state != MODULE_STATE_GOING);
 	lm_rules_flush();
-	lm_sites_flush();
 	rt_mutex_unlock(&lm_mutex);
 	return NOTIFY_OK;
 }

@@ -148,6 +148,7 @@ static void a_wrong_walk_costs_only_the_stacks_with_its_frame(void)
 #include "probe/rules.c"
 
 struct task_struct lm_bystander;
+struct lm_params lm_params;
 static unsigned int module_walks;
 
 struct module *lm_module_at(unsigned long address)
