@@ -234,6 +234,12 @@ static inline u64 lm_task_time_on_cpu(struct task_struct *task)
 #endif
 }
 
+/* Whether s_bdev means anything. bcachefs sets it to one of its members, and may let that go. */
+static inline bool lm_filesystem_keeps_bdev(unsigned long magic)
+{
+	return magic != 0xca451a4e;	/* BCACHEFS_SUPER_MAGIC, which few kernels' headers have */
+}
+
 /* A member of the part of a struct file_lock that all kinds of lock have. */
 #ifdef LM_HAVE_FILE_LOCK_CORE
 #define LM_FILE_LOCK(member)	offsetof(struct file_lock, c.flc_##member)

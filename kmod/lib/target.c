@@ -62,6 +62,7 @@ static void set_disk_of_inode(struct search *s, struct inode *inode)
 	struct address_space *mapping;
 	struct block_device *bdev;
 	struct super_block *sb;
+	unsigned long magic;
 	umode_t mode;
 
 	if (!LM_PEEK(mode, inode->i_mode) || !LM_PEEK(sb, inode->i_sb))
@@ -70,7 +71,8 @@ static void set_disk_of_inode(struct search *s, struct inode *inode)
 		/* An open device node has the mapping of the inode that is part of the device. */
 		if (LM_PEEK(mapping, inode->i_mapping) && LM_PEEK(inode, mapping->host))
 			set_bdev(s, I_BDEV(inode));
-	} else if (LM_PEEK(bdev, sb->s_bdev) && bdev) {
+	} else if (LM_PEEK(magic, sb->s_magic) && lm_filesystem_keeps_bdev(magic) &&
+		   LM_PEEK(bdev, sb->s_bdev) && bdev) {
 		set_bdev(s, bdev);
 	}
 }
@@ -307,9 +309,12 @@ static bool try_memory_high(struct search *s, const struct lm_stack *stack)
 	struct cgroup_subsys_state *css = rcu_dereference_raw(s->task->cgroups)->subsys[memory_cgrp_id];
 	struct mem_cgroup *memcg = mem_cgroup_from_css(css);
 
+	if (!lm_stack_role(stack, LM_ROLE_OVER_HIGH, LM_ROLE_OVER_HIGH))
+		return false;
+	/* The task has just made the same walk. */
 	while (memcg && page_counter_read(&memcg->memory) <= READ_ONCE(memcg->memory.high))
 		memcg = parent_mem_cgroup(memcg);
-	if (!memcg || !cgroup_of(s, memcg) || !lm_stack_role(stack, LM_ROLE_OVER_HIGH, LM_ROLE_OVER_HIGH))
+	if (!memcg || !cgroup_of(s, memcg))
 		return false;
 	s->object->cgroup_id = lm_cgroup_id(memcg->css.cgroup);
 	lm_cgroup_path(memcg->css.cgroup, s->object->text, sizeof(s->object->text));

@@ -115,12 +115,15 @@ static void probe_dirty(void *data, struct folio *folio, struct address_space *m
 {
 	struct inode *inode = mapping ? mapping->host : NULL;
 	struct load load = { .task = in_task() ? current : NULL };
-	struct block_device *bdev;
+	struct block_device *bdev = NULL;
 	struct lm_update up;
 
 	if (unlikely(!inode || !mapping_can_writeback(mapping)))
 		return;
-	bdev = S_ISBLK(inode->i_mode) ? I_BDEV(inode) : inode->i_sb->s_bdev;
+	if (S_ISBLK(inode->i_mode))
+		bdev = I_BDEV(inode);
+	else if (lm_filesystem_keeps_bdev(inode->i_sb->s_magic))
+		bdev = inode->i_sb->s_bdev;
 	load.disk = bdev ? bdev->bd_disk : NULL;
 	up = lm_update_begin();
 	if (unlikely(!up.cpu))
@@ -132,27 +135,20 @@ static void probe_dirty(void *data, struct folio *folio, struct address_space *m
 	lm_update_end(up);
 }
 
+static const struct lm_probe probes[] = {
+	{ "block_bio_queue", probe_bio, &lm_params.bio_probe },
+	{ "writeback_dirty_folio", probe_dirty, &lm_params.dirty_probe },
+	{}
+};
+
 int lm_block_init(void)
 {
-	int err = 0;
-
 	check_trace_callback_type_block_bio_queue(probe_bio);
 	check_trace_callback_type_writeback_dirty_folio(probe_dirty);
-
-	if (lm_params.bio_probe)
-		err = lm_tracepoint_attach("block_bio_queue", probe_bio);
-	if (err || !lm_params.dirty_probe)
-		return err;
-	err = lm_tracepoint_attach("writeback_dirty_folio", probe_dirty);
-	if (err && lm_params.bio_probe)
-		lm_tracepoint_detach("block_bio_queue", probe_bio);
-	return err;
+	return lm_tracepoints_attach(probes);
 }
 
 void lm_block_uninit(void)
 {
-	if (lm_params.dirty_probe)
-		lm_tracepoint_detach("writeback_dirty_folio", probe_dirty);
-	if (lm_params.bio_probe)
-		lm_tracepoint_detach("block_bio_queue", probe_bio);
+	lm_tracepoints_detach(probes);
 }

@@ -374,24 +374,20 @@ static void probe_end(void *data, void *lock, int ret)
 }
 
 /* The end is attached whenever the begin is, so no wait is left open for ever. */
+static const struct lm_probe probes[] = {
+	{ "contention_end", probe_end },
+	{ "contention_begin", probe_begin },
+	{}
+};
+
 int lm_probes_init(void)
 {
-	int err;
-
 	check_trace_callback_type_contention_begin(probe_begin);
 	check_trace_callback_type_contention_end(probe_end);
-
-	err = lm_tracepoint_attach("contention_end", probe_end);
-	if (err)
-		return err;
-	err = lm_tracepoint_attach("contention_begin", probe_begin);
-	if (err)
-		lm_tracepoint_detach("contention_end", probe_end);
-	return err;
+	return lm_tracepoints_attach(probes);
 }
 
 void lm_probes_uninit(void)
 {
-	lm_tracepoint_detach("contention_begin", probe_begin);
-	lm_tracepoint_detach("contention_end", probe_end);
+	lm_tracepoints_detach(probes);
 }

@@ -48,29 +48,25 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 		lm_sleeps_begin(prev);
 }
 
+static const struct lm_probe probes[] = {
+	{ "sched_waking", probe_waking, &lm_params.wake_probe },
+	{ "sched_switch", probe_switch, &lm_params.sleep_probe },
+	{}
+};
+
 int lm_sched_init(void)
 {
-	int err = 0;
+	int err;
 
 	check_trace_callback_type_sched_waking(probe_waking);
 	check_trace_callback_type_sched_switch(probe_switch);
-
-	if (lm_params.wake_probe)
-		err = lm_tracepoint_attach("sched_waking", probe_waking);
-	if (err || !lm_params.sleep_probe)
-		return err;
-	err = lm_tracepoint_attach("sched_switch", probe_switch);
-	if (err)
-		lm_tracepoint_detach("sched_waking", probe_waking);
-	else
+	err = lm_tracepoints_attach(probes);
+	if (!err)
 		lm_sleepers_are_complete();
 	return err;
 }
 
 void lm_sched_uninit(void)
 {
-	if (lm_params.sleep_probe)
-		lm_tracepoint_detach("sched_switch", probe_switch);
-	if (lm_params.wake_probe)
-		lm_tracepoint_detach("sched_waking", probe_waking);
+	lm_tracepoints_detach(probes);
 }

@@ -171,14 +171,18 @@ static void probe_timer(void *data, struct hrtimer *timer, LM_HRTIMER_NOW now)
 		on_tick(regs && !user_mode(regs) ? regs : NULL, hrtimer_get_expires(timer));
 }
 
+static const struct lm_probe probes[] = {
+	{ "hrtimer_expire_entry", probe_timer, &lm_params.tick_probe },
+	{}
+};
+
 int lm_spinning_init(void)
 {
 	check_trace_callback_type_hrtimer_expire_entry(probe_timer);
-	return lm_params.tick_probe ? lm_tracepoint_attach("hrtimer_expire_entry", probe_timer) : 0;
+	return lm_tracepoints_attach(probes);
 }
 
 void lm_spinning_uninit(void)
 {
-	if (lm_params.tick_probe)
-		lm_tracepoint_detach("hrtimer_expire_entry", probe_timer);
+	lm_tracepoints_detach(probes);
 }

@@ -28,19 +28,51 @@ static struct tracepoint *find(const char *name)
 	return search.found;
 }
 
-int lm_tracepoint_attach(const char *name, void *probe)
+static bool is_enabled(const struct lm_probe *probe)
 {
-	struct tracepoint *tracepoint = find(name);
+	return !probe->enabled || *probe->enabled;
+}
+
+static int attach(const struct lm_probe *probe)
+{
+	struct tracepoint *tracepoint = find(probe->tracepoint);
 
 	if (tracepoint)
-		return tracepoint_probe_register(tracepoint, probe, NULL);
-	pr_err("this kernel has no tracepoint %s\n", name);
+		return tracepoint_probe_register(tracepoint, probe->function, NULL);
+	pr_err("this kernel has no tracepoint %s\n", probe->tracepoint);
 	return -ENODEV;
 }
 
-/* Returns once no CPU is in the probe. */
-void lm_tracepoint_detach(const char *name, void *probe)
+static void detach_first(const struct lm_probe *probes, unsigned int nr)
 {
-	tracepoint_probe_unregister(find(name), probe, NULL);
-	tracepoint_synchronize_unregister();
+	while (nr--) {
+		if (!is_enabled(&probes[nr]))
+			continue;
+		tracepoint_probe_unregister(find(probes[nr].tracepoint), probes[nr].function, NULL);
+		tracepoint_synchronize_unregister();
+	}
+}
+
+int lm_tracepoints_attach(const struct lm_probe *probes)
+{
+	unsigned int nr;
+	int err;
+
+	for (nr = 0; probes[nr].function; nr++) {
+		err = is_enabled(&probes[nr]) ? attach(&probes[nr]) : 0;
+		if (err) {
+			detach_first(probes, nr);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void lm_tracepoints_detach(const struct lm_probe *probes)
+{
+	unsigned int nr = 0;
+
+	while (probes[nr].function)
+		nr++;
+	detach_first(probes, nr);
 }

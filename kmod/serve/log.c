@@ -222,24 +222,18 @@ static int log_thread(void *unused)
 /* Only khungtaskd calls this, and with no lock held, so unlike other probes it may wake a task. */
 static void probe_hang(void *data, struct task_struct *task)
 {
+	check_trace_callback_type_sched_process_hang(probe_hang);
 	kfifo_put(&hung_tids, task->pid);
 	wake_up_process(thread);
 }
-
-static int watch_hung_tasks(bool on)
-{
-	check_trace_callback_type_sched_process_hang(probe_hang);
-	if (on)
-		return lm_tracepoint_attach("sched_process_hang", probe_hang);
-	lm_tracepoint_detach("sched_process_hang", probe_hang);
-	return 0;
-}
-#else
-static int watch_hung_tasks(bool on)
-{
-	return 0;
-}
 #endif
+
+static const struct lm_probe probes[] = {
+#ifdef CONFIG_DETECT_HUNG_TASK
+	{ "sched_process_hang", probe_hang },
+#endif
+	{}
+};
 
 /*
  * The oldest long open wait whose lock is none of the @nr in @locks. Semaphores come last, because
@@ -319,7 +313,7 @@ int lm_log_init(void)
 	err = PTR_ERR_OR_ZERO(thread);
 	if (err)
 		goto free;
-	err = watch_hung_tasks(true);
+	err = lm_tracepoints_attach(probes);
 	if (err)
 		goto stop;
 	atomic_notifier_chain_register(&panic_notifier_list, &panic_notifier);
@@ -335,7 +329,7 @@ free:
 void lm_log_uninit(void)
 {
 	atomic_notifier_chain_unregister(&panic_notifier_list, &panic_notifier);
-	watch_hung_tasks(false);
+	lm_tracepoints_detach(probes);
 	kthread_stop(thread);
 	vfree(chains);
 }

@@ -11,15 +11,17 @@ static void doom(void *data, void *lock, unsigned int flags)
 		WRITE_ONCE(*(int *)data, 0);	/* it is NULL */
 }
 
+static const struct lm_probe probes[] = { { "contention_begin", doom }, {} };
+
 static int __init doom_init(void)
 {
-	return lm_tracepoint_attach("contention_begin", doom);
+	return lm_tracepoints_attach(probes);
 }
 module_init(doom_init);
 
 static void __exit doom_exit(void)
 {
-	lm_tracepoint_detach("contention_begin", doom);
+	lm_tracepoints_detach(probes);
 }
 module_exit(doom_exit);
 
