@@ -30,6 +30,8 @@ struct lm_workload lm_workloads[LM_WORKLOADS];
 static DEFINE_HASHTABLE(by_digest, 8);
 static unsigned int used;
 static u64 last_epoch;
+/* The length of the window in hand, within limits, since storms and readers close windows early. */
+static u64 period;
 
 /* Scratch space for add_to_sum(). */
 static struct sum {
@@ -60,7 +62,7 @@ static u64 add_to_sum(u64 key, u64 time)
 /* From a thousandth of a window in an empty table to two windows in a full one. */
 static u64 entry_threshold(void)
 {
-	return lm_params.window_ns / 1024 << used * 12 / LM_WORKLOADS;
+	return period / 1024 << used * 12 / LM_WORKLOADS;
 }
 
 /* A holder that waited for a CPU or another lock is a victim, and any task can end these waits. */
@@ -166,7 +168,7 @@ static void admit(struct lm_table *table, const struct lm_row *row, u64 now)
 	if (key.account == LOCKMOD_ACCOUNT_SLEPT) {
 		if (!may_stall(key.account, row))
 			return;
-		threshold = max(threshold, lm_params.window_ns / 4);
+		threshold = max(threshold, period / 4);
 	}
 	if (add_to_sum(key.digest, row->stats.time) >= threshold)
 		create(&key, now);
@@ -183,9 +185,13 @@ static void book(struct lm_table *table, const struct lm_row *row)
 	entry = (key.cgroup ? find(&key) : NULL) ?: &lm_workloads[key.account];
 	if (counts_time(row))
 		entry->window_time = lm_add_saturating(entry->window_time, row->stats.time);
-	if (!row->thread || !may_stall(key.account, row))
+	if (!may_stall(key.account, row))
 		return;
-	stalled = add_to_sum(lm_mix(key.digest, row->thread), row->stats.time);
+	/* Of a folded row, only the longest wait is known to be one thread's. */
+	if (row->thread)
+		stalled = add_to_sum(lm_mix(key.digest, row->thread), row->stats.time);
+	else
+		stalled = key.cgroup ? row->stats.max : 0;
 	entry->window_stalled = max(entry->window_stalled, stalled);
 }
 
@@ -197,10 +203,10 @@ static void close_window(struct lm_workload *entry, u64 length, u64 now)
 	if (stalled < length / 100 * percent)
 		stalled = 0;
 	/* Threads that waited side by side may end their waits in different windows. */
-	if (stalled > length) {
+	if (stalled > length)
 		stalled = min(stalled, now - entry->stalled_until);
+	if (stalled > length / 2)
 		entry->stalled_until = now;
-	}
 	if (entry->window_time >= entry_threshold() / 4)
 		entry->active_at = now;
 	entry->time = lm_add_saturating(entry->time, entry->window_time);
@@ -225,6 +231,7 @@ void lm_workloads_add(struct lm_table *table, u64 start, u64 now)
 	struct lm_workload *entry;
 	struct lm_rec *rec;
 
+	period = clamp(now - start, lm_params.window_ns / 10, lm_params.window_ns);
 	memset(sums, 0, sizeof(sums));
 	lm_table_for_each(rec, table)
 		if (lm_rec_row(rec))

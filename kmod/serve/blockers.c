@@ -128,10 +128,10 @@ static bool works_for(struct task_struct *task, unsigned long queue)
 	return has_word(worker_of(task), LM_WORKER_WORDS, queue);
 }
 
-/* A pool starts its next item once none of its workers wants the CPU. */
+/* A CPU's pool starts its next item once none of its workers wants the CPU. An unbound one does not wait. */
 static bool is_due(struct task_struct *task, unsigned long pool)
 {
-	return !lm_task_sleep_state(task) && works_for(task, pool);
+	return !lm_task_sleep_state(task) && READ_ONCE(task->nr_cpus_allowed) == 1 && works_for(task, pool);
 }
 
 /*
