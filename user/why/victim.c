@@ -95,9 +95,12 @@ static enum severity severity_of(const struct victim *victim, struct span span)
 			return flags & RESOURCE_DELIBERATE ? SEVERITY_MAJOR : SEVERITY_HANG;
 	if (victim->edges.max >= LONG_WAIT)
 		return SEVERITY_MAJOR;
-	if (victim->edges.time < NOTABLE_TIME || span_length(&span) < MAJOR_SPAN ||
-	    (edge_is_sleep(heaviest) && !short_sleeps_count(victim)))
+	if (victim->edges.time < NOTABLE_TIME || (edge_is_sleep(heaviest) && !short_sleeps_count(victim)))
 		return SEVERITY_MINOR;
+	/* Waits for a lock in quick succession are as bad as one of their total length. */
+	if (span_length(&span) < MAJOR_SPAN)
+		return edge_is_lock(heaviest) && victim->share * span_length(&span) >= LONG_WAIT ?
+		       SEVERITY_MAJOR : SEVERITY_MINOR;
 	/* Their share is only a lower bound, so it also counts that one was waiting at all times. */
 	if (victim->short_lived && victim->share >= major / 5 && victim->edges.time >= span_length(&span))
 		return SEVERITY_MAJOR;

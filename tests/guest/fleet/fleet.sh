@@ -143,10 +143,10 @@ test_one_pod_starves_another() {
 	assert_eq "$(<"$journal")" ''
 }
 
-# In its first second the cause is only minor, and the verdict is calm.
+# Until each of the three threads has lost half a second, the cause may be only minor.
 is_starved() {
 	lockmod-read why -G "$db_id" --format json 2>/dev/null |
-		jq -e '.causes[0] | .severity == "major" and .culprit.thread.comm == "pg_dump"' >/dev/null
+		jq -e '.causes[0] | .wait_total_ns > 3e9 and .culprit.thread.comm == "pg_dump"' >/dev/null
 }
 
 # A FUSE filesystem whose server never answers.

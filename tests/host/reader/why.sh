@@ -154,6 +154,18 @@ looked() {
 	{ begin '"sleep_min":100000000'; "$@"; snapshot "$3" "${open:-}" "${ended:-}"; end; } >data
 }
 
+# The incident has only just begun, so it spans less than a second.
+test_waits_in_quick_succession_add_up() {
+	local start ended
+
+	ended=$(for start in 1100 1300 1500 1700; do one $start $((start + 180)) holder_time=$((180 * ms)); done)
+	looked window 0 2000 "full time=$((720 * ms)) count=4"
+	assert_eq "$(causes)" 'burst slow_holder backup'
+	ended=$(tail -n 2 <<<"$ended")
+	looked window 0 2000 "full time=$((360 * ms)) count=2"
+	assert_eq "$(json .calm why)" true
+}
+
 test_hang_then_burst_then_background() {
 	local i load
 
