@@ -182,6 +182,19 @@ static void find_held_requests(struct arena *arena, const struct graph *graph, s
 	}
 }
 
+static void blame_disks_server(struct arena *arena, const struct graph *graph, struct path *path,
+			       const struct step *last)
+{
+	struct span span = edge_set_span(&last->edges);
+	const struct known_fact *known = facts_nearest(&graph->facts, last->edge->boot, FACT_SERVER,
+						       path->disk->number, span);
+
+	if (!known || !known->fact.process || known->seen.end < span.start || known->seen.start > span.end)
+		return;
+	path->culprit = probably(arena, last->edge, &known->fact.process->leader, known->fact.process, 1);
+	path->server = path->culprit->tasks.task->comm;
+}
+
 static void find_disk(struct arena *arena, const struct graph *graph, struct path *path,
 		      const struct step *last)
 {
@@ -226,6 +239,8 @@ static void find_disk(struct arena *arena, const struct graph *graph, struct pat
 		path->reason = disk->reason;
 	if (path->reason == REASON_SUSPENDED)
 		path->culprit = who_stopped(arena, graph, last, false);
+	else if (path->reason == REASON_NOT_ANSWERING)
+		blame_disks_server(arena, graph, path, last);
 }
 
 struct edge_set path_enter_loop(struct arena *arena, const struct graph *graph, struct path *path)

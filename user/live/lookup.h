@@ -40,7 +40,8 @@ void lookup_unanswered(FILE *out, uint32_t disk);
 /* The keys of @filesystems are devices. */
 void lookup_mounts(FILE *out, const struct map *filesystems);
 
-/* The processes that the open sleeps wait for. It adds what they serve to @filesystems. */
-void lookup_servers(FILE *out, const struct snapshot *snapshot, struct map *filesystems);
+/* The processes that the open sleeps, or @disks, wait for. It adds what they serve to @filesystems. */
+void lookup_servers(FILE *out, const struct snapshot *snapshot, const struct map *disks,
+		    struct map *filesystems);
 
 #endif

@@ -8,7 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/fanotify.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 #include <linux/kcmp.h>
 
@@ -64,6 +66,16 @@ static uint32_t check_userfaultfd(const struct search *search, uint32_t pid, con
 static char state_of(uint32_t pid)
 {
 	return *lookup_key("State:\t", "/proc/%u/status", pid);
+}
+
+static bool is_stopped(uint32_t pid)
+{
+	return strchr("Tt", state_of(pid) ?: '?');
+}
+
+static bool is_stuck(const struct wait *wait)
+{
+	return is_sleep(wait) && (wait_is_long(wait) || wait->before_load);
 }
 
 static bool is_in_namespace(uint32_t pid, uint32_t namespace)
@@ -163,7 +175,7 @@ static void visit_processes(struct search *search)
 		if (!pid)
 			continue;
 		add_candidate(&search->all, pid);
-		if (strchr("Tt", state_of(pid) ?: '?'))
+		if (is_stopped(pid))
 			add_candidate(&search->stopped, pid);
 	}
 	if (proc)
@@ -189,41 +201,101 @@ static uint32_t busy_connection(void)
 	return nr == 1 && found < 256 ? found : 0;
 }
 
-static void report_server(FILE *out, const struct search *search, uint32_t pid)
+static void report_server(FILE *out, struct fact fact, uint32_t pid)
 {
 	char state[] = { state_of(pid), '\0' };
 
-	lookup_report_process(out, (struct fact){
-		FACT_SERVER, search->filesystem, search->service->file ? 0 : search->waiter->tid,
-		search->service->name, state,
-	}, pid);
+	fact.text = state;
+	lookup_report_process(out, fact, pid);
 }
 
 static void find_server(FILE *out, const struct service *service, const struct task *waiter,
 			struct map *filesystems)
 {
 	struct search search = { service, waiter, service->check == check_fuse ? busy_connection() : 0 };
+	struct fact fact = { FACT_SERVER, search.filesystem, service->file ? 0 : waiter->tid, service->name };
 
 	visit_processes(&search);
 	if (!search.incomplete && search.all.nr == 1)
-		report_server(out, &search, search.all.pids[0]);
+		report_server(out, fact, search.all.pids[0]);
 	else if (!search.incomplete && search.stopped.nr == 1)
-		report_server(out, &search, search.stopped.pids[0]);
+		report_server(out, fact, search.stopped.pids[0]);
 	if (search.filesystem)
 		map_value(filesystems, &search.filesystem, sizeof(search.filesystem), sizeof(uint64_t));
 	free(search.all.pids);
 	free(search.stopped.pids);
 }
 
-void lookup_servers(FILE *out, const struct snapshot *snapshot, struct map *filesystems)
+/* The process at the other end of a local socket, or 0. */
+static uint32_t peer_of(int pidfd, int fd)
 {
+	int copy = syscall(SYS_pidfd_getfd, pidfd, fd, 0);
+	socklen_t size = sizeof(struct ucred);
+	struct ucred peer = {};
+
+	if (copy < 0)
+		return 0;
+	getsockopt(copy, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+	close(copy);
+	return peer.pid;
+}
+
+/*
+ * An NBD device records only the process that connected it, which also has sockets to others,
+ * such as the journal. So a server is named only if it is the one peer that is stopped.
+ */
+static void find_disk_server(FILE *out, uint32_t disk)
+{
+	uint32_t client = atol(lookup_line("/sys/dev/block/%u:%u/pid", major(disk), minor(disk)));
+	int pidfd = client ? syscall(SYS_pidfd_open, client, 0) : -1;
+	struct candidates stopped = {};
+	bool has_device = false;
+	struct dirent *entry;
+	char text[64];
+	DIR *dir;
+
+	if (pidfd < 0)
+		return;
+	snprintf(text, sizeof(text), "/proc/%u/fd", client);
+	dir = opendir(text);
+	while (dir && (entry = readdir(dir))) {
+		uint32_t peer;
+
+		memset(text, 0, sizeof(text));
+		if (readlinkat(dirfd(dir), entry->d_name, text, sizeof(text) - 1) < 0)
+			continue;
+		/* A client may exit once the device is connected, and its pid be reused. */
+		has_device |= !strncmp(text, "/dev/nbd", strlen("/dev/nbd"));
+		peer = strncmp(text, "socket:", strlen("socket:")) ? 0 : peer_of(pidfd, atoi(entry->d_name));
+		if (peer && is_stopped(peer))
+			add_candidate(&stopped, peer);
+	}
+	if (dir)
+		closedir(dir);
+	close(pidfd);
+	if (has_device && stopped.nr == 1)
+		report_server(out, (struct fact){ FACT_SERVER, disk, 0, "nbd" }, stopped.pids[0]);
+	free(stopped.pids);
+}
+
+void lookup_servers(FILE *out, const struct snapshot *snapshot, const struct map *disks,
+		    struct map *filesystems)
+{
+	bool stuck = false;
+
+	for_each_wait(wait, snapshot)
+		stuck |= is_stuck(wait);
+	if (!stuck)
+		return;
+	map_for_each(entry, disks)
+		find_disk_server(out, *(uint32_t *)entry->key);
 	array_for_each(service, services, ARRAY_SIZE(services)) {
 		int left = service->file ? 1 : MAX_SEARCHES;
 
 		for_each_wait(wait, snapshot) {
-			const char *name = is_sleep(wait) ? resource_of_sleep(wait->subject.stack)->service : NULL;
+			const char *name = is_stuck(wait) ? resource_of_sleep(wait->subject.stack)->service : NULL;
 
-			if (!name || strcmp(name, service->name) || !(wait_is_long(wait) || wait->before_load))
+			if (!name || strcmp(name, service->name))
 				continue;
 			find_server(out, service, wait->subject.thread, filesystems);
 			if (!--left)

@@ -87,7 +87,7 @@ static void look_up(FILE *out, void *data)
 		lookup_limits(out, entry->key, &cgroups);
 	lookup_pressure(out, &cgroups);
 	if (job->sees_all_tasks)
-		lookup_servers(out, job->snapshot, &survey->filesystems);
+		lookup_servers(out, job->snapshot, &disks, &survey->filesystems);
 	lookup_mounts(out, &survey->filesystems);
 
 	/* The module has no statistics of a disk that has had no bio since the load. */

@@ -22,7 +22,7 @@ enum fact_kind {
 	FACT_PRESSURE,
 	/*
 	 * Only process can end the sleeps for the service name: that of the task value, or if that
-	 * is 0, all. Its state in ps is text. It serves the filesystem device, if that is known.
+	 * is 0, all. Its state in ps is text. It serves the filesystem or disk device, if that is known.
 	 */
 	FACT_SERVER,
 	/* While tasks lacked a CPU, those with the name of process used value ten-thousandths of all CPU time. */

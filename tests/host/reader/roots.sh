@@ -66,7 +66,7 @@ test_memory_high() {
 }
 
 test_xfs_log() {
-	scene xfs_log 'victim=(mysqld|cron)' reason=not_answering device=nbd0 thread=null
+	scene xfs_log 'victim=(mysqld|cron)' reason=not_answering device=nbd0 thread=blk-server
 }
 
 test_dm_suspended() {
