@@ -28,8 +28,9 @@ test_counters_never_fall() {
 	done
 	assert_eq "$(awk '$2 == "TYPE" { gauge = $4 == "gauge" }
 		/^#/ || gauge { next }
-		$2 < seen[$1] { print $0, "fell from", seen[$1] }
-		{ seen[$1] = $2 }' all)" ''
+		{ value = $NF; $NF = "" }
+		value < seen[$0] { print $0 value, "fell from", seen[$0] }
+		{ seen[$0] = value }' all)" ''
 	assert_match "$(<all)" '^lockmod_caller_waits_total.*caller="lmt_poke",module="lockmod_test"'
 	assert_match "$("$LOCKMOD_READ")" '^Folded:'
 }
