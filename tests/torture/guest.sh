@@ -3,14 +3,17 @@
 # usage: guest.sh SECONDS
 #
 # Makes contention of every sort while disturbing the module in every way. It goes in
-# rounds, each with a fresh load. Every dump must add up, and the runner fails on any
-# complaint in the kernel's log.
+# rounds, each with a fresh load, which take turns at locks and at sleeps. Every dump must add
+# up, and the runner fails on any complaint in the kernel's log.
 
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
 . "$(dirname "$0")/../lib/guest.sh"
 # shellcheck source-path=SCRIPTDIR source=../guest/tracers/lib.sh
 . "$(dirname "$0")/../guest/tracers/lib.sh"
+# shellcheck source-path=SCRIPTDIR source=churn.sh
+. "$(dirname "$0")/churn.sh"
 set -euo pipefail
+cp .build/actor /run/bin
 cd /run
 
 lock_types=(spin_lock spin_lock_irq raw_spin_lock rw_lock rw_lock_irq mutex_lock ww_mutex_lock
@@ -111,26 +114,43 @@ check_that_probes_take_no_lock() {
 	jq -e '.rows == []' own.json >/dev/null || die "a probe waited: $(jq -c .rows own.json)"
 }
 
-round() {
-	local end=$((SECONDS + round_seconds)) parameters
-
-	read -ra parameters <<<"${settings[$1 % ${#settings[@]}]}"
-	[[ ! -w $preempt ]] || echo "${preemption[$1 % 2]}" >$preempt
-	touch round
+# Both take the module's parameters.
+disturb_locks() {
 	repeat torture_the_next_type
 	repeat storm 2
 	repeat stress-ng -t 4 --temp-path /run --sigpipe 1 --fork 1 --sock 1
 	repeat stress-ng -t 4 --temp-path /run --vm 1 --vm-bytes 90% --vm-populate --oomable
 	repeat contend_from_a_module_that_goes
-	insmod "$LOCKMOD_KO/lockmod.ko" "${parameters[@]}" || die "the load failed"
-	repeat toggle_a_cpu
-	repeat abuse_a_reader
+	insmod "$LOCKMOD_KO/lockmod.ko" "$@" || die "the load failed"
 	repeat trace_with_other_tracers
 	repeat hold_under_frames_without_orc_data
 	repeat perf stat -a -e lock:contention_begin -e lock:contention_end sleep 1
+}
 
-	while ((SECONDS < end)); do
-		check
+disturb_sleeps() {
+	local each
+
+	rm -f "${churns[@]}"
+	for each in "${churns[@]}"; do
+		repeat churn "$each"
+	done
+	insmod "$LOCKMOD_KO/lockmod.ko" "$@" || die "the load failed"
+	storm 0.5 >/dev/null
+}
+
+round() {
+	local end=$((SECONDS + round_seconds)) kinds=(locks sleeps) kind parameters
+
+	kind=${kinds[$1 % 2]}
+	read -ra parameters <<<"${settings[$1 % ${#settings[@]}]}"
+	[[ ! -w $preempt ]] || echo "${preemption[$1 / 2 % 2]}" >$preempt
+	touch round
+	"disturb_$kind" "${parameters[@]}"
+	repeat toggle_a_cpu
+	repeat abuse_a_reader
+
+	until check && ((SECONDS >= end)) && { [[ $kind == locks ]] || all_have_churned; }; do
+		((SECONDS < end + 600)) || die "something never came and went:" "$(ls /run/churn_*)"
 	done
 	rm round
 	check_that_probes_take_no_lock
@@ -140,15 +160,16 @@ round() {
 		sleep 0.2
 	done
 	wait
-	echo "# $SECONDS s: round $1, $(jq .counters.seen dump.json) events"
+	echo "# $SECONDS s: round $1, of $kind, $(jq .counters.seen dump.json) events"
 }
 
 echo 1..1
 [[ ! -e /proc/self/fail-nth ]] || faults_test >faults.log || die "$(<faults.log)"
 [[ ! -e $LOCKMOD_KO/lockmod_frames.ko ]] || insmod "$LOCKMOD_KO/lockmod_frames.ko"
+prepare_churns
 SECONDS=0
 touch tortured
-for ((n = 0; SECONDS < $1; n++)); do
+for ((n = 0; SECONDS < $1 || n < 2; n++)); do
 	round $n
 done
 if [[ -e /sys/kernel/debug/kmemleak ]]; then

@@ -40,6 +40,11 @@ teardown() {
 	for step in "${undo[@]}"; do eval "$step"; done
 }
 
+cannot_stage() {
+	echo "expected: on this kernel $1" >"$LOCKMOD_OUT/$scene.skipped"
+	skip "$(<"$LOCKMOD_OUT/$scene.skipped")"
+}
+
 later() {
 	undo=("$*" "${undo[@]}")
 }
@@ -165,6 +170,7 @@ throttle_in_handle() {
 
 # The cpu.max of /tenant stops batch inside a journal handle, so nobody can start another.
 test_handle() {
+	! grep -qw throttle_cfs_rq_work /proc/kallsyms || cannot_stage 'cpu.max throttles only on the way to user space'
 	ext4 /dev/ram0 nodelalloc
 	mkdir fs/spool
 	start etcd 1 10 append fs/wal 512 sync
@@ -306,10 +312,7 @@ test_pidns() {
 
 # A cgroup of version 1 was left frozen.
 test_freezer() {
-	if ! mount -t cgroup -o freezer none top; then
-		echo 'expected: this kernel has no freezer of version 1' >"$LOCKMOD_OUT/freezer.skipped"
-		skip "$(<"$LOCKMOD_OUT/freezer.skipped")"
-	fi
+	mount -t cgroup -o freezer none top || cannot_stage 'there is no freezer of version 1'
 	mkdir top/pod
 	later 'rmdir top/pod; umount top'
 	start runc-init 1 0 idle
