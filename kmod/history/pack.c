@@ -50,6 +50,7 @@ static void pack_rows(struct lm_writer *writer, struct lm_table *table)
 	lm_table_for_each(rec, table) {
 		/* The walk reaches a part before any row that refers to it. */
 		rec->packed = 0;
+		WARN_ON_ONCE(rec->size % sizeof(u64));
 		if (!lm_rec_row(rec))
 			continue;
 		row = *lm_rec_row(rec);

@@ -94,9 +94,13 @@ struct lm_object {
 	u32 fs_dev;
 	u8 class;		/* its line in lockmod_classes.h, or an enum lm_object_class */
 	bool frozen;
-	char fs_type[22], device[32];
+	char fs_type[26], device[32];
 	char text[LM_OBJECT_TEXT];	/* a path, or the name of a process or of a cgroup */
 };
+
+/* A record of any other size would misalign the rows after it, to which CPUs add atomically. */
+static_assert(offsetof(struct lm_process, cgroup) % sizeof(u64) == 0);
+static_assert(offsetof(struct lm_object, text) % sizeof(u64) == 0);
 
 /* Who waits, where, and behind whom at first: the parts of a row that are not about its lock. */
 struct lm_context {

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <linux/const.h>
 #include <linux/types.h>
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -70,6 +71,7 @@ typedef u64 atomic64_t;
 
 #define DEFINE_RT_MUTEX(name)		extern struct rt_mutex name
 #define lockdep_assert_held(...)	((void)0)
+#define WARN_ON_ONCE(condition)		assert(!(condition))
 #define cond_resched()			((void)0)
 
 struct list_head {
