@@ -146,14 +146,22 @@ u64 lm_rule_name(unsigned long ip, u64 rule)
 }
 
 /*
- * Probe context. @ips come from the kernel's unwinder. So the trampolines that tracers
- * put in place of return addresses never get a rule, and always stop a cached walk.
+ * Probe context. @ips come from the kernel's unwinder. The trampolines that tracers put in
+ * place of return addresses must never get a rule, so that they always stop a cached walk.
  */
 void lm_rules_learn(const unsigned long *ips, unsigned int nr)
 {
-	for (; nr--; ips++)
-		if (!lm_rule_find(*ips))
-			keep(*ips, find_rule(*ips));
+	u64 rule;
+
+	for (; nr--; ips++) {
+		if (lm_rule_find(*ips))
+			continue;
+		rule = find_rule(*ips);
+		/* The graph tracer's own return path has it as a frame. */
+		if (FIELD_GET(LM_RULE_KIND, rule) != LM_RULE_UNUSABLE ||
+		    lm_function_role(*ips) != LM_ROLE_TRAMPOLINE)
+			keep(*ips, rule);
+	}
 }
 
 /*

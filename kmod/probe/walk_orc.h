@@ -100,7 +100,8 @@ static __always_inline enum step step_uncached(struct walk *w)
 	if (!recover_bp(w))
 		return STEP_FAILED;
 	frame = (struct lm_frame){ w->ip, w->sp, w->bp };
-	if (!lm_frame_step(&frame, w->top))
+	/* That step may be a guess, and only the kernel's unwinder can tell whether it found code. */
+	if (!lm_frame_step(&frame, w->top) || !lm_rule_find(frame.ip))
 		return STEP_FAILED;
 	w->ip = frame.ip;
 	w->sp = frame.sp;

@@ -178,9 +178,11 @@ struct lm_wait *lm_waits_next_of(struct task_struct *task, unsigned int *cursor)
 
 static inline bool lm_waits_has(struct task_struct *task)
 {
+	const struct lm_slot *home = &lm_waits.slots[lm_waits_home(task)];
 	unsigned int cursor = 0;
 
-	return lm_waits_next_of(task, &cursor);
+	return READ_ONCE(home->task) == task ||
+	       (unlikely(atomic_read(&home->displaced)) && lm_waits_next_of(task, &cursor));
 }
 
 int lm_waits_init(void);
