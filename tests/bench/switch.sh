@@ -6,12 +6,12 @@
 . "$(dirname "$0")/../lib/guest.sh"
 set -euo pipefail
 
-# each COUNT COMMAND...: the instructions that COMMAND takes, divided by COUNT.
+# each COUNT COMMAND...: the instructions that COMMAND takes, divided by COUNT. That is its own time,
+# since the clock also runs while the kernel makes it pause.
 each() {
-	local start=${EPOCHREALTIME/./}
+	local TIMEFORMAT='%3U %3S'
 
-	"${@:2}" >/dev/null
-	echo $(((${EPOCHREALTIME/./} - start) * 1000 / $1))
+	{ time "${@:2}" >/dev/null; } 2>&1 | awk -v count="$1" '{ printf "%.0f\n", ($1 + $2) * 1e9 / count }'
 }
 
 # A byte goes to another process and back: two wake-ups and two switches.
@@ -22,8 +22,8 @@ pipe() {
 # The same in uninterruptible sleep, with nothing else to do: it never leaves the kernel.
 rally() (
 	chrt -f -p 1 "$BASHPID"
-	lmt rally rounds=10000 &
-	lmt rally rounds=10000 first=1
+	lmt rally rounds=50000 &
+	lmt rally rounds=50000 first=1
 	wait
 )
 
@@ -36,20 +36,12 @@ read_directly() {
 	kill $!
 }
 
-# The writer's own time, since the clock also runs while the kernel makes it pause.
-write_buffered() {
-	local TIMEFORMAT='%3U %3S'
-
-	{ time dd if=/dev/zero of=/mnt/file bs=4k count=25000 status=none; } 2>&1 |
-		awk '{ printf "%.0f\n", ($1 + $2) * 1e9 / 25000 }'
-}
-
 measure() {
 	pipe
-	each 10000 rally
+	each 50000 rally
 	read_directly /dev/nullb0
 	read_directly /mnt/data
-	write_buffered
+	each 25000 dd if=/dev/zero of=/mnt/file bs=4k count=25000 status=none
 	rm /mnt/file
 	sync -f /mnt
 }

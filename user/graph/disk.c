@@ -13,6 +13,8 @@
 #define SLOWER		4
 /* No disk that is well takes so long on average. */
 #define SLOW_REQUEST	(40 * NSEC_PER_MSEC)
+/* A queue that is no deeper on average makes no disk slow that is well. */
+#define SHALLOW_QUEUE	4
 #define MAX_STACK	16
 
 /* One disk during some waits. */
@@ -53,6 +55,22 @@ static struct stack_of_disks stack_of(const struct scope *scope, bool above)
 		}
 	}
 	return stack;
+}
+
+/* Whether @number is another of the disks that those in @above lie on. */
+static bool lies_beside(const struct scope *scope, const struct stack_of_disks *above, uint32_t number)
+{
+	for_each_known(known, &scope->graph->facts)
+		if (known->fact.kind == FACT_STACKED && known->boot == scope->boot && known->fact.value == number &&
+		    known->fact.device != scope->number && stack_has(above, known->fact.device))
+			return !stack_has(above, number);
+	return false;
+}
+
+/* Whether the window of @edge is so much longer than the waits that it says nothing about them. */
+static bool is_too_long(const struct scope *scope, const struct edge *edge)
+{
+	return span_length(edge) > max_u64(5 * NSEC_PER_SEC, 10 * span_length(&scope->span));
 }
 
 static struct scope scope_of(struct arena *arena, const struct graph *graph, const struct edge_set *edges,
@@ -97,7 +115,8 @@ static const char *cgroup_of_bios(const struct edge *edge)
 
 /*
  * For each program in @cgroup, the bytes that it left for others to submit during @span: those
- * that it made dirty, or gave to a disk further up, less those that it submitted itself.
+ * that it made dirty, or gave to a disk further up, less those that it submitted itself
+ * to this disk or to one beside it.
  */
 static struct edge_set left_to_proxies(const struct scope *scope, const char *cgroup, struct span span)
 {
@@ -107,8 +126,9 @@ static struct edge_set left_to_proxies(const struct scope *scope, const char *cg
 
 	for_each_edge(edge, &scope->graph->of_disks)
 		if (edge->boot == scope->boot && edge->subject.process && !is_proxy(edge) &&
-		    (!scope->number || stack_has(&above, edge->subject.disk)) && edge_part_within(edge, span) &&
-		    cgroup_is_within(edge->subject.process->cgroup, cgroup))
+		    edge_part_within(edge, span) && cgroup_is_within(edge->subject.process->cgroup, cgroup) &&
+		    (!scope->number || stack_has(&above, edge->subject.disk) ||
+		     (edge->kind != &disk_dirtied && lies_beside(scope, &above, edge->subject.disk))))
 			edge_set_add(scope->arena, &all, edge);
 	programs = edge_set_split(scope->arena, &all, by_blocker);
 	for_each_set(program, &programs) {
@@ -121,8 +141,11 @@ static struct edge_set left_to_proxies(const struct scope *scope, const char *cg
 			if (edge->kind == &disk_dirtied) {
 				dirtied += bytes;
 				sample = edge;
+			} else if (edge->subject.disk == scope->number ||
+				   (scope->number && !stack_has(&above, edge->subject.disk))) {
+				here += bytes;
 			} else {
-				*(edge->subject.disk == scope->number ? &here : &further_up) += bytes;
+				further_up += bytes;
 			}
 		}
 		edge_set_add_part(scope->arena, &left, sample, (dirtied > further_up ? dirtied : further_up) - here);
@@ -192,10 +215,10 @@ static void add_intake(struct intake *intake, const struct scope *scope, const s
 
 /*
  * Whether the disk was usually quick at other times with about as much of a load, and as much from
- * @program. Pages that were only made dirty prove nothing, and nor does the last second before the
- * waits, in which the queue was filling.
+ * @program. If its queue is @shallow now, a much greater load from anybody will do. Pages that were only
+ * made dirty prove nothing, and nor does the last second before the waits, in which the queue was filling.
  */
-static bool was_faster(const struct scope *scope, uint64_t program, uint64_t latency)
+static bool was_faster(const struct scope *scope, uint64_t program, uint64_t latency, bool shallow)
 {
 	struct stack_of_disks above = stack_of(scope, true);
 	scoped_map by_window = {};
@@ -215,7 +238,8 @@ static bool was_faster(const struct scope *scope, uint64_t program, uint64_t lat
 
 		if (edge->boot != scope->boot || edge->kind != &disk_statistics || !then || !edge->count ||
 		    edge->subject.disk != scope->number || edge_part_within(edge, trouble) ||
-		    then->all < enough * now.all || then->program < enough * now.program)
+		    then->all < enough * now.all ||
+		    (then->program < enough * now.program && !(shallow && then->all >= SLOWER * enough * now.all)))
 			continue;
 		if (edge->time / edge->count <= latency / SLOWER)
 			quick = add_sat(quick, span_length(edge));
@@ -232,7 +256,7 @@ static bool ran_out_of_room(const struct scope *scope)
 
 	for_each_edge(edge, &scope->graph->all)
 		if ((edge->kind->flags & RESOURCE_QUEUE) && edge->boot == scope->boot &&
-		    edge->subject.disk == scope->number && edge->measure == EDGE_TOTAL)
+		    edge->subject.disk == scope->number && edge->measure == EDGE_TOTAL && !is_too_long(scope, edge))
 			time += edge->time * edge_part_within(edge, scope->span);
 	return time && time >= span_length(&scope->span) / 10;
 }
@@ -260,10 +284,12 @@ static struct disk examine(const struct scope *scope, uint64_t longest)
 
 		if (edge->kind != &disk_statistics || edge->boot != scope->boot || edge->subject.disk != scope->number)
 			continue;
-		requests += part * edge->count;
-		latencies += part * edge->time;
 		/* A long window may have had no other trouble. */
 		unanswered += part ? min_u64(edge->unanswered, span_length(&scope->span)) : 0;
+		if (is_too_long(scope, edge))
+			continue;
+		requests += part * edge->count;
+		latencies += part * edge->time;
 	}
 	disk.latency = requests && latencies / requests < (double)UINT64_MAX ? latencies / requests : 0;
 	slower = disk.floor && disk.latency >= SLOW_SLEEP / SLOWER &&
@@ -277,7 +303,8 @@ static struct disk examine(const struct scope *scope, uint64_t longest)
 		disk.unanswered = unanswered;
 	} else if (ran_out_of_room(scope) || (slower && latencies >= span_length(&scope->span))) {
 		disk.load = main_load(scope);
-		disk.was_faster = disk.load && was_faster(scope, disk.load->edge->blocker, disk.latency);
+		disk.was_faster = disk.load && was_faster(scope, disk.load->edge->blocker, disk.latency,
+							  latencies < SHALLOW_QUEUE * span_length(&scope->span));
 		disk.reason = disk.was_faster ? REASON_SLOW_DEVICE : REASON_SATURATED;
 	} else if (slower || disk.latency >= SLOW_REQUEST) {
 		disk.reason = REASON_SLOW_DEVICE;
@@ -362,16 +389,24 @@ uint32_t disk_of(struct arena *arena, const struct graph *graph, const struct ed
 	return time == used.time ? scope.number : 0;
 }
 
-const struct blocker *disk_dirtier(struct arena *arena, const struct graph *graph,
-				   const struct edge_set *edges, uint32_t number)
+static const struct blocker *main_dirtier(const struct scope *scope)
 {
-	struct scope scope = scope_of(arena, graph, edges, number);
-	struct edge_set left = left_to_proxies(&scope, NULL, with_dirty_lifetime(scope.span)), dirtied = {};
+	struct edge_set left = left_to_proxies(scope, NULL, with_dirty_lifetime(scope->span)), dirtied = {};
 
 	for_each_edge(edge, &left)
 		if (edge->kind == &disk_dirtied)
-			edge_set_add(arena, &dirtied, edge);
-	return majority(arena, &dirtied);
+			edge_set_add(scope->arena, &dirtied, edge);
+	return majority(scope->arena, &dirtied);
+}
+
+/* The limit counts the pages of every disk, and of filesystems that have none. */
+const struct blocker *disk_dirtier(struct arena *arena, const struct graph *graph,
+				   const struct edge_set *edges, uint32_t number)
+{
+	struct scope disk = scope_of(arena, graph, edges, number), machine = scope_of(arena, graph, edges, 0);
+	const struct blocker *here = main_dirtier(&disk), *anywhere = main_dirtier(&machine);
+
+	return here && anywhere && here->edge->blocker == anywhere->edge->blocker ? here : NULL;
 }
 
 /* A page's I/O is charged to the page's cgroup, and any other to that of the task. */

@@ -68,7 +68,7 @@ static const struct blocker *who_stopped(struct arena *arena, const struct graph
 		if (object && object->device && stopped && stopped->device) {
 			if (!strcmp(object->device, stopped->device) && (!named || edge->end > named->end))
 				named = edge;
-		} else if (edge->end + SHORTLY_BEFORE >= span.start) {
+		} else if (edge->end + SHORTLY_BEFORE >= span.start && !edge_is_coarse(edge)) {
 			several |= last && last->waiter != edge->waiter;
 			last = last && last->end > edge->end ? last : edge;
 		}
@@ -117,26 +117,39 @@ static void find_holders_limit(struct arena *arena, const struct graph *graph, s
 		path->limit = limit_of(graph, last, over.heaviest->holder_errand.limit, culprit->tasks.process);
 }
 
+/* The limit on memory that the waiters' cgroup has reached. It has no setting if there is none. */
+static struct limit memory_limit(const struct graph *graph, const struct step *step)
+{
+	struct limit limit = limit_of(graph, step, "memory.high", step->waiters.process);
+
+	return limit.setting ? limit : limit_of(graph, step, "memory.max", step->waiters.process);
+}
+
 /* Tasks that read back what their cgroup has just had to drop. */
 static struct limit thrashing(const struct graph *graph, const struct step *step)
 {
-	static const char *const names[] = { "memory.high", "memory.max" };
 	const struct process *process = step->waiters.process;
 	struct span span = edge_set_span(&step->edges);
+	struct limit limit = memory_limit(graph, step);
 
-	for_each_known(known, &graph->facts) {
-		if (known->fact.kind != FACT_PRESSURE || known->boot != step->edge->boot || !process ||
-		    !known->fact.cgroup || strcmp(known->fact.name, "memory") || !fact_holds(known, span) ||
-		    !cgroup_is_within(process->cgroup, known->fact.cgroup))
-			continue;
-		array_for_each(name, names, ARRAY_SIZE(names)) {
-			struct limit limit = limit_of(graph, step, *name, process);
-
-			if (limit.setting)
-				return limit;
-		}
-	}
+	for_each_known(known, &graph->facts)
+		if (known->fact.kind == FACT_PRESSURE && known->boot == step->edge->boot && process &&
+		    limit.setting && known->fact.cgroup && !strcmp(known->fact.name, "memory") &&
+		    fact_holds(known, span) && cgroup_is_within(process->cgroup, known->fact.cgroup))
+			return limit;
 	return (struct limit){};
+}
+
+/* A cgroup with a memory limit also has a dirty limit of its own, on which outsiders have no effect. */
+static const struct blocker *who_dirtied(struct arena *arena, const struct graph *graph,
+					 const struct step *step, uint32_t disk)
+{
+	const struct blocker *dirtier = disk_dirtier(arena, graph, &step->edges, disk);
+	struct limit limit = memory_limit(graph, step);
+
+	if (dirtier && limit.setting && !cgroup_is_within(dirtier->tasks.process->cgroup, limit.cgroup))
+		return NULL;
+	return dirtier;
 }
 
 /* Nobody is the culprit of its own waits, and a kernel thread's load is that of others. */
@@ -214,7 +227,7 @@ static void find_disk(struct arena *arena, const struct graph *graph, struct pat
 		path->limit = disk_throttle(arena, graph, &last->edges, disk);
 	if (!path->limit.name && !stopped && last->edge->kind->limit) {
 		path->limit.name = last->edge->kind->limit;
-		blame_source(path, disk_dirtier(arena, graph, &last->edges, number));
+		blame_source(path, who_dirtied(arena, graph, last, number));
 	} else if (!path->limit.name && !stopped) {
 		path->limit = thrashing(graph, last);
 	} else if (!stopped && holder &&

@@ -70,6 +70,11 @@ const char *lookup_key(const char *key, const char *format, ...)
 	return line;
 }
 
+bool lookup_is_stopped(uint32_t pid)
+{
+	return strchr("Tt", *lookup_key("State:\t", "/proc/%u/status", pid) ?: '?');
+}
+
 void lookup_report_process(FILE *out, struct fact fact, uint32_t pid)
 {
 	struct process process = { .leader = { pid, pid } };

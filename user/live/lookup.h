@@ -28,6 +28,9 @@ __printf(1, 2) const char *lookup_line(const char *format, ...);
 /* What follows @key in the first line that begins with it, or "". Likewise. */
 __printf(2, 3) const char *lookup_key(const char *key, const char *format, ...);
 
+/* By a signal or a debugger. */
+bool lookup_is_stopped(uint32_t pid);
+
 /* These leave out the cgroups and disks that are in @done, and add the others to it. */
 void lookup_pressure(FILE *out, struct map *done);
 void lookup_limits(FILE *out, const char *cgroup, struct map *done);
@@ -43,5 +46,6 @@ void lookup_mounts(FILE *out, const struct map *filesystems);
 /* The processes that the open sleeps, or @disks, wait for. It adds what they serve to @filesystems. */
 void lookup_servers(FILE *out, const struct snapshot *snapshot, const struct map *disks,
 		    struct map *filesystems);
+void lookup_nbd_server(FILE *out, uint32_t disk);
 
 #endif

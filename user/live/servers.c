@@ -5,12 +5,11 @@
  */
 #include <dirent.h>
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/fanotify.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 #include <linux/kcmp.h>
 
@@ -66,11 +65,6 @@ static uint32_t check_userfaultfd(const struct search *search, uint32_t pid, con
 static char state_of(uint32_t pid)
 {
 	return *lookup_key("State:\t", "/proc/%u/status", pid);
-}
-
-static bool is_stopped(uint32_t pid)
-{
-	return strchr("Tt", state_of(pid) ?: '?');
 }
 
 static bool is_stuck(const struct wait *wait)
@@ -175,7 +169,7 @@ static void visit_processes(struct search *search)
 		if (!pid)
 			continue;
 		add_candidate(&search->all, pid);
-		if (is_stopped(pid))
+		if (lookup_is_stopped(pid))
 			add_candidate(&search->stopped, pid);
 	}
 	if (proc)
@@ -201,6 +195,17 @@ static uint32_t busy_connection(void)
 	return nr == 1 && found < 256 ? found : 0;
 }
 
+/* Its tasks sleep as those of any FUSE filesystem do, but its server is on the host. */
+static bool has_virtiofs(void)
+{
+	glob_t found;
+
+	if (glob("/sys/bus/virtio/drivers/virtiofs/virtio*", 0, NULL, &found))
+		return false;
+	globfree(&found);
+	return true;
+}
+
 static void report_server(FILE *out, struct fact fact, uint32_t pid)
 {
 	char state[] = { state_of(pid), '\0' };
@@ -216,7 +221,7 @@ static void find_server(FILE *out, const struct service *service, const struct t
 	struct fact fact = { FACT_SERVER, search.filesystem, service->file ? 0 : waiter->tid, service->name };
 
 	visit_processes(&search);
-	if (!search.incomplete && search.all.nr == 1)
+	if (!search.incomplete && search.all.nr == 1 && !(service->check == check_fuse && has_virtiofs()))
 		report_server(out, fact, search.all.pids[0]);
 	else if (!search.incomplete && search.stopped.nr == 1)
 		report_server(out, fact, search.stopped.pids[0]);
@@ -224,58 +229,6 @@ static void find_server(FILE *out, const struct service *service, const struct t
 		map_value(filesystems, &search.filesystem, sizeof(search.filesystem), sizeof(uint64_t));
 	free(search.all.pids);
 	free(search.stopped.pids);
-}
-
-/* The process at the other end of a local socket, or 0. */
-static uint32_t peer_of(int pidfd, int fd)
-{
-	int copy = syscall(SYS_pidfd_getfd, pidfd, fd, 0);
-	socklen_t size = sizeof(struct ucred);
-	struct ucred peer = {};
-
-	if (copy < 0)
-		return 0;
-	getsockopt(copy, SOL_SOCKET, SO_PEERCRED, &peer, &size);
-	close(copy);
-	return peer.pid;
-}
-
-/*
- * An NBD device records only the process that connected it, which also has sockets to others,
- * such as the journal. So a server is named only if it is the one peer that is stopped.
- */
-static void find_disk_server(FILE *out, uint32_t disk)
-{
-	uint32_t client = atol(lookup_line("/sys/dev/block/%u:%u/pid", major(disk), minor(disk)));
-	int pidfd = client ? syscall(SYS_pidfd_open, client, 0) : -1;
-	struct candidates stopped = {};
-	bool has_device = false;
-	struct dirent *entry;
-	char text[64];
-	DIR *dir;
-
-	if (pidfd < 0)
-		return;
-	snprintf(text, sizeof(text), "/proc/%u/fd", client);
-	dir = opendir(text);
-	while (dir && (entry = readdir(dir))) {
-		uint32_t peer;
-
-		memset(text, 0, sizeof(text));
-		if (readlinkat(dirfd(dir), entry->d_name, text, sizeof(text) - 1) < 0)
-			continue;
-		/* A client may exit once the device is connected, and its pid be reused. */
-		has_device |= !strncmp(text, "/dev/nbd", strlen("/dev/nbd"));
-		peer = strncmp(text, "socket:", strlen("socket:")) ? 0 : peer_of(pidfd, atoi(entry->d_name));
-		if (peer && is_stopped(peer))
-			add_candidate(&stopped, peer);
-	}
-	if (dir)
-		closedir(dir);
-	close(pidfd);
-	if (has_device && stopped.nr == 1)
-		report_server(out, (struct fact){ FACT_SERVER, disk, 0, "nbd" }, stopped.pids[0]);
-	free(stopped.pids);
 }
 
 void lookup_servers(FILE *out, const struct snapshot *snapshot, const struct map *disks,
@@ -288,7 +241,7 @@ void lookup_servers(FILE *out, const struct snapshot *snapshot, const struct map
 	if (!stuck)
 		return;
 	map_for_each(entry, disks)
-		find_disk_server(out, *(uint32_t *)entry->key);
+		lookup_nbd_server(out, *(uint32_t *)entry->key);
 	array_for_each(service, services, ARRAY_SIZE(services)) {
 		int left = service->file ? 1 : MAX_SEARCHES;
 

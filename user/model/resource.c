@@ -71,7 +71,7 @@ static const struct resource_kind sleeps[] = {
 	  FUNCTIONS("rpc_wait_bit_killable", "nfs_wait_bit_killable"), .service = "nfs" },
 	{ "an SMB server", RESOURCE_EVENT, FUNCTIONS("wait_for_response"), MATCH_CALLER, "smb" },
 	{ "a 9P server", RESOURCE_EVENT, FUNCTIONS("p9_client_rpc", "p9_virtio_zc_request"), MATCH_CALLER, "9p" },
-	{ "memory", RESOURCE_OWN | RESOURCE_EVENT,
+	{ "memory", RESOURCE_OWN | RESOURCE_EVENT | RESOURCE_MEMORY,
 	  FUNCTIONS("reclaim_throttle", "throttle_direct_reclaim", "mempool_alloc*",
 		    "mem_cgroup_handle_over_high", "__mem_cgroup_handle_over_high"), MATCH_CALLER },
 	{ "readers of a percpu rwsem", 0, FUNCTIONS("percpu_down_write"), MATCH_CALLER },

@@ -26,6 +26,8 @@ enum resource_flag {
 	/* It is for the disk that the task writes to; or for the one that the flusher does. */
 	RESOURCE_WRITES		= BIT(8),
 	RESOURCE_FLUSHER	= BIT(9),
+	/* A task waits for it only when memory is short. */
+	RESOURCE_MEMORY		= BIT(10),
 };
 
 struct resource_kind {

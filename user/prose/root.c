@@ -71,7 +71,7 @@ static const char *disk_clause(struct arena *arena, const struct path *path, boo
 				    path->culprit && !culprit_is_in_path(path) ? ", probably by " : "",
 				    path->culprit && !culprit_is_in_path(path) ? blocker_name(arena, path->culprit) : "");
 	case REASON_NOT_ANSWERING:
-		if (path->server)
+		if (path->reason == REASON_NOT_ANSWERING && path->server && path->culprit)
 			return arena_printf(arena, "%s %s not answering, probably because its server, %s, %s stopped",
 					    name, is, blocker_name(arena, path->culprit), is);
 		return arena_printf(arena, "%s %s not answering: it completed none of its requests%s%s", name, is,

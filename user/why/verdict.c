@@ -14,6 +14,9 @@
 #define STALE_SNAPSHOT	NSEC_PER_MINUTE
 /* About as many as anybody reads. */
 #define FIRST_CAUSES	10
+/* A sleep for a disk that is well takes a few of its requests, or a commit of the journal. */
+#define REQUESTS_IN_SLEEP	20
+#define BRISK_SLEEP		(50 * NSEC_PER_MSEC)
 
 enum tier { TIER_MINOR, TIER_OLD, TIER_OLD_HANG, TIER_RECENT, TIER_HANG, TIER_ALARM };
 
@@ -241,18 +244,47 @@ static void set_times(struct cause *cause)
 	}
 }
 
-static void judge_sleeps(struct why *why, struct cause *cause)
+/* Whether the disk did as well as it ever does, and that accounts for the victim's sleeps. */
+static bool is_usual_io(const struct cause *cause)
 {
 	const struct path *path = &cause->path;
+	const struct step *last = path->steps[path->nr - 1];
 
+	return edge_is_sleep(path->steps[0]->edge) && path->disk && path->disk->latency && !path->reason &&
+	       cause->victim.edges.max < LONG_WAIT && last->edges.max < LONG_WAIT &&
+	       last->edges.time / (last->count ?: 1) < max_u64(BRISK_SLEEP, REQUESTS_IN_SLEEP * path->disk->latency);
+}
+
+static void judge_sleeps(struct why *why, struct cause *cause)
+{
 	cause->place = place_of(&why->arena, why->graph, &cause->victim.edges);
 	/* The tasks that are stuck may be only those that load the disk. */
 	if (!cause_is_open(cause) && !cause->nr_other_hosts)
 		cause->severity = min_u64(cause->severity, SEVERITY_MAJOR);
-	/* The disk did as well as it ever does. */
-	if (path->disk && path->disk->latency && !path->reason && cause->victim.edges.max < LONG_WAIT &&
-	    path->steps[path->nr - 1]->edges.max < LONG_WAIT)
+	if (is_usual_io(cause))
 		cause->severity = SEVERITY_MINOR;
+}
+
+/* Makes @victim that of the cause, and walks from it. Returns the episode that the walk started in. */
+static const struct episode *walk_from(struct why *why, struct cause *cause, const struct member *first,
+				       struct victim victim, struct edge_set *start)
+{
+	const struct episode *lead = choose_lead(&why->arena, first, &victim);
+
+	cause->victim = victim;
+	*start = walk_start(&why->arena, lead, &victim);
+	cause->path = graph_walk(&why->arena, why->graph, start);
+	return lead;
+}
+
+static struct victim victim_of_long_waits(struct why *why, const struct edge_set *edges, uint64_t culprit)
+{
+	struct edge_set long_waits = {};
+
+	for_each_edge(edge, edges)
+		if (edge->max >= LONG_WAIT)
+			edge_set_add(&why->arena, &long_waits, edge);
+	return victim_find(&why->arena, why->graph, &long_waits, culprit);
 }
 
 static void build_cause(struct why *why, struct cause *cause, const struct member *first)
@@ -272,14 +304,17 @@ static void build_cause(struct why *why, struct cause *cause, const struct membe
 			edge_set_add_all(arena, &edges, &member->episode->edges);
 	}
 	cause->time = edges.time;
-	cause->victim = victim_find(arena, why->graph, &edges, culprit);
+	cause->nr_tasks = edge_set_tasks(&edges, ROLE_WAITER).nr_tasks;
+	lead = walk_from(why, cause, first, victim_find(arena, why->graph, &edges, culprit), &start);
+	/* A busy program's usual I/O must not hide another's stall on the same disk. */
+	if (edges.max >= LONG_WAIT && is_usual_io(cause)) {
+		struct victim stalled = victim_of_long_waits(why, &edges, culprit);
+
+		if (stalled.severity)
+			lead = walk_from(why, cause, first, stalled, &start);
+	}
 	cause->severity = max_u64(cause->severity, cause->victim.severity);
 	set_times(cause);
-	cause->nr_tasks = edge_set_tasks(&edges, ROLE_WAITER).nr_tasks;
-
-	lead = choose_lead(arena, first, &cause->victim);
-	start = walk_start(arena, lead, &cause->victim);
-	cause->path = graph_walk(arena, why->graph, &start);
 	cause->kind = kind_of(lead, start.heaviest);
 	if (cause_is_open(cause))
 		cause->victim = victim_find(arena, why->graph, &start, culprit);

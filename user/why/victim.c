@@ -74,7 +74,7 @@ static bool short_sleeps_count(const struct victim *victim)
 {
 	const struct edge *edge = victim->edges.heaviest;
 
-	if (victim->kernel || (edge->kind->flags & RESOURCE_STORAGE) || edge_limit(edge))
+	if (victim->kernel || (edge->kind->flags & (RESOURCE_STORAGE | RESOURCE_MEMORY)) || edge_limit(edge))
 		return !victim->kernel;
 	/* Unlike a disk, a server has no best latency by which to judge it. */
 	return (edge->subject.holder.task || edge->kind->service) && edge->time / (edge->count ?: 1) >= SLOW_ANSWER;

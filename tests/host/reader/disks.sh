@@ -18,17 +18,19 @@ db='process=1 thread=1' backup='process=3 thread=4'
 by_flusher='process=4 stack=3' by_throttle='process=4 stack=4 lock=2'
 
 # The stacks: 1 waits for a page in read(), and 2 for room in the queue. 3 and 4 are the flusher's
-# and the throttle's work. 5 takes an rwsem.
+# and the throttle's work. 5 takes an rwsem. 6 waits for FUSE, 7 at the dirty limit, 8 under
+# io.cost, 9 in suspending a device, and 10 for memory.
 opening() {
 	local name symbols=''
 
 	header '"host":"db1","instance":"0x1","stack_depth":16,"sample_hz":400,"sleep_min":100000000,"probes":["sleeps","bios","dirty"]'
 	for name in __schedule io_schedule folio_wait_bit_common ksys_read blk_mq_get_tag wb_workfn \
-		blk_throtl_dispatch_work_fn down_write do_mmap; do
+		blk_throtl_dispatch_work_fn down_write do_mmap request_wait_answer balance_dirty_pages \
+		ioc_rqos_throttle dm_suspend reclaim_throttle; do
 		symbols+=$(frame $name 8)
 	done
 	list symbols "${symbols%,}"
-	entries stacks '{"frames":['{1\,2\,3\,4,1\,2\,5,6,7,8\,9}']}'
+	entries stacks '{"frames":['{1\,2\,3\,4,1\,2\,5,6,7,8\,9,1\,10\,4,1\,11,1\,2\,12\,4,1\,13,1\,14\,4}']}'
 }
 
 # These print a row. waits MEAN-MS [FIELD...]: for 80% of a second.
@@ -46,17 +48,21 @@ seconds() {
 	for ((i = $1; i < $2; i++)); do window $((i * 1000)) $((i * 1000 + 1000)) "${@:3}"; done
 }
 
+# closing NOW-MS: a snapshot that has the fields in "facts".
+closing() {
+	has='"has_blocked":true,"has_sleeps":true' snapshot "$1" '' | sed '$d'
+	records facts "${facts[@]}"
+	commit "\"facts\":${#facts[@]},\"blocked\":${#blocked[@]},\"sleeps\":${#sleeps[@]}"
+	end
+}
+
 # record ROW...: as "data", two quiet seconds with the rows in "before", and three with these.
-# The snapshot at the end has the fields in "facts".
 record() {
 	{
 		opening
 		seconds 0 2 "$(takes 1)" "${before[@]}"
 		seconds 2 5 "$@"
-		has='"has_blocked":true,"has_sleeps":true' snapshot 5000 '' | sed '$d'
-		records facts "${facts[@]}"
-		commit "\"facts\":${#facts[@]}"
-		end
+		closing 5000
 	} >data
 }
 
@@ -162,6 +168,74 @@ test_holder_on_a_dead_disk_is_the_culprit_only_if_it_drew_others_in() {
 	assert_match "$(json .summary why)" 'because backup .* held it while waiting for a page on vdb; vdb was not answering'
 	behind_backup 5
 	assert_eq "$(root)" 'worker not_answering vdb - -'
+}
+
+test_usual_io_hides_no_stall_of_another_program() {
+	local web='process=2 thread=3'
+
+	sleeps=("$(asleep 2500 4500 stack=1 "$web" disk=$vdb serial=1)")
+	{
+		opening
+		seconds 0 4 "$(takes 1)" "$(waits 8)"
+		seconds 4 5 "$(takes 1)" "$(waits 8)" "sleep type=unknown stack=1 $web disk=$vdb time=$((2 * s))"
+		closing 5000
+	} >data
+	assert_eq "$(root)" 'web unknown - - -'
+}
+
+test_long_sleeps_are_not_excused_by_a_quick_disk() {
+	record "$(waits 400 stack=8)" "$(takes 1)"
+	assert_eq "$(root)" 'worker unknown - - -'
+	record "$(waits 100 stack=10 disk=0)"
+	assert_eq "$(root)" 'worker unknown - - -'
+}
+
+test_light_newcomer_is_not_blamed_for_an_ailing_disk() {
+	before=("$(loads 900 process=1)")
+	record "$(waits 200)" "$(takes 200 count=12 time=$((2400 * ms)))" "$(loads 1 process=5)"
+	assert_eq "$(root)" 'worker slow_device vdb - -'
+	record "$(waits 200)" "$(takes 200)" "$(loads 1 process=5 count=200)"
+	assert_eq "$(root)" 'worker saturated vdb cron -'
+}
+
+test_dirty_limit_is_blamed_only_on_whoever_reached_it() {
+	local rows=("$(waits 200 stack=7 disk=0)" "$(takes 1)" "$(dirties 10 process=1)" "$(dirties 30 process=2)")
+
+	record "${rows[@]}"
+	assert_match "$(root)" '^worker limit .* web dirty$'
+	record "${rows[@]}" "$(dirties 2000 process=3 disk=0 lock=0)"
+	assert_match "$(root)" '^worker limit .* - dirty$'
+	facts=('kind=limit name=memory.max text=256M cgroup=/db value=900')
+	record "${rows[@]}"
+	assert_match "$(root)" '^worker limit .* - dirty$'
+}
+
+test_io_to_another_disk_of_a_volume_is_no_load() {
+	local vdc=65056
+
+	facts=("kind=stacked device=$dm1 value=$vdb" "kind=stacked device=$dm1 value=$vdc")
+	record "$(waits 40)" "$(takes 40)" "$(loads 90 "$by_flusher")" "$(dirties 90 process=2)" \
+		"$(loads 500 process=3 disk=$dm1 lock=0)" "$(loads 500 process=3 disk=$vdc lock=0)"
+	assert_eq "$(root)" 'worker saturated vdb web -'
+}
+
+test_long_window_does_not_make_events_simultaneous() {
+	sleeps=("$(asleep 500000 501000 stack=1 disk=$dm0 serial=1)")
+	{
+		opening
+		window 0 600000 "$(takes 6 disk=$dm0 lock=3 count=200000 time=$((1200 * s)) min=$ms max=$((50 * ms)))" \
+			"sleep type=unknown stack=1 $db disk=$dm0 time=$s" "$(loads 9000 process=3 disk=$dm0 lock=3)" \
+			"sleep type=unknown stack=9 process=5 thread=6 time=$((20 * ms))"
+		closing 600000
+	} >data
+	assert_eq "$(root)" 'worker unknown - - -'
+}
+
+test_fuse_server_on_a_dead_disk_is_not_that_disks_server() {
+	facts=('kind=server name=fuse text=D process=3')
+	blocked=("$(asleep 2000 5000 stack=6 sleep_kind=interruptible)" "$(asleep 2000 5000 stack=1 "$backup" disk=$vdb)")
+	record "$(takes 0 count=0 unanswered=$s busy=$s)"
+	assert_match "$(json .summary why)" 'vdb is not answering: it completed none'
 }
 
 tap_main "$@"
