@@ -36,6 +36,17 @@ lmt() {
 	echo "$result"
 }
 
+# keep_in_memory PROGRAM...: touching the host's files copies them into the overlay's memory.
+keep_in_memory() {
+	local program
+
+	export LANG=C
+	for program; do
+		program=$(type -P "$program")
+		echo "$program" "$(LD_TRACE_LOADED_OBJECTS=1 "$program")"
+	done | grep -o '/[^ ]*' | sort -u | xargs touch -c /etc/ld.so.cache /etc/localtime
+}
+
 # Lets lockmod-read load the module that is under test.
 fake_modprobe() {
 	mkdir -p /run/modprobe

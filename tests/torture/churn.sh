@@ -91,6 +91,8 @@ churn_a_cgroup() {
 }
 
 prepare_churns() {
+	keep_in_memory actor dmsetup fsfreeze jq lockmod-read losetup ls mkdir mkfs.ext4 mktemp modprobe \
+		mount nice rm rmdir sleep truncate umount
 	modprobe -a dm-mod ext4 loop nfsv3
 	echo +io +memory >/sys/fs/cgroup/cgroup.subtree_control
 }

@@ -151,6 +151,8 @@ round() {
 
 	until check && ((SECONDS >= end)) && { [[ $kind == locks ]] || all_have_churned; }; do
 		((SECONDS < end + 600)) || die "something never came and went:" "$(ls /run/churn_*)"
+		# Back to back, the readings would leave the disks and servers little CPU time.
+		[[ $kind == locks ]] || sleep 2
 	done
 	rm round
 	check_that_probes_take_no_lock

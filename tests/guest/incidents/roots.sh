@@ -11,14 +11,9 @@ mount -t configfs none /sys/kernel/config
 mkdir $cgroups/tenant
 taskset -pc 0,1 $$ >/dev/null
 
-# Opening a file of the host's during a scene would make waits of its own. Touching it copies it
-# into the overlay's memory.
+# Opening a file of the host's during a scene would make waits of its own.
 cp "$LOCKMOD_KO/lockmod.ko" /run
-export LANG=C
-for tool in actor bash cat chrt dd dmsetup insmod lockmod-read mkfifo mount pgrep sleep sync taskset touch umount; do
-	tool=$(command -v $tool)
-	echo "$tool" "$(LD_TRACE_LOADED_OBJECTS=1 "$tool")"
-done | grep -o '/[^ ]*' | sort -u | xargs touch -c /etc/ld.so.cache /etc/localtime
+keep_in_memory actor bash cat chrt dd dmsetup insmod lockmod-read mkfifo mount pgrep sleep sync taskset touch umount
 
 setup() {
 	mend=() undo=() server=''
