@@ -7,7 +7,7 @@
 #include <linux/percpu-rwsem.h>
 #include <linux/unistd.h>
 
-#include "compat.h"
+#include "compat_stack.h"
 #include "lib/code.h"
 #include "lib/owner.h"
 #include "lib/peek.h"

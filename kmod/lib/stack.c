@@ -3,7 +3,7 @@
 #include <linux/hardirq.h>
 #include <linux/stacktrace.h>
 
-#include "compat.h"
+#include "compat_stack.h"
 #include "lib/code.h"
 #include "lib/peek.h"
 #include "lib/stack.h"

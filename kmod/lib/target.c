@@ -13,7 +13,7 @@
 #include <linux/jbd2.h>
 #endif
 
-#include "compat.h"
+#include "compat_stack.h"
 #include "lib/code.h"
 #include "lib/object.h"
 #include "lib/peek.h"

@@ -10,7 +10,7 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
-#include "compat.h"
+#include "compat_stack.h"
 #include "lib/code.h"
 #include "lib/stack.h"
 #include "probe/rules.h"

@@ -3,7 +3,7 @@
 #include <linux/jiffies.h>
 #include <linux/vmalloc.h>
 
-#include "compat.h"
+#include "compat_stack.h"
 #include "lib/code.h"
 #include "lib/peek.h"
 #include "lib/task.h"

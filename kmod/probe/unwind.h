@@ -2,7 +2,7 @@
 #ifndef LM_UNWIND_H
 #define LM_UNWIND_H
 
-#include "compat.h"
+#include "compat_stack.h"
 #include "lib/stack.h"
 #include "store/cpu.h"
 

@@ -5,6 +5,7 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
+#include "compat_stack.h"
 #include "lib/blocking.h"
 #include "lib/code.h"
 #include "lib/task.h"

@@ -7,7 +7,7 @@
  */
 #include <linux/sched/task.h>
 
-#include "compat.h"
+#include "compat_stack.h"
 #include "lib/code.h"
 #include "lib/object.h"
 #include "lib/owner.h"
