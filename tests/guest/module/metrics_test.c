@@ -60,6 +60,22 @@ static uint64_t all_waiting(void)
 	return atoll(shell("lockmod-read -q -x, -F wait_total --by host"));
 }
 
+/* How long tasks of other units waited behind @unit, by the history. */
+static uint64_t blame_by_others(const char *unit)
+{
+	json_object *json = report("-o --by holder.unit,waiter.unit,lock"), *row;
+	uint64_t time = 0;
+
+	for_each_item(row, json, "/rows") {
+		if (strcmp(text(row, "/holder.unit"), unit) || !strcmp(text(row, "/waiter.unit"), unit))
+			continue;
+		printf("# behind %s: %s\n", unit, json_object_to_json_string(row));
+		if (!strstr(text_if_any(row, "/lock/name"), "lmt_"))
+			time += number(row, "/wait_total_ns");
+	}
+	return time;
+}
+
 static void enter(const char *cgroup)
 {
 	char path[128];
@@ -100,7 +116,8 @@ GUEST_TEST(time_lost_and_caused_by_workload)
 		      (uint64_t)atoll(shell("lockmod-read -q -x, -F wait_total --by unit -G db")), 1);
 	EXPECT_WITHIN(total(metrics, "_stalled_", "db.service\",cause=\"a lock\""), elapsed, 25);
 	EXPECT_WITHIN(total(metrics, "_caused_", "backup.service\",to=\"others\""), 2 * elapsed, 25);
-	EXPECT_EQ(0, total(metrics, "_caused_", "db.service\",to=\"others\""));
+	/* Its tasks may have held up others on the kernel's own locks, but did not on ours. */
+	EXPECT_LE(total(metrics, "_caused_", "db.service\",to=\"others\""), blame_by_others("db.service") + 1000);
 	/* Each reading makes waits of its own. A microsecond allows for rounding. */
 	EXPECT_GE(total(metrics, "_lost_", "cause=\"a lock\"") + 1000, before);
 	EXPECT_LE(total(metrics, "_lost_", "cause=\"a lock\""), all_waiting() + 1000);
