@@ -36,6 +36,19 @@ lmt() {
 	echo "$result"
 }
 
+# later COMMAND...: undo_all runs these, last first.
+undo=()
+later() {
+	undo=("$*" "${undo[@]}")
+}
+
+undo_all() {
+	local step
+
+	for step in "${undo[@]}"; do eval "$step"; done
+	undo=()
+}
+
 # keep_in_memory PROGRAM...: touching the host's files copies them into the overlay's memory.
 keep_in_memory() {
 	local program

@@ -13,15 +13,10 @@ churn() {
 
 	dir=$(mktemp -d "/run/$1.XXX")
 	(
-		undo=()
-		trap 'set +e; for step in "${undo[@]}"; do eval "$step"; done' EXIT
+		trap 'set +e; undo_all' EXIT
 		cd "$dir" && mkdir fs && "$1"
 	) && echo >>"/run/$1"
 	rm -rf --one-file-system "$dir"
-}
-
-later() {
-	undo=("$*" "${undo[@]}")
 }
 
 # act NAME THREADS PAUSE-MS ACT [ARGUMENT...]: an actor, as $!.

@@ -16,13 +16,13 @@ cp "$LOCKMOD_KO/lockmod.ko" /run
 keep_in_memory actor bash cat chrt dd dmsetup insmod lockmod-read mkfifo mount pgrep sleep sync taskset touch umount
 
 setup() {
-	mend=() undo=() server=''
+	mend=() server=''
 	scene "$name"
 	rm -f "$LOCKMOD_OUT/$name-twin.data"
 }
 
-# The commands in "mend" take the fault away, so that the actors can be killed. Those in "undo"
-# come after that, last first.
+# The commands in "mend" take the fault away, so that the actors can be killed. Those given
+# to later() come after that.
 teardown() {
 	local step
 
@@ -32,16 +32,12 @@ teardown() {
 	for step in "${mend[@]}"; do eval "$step"; done
 	[[ ! $server ]] || disown "$server"
 	stop
-	for step in "${undo[@]}"; do eval "$step"; done
+	undo_all
 }
 
 cannot_stage() {
 	echo "expected: on this kernel $1" >"$LOCKMOD_OUT/$scene.skipped"
 	skip "$(<"$LOCKMOD_OUT/$scene.skipped")"
-}
-
-later() {
-	undo=("$*" "${undo[@]}")
 }
 
 # serve NAME ACT [ARGUMENT...]: an actor, as $server, that outlives the others.
