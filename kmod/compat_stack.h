@@ -11,9 +11,9 @@
  * can, it stays out of what was interrupted. The frame-pointer unwinder dumps the stack to the
  * log when it finds a task switch there.
  *
- * lm_arch_interrupted_ip() runs in an interrupt. It returns the instruction that was
- * interrupted or, if that is in a @softirq, the one that the softirq interrupted.
- * It returns 0 if it cannot tell.
+ * lm_arch_unwind_interrupted() runs in an interrupt. It walks from the instruction that was
+ * interrupted or, if that is in a @softirq, from the one that the softirq interrupted. It finds
+ * nothing if it cannot tell. @trace is scratch space of LM_IRQ_TRACE_FRAMES.
  *
  * lm_arch_interrupted_user() runs in an interrupt, and tells whether that came in user space.
  *
@@ -29,6 +29,9 @@
 #define LM_COMPAT_STACK_H
 
 #include "compat.h"
+
+/* Room for the deepest stack that is kept, below an interrupt on top of a softirq. */
+#define LM_IRQ_TRACE_FRAMES 124
 
 #if defined(CONFIG_UNWINDER_ORC) || defined(CONFIG_UNWINDER_FRAME_POINTER) || defined(CONFIG_ARM64)
 #define LM_WALKS_STACKS		true
@@ -127,25 +130,29 @@ static inline unsigned int lm_arch_unwind_current(unsigned long *ips, unsigned i
 }
 
 /* An IPI does not set get_irq_regs(), and FRED's entry is not in the kernel's entry text. */
-static inline unsigned long lm_arch_interrupted_ip(bool softirq)
+static inline unsigned int lm_arch_unwind_interrupted(unsigned long *ips, unsigned int max,
+						      bool softirq, unsigned long *trace)
 {
+	unsigned int entries = 0, wanted = 1 + softirq, nr = 0;
 	struct unwind_state state;
-	unsigned long ip = 0;
 
 	for (unwind_start(&state, current, NULL, NULL); !unwind_done(&state);
 	     unwind_next_frame(&state)) {
 		struct pt_regs *regs = unwind_get_entry_regs(&state, NULL);
+		unsigned long ip;
 
-		if (!regs)
-			continue;
 		/* In a system call, the task ran the softirq itself, from local_bh_enable(). */
-		if (user_mode(regs))
-			return (long)regs->orig_ax < 0 ? 0 : ip;
-		if (ip || !softirq)
-			return regs->ip;
-		ip = regs->ip;
+		if (regs && user_mode(regs))
+			return entries < wanted && (long)regs->orig_ax < 0 ? 0 : nr;
+		if (regs && entries++ < wanted)
+			nr = 0;
+		ip = entries && nr < max ? unwind_get_return_address(&state) : 0;
+		if (ip)
+			ips[nr++] = ip + !!regs;
+		else if (entries >= wanted)
+			return nr;
 	}
-	return unwind_error(&state) ? 0 : ip;
+	return entries < wanted && unwind_error(&state) ? 0 : nr;
 }
 
 static inline bool lm_arch_interrupted_user(void)
@@ -271,11 +278,19 @@ static inline unsigned int lm_arch_unwind_current(unsigned long *ips, unsigned i
 	return stack_trace_save(ips, max, 0);
 }
 
-static inline unsigned long lm_arch_interrupted_ip(bool softirq)
+static inline unsigned int lm_arch_unwind_interrupted(unsigned long *ips, unsigned int max,
+						      bool softirq, unsigned long *trace)
 {
 	struct pt_regs *regs = get_irq_regs();
+	unsigned int nr = regs && !softirq ? stack_trace_save(trace, LM_IRQ_TRACE_FRAMES, 0) : 0, skip = 0;
 
-	return regs && !softirq ? instruction_pointer(regs) : 0;
+	while (skip < nr && trace[skip] != instruction_pointer(regs))
+		skip++;
+	if (skip < nr)
+		trace[skip]++;
+	nr = min(nr - skip, max);
+	memcpy(ips, trace + skip, nr * sizeof(*ips));
+	return nr;
 }
 
 static inline bool lm_arch_interrupted_user(void)

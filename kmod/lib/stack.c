@@ -122,30 +122,27 @@ void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip)
 	lm_stack_seal(stack, nr);
 }
 
-/*
- * Hard interrupt context: the stack of current from @ip on, which is an instruction that
- * was interrupted. @trace is scratch space of LM_IRQ_TRACE_FRAMES.
- */
-void lm_stack_save_from(struct lm_stack *stack, unsigned long ip, unsigned long *trace)
+static void save_interrupted(struct lm_stack *stack, bool softirq, unsigned long *trace)
 {
-	unsigned int nr = stack_trace_save(trace, LM_IRQ_TRACE_FRAMES, 0), skip = 0;
+	unsigned int nr = lm_arch_unwind_interrupted(stack->ips, lm_params.frames, softirq, trace);
 
-	while (skip < nr && trace[skip] != ip)
-		skip++;
-	if (skip < nr)
-		trace[skip]++;
-	nr = frames_above_trampoline(current, trace + skip, min(nr - skip, lm_params.frames));
-	memcpy(stack->ips, trace + skip, nr * sizeof(*trace));
-	lm_stack_seal(stack, nr);
+	lm_stack_seal(stack, frames_above_trampoline(current, stack->ips, nr));
+}
+
+/*
+ * Hard interrupt context: the stack from the instruction that was interrupted, even if that is a
+ * softirq's. @trace is scratch space of LM_IRQ_TRACE_FRAMES.
+ */
+void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
+{
+	save_interrupted(stack, false, trace);
 }
 
 /* Likewise, from where this interrupt, or one whose softirqs are running, found the task. */
-void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace)
+void lm_stack_save_interrupted_task(struct lm_stack *stack, unsigned long *trace)
 {
 	/* On PREEMPT_RT a softirq is a holder like any other. */
-	bool softirq = !IS_ENABLED(CONFIG_PREEMPT_RT) && in_serving_softirq();
-
-	lm_stack_save_from(stack, lm_arch_interrupted_ip(softirq), trace);
+	save_interrupted(stack, !IS_ENABLED(CONFIG_PREEMPT_RT) && in_serving_softirq(), trace);
 }
 
 /*

@@ -5,10 +5,8 @@
 
 #include <linux/sched.h>
 
+#include "compat_stack.h"
 #include "lib/record.h"
-
-/* Enough to get through an interrupt on top of a softirq. */
-#define LM_IRQ_TRACE_FRAMES (LM_MAX_FRAMES + 48)
 
 /* Changes whenever a task is switched out. */
 static inline unsigned long lm_task_switches(struct task_struct *task)
@@ -49,8 +47,8 @@ bool lm_registers_point_at(const struct lm_stack *stack, unsigned int frame,
 			   const unsigned long *words, unsigned int nr, unsigned long address,
 			   unsigned long below);
 void lm_stack_save_waiter(struct lm_stack *stack, unsigned long first_ip);
-void lm_stack_save_from(struct lm_stack *stack, unsigned long ip, unsigned long *trace);
 void lm_stack_save_interrupted(struct lm_stack *stack, unsigned long *trace);
+void lm_stack_save_interrupted_task(struct lm_stack *stack, unsigned long *trace);
 bool lm_stack_copy_raw(struct lm_raw_stack *raw, struct task_struct *task);
 bool lm_stack_save_task(struct lm_stack *stack, struct task_struct *task, unsigned long switches,
 			struct lm_raw_stack *raw);

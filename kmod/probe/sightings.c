@@ -80,10 +80,10 @@ static unsigned int live_words(struct pt_regs *regs, const unsigned long **words
 	return min_t(unsigned long, (end - sp) / sizeof(long), MAX_WORDS);
 }
 
-static void take_stack(struct lm_cpu *cpu, struct pt_regs *regs, bool *taken)
+static void take_stack(struct lm_cpu *cpu, bool *taken)
 {
 	if (!*taken)
-		lm_stack_save_from(&cpu->stack, instruction_pointer(regs), cpu->trace);
+		lm_stack_save_interrupted(&cpu->stack, cpu->trace);
 	*taken = true;
 }
 
@@ -104,7 +104,7 @@ static bool may_hold_spinlock(struct lm_cpu *cpu, struct pt_regs *regs, unsigned
 	/* Unless saved registers can be told apart, a word may be what an earlier call left. */
 	if (!LM_SAVED_REGISTERS || !lm_words_point_at(words, nr, lock, below))
 		return false;
-	take_stack(cpu, regs, unwound);
+	take_stack(cpu, unwound);
 	return lm_registers_point_at(&cpu->stack, 1, words, nr, lock, below);
 }
 
@@ -135,7 +135,7 @@ static unsigned long find_lock(struct lm_cpu *cpu, struct pt_regs *regs, u64 due
 		}
 	}
 	if (found)
-		take_stack(cpu, regs, &unwound);
+		take_stack(cpu, &unwound);
 	return found;
 }
 

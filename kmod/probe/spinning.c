@@ -116,7 +116,7 @@ static void sample(struct lm_update up, struct pt_regs *regs, unsigned int type,
 	const struct lm_charge tick = { TICK_NSEC, TICK_NSEC, .samples = 1, .first = true };
 	struct lm_key key = { .traits.type = type, .stack = &up.cpu->stack, .task = current };
 
-	lm_stack_save_from(&up.cpu->stack, instruction_pointer(regs), up.cpu->trace);
+	lm_stack_save_interrupted(&up.cpu->stack, up.cpu->trace);
 	lm_row_charge(lm_table_get_shared(up.buffer->shared, LOCKMOD_ROW_SPINNING, &key), &tick);
 	if (type == LOCKMOD_TYPE_RWSEM_WRITE && lm_params.sample_hz && lm_tick_is_for_rwsems(due))
 		blame_writer(up.buffer->shared, key, regs, &up.cpu->holder_stack);

@@ -49,7 +49,7 @@ static void answer(void *info)
 	if (held) {
 		mailbox->code_generation = READ_ONCE(lm_code_generation);
 		WRITE_ONCE(mailbox->time, ktime_get_mono_fast_ns());
-		lm_stack_save_interrupted(&mailbox->stack, mailbox->trace);
+		lm_stack_save_interrupted_task(&mailbox->stack, mailbox->trace);
 	}
 	finish(mailbox);
 }

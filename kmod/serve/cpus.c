@@ -52,7 +52,7 @@ static void answer(void *info)
 	look->activity = (unsigned long)current + lm_task_switches(current);
 	look->spinning = false;
 	if (look->atomic) {
-		lm_stack_save_interrupted(&look->stack, look->trace);
+		lm_stack_save_interrupted_task(&look->stack, look->trace);
 		look->spinning = lm_stack_role(&look->stack, LM_ROLE_SPINS, LM_ROLE_SPINS_READING);
 		look->atomic = lm_stack_depth(&look->stack) && !is_waiting(&look->stack);
 	}
