@@ -13,6 +13,9 @@
 
 const char *age_phrase(struct arena *arena, const struct wait *wait)
 {
+	/* The freezer takes a task that is asleep with no trace, so its age is that of the look at it. */
+	if (wait->before_load && span_length(wait) < NSEC_PER_MSEC)
+		return "an unknown time";
 	return arena_printf(arena, "%s%s", is_older(wait) ? "more than " : "",
 			    duration_text(arena, span_length(wait)));
 }

@@ -159,4 +159,10 @@ test_what_sleeps_lack_is_refused() {
 	fails 2 'does not spin' spinning -i data -Y blocked
 }
 
+test_frozen_task_of_no_known_age() {
+	blocked=("$(asleep 2000 2000 stack=5 sleep_kind=frozen before_load=true)")
+	{ begin; window 0 2000; has='"has_blocked":true' snapshot 2000 ''; end; } >data
+	assert_match "$(json .summary why)" ' has waited an unknown time for its cgroup to be thawed'
+}
+
 tap_main "$@"
