@@ -171,16 +171,20 @@ GUEST_TEST(a_batch_of_readers_is_not_blamed_for_the_batch_before)
 			   "readers"), 450 * MS);
 }
 
-/* On PREEMPT_RT these sleep and have owners; elsewhere they have none. */
+/* On PREEMPT_RT these sleep and have owners. Elsewhere only a tick can see the holder. */
 GUEST_TEST(spinlocks)
 {
+	uint64_t named, unknown;
 	json_object *json;
 
 	load("");
 	lmt("pair spinlock rounds=10 hold_us=50000");
-	json = report("-o -S lmt_pair_wait");
-	EXPECT_GT(kernel_is_rt() ? sum_callers(json, "/wait_total_ns", "lmt_pair_hold") :
-				   sum_rows(json, "/wait_total_ns", "/reason", "no_owner"), 350 * MS);
+	json = report("-o --by comm -S lmt_pair_wait");
+	named = sum_rows(json, "/wait_total_ns", "/comm", "lmt_holder");
+	unknown = kernel_is_rt() ? 0 : sum_rows(json, "/wait_total_ns", "/reason", "no_owner");
+	EXPECT_GT(named + unknown, 350 * MS) TH_LOG("%s", json_object_to_json_string(at(json, "/rows")));
+	if (kernel_is_rt())
+		EXPECT_GT(sum_callers(report("-o -S lmt_pair_wait"), "/wait_total_ns", "lmt_pair_hold"), 350 * MS);
 }
 
 GUEST_TEST(a_softirq_on_top_of_a_holder_is_not_blamed)

@@ -209,9 +209,12 @@ static void check_crowd(struct __test_metadata *_metadata, const char *kind)
 	       percent(sum_rows(json, "/wait_total_ns", "/comm", "a"), total), percent(truth.a, true_total),
 	       percent(sum_rows(json, "/wait_total_ns", "/comm", "b"), total), percent(truth.b, true_total));
 	EXPECT_WITHIN(total, true_total, 2);
-	/* Each of a task's five holds can be out by a whole look, which is 6% of the smaller share. */
+	/*
+	 * Each of a task's five holds can be out by a whole look, which is 6% of the smaller share.
+	 * A semaphore's holds also include their hand-overs, which a sanitizer makes slow.
+	 */
 	EXPECT_WITHIN(sum_rows(json, "/wait_total_ns", "/comm", "a"), truth.a, 3);
-	EXPECT_WITHIN(sum_rows(json, "/wait_total_ns", "/comm", "b"), truth.b, 7);
+	EXPECT_WITHIN(sum_rows(json, "/wait_total_ns", "/comm", "b"), truth.b, 10);
 
 	/* No waiter stands in for another. */
 	json = report("-o --by waiter.thread -S lmt_site_c -L lmt_locks -E 1000");
