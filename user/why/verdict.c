@@ -361,7 +361,7 @@ static bool explains(const struct cause *other, const struct cause *cause)
 	if (cause_is_open(other))
 		return other->tier == cause->tier;
 	return other->path.steps[0]->edge->kind == cause->path.steps[0]->edge->kind &&
-	       edge_is_sleep(other->path.steps[0]->edge) && other->time >= cause->time &&
+	       edge_is_sleep(other->path.steps[0]->edge) && other->time >= TRIFLING_SHARE * cause->time &&
 	       other->age <= cause->age + LONGEST_PAUSE;
 }
 

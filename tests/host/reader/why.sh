@@ -79,6 +79,12 @@ test_healthy_database_is_calm() {
 	done
 }
 
+# One thread has not been woken at all, so only the other's sleeps lead anywhere.
+test_sleeps_that_ended_explain_one_that_has_not() {
+	of incidents/audit-hang 'until auditd \(pid 221\) woke it'
+	opens 'until auditd \(pid 221\) woke it' -p 223
+}
+
 test_victim_is_a_program_before_a_worker() {
 	of incidents/postgres-backup '^Still stuck at [0-9:]*: postgres '
 	assert_eq "$(causes)" 'blocked unknown null'
