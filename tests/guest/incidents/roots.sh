@@ -28,7 +28,7 @@ teardown() {
 
 	set +e
 	unload
-	cp ./*.data "$LOCKMOD_OUT"
+	[[ -e $LOCKMOD_OUT/$scene.skipped ]] || cp ./*.data "$LOCKMOD_OUT"
 	for step in "${mend[@]}"; do eval "$step"; done
 	[[ ! $server ]] || disown "$server"
 	stop
