@@ -1,9 +1,10 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
-# usage: background.sh [idle] [WAITERS,LOCKS]...
+# usage: background.sh [idle] [running] [WAITERS,LOCKS]...
 #
-# What the module does outside its probes: when idle, and with a crowd of tasks waiting for so many
-# mutexes. It runs under -icount 0, on one CPU, where a nanosecond is an instruction.
+# What the module does outside its probes: when idle, with a holder that is running, and with a
+# crowd of tasks waiting for so many mutexes. It runs under -icount 0, on one CPU, where a nanosecond is
+# an instruction.
 
 # shellcheck disable=SC2016
 # shellcheck source-path=SCRIPTDIR source=../lib/guest.sh
@@ -56,6 +57,17 @@ latency() {
 	figure "$1" "${result[1]#*=}" "${result[*]:2}"
 }
 
+# Each of the sampler's ticks interrupts the holder for its stack.
+running() {
+	load
+	lmt take mutex busy=1 hold_us=1500000 >/dev/null &
+	sleep 0.1
+	lmt take mutex >/dev/null &
+	latency 'a running holder: interrupts off' sleep 1
+	wait
+	unload
+}
+
 # crowd WAITERS LOCKS: max_waits is the default of a machine with 32 GiB.
 crowd() {
 	local label="$1 waiters, $2 locks" alone beside crowd
@@ -78,10 +90,10 @@ crowd() {
 	wait "$crowd" || :
 }
 
-(($#)) || set -- idle 1,1 10000,1 10000,1000
+(($#)) || set -- idle running 1,1 10000,1 10000,1000
 for word; do
-	if [[ $word == idle ]]; then
-		idle
+	if [[ $word == @(idle|running) ]]; then
+		"$word"
 	else
 		crowd "${word%,*}" "${word#*,}"
 	fi
