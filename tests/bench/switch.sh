@@ -14,9 +14,11 @@ each() {
 	{ time "${@:2}" >/dev/null; } 2>&1 | awk -v count="$1" '{ printf "%.0f\n", ($1 + $2) * 1e9 / count }'
 }
 
-# A byte goes to another process and back: two wake-ups and two switches.
+# A byte goes to another process and back: two wake-ups and two switches. perf goes by the clock,
+# so the faster of two runs leaves out what the kernel does in the background.
 pipe() {
-	"$PERF" bench sched pipe -l 20000 | awk '/usecs\/op/ { printf "%.0f\n", $1 * 1000 }'
+	for _ in 1 2; do "$PERF" bench sched pipe -l 20000; done |
+		awk '/usecs\/op/ && (!least || $1 < least) { least = $1 } END { printf "%.0f\n", least * 1000 }'
 }
 
 # The same in uninterruptible sleep, with nothing else to do: it never leaves the kernel.
