@@ -522,9 +522,12 @@ bool lm_blame_collect(struct lm_table *table, u64 patience)
 
 		if (!seq || READ_ONCE(lm_wait_at(slot)->seq) == seq)
 			continue;
-		for (start = ktime_get_ns(); !raw_spin_trylock_irq(&lm_sampler_lock); cpu_relax())
+		start = ktime_get_ns();
+		while (!raw_spin_trylock_irq(&lm_sampler_lock)) {
 			if (ktime_get_ns() - start > patience)
 				return false;
+			cpu_relax();
+		}
 		if (account->seq && is_over(account, lm_wait_at(slot)) &&
 		    last_generation(account) == table->generation)
 			close_account(&tick, account);
