@@ -32,11 +32,11 @@ static struct look {
 } look ____cacheline_aligned;
 
 static struct lm_watch *watches __read_mostly;
-static unsigned int set_bits __read_mostly;
+static unsigned int set_order __read_mostly;
 
 static struct lm_watch *set_of(unsigned long lock)
 {
-	return watches + hash_long(lock, set_bits) * WAYS;
+	return watches + hash_long(lock, set_order) * WAYS;
 }
 
 /* Except in the sampler, the watch can pass to another lock at any time. */
@@ -431,7 +431,7 @@ int lm_watches_init(void)
 {
 	unsigned int nr = max(lm_params.max_waits / 8, 256U);
 
-	set_bits = ilog2(nr / WAYS);
+	set_order = ilog2(nr / WAYS);
 	watches = lm_alloc(nr * sizeof(*watches), NUMA_NO_NODE);
 	return watches ? 0 : -ENOMEM;
 }
