@@ -180,8 +180,8 @@ if [[ -e /sys/kernel/debug/kmemleak ]]; then
 	echo scan >/sys/kernel/debug/kmemleak
 	! grep -q lockmod /sys/kernel/debug/kmemleak || die "$(</sys/kernel/debug/kmemleak)"
 fi
-# perf crashes by itself when a CPU goes offline under it.
-! dmesg | grep -E 'segfault|traps:' | grep -v ' perf\[' || die "a program crashed"
+# stress-ng can crash as it starts, apparently when a CPU's files in sysfs go while it reads them.
+! dmesg | grep -E 'segfault|traps:' | grep -v ' stress-ng\[' || die "a program crashed"
 [[ -s tortured ]] || die "locktorture never ran"
 echo "# locktorture ran $(wc -l <tortured) times, on $(sort -u tortured | wc -l) of ${#lock_types[@]} types"
 echo "ok 1 torture: $SECONDS s, $n rounds, $events events, $dumps dumps that added up"
