@@ -81,7 +81,7 @@ test_healthy_database_is_calm() {
 
 # One thread has not been woken at all, so only the other's sleeps lead anywhere.
 test_sleeps_that_ended_explain_one_that_has_not() {
-	of incidents/audit-hang 'until auditd \(pid 221\) woke it'
+	of roots/audit-hang 'until auditd \(pid 221\) woke it'
 	opens 'until auditd \(pid 221\) woke it' -p 223
 }
 
